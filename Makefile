@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench
+
+demo: .venv/has-core
+	$(BIN)/truecast backtest --example --report demo.html
+
+test: .venv/has-test
+	$(BIN)/pytest -q -n 2
+
+lint: .venv/has-lint .venv/has-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Run it while nothing else does. `make bench ONLY=engine` runs one part.
+ONLY ?= engine startup backtest programme regret
+bench: .venv/has-bench
+	set -e; for part in $(ONLY); do $(BIN)/python benchmarks/$$part.py; done
+
+.venv/has-core: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/has-%: .venv/has-core
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@

@@ -1,0 +1,90 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from truecast.cli.main import main
+
+ROOT = Path(__file__).parent.parent
+COMMAND = [sys.executable, "-m", "truecast"]
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def golden(name):
+    return json.loads((ROOT / "tests" / "golden" / f"{name}.json").read_text())
+
+
+class Finished(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out, parse_constant=pytest.fail)
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs the command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        words = arguments[0].split() + [str(argument) for argument in arguments[1:]]
+        with pytest.raises(SystemExit) as stop:
+            main(words)
+        return Finished(stop.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def real_data():
+    folder = Path(os.environ.get("TRUECAST_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("the real data sets are other people's; set TRUECAST_DATA to their folder")
+    return folder
+
+
+@contextmanager
+def background(command, **options):
+    with subprocess.Popen(list(map(str, command)), text=True, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def serving(pool):
+    with background([*COMMAND, "serve", pool, "--port", 0], stderr=subprocess.PIPE) as server:
+        yield server.stderr.readline().split()[-1]
+
+
+@pytest.fixture
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("Chromium is not on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=program)
+        yield chromium.new_page()
+        chromium.close()
