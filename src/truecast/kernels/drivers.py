@@ -1,0 +1,146 @@
+"""The compiled loops that a rule plugs into: one round for a learner, a block for the simulator.
+
+Both go through `_play`, so the update that is audited is the update that is simulated.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from truecast.checks import Floats
+from truecast.kernels.compiler import compiled
+from truecast.kernels.formula import Formula, Real, Round, State, formula
+from truecast.kernels.lanes import as_rows, next_uniform
+from truecast.kernels.streams import WORDS
+from truecast.kernels.weights import (
+    WEIGHT,
+    dot,
+    draw,
+    due_for_tidying,
+    mix_with_uniform,
+    tidy,
+)
+
+
+class Formulas(NamedTuple):
+    """The parts of a rule that a driver is compiled around. `learners.rule` describes them."""
+
+    bandit: bool
+    update: Formula
+    lottery: Formula | None
+    schedule: Formula | None
+
+
+@formula
+def _absent(*arguments: object) -> float:
+    """Stands in a branch that is never taken, where numba still wants something to call."""
+    return 0.0
+
+
+@formula
+def _play(
+    update: Formula,
+    schedule: Formula,
+    anytime: bool,
+    state: State,
+    expert: Real,
+    seen: Real,
+    round_number: int,
+    eta: float,
+    gamma: float,
+) -> None:
+    n_experts = state.shape[1]
+    if anytime:
+        eta = schedule(n_experts, round_number)
+    update(state, expert, seen, Round(round_number, n_experts, eta, gamma))
+    if anytime:
+        # A shrinking rate alone can never undo an early mistake; mixing at the same pace can.
+        mix_with_uniform(state, schedule(n_experts, round_number + 1) / eta)
+
+
+@cache
+def selector() -> Callable[[Floats, Floats, float], int]:
+    def select(weights: Floats, stream: Floats, gamma: float) -> int:
+        return int(draw(weights, gamma, next_uniform(stream), weights)[0])
+
+    return compiled(select)
+
+
+@cache
+def stepper(rule: Formulas) -> Callable[[Floats, int, float | Floats, int, float, float], None]:
+    update, schedule, anytime = rule.update, rule.schedule or _absent, rule.schedule is not None
+
+    def step(state: State, expert: int, seen: Real, number: int, eta: float, gamma: float) -> None:
+        _play(update, schedule, anytime, state, float(expert), seen, number, eta, gamma)
+        tidy(state)
+
+    return compiled(step, *rule)
+
+
+@formula
+def _bandit_feedback(
+    lottery: Formula, state: State, stream: Real, losses: Floats, gamma: float
+) -> tuple[Real, Real]:
+    return draw(state[WEIGHT], gamma, next_uniform(stream), losses)
+
+
+@formula
+def _lottery_feedback(
+    lottery: Formula, state: State, stream: Real, losses: Floats, gamma: float
+) -> tuple[Real, Real]:
+    lottery(state[-1], losses)
+    return draw(state[-1], 0.0, next_uniform(stream), losses)[0], losses
+
+
+@formula
+def _full_feedback(
+    lottery: Formula, state: State, stream: Real, losses: Floats, gamma: float
+) -> tuple[Real, Real]:
+    return 0.0, losses
+
+
+@cache
+def block_runner(rule: Formulas, unrolled: int) -> Formula:
+    """Plays a block of rounds, adding Σ weights·losses to the last column of `carried`.
+
+    `carried` is [1, stream words + 1, lane] and `state` [row, expert, lane]. A rule with no
+    randomness needs only one replicate, and neither array has a lane axis. `unrolled` is the
+    number of experts, to have a loop compiled for that number alone, or 0 for any number.
+    """
+    update, schedule, anytime = rule.update, rule.schedule or _absent, rule.schedule is not None
+    lottery = rule.lottery or _absent
+    feedback = _lottery_feedback if rule.lottery else _full_feedback
+    if rule.bandit:
+        feedback = _bandit_feedback
+
+    def run_block(
+        stored: Floats, carried: Floats, block: Floats, played: int, eta: float, gamma: float
+    ) -> None:
+        n_experts = unrolled if unrolled else block.shape[1]
+        state, rows = as_rows(stored, n_experts), as_rows(block, n_experts)
+        stream = as_rows(carried, WORDS + 1)[0]
+        paid = 0.0
+        for row in range(len(block)):
+            losses, number = rows[row], played + row + 1
+            paid += dot(state[WEIGHT], losses)
+            expert, seen = feedback(lottery, state, stream, losses, gamma)
+            _play(update, schedule, anytime, state, expert, seen, number, eta, gamma)
+            if due_for_tidying(number, eta):
+                tidy(state)
+        stream[WORDS] += paid
+
+    return compiled(run_block, *rule, unrolled)
+
+
+@cache
+def column_adder() -> Callable[[Floats, Floats], None]:
+    """Adds a block's column sums to `totals`. NumPy is slow at this when rows are short."""
+
+    def add_columns(totals: Floats, block: Floats) -> None:
+        for expert in range(block.shape[1]):
+            column = 0.0
+            for row in range(len(block)):
+                column += block[row, expert]
+            totals[expert] += column
+
+    return compiled(add_columns)

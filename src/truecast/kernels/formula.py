@@ -1,0 +1,81 @@
+"""The vocabulary in which a rule is written once and then runs in three ways.
+
+A `@formula` is ordinary arithmetic on one replicate. Called from Python it works on floats and
+NumPy arrays, which is how the pool uses it. Compiled, it works on floats for the step-by-step
+learners, and on vectors of replicates for the simulator (see `lanes`). So a formula chooses with
+`where`, never with `if`, on anything that can differ between replicates.
+
+Nothing here imports numba: commands that compile nothing do not wait for it.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+
+#: A float, a NumPy array of them, or a vector of lanes.
+Real: TypeAlias = Any
+#: A one-dimensional array of `Real`, with an entry for each expert.
+Row: TypeAlias = Any
+#: A learner's rows, indexed [row, expert].
+State: TypeAlias = Any
+Formula: TypeAlias = Callable[..., Any]
+
+
+class Round(NamedTuple):
+    """What an update is told besides the losses."""
+
+    #: Counted from 1.
+    number: int
+    n_experts: int
+    eta: float
+    gamma: float
+
+
+_Function = TypeVar("_Function", bound=Formula)
+
+#: Formulas that the compiler has not been told about yet.
+unregistered: list[Formula] = []
+
+
+def formula(function: _Function) -> _Function:
+    """Make a function callable from compiled code. It must not allocate."""
+    unregistered.append(function)
+    return function
+
+
+def where(condition: Real, chosen: Real, otherwise: Real) -> Real:
+    return np.where(condition, chosen, otherwise)
+
+
+def any_lane(condition: Real) -> bool:
+    """Whether any replicate meets the condition. What it guards must leave the others alone."""
+    return bool(np.any(condition))
+
+
+def fma(left: Real, right: Real, addend: Real) -> Real:
+    """left * right + addend; when compiled, one instruction and one rounding."""
+    return left * right + addend
+
+
+def sqrt(value: Real) -> Real:
+    return np.sqrt(value)
+
+
+def floor(value: Real) -> Real:
+    return np.floor(value)
+
+
+def exp(value: Real) -> Real:
+    """The exponential, for arguments within ±700."""
+    return np.exp(value)
+
+
+@formula
+def minimum(left: Real, right: Real) -> Real:
+    return where(left < right, left, right)
+
+
+@formula
+def maximum(left: Real, right: Real) -> Real:
+    return where(left > right, left, right)

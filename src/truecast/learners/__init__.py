@@ -1,0 +1,1 @@
+"""The learners: one file for each rule, listed in `registry`."""

@@ -1,0 +1,37 @@
+"""EXP3 made truthful."""
+
+from dataclasses import replace
+
+from truecast.kernels.formula import Real, Round, State, formula
+from truecast.learners.bonds import by_weight, settle_bond
+from truecast.learners.exp3 import EXP3, bond
+from truecast.learners.learner import BanditLearner
+from truecast.learners.rule import BondTerms
+
+
+@formula
+def update(state: State, expert: Real, loss: Real, now: Round) -> None:
+    settle_bond(bond, by_weight, state, expert, loss, now)
+
+
+class ChordEXP3(BanditLearner):
+    """Hire truthfully with EXP3's √T bound: the rule to start with.
+
+    π ← (1 − ℓ)π + ℓF, where F is EXP3's step for a loss of 1: the chord of EXP3's curve. On losses
+    of 0 and 1 it is EXP3. The proof of the bound is in docs/learners.md.
+
+    >>> hirer = ChordEXP3(3, eta=0.1, weights=[0.5, 0.3, 0.2])
+    >>> hirer.update(2, 0.81)
+    >>> hirer.weights.round(4)
+    array([0.5346, 0.3208, 0.1447])
+    """
+
+    _rule = replace(
+        EXP3._rule,
+        name="chord-exp3",
+        truthful=True,
+        source="derived",
+        update=update,
+        hiring=BondTerms(bond, by_weight),
+        raw_weight=None,
+    )

@@ -1,0 +1,183 @@
+"""The step-by-step objects: a rule, its state and a random stream."""
+
+import copy
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from truecast.checks import Floats, InputError, finite_array, unit_array, unit_number, whole_number
+from truecast.kernels.streams import WORDS, checked_seed, seeded_streams
+from truecast.kernels.weights import DEPTH, WEIGHT, explore, true_weights
+from truecast.learners.rule import MAX_EXPERTS, MAX_HORIZON, Rule
+
+#: The version of `to_dict`'s layout. Every later release must read every earlier one.
+FORMAT = 1
+_OWN_ATTRIBUTES = {"_n_experts", "_rates", "_state", "_stream", "_rounds", "_select", "_step"}
+
+
+class Learner:
+    """What all learners share.
+
+    Rates that are not given come from the rule's tuning for `horizon`. With neither, a rule runs
+    in its form for an unknown horizon, if it has one. `weights` is the starting point, uniform by
+    default, and is scaled to sum to 1. Without a `seed`, each learner draws differently.
+    """
+
+    _rule: ClassVar[Rule]
+
+    def __init__(
+        self,
+        n_experts: int,
+        *,
+        horizon: int | None = None,
+        seed: int | None = None,
+        weights: ArrayLike | None = None,
+        **parameters: float | None,
+    ) -> None:
+        from truecast.kernels import drivers
+
+        self._n_experts = whole_number("n_experts", n_experts, 2, MAX_EXPERTS)
+        given = {name: value for name, value in parameters.items() if value is not None}
+        self._rates = self._rule.rates(self._n_experts, horizon, given)
+        self._state = self._rule.start(_starting_weights(weights, self._n_experts))
+        self._stream = seeded_streams(checked_seed(seed), range(1)).ravel()
+        self._rounds = 0
+        self._select = drivers.selector()
+        self._step = drivers.stepper(self._rule.formulas(self._rates))
+
+    @property
+    def name(self) -> str:
+        return self._rule.name
+
+    @property
+    def n_experts(self) -> int:
+        return self._n_experts
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        """The rates in use. Empty when the rule sets them itself, round by round."""
+        return self._rule.describe(self._rates)
+
+    @property
+    def weights(self) -> Floats:
+        """A copy of π. A weight below 1e-308 reads as 0 here, but is remembered."""
+        return true_weights(self._state)
+
+    @property
+    def probabilities(self) -> Floats:
+        """The distribution that `select` draws from."""
+        probabilities: Floats = explore(self.weights, self._n_experts, self._rates.gamma)
+        return probabilities
+
+    def select(self) -> int:
+        """Draw an expert."""
+        return self._select(self._state[WEIGHT], self._stream, self._rates.gamma)
+
+    def to_dict(self) -> dict[str, Any]:
+        """JSON-safe state, from which `learner_from_dict` resumes as if nothing had stopped."""
+        rows = ("weight", "depth", *self._rule.memory)
+        return {
+            "format": FORMAT,
+            "learner": self.name,
+            "n_experts": self._n_experts,
+            "parameters": self.parameters,
+            "rounds": self._rounds,
+            "state": dict(zip(rows, self._state.tolist(), strict=False)),
+            "stream": [f"{word:016x}" for word in self._stream.view(np.uint64)],
+        }
+
+    @classmethod
+    def _from_dict(cls, saved: Mapping[str, Any]) -> Self:
+        learner = cls(saved["n_experts"], seed=0, **saved["parameters"])
+        learner._rounds = whole_number("rounds", saved["rounds"], 0, MAX_HORIZON)
+        for row, name in enumerate(learner.to_dict()["state"]):
+            values = finite_array(name, saved["state"][name])
+            if values.shape != (learner.n_experts,):
+                raise InputError(f"{name} does not have one entry per expert")
+            learner._state[row] = values
+        if (learner._state[: DEPTH + 1] < 0).any() or abs(learner.weights.sum() - 1) > 1e-9:
+            raise InputError("the weights are not a distribution")
+        words = np.array([int(word, 16) for word in saved["stream"]], dtype=np.uint64)
+        if len(words) != WORDS or not words.any():
+            raise InputError("the random stream is not valid")
+        learner._stream = words.view(np.float64)
+        return learner
+
+    def _advance(self, expert: int, seen: float | Floats) -> None:
+        eta, gamma = self._rates
+        self._step(self._state, expert, seen, self._rounds + 1, eta, gamma)
+        self._rounds += 1
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__, _state=self._state.copy(), _stream=self._stream.copy())
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = self.__copy__()
+        for name in vars(self).keys() - _OWN_ATTRIBUTES:  # A subclass may add mutable ones.
+            setattr(twin, name, copy.deepcopy(getattr(self, name), memo))
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._from_dict, (self.to_dict(),)
+
+    def __repr__(self) -> str:
+        rates = "".join(f", {name}={value:g}" for name, value in self.parameters.items())
+        return f"{type(self).__name__}(n_experts={self._n_experts}{rates})"
+
+
+class FullInformationLearner(Learner):
+    """A learner that hears from every expert in every round."""
+
+    def predict(self, reports: ArrayLike) -> float:
+        """The weighted mean of the reports."""
+        return min(1.0, float(self.weights @ unit_array("reports", reports, self._n_experts)))
+
+    def update(self, losses: ArrayLike) -> None:
+        """Learn from one loss in [0, 1] for each expert."""
+        seen = unit_array("losses", losses, self._n_experts).copy()
+        winner = self._select(self._lottery(seen), self._stream, 0.0) if self._rule.lottery else 0
+        self._advance(winner, seen)
+
+    def _lottery(self, losses: Floats) -> Floats:
+        """Each expert's chance to be the winner that the update is told about."""
+        assert self._rule.lottery
+        chances = np.empty(self._n_experts)
+        self._rule.lottery(chances, losses)
+        return chances
+
+    def _branches(self, losses: Floats) -> list[tuple[float, Self]]:
+        """A copy updated with each possible winner, and the chance of that winner."""
+        twins = [copy.deepcopy(self) for _ in losses]
+        for winner, twin in enumerate(twins):
+            twin._advance(winner, losses)
+        return list(zip(self._lottery(losses).tolist(), twins, strict=True))
+
+
+class BanditLearner(Learner):
+    """A learner that hears only from the expert it hired."""
+
+    def update(self, expert: int, loss: float) -> None:
+        """Learn from the loss in [0, 1] of an expert drawn from `probabilities`."""
+        # The full checks cost more than the update, so plain valid input goes round them.
+        if not (type(expert) is int and 0 <= expert < self._n_experts):
+            expert = whole_number("expert", expert, 0, self._n_experts - 1)
+        if not (isinstance(loss, float) and 0.0 <= loss <= 1.0):
+            loss = unit_number("loss", loss)
+        self._advance(expert, loss)
+
+
+def _starting_weights(weights: ArrayLike | None, n_experts: int) -> Floats:
+    if weights is None:
+        return np.full(n_experts, 1 / n_experts)
+    start = finite_array("weights", weights)
+    if start.shape != (n_experts,) or not (start > start.max() * 1e-307).all() or start.min() <= 0:
+        raise InputError(
+            f"weights must be {n_experts} positive numbers within a factor of 1e307 of each other"
+        )
+    scaled: Floats = start / start.max()
+    scaled /= scaled.sum()
+    return scaled

@@ -1,0 +1,104 @@
+"""Every learner by name. A new one needs its own file and a line in `LEARNERS`."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from numpy.typing import ArrayLike
+
+from truecast.checks import InputError
+from truecast.learners.chord_exp3 import ChordEXP3
+from truecast.learners.chord_tsallis import ChordTsallis
+from truecast.learners.elf_x import ELFX
+from truecast.learners.exp3 import EXP3
+from truecast.learners.hedge import Hedge
+from truecast.learners.lb_prod import LBProd
+from truecast.learners.learner import FORMAT, Learner
+from truecast.learners.ml_prod import MLProd
+from truecast.learners.mwu import MWU
+from truecast.learners.rule import Rule
+from truecast.learners.tsallis_inf import TsallisINF
+from truecast.learners.wsu import WSU
+from truecast.learners.wsu_ux import WSUUX
+from truecast.learners.wsu_ux_biased import WSUUXBiased
+
+LEARNERS: tuple[type[Learner], ...] = (
+    WSU,
+    Hedge,
+    MWU,
+    MLProd,
+    ELFX,
+    WSUUX,
+    EXP3,
+    ChordEXP3,
+    WSUUXBiased,
+    LBProd,
+    TsallisINF,
+    ChordTsallis,
+)
+_BY_NAME = {learner._rule.name: learner for learner in LEARNERS}
+RULES = {name: learner._rule for name, learner in _BY_NAME.items()}
+
+
+class Choice(NamedTuple):
+    """A rule, with the parameters that the user gave for it."""
+
+    rule: Rule
+    given: dict[str, float]
+
+    def __str__(self) -> str:
+        settings = ",".join(f"{name}={value!r}" for name, value in sorted(self.given.items()))
+        return f"{self.rule.name}:{settings}" if settings else self.rule.name
+
+
+def choose(text: str, **parameters: float | None) -> Choice:
+    """Read `NAME` or `NAME:eta=0.08,gamma=0.4`, adding any parameters given as keywords."""
+    name, _, settings = (part.strip() for part in str(text).lower().partition(":"))
+    if name not in RULES:
+        raise InputError(f"there is no learner {name!r}. Choose from: {', '.join(RULES)}")
+    given = {key: value for key, value in parameters.items() if value is not None}
+    for setting in filter(None, settings.split(",")):
+        key, _, value = (part.strip() for part in setting.partition("="))
+        if key in given:
+            raise InputError(f"{key} is given twice for {name}")
+        try:
+            given[key] = float(value)
+        except ValueError:
+            raise InputError(
+                f"cannot read {setting!r} in {text!r}. Write it like wsu-ux:eta=0.08,gamma=0.4"
+            ) from None
+    RULES[name].check_names(given)
+    return Choice(RULES[name], {key: float(value) for key, value in given.items()})
+
+
+def make_learner(
+    name: str,
+    n_experts: int,
+    *,
+    horizon: int | None = None,
+    seed: int | None = None,
+    weights: ArrayLike | None = None,
+    **parameters: float | None,
+) -> Any:
+    """A learner by name, with the arguments of its class.
+
+    >>> make_learner("wsu-ux:eta=0.08", 2, gamma=0.4)
+    WSUUX(n_experts=2, eta=0.08, gamma=0.4)
+    """
+    rule, given = choose(name, **parameters)
+    return _BY_NAME[rule.name](n_experts, horizon=horizon, seed=seed, weights=weights, **given)
+
+
+def learner_from_dict(saved: Mapping[str, Any]) -> Any:
+    """Resume a learner from its `to_dict()`."""
+    if not isinstance(saved, Mapping) or "format" not in saved:
+        raise InputError("this is not a saved learner: expected the result of to_dict()")
+    if saved["format"] != FORMAT:
+        raise InputError(
+            f"this learner was saved in format {saved['format']!r}, and this release of truecast "
+            f"reads format {FORMAT}. Upgrade truecast"
+        )
+    try:
+        return _BY_NAME[saved["learner"]]._from_dict(saved)
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
+        problem = f"unknown or missing {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"this saved learner is damaged: {problem}") from None

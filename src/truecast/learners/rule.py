@@ -1,0 +1,149 @@
+"""What a learner's file declares, and how a rule is given its parameters."""
+
+import math
+import numbers
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+
+from truecast.checks import Floats, InputError, whole_number
+from truecast.kernels.formula import Formula
+from truecast.kernels.weights import WEIGHT
+
+if TYPE_CHECKING:
+    from truecast.kernels.drivers import Formulas
+
+MAX_EXPERTS = 100_000
+MAX_HORIZON = 10**15
+
+
+class Rates(NamedTuple):
+    """A rule's parameters. Zero stands for one that the rule does not have, or sets itself."""
+
+    eta: float = 0.0
+    gamma: float = 0.0
+
+
+class BondTerms(NamedTuple):
+    """The two formulas that define a truthful hiring rule. See `bonds`."""
+
+    bond: Formula
+    claim: Formula
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Rule:
+    name: str
+    feedback: Literal["full", "bandit"]
+    #: A label for tables only. The audit never reads it.
+    truthful: bool
+    guarantee: str
+    source: str
+
+    #: `update(state, expert, seen, now)` changes `state` in place. A bandit has `seen` the drawn
+    #: expert's loss. Otherwise it is everyone's losses, and `expert` is the winner of the rule's
+    #: lottery, if it has one.
+    update: Formula
+    #: Whether the experts not drawn keep their proportions, and the rule has no memory rows.
+    #: The simulator may then lump them into one, which is faster when there are many.
+    lumpable: bool = False
+    #: `lottery(chances, losses)` fills in each expert's chance to win. It needs a scratch row.
+    lottery: Formula | None = None
+    #: `schedule(n_experts, round_number)` is η when the horizon is unknown.
+    schedule: Formula | None = None
+    hiring: BondTerms | None = None
+    #: The names of the rows that the state holds after weight and depth. Scratch rows come last.
+    memory: tuple[str, ...] = ()
+    scratch_rows: int = 0
+    #: Fills the memory rows, given the starting weights.
+    prepare: Callable[[Floats], None] | None = None
+    #: `raw_weight(before, after, expert)`: an unnormalised weight, in units fixed before the round.
+    raw_weight: Callable[[Floats, Floats, int], float] | None = None
+
+    parameters: tuple[str, ...] = ()
+    #: The valid range, in words and as a test of (rates, n_experts).
+    valid_range: str = ""
+    is_valid: Callable[[Rates, int], bool] = lambda rates, n_experts: True
+    #: The rates for (n_experts, horizon). A rule without one needs no horizon.
+    tuning: Callable[[int, int], Rates] | None = None
+    #: The proved bound on expected regret for (rates, n_experts, horizon), from uniform weights.
+    bound: Callable[[Rates, int, int], float | None] = lambda rates, n_experts, horizon: None
+    #: The same under `schedule`, for (n_experts, horizon).
+    anytime_bound: Callable[[int, int], float | None] = lambda n_experts, horizon: None
+
+    def __deepcopy__(self, memo: object) -> "Rule":
+        return self
+
+    @property
+    def bandit(self) -> bool:
+        return self.feedback == "bandit"
+
+    @property
+    def random(self) -> bool:
+        return self.bandit or self.lottery is not None
+
+    def formulas(self, rates: Rates) -> "Formulas":
+        from truecast.kernels.drivers import Formulas
+
+        schedule = None if rates.eta else self.schedule
+        return Formulas(self.bandit, self.update, self.lottery, schedule)
+
+    def start(self, weights: Floats) -> Floats:
+        state = np.zeros((2 + len(self.memory) + self.scratch_rows, len(weights)))
+        state[WEIGHT] = weights
+        if self.prepare:
+            self.prepare(state)
+        return state
+
+    def describe(self, rates: Rates) -> dict[str, float]:
+        return {name: value for name, value in rates._asdict().items() if value}
+
+    def check_names(self, given: Mapping[str, object]) -> None:
+        for name, value in given.items():
+            if name not in self.parameters:
+                takes = " and ".join(self.parameters) or "no parameters"
+                raise InputError(f"{self.name} takes {takes}, not {name!r}")
+            is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+            if not (is_number and 0 < value < math.inf):  # type: ignore[operator]
+                raise InputError(f"{self.name} needs {self.valid_range}; {name} is {value!r}")
+
+    def rates(self, n_experts: int, horizon: int | None, given: Mapping[str, float]) -> Rates:
+        """What was given, completed from the tuning for the horizon, and checked."""
+        self.check_names(given)
+        if horizon is not None:
+            horizon = whole_number("horizon", horizon, 1, MAX_HORIZON)
+        rates = Rates()
+        if len(given) < len(self.parameters):
+            if not given and (self.tuning is None or (horizon is None and self.schedule)):
+                return rates
+            if horizon is None or self.tuning is None:
+                raise InputError(
+                    f"{self.name} has no form for an unknown horizon: "
+                    f"give horizon, or {' and '.join(self.parameters)}"
+                )
+            if not given and horizon < (shortest := self.shortest_horizon(n_experts)):
+                raise InputError(
+                    f"{self.name}'s tuning for {n_experts} experts is valid from a horizon of "
+                    f"{shortest:,}, not {horizon:,}. Lengthen it, or give {self.valid_range}"
+                )
+            rates = self.tuning(n_experts, horizon)
+        rates = rates._replace(**{name: float(value) for name, value in given.items()})
+        if not self.is_valid(rates, n_experts):
+            values = ", ".join(f"{name} = {x:g}" for name, x in self.describe(rates).items())
+            raise InputError(
+                f"{self.name} needs {self.valid_range}; here {values} and K = {n_experts} experts"
+            )
+        return rates
+
+    def shortest_horizon(self, n_experts: int) -> int:
+        """The least horizon whose tuning is valid. Tunings only get gentler from there."""
+        too_short, valid = 0, MAX_HORIZON if self.tuning else 1
+        while self.tuning and valid - too_short > 1:
+            middle = (too_short + valid) // 2
+            if self.is_valid(self.tuning(n_experts, middle), n_experts):
+                valid = middle
+            else:
+                too_short = middle
+        return valid

@@ -1,0 +1,23 @@
+import numba
+import numpy as np
+
+from truecast.kernels import formula, lanes
+from truecast.kernels.streams import seeded_streams
+
+
+def test_the_vectorisable_exponential_is_accurate():
+    compiled = numba.njit(lambda x: formula.exp(x))
+    points = np.concatenate([np.linspace(-700, 700, 5001), np.linspace(-1, 1, 5001)])
+    assert abs(np.array(list(map(compiled, points))) / np.exp(points) - 1).max() < 5e-16
+
+
+def test_streams_are_xoshiro256_plus():
+    stream = seeded_streams(3, range(1)).ravel()
+    s, advance = stream.view(np.uint64).tolist(), numba.njit(lambda x: lanes.next_uniform(x))
+    for _ in range(100):
+        assert advance(stream) == (((s[0] + s[3]) % 2**64 >> 12) + 0.5) / 2**52
+        shifted = (s[1] << 17) % 2**64
+        for target, source in ((2, 0), (3, 1), (1, 2), (0, 3)):
+            s[target] ^= s[source]
+        s[2] ^= shifted
+        s[3] = (s[3] << 45 | s[3] >> 19) % 2**64
