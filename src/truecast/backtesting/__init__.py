@@ -1,0 +1,1 @@
+"""Drives the pool over a record of past forecasts, and says what that shows."""

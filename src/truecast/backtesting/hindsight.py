@@ -1,0 +1,69 @@
+"""What could have been scored by someone who knew every outcome in advance.
+
+Both benchmarks treat absences as the pool does, by spreading the absentees' weight evenly. So the
+best forecaster is stood in for by the plain mean, and every figure covers the same events.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import optimize, sparse
+from scipy.sparse.linalg import aslinearoperator
+
+from truecast.checks import Floats
+from truecast.tables.record import Record
+
+
+class Hindsight(NamedTuple):
+    best_forecaster: str
+    best_forecaster_brier: float
+    best_blend_brier: float
+    #: Those with a weight of at least 0.1%, heaviest first.
+    best_blend: dict[str, float]
+
+
+def _gram(offsets: Any) -> Any:
+    """offsetsᵀ offsets, formed outright only where that makes multiplying by it cheaper."""
+    n_events, n_forecasters = offsets.shape
+    if n_forecasters**2 > offsets.nnz:
+        return aslinearoperator(offsets.T) @ aslinearoperator(offsets)
+    blocks = (offsets[first : first + 4096].toarray() for first in range(0, n_events, 4096))
+    return sum(block.T @ block for block in blocks)
+
+
+def in_hindsight(record: Record) -> Hindsight:
+    means = record.event_means(record.reports)
+    errors, horizon = means - record.outcomes, len(record.events)
+    # With weights w on the simplex, the blend's errors are `errors + offsets @ w`.
+    offsets = sparse.csr_array(
+        (record.reports - means[record.event_of], record.authors, record.starts)
+    )
+    squared, linear, gram = errors @ errors, errors @ offsets, _gram(offsets)
+    alone = (squared + 2 * linear + (offsets * offsets).sum(axis=0)) / horizon
+    best = int(np.argmin(alone))
+    unit = max(float(alone[best]), 1e-12) * horizon
+
+    def objective(scaled: Floats) -> tuple[float, Floats]:
+        """Least where `scaled` is a multiple of the best blend, so only signs are constrained."""
+        total = scaled.sum()
+        slopes = (gram @ scaled + total * (linear + squared) + linear @ scaled) / unit
+        return slopes @ scaled + (total - 1) ** 2, 2 * (slopes + total - 1)
+
+    vertex = np.eye(1, len(alone), best)[0]
+    options = {"ftol": 1e-14, "gtol": 1e-10, "maxiter": 500}
+    found = optimize.minimize(
+        objective,
+        vertex / 2,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=optimize.Bounds(0, np.inf),
+        options=options,
+    ).x
+    weights = found / found.sum() if found.any() else vertex
+    heaviest = [f for f in np.argsort(-weights, kind="stable") if weights[f] >= 0.001]
+    return Hindsight(
+        best_forecaster=record.forecasters[best],
+        best_forecaster_brier=float(np.mean((errors + offsets @ vertex) ** 2)),
+        best_blend_brier=float(np.mean((errors + offsets @ weights) ** 2)),
+        best_blend={record.forecasters[f]: float(weights[f]) for f in heaviest},
+    )

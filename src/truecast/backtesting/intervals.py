@@ -1,0 +1,41 @@
+"""A 95% interval for a mean over events that are neither independent nor evenly spread."""
+
+import numpy as np
+from scipy.fft import dct
+from scipy.special import stdtrit
+
+from truecast.checks import Floats, Ints
+
+#: Differences this small are rounding error, whose sign must not decide a verdict.
+_ROUNDING = 1e-13
+#: Identical differences show no spread. A sign test needs this many of them to reach 5%.
+_CONVINCING_REPEATS = 6
+
+
+def paired(losses: Floats, baseline: Floats) -> Floats:
+    differences = losses - baseline
+    return np.where(abs(differences) < _ROUNDING, 0.0, differences)
+
+
+def mean_interval(values: Floats, slates: Ints) -> tuple[float, float] | None:
+    """None if all the events lock together, since their common luck then cannot be measured.
+
+    A slate's events are summed, so they may be correlated in any way. The variance then comes from
+    the slowest cosine waves in those sums, which carry the serial correlation, with a Student t
+    quantile (the equal-weighted cosine test of Lazarus, Lewis, Stock and Watson, 2018).
+    """
+    if not values.any():
+        return 0.0, 0.0
+    _, positions, sizes = np.unique(slates, return_inverse=True, return_counts=True)
+    if len(sizes) < 2:
+        return None
+    mean = values.mean()
+    sums = np.bincount(positions, values - mean)
+    # A few large slates among many small ones are worth fewer than their number.
+    effective = len(values) ** 2 / float(sizes @ sizes)
+    waves = max(1, min(3, round(effective) - 1), int(0.4 * effective ** (2 / 3)))
+    spread = np.sqrt(len(sums) * np.mean(dct(sums, norm="ortho")[1 : waves + 1] ** 2))
+    if spread < _ROUNDING and len(sizes) < _CONVINCING_REPEATS:
+        return None
+    reach = stdtrit(waves, 0.975) * spread / len(values)
+    return max(-1.0, float(mean - reach)), min(1.0, float(mean + reach))

@@ -1,0 +1,129 @@
+"""Plays a record through a strategy, never showing it an outcome before its time."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from truecast.checks import Floats, Ints
+from truecast.pool.factory import hirer
+from truecast.pool.strategies import Draw, Strategy, Tuner, drawn_by
+from truecast.scoring import squared_loss
+from truecast.tables.record import Record
+
+HIRING_REPLICATES = 256
+_WEIGHT_SAMPLES = 300
+#: Recorded divisions held at once. Past it, the replicates are played in batches.
+_OPEN_CELLS = 50_000_000
+
+
+class Calendar:
+    """When each slate locks, and which events have resolved by then."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self.firsts = np.flatnonzero(np.diff(record.slates, prepend=-1))
+        self.ends = np.append(self.firsts[1:], len(record.events))
+        self.resolving = np.argsort(record.resolutions, kind="stable")
+        self.known = np.searchsorted(record.resolutions[self.resolving], record.locks[self.firsts])
+        self.joined = np.maximum.accumulate(record.authors)[record.starts[self.ends] - 1] + 1
+
+    @property
+    def anything_to_learn(self) -> bool:
+        return bool(self.known[-1])
+
+    @property
+    def unsettled(self) -> Ints:
+        """For each event, how many were locked and not yet settled at its lock, itself included."""
+        unsettled: Ints = (self.ends - self.known)[self.record.slates]
+        return unsettled
+
+    def most_open_forecasts(self) -> int:
+        settled = np.append(0, np.cumsum(self.record.sizes[self.resolving]))
+        return int((self.record.starts[self.ends] - settled[self.known]).max())
+
+    def play(
+        self,
+        strategy: Strategy,
+        draw: Draw,
+        locked: Callable[[int, slice, Floats], None],
+        settled: Callable[[int], None],
+    ) -> None:
+        """`locked` gets each event, its forecasts and its chances; `settled` the count so far."""
+        record, starts = self.record, self.record.starts.tolist()
+        spans = list(map(slice, starts, starts[1:]))
+        members = done = 0
+
+        def settle_until(count: int) -> None:
+            for number, event in enumerate(self.resolving[done:count].tolist(), start=done + 1):
+                strategy.settle(event, record.losses[spans[event]])
+                settled(number)
+
+        slates = np.column_stack([self.firsts, self.ends, self.known, self.joined]).tolist()
+        for first, end, known, joined in slates:
+            settle_until(known)
+            if joined > members:
+                strategy.join(joined - members)
+            members, done = joined, known
+            slate = {event: record.authors[spans[event]] for event in range(first, end)}
+            strategy.lock(slate, draw, lambda event, chances: locked(event, spans[event], chances))
+        settle_until(len(spans))
+
+
+class Played(NamedTuple):
+    #: For each event. A hirer's is the expected loss of the hire, averaged over replicates.
+    losses: Floats
+    #: A blend's forecast for each event.
+    forecasts: Floats | None = None
+    #: A blend's weights [sample, forecaster], and how many events had settled at each sample.
+    weights: Floats | None = None
+    settled: list[int] | None = None
+
+
+def play_blend(calendar: Calendar, strategy: Strategy, tick: Callable[[float], None]) -> Played:
+    record, horizon = calendar.record, len(calendar.record.events)
+    forecasts = np.empty(horizon)
+    marks = np.unique(np.linspace(1, horizon, _WEIGHT_SAMPLES).round().astype(int)).tolist()
+    sample_of = {mark: sample for sample, mark in enumerate(marks)}
+    weights = np.full((len(marks), len(record.forecasters)), np.nan)
+
+    def locked(event: int, span: slice, chances: Floats) -> None:
+        forecasts[event] = min(1.0, float(chances[:, 0] @ record.reports[span]))
+
+    def settled(count: int) -> None:
+        if count in sample_of:
+            now = strategy.weights()[:, 0]
+            weights[sample_of[count], : len(now)] = now
+            tick(count / horizon)
+
+    calendar.play(strategy, lambda chances: np.zeros(1, dtype=np.int64), locked, settled)
+    return Played(squared_loss(forecasts, record.outcomes), forecasts, weights, marks)
+
+
+def play_hiring(
+    calendar: Calendar, tuner: Tuner, seed: int, tick: Callable[[float], None]
+) -> Played:
+    record, horizon = calendar.record, len(calendar.record.events)
+    batch = HIRING_REPLICATES
+    while batch > 1 and batch * calendar.most_open_forecasts() > _OPEN_CELLS:
+        batch //= 2
+    generator, totals = np.random.default_rng(seed), np.zeros(horizon)
+
+    def draw(chances: Floats) -> Ints:
+        return drawn_by(generator.random(batch), chances)
+
+    def locked(event: int, span: slice, chances: Floats) -> None:
+        totals[event] += record.losses[span] @ chances.sum(axis=1)
+
+    def settled(finished: int, count: int) -> None:
+        if count % 64 == 0:
+            tick((finished + batch * count / horizon) / HIRING_REPLICATES)
+
+    for finished in range(0, HIRING_REPLICATES, batch):
+        calendar.play(hirer(tuner, batch), draw, locked, partial(settled, finished))
+    return Played(totals / HIRING_REPLICATES)
+
+
+def usual_attendance(record: Record) -> int:
+    return int(np.bincount(record.sizes).argmax())

@@ -1,0 +1,1 @@
+"""What every plot and page shares: style, escaping and the page frame."""

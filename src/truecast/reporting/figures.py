@@ -1,0 +1,112 @@
+"""The house style for plots. Figures are made without pyplot, so they need no display."""
+
+import base64
+import io
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from truecast.checks import Floats, check_writable, one_of
+from truecast.text import printable
+
+#: Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+GREY = "#8a8f98"
+
+_STYLE: Any = {
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 11,
+    "grid.color": "#e8eaed",
+    "font.size": 10,
+    "legend.frameon": False,
+    "lines.linewidth": 1.6,
+    "text.usetex": False,
+}
+
+
+class Picture(Figure):
+    """A figure that shows in a notebook even if pyplot was never imported."""
+
+    def _repr_png_(self: Self) -> bytes:
+        image = io.BytesIO()
+        save(self, image, format="png")
+        return image.getvalue()
+
+
+@contextmanager
+def canvas(
+    panels: int = 1, width: float = 8.6, height: float = 3.8
+) -> Iterator[tuple[Figure, Any]]:
+    """A figure and its axes, side by side. The style holds inside the `with` block."""
+    with matplotlib.rc_context(_STYLE):
+        figure = Picture(figsize=(width, height), layout="constrained")
+        yield figure, figure.subplots(1, panels)
+
+
+def legend(axes: Axes, *, beside: bool = True) -> None:
+    """Shows labels as they are: `$x$` is not mathematics, and `_x` is not hidden."""
+    lines = [line for line in axes.lines if line.get_gid() or str(line.get_label())[:1] != "_"]
+    place: Any = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if beside else {}
+    box = axes.legend(lines, ["label"] * len(lines), **place)
+    for text, line in zip(box.get_texts(), lines, strict=True):
+        label = printable(str(line.get_label()))
+        text.set(text=label if len(label) <= 36 else label[:35] + "…", parse_math=False)
+
+
+def weights_over_time(settled: Sequence[int], weights: Floats, names: Sequence[str]) -> Figure:
+    """`weights` is [sample, forecaster], NaN before joining. Only the heaviest are named."""
+    heaviest = np.argsort(-np.nan_to_num(weights[-1]), kind="stable")
+    named, others = heaviest[: len(COLOURS)], heaviest[len(COLOURS) :]
+    with canvas() as (figure, axes):
+        for rank, forecaster in enumerate(named):
+            style = {"label": names[forecaster], "gid": f"weight-{rank}", "zorder": 20 - rank}
+            axes.plot(settled, weights[:, forecaster], **style)
+        if len(others) > 30:
+            low, high = np.fmin.reduce(weights[:, others], 1), np.fmax.reduce(weights[:, others], 1)
+            axes.fill_between(settled, low, high, color=GREY, alpha=0.3, linewidth=0)
+            axes.plot(
+                [], [], color=GREY, alpha=0.3, linewidth=8, label=f"range of {len(others)} more"
+            )
+        elif len(others):
+            lines = axes.plot(settled, weights[:, others], color=GREY, alpha=0.5, linewidth=0.7)
+            lines[0].set_label(f"{len(others)} more")
+        axes.set(xlabel="events resolved", ylabel="weight", ylim=(0, 1.08 * np.nanmax(weights)))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        legend(axes)
+    return figure
+
+
+def save(figure: Figure, target: Any, **options: Any) -> None:
+    # Text stays text in SVG, so the browser supplies any glyphs that matplotlib's font lacks.
+    settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "truecast"}
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure.savefig(target, dpi=130, **options)
+
+
+def check_image(path: Path | None, *precious: object) -> None:
+    check_writable(path, *precious)
+    if path:
+        one_of("an image's ending", path.suffix.lower(), (".png", ".svg", ".pdf", ".jpg"))
+
+
+def data_url(figure: Figure) -> str:
+    """For an <img>, in which nothing can run."""
+    image = io.BytesIO()
+    save(figure, image, format="svg", metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()

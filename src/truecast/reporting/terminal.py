@@ -1,0 +1,45 @@
+"""Tables and paragraphs for a terminal. Users' text is never read as markup or control codes."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from truecast.reporting.formats import Grid
+from truecast.text import printable
+
+
+def _console(stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def say(text: str = "", style: str = "", *, stderr: bool = False) -> None:
+    console = _console(stderr)
+    # In a pipe, a message stays on one line, so that it can be searched for.
+    console.print(Text(printable(text), style), soft_wrap=not console.is_terminal)
+
+
+def warn(text: str) -> None:
+    say(f"Warning: {text}", "yellow", stderr=True)
+
+
+def wrote(*paths: object) -> None:
+    for path in filter(None, paths):
+        say(f"Wrote {path}", "dim", stderr=True)
+
+
+def show(grid: Grid) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for position, name in enumerate(grid.header):
+        is_text = position in grid.words
+        table.add_column(Text(name), justify="left" if is_text else "right", overflow="fold")
+    for row in grid.rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    say(grid.title, "bold")
+    console = _console()
+    if not console.is_terminal:
+        console.width = 200
+    console.print(table)
+    for line in grid.note.splitlines():
+        say(line, "dim")
+    say()

@@ -1,0 +1,41 @@
+"""Ids of events and forecasters. They are text: `007` is not `7`, and `NA` is somebody."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Literal, TypeAlias
+
+from truecast.checks import InputError
+from truecast.text import folded, from_spreadsheet
+
+NamePolicy: TypeAlias = Literal["merge", "separate"]
+
+
+def number_names(
+    texts: Iterable[str], policy: NamePolicy | None, locate: Callable[[str], str]
+) -> tuple[list[str], dict[str, int]]:
+    """The distinct names in order, and each text's position among them.
+
+    The order is alphabetical, so that nothing depends on the order of rows.
+    """
+    spellings = {text: unicodedata.normalize("NFC", from_spreadsheet(text)) for text in texts}
+    alike = defaultdict(set)
+    for name in spellings.values():
+        alike[name if policy == "separate" else folded(name)].add(name)
+    chosen = {}
+    for group in alike.values():
+        if len(group) > 1 and policy is None:
+            first, second = sorted(group)[:2]
+            one, other = (
+                next(text for text in spellings if spellings[text] == name)
+                for name in (first, second)
+            )
+            raise InputError(
+                f"{locate(other)}: {second!r} is nearly the same as {first!r} "
+                f"({locate(one)}). Add --similar-names merge if they are the same, or "
+                "--similar-names separate if not"
+            )
+        chosen.update(dict.fromkeys(group, min(group)))
+    names = sorted(set(chosen.values()))
+    positions = {name: position for position, name in enumerate(names)}
+    return names, {text: positions[chosen[name]] for text, name in spellings.items()}

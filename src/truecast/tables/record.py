@@ -1,0 +1,66 @@
+"""A clean history: the scored events in the order they locked, with one report per forecaster."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from truecast.checks import Floats, Ints
+from truecast.scoring import squared_loss
+
+#: Why a forecast can be left out. The keys are public, in the JSON.
+DROP_REASONS = {
+    "void_event": "the event was void",
+    "unresolved_event": "the event has no outcome",
+    "dropped_event": "the event was named in --drop-event",
+    "after_lock": "made after the event locked",
+    "superseded": "replaced by a revision",
+    "duplicate": "an exact repeat",
+    "missing_probability": "the row holds no probability",
+    "ragged_row": "the row was ragged",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    source: str
+    events: list[str]
+    outcomes: Floats
+    #: Never decreasing. An outcome is known at a lock only if it resolved strictly earlier.
+    locks: Ints
+    resolutions: Ints
+    #: Whether the times are microseconds since 1970, and not just an order.
+    dated: bool
+    knows_resolutions: bool
+    #: In the order they joined.
+    forecasters: list[str]
+    #: Event e's forecasts are positions `starts[e]` to `starts[e + 1]` of the next two arrays.
+    starts: Ints
+    authors: Ints
+    reports: Floats
+    dropped: dict[str, int]
+    warnings: list[str]
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.diff(self.starts)
+
+    @cached_property
+    def event_of(self) -> Ints:
+        return np.repeat(np.arange(len(self.events)), self.sizes)
+
+    @cached_property
+    def losses(self) -> Floats:
+        losses: Floats = squared_loss(self.reports, self.outcomes[self.event_of])
+        return losses
+
+    @cached_property
+    def slates(self) -> Ints:
+        """Each event's slate, numbered from 0. Events that lock together share one."""
+        slates: Ints = np.unique(self.locks, return_inverse=True)[1]
+        return slates
+
+    def event_means(self, values: Floats) -> Floats:
+        """The mean, for each event, of one value per forecast."""
+        means: Floats = np.add.reduceat(values, self.starts[:-1]) / self.sizes
+        return means

@@ -1,0 +1,35 @@
+"""Warnings about tables that can be read, but perhaps not as their owner meant."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from truecast.tables.table import Column, header_key
+from truecast.tables.times import looks_like_dates
+
+_SUMMARIES = {"average", "avg", "mean", "median", "total", "sum", "consensus"}
+
+
+def unused_times(spare: Iterable[Column], unset_options: Sequence[str]) -> Iterator[str]:
+    """Leaving such a column out can score late forecasts, or use outcomes before their time."""
+    for column in spare:
+        if unset_options and looks_like_dates(column.texts):
+            yield (
+                f"Column {column.name!r} holds times but was not used, which may flatter the "
+                f"results. Name it with {' or '.join(unset_options)}, or --ignore it."
+            )
+
+
+def odd_forecasters(wide: Sequence[Column]) -> Iterator[str]:
+    binary = [column for column in wide if set(column.texts) <= {"0", "1", ""}]
+    for column in wide:
+        if header_key(column.name) in _SUMMARIES:
+            yield f"Column {column.name!r} was scored as a forecaster. If it is none, --ignore it."
+    for column in binary if len(binary) < len(wide) / 2 else ():
+        yield f"Column {column.name!r} holds only 0 and 1. If it is no forecaster, --ignore it."
+
+
+def odd_events(names: Iterable[str]) -> Iterator[str]:
+    for name in names:
+        if name.lower() in _SUMMARIES:
+            yield f"{name!r} was scored as an event. If it is none, use --drop-event."
+        elif "\n" in name and len(name.splitlines()[0].replace(";", ",").split(",")) > 2:
+            yield f"The event {name[:60]!r} spans lines. Look for a stray quotation mark."
