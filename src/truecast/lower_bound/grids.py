@@ -1,0 +1,118 @@
+"""The reproduction's tables, as text for the terminal and the page."""
+
+from collections.abc import Sequence
+
+from truecast.lower_bound.run import Run
+from truecast.lower_bound.statements import Statement
+from truecast.lower_bound.tuning import BestTuning
+from truecast.reporting.formats import Grid, figure, horizon, learner
+
+_MARKS = {True: "✓", False: "✗", None: "?"}
+_WORDS = {True: "holds", False: "FAILS", None: "cannot tell"}
+
+
+def regret_grid(runs: Sequence[Run]) -> Grid:
+    def row(run: Run) -> list[str]:
+        terms = [term["value"] for term in run.to_dict()["terms"].values()]
+        figures = map(figure, [run.regret, run.standard_error, *terms])
+        return [run.tuning, horizon(run.horizon), run.construction.case, *figures]
+
+    return Grid(
+        "Simulated regret of WSU-UX on Definition 9",
+        ["tuning", "T", "case", "regret", "±", "1/η term", "η/γ term", "γ term"],
+        [row(run) for run in runs],
+        words=(0, 2),
+        note="± is one standard error. The three terms add up to the regret. Only the middle one, "
+        "the second-order term, is the paper's mechanism: a slope of 2/3 made of the other two "
+        "shows nothing but the choice of rates.",
+    )
+
+
+def potential_grid(runs: Sequence[Run]) -> Grid:
+    def row(run: Run) -> list[str]:
+        figures = [figure(x) for form in run.to_dict()["potential"].values() for x in form.values()]
+        return [run.tuning, horizon(run.horizon), *figures]
+
+    return Grid(
+        "Second-order terms of the potential analysis, in the worst round",
+        ["tuning", "T", "EXP3's", "bound 2K", "WSU-UX's", "bound 2K + K/γ"],
+        [row(run) for run in runs],
+        note="Both are measured on WSU-UX's paths. EXP3's analysis weights squared estimates by "
+        "π, which keeps it O(K). WSU-UX's follows the best arm alone, and reaches K/γ.",
+    )
+
+
+def best_grid(best: Sequence[BestTuning]) -> Grid:
+    rows = [
+        [
+            horizon(each.horizon),
+            *(f"{rate:.3g}" for rate in (each.eta, each.gamma)),
+            *map(figure, (each.regret, each.standard_error)),
+            f"{each.regret / each.horizon**0.5:.2f}",
+            "" if each.slope is None else f"{each.slope:.2f}",
+        ]
+        for each in best
+    ]
+    return Grid(
+        "The best valid tuning, against the worse of the two sequences",
+        ["T", "η", "γ", "regret", "±", "÷ √T", "slope"],
+        rows,
+        words=(),
+        note="Found by a grid search, and scored on fresh paths. The slope is of ln regret against "
+        "ln T since the row above: 1/2 for a √T rule, and 2/3 in the theorem's limit.",
+    )
+
+
+def overview_grid(runs: Sequence[Run]) -> Grid:
+    tunings = list(dict.fromkeys(run.tuning for run in runs))
+    horizons = ", ".join(dict.fromkeys(horizon(run.horizon) for run in runs))
+
+    def marks(name: str, tuning: str) -> str:
+        own = [run.statements[name] for run in runs if run.tuning == tuning]
+        text = " ".join(_MARKS[statement.holds] for statement in own)
+        return f" {text}" if any(statement.applies for statement in own) else f"({text})"
+
+    return Grid(
+        f"The statements, at T = {horizons}",
+        ["statement", *tunings],
+        [[name, *(marks(name, tuning) for tuning in tunings)] for name in runs[0].statements],
+        words=range(len(tunings) + 1),
+        note="✓ holds, ✗ fails, ? this run cannot tell. Brackets mark rates for which the paper "
+        "does not assert it. A statement about large T may fail at these horizons.",
+    )
+
+
+def statements_grid(run: Run, notes: bool = False) -> Grid:
+    def row(each: Statement) -> list[str]:
+        verdict = _WORDS[each.holds]
+        cells = [
+            each.id,
+            verdict if each.applies else f"({verdict})",
+            figure(each.value),
+            "" if each.standard_error is None else f"{each.standard_error:.2g}",
+            each.relation.replace(">=", "≥").replace("<=", "≤"),
+            figure(each.bound),
+            f"{each.guaranteed_from:.2g}".replace("e+0", "e").replace("e+", "e")
+            if each.guaranteed_from
+            else "",
+        ]
+        return [*cells, f"{each.statement}. {each.note}"] if notes else cells
+
+    proof = run.construction
+    name = learner(run.tuning, proof._rates._asdict())
+    unclear = [f"{s.id}: {s.note}" for s in run.statements.values() if s.note and not s.holds]
+    return Grid(
+        f"The statements at T = {horizon(run.horizon)}, {name}",
+        ["statement", "result", "measured", "±", "", "bound", "proved from T"]
+        + ["what it says"] * notes,
+        [row(each) for each in run.statements.values()],
+        words=(0, 1, 7),
+        note="\n".join(
+            [
+                f"The phases end at rounds {', '.join(map(horizon, proof.phase_ends))}. "
+                f"M = {figure(proof.M)} and T′ = {figure(proof.T_prime)}. "
+                "Brackets mark what the paper does not assert for these rates.",
+                *([] if notes else unclear),
+            ]
+        ),
+    )

@@ -1,0 +1,139 @@
+"""The reproduction, from its options to its report."""
+
+import numbers
+from collections.abc import Iterable
+from dataclasses import asdict
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from truecast.checks import InputError, Progress, check_writable, whole_number
+from truecast.kernels.streams import checked_seed
+from truecast.lower_bound import grids
+from truecast.lower_bound.construction import TUNINGS, Construction
+from truecast.lower_bound.evidence import gather
+from truecast.lower_bound.run import Run
+from truecast.lower_bound.tuning import BestTuning, RegretMap, best_tunings, regret_map
+from truecast.reporting import terminal
+from truecast.simulation.workers import workers
+
+DEFAULT_HORIZONS = tuple(10**power for power in range(4, 9))
+MAX_REPLICATES = 100_000
+#: With more runs than this, the terminal shows only whether each statement held.
+_DETAILED_RUNS = 3
+
+
+class Reproduction:
+    """The result of `reproduce`."""
+
+    def __init__(self, runs: list[Run], best: list[BestTuning], mapped: RegretMap | None) -> None:
+        self.runs, self.best_tunings, self._map = runs, best, mapped
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `truecast lower-bound --json` prints."""
+        return {
+            "runs": [run.to_dict() for run in self.runs],
+            "best_tunings": [asdict(best) for best in self.best_tunings],
+        }
+
+    def show(self) -> None:
+        """Print the tables."""
+        terminal.show(grids.regret_grid(self.runs))
+        terminal.show(grids.potential_grid(self.runs))
+        if len(self.runs) > _DETAILED_RUNS:
+            terminal.show(grids.overview_grid(self.runs))
+        else:
+            for run in self.runs:
+                terminal.show(grids.statements_grid(run))
+        if self.best_tunings:
+            terminal.show(grids.best_grid(self.best_tunings))
+
+    def figures(self) -> dict[str, Any]:
+        """Matplotlib figures by name: phases, terms, potential, regret and, after a search, map."""
+        from truecast.lower_bound import plots
+
+        figures = {
+            "phases": plots.phases(self.runs),
+            "terms": plots.terms(self.runs),
+            "potential": plots.potential(self.runs),
+            "regret": plots.regret_against_horizon(self.runs, self.best_tunings),
+        }
+        if self._map:
+            figures["map"] = plots.regret_map(self._map, self.best_tunings)
+        return figures
+
+    def write_report(self, path: str | PathLike[str]) -> None:
+        """One HTML page that needs no other file and no network."""
+        from truecast.reporting.figures import data_url
+        from truecast.reporting.pages import render
+
+        page = render(
+            "lower_bound.html",
+            pictures={name: data_url(figure) for name, figure in self.figures().items()},
+            regret=grids.regret_grid(self.runs),
+            best=self.best_tunings and grids.best_grid(self.best_tunings),
+            potential=grids.potential_grid(self.runs),
+            overview=grids.overview_grid(self.runs),
+            details=[grids.statements_grid(run, notes=True) for run in self.runs],
+        )
+        Path(path).write_text(page, encoding="utf-8")
+
+
+def reproduce(
+    horizon: int | Iterable[int] | None = None,
+    tuning: str | Iterable[str] | None = None,
+    *,
+    eta: float | None = None,
+    gamma: float | None = None,
+    replicates: int | None = None,
+    search: bool | None = None,
+    seed: int | None = 0,
+    threads: int | None = None,
+    scheduler: Any = None,
+    report: str | PathLike[str] | None = None,
+    progress: Progress | None = None,
+) -> Reproduction:
+    """Simulate WSU-UX on the paper's sequences, and check every statement of its lower bound.
+
+    The keywords are the options of `truecast lower-bound`. `search` looks for the best valid
+    tuning and maps regret over the rates. By default a report gets both, and a call with no
+    horizon or tuning gets the first.
+
+    >>> reproduce(10**6, "corner").runs[0].statements["claim-2"].holds
+    False
+    """
+    if (eta is None) != (gamma is None) or (eta is not None and tuning):
+        raise InputError("give either tunings, or eta together with gamma")
+    with_map = search or (search is None and report is not None)
+    if search is None:
+        search = report is not None or (horizon is None and not tuning and eta is None)
+    horizons: Any = [horizon] if isinstance(horizon, numbers.Real | str) else horizon
+    horizons = list(dict.fromkeys(DEFAULT_HORIZONS if horizons is None else horizons))
+    if not horizons:
+        raise InputError("give at least one horizon")
+    if eta is not None and gamma is not None:
+        proofs = [("custom", Construction(rounds, eta, gamma)) for rounds in horizons]
+    else:
+        names = dict.fromkeys([tuning] if isinstance(tuning, str) else tuning or TUNINGS)
+        proofs = [(name, Construction.tuned(name, rounds)) for name in names for rounds in horizons]
+    for _, proof in proofs:
+        proof._require_valid()
+    if replicates is not None:
+        replicates = whole_number("replicates", replicates, 1, MAX_REPLICATES)
+    seed = checked_seed(seed)
+    check_writable(report)
+
+    plan = [
+        (proof, replicates or min(256, max(8, 2 * 10**9 // proof.horizon))) for _, proof in proofs
+    ]
+    with workers(threads, scheduler, progress) as crew:
+        evidence = gather(plan, seed, crew)
+        longest = max(10**6, *(proof.horizon for _, proof in proofs))
+        searched = [rounds for rounds in DEFAULT_HORIZONS if rounds <= longest]
+        best = best_tunings(searched, seed, crew) if search else []
+        mapped = regret_map(min(10**7, searched[-1]), seed, crew) if with_map else None
+    runs = [Run(name, seen) for (name, _), seen in zip(proofs, evidence, strict=True)]
+    result = Reproduction(runs, best, mapped)
+    if report is not None:
+        result.write_report(report)
+    return result
