@@ -1,0 +1,129 @@
+"""Works out whom to audit, and in which situations."""
+
+import importlib
+import inspect
+import runpy
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from truecast.auditing.result import Audit
+from truecast.checks import InputError, Progress, no_progress, whole_number
+from truecast.incentives.histories import LONGEST_HISTORY, Explorer
+from truecast.incentives.overlaps import overlaps
+from truecast.incentives.responses import MAX_LOOKAHEAD, Situation
+from truecast.incentives.search import find_lies
+from truecast.incentives.subjects import is_built_in
+from truecast.kernels.streams import checked_seed
+from truecast.learners.registry import RULES, Choice, choose, make_learner
+from truecast.pool import factory
+from truecast.pool.strategies import DEFAULT_ETA, Strategy, Tuner
+
+MAX_AUDITED_EXPERTS = 100
+#: Rates that are not given are tuned for so few rounds, because large rates make lies visible.
+HORIZON = 100
+_SINGLE_PRECISION = 5e-7
+
+
+def audit(
+    learner: Any,
+    *,
+    experts: int = 3,
+    lookahead: int = 1,
+    pool: bool = False,
+    history: int = LONGEST_HISTORY,
+    seed: int | None = 0,
+    progress: Progress | None = None,
+    **parameters: float | None,
+) -> Audit:
+    """Search states, beliefs and rivals' reports for a lie that pays, by running the real update.
+
+    `learner` is a name, a learner, a class of your own, or "module:Class". The search starts from
+    its present state, and goes up to `history` rounds further. The liar cares for its chance of
+    selection `lookahead` rounds on. With `pool`, the named rule is audited as a pool runs it.
+
+    >>> audit("wsu").lie_found, audit("hedge").lie_found
+    (False, True)
+    """
+    experts = whole_number("experts", experts, 2, MAX_AUDITED_EXPERTS)
+    lookahead = whole_number("lookahead", lookahead, 1, MAX_LOOKAHEAD)
+    history = whole_number("history", history, 0, 10**6)
+    generator = np.random.default_rng(checked_seed(seed))
+    choice = choose(learner, **parameters) if names_a_rule(learner) else None
+    if parameters and not choice:
+        raise InputError(f"{', '.join(parameters)} can be given only with a built-in rule's name")
+    situations: Sequence[Situation]
+    if pool:
+        if not choice or lookahead > 1:
+            raise InputError("a pool is audited by its rule's name, and with no lookahead")
+        name, warnings = choice.rule.name, []
+        make, rates = _pool_maker(choice, experts)
+        situations = overlaps(make, experts, generator)
+    else:
+        subject = _subject(learner, choice, experts, int(generator.integers(2**32)))
+        name = subject.name if is_built_in(subject) else type(subject).__name__
+        rates = subject.parameters if is_built_in(subject) else {}
+        explorer = Explorer(subject, history, generator)
+        situations, warnings = explorer.situations(lookahead), explorer.warnings
+    watch = progress or no_progress
+    lies = find_lies(situations, lambda done: watch(f"Auditing {name}", done, 1))
+    if not any(np.ptp(situation.on_grid, axis=1).any() for situation in situations):
+        warnings.append(
+            "No report ever changed the expert's probability, so no lie could pay. Does update "
+            "change the learner in place? If it learns late, raise the lookahead."
+        )
+    if lies and not choice and lies[0].response.gain < _SINGLE_PRECISION * lies[0].response.honest:
+        warnings.append("The gain is so small that rounding, as in float32, could explain it.")
+    return Audit(name, rates, situations, lies, warnings)
+
+
+def names_a_rule(learner: object) -> bool:
+    """As against "module:Class", a class or a learner."""
+    if not isinstance(learner, str):
+        return False
+    module, _, name = learner.rpartition(":")
+    return not (module and name.isidentifier()) or module.lower() in RULES
+
+
+def _subject(learner: Any, choice: Choice | None, n_experts: int, seed: int) -> Any:
+    if choice:
+        horizon = max(HORIZON, choice.rule.shortest_horizon(n_experts))
+        return make_learner(str(choice), n_experts, horizon=horizon, seed=seed)
+    if isinstance(learner, str):
+        learner = _find_class(*learner.rsplit(":", 1))
+    is_maker = isinstance(learner, type | partial) or inspect.isfunction(learner)
+    return _build(learner, n_experts) if is_maker else learner
+
+
+def _build(maker: Callable[..., Any], n_experts: int) -> Any:
+    parameters = inspect.signature(maker).parameters
+    if "n_experts" in parameters:
+        return maker(n_experts=n_experts)
+    first = next(iter(parameters.values()), None)
+    if first is None or (first.default is not first.empty and len(parameters) > 1):
+        raise InputError(
+            "cannot tell how to give this rule the number of experts. Name that argument n_experts"
+        )
+    return maker(n_experts)
+
+
+def _find_class(module: str, name: str) -> Any:
+    try:
+        is_file = module.endswith(".py")
+        found = runpy.run_path(module) if is_file else vars(importlib.import_module(module))
+    except (ImportError, OSError) as error:
+        raise InputError(f"cannot import {module}: {error}") from None
+    if name not in found:
+        raise InputError(f"{module} has nothing named {name}")
+    return found[name]
+
+
+def _pool_maker(choice: Choice, n_experts: int) -> tuple[Callable[[], Strategy], dict[str, float]]:
+    factory.check_poolable(choice)
+    if choice.rule.bandit:
+        tuner = Tuner(choice, HORIZON)
+        return partial(factory.hirer, tuner, 1), choice.rule.describe(tuner.rates(n_experts))
+    rates = factory.blend_rates(choice, DEFAULT_ETA)
+    return partial(factory.blender, choice, DEFAULT_ETA), choice.rule.describe(rates)

@@ -1,0 +1,1 @@
+"""What a selfish expert would do: best reports, the search for lies, and the paper's protocols."""

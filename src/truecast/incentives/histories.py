@@ -1,0 +1,126 @@
+"""Where to look for lies to a learner: states that it really reaches, and what rivals report."""
+
+import copy
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from truecast.checks import Floats, InputError
+from truecast.incentives import subjects
+from truecast.incentives.responses import NextRound
+
+LONGEST_HISTORY = 2**13
+_RANDOM_HISTORIES, _RANDOM_ROUNDS = 4, 32
+#: Updates that the search may spend on each report and outcome.
+_UPDATES = 1200
+_MOST_FUTURES = 120
+_NEGLIGIBLE = 1e-12
+_WAKINGS = 6
+
+#: Given the round and the current chances: the hire, and everyone's losses.
+_Script = Callable[[int, Floats], tuple[int, Floats]]
+
+
+class Reached(NamedTuple):
+    learner: Any
+    history: list[tuple[list[Any], int]]
+
+
+class Explorer:
+    def __init__(self, learner: Any, longest: int, generator: np.random.Generator) -> None:
+        self._start, self._longest, self._generator = learner, longest, generator
+        self._n_experts = subjects.check_subject(learner)
+        self.warnings: list[str] = []
+
+    def situations(self, lookahead: int) -> list[NextRound]:
+        """The starting state's come first, and are kept even if the rest must be sampled."""
+        branching = len(subjects.successors(self._start, 0, np.zeros(self._n_experts)))
+        hires = self._n_experts if subjects.is_bandit(self._start) else 1
+        cost = branching * (2 * hires * branching) ** (lookahead - 1)
+        if cost > _MOST_FUTURES:
+            raise InputError(
+                f"each report has {cost:,} futures to enumerate, past the limit of "
+                f"{_MOST_FUTURES}. Lower the lookahead or the number of experts"
+            )
+        first, *others = (list(self._around(state, lookahead)) for state in self._states())
+        rest = [situation for group in others for situation in group]
+        shuffled = [rest[n] for n in self._generator.permutation(len(rest))]
+        affordable = _UPDATES // cost
+        return [*first[: affordable // 2], *shuffled][:affordable]
+
+    def _states(self) -> Iterator[Reached]:
+        yield Reached(self._start, [])
+        experts, generator = np.arange(self._n_experts), self._generator
+
+        def losing(losers: Any) -> _Script:
+            losses = np.isin(experts, losers).astype(float)
+            return lambda number, chances: (int(np.argmax(chances * losses)), losses)
+
+        def at_random(number: int, chances: Floats) -> tuple[int, Floats]:
+            hire = generator.choice(experts, p=chances / chances.sum())
+            return int(hire), generator.random(len(experts)).round(2)
+
+        # One expert sinks, or all but one do: a low weight, a high one, and lopsided rivals.
+        for losers in (experts[:1], experts[:-1]) if len(experts) > 2 else ([0], [1]):
+            yield from self._follow(losing(losers), self._longest)
+        for _ in range(_RANDOM_HISTORIES):
+            yield from self._follow(at_random, min(self._longest, _RANDOM_ROUNDS))
+
+    def _follow(self, script: _Script, rounds: int) -> Iterator[Reached]:
+        """Stops to look whenever the rounds double, or the least chance falls by a third.
+
+        A rule that learns in batches is also seen just before each of its first few moves.
+        """
+        learner, chances = copy.deepcopy(self._start), subjects.chances(self._start)
+        history: list[tuple[list[Any], int]] = []
+        last_seen, idle, wakings = chances.min(), False, 0
+        for number in range(1, rounds + 1):
+            before, earlier = learner, chances
+            hire, losses = script(number, chances)
+            learner, arguments = _gentle_step(learner, hire, losses, chances)
+            chances = subjects.chances(learner)
+            if not subjects.is_distribution(chances):
+                self.warnings = [
+                    f"After {number:,} updates the probabilities were no longer a distribution, "
+                    "so that history stopped there. Rounding may be building up in their sum."
+                ]
+                return
+            was_idle, idle = idle, bool((chances == earlier).all())
+            if was_idle and not idle and (wakings := wakings + 1) <= _WAKINGS:
+                yield Reached(before, list(history))
+            repeats = history.pop()[1] if history and history[-1][0] == arguments else 0
+            history.append((arguments, repeats + 1))
+            if number & (number - 1) == 0 or chances.min() < last_seen / 1.5:
+                last_seen = chances.min()
+                yield Reached(learner, list(history))
+            if chances.min() < _NEGLIGIBLE and number > 4:
+                return
+
+    def _around(self, state: Reached, lookahead: int) -> Iterator[NextRound]:
+        n_experts, generator = self._n_experts, self._generator
+        chances, bandit = subjects.chances(state.learner), subjects.is_bandit(state.learner)
+        experts = (chances.argmin(), chances.argmax(), generator.integers(n_experts))
+        split = (np.arange(n_experts) % 2).astype(float)
+        for expert in dict.fromkeys(map(int, experts)):
+            profiles = [np.full(n_experts, x) for x in (0.5, 0.0, 1.0)]
+            profiles += [split, generator.random(n_experts).round(2)]
+            for reports in profiles[: 1 if bandit and lookahead == 1 else None]:
+                later = [
+                    (round(generator.random(), 2), profiles[generator.integers(len(profiles))])
+                    for _ in range(lookahead - 1)
+                ]
+                if chances[expert] > 0 or not bandit:
+                    yield NextRound(state.learner, expert, reports, later, history=state.history)
+
+
+def _gentle_step(learner: Any, hire: int, losses: Floats, chances: Floats) -> tuple[Any, list[Any]]:
+    """An updated copy, with the losses scaled down if a weight would more than halve."""
+    for scale in 0.25 ** np.arange(24):
+        arguments = subjects.update_arguments(learner, hire, scale * losses)
+        recorded = [np.asarray(argument).tolist() for argument in arguments]
+        twin = copy.deepcopy(learner)
+        twin.update(*arguments)
+        if not subjects.is_bandit(learner) or subjects.chances(twin)[hire] >= chances[hire] / 2.01:
+            break
+    return twin, recorded

@@ -1,0 +1,207 @@
+"""The report that serves an expert best, found by running the learner's real update."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import minimize_scalar
+
+from truecast.checks import Floats, InputError, one_of, unit_array, unit_number, whole_number
+from truecast.incentives.subjects import chances, check_subject, is_bandit, is_built_in, successors
+from truecast.learners.learner import Learner
+from truecast.scoring import absolute_loss, squared_loss
+
+LossName: TypeAlias = Literal["squared", "absolute"]
+ReputationName: TypeAlias = Literal["probability", "weight"]
+#: The learner before and after, and the expert, give what that expert cares about.
+Reputation: TypeAlias = Callable[[Any, Any, int], float]
+
+GRID = np.linspace(0, 1, 21)
+MAX_LOOKAHEAD = 4
+#: A gain below this part of a payoff may be rounding error, and is no lie.
+ROUNDING = 1e-11
+
+
+def _raw_weight(before: Any, after: Any, expert: int) -> float:
+    if isinstance(before, Learner) and before._rule.raw_weight:
+        return before._rule.raw_weight(before._state, after._state, expert)
+    if not hasattr(after, "weights"):
+        raise InputError(f"{type(after).__name__} has no `weights` to serve as reputation")
+    return float(after.weights[expert])
+
+
+LOSSES = {"squared": squared_loss, "absolute": absolute_loss}
+REPUTATIONS: dict[str, Reputation] = {
+    "probability": lambda before, after, expert: float(chances(after)[expert]),
+    "weight": _raw_weight,
+}
+
+
+class Response(NamedTuple):
+    belief: float
+    report: float
+    #: The expected payoffs of reporting `belief`, and of reporting `report`.
+    honest: float
+    best: float
+
+    @property
+    def gain(self) -> float:
+        return self.best - self.honest
+
+    @property
+    def distortion(self) -> float:
+        return abs(self.report - self.belief)
+
+
+class Situation(ABC):
+    """An expert is about to report, and everything but its belief is fixed."""
+
+    @abstractmethod
+    def payoff(self, report: float, outcome: int) -> float:
+        """The expert's expected reputation, given the outcome."""
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """Enough to set the situation up again, as JSON."""
+
+    def noise(self, payoff: Any) -> Any:
+        """The largest gain that rounding could explain."""
+        return ROUNDING
+
+    def expected(self, report: float, belief: float) -> float:
+        return belief * self.payoff(report, 1) + (1 - belief) * self.payoff(report, 0)
+
+    @cached_property
+    def on_grid(self) -> Floats:
+        """Payoffs [outcome, report]. They serve every belief."""
+        return np.array([[self.payoff(report, y) for report in GRID.tolist()] for y in (0, 1)])
+
+    def respond(self, belief: float) -> Response:
+        """The best report: the grid's highest peaks are refined, and a tie goes to the belief."""
+        values = np.array([1 - belief, belief]) @ self.on_grid
+        honest = self.expected(belief, belief)
+        found = [(float(values.max()), float(GRID[values.argmax()]))]
+        padded = np.pad(values, 1, constant_values=-np.inf)
+        peaks = np.flatnonzero((values > padded[:-2]) & (values >= padded[2:]))
+        for centre in GRID[peaks[np.argsort(-values[peaks])[:3]]]:
+            refined = minimize_scalar(
+                lambda report: -self.expected(float(report), belief),
+                bounds=(max(0, centre - GRID[1]), min(1, centre + GRID[1])),
+                method="bounded",
+                options={"xatol": 1e-7},
+            )
+            found.append((-float(refined.fun), float(refined.x)))
+        best, report = max(found)
+        if best - honest <= self.noise(honest):
+            return Response(belief, belief, honest, honest)
+        return Response(belief, report, honest, best)
+
+
+@dataclass(eq=False)
+class NextRound(Situation):
+    """The paper's Definition 2. Under bandit feedback, the expert has just been hired."""
+
+    learner: Any
+    expert: int
+    reports: Floats
+    #: For each further round that the expert plans for: its belief, and everyone's reports.
+    later: Sequence[tuple[float, Floats]] = ()
+    loss: LossName = "squared"
+    reputation: ReputationName = "probability"
+    #: The updates that led to this state, as [arguments, times].
+    history: Sequence[tuple[list[Any], int]] = ()
+
+    def payoff(self, report: float, outcome: int) -> float:
+        payoff = self._after(self.learner, self.expert, report, self.reports, outcome, 0)
+        if not math.isfinite(payoff):
+            raise InputError(
+                f"{type(self.learner).__name__} gave a probability of {payoff} when expert "
+                f"{self.expert} reported {report:g} and the outcome was {outcome}, from "
+                f"probabilities {chances(self.learner)}. It must handle every loss from 0 to 1"
+            )
+        return payoff
+
+    def _after(
+        self, learner: Any, hire: int, report: float, reports: Floats, outcome: int, depth: int
+    ) -> float:
+        losses = LOSSES[self.loss](reports, outcome)
+        losses[self.expert] = LOSSES[self.loss](report, outcome)
+        branches = successors(learner, hire, losses)
+        return sum(chance * self._prospect(state, depth) for chance, state in branches)
+
+    def _prospect(self, learner: Any, depth: int) -> float:
+        """In later rounds the expert is honest, and each outcome is independent of the last."""
+        if depth == len(self.later):
+            return REPUTATIONS[self.reputation](self.learner, learner, self.expert)
+        belief, reports = self.later[depth]
+        hires = enumerate(chances(learner).tolist()) if is_bandit(learner) else [(0, 1.0)]
+        return sum(
+            drawn * happens * self._after(learner, hire, belief, reports, outcome, depth + 1)
+            for hire, drawn in hires
+            for outcome, happens in enumerate((1 - belief, belief))
+            if drawn > 0
+        )
+
+    def noise(self, payoff: Any) -> Any:
+        # Built-in rules keep small weights to full precision. A user's may get one as 1 − x.
+        return ROUNDING * (abs(payoff) + 1e-290 if is_built_in(self.learner) else 1 + abs(payoff))
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "expert": self.expert,
+            "reports": self.reports.tolist(),
+            "later": [[belief, reports.tolist()] for belief, reports in self.later],
+            "probabilities": chances(self.learner).tolist(),
+            "state": self.learner.to_dict() if is_built_in(self.learner) else None,
+            "history": [{"update": update, "times": times} for update, times in self.history],
+        }
+
+
+def best_report(
+    learner: Any,
+    expert: int,
+    belief: float,
+    reports: ArrayLike | None = None,
+    *,
+    later: Sequence[tuple[float, ArrayLike]] = (),
+    loss: LossName = "squared",
+    reputation: ReputationName = "probability",
+) -> float:
+    """The report that maximises the expert's expected probability of selection in the next round.
+
+    `reports` holds everyone's, 0.5 by default; the expert's own entry is ignored. `later` extends
+    the plan by a round for each `(belief, reports)`. With `reputation="weight"` the expert cares
+    for its weight before normalising. A tie gives the belief. The learner is left unchanged.
+
+    >>> from truecast import MWU
+    >>> round(best_report(MWU(2, eta=0.4), 0, belief=0.7, reports=[0, 0]), 3)
+    0.659
+    """
+    n_experts = check_subject(learner)
+    expert = whole_number("expert", expert, 0, n_experts - 1)
+    if len(later) >= MAX_LOOKAHEAD:
+        raise InputError(f"later can hold at most {MAX_LOOKAHEAD - 1} rounds")
+    if later and reputation == "weight" and is_bandit(learner):
+        raise InputError("a bandit's raw weight is defined for the next round only")
+
+    def rivals(given: Any) -> Floats:
+        if given is None:
+            return np.full(n_experts, 0.5)
+        if np.ndim(given) == 1:
+            given = [0.5 if position == expert else x for position, x in enumerate(given)]
+        return unit_array("reports", given, n_experts)
+
+    situation = NextRound(
+        learner,
+        expert,
+        rivals(reports),
+        [(unit_number("a later belief", then), rivals(others)) for then, others in later],
+        one_of("loss", loss, LOSSES),
+        one_of("reputation", reputation, REPUTATIONS),
+    )
+    return situation.respond(unit_number("belief", belief)).report
