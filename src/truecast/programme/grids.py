@@ -1,0 +1,88 @@
+"""A programme's tables, as text for the terminal and the page."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+from truecast.reporting.formats import Grid, percent, signed
+
+_Rows: TypeAlias = Sequence[Mapping[str, Any]]
+
+
+def moment(time: str | None) -> str:
+    return f"{time[:10]} {time[11:19].removesuffix(':00')} UTC" if time else ""
+
+
+def _probability(value: float | None) -> str:
+    return "" if value is None else f"{value:.4g}"
+
+
+def _outcome(row: Mapping[str, Any]) -> str:
+    return str(row["outcome"] or row["status"]) + " (corrected)" * bool(row["corrected"])
+
+
+def prospect(bounds: Sequence[float]) -> str:
+    return " to ".join(dict.fromkeys(map(signed, bounds)))
+
+
+def standings_grid(rows: _Rows) -> Grid:
+    cells = [
+        [
+            row["forecaster"] + " (leaving)" * (row["status"] == "leaving"),
+            percent(row["weight"]),
+            f"{row['credit']:.4f}",
+            f"{row['staked']:.4f}",
+        ]
+        for row in rows
+    ]
+    note = "A weight is a forecaster's part of all credit, staked or not."
+    return Grid("Standings", ["forecaster", "weight", "credit", "staked"], cells, note=note)
+
+
+def events_grid(rows: _Rows, note: str = "") -> Grid:
+    hiring = any(row["hire"] for row in rows)
+    cells = [
+        [
+            row["event"],
+            _outcome(row),
+            _probability(row["forecast"]),
+            row["hire"] or str(row["reports"]),
+            moment(row["deadline"]),
+        ]
+        for row in rows
+    ]
+    header = ["event", "status", "forecast", "hire" if hiring else "reports", "deadline"]
+    return Grid("Events", header, cells, (0, 1, 3) if hiring else (0, 1), note)
+
+
+def stakes_grid(rows: _Rows) -> Grid:
+    cells = [
+        [
+            row["event"],
+            row["status"],
+            _probability(row["report"]),
+            f"{row['stake']:.4f}",
+            *map(prospect, (row["if_yes"], row["if_no"])),
+        ]
+        for row in rows
+    ]
+    header = ["event", "status", "report", "stake", "if yes", "if no"]
+    note = "In credit. A blended event's stake is fixed only when it locks."
+    return Grid("At stake", header, cells, (0, 1), note)
+
+
+def history_grid(rows: _Rows, title: str) -> Grid:
+    cells = [
+        [
+            row["event"],
+            _outcome(row),
+            _probability(row["report"]),
+            f"{row['stake']:.4f}",
+            signed(row["change"]),
+            percent(row["weight_after"]),
+            row["reason"],
+        ]
+        for row in rows
+    ]
+    header = ["event", "outcome", "report", "stake", "change", "weight", "why"]
+    note = "Stakes and changes are in credit. Weights also move when someone joins or leaves."
+    return Grid(title, header, cells, (0, 1, 6), note)

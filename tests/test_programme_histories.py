@@ -1,0 +1,99 @@
+"""Any mixture of actions conserves credit, verifies, and equals a fresh replay."""
+
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from unittest import mock
+
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+
+import truecast as tc
+from truecast.programme import ledger
+from truecast.programme.rules import Conflict
+from truecast.programme.state import State
+
+picks = st.integers(0, 50)
+outcomes = st.sampled_from(["yes", "no", "void"])
+
+
+class Running(RuleBasedStateMachine):
+    @initialize(learner=st.sampled_from(["wsu", "wsu", "chord-exp3:eta=0.4", "lb-prod", "wsu-ux"]))
+    def create(self, learner):
+        self.folder = tempfile.TemporaryDirectory()
+        self.path, self.names = Path(self.folder.name, "pool"), ["a", "b", "c"]
+        self.snapshots = mock.patch.object(ledger, "_SNAPSHOT_EVERY", 5)
+        self.snapshots.start()
+        self.pool = tc.Programme.create(self.path, learner)
+        self.pool.join(self.names)
+
+    def pick(self, number, *statuses):
+        events = [each for each in self.pool.events()["events"] if each["status"] in statuses]
+        if not events:
+            raise Conflict
+        return events[number % len(events)]["event"]
+
+    @rule()
+    def join(self):
+        self.names.append(f"f{len(self.names)}")
+        self.pool.join(self.names[-1])
+
+    @rule(who=picks)
+    def leave(self, who):
+        with suppress(Conflict):
+            self.pool.leave(self.names[who % len(self.names)])
+
+    @rule(reports=st.lists(st.floats(0, 1), max_size=4), at_once=st.booleans())
+    def open(self, reports, at_once):
+        event = self.pool.open(f"e{len(self.pool.events()['events'])}")["event"]
+        for name, said in zip(self.names, reports, strict=False):
+            with suppress(Conflict):
+                self.pool.report(event, name, said)
+        if at_once:
+            self.pool.lock(event)
+
+    @rule(events=st.lists(picks, min_size=1, max_size=3))
+    def lock(self, events):
+        with suppress(Conflict):
+            self.pool.lock(self.pick(event, "open") for event in events)
+
+    @rule(event=picks, outcome=outcomes)
+    def resolve(self, event, outcome):
+        with suppress(Conflict):
+            self.pool.resolve(self.pick(event, "open", "locked"), outcome)
+
+    @rule(event=picks, outcome=outcomes)
+    def correct(self, event, outcome):
+        with suppress(Conflict):
+            self.pool.resolve(self.pick(event, "resolved"), outcome, correct=True)
+
+    @rule()
+    def restart(self):
+        before = self.pool.standings(), self.pool.events()
+        self.pool.close()
+        self.pool = tc.Programme.load(self.path)
+        assert (self.pool.standings(), self.pool.events()) == before
+
+    @invariant()
+    def credit_is_conserved_and_equals_a_replay(self):
+        standings = self.pool.standings()
+        credits = [row["credit"] for row in standings["forecasters"]]
+        assert min(credits) >= 0 and sum(credits) == pytest.approx(len(self.names), abs=1e-12)
+        fresh = self.pool._ledger.replayed(State(), standings["entries"])
+        with self.pool._ledger.reading() as state:
+            assert state.credit.to_dict() == fresh.credit.to_dict()
+
+    def teardown(self):
+        if hasattr(self, "pool"):
+            self.snapshots.stop()
+            assert self.pool.verify()["head"] == self.pool.standings()["head"]
+            for name in self.names:
+                assert all(row["stake"] >= 0 for row in self.pool.stakes(name)["events"])
+            self.pool.close()
+            self.folder.cleanup()
+
+
+TestRunning = Running.TestCase
+TestRunning.settings = settings(max_examples=40, stateful_step_count=35)

@@ -1,0 +1,167 @@
+import re
+
+import pytest
+from conftest import serving
+from fastapi.testclient import TestClient
+
+import truecast as tc
+from truecast.programme.verification import verify
+from truecast.service.app import make_app
+
+SEALED, MARKUP = 0.87654, "<script>x</script>"
+#: Each route's body, and its status for no token, a wrong one, b's, a's and the operator's.
+ROUTES = {
+    "GET standings": (None, [200, 401, 200, 200, 200]),
+    "GET events": (None, [200, 401, 200, 200, 200]),
+    "GET log": (None, [200, 401, 200, 200, 200]),
+    "GET stakes?forecaster=a": (None, [401, 401, 403, 200, 403]),
+    "GET history?forecaster=a": (None, [401, 401, 403, 200, 200]),
+    "GET export": (None, [401, 401, 403, 403, 200]),
+    "GET verify": (None, [401, 401, 403, 403, 200]),
+    "POST report": (
+        {"event": "e", "forecaster": "a", "probability": 0.1},
+        [401, 401, 403, 200, 403],
+    ),
+    "POST token": ({"forecaster": "a"}, [401, 401, 403, 200, 200]),
+    "POST join": ({"forecasters": ["c"]}, [401, 401, 403, 403, 200]),
+    "POST leave": ({"forecaster": "b"}, [401, 401, 403, 403, 200]),
+    "POST open": ({"event": "f"}, [401, 401, 403, 403, 200]),
+    "POST lock": ({"events": ["e"]}, [401, 401, 403, 403, 200]),
+    "POST resolve": ({"event": "e", "outcome": "void"}, [401, 401, 403, 403, 200]),
+}
+
+
+@pytest.fixture
+def pool(tmp_path):
+    with tc.Programme.create(tmp_path / "season.pool") as programme:
+        programme.join("a", "b", MARKUP)
+        programme.open("e")
+        programme.report("e", "a", SEALED)
+        yield programme
+
+
+@pytest.fixture
+def client(pool):
+    return TestClient(make_app(pool))
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"} if token else {}
+
+
+def test_the_table_covers_every_route(client):
+    paths = client.get("/openapi.json").json()["paths"]
+    described = {f"{method.upper()} {path[8:]}" for path in paths for method in paths[path]}
+    assert described == {route.split("?")[0] for route in ROUTES}
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_who_may_use_each_route(pool, client, route):
+    (method, path), (body, statuses) = route.split(), ROUTES[route]
+    tokens = [None, "wrong", pool.token("b"), pool.token("a"), pool.token()]
+    for who, (token, status) in enumerate(zip(tokens, statuses, strict=True)):
+        head = pool.standings()["head"]
+        response = client.request(method, f"/api/v1/{path}", json=body, headers=bearer(token))
+        assert response.status_code == status
+        assert status == 200 or pool.standings()["head"] == head
+        if path != "lock":
+            assert (str(SEALED) in response.text) == (path.startswith("stakes") and who == 3)
+
+
+def test_tokens_are_hashed_and_replaceable(pool, client, tmp_path):
+    old = pool.token("a")
+    new = client.post("/api/v1/token", json={}, headers=bearer(old)).json()["token"]
+    assert [client.get("/api/v1/stakes", headers=bearer(t)).status_code for t in (old, new)] == [
+        401,
+        200,
+    ]
+    assert new.encode() not in (tmp_path / "season.pool").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        *(
+            (f'{{"event": "e", "probability": {x}}}', 422)
+            for x in ("NaN", "1e999", "1.5", "true", '"1"')
+        ),
+        ('{"event": "e", "probability": 0.5, "extra": 1}', 422),
+        ("{", 422),
+        ('{"event": "f", "probability": 1}', 404),
+        ('{"event": "\\u001b", "probability": 1}', 400),
+        (" " * 70_000, 413),
+        (iter([b" " * 40_000] * 2), 413),
+    ],
+    ids=lambda value: str(value)[:40] if isinstance(value, str | int) else "chunked",
+)
+def test_bad_reports_are_refused(pool, client, body, status):
+    headers, head = (
+        bearer(pool.token("b")) | {"Content-Type": "application/json"},
+        pool.standings()["head"],
+    )
+    response = client.post("/api/v1/report", content=body, headers=headers)
+    assert response.status_code == status and response.json()["detail"]
+    assert pool.standings()["head"] == head
+
+
+def test_the_operator_cannot_read_a_sealed_report_by_replacing_a_token(pool, client):
+    token = pool.token()
+    for _ in range(2):
+        body = {"forecaster": "a"}
+        token = client.post("/api/v1/token", json=body, headers=bearer(token)).json()["token"]
+        (row,) = client.get("/api/v1/stakes", headers=bearer(token)).json()["events"]
+        assert (row["reported"], row["report"], row["if_yes"]) == (True, None, [-0.25, 0.25])
+    assert "87.6" not in client.post("/sign-in", data={"token": token}).text
+    pool.report("e", "a", 0.3)
+    assert "<strong>30%</strong>" in client.get("/").text
+
+
+def test_conflicts_and_the_log_over_http(pool, client):
+    body = {"event": "e", "outcome": "yes"}
+    assert (
+        client.post("/api/v1/resolve", json=body, headers=bearer(pool.token())).status_code == 409
+    )
+    assert (
+        verify(client.get("/api/v1/log").text.splitlines(), pool.standings()["head"])["entries"]
+        == 4
+    )
+
+
+def test_the_pages_forms_need_a_forecasters_token_and_the_pages_key(pool, client):
+    form = {"event": "e", "probability": "70%"}
+    assert client.post("/report", data=form).status_code == 401
+    for token in ("", "wrong", pool.token()):
+        assert client.post("/sign-in", data={"token": token}).status_code == 401
+    page = client.post("/sign-in", data={"token": pool.token("b")}).text
+    assert "Signed in" in page and "87.6" not in page and MARKUP not in page
+    assert client.post("/report", data=form | {"key": "é"}).status_code == 403
+    form["key"] = re.search(r'name="key" value="(\w+)"', page)[1]
+    for typed in ("70", "NaN", ""):
+        assert client.post("/report", data=form | {"probability": typed}).status_code == 400
+    assert "<strong>70%</strong>" in client.post("/report", data=form).text
+    assert client.get("/api/v1/stakes").status_code == 401
+    assert "Signed in" not in client.post("/sign-out").text
+
+
+def test_a_forecaster_reports_in_a_browser_and_sees_the_standings_move(pool, browser, tmp_path):
+    with serving(tmp_path / "season.pool") as url:
+        browser.set_viewport_size({"width": 375, "height": 700})
+        browser.goto(url)
+        browser.get_by_label("Your token").fill(pool.token("b"))
+        browser.get_by_role("button", name="Sign in").click()
+        browser.get_by_label("Chance of yes").fill("20%")
+        browser.get_by_role("button", name="Report").click()
+        browser.get_by_text("Your report is 20%").wait_for()
+        assert "If yes: -0.1600 to +0.0900" in browser.inner_text("main")
+        assert browser.inner_text("main").count("33.3%") == 3
+        pool.lock("e")
+        pool.resolve("e", "no")
+        browser.reload()
+        standings = browser.locator("h2:text('Standings') + div tbody tr").all_inner_texts()
+        assert [row.split("\t")[:2] for row in standings] == [
+            ["b", "36.4%"],
+            [MARKUP, "33.3%"],
+            ["a", "30.3%"],
+        ]
+        assert browser.evaluate("document.images[0].naturalWidth") > 0
+        assert browser.evaluate("document.documentElement.scrollWidth") <= 375

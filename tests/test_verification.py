@@ -1,0 +1,157 @@
+import hashlib
+import hmac
+import json
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+import truecast as tc
+from truecast.programme import draws
+from truecast.programme.entries import canonical, digest
+from truecast.programme.verification import verify
+
+
+def make_log(folder, learner):
+    programme = tc.Programme.create(folder / "p", learner)
+    programme.join("a", "b", "c")
+    for event in "efgh":
+        hire = programme.open(event)["hire"]
+        for name, said in zip([hire] if hire else "abc", (0.8, 0.3, 0.6), strict=False):
+            programme.report(event, name, 0.123456 if event == "h" else said)
+        if event != "h":
+            programme.lock(event)
+            programme.resolve(event, "no")
+        if event == "f":
+            programme.resolve("e", "yes", correct=True)
+    head = programme.log(folder / "log")["head"]
+    return (folder / "log").read_text().splitlines(), head
+
+
+def rechained(entries):
+    """What a dishonest operator would publish: every hash is right."""
+    head = ""
+    for number, entry in enumerate(entries, start=1):
+        body = {k: v for k, v in entry.items() if k != "hash"} | {
+            "number": number,
+            "previous": head,
+        }
+        yield canonical(body | {"hash": (head := digest(canonical(body)))})
+
+
+def test_any_change_or_cut_up_to_a_published_head_fails(tmp_path):
+    lines, head = make_log(tmp_path, "chord-exp3")
+    assert verify(lines, head)["draws"] == 4
+    assert verify(lines, json.loads(lines[5])["hash"])["head"] == head
+    for n, line in enumerate(lines):
+        edits = [line[:i] + "01"[line[i] == "0"] + line[i + 1 :] for i in range(0, len(line), 23)]
+        for changed in (
+            lines[:n],
+            lines[:n] + lines[n + 1 :],
+            *([*lines[:n], e, *lines[n + 1 :]] for e in edits),
+        ):
+            with pytest.raises(ValueError):
+                verify(changed, head)
+    entries = list(map(json.loads, lines))
+    entries[-1]["commitment"] = "0" * 64
+    verify(rechained(entries), None)
+    with pytest.raises(ValueError, match="changed or cut"):
+        verify(rechained(entries), head)
+
+
+@pytest.mark.parametrize(
+    ("learner", "action", "key", "forge", "message"),
+    [
+        ("lb-prod", "open", "hire", lambda hire: "a" if hire != "a" else "b", "gives hire"),
+        ("lb-prod", "open", "link", lambda link: "ab" * 32, "published chain"),
+        ("lb-prod", "open", "fraction", lambda fraction: fraction * 1.0001, "gives fraction"),
+        ("lb-prod", "open", "division", lambda division: [1 / 3] * 3, "gives division"),
+        ("lb-prod", "resolve", "payouts", lambda paid: dict.fromkeys(paid, 0.5), "gives payouts"),
+        ("wsu", "resolve", "payouts", lambda paid: paid | {"a": paid["a"] + 1e-6}, "gives payouts"),
+        ("wsu", "resolve", "outcome", lambda outcome: "yes", "gives payouts"),
+        ("wsu", "lock", "fraction", lambda fraction: 0.1, "gives fraction"),
+        ("wsu", "lock", "forecasts", lambda forecasts: {"g": 0.5}, "gives forecasts"),
+        (
+            "wsu",
+            "lock",
+            "reports",
+            lambda r: {"g": r["g"] | {"a": [0.1, r["g"]["a"][1]]}},
+            "commitments",
+        ),
+        ("wsu", "lock", "reports", lambda r: {"g": {"a": r["g"]["a"]}}, "commitments"),
+        ("wsu", "report", "time", lambda time: time[:10], "time"),
+    ],
+)
+def test_a_forgery_fails_even_with_every_hash_right(tmp_path, learner, action, key, forge, message):
+    entries = list(map(json.loads, make_log(tmp_path, learner)[0]))
+    target = next(e for e in reversed(entries) if e["action"] == action)
+    target[key] = forge(target[key])
+    with pytest.raises(ValueError, match=f"line {target['number']}: .*{message}"):
+        verify(rechained(entries), None)
+
+
+def test_the_log_holds_no_secret_and_draws_follow_the_documented_recipe(tmp_path):
+    lines, _ = make_log(tmp_path, "chord-exp3")
+    with closing(sqlite3.connect(tmp_path / "p")) as db:
+        seed, *_, (said, salt) = (
+            json.loads(s) for (s,) in db.execute("SELECT secret FROM entries WHERE secret NOT NULL")
+        )
+    text, entries = "\n".join(lines), list(map(json.loads, lines))
+    for secret in (seed, salt, f"[{said}", draws.hashed(seed, draws.CHAIN_LINKS - 5)):
+        assert secret not in text
+    link = bytes.fromhex(entries[2]["link"])
+    assert hashlib.sha256(link).hexdigest() == entries[0]["anchor"]
+    uniform = int(hmac.new(link, b"truecast draw", "sha256").hexdigest()[:16], 16) / 2**64
+    assert entries[2]["hire"] == "abc"[int(3 * uniform)]
+
+
+def test_draws_are_uniform():
+    link, numbers = "00" * 32, []
+    for _ in range(8000):
+        numbers.append(draws.uniform(link := draws.hashed(link)))
+    assert abs(np.histogram(numbers, 8, (0, 1))[0] - 1000).max() < 4 * 30
+
+
+@pytest.mark.parametrize("text", ["", "[]", "{}", "null", "a,b", "[" * 10**5])
+def test_what_is_not_a_log(text):
+    with pytest.raises(ValueError, match=r"empty|not an entry"):
+        verify([text], None)
+
+
+def test_chains_cannot_be_announced_to_suit_the_draws(tmp_path, monkeypatch):
+    monkeypatch.setattr(draws, "CHAIN_LINKS", 6)
+    entries = list(map(json.loads, make_log(tmp_path, "lb-prod")[0]))
+    (renewal,) = (entry for entry in entries if entry["action"] == "renew")
+    others = [entry for entry in entries if entry is not renewal]
+    verify(rechained(entries), None)
+    for forged in (others, [*entries, renewal], [*others[:2], renewal, *others[2:]]):
+        with pytest.raises(ValueError, match="exactly when half"):
+            verify(rechained(forged), None)
+    with pytest.raises(ValueError, match="gives links"):
+        verify(rechained([entries[0] | {"links": 1}]), None)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        ("secret = replace(secret, '0.123456', '0.9')", "sealed report by 'a' on 'h'"),
+        ("secret = '\"00\"' WHERE number = 1", "secret of the chain"),
+        ("body = replace(body, ':', ';') WHERE action = 'correct'", "damaged at entry"),
+    ],
+)
+def test_damage_to_a_pools_own_file(tmp_path, damage, message):
+    make_log(tmp_path, "wsu")
+    with closing(sqlite3.connect(tmp_path / "p")) as db:
+        db.executescript(f"DROP TRIGGER never_edited; UPDATE entries SET {damage}")
+    with pytest.raises(ValueError, match=message):
+        tc.Programme.load(tmp_path / "p").verify()
+
+
+def test_a_cached_state_that_disagrees_with_the_log(tmp_path):
+    make_log(tmp_path, "wsu")
+    programme = tc.Programme.load(tmp_path / "p")
+    with programme._ledger.reading() as state:
+        state.credit.free[0] += 1
+    with pytest.raises(ValueError, match="snapshot disagrees"):
+        programme.verify()
