@@ -1,0 +1,79 @@
+"""Decide which forecasters to trust or hire, by rules that reward honest reports.
+
+The names in `_HOMES` are the whole public Python interface. Every submodule is internal.
+Each name is imported on first use, so that the command starts quickly.
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from truecast.auditing.audit import audit as audit
+    from truecast.auditing.result import Audit as Audit
+    from truecast.backtesting.backtest import backtest as backtest
+    from truecast.backtesting.result import Backtest as Backtest
+    from truecast.checks import InputError as InputError
+    from truecast.incentives.responses import best_report as best_report
+    from truecast.incentives.selfish import SelfishPlay as SelfishPlay
+    from truecast.incentives.selfish import simulate_selfish as simulate_selfish
+    from truecast.learners.chord_exp3 import ChordEXP3 as ChordEXP3
+    from truecast.learners.chord_tsallis import ChordTsallis as ChordTsallis
+    from truecast.learners.elf_x import ELFX as ELFX
+    from truecast.learners.exp3 import EXP3 as EXP3
+    from truecast.learners.hedge import Hedge as Hedge
+    from truecast.learners.lb_prod import LBProd as LBProd
+    from truecast.learners.ml_prod import MLProd as MLProd
+    from truecast.learners.mwu import MWU as MWU
+    from truecast.learners.registry import learner_from_dict as learner_from_dict
+    from truecast.learners.registry import make_learner as make_learner
+    from truecast.learners.tsallis_inf import TsallisINF as TsallisINF
+    from truecast.learners.wsu import WSU as WSU
+    from truecast.learners.wsu_ux import WSUUX as WSUUX
+    from truecast.learners.wsu_ux_biased import WSUUXBiased as WSUUXBiased
+    from truecast.lower_bound.construction import Construction as Construction
+    from truecast.lower_bound.study import Reproduction as Reproduction
+    from truecast.lower_bound.study import reproduce as reproduce
+    from truecast.programme.programme import Programme as Programme
+    from truecast.river_policy import RiverPolicy as RiverPolicy
+    from truecast.scoring import brier as brier
+    from truecast.simulation import scenarios as scenarios
+    from truecast.simulation.engine import Simulation as Simulation
+    from truecast.simulation.engine import simulate as simulate
+    from truecast.wagering import wager as wager
+
+_HOMES = {
+    "backtesting.backtest": "backtest",
+    "backtesting.result": "Backtest",
+    "checks": "InputError",
+    "auditing.audit": "audit",
+    "auditing.result": "Audit",
+    "incentives.responses": "best_report",
+    "incentives.selfish": "simulate_selfish SelfishPlay",
+    "learners.registry": (
+        "make_learner learner_from_dict WSU Hedge MWU MLProd ELFX "
+        "WSUUX EXP3 ChordEXP3 WSUUXBiased LBProd TsallisINF ChordTsallis"
+    ),
+    "lower_bound.construction": "Construction",
+    "lower_bound.study": "reproduce Reproduction",
+    "programme.programme": "Programme",
+    "river_policy": "RiverPolicy",
+    "scoring": "brier",
+    "simulation.engine": "simulate Simulation scenarios",
+    "wagering": "wager",
+}
+_HOME_OF = {name: module for module, names in _HOMES.items() for name in names.split()}
+# RiverPolicy is left out, so that a star import and help() work without the river extra.
+__all__ = sorted(_HOME_OF.keys() - {"RiverPolicy"})
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME_OF:
+        raise AttributeError(f"module 'truecast' has no attribute {name!r}")
+    globals()[name] = getattr(_import_module(f"truecast.{_HOME_OF[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from truecast.cli.main import main
+
+main()

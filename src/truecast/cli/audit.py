@@ -1,0 +1,97 @@
+"""`truecast audit`."""
+
+import sys
+import traceback
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from truecast.checks import InputError
+from truecast.cli.shared import Json, Plot, Seed, count, print_json, progress_display
+
+if TYPE_CHECKING:
+    from truecast.auditing.result import Audit
+
+
+def audit(
+    learners: Annotated[
+        list[str],
+        typer.Argument(metavar="LEARNER...", help="NAME, NAME:eta=0.1, or your own module:Class."),
+    ],
+    experts: Annotated[int, count("The number of experts.")] = 3,
+    lookahead: Annotated[int, count("The liar plans for this many rounds on, up to 4.")] = 1,
+    pool: Annotated[
+        bool, typer.Option("--pool", help="Audit the pool: overlapping events, and absences.")
+    ] = False,
+    seed: Seed = 0,
+    plot: Plot = None,
+    as_json: Json = False,
+) -> None:
+    """Search for a lie that pays, by running a rule's real update."""
+    from truecast.auditing import audit as auditing
+    from truecast.auditing.result import plot_audits
+    from truecast.reporting import figures, terminal
+
+    figures.check_image(plot)
+    results = []
+    with progress_display() as progress:
+        for learner in learners:
+            is_users = not auditing.names_a_rule(learner)
+            if is_users:
+                sys.path.insert(0, str(Path.cwd()))
+            try:
+                results.append(
+                    auditing.audit(
+                        learner,
+                        experts=experts,
+                        lookahead=lookahead,
+                        pool=pool,
+                        seed=seed,
+                        progress=progress,
+                    )
+                )
+            except Exception as error:
+                if not is_users or isinstance(error, InputError):
+                    raise
+                place = traceback.extract_tb(error.__traceback__)[-1]
+                problem = f"{error!r} ({place.filename}, line {place.lineno})"
+                raise InputError(f"running {learner} raised {problem}") from None
+    for result in results:
+        for warning in result.warnings:
+            terminal.warn(f"{result.learner}: {warning}")
+    if as_json:
+        print_json({"results": [result.to_dict() for result in results]})
+    else:
+        _show(results)
+    if plot:
+        figures.save(plot_audits(results), plot)
+    terminal.wrote(plot)
+
+
+def _show(results: list["Audit"]) -> None:
+    from truecast.reporting import formats, terminal
+
+    rows = [
+        [
+            formats.learner(result.learner, result.parameters),
+            "lie found" if result.lie_found else "no lie found",
+            f"{result.max_distortion:.3g}",
+            f"{result.max_gain:.3g}",
+            f"{result.situations_searched:,}",
+        ]
+        for result in results
+    ]
+    header = ["learner", "result", "largest distortion", "largest gain", "situations"]
+    note = '"No lie found" is the result of a search, not a proof.'
+    terminal.show(formats.Grid("Audit", header, rows, (0, 1), note))
+    for result in results:
+        if lie := result.witness:
+            terminal.say(
+                f"{result.learner}: expert {lie['expert']}, who holds "
+                f"{lie['probabilities'][lie['expert']]:.3g} and believes {lie['belief']:g}, should "
+                f"report {lie['report']:.4g}. That raises its expected chance of selection from "
+                f"{lie['honest_payoff']:.7g} to {lie['lying_payoff']:.7g}."
+            )
+    if any(result.lie_found for result in results):
+        terminal.say("--json gives each witness in full, to replay.", "dim")

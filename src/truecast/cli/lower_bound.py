@@ -1,0 +1,53 @@
+"""`truecast lower-bound`."""
+
+from typing import Annotated
+
+import typer
+
+from truecast.cli.shared import (
+    Json,
+    Report,
+    Scheduler,
+    Seed,
+    Threads,
+    count,
+    option,
+    print_json,
+    progress_display,
+)
+
+
+def lower_bound(
+    horizon: Annotated[list[int] | None, count("Rounds: by default 1e4 to 1e8. Repeats.")] = None,
+    tuning: Annotated[
+        list[str] | None, option("corner|freeman|sqrt", "By default, all three. Repeats.")
+    ] = None,
+    eta: Annotated[float | None, option("RATE", "With --gamma, in place of a tuning.")] = None,
+    gamma: Annotated[float | None, option("RATE", "With --eta.")] = None,
+    replicates: Annotated[int | None, count("By default 256, falling to 8 as T grows.")] = None,
+    search: Annotated[
+        bool | None,
+        typer.Option(
+            "--search/--no-search",
+            help="Look for the best valid tuning. By default: for a report, or with no options.",
+        ),
+    ] = None,
+    seed: Seed = 0,
+    threads: Threads = None,
+    scheduler: Scheduler = None,
+    report: Report = None,
+    as_json: Json = False,
+) -> None:
+    """Reproduce WSU-UX's T^(2/3) lower bound, lemma by lemma."""
+    options = {name: value for name, value in locals().items() if name != "as_json"}
+
+    from truecast.lower_bound.study import reproduce
+    from truecast.reporting import terminal
+
+    with progress_display() as progress:
+        result = reproduce(**options, progress=progress)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        result.show()
+    terminal.wrote(report)

@@ -1,0 +1,47 @@
+"""The `truecast` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from truecast import __version__
+from truecast.checks import InputError
+from truecast.cli import audit, backtest, learners, lower_bound, pool, serve, simulate, wager
+from truecast.cli.shared import new_app
+from truecast.text import printable
+
+app = new_app("Decide which forecasters to trust or hire, by rules that reward honest reports.")
+app.command()(backtest.backtest)
+app.command()(simulate.simulate)
+app.command()(audit.audit)
+app.command()(lower_bound.lower_bound)
+app.command()(learners.learners)
+app.command()(wager.wager)
+app.add_typer(pool.app, name="pool")
+app.command()(serve.serve)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"truecast {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main(arguments: list[str] | None = None) -> None:
+    # A console that cannot show η or a forecaster's name must not stop the command.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(arguments, prog_name="truecast")
+    except (InputError, OSError) as error:
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)

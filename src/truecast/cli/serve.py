@@ -1,0 +1,39 @@
+"""`truecast serve`."""
+
+import socket
+from typing import Annotated
+
+from truecast.checks import import_extra, whole_number
+from truecast.cli.pool import Pool
+from truecast.cli.shared import count, option
+
+
+def serve(
+    pool: Pool,
+    host: Annotated[
+        str, option("ADDRESS", "Beyond this machine, use an HTTPS proxy.")
+    ] = "127.0.0.1",
+    port: Annotated[int, count("0 picks a free one.")] = 8000,
+) -> None:
+    """Serve a pool's page and API over HTTP."""
+    uvicorn, *_ = (
+        import_extra(name, "serve") for name in ("uvicorn", "fastapi", "python_multipart")
+    )
+
+    from truecast.programme.programme import Programme
+    from truecast.reporting import terminal
+    from truecast.service.app import make_app
+
+    with Programme.load(pool) as programme:
+        programme.standings()  # A damaged log is refused here, not at the first request.
+        app, is_six = make_app(programme), ":" in host
+        address = host, whole_number("port", port, 0, 65535)
+        family = socket.AF_INET6 if is_six else socket.AF_INET
+        with socket.create_server(address, family=family) as listener:
+            # Without it, each answer on a kept-alive connection waits 40 ms for an acknowledgement.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            shown = f"[{host}]" if is_six else host
+            terminal.say(
+                f"Serving {pool} at http://{shown}:{listener.getsockname()[1]}/", stderr=True
+            )
+            uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])

@@ -1,0 +1,99 @@
+"""Options and output that several commands have in common."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from truecast.checks import Progress
+from truecast.text import printable
+
+#: Quick work shows no progress at all.
+_QUIET_SECONDS = 1.0
+#: How often progress is written to a log, as against a terminal.
+_LOG_SECONDS = 3.0
+
+
+def new_app(purpose: str) -> typer.Typer:
+    return typer.Typer(
+        help=purpose,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+
+
+def _whole(text: str) -> int:
+    try:
+        number = Decimal(text)
+        if number.adjusted() < 40 and number == number.to_integral_value():
+            return int(number)
+    except (InvalidOperation, OverflowError):
+        pass
+    raise typer.BadParameter(f"{text!r} is not a whole number, such as 1000 or 1e6")
+
+
+def count(purpose: str) -> Any:
+    """An option whose whole number may be typed as 1e6."""
+    return typer.Option(parser=_whole, metavar="N", help=purpose)
+
+
+def option(metavar: str, purpose: str) -> Any:
+    return typer.Option(metavar=metavar, help=purpose)
+
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document, and nothing else.")]
+Seed = Annotated[int, count("The same seed gives the same output.")]
+Threads = Annotated[int | None, count("Threads to use. By default, one for each core.")]
+Scheduler = Annotated[str | None, option("ADDRESS", "Run on the cluster of this Dask scheduler.")]
+Report = Annotated[Path | None, option("PAGE.html", "Write a self-contained report.")]
+Plot = Annotated[Path | None, option("IMAGE", "Write a plot, as .png, .svg or .pdf.")]
+Sheet = Annotated[str | None, option("NAME", "The sheet to read, in a workbook.")]
+Percent = Annotated[bool, typer.Option("--percent", help="Bare numbers run from 0 to 100.")]
+
+
+def print_json(document: Any) -> None:
+    print(json.dumps(document, allow_nan=False, indent=2))
+
+
+@contextmanager
+def progress_display() -> Iterator[Progress]:
+    """A bar on a terminal, and an occasional line elsewhere. Both go to standard error."""
+    import rich.console
+    import rich.progress
+
+    console = rich.console.Console(stderr=True)
+    due = time.monotonic() + (_QUIET_SECONDS if console.is_terminal else _LOG_SECONDS)
+    bar = rich.progress.Progress(
+        rich.progress.TextColumn("{task.description}", markup=False),
+        rich.progress.BarColumn(),
+        rich.progress.TaskProgressColumn(),
+        rich.progress.TimeElapsedColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+    )
+    row = bar.add_task("")
+
+    def show(task: str, done: float, total: float) -> None:
+        nonlocal due
+        if time.monotonic() < due:
+            return
+        if console.is_terminal:
+            bar.start()
+            bar.update(row, description=printable(task), completed=done, total=total)
+        else:
+            console.out(f"{printable(task)}: {done / (total or 1):.0%}", highlight=False)
+            due = time.monotonic() + _LOG_SECONDS
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()

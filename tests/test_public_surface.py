@@ -1,0 +1,105 @@
+"""What is listed in public_surface.txt is promised for good. Lines are added, and never removed."""
+
+import dataclasses
+import inspect
+
+import typer
+from conftest import ROOT
+
+import truecast as tc
+from truecast.cli.main import app
+from truecast.learners.registry import LEARNERS
+from truecast.lower_bound.tuning import BestTuning
+from truecast.service.app import make_app
+
+#: Keys under these are the user's own names, or depend on the rule.
+OPAQUE = {"best_blend", "state"}
+
+
+def arguments(label, function):
+    for position, (name, each) in enumerate(inspect.signature(function).parameters.items()):
+        place = f" at {position}" * (each.kind == each.POSITIONAL_OR_KEYWORD)
+        if name != "self":
+            yield f"{label}({name}{place}{', optional' * (each.default is not each.empty)})"
+
+
+def members(label, thing):
+    for name in dir(thing):
+        if not name.startswith("_") and not hasattr((), name):
+            yield f"{label}.{name}"
+            if inspect.isroutine(member := getattr(thing, name)):
+                yield from arguments(f"{label}.{name}", member)
+
+
+def python_names():
+    backtest, reproduction = tc.backtest(example=True, learner="wsu"), tc.reproduce(100, "sqrt")
+    results = [backtest, backtest.verdict, reproduction, reproduction.runs[0]]
+    results += [reproduction.runs[0].statements["claim-1"], tc.audit("wsu", history=0)]
+    results += [tc.simulate("wsu", [[0, 1]]), tc.simulate_selfish("wsu", [[0, 1]], [1])]
+    built = [*(kind(2, horizon=100) for kind in LEARNERS), tc.Construction(100, 0.1, 0.4)]
+    for thing in (*results, *built, tc.Programme):
+        yield from members(getattr(thing, "__name__", type(thing).__name__), thing)
+    public = {f"tc.{name}": getattr(tc, name) for name in tc._HOME_OF}
+    public |= {f"tc.scenarios.{n}": getattr(tc.scenarios, n) for n in tc.scenarios.__all__}
+    not_built_by_users = (*map(type, results), tc.InputError, tc.Programme, tc.scenarios)
+    for name, thing in public.items():
+        yield name
+        if thing not in not_built_by_users:
+            yield from arguments(name, thing)
+
+
+def flags(label, command):
+    yield label
+    for parameter in command.params:
+        for word in (*parameter.opts, *parameter.secondary_opts):
+            yield f"{label} {word if word.startswith('-') else parameter.metavar}"
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from flags(f"{label} {name}", inner)
+
+
+def keys(label, value):
+    if isinstance(value, list):
+        for each in value:
+            yield from keys(label, each)
+    elif isinstance(value, dict):
+        for key, each in value.items():
+            yield f"{label}.{key}"
+            if key not in OPAQUE:
+                yield from keys(f"{label}.{key}", each)
+
+
+def json_keys(cli, tmp_path):
+    (tmp_path / "w").write_text("forecaster,report,wager\na,1,1\n")
+    commands = """backtest --example; learners; wager w --outcome no; audit exp3 --lookahead 2
+        audit hedge --pool; simulate wsu --horizon 9; simulate wsu --selfish --horizon 1
+        lower-bound --horizon 100; pool create p; pool join p a b; pool open p e
+        pool report p e a 1; pool stakes p a; pool lock p e; pool resolve p e no; pool standings p
+        pool events p; pool history p a; pool leave p a; pool token p; pool export p t; pool log p l
+        pool verify l"""
+    for command in commands.replace("\n", ";").split(";"):
+        words = command.split()
+        label = " ".join(words[: 1 + (words[0] == "pool")])
+        yield from keys(f"json {label} ", cli(command, "--json").json)
+    yield from (f"json lower-bound .best_tunings.{f.name}" for f in dataclasses.fields(BestTuning))
+
+
+def routes(pool):
+    described = make_app(tc.Programme.load(pool)).openapi()
+    for path, methods in described["paths"].items():
+        for method, operation in methods.items():
+            label = f"{method.upper()} {path}"
+            yield label
+            yield from (f"{label} ?{each['name']}" for each in operation.get("parameters", ()))
+            if body := operation.get("requestBody"):
+                schema = body["content"]["application/json"]["schema"]["$ref"].split("/")[-1]
+                fields = described["components"]["schemas"][schema]["properties"]
+                yield from (f"{label} .{field}" for field in fields)
+
+
+def test_the_public_surface_is_exactly_what_was_promised(cli, tmp_path):
+    present = {*python_names(), *flags("truecast", typer.main.get_command(app))}
+    present |= {*json_keys(cli, tmp_path), *routes(tmp_path / "p")}
+    (tmp_path / "public_surface.txt").write_text("".join(f"{line}\n" for line in sorted(present)))
+    promised = set((ROOT / "tests" / "public_surface.txt").read_text().splitlines())
+    assert sorted(promised - present) == [], "these were promised, and are gone"
+    assert sorted(present - promised) == [], f"to promise these, copy the list from {tmp_path}"
