@@ -1,0 +1,116 @@
+"""The simulator against what a capable user would write, on one core, and then on two."""
+
+import os
+
+CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+if CORES:  # Before JAX and NumPy size their thread pools.
+    os.sched_setaffinity(0, CORES[:1])
+
+from functools import partial  # noqa: E402
+
+import baselines  # noqa: E402
+import numpy as np  # noqa: E402
+from measuring import fastest, table  # noqa: E402
+from river import bandit  # noqa: E402
+
+import truecast as tc  # noqa: E402
+from truecast.learners.registry import RULES  # noqa: E402
+
+HORIZON = 10_000
+#: Replicates, chosen so that each is past its fixed costs.
+REPLICATES = {2: 2048, 10: 1024, 100: 256}
+TARGETS = {"wsu-ux": (12, 6, 5), "chord-exp3": (6, 4, 3), "exp3": (6, 4, 3)}
+RIVALS = {
+    "numba": baselines.plain_numba,
+    "NumPy": baselines.numpy_over_replicates,
+    "JAX": baselines.jax_scan,
+}
+
+
+def make_losses(n_experts):
+    means = np.linspace(0.3, 0.7, n_experts)
+    return tc.scenarios.Fractional(means, HORIZON).losses(0, HORIZON)
+
+
+def race(rule, n_experts, target):
+    losses, replicates = make_losses(n_experts), REPLICATES[n_experts]
+    rates = tc.make_learner(rule, n_experts, horizon=HORIZON).parameters
+    rivals = dict(RIVALS)
+    if rule == "wsu-ux" and n_experts == 2 and baselines.HAS_C_COMPILER:
+        rivals["C"] = baselines.c_loop
+    arguments = rule, losses, replicates, rates["eta"], rates.get("gamma", 0.0)
+    contenders = {name: partial(rival, *arguments) for name, rival in rivals.items()}
+    contenders["truecast"] = partial(tc.simulate, rule, losses, replicates=replicates, threads=1)
+    seconds, results = fastest(contenders)
+    ours = results.pop("truecast")
+    for name, paid in results.items():
+        error = np.hypot(ours.standard_error, paid.std() / replicates**0.5)
+        gap = paid.mean() - losses.sum(axis=0).min() - ours.regret
+        assert abs(gap) < 4 * error, f"{name} disagrees on the regret of {rule}"
+    speeds = {name: HORIZON * replicates / time / 1e6 for name, time in seconds.items()}
+    ratio = speeds["truecast"] / max(speeds[name] for name in RIVALS)
+    limit = f"{speeds['C']:.0f} ({speeds['truecast'] / speeds['C']:.2f})" if "C" in speeds else ""
+    shown = [f"{speeds[name]:.1f}" for name in ("truecast", *RIVALS)]
+    return [rule, n_experts, *shown, f"{ratio:.1f}×", f"{target}×", limit]
+
+
+def every_learner(rule):
+    replicates = 128 if RULES[rule].random else 1
+    runs = {
+        k: partial(tc.simulate, rule, make_losses(k), replicates=replicates, threads=1)
+        for k in REPLICATES
+    }
+    return [
+        rule,
+        *(f"{HORIZON * replicates / time / 1e6:.1f}" for time in fastest(runs, 3)[0].values()),
+    ]
+
+
+def step_by_step(n_experts):
+    losses, arms = make_losses(n_experts).tolist(), range(n_experts)
+
+    def ours():
+        learner = tc.ChordEXP3(n_experts, horizon=HORIZON, seed=0)
+        for row in losses:
+            expert = learner.select()
+            learner.update(expert, row[expert])
+
+    def rivers():
+        policy = bandit.Exp3(gamma=0.05, seed=0)
+        for row in losses:
+            arm = policy.pull(arms)
+            policy.update(arm, 1 - row[arm])
+
+    mine, theirs = fastest({"truecast": ours, "river": rivers}, 3)[0].values()
+    return [
+        n_experts,
+        *(f"{1e6 * x / HORIZON:.1f}" for x in (mine, theirs)),
+        f"{theirs / mine:.1f}×",
+    ]
+
+
+def two_threads(n_experts):
+    losses = tc.scenarios.Bernoulli(np.linspace(0.3, 0.7, n_experts), 10**6 // n_experts)
+    runs = {n: partial(tc.simulate, "wsu-ux", losses, replicates=1024, threads=n) for n in (1, 2)}
+    one, two = fastest(runs, rounds=9)[0].values()
+    return [n_experts, f"{one / two:.2f}×"]
+
+
+table(
+    "Millions of replicate-rounds a second, on one core",
+    ["rule", "K", "truecast", *RIVALS, "against the fastest", "target", "C (truecast's part)"],
+    (race(rule, k, t) for rule in TARGETS for k, t in zip(REPLICATES, TARGETS[rule], strict=True)),
+)
+table(
+    "Every learner, likewise",
+    ["rule", *(f"K = {k}" for k in REPLICATES)],
+    map(every_learner, RULES),
+)
+table(
+    "Microseconds for one select and update from Python",
+    ["K", "chord-exp3", "river's Exp3", "ratio"],
+    map(step_by_step, REPLICATES),
+)
+if CORES:
+    os.sched_setaffinity(0, CORES)
+table("Two threads against one", ["K", "ratio (target 1.8×)"], map(two_threads, REPLICATES))
