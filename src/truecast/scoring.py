@@ -1,4 +1,4 @@
-"""How a probability is scored once the outcome is known."""
+"""How reports are blended, and how a probability is scored once the outcome is known."""
 
 from typing import overload
 
@@ -7,6 +7,11 @@ from numpy.typing import ArrayLike
 
 from truecast.checks import Floats, InputError, finite_array, unit_array
 from truecast.kernels.formula import Real
+
+
+def blended(weights: Floats, reports: Floats) -> float:
+    """The weighted mean, which rounding must not carry past 1."""
+    return min(1.0, float(weights @ reports))
 
 
 def squared_loss(report: Real, outcome: Real) -> Real:

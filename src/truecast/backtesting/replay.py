@@ -9,7 +9,7 @@ import numpy as np
 from truecast.checks import Floats, Ints
 from truecast.pool.factory import hirer
 from truecast.pool.strategies import Draw, Strategy, Tuner, drawn_by
-from truecast.scoring import squared_loss
+from truecast.scoring import blended, squared_loss
 from truecast.tables.record import Record
 
 HIRING_REPLICATES = 256
@@ -89,7 +89,7 @@ def play_blend(calendar: Calendar, strategy: Strategy, tick: Callable[[float], N
     weights = np.full((len(marks), len(record.forecasters)), np.nan)
 
     def locked(event: int, span: slice, chances: Floats) -> None:
-        forecasts[event] = min(1.0, float(chances[:, 0] @ record.reports[span]))
+        forecasts[event] = blended(chances[:, 0], record.reports[span])
 
     def settled(count: int) -> None:
         if count in sample_of:
@@ -105,8 +105,8 @@ def play_hiring(
     calendar: Calendar, tuner: Tuner, seed: int, tick: Callable[[float], None]
 ) -> Played:
     record, horizon = calendar.record, len(calendar.record.events)
-    batch = HIRING_REPLICATES
-    while batch > 1 and batch * calendar.most_open_forecasts() > _OPEN_CELLS:
+    batch, most_open = HIRING_REPLICATES, calendar.most_open_forecasts()
+    while batch > 1 and batch * most_open > _OPEN_CELLS:
         batch //= 2
     generator, totals = np.random.default_rng(seed), np.zeros(horizon)
 

@@ -11,6 +11,7 @@ from truecast.checks import Floats, InputError, finite_array, unit_array, unit_n
 from truecast.kernels.streams import WORDS, checked_seed, seeded_streams
 from truecast.kernels.weights import DEPTH, WEIGHT, explore, true_weights
 from truecast.learners.rule import MAX_EXPERTS, MAX_HORIZON, Rule
+from truecast.scoring import blended
 
 #: The version of `to_dict`'s layout. Every later release must read every earlier one.
 FORMAT = 1
@@ -134,7 +135,7 @@ class FullInformationLearner(Learner):
 
     def predict(self, reports: ArrayLike) -> float:
         """The weighted mean of the reports."""
-        return min(1.0, float(self.weights @ unit_array("reports", reports, self._n_experts)))
+        return blended(self.weights, unit_array("reports", reports, self._n_experts))
 
     def update(self, losses: ArrayLike) -> None:
         """Learn from one loss in [0, 1] for each expert."""

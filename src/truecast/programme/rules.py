@@ -18,6 +18,7 @@ from truecast.pool.strategies import DEFAULT_ETA, Blending, Hiring, Tuner, drawn
 from truecast.programme import draws
 from truecast.programme.entries import FORMAT, Entry, clean_name, commitment, stamp
 from truecast.programme.state import OUTCOMES, Event, State
+from truecast.scoring import blended
 from truecast.text import folded
 
 MAX_FORECASTERS = 2000
@@ -183,7 +184,7 @@ def lock(state: State, reports: Mapping[str, Mapping[str, Sequence[Any]]]) -> En
         said = [unit_number("a report", opened[state.names[n]][0]) for n in present]
         forecasts[name] = said[0] if said else event.default_forecast
         if len(said) > 1:
-            forecasts[name] = min(1.0, float(shares(weights, present)[:, 0] @ said))
+            forecasts[name] = blended(shares(weights, present)[:, 0], np.array(said))
     stakes = {} if state.hiring else {"fraction": blending(state).fraction(len(reports))}
     return {"action": "lock", "reports": reports, "forecasts": forecasts, **stakes}
 
