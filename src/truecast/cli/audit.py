@@ -31,9 +31,12 @@ def audit(
     """Search for a lie that pays, by running a rule's real update."""
     from truecast.auditing import audit as auditing
     from truecast.auditing.result import plot_audits
-    from truecast.reporting import figures, terminal
+    from truecast.reporting import terminal
 
-    figures.check_image(plot)
+    if plot:
+        from truecast.reporting import figures
+
+        figures.check_image(plot)
     results = []
     with progress_display() as progress:
         for learner in learners:
