@@ -1,7 +1,7 @@
 """Scores the baselines and the learners, each against the baseline that it would replace."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -74,10 +74,10 @@ def run_contest(
         RANDOM_HIRE: Played(record.event_means(record.losses)),
     }
 
-    def against(baseline: str, name: str, label: str, played: Played, *details: Any) -> Scored:
-        differences = paired(played.losses, references[baseline].losses)
+    def against(baseline: str, scored: Scored) -> Scored:
+        differences = paired(scored.played.losses, references[baseline].losses)
         interval = mean_interval(differences, record.slates)
-        return Scored(name, label, played, details[0], details[1], baseline, differences, interval)
+        return replace(scored, baseline=baseline, differences=differences, interval=interval)
 
     def tick(choice: Choice, fraction: float) -> None:
         progress(f"Playing {choice}", fraction, 1)
@@ -110,15 +110,13 @@ def run_contest(
             if choice is not wsu_choice:
                 played = play_blend(calendar, factory.blender(choice, eta), partial(tick, choice))
         tick(choice, 1)
-        baseline = RANDOM_HIRE if rule.bandit else MEAN
-        learners.append(
-            against(baseline, rule.name, str(choice), played, rule.describe(rates), rule.truthful)
-        )
+        scored = Scored(rule.name, str(choice), played, rule.describe(rates), rule.truthful)
+        learners.append(against(RANDOM_HIRE if rule.bandit else MEAN, scored))
 
     median = Played(squared_loss(medians, record.outcomes), medians)
     baselines = [
         Scored(MEAN, MEAN, references[MEAN], {}),
-        against(MEAN, MEDIAN, MEDIAN, median, {}, None),
+        against(MEAN, Scored(MEDIAN, MEDIAN, median, {})),
         Scored(RANDOM_HIRE, RANDOM_HIRE, references[RANDOM_HIRE], {}),
     ]
     return Contest(baselines, learners, wsu, not_run, warnings, calendar.anything_to_learn)

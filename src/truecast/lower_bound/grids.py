@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from truecast.lower_bound.run import Run
 from truecast.lower_bound.statements import Statement
 from truecast.lower_bound.tuning import BestTuning
-from truecast.reporting.formats import Grid, figure, horizon, learner
+from truecast.reporting.formats import Grid, compact, figure, horizon, learner
 
 _MARKS = {True: "✓", False: "✗", None: "?"}
 _WORDS = {True: "holds", False: "FAILS", None: "cannot tell"}
@@ -92,9 +92,7 @@ def statements_grid(run: Run, notes: bool = False) -> Grid:
             "" if each.standard_error is None else f"{each.standard_error:.2g}",
             each.relation.replace(">=", "≥").replace("<=", "≤"),
             figure(each.bound),
-            f"{each.guaranteed_from:.2g}".replace("e+0", "e").replace("e+", "e")
-            if each.guaranteed_from
-            else "",
+            compact(each.guaranteed_from, 2) if each.guaranteed_from else "",
         ]
         return [*cells, f"{each.statement}. {each.note}"] if notes else cells
 

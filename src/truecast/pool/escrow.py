@@ -44,15 +44,14 @@ class Escrow:
     def __getitem__(self, event: Hashable) -> Deposit:
         return self._pages[self.tickets[event] // _PAGE][event]
 
-    def withdraw(self, event: Hashable) -> Deposit:
+    def withdraw(self, event: Hashable) -> None:
         page = self.tickets.pop(event) // _PAGE
-        deposit = self._pages[page].pop(event)
+        del self._pages[page][event]
         if not self._pages[page]:
             del self._pages[page]
         self._sums.pop(page, None)
         if page < self.next_ticket // _PAGE:
             self._full_pages_sum = None
-        return deposit
 
     def resize(self, cells: int) -> None:
         self._cells, self._sums, self._full_pages_sum = cells, {}, None

@@ -165,9 +165,10 @@ class Ledger:
     def append(self, body: Entry, secret: Any = None) -> None:
         count, head, time = self._tip
         text = canonical(body | {"number": count + 1, "previous": head, "time": time})
-        row = count + 1, body["action"], text, digest(text), secret and canonical(secret)
+        own_hash = digest(text)
+        row = count + 1, body["action"], text, own_hash, secret and canonical(secret)
         self._db.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?)", row)
-        self._tip = count + 1, digest(text), time
+        self._tip = count + 1, own_hash, time
 
     def secret(self, number: int) -> Any:
         return json.loads(self._value("SELECT secret FROM entries WHERE number = ?", number))

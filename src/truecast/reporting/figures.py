@@ -42,9 +42,7 @@ class Picture(Figure):
     """A figure that shows in a notebook even if pyplot was never imported."""
 
     def _repr_png_(self: Self) -> bytes:
-        image = io.BytesIO()
-        save(self, image, format="png")
-        return image.getvalue()
+        return as_bytes(self, format="png")
 
 
 @contextmanager
@@ -99,6 +97,12 @@ def save(figure: Figure, target: Any, **options: Any) -> None:
         figure.savefig(target, dpi=130, **options)
 
 
+def as_bytes(figure: Figure, **options: Any) -> bytes:
+    image = io.BytesIO()
+    save(figure, image, **options)
+    return image.getvalue()
+
+
 def check_image(path: Path | None, *precious: object) -> None:
     check_writable(path, *precious)
     if path:
@@ -107,6 +111,5 @@ def check_image(path: Path | None, *precious: object) -> None:
 
 def data_url(figure: Figure) -> str:
     """For an <img>, in which nothing can run."""
-    image = io.BytesIO()
-    save(figure, image, format="svg", metadata={"Date": None, "Creator": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
+    image = as_bytes(figure, format="svg", metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(image).decode()

@@ -44,8 +44,13 @@ def figure(value: float | None) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e10 else f"{value:.4g}"
 
 
+def compact(value: float, digits: int) -> str:
+    """As 1.5e6, not 1.5e+06."""
+    return f"{value:.{digits}g}".replace("e+0", "e").replace("e+", "e")
+
+
 def horizon(rounds: int) -> str:
-    short = f"{rounds:.3g}".replace("e+0", "e").replace("e+", "e")
+    short = compact(rounds, 3)
     return short if rounds >= 10_000 and float(short) == rounds else f"{rounds:,}"
 
 

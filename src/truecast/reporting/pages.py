@@ -19,7 +19,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals["version"] = __version__
-    environment.filters.update(count=formats.count, percent=formats.percent)
+    environment.filters.update(count=formats.count)
     return environment
 
 

@@ -1,7 +1,6 @@
 """The page: standings for anyone, and a form for a signed-in forecaster. It has no script."""
 
 import hmac
-import io
 import threading
 from itertools import islice
 from typing import Annotated, Any
@@ -88,11 +87,8 @@ class Page:
                 weights = np.full((len(samples), len(names)), np.nan)
                 for row, values in zip(weights, samples.values(), strict=True):
                     row[: len(values)] = values
-                image = io.BytesIO()
-                figures.save(
-                    figures.weights_over_time(list(samples), weights, names), image, format="svg"
-                )
-                self._picture = (names, samples), image.getvalue()
+                figure = figures.weights_over_time(list(samples), weights, names)
+                self._picture = (names, samples), figures.as_bytes(figure, format="svg")
             return self._picture[1]
 
 

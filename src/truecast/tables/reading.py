@@ -124,7 +124,7 @@ class _Reader:
         def locate(text: str) -> str:
             table, column = next(found for found in located if text in list(found.column.texts))
             row = int(np.argmax(column.codes == list(column.texts).index(text)))
-            return f"{table.source}, {table.place(row)}, column {column.name!r}"
+            return table.cell_label(row, column)
 
         texts = (text for _, column in located for text in column.texts)
         names, numbers = number_names(texts, self.layout.similar_names, locate)

@@ -78,8 +78,11 @@ class Table:
     def place(self, row: SupportsIndex) -> str:
         return f"{self.unit} {self.places[row]}"
 
+    def cell_label(self, row: int, column: Column) -> str:
+        return f"{self.source}, {self.place(row)}, column {column.name!r}"
+
     def refuse(self, row: int, column: Column, problem: str) -> NoReturn:
-        raise InputError(f"{self.source}, {self.place(row)}, column {column.name!r}: {problem}")
+        raise InputError(f"{self.cell_label(row, column)}: {problem}")
 
     def refuse_text(self, code: int, column: Column, problem: str) -> NoReturn:
         """Refuse one of a column's distinct texts, at the place where it first appears."""
