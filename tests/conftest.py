@@ -13,6 +13,7 @@ from hypothesis import HealthCheck, settings
 from truecast.cli.main import main
 
 ROOT = Path(__file__).parent.parent
+STORED = ROOT / "tests" / "stored"
 COMMAND = [sys.executable, "-m", "truecast"]
 
 settings.register_profile(
@@ -75,6 +76,22 @@ def background(command, **options):
 def serving(pool):
     with background([*COMMAND, "serve", pool, "--port", 0], stderr=subprocess.PIPE) as server:
         yield server.stderr.readline().split()[-1]
+
+
+@contextmanager
+def client_for(pool):
+    """The service, in this process."""
+    from fastapi.testclient import TestClient
+
+    from truecast import Programme
+    from truecast.service.app import make_app
+
+    with Programme.load(pool) as programme, TestClient(make_app(programme)) as client:
+        yield client
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"} if token else {}
 
 
 @pytest.fixture

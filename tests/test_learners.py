@@ -6,7 +6,6 @@ import math
 import numpy as np
 import oracles
 import pytest
-from conftest import ROOT
 
 import truecast as tc
 
@@ -167,14 +166,6 @@ def test_one_step_may_fall_below_the_smallest_float(name):
     for _ in range(1000):
         learner.update(1, 1.0)
     assert learner.weights[0] == pytest.approx(0.001, rel=0.01)
-
-
-def test_learners_saved_in_format_1_resume():
-    for case in json.loads((ROOT / "tests/stored/learners-1.json").read_text()):
-        learner = tc.learner_from_dict(case["saved"])
-        assert [learner.select() for _ in range(8)] == case["draws"]
-        learner.update(*case["update"])
-        assert learner.probabilities == pytest.approx(case["probabilities"], abs=1e-14)
 
 
 @pytest.mark.parametrize(

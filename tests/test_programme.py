@@ -1,12 +1,10 @@
 import json
-import shutil
 import sqlite3
 from contextlib import closing
 
 import numpy as np
 import oracles
 import pytest
-from conftest import ROOT
 
 import truecast as tc
 from truecast.programme import draws, ledger
@@ -251,18 +249,6 @@ def test_the_snapshot_is_only_a_cache_and_the_log_cannot_be_edited(blend, tmp_pa
         )
     with pytest.raises(ValueError, match="damaged at entry 3"):
         tc.Programme.load(tmp_path / "blend.pool").standings()
-
-
-@pytest.mark.parametrize("kind", ["blending", "hiring"])
-def test_pools_in_format_1_open_whole(tmp_path, kind):
-    expected = json.loads((ROOT / "tests/stored/pools-1.json").read_text())[kind]
-    programme = tc.Programme.load(shutil.copy(ROOT / f"tests/stored/{kind}-1.pool", tmp_path))
-    assert weights(programme) == pytest.approx(expected["weights"], abs=1e-14)
-    assert programme.verify(expected["head"])["entries"] == expected["entries"]
-    assert programme.lock("still open")["events"][0]["forecast"] == 0.35
-    programme.resolve("still open", "no")
-    programme.open("new")
-    programme.verify(expected["head"])
 
 
 def test_the_commands(cli):
