@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numba
 import numpy as np
 
@@ -21,3 +24,26 @@ def test_streams_are_xoshiro256_plus():
             s[target] ^= s[source]
         s[2] ^= shifted
         s[3] = (s[3] << 45 | s[3] >> 19) % 2**64
+
+
+def test_the_cache_follows_a_formula_and_a_constant_in_any_folder(tmp_path):
+    files = {
+        "deep/er/constants.py": "SCALE = 2.0",
+        "deep/helper.py": "from deep.er.constants import SCALE\n"
+        "from truecast.kernels.formula import formula\n"
+        "@formula\ndef scaled(x): return SCALE * x",
+        "run.py": "from deep import helper\nfrom truecast.kernels.compiler import compiled\n"
+        "def driver(x): return helper.scaled(x)\nprint(compiled(driver)(3.0))",
+    }
+
+    def run(changed="run.py", old="", new=""):
+        files[changed] = files[changed].replace(old, new)
+        (tmp_path / changed).write_text(files[changed])
+        return float(subprocess.check_output([sys.executable, "-B", tmp_path / "run.py"]))
+
+    (tmp_path / "deep/er").mkdir(parents=True)
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert run() == 6
+    assert run("deep/helper.py", "SCALE * x", "SCALE + x") == 5
+    assert run("deep/er/constants.py", "2.0", "4.0") == 7

@@ -74,7 +74,7 @@ def stepper(rule: Formulas) -> Callable[[Floats, int, float | Floats, int, float
         _play(update, schedule, anytime, state, float(expert), seen, number, eta, gamma)
         tidy(state)
 
-    return compiled(step, *rule)
+    return compiled(step)
 
 
 @formula
@@ -129,7 +129,7 @@ def block_runner(rule: Formulas, unrolled: int) -> Formula:
                 tidy(state)
         stream[WORDS] += paid
 
-    return compiled(run_block, *rule, unrolled)
+    return compiled(run_block)
 
 
 @cache

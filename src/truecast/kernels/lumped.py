@@ -96,4 +96,4 @@ def block_runner(update: Formula) -> Formula:
                 scale = _sum_groups(sums, weights, size)
         stream[WORDS] += paid
 
-    return compiled(run_lumped_block, update)
+    return compiled(run_lumped_block)

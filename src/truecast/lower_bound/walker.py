@@ -94,7 +94,7 @@ def _stepping(update: Formula, loser: int) -> Formula:
                     break
         return played, lowest, highest
 
-    return compiled(step_pulls, update, loser, pull_terms)
+    return compiled(step_pulls)
 
 
 def single_update(update: Formula, state: Floats, arm: int, loss: float, rates: Rates) -> Floats:
