@@ -84,7 +84,7 @@ def client_for(pool):
     from fastapi.testclient import TestClient
 
     from truecast import Programme
-    from truecast.service.app import make_app
+    from truecast.web.app import make_app
 
     with Programme.load(pool) as programme, TestClient(make_app(programme)) as client:
         yield client

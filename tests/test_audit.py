@@ -6,10 +6,10 @@ import oracles
 import pytest
 
 import truecast as tc
-from truecast.incentives.overlaps import overlaps
-from truecast.incentives.search import find_lies
+from truecast.auditing.overlaps import overlaps
+from truecast.auditing.search import find_lies
 from truecast.learners.registry import RULES
-from truecast.pool.strategies import Blending
+from truecast.mechanisms.strategy import Blending
 
 
 class PlainWSU:

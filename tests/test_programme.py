@@ -7,7 +7,7 @@ import oracles
 import pytest
 
 import truecast as tc
-from truecast.programme import draws, ledger
+from truecast.programme import draws, store
 
 
 def weights(programme):
@@ -185,7 +185,7 @@ def test_export_warns_and_leaks_nothing(blend, tmp_path):
 
 def test_a_clock_that_jumped_once_does_no_lasting_harm(blend, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(ledger, "now", lambda: "2998-01-01T00:00:00.000000Z")
+        patch.setattr(store, "now", lambda: "2998-01-01T00:00:00.000000Z")
         blend.lock("e")
     blend.resolve("e", "yes")
     blend.open("f", deadline="2500-01-01")
@@ -237,7 +237,7 @@ def test_other_files_are_refused_untouched(tmp_path, kind):
 
 
 def test_the_snapshot_is_only_a_cache_and_the_log_cannot_be_edited(blend, tmp_path, monkeypatch):
-    monkeypatch.setattr(ledger, "_SNAPSHOT_EVERY", 1)
+    monkeypatch.setattr(store, "_SNAPSHOT_EVERY", 1)
     blend.lock("e")
     with closing(sqlite3.connect(tmp_path / "blend.pool", isolation_level=None)) as db:
         assert db.execute("UPDATE snapshot SET state = replace(state, '0.75', '7.5')").rowcount == 1

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 import truecast as tc
-from truecast.programme import ledger
-from truecast.programme.rules import Conflict
+from truecast.programme import store
+from truecast.programme.decisions import Conflict
 from truecast.programme.state import State
 
 picks = st.integers(0, 50)
@@ -24,7 +24,7 @@ class Running(RuleBasedStateMachine):
     def create(self, learner):
         self.folder = tempfile.TemporaryDirectory()
         self.path, self.names = Path(self.folder.name, "pool"), ["a", "b", "c"]
-        self.snapshots = mock.patch.object(ledger, "_SNAPSHOT_EVERY", 5)
+        self.snapshots = mock.patch.object(store, "_SNAPSHOT_EVERY", 5)
         self.snapshots.start()
         self.pool = tc.Programme.create(self.path, learner)
         self.pool.join(self.names)

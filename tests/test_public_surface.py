@@ -10,7 +10,7 @@ import truecast as tc
 from truecast.cli.main import app
 from truecast.learners.registry import LEARNERS
 from truecast.lower_bound.tuning import BestTuning
-from truecast.service.app import make_app
+from truecast.web.app import make_app
 
 #: Keys under these are the user's own names, or depend on the rule.
 OPAQUE = {"best_blend", "state"}

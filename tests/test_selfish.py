@@ -1,7 +1,7 @@
 import pytest
 
 import truecast as tc
-from truecast.incentives.selfish import simulated_beliefs
+from truecast.auditing.selfish_play import simulated_beliefs
 
 BELIEFS, OUTCOMES = simulated_beliefs(3, 30, seed=0)
 

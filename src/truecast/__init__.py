@@ -11,13 +11,13 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from truecast.auditing.audit import audit as audit
+    from truecast.auditing.best_responses import best_report as best_report
     from truecast.auditing.result import Audit as Audit
+    from truecast.auditing.selfish_play import SelfishPlay as SelfishPlay
+    from truecast.auditing.selfish_play import simulate_selfish as simulate_selfish
     from truecast.backtesting.backtest import backtest as backtest
     from truecast.backtesting.result import Backtest as Backtest
-    from truecast.checks import InputError as InputError
-    from truecast.incentives.responses import best_report as best_report
-    from truecast.incentives.selfish import SelfishPlay as SelfishPlay
-    from truecast.incentives.selfish import simulate_selfish as simulate_selfish
+    from truecast.core.errors import InputError as InputError
     from truecast.learners.chord_exp3 import ChordEXP3 as ChordEXP3
     from truecast.learners.chord_tsallis import ChordTsallis as ChordTsallis
     from truecast.learners.elf_x import ELFX as ELFX
@@ -46,11 +46,11 @@ if TYPE_CHECKING:
 _HOMES = {
     "backtesting.backtest": "backtest",
     "backtesting.result": "Backtest",
-    "checks": "InputError",
+    "core.errors": "InputError",
     "auditing.audit": "audit",
     "auditing.result": "Audit",
-    "incentives.responses": "best_report",
-    "incentives.selfish": "simulate_selfish SelfishPlay",
+    "auditing.best_responses": "best_report",
+    "auditing.selfish_play": "simulate_selfish SelfishPlay",
     "learners.registry": (
         "make_learner learner_from_dict WSU Hedge MWU MLProd ELFX "
         "WSUUX EXP3 ChordEXP3 WSUUXBiased LBProd TsallisINF ChordTsallis"

@@ -3,7 +3,9 @@
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from truecast.checks import InputError, import_extra, unit_number
+from truecast.core.checks import unit_number
+from truecast.core.errors import InputError
+from truecast.core.extras import import_extra
 from truecast.learners.registry import choose, make_learner
 
 if TYPE_CHECKING:

@@ -5,7 +5,9 @@ from typing import overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from truecast.checks import Floats, InputError, finite_array, unit_array
+from truecast.core.arrays import Floats
+from truecast.core.checks import finite_array, unit_array
+from truecast.core.errors import InputError
 from truecast.kernels.formula import Real
 
 

@@ -2,7 +2,9 @@
 
 from numpy.typing import ArrayLike
 
-from truecast.checks import Floats, InputError, finite_array, unit_array
+from truecast.core.arrays import Floats
+from truecast.core.checks import finite_array, unit_array
+from truecast.core.errors import InputError
 from truecast.kernels.formula import Real, formula
 from truecast.scoring import checked_outcomes, squared_loss
 

@@ -1,1 +1,1 @@
-"""The search for a profitable lie, from a learner's name to a result."""
+"""What a selfish expert would do: best responses, selfish play, and the search for lies."""

@@ -9,17 +9,19 @@ from typing import Any
 
 import numpy as np
 
+from truecast.auditing.best_responses import MAX_LOOKAHEAD, Situation
+from truecast.auditing.histories import LONGEST_HISTORY, Explorer
+from truecast.auditing.learner_interface import is_built_in
+from truecast.auditing.overlaps import overlaps
 from truecast.auditing.result import Audit
-from truecast.checks import InputError, Progress, no_progress, whole_number
-from truecast.incentives.histories import LONGEST_HISTORY, Explorer
-from truecast.incentives.overlaps import overlaps
-from truecast.incentives.responses import MAX_LOOKAHEAD, Situation
-from truecast.incentives.search import find_lies
-from truecast.incentives.subjects import is_built_in
+from truecast.auditing.search import find_lies
+from truecast.core.checks import whole_number
+from truecast.core.errors import InputError
+from truecast.core.progress import Progress, no_progress
 from truecast.kernels.streams import checked_seed
 from truecast.learners.registry import RULES, Choice, choose, make_learner
-from truecast.pool import factory
-from truecast.pool.strategies import DEFAULT_ETA, Strategy, Tuner
+from truecast.mechanisms import registry
+from truecast.mechanisms.strategy import DEFAULT_ETA, Strategy, Tuner
 
 MAX_AUDITED_EXPERTS = 100
 #: Rates that are not given are tuned for so few rounds, because large rates make lies visible.
@@ -121,9 +123,9 @@ def _find_class(module: str, name: str) -> Any:
 
 
 def _pool_maker(choice: Choice, n_experts: int) -> tuple[Callable[[], Strategy], dict[str, float]]:
-    factory.check_poolable(choice)
+    registry.check_poolable(choice)
     if choice.rule.bandit:
         tuner = Tuner(choice, HORIZON)
-        return partial(factory.hirer, tuner, 1), choice.rule.describe(tuner.rates(n_experts))
-    rates = factory.blend_rates(choice, DEFAULT_ETA)
-    return partial(factory.blender, choice, DEFAULT_ETA), choice.rule.describe(rates)
+        return partial(registry.hirer, tuner, 1), choice.rule.describe(tuner.rates(n_experts))
+    rates = registry.blend_rates(choice, DEFAULT_ETA)
+    return partial(registry.blender, choice, DEFAULT_ETA), choice.rule.describe(rates)

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from truecast.checks import InputError
-from truecast.incentives.responses import Situation
-from truecast.incentives.search import Lie
+from truecast.auditing.best_responses import Situation
+from truecast.auditing.search import Lie
+from truecast.core.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -6,14 +6,17 @@ from os import PathLike
 from typing import Any, Literal, TypeAlias
 
 from truecast.backtesting import example as simulated
+from truecast.backtesting.contest import run_contest
 from truecast.backtesting.hindsight import in_hindsight
 from truecast.backtesting.leaderboard import rank_forecasters
 from truecast.backtesting.result import Backtest
-from truecast.backtesting.strategies import run_contest
-from truecast.checks import InputError, Progress, check_writable, no_progress, whole_number
+from truecast.core.checks import whole_number
+from truecast.core.errors import InputError
+from truecast.core.progress import Progress, no_progress
+from truecast.files.outputs import check_writable
 from truecast.kernels.streams import checked_seed
 from truecast.learners.registry import choose
-from truecast.pool.factory import check_poolable
+from truecast.mechanisms.registry import check_poolable
 from truecast.tables.layout import Layout
 from truecast.tables.reading import read_record
 

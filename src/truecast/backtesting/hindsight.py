@@ -10,7 +10,7 @@ import numpy as np
 from scipy import optimize, sparse
 from scipy.sparse.linalg import aslinearoperator
 
-from truecast.checks import Floats
+from truecast.core.arrays import Floats
 from truecast.tables.record import Record
 
 

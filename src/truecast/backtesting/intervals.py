@@ -4,7 +4,7 @@ import numpy as np
 from scipy.fft import dct
 from scipy.special import stdtrit
 
-from truecast.checks import Floats, Ints
+from truecast.core.arrays import Floats, Ints
 
 #: Differences this small are rounding error, whose sign must not decide a verdict.
 _ROUNDING = 1e-13

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from truecast.backtesting.intervals import mean_interval, paired
-from truecast.checks import Floats
+from truecast.core.arrays import Floats
 from truecast.tables.record import Record
 
 _MIN_EVENTS = 20

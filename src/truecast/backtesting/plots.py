@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from truecast.backtesting.strategies import MEAN, RANDOM_HIRE, Scored
-from truecast.checks import Floats, Ints
+from truecast.backtesting.contest import MEAN, RANDOM_HIRE, Scored
+from truecast.core.arrays import Floats, Ints
 from truecast.reporting.figures import GREY, canvas, legend
 
 _POINTS = 1000

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truecast.checks import Floats, Ints
-from truecast.pool.factory import hirer
-from truecast.pool.strategies import Draw, Strategy, Tuner, drawn_by
+from truecast.core.arrays import Floats, Ints
+from truecast.mechanisms.registry import hirer
+from truecast.mechanisms.strategy import Draw, Strategy, Tuner, drawn_by
 from truecast.scoring import blended, squared_loss
 from truecast.tables.record import Record
 

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from truecast.backtesting import grids
+from truecast.backtesting import score_grids
+from truecast.backtesting.contest import MEAN, Contest
 from truecast.backtesting.hindsight import Hindsight
 from truecast.backtesting.leaderboard import Leaderboard
-from truecast.backtesting.strategies import MEAN, Contest
 from truecast.backtesting.verdict import reach_verdict
+from truecast.files.outputs import write_csv
 from truecast.reporting import formats, terminal
 from truecast.reporting.pages import render
 from truecast.tables.record import Record
-from truecast.text import write_csv
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -108,7 +108,7 @@ class Backtest:
             "backtest.html",
             source=Path(self._record.source).name,
             pictures=pictures,
-            dropped=grids.dropped_grid(self.dropped),
+            dropped=score_grids.dropped_grid(self.dropped),
         )
         Path(path).write_text(page, encoding="utf-8")
 
@@ -124,7 +124,7 @@ class Backtest:
         for grid in self._grids(_TERMINAL_ROWS):
             terminal.show(grid)
         if self.dropped:
-            terminal.show(grids.dropped_grid(self.dropped))
+            terminal.show(score_grids.dropped_grid(self.dropped))
         terminal.say("Verdict", "bold")
         terminal.say(self.verdict.text)
 
@@ -143,9 +143,9 @@ class Backtest:
 
     def _grids(self, most: int | None = None) -> list[formats.Grid]:
         return [
-            grids.strategies_grid(self._strategies),
-            grids.hindsight_grid(self._hindsight),
-            grids.leaderboard_grid(self._leaderboard, most),
+            score_grids.strategies_grid(self._strategies),
+            score_grids.hindsight_grid(self._hindsight),
+            score_grids.leaderboard_grid(self._leaderboard, most),
         ]
 
     def _render(self, template: str, **context: Any) -> str:

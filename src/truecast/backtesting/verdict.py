@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from truecast.backtesting.contest import MEAN, Contest
 from truecast.backtesting.leaderboard import Leaderboard
-from truecast.backtesting.strategies import MEAN, Contest
 from truecast.reporting import formats
 
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from truecast.checks import InputError
 from truecast.cli.shared import Json, Plot, Seed, count, print_json, progress_display
+from truecast.core.errors import InputError
 
 if TYPE_CHECKING:
     from truecast.auditing.result import Audit

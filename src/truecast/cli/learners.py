@@ -6,7 +6,7 @@ from truecast.cli.shared import Json, print_json
 def learners(as_json: Json = False) -> None:
     """List the learners and their guarantees."""
     from truecast.learners.registry import RULES
-    from truecast.pool.factory import can_backtest, runs_on_credit
+    from truecast.mechanisms.registry import can_backtest, runs_on_credit
     from truecast.reporting import terminal
     from truecast.reporting.formats import Grid, yes_no
 

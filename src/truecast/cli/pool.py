@@ -85,7 +85,7 @@ def open_event(
     as_json: Json = False,
 ) -> None:
     """Open an event for reports. A hiring pool draws its hire."""
-    from truecast.programme.grids import moment
+    from truecast.programme.pool_grids import moment
 
     result = _load(pool).open(
         event,
@@ -140,7 +140,7 @@ def resolve(
 @app.command()
 def standings(pool: Pool, as_json: Json = False) -> None:
     """Show everyone's weight."""
-    from truecast.programme.grids import standings_grid
+    from truecast.programme.pool_grids import standings_grid
 
     result = _load(pool).standings()
     _finish(result, as_json, standings_grid(result["forecasters"]), f"Head: {result['head']}")
@@ -149,7 +149,7 @@ def standings(pool: Pool, as_json: Json = False) -> None:
 @app.command()
 def events(pool: Pool, as_json: Json = False) -> None:
     """List the events, with their forecasts and outcomes."""
-    from truecast.programme.grids import events_grid
+    from truecast.programme.pool_grids import events_grid
 
     result = _load(pool).events()
     _finish(result, as_json, events_grid(result["events"]))
@@ -158,7 +158,7 @@ def events(pool: Pool, as_json: Json = False) -> None:
 @app.command()
 def stakes(pool: Pool, name: _Name, as_json: Json = False) -> None:
     """Show what a forecaster stands to win or lose."""
-    from truecast.programme.grids import stakes_grid
+    from truecast.programme.pool_grids import stakes_grid
 
     result = _load(pool).stakes(name)
     _finish(result, as_json, stakes_grid(result["events"]))
@@ -167,7 +167,7 @@ def stakes(pool: Pool, name: _Name, as_json: Json = False) -> None:
 @app.command()
 def history(pool: Pool, name: _Name, as_json: Json = False) -> None:
     """Show why a forecaster's weight moved on each event."""
-    from truecast.programme.grids import history_grid
+    from truecast.programme.pool_grids import history_grid
 
     result = _load(pool).history(name)
     _finish(result, as_json, history_grid(result["events"], f"The history of {name}"))
@@ -208,8 +208,8 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Recheck every draw and payout. Exits with 1 if any is wrong."""
-    from truecast.programme.ledger import NotAPool
     from truecast.programme.programme import Programme
+    from truecast.programme.store import NotAPool
     from truecast.programme.verification import Unverified
 
     try:

@@ -3,9 +3,10 @@
 import socket
 from typing import Annotated
 
-from truecast.checks import import_extra, whole_number
 from truecast.cli.pool import Pool
 from truecast.cli.shared import count, option
+from truecast.core.checks import whole_number
+from truecast.core.extras import import_extra
 
 
 def serve(
@@ -22,7 +23,7 @@ def serve(
 
     from truecast.programme.programme import Programme
     from truecast.reporting import terminal
-    from truecast.service.app import make_app
+    from truecast.web.app import make_app
 
     with Programme.load(pool) as programme:
         programme.standings()  # A damaged log is refused here, not at the first request.

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 
 import typer
 
-from truecast.checks import Progress
-from truecast.text import printable
+from truecast.core.progress import Progress
+from truecast.core.text import printable
 
 #: Quick work shows no progress at all.
 _QUIET_SECONDS = 1.0

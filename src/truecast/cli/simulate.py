@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from truecast.checks import InputError, Progress, whole_number
 from truecast.cli.shared import (
     Json,
     Plot,
@@ -17,6 +16,9 @@ from truecast.cli.shared import (
     print_json,
     progress_display,
 )
+from truecast.core.checks import whole_number
+from truecast.core.errors import InputError
+from truecast.core.progress import Progress
 
 if TYPE_CHECKING:
     from truecast.simulation.scenarios import Scenario
@@ -106,7 +108,7 @@ def _selfish(
     progress: Progress,
     options: dict[str, Any],
 ) -> list[dict[str, Any]]:
-    from truecast.incentives.selfish import simulate_selfish, simulated_beliefs
+    from truecast.auditing.selfish_play import simulate_selfish, simulated_beliefs
 
     n_experts = whole_number("experts", 2 if experts is None else experts, 2)
     worlds = [simulated_beliefs(n_experts, rounds, seed) for rounds in horizons]

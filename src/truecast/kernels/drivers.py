@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-from truecast.checks import Floats
+from truecast.core.arrays import Floats
 from truecast.kernels.compiler import compiled
 from truecast.kernels.formula import Formula, Real, Round, State, formula
 from truecast.kernels.lanes import as_rows, next_uniform

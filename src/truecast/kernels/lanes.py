@@ -19,7 +19,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model
 from numba.np.arrayobj import populate_array
 
-from truecast.checks import Floats
+from truecast.core.arrays import Floats
 from truecast.kernels import formula, streams
 
 #: Four AVX-512 registers: enough independent work to hide the latency of a division.

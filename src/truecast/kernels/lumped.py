@@ -9,7 +9,7 @@ then a member. That leaves one pass over all experts a round, for the expected l
 import math
 from functools import cache
 
-from truecast.checks import Floats
+from truecast.core.arrays import Floats
 from truecast.kernels.compiler import compiled
 from truecast.kernels.formula import (
     Formula,

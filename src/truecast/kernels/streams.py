@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from truecast.checks import Floats, whole_number
+from truecast.core.arrays import Floats
+from truecast.core.checks import whole_number
 
 WORDS = 4
 

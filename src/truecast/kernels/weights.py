@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from truecast.checks import Floats
+from truecast.core.arrays import Floats
 from truecast.kernels.formula import Real, Row, State, any_lane, fma, formula, where
 
 WEIGHT, DEPTH = 0, 1

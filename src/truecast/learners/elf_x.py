@@ -1,6 +1,7 @@
 """Event lotteries."""
 
-from truecast.checks import Floats, InputError
+from truecast.core.arrays import Floats
+from truecast.core.errors import InputError
 from truecast.kernels.formula import Real, Round, Row, State, formula, maximum, where
 from truecast.kernels.weights import DEPTH, WEIGHT, total
 from truecast.learners.learner import FullInformationLearner

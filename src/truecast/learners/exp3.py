@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from truecast.checks import Floats
+from truecast.core.arrays import Floats
 from truecast.kernels.formula import (
     Real,
     Round,

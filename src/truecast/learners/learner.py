@@ -7,7 +7,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from truecast.checks import Floats, InputError, finite_array, unit_array, unit_number, whole_number
+from truecast.core.arrays import Floats
+from truecast.core.checks import finite_array, unit_array, unit_number, whole_number
+from truecast.core.errors import InputError
 from truecast.kernels.streams import WORDS, checked_seed, seeded_streams
 from truecast.kernels.weights import DEPTH, WEIGHT, explore, true_weights
 from truecast.learners.rule import MAX_EXPERTS, MAX_HORIZON, Rule

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
-from truecast.checks import InputError
+from truecast.core.errors import InputError
 from truecast.learners.chord_exp3 import ChordEXP3
 from truecast.learners.chord_tsallis import ChordTsallis
 from truecast.learners.elf_x import ELFX

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
-from truecast.checks import Floats, InputError, whole_number
+from truecast.core.arrays import Floats
+from truecast.core.checks import whole_number
+from truecast.core.errors import InputError
 from truecast.kernels.formula import Formula
 from truecast.kernels.weights import WEIGHT
 

@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Literal, Self
 
-from truecast.checks import InputError, one_of, whole_number
+from truecast.core.checks import one_of, whole_number
+from truecast.core.errors import InputError
 from truecast.learners import wsu_ux
 from truecast.learners.rule import MAX_HORIZON, Rates
 from truecast.simulation.scenarios import Constant, LowerBound, Scenario

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truecast.checks import InputError
+from truecast.core.errors import InputError
 from truecast.kernels.formula import Formula
 from truecast.learners import wsu_ux
 from truecast.lower_bound.construction import Construction

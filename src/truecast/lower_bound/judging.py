@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from scipy.special import bdtr, bdtrc, stdtrit
 
-from truecast.checks import Floats
+from truecast.core.arrays import Floats
 from truecast.simulation.engine import standard_error
 
 Relation: TypeAlias = Literal[">=", "<="]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truecast.checks import Floats, Ints
+from truecast.core.arrays import Floats, Ints
 from truecast.kernels.formula import Formula
 from truecast.learners import wsu_ux
 from truecast.lower_bound import walker

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from truecast.checks import Floats
+from truecast.core.arrays import Floats
 from truecast.learners import wsu_ux
 from truecast.lower_bound import walker
 from truecast.lower_bound.construction import CONDITIONS, TUNINGS, K, holds_from, three_terms

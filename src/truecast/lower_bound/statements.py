@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from truecast.checks import Floats
+from truecast.core.arrays import Floats
 from truecast.kernels.weights import WEIGHT, explore
 from truecast.lower_bound import construction, walker
 from truecast.lower_bound.construction import C1, C2, C3, CONDITIONS, Construction, K

@@ -7,9 +7,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from truecast.checks import InputError, Progress, check_writable, whole_number
+from truecast.core.checks import whole_number
+from truecast.core.errors import InputError
+from truecast.core.progress import Progress
+from truecast.files.outputs import check_writable
 from truecast.kernels.streams import checked_seed
-from truecast.lower_bound import grids
+from truecast.lower_bound import statement_grids
 from truecast.lower_bound.construction import TUNINGS, Construction
 from truecast.lower_bound.evidence import gather
 from truecast.lower_bound.run import Run
@@ -38,15 +41,15 @@ class Reproduction:
 
     def show(self) -> None:
         """Print the tables."""
-        terminal.show(grids.regret_grid(self.runs))
-        terminal.show(grids.potential_grid(self.runs))
+        terminal.show(statement_grids.regret_grid(self.runs))
+        terminal.show(statement_grids.potential_grid(self.runs))
         if len(self.runs) > _DETAILED_RUNS:
-            terminal.show(grids.overview_grid(self.runs))
+            terminal.show(statement_grids.overview_grid(self.runs))
         else:
             for run in self.runs:
-                terminal.show(grids.statements_grid(run))
+                terminal.show(statement_grids.statements_grid(run))
         if self.best_tunings:
-            terminal.show(grids.best_grid(self.best_tunings))
+            terminal.show(statement_grids.best_grid(self.best_tunings))
 
     def figures(self) -> dict[str, Any]:
         """Matplotlib figures by name: phases, terms, potential, regret and, after a search, map."""
@@ -70,11 +73,11 @@ class Reproduction:
         page = render(
             "lower_bound.html",
             pictures={name: data_url(figure) for name, figure in self.figures().items()},
-            regret=grids.regret_grid(self.runs),
-            best=self.best_tunings and grids.best_grid(self.best_tunings),
-            potential=grids.potential_grid(self.runs),
-            overview=grids.overview_grid(self.runs),
-            details=[grids.statements_grid(run, notes=True) for run in self.runs],
+            regret=statement_grids.regret_grid(self.runs),
+            best=self.best_tunings and statement_grids.best_grid(self.best_tunings),
+            potential=statement_grids.potential_grid(self.runs),
+            overview=statement_grids.overview_grid(self.runs),
+            details=[statement_grids.statements_grid(run, notes=True) for run in self.runs],
         )
         Path(path).write_text(page, encoding="utf-8")
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truecast.checks import Floats
+from truecast.core.arrays import Floats
 from truecast.lower_bound.construction import TUNINGS, Construction, K
 from truecast.lower_bound.paths import Request, sample
 from truecast.simulation.engine import standard_error

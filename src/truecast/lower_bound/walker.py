@@ -11,7 +11,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from truecast.checks import Floats
+from truecast.core.arrays import Floats
 from truecast.kernels import drivers
 from truecast.kernels.compiler import compiled
 from truecast.kernels.formula import Formula, Round, formula

@@ -7,8 +7,8 @@ import unicodedata
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeAlias
 
-from truecast.checks import InputError
-from truecast.text import folded
+from truecast.core.errors import InputError
+from truecast.core.text import folded
 
 #: The version of the entries and of the file. Every later release must read every earlier one.
 FORMAT = 1

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from truecast.programme.entries import canonical, digest, strictly_after
-from truecast.programme.ledger import Ledger
 from truecast.programme.state import State
+from truecast.programme.store import Ledger
 
 COLUMNS = (
     "event",

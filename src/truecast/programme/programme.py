@@ -9,12 +9,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
-from truecast.checks import check_writable, unit_number
-from truecast.programme import draws, exports, rules, tokens, verification, views
+from truecast.core.checks import unit_number
+from truecast.files.outputs import check_writable, write_csv
+from truecast.programme import decisions, draws, exports, queries, tokens, verification
 from truecast.programme.entries import Entry, commitment, now
-from truecast.programme.ledger import Ledger, StorageError
 from truecast.programme.state import Event, State
-from truecast.text import write_csv
+from truecast.programme.store import Ledger, StorageError
 
 DEFAULT_HORIZON = 1000
 
@@ -54,14 +54,14 @@ class Programme:
         A file that exists is never replaced. If it is a pool with these settings, it is loaded.
         """
         seed, anchor = _new_chain()
-        first = rules.create(learner, horizon, anchor)
+        first = decisions.create(learner, horizon, anchor)
         if not Path(path).is_file():
             with suppress(FileExistsError):
                 Ledger.create(path, first, seed)
         programme = cls(path)
         with programme._ledger.reading() as state:
             if (state.learner, state.horizon) != (first["learner"], first["horizon"]):
-                raise rules.Conflict(
+                raise decisions.Conflict(
                     f"{path} is already a pool, of {state.learner} with horizon {state.horizon}"
                 )
         return programme
@@ -103,13 +103,13 @@ class Programme:
     def join(self, *forecasters: str | Iterable[str]) -> _Json:
         """Each newcomer brings 1 credit."""
         return self._act(
-            lambda state: [(rules.join(state, _flat(forecasters)), None)],
-            lambda state: {"warnings": views.tuning_warnings(state, None)},
+            lambda state: [(decisions.join(state, _flat(forecasters)), None)],
+            lambda state: {"warnings": queries.tuning_warnings(state, None)},
         )
 
     def leave(self, forecaster: str) -> _Json:
         """Their credit is split among the rest, once they can no longer win or lose any."""
-        return self._act(lambda state: [(rules.leave(state, forecaster), None)])
+        return self._act(lambda state: [(decisions.leave(state, forecaster), None)])
 
     def open(
         self,
@@ -126,18 +126,18 @@ class Programme:
             chain, link = state.chains[0], ""
             if state.hiring:
                 link = draws.hashed(self._ledger.secret(chain.entry), chain.links_left - 1)
-            entry = rules.open_event(state, event, deadline, names, default_forecast, link)
+            entry = decisions.open_event(state, event, deadline, names, default_forecast, link)
             yield entry, None
-            if entry and link and rules.renewal_due(state, drawn=1):
+            if entry and link and decisions.renewal_due(state, drawn=1):
                 seed, anchor = _new_chain()
-                yield rules.renew(anchor), seed
+                yield decisions.renew(anchor), seed
 
         def describe(state: State) -> _Json:
-            found = rules.find_event(state, event)
-            warnings = views.tuning_warnings(state, found.available)
+            found = decisions.find_event(state, event)
+            warnings = queries.tuning_warnings(state, found.available)
             if found.status == "open" and found.deadline and found.deadline < now():
                 warnings.append(f"The deadline, {found.deadline}, has already passed.")
-            return views.event(found) | {"warnings": warnings}
+            return queries.event(found) | {"warnings": warnings}
 
         return self._act(decide, describe)
 
@@ -155,10 +155,13 @@ class Programme:
         said, salt = abs(unit_number("the probability", probability)), secrets.token_hex(16)
 
         def decide(state: State) -> Iterable[tuple[Entry, Any]]:
-            found, name = rules.find_event(state, event), rules.find_forecaster(state, forecaster)
+            found, name = (
+                decisions.find_event(state, event),
+                decisions.find_forecaster(state, forecaster),
+            )
             if self._said(found, name) != said:
                 sealed = commitment(found.name, name, said, salt)
-                yield rules.report(state, event, name, sealed, self._ledger.now), [said, salt]
+                yield decisions.report(state, event, name, sealed, self._ledger.now), [said, salt]
 
         return self._act(decide)
 
@@ -168,15 +171,15 @@ class Programme:
 
         def decide(state: State) -> Iterable[tuple[Entry | None, Any]]:
             reports = {}
-            for found in (rules.find_event(state, name) for name in names):
+            for found in (decisions.find_event(state, name) for name in names):
                 if found.status == "open":
                     sealed = found.commitments.items()
                     reports[found.name] = {who: self._ledger.secret(n) for who, (n, _) in sealed}
                 elif not found.lock_entry:
-                    raise rules.Conflict(f"event {found.name!r} was voided, and cannot lock")
-            yield rules.lock(state, reports), None
+                    raise decisions.Conflict(f"event {found.name!r} was voided, and cannot lock")
+            yield decisions.lock(state, reports), None
 
-        return self._act(decide, lambda state: views.slate(state, names))
+        return self._act(decide, lambda state: queries.slate(state, names))
 
     def resolve(self, event: str, outcome: str | bool | int, *, correct: bool = False) -> _Json:
         """Pay out on yes, no or void. With `correct`, replace an outcome that was entered wrongly.
@@ -187,17 +190,17 @@ class Programme:
         word = str(outcome).strip().lower()
         word = {"1": "yes", "true": "yes", "0": "no", "false": "no"}.get(word, word)
         return self._act(
-            lambda state: [(rules.resolve(state, event, word, correct), None)],
-            lambda state: views.event(rules.find_event(state, event)),
+            lambda state: [(decisions.resolve(state, event, word, correct), None)],
+            lambda state: queries.event(decisions.find_event(state, event)),
         )
 
     def standings(self) -> _Json:
         with self._ledger.reading() as state:
-            return views.standings(state)
+            return queries.standings(state)
 
     def events(self) -> _Json:
         with self._ledger.reading() as state:
-            return {"events": [views.event(event) for event in state.events.values()]}
+            return {"events": [queries.event(event) for event in state.events.values()]}
 
     def stakes(self, forecaster: str) -> _Json:
         """Their own reports on unresolved events, and what they stand to win or lose on each."""
@@ -205,20 +208,20 @@ class Programme:
 
     def _stakes(self, holder: tokens.Holder) -> _Json:
         with self._ledger.reading() as state:
-            name = rules.find_forecaster(state, holder.name)
+            name = decisions.find_forecaster(state, holder.name)
             sealed = {
                 event.name: self._said(event, name)
                 for event in state.unresolved.values()
                 if name in event.commitments and event.commitments[name][0] > holder.hidden_until
             }
-            return {"forecaster": name, "events": views.stakes(state, name, sealed, now())}
+            return {"forecaster": name, "events": queries.stakes(state, name, sealed, now())}
 
     def history(self, forecaster: str) -> _Json:
         """Why their weight moved on each event. It replays the whole log."""
         with self._ledger.reading() as state:
-            name, until = rules.find_forecaster(state, forecaster), state.entries
+            name, until = decisions.find_forecaster(state, forecaster), state.entries
         whole = self._ledger.replayed(State(kept_settlements=None), until)
-        return {"forecaster": name, "events": views.history(whole, name)}
+        return {"forecaster": name, "events": queries.history(whole, name)}
 
     def token(self, forecaster: str | None = None) -> str:
         """A new token for the web service, replacing the last. With no name, the operator's."""

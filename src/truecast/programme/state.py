@@ -7,12 +7,12 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from truecast.checks import Floats, Ints
+from truecast.core.arrays import Floats, Ints
+from truecast.core.text import folded
 from truecast.learners.registry import choose
-from truecast.pool.credit import Bond, Credit
+from truecast.mechanisms.credit import Bond, Credit
 from truecast.programme.entries import Entry
 from truecast.scoring import squared_loss
-from truecast.text import folded
 
 OUTCOMES = {"yes": 1, "no": 0, "void": None}
 RECENT_SETTLEMENTS = 20

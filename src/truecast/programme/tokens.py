@@ -3,9 +3,9 @@
 import secrets
 from typing import NamedTuple
 
-from truecast.programme import rules
+from truecast.programme import decisions
 from truecast.programme.entries import digest
-from truecast.programme.ledger import Ledger
+from truecast.programme.store import Ledger
 
 #: The operator's name among the holders. No forecaster's name is empty.
 OPERATOR = ""
@@ -21,7 +21,7 @@ def issue(ledger: Ledger, forecaster: str | None, asked_by: Holder | None = None
     """Replaces the last. One that the operator gets over HTTP shows no report that was sealed."""
     token = secrets.token_hex(32)
     with ledger.writing() as state:
-        name = OPERATOR if forecaster is None else rules.find_forecaster(state, forecaster)
+        name = OPERATOR if forecaster is None else decisions.find_forecaster(state, forecaster)
         hidden_until = 0
         if asked_by:
             hidden_until = asked_by.hidden_until if asked_by.name == name else state.entries

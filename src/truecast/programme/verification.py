@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from truecast.checks import InputError
-from truecast.programme import draws, rules
+from truecast.core.errors import InputError
+from truecast.programme import decisions, draws
 from truecast.programme.entries import FORMAT, Entry, canonical, commitment, digest, stamp
-from truecast.programme.ledger import Ledger
 from truecast.programme.state import State
+from truecast.programme.store import Ledger
 
 _ENVELOPE = ("number", "previous", "time")
 
@@ -90,28 +90,28 @@ def _chained(line: str, state: State) -> tuple[Entry, str]:
 
 
 def _decide(state: State, entry: Entry) -> Entry | None:
-    if state.entries and (entry["action"] == "renew") != rules.renewal_due(state):
+    if state.entries and (entry["action"] == "renew") != decisions.renewal_due(state):
         raise InputError("the next chain must be announced exactly when half of one is left")
     match entry["action"]:
         case "create":
-            return rules.create(entry["learner"], entry["horizon"], entry["anchor"])
+            return decisions.create(entry["learner"], entry["horizon"], entry["anchor"])
         case "renew":
-            return rules.renew(entry["anchor"])
+            return decisions.renew(entry["anchor"])
         case "join":
-            return rules.join(state, entry["forecasters"])
+            return decisions.join(state, entry["forecasters"])
         case "leave":
-            return rules.leave(state, entry["forecaster"])
+            return decisions.leave(state, entry["forecaster"])
         case "open":
             terms = entry["deadline"], entry["available"], entry["default_forecast"]
-            return rules.open_event(state, entry["event"], *terms, entry.get("link", ""))
+            return decisions.open_event(state, entry["event"], *terms, entry.get("link", ""))
         case "report":
             said = entry["event"], entry["forecaster"], entry["commitment"]
-            return rules.report(state, *said, entry["time"])
+            return decisions.report(state, *said, entry["time"])
         case "lock":
-            return rules.lock(state, entry["reports"])
+            return decisions.lock(state, entry["reports"])
         case "resolve" | "correct":
             is_correction = entry["action"] == "correct"
-            return rules.resolve(state, entry["event"], entry["outcome"], is_correction)
+            return decisions.resolve(state, entry["event"], entry["outcome"], is_correction)
     raise InputError(f"there is no action {entry['action']!r}")
 
 

@@ -15,8 +15,10 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from truecast.checks import Floats, check_writable, one_of
-from truecast.text import printable
+from truecast.core.arrays import Floats
+from truecast.core.checks import one_of
+from truecast.core.text import printable
+from truecast.files.outputs import check_writable
 
 #: Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

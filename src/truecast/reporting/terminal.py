@@ -5,8 +5,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from truecast.core.text import printable
 from truecast.reporting.formats import Grid
-from truecast.text import printable
 
 
 def _console(stderr: bool = False) -> Console:

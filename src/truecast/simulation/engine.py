@@ -9,7 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from truecast.checks import Floats, InputError, Progress, unit_array, whole_number
+from truecast.core.arrays import Floats
+from truecast.core.checks import unit_array, whole_number
+from truecast.core.errors import InputError
+from truecast.core.progress import Progress
 from truecast.kernels import drivers, lumped
 from truecast.kernels.lanes import WIDTH, aligned
 from truecast.kernels.streams import WORDS, checked_seed, seeded_streams

@@ -5,7 +5,9 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from truecast.checks import Floats, InputError, unit_array, whole_number
+from truecast.core.arrays import Floats
+from truecast.core.checks import unit_array, whole_number
+from truecast.core.errors import InputError
 from truecast.kernels.streams import checked_seed
 from truecast.learners.rule import MAX_EXPERTS, MAX_HORIZON
 

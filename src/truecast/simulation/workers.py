@@ -8,7 +8,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
-from truecast.checks import InputError, Progress, import_extra, no_progress, whole_number
+from truecast.core.checks import whole_number
+from truecast.core.errors import InputError
+from truecast.core.extras import import_extra
+from truecast.core.progress import Progress, no_progress
 
 T = TypeVar("T")
 #: A job calls this often with the fraction it has done. It raises when the job should give up.

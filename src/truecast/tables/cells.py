@@ -6,7 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from decimal import Decimal
 
-from truecast.checks import InputError
+from truecast.core.errors import InputError
 
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "none", "nil"}

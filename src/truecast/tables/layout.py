@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from truecast.checks import InputError, Progress, one_of
-from truecast.tables import suspicions
+from truecast.core.checks import one_of
+from truecast.core.errors import InputError
+from truecast.core.progress import Progress
+from truecast.tables import misread_warnings
 from truecast.tables.cells import CellReader
 from truecast.tables.names import NamePolicy
 from truecast.tables.sources import Opener
@@ -134,8 +136,10 @@ def assign_roles(source: Any, layout: Layout, progress: Progress) -> Roles:
     spare = [column for column in table.columns if id(column) not in claimed]
     wide, notes = ([], []) if is_long else _forecaster_columns(table, spare, layout.cell_reader())
     unused = (column for part in tables for column in part.columns if id(column) not in claimed)
-    notes += suspicions.unused_times(unused, [_option(r) for r in _TIME_ROLES if not columns[r]])
-    notes += suspicions.odd_forecasters(wide)
+    notes += misread_warnings.unused_times(
+        unused, [_option(r) for r in _TIME_ROLES if not columns[r]]
+    )
+    notes += misread_warnings.odd_forecasters(wide)
     return Roles(table, outcomes, columns, wide, notes)
 
 

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from truecast.checks import Floats, InputError
+from truecast.core.arrays import Floats
+from truecast.core.errors import InputError
 from truecast.tables.cells import plain_number
 from truecast.tables.sources import Opener
 

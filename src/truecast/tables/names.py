@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Literal, TypeAlias
 
-from truecast.checks import InputError
-from truecast.text import folded, from_spreadsheet
+from truecast.core.errors import InputError
+from truecast.core.text import folded, from_spreadsheet
 
 NamePolicy: TypeAlias = Literal["merge", "separate"]
 

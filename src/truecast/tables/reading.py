@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from truecast.checks import Floats, InputError, Ints, Progress, no_progress
+from truecast.core.arrays import Floats, Ints
+from truecast.core.errors import InputError
+from truecast.core.progress import Progress, no_progress
 from truecast.tables.cells import VOID, option_for, plain_number
 from truecast.tables.layout import Layout, Located, Roles, assign_roles
+from truecast.tables.misread_warnings import odd_events
 from truecast.tables.names import number_names
 from truecast.tables.record import DROP_REASONS, Record
-from truecast.tables.suspicions import odd_events
 from truecast.tables.table import Column, Table
 from truecast.tables.times import NO_TIME, TimeReader
 

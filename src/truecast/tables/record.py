@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from truecast.checks import Floats, Ints
+from truecast.core.arrays import Floats, Ints
 from truecast.scoring import squared_loss
 
 #: Why a forecast can be left out. The keys are public, in the JSON.

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from truecast.checks import InputError
+from truecast.core.errors import InputError
 from truecast.tables.cells import plain_number
 from truecast.tables.table import Column, Table, header_key
 

@@ -15,7 +15,9 @@ import charset_normalizer
 import numpy as np
 import pandas as pd
 
-from truecast.checks import InputError, Progress, import_extra, no_progress
+from truecast.core.errors import InputError
+from truecast.core.extras import import_extra
+from truecast.core.progress import Progress, no_progress
 from truecast.tables import workbooks
 from truecast.tables.rows import HEADER_WITHIN, Builder, Row, RowReader, check_size
 from truecast.tables.table import Column, Table

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from truecast.checks import InputError, Ints
-from truecast.text import folded
+from truecast.core.arrays import Ints
+from truecast.core.errors import InputError
+from truecast.core.text import folded
 
 
 def header_key(name: str) -> str:

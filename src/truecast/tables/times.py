@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from dateutil import parser
 
-from truecast.checks import InputError, Ints
+from truecast.core.arrays import Ints
+from truecast.core.errors import InputError
 from truecast.tables.cells import CellReader, plain_number
 from truecast.tables.table import Column, Table
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from truecast.checks import InputError
+from truecast.core.errors import InputError
 from truecast.scoring import squared_loss
 from truecast.tables.cells import VOID, CellReader
 from truecast.tables.names import number_names

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import python_calamine
 
-from truecast.checks import InputError
+from truecast.core.errors import InputError
 
 SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 

@@ -9,10 +9,12 @@ import numpy as np
 
 from truecast.backtesting.intervals import mean_interval, paired
 from truecast.backtesting.replay import Calendar, Played, play_blend, play_hiring, usual_attendance
-from truecast.checks import Floats, InputError, Progress
+from truecast.core.arrays import Floats
+from truecast.core.errors import InputError
+from truecast.core.progress import Progress
 from truecast.learners.registry import Choice, choose
-from truecast.pool import factory
-from truecast.pool.strategies import DEFAULT_ETA, Tuner, stake_fraction
+from truecast.mechanisms import registry
+from truecast.mechanisms.strategy import DEFAULT_ETA, Tuner, stake_fraction
 from truecast.scoring import squared_loss
 from truecast.tables.record import Record
 
@@ -86,7 +88,7 @@ def run_contest(
     default_eta = stake_fraction(DEFAULT_ETA, float(np.median(calendar.unsettled)))
     # The comparisons take wsu's η, so that a difference from it is the price of truthfulness.
     shared_eta = wsu_choice.given.get("eta", default_eta)
-    wsu = play_blend(calendar, factory.blender(wsu_choice, default_eta), partial(tick, wsu_choice))
+    wsu = play_blend(calendar, registry.blender(wsu_choice, default_eta), partial(tick, wsu_choice))
 
     learners, not_run, warnings = [], {}, list[str]()
     for choice in choices:
@@ -106,9 +108,9 @@ def run_contest(
             warnings += filter(None, [tuner.warning()])
         else:
             eta = default_eta if rule is wsu_choice.rule else shared_eta
-            played, rates = wsu, factory.blend_rates(choice, eta)
+            played, rates = wsu, registry.blend_rates(choice, eta)
             if choice is not wsu_choice:
-                played = play_blend(calendar, factory.blender(choice, eta), partial(tick, choice))
+                played = play_blend(calendar, registry.blender(choice, eta), partial(tick, choice))
         tick(choice, 1)
         scored = Scored(rule.name, str(choice), played, rule.describe(rates), rule.truthful)
         learners.append(against(RANDOM_HIRE if rule.bandit else MEAN, scored))

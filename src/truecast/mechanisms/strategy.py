@@ -5,11 +5,11 @@ from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from truecast.checks import Floats, Ints
+from truecast.core.arrays import Floats, Ints
 from truecast.kernels.weights import explore
 from truecast.learners.registry import Choice
 from truecast.learners.rule import Rates
-from truecast.pool.credit import Bond, Credit, shares
+from truecast.mechanisms.credit import Bond, Credit, shares
 
 #: Chosen on four public data sets: the textbook √(ln K/T) barely moves weights at real horizons.
 DEFAULT_ETA = 0.25

@@ -1,13 +1,13 @@
 """Which learners can run in a pool, and as what."""
 
-from truecast.checks import InputError
+from truecast.core.errors import InputError
 from truecast.learners.exp3 import EXP3
 from truecast.learners.registry import RULES, Choice
 from truecast.learners.rule import Rates, Rule
 from truecast.learners.wsu import WSU
-from truecast.pool.comparisons import DelayedBlend, DelayedEXP3
-from truecast.pool.credit import Credit
-from truecast.pool.strategies import Blending, Hiring, Strategy, Tuner
+from truecast.mechanisms.comparisons import DelayedBlend, DelayedEXP3
+from truecast.mechanisms.credit import Credit
+from truecast.mechanisms.strategy import Blending, Hiring, Strategy, Tuner
 
 
 def runs_on_credit(rule: Rule) -> bool:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from truecast.checks import Floats
-from truecast.incentives.responses import GRID, Response, Situation
+from truecast.auditing.best_responses import GRID, Response, Situation
+from truecast.core.arrays import Floats
 
 _BELIEFS = np.linspace(0, 1, 101)
 _SHORTLIST = 8

@@ -11,8 +11,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize_scalar
 
-from truecast.checks import Floats, InputError, one_of, unit_array, unit_number, whole_number
-from truecast.incentives.subjects import chances, check_subject, is_bandit, is_built_in, successors
+from truecast.auditing.learner_interface import (
+    chances_of,
+    check_interface,
+    is_bandit,
+    is_built_in,
+    successors,
+)
+from truecast.core.arrays import Floats
+from truecast.core.checks import one_of, unit_array, unit_number, whole_number
+from truecast.core.errors import InputError
 from truecast.learners.learner import Learner
 from truecast.scoring import absolute_loss, squared_loss
 
@@ -37,7 +45,7 @@ def _raw_weight(before: Any, after: Any, expert: int) -> float:
 
 LOSSES = {"squared": squared_loss, "absolute": absolute_loss}
 REPUTATIONS: dict[str, Reputation] = {
-    "probability": lambda before, after, expert: float(chances(after)[expert]),
+    "probability": lambda before, after, expert: float(chances_of(after)[expert]),
     "weight": _raw_weight,
 }
 
@@ -122,7 +130,7 @@ class NextRound(Situation):
             raise InputError(
                 f"{type(self.learner).__name__} gave a probability of {payoff} when expert "
                 f"{self.expert} reported {report:g} and the outcome was {outcome}, from "
-                f"probabilities {chances(self.learner)}. It must handle every loss from 0 to 1"
+                f"probabilities {chances_of(self.learner)}. It must handle every loss from 0 to 1"
             )
         return payoff
 
@@ -139,7 +147,7 @@ class NextRound(Situation):
         if depth == len(self.later):
             return REPUTATIONS[self.reputation](self.learner, learner, self.expert)
         belief, reports = self.later[depth]
-        hires = enumerate(chances(learner).tolist()) if is_bandit(learner) else [(0, 1.0)]
+        hires = enumerate(chances_of(learner).tolist()) if is_bandit(learner) else [(0, 1.0)]
         return sum(
             drawn * happens * self._after(learner, hire, belief, reports, outcome, depth + 1)
             for hire, drawn in hires
@@ -156,7 +164,7 @@ class NextRound(Situation):
             "expert": self.expert,
             "reports": self.reports.tolist(),
             "later": [[belief, reports.tolist()] for belief, reports in self.later],
-            "probabilities": chances(self.learner).tolist(),
+            "probabilities": chances_of(self.learner).tolist(),
             "state": self.learner.to_dict() if is_built_in(self.learner) else None,
             "history": [{"update": update, "times": times} for update, times in self.history],
         }
@@ -182,7 +190,7 @@ def best_report(
     >>> round(best_report(MWU(2, eta=0.4), 0, belief=0.7, reports=[0, 0]), 3)
     0.659
     """
-    n_experts = check_subject(learner)
+    n_experts = check_interface(learner)
     expert = whole_number("expert", expert, 0, n_experts - 1)
     if len(later) >= MAX_LOOKAHEAD:
         raise InputError(f"later can hold at most {MAX_LOOKAHEAD - 1} rounds")

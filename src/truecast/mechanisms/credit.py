@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from truecast.checks import Floats, Ints
-from truecast.pool.escrow import Deposit, Escrow
+from truecast.core.arrays import Floats, Ints
+from truecast.mechanisms.escrow import Deposit, Escrow
 from truecast.wagering import payouts
 
 

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from truecast.learners.registry import choose
-from truecast.pool.credit import Credit
-from truecast.pool.strategies import Blending, Hiring, Tuner
+from truecast.mechanisms.credit import Credit
+from truecast.mechanisms.strategy import Blending, Hiring, Tuner
 
 HIRERS = ["wsu-ux", "wsu-ux-biased", "chord-exp3", "lb-prod"]
 N = 4

@@ -9,15 +9,15 @@ import numpy as np
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from truecast.checks import InputError
-from truecast.programme import grids, tokens, views
+from truecast.core.errors import InputError
+from truecast.programme import pool_grids, queries, tokens
 from truecast.programme.entries import digest
-from truecast.programme.ledger import StorageError
 from truecast.programme.programme import Programme
+from truecast.programme.store import StorageError
 from truecast.reporting import figures
 from truecast.reporting.pages import render
-from truecast.service.api import explain, status_of
 from truecast.tables.cells import typed_probability
+from truecast.web.api import explain, status_of
 
 router = APIRouter()
 
@@ -54,24 +54,27 @@ class Page:
             shown = [*state.unresolved.values(), *islice(resolved, _RESOLVED_SHOWN)]
             hidden = len(state.events) - len(shown)
             note = f"{hidden:,} earlier events are in the log." if hidden else ""
-            standings, recent = views.standings(state), views.history(state, name) if name else []
+            standings, recent = (
+                queries.standings(state),
+                queries.history(state, name) if name else [],
+            )
             context = {
                 "hiring": state.hiring,
                 "has_history": bool(state.settled),
-                "events": grids.events_grid(list(map(views.event, shown)), note),
+                "events": pool_grids.events_grid(list(map(queries.event, shown)), note),
                 "stakes": self.programme._stakes(holder)["events"] if holder else [],
             }
         html = render(
             "programme.html",
             title=self._ledger.path.stem,
             pool=standings,
-            standings=grids.standings_grid(standings["forecasters"]),
-            recent=grids.history_grid(recent[::-1], "Why your weight moved lately"),
+            standings=pool_grids.standings_grid(standings["forecasters"]),
+            recent=pool_grids.history_grid(recent[::-1], "Why your weight moved lately"),
             name=name,
             form_key=_form_key(self.token(request)),
             problem=problem,
-            prospect=grids.prospect,
-            moment=grids.moment,
+            prospect=pool_grids.prospect,
+            moment=pool_grids.moment,
             **context,
         )
         return HTMLResponse(html, status)

@@ -8,10 +8,10 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from truecast import __version__
-from truecast.checks import InputError
-from truecast.programme.ledger import StorageError
+from truecast.core.errors import InputError
 from truecast.programme.programme import Programme
-from truecast.service import api, page
+from truecast.programme.store import StorageError
+from truecast.web import api, page
 
 MAX_BODY_BYTES = 64 * 1024
 _HEADERS = {

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from truecast import __version__
-from truecast.checks import InputError, check_writable
+from truecast.core.errors import InputError
+from truecast.files.outputs import check_writable
 from truecast.programme.entries import FORMAT, Entry, canonical, digest, now
 from truecast.programme.state import State
 

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from truecast.checks import Floats, Ints
+from truecast.core.arrays import Floats, Ints
 from truecast.kernels.weights import WEIGHT, true_weights
 from truecast.learners.exp3 import penalty
 from truecast.learners.hedge import LOG_WEIGHT
 from truecast.learners.rule import Rates, Rule
-from truecast.pool.strategies import Draw, Slate, Tuner
+from truecast.mechanisms.strategy import Draw, Slate, Tuner
 
 
 def _softmax(log_weights: Floats) -> Floats:

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+from truecast.backtesting.contest import MEAN, RANDOM_HIRE, Scored
 from truecast.backtesting.hindsight import Hindsight
 from truecast.backtesting.leaderboard import Leaderboard
 from truecast.backtesting.replay import HIRING_REPLICATES
-from truecast.backtesting.strategies import MEAN, RANDOM_HIRE, Scored
 from truecast.reporting import formats
 from truecast.reporting.formats import Grid
 from truecast.tables.record import DROP_REASONS

@@ -9,17 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from truecast.checks import InputError, unit_number, whole_number
+from truecast.core.checks import unit_number, whole_number
+from truecast.core.errors import InputError
+from truecast.core.text import folded
 from truecast.learners.registry import choose
 from truecast.learners.rule import MAX_HORIZON
-from truecast.pool.credit import shares
-from truecast.pool.factory import blend_rates, check_poolable
-from truecast.pool.strategies import DEFAULT_ETA, Blending, Hiring, Tuner, drawn_by
+from truecast.mechanisms.credit import shares
+from truecast.mechanisms.registry import blend_rates, check_poolable
+from truecast.mechanisms.strategy import DEFAULT_ETA, Blending, Hiring, Tuner, drawn_by
 from truecast.programme import draws
 from truecast.programme.entries import FORMAT, Entry, clean_name, commitment, stamp
 from truecast.programme.state import OUTCOMES, Event, State
 from truecast.scoring import blended
-from truecast.text import folded
 
 MAX_FORECASTERS = 2000
 #: For a suggestion. Writers wait while it is looked for.

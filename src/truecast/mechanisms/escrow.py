@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truecast.checks import Floats, Ints
+from truecast.core.arrays import Floats, Ints
 
 _PAGE = 128
 

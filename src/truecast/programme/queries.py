@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from truecast.checks import InputError
-from truecast.programme import rules
+from truecast.core.errors import InputError
+from truecast.programme import decisions
 from truecast.programme.state import OUTCOMES, Event, State
 from truecast.scoring import squared_loss
 
@@ -95,7 +95,7 @@ def stakes(
     """`sealed` holds this forecaster's own reports on events that have not locked."""
     rows, number = [], state.numbers[name]
     for found in state.unresolved.values():
-        may_report = rules.bar_to_reporting(state, found, name, time) is None
+        may_report = decisions.bar_to_reporting(state, found, name, time) is None
         said = sealed.get(found.name, found.reports.get(name))
         reported = name in found.commitments or name in found.reports
         if not (may_report or reported or found.hire == name):
@@ -103,7 +103,7 @@ def stakes(
         if state.has_stakes(found):
             stake = float(state.stakes(found)[found.present.index(number)])
         else:
-            stake = rules.blending(state).fraction(1) * float(state.credit.free[number, 0])
+            stake = decisions.blending(state).fraction(1) * float(state.credit.free[number, 0])
         rows.append(
             {
                 **event(found),
@@ -135,13 +135,13 @@ def _prospect(
 
 
 def slate(state: State, names: Sequence[str]) -> dict[str, Any]:
-    events = [rules.find_event(state, name) for name in names]
+    events = [decisions.find_event(state, name) for name in names]
     warnings = [
         f"Nobody reported on {found.name!r}, so its forecast is the default, {found.forecast:g}."
         for found in events
         if not found.n_reports
     ]
-    capped = [fraction < rules.blending(state).eta for fraction in state.lock_fractions]
+    capped = [fraction < decisions.blending(state).eta for fraction in state.lock_fractions]
     if capped and capped[-1] and sum(capped) >= 3:
         warnings.append(
             f"With so many events unsettled, {sum(capped)} of the last {len(capped)} locks staked "
@@ -154,7 +154,7 @@ def slate(state: State, names: Sequence[str]) -> dict[str, Any]:
 def tuning_warnings(state: State, available: Sequence[str] | None) -> list[str]:
     if not state.hiring:
         return []
-    tuner = rules.tuner(state)
+    tuner = decisions.tuner(state)
     try:
         tuner.rates(len(state.roster(available)))
     except InputError as error:

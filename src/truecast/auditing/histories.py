@@ -6,9 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from truecast.checks import Floats, InputError
-from truecast.incentives import subjects
-from truecast.incentives.responses import NextRound
+from truecast.auditing.best_responses import NextRound
+from truecast.auditing.learner_interface import (
+    chances_of,
+    check_interface,
+    is_bandit,
+    is_distribution,
+    successors,
+    update_arguments,
+)
+from truecast.core.arrays import Floats
+from truecast.core.errors import InputError
 
 LONGEST_HISTORY = 2**13
 _RANDOM_HISTORIES, _RANDOM_ROUNDS = 4, 32
@@ -30,13 +38,13 @@ class Reached(NamedTuple):
 class Explorer:
     def __init__(self, learner: Any, longest: int, generator: np.random.Generator) -> None:
         self._start, self._longest, self._generator = learner, longest, generator
-        self._n_experts = subjects.check_subject(learner)
+        self._n_experts = check_interface(learner)
         self.warnings: list[str] = []
 
     def situations(self, lookahead: int) -> list[NextRound]:
         """The starting state's come first, and are kept even if the rest must be sampled."""
-        branching = len(subjects.successors(self._start, 0, np.zeros(self._n_experts)))
-        hires = self._n_experts if subjects.is_bandit(self._start) else 1
+        branching = len(successors(self._start, 0, np.zeros(self._n_experts)))
+        hires = self._n_experts if is_bandit(self._start) else 1
         cost = branching * (2 * hires * branching) ** (lookahead - 1)
         if cost > _MOST_FUTURES:
             raise InputError(
@@ -72,15 +80,15 @@ class Explorer:
 
         A rule that learns in batches is also seen just before each of its first few moves.
         """
-        learner, chances = copy.deepcopy(self._start), subjects.chances(self._start)
+        learner, chances = copy.deepcopy(self._start), chances_of(self._start)
         history: list[tuple[list[Any], int]] = []
         last_seen, idle, wakings = chances.min(), False, 0
         for number in range(1, rounds + 1):
             before, earlier = learner, chances
             hire, losses = script(number, chances)
             learner, arguments = _gentle_step(learner, hire, losses, chances)
-            chances = subjects.chances(learner)
-            if not subjects.is_distribution(chances):
+            chances = chances_of(learner)
+            if not is_distribution(chances):
                 self.warnings = [
                     f"After {number:,} updates the probabilities were no longer a distribution, "
                     "so that history stopped there. Rounding may be building up in their sum."
@@ -99,7 +107,7 @@ class Explorer:
 
     def _around(self, state: Reached, lookahead: int) -> Iterator[NextRound]:
         n_experts, generator = self._n_experts, self._generator
-        chances, bandit = subjects.chances(state.learner), subjects.is_bandit(state.learner)
+        chances, bandit = chances_of(state.learner), is_bandit(state.learner)
         experts = (chances.argmin(), chances.argmax(), generator.integers(n_experts))
         split = (np.arange(n_experts) % 2).astype(float)
         for expert in dict.fromkeys(map(int, experts)):
@@ -117,10 +125,10 @@ class Explorer:
 def _gentle_step(learner: Any, hire: int, losses: Floats, chances: Floats) -> tuple[Any, list[Any]]:
     """An updated copy, with the losses scaled down if a weight would more than halve."""
     for scale in 0.25 ** np.arange(24):
-        arguments = subjects.update_arguments(learner, hire, scale * losses)
+        arguments = update_arguments(learner, hire, scale * losses)
         recorded = [np.asarray(argument).tolist() for argument in arguments]
         twin = copy.deepcopy(learner)
         twin.update(*arguments)
-        if not subjects.is_bandit(learner) or subjects.chances(twin)[hire] >= chances[hire] / 2.01:
+        if not is_bandit(learner) or chances_of(twin)[hire] >= chances[hire] / 2.01:
             break
     return twin, recorded

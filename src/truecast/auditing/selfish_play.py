@@ -10,18 +10,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from truecast.checks import (
-    Floats,
-    InputError,
-    Progress,
-    no_progress,
-    one_of,
-    unit_array,
-    unit_number,
-    whole_number,
+from truecast.auditing.best_responses import (
+    LOSSES,
+    REPUTATIONS,
+    LossName,
+    NextRound,
+    ReputationName,
 )
-from truecast.incentives.responses import LOSSES, REPUTATIONS, LossName, NextRound, ReputationName
-from truecast.incentives.subjects import update_arguments
+from truecast.auditing.learner_interface import update_arguments
+from truecast.core.arrays import Floats
+from truecast.core.checks import one_of, unit_array, unit_number, whole_number
+from truecast.core.errors import InputError
+from truecast.core.progress import Progress, no_progress
 from truecast.kernels.streams import checked_seed
 from truecast.learners.registry import choose, make_learner
 from truecast.scoring import checked_outcomes

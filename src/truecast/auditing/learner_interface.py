@@ -18,7 +18,8 @@ from typing import Any
 
 import numpy as np
 
-from truecast.checks import Floats, InputError
+from truecast.core.arrays import Floats
+from truecast.core.errors import InputError
 from truecast.learners.learner import FullInformationLearner
 from truecast.learners.registry import LEARNERS
 
@@ -47,7 +48,7 @@ def _update_arity(kind: Any) -> int:
     return arity
 
 
-def chances(learner: Any) -> Floats:
+def chances_of(learner: Any) -> Floats:
     probabilities = learner.probabilities
     return np.array(probabilities() if callable(probabilities) else probabilities, dtype=np.float64)
 
@@ -72,13 +73,13 @@ def successors(learner: Any, hire: int, losses: Floats) -> list[tuple[float, Any
     return [(1.0, twin)]
 
 
-def check_subject(learner: Any) -> int:
+def check_interface(learner: Any) -> int:
     """Refuse what an audit would misjudge. Gives the number of experts."""
     name = type(learner).__name__
     is_bandit(learner)
     if not hasattr(learner, "probabilities"):
         raise InputError(f"{name} needs `probabilities`: each expert's chance of being selected")
-    start = chances(learner)
+    start = chances_of(learner)
     if not is_distribution(start) or len(start) < 2:
         raise InputError(f"{name}.probabilities must be two or more chances that sum to 1: {start}")
     if shared := _uncopied_state(learner):
@@ -89,7 +90,7 @@ def check_subject(learner: Any) -> int:
     if not is_built_in(learner) and not hasattr(learner, "branches"):
         losses = np.linspace(0.9, 0.1, len(start))
         runs = [successors(learner, int(start.argmax()), losses)[0][1] for _ in range(8)]
-        varies = any((chances(run) != chances(runs[0])).any() for run in runs)
+        varies = any((chances_of(run) != chances_of(runs[0])).any() for run in runs)
         if varies or _random_state(runs[0]) != _random_state(copy.deepcopy(learner)):
             raise InputError(
                 f"{name}.update is random, or keeps state outside the object. An audit needs exact "

@@ -6,7 +6,7 @@ from fastapi.testclient import TestClient
 
 import truecast as tc
 from truecast.programme.verification import verify
-from truecast.service.app import make_app
+from truecast.web.app import make_app
 
 SEALED, MARKUP = 0.87654, "<script>x</script>"
 #: Each route's body, and its status for no token, a wrong one, b's, a's and the operator's.

@@ -1,14 +1,7 @@
 """Keeps users' text plain text, in terminals, pictures and spreadsheets."""
 
-import csv
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from os import PathLike
-from pathlib import Path
-from typing import TextIO
-
-from truecast.checks import InputError
 
 _FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
 
@@ -37,19 +30,3 @@ def for_spreadsheet(text: str) -> str:
 def from_spreadsheet(text: str) -> str:
     """The inverse of `for_spreadsheet`."""
     return text.removeprefix("'") if _FORMULA_START.match(text) else text
-
-
-def write_csv(
-    path: str | PathLike[str], header: Sequence[str], rows: Iterable[Sequence[object]]
-) -> None:
-    if Path(path).suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsonl"):
-        raise InputError(f"this table is written as CSV, so give {path} the ending .csv")
-    with Path(path).open("w", encoding="utf-8", newline="") as file:
-        csv_to(file, header, rows)
-
-
-def csv_to(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    writer = csv.writer(file)
-    writer.writerow(header)
-    for row in rows:
-        writer.writerow(for_spreadsheet(x) if isinstance(x, str) else x for x in row)

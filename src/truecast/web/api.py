@@ -11,12 +11,12 @@ from fastapi.responses import StreamingResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
+from truecast.files.outputs import csv_to
 from truecast.programme import exports, tokens
-from truecast.programme.ledger import StorageError
+from truecast.programme.decisions import Conflict, Unknown
 from truecast.programme.programme import Programme
-from truecast.programme.rules import Conflict, Unknown
+from truecast.programme.store import StorageError
 from truecast.programme.tokens import OPERATOR, Holder
-from truecast.text import csv_to
 
 router = APIRouter()
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from truecast.checks import Floats, Ints
-from truecast.incentives.responses import Situation
-from truecast.pool.strategies import Strategy
+from truecast.auditing.best_responses import Situation
+from truecast.core.arrays import Floats, Ints
+from truecast.mechanisms.strategy import Strategy
 from truecast.scoring import squared_loss
 
 SITUATIONS = 80

@@ -1,0 +1,1 @@
+"""What everything uses: errors, array types, checks and plain text. It touches no file."""

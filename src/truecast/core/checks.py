@@ -1,0 +1,60 @@
+"""Checks on callers' input, made once at the edge so that the formulas inside can be bare."""
+
+import math
+import numbers
+from collections.abc import Collection
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from truecast.core.arrays import Floats
+from truecast.core.errors import InputError
+
+_Choice = TypeVar("_Choice")
+
+
+def whole_number(name: str, value: object, low: int, high: float = math.inf) -> int:
+    """Counts may be written as floats such as 1e6."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+        count = int(value)
+        if low <= count <= high:
+            return count
+    span = f"of at least {low}" if high == math.inf else f"from {low} to {int(high):,}"
+    raise InputError(f"{name} must be a whole number {span}, not {value!r}")
+
+
+def finite_array(name: str, values: ArrayLike) -> Floats:
+    try:
+        array = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{name} must be numeric, not {values!r:.60}") from None
+    if not np.isfinite(array).all():
+        raise InputError(f"{name} must be finite, not {array[~np.isfinite(array)][0]}")
+    return array
+
+
+def unit_array(name: str, values: ArrayLike, length: int | None = None) -> Floats:
+    """Numbers in [0, 1]; with `length`, exactly one for each expert."""
+    array = finite_array(name, values)
+    if length is not None and array.shape != (length,):
+        raise InputError(f"{name} must hold {length} numbers, one per expert, not {values!r:.60}")
+    outside = (array < 0) | (array > 1)
+    if outside.any():
+        raise InputError(f"{name} must lie in [0, 1], not {array[outside][0]:g}")
+    return array
+
+
+def unit_number(name: str, value: Any) -> float:
+    array = unit_array(name, value)
+    if array.ndim:
+        raise InputError(f"{name} must be a single number, not {value!r:.60}")
+    return float(array)
+
+
+def one_of(name: str, value: _Choice, allowed: Collection[str]) -> _Choice:
+    if not isinstance(value, str) or value not in allowed:
+        raise InputError(f"{name} must be {' or '.join(allowed)}, not {value!r}")
+    return value

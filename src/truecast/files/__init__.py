@@ -1,0 +1,1 @@
+"""Writing files safely, and opening SQLite the same way on every system."""

@@ -1,0 +1,65 @@
+"""The files that users ask for: where they may go, and how tables are written."""
+
+import csv
+import sqlite3
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from os import PathLike
+from pathlib import Path
+from typing import TextIO
+
+from truecast.core.errors import InputError
+from truecast.core.text import for_spreadsheet
+from truecast.files.sqlite import connect, error_name
+
+#: What only a database can be: in use, waiting to recover from a crash, or damaged.
+_DATABASE_ERRORS = ("SQLITE_BUSY", "SQLITE_READONLY", "SQLITE_CORRUPT")
+
+
+def check_writable(path: str | PathLike[str] | None, *precious: object) -> None:
+    """Refuse, before any long work, an output that has no folder or would replace another file.
+
+    No pool may be replaced, nor any path among `precious`.
+    """
+    if path is None:
+        return
+    target = Path(path)
+    if target.is_dir() or not target.parent.is_dir():
+        problem = "it is a folder" if target.is_dir() else f"there is no folder {target.parent}"
+        raise InputError(f"cannot write {target}: {problem}")
+    if target.is_file() and _is_database(target):
+        raise InputError(f"writing {target} would replace a pool. Choose another name")
+    for other in (Path(x) for x in precious if isinstance(x, str | PathLike)):
+        if target.resolve() == other.resolve() or (
+            target.exists() and other.exists() and target.samefile(other)
+        ):
+            raise InputError(f"writing {target} would replace {other}. Choose another name")
+
+
+def _is_database(path: Path) -> bool:
+    # Through SQLite, because closing the file any other way would drop this process's locks on it.
+    try:
+        with closing(connect(path, "ro")) as database:
+            return bool(database.execute("PRAGMA schema_version").fetchone()[0])
+    except sqlite3.Error as error:
+        if error_name(error).startswith(_DATABASE_ERRORS):
+            return True
+        if error_name(error) in ("SQLITE_NOTADB", "SQLITE_CANTOPEN"):
+            return False
+        raise InputError(f"cannot check what {path} holds ({error}). Choose another name") from None
+
+
+def write_csv(
+    path: str | PathLike[str], header: Sequence[str], rows: Iterable[Sequence[object]]
+) -> None:
+    if Path(path).suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsonl"):
+        raise InputError(f"this table is written as CSV, so give {path} the ending .csv")
+    with Path(path).open("w", encoding="utf-8", newline="") as file:
+        csv_to(file, header, rows)
+
+
+def csv_to(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    writer = csv.writer(file)
+    writer.writerow(header)
+    for row in rows:
+        writer.writerow(for_spreadsheet(x) if isinstance(x, str) else x for x in row)
