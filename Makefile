@@ -12,6 +12,7 @@ test: .venv/has-test
 lint: .venv/has-lint .venv/has-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/python .ci/private_imports.py src tests benchmarks
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 

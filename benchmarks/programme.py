@@ -1,59 +1,128 @@
 """A blended pool of 200 forecasters and 100,000 entries: reports over HTTP, and reading it back."""
 
-import http.client
 import json
 import os
 import random
+import sqlite3
 import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
+from itertools import product
 from pathlib import Path
+from statistics import median
 from urllib.parse import urlsplit
 
 from measuring import COMMAND, command, table
 
 import truecast as tc
+from truecast.programme import clock
+from truecast.programme.log.entries import Opening, Reported
+from truecast.programme.log.hashes import commitment
+from truecast.programme.store import Draft, Store
 
 NAMES = [f"simulated-{number}" for number in range(200)]
 CLIENTS, TIMED_EVENTS = 20, [f"timed-{number}" for number in range(15)]
 
 
-def fill(programme):
-    programme._ledger._db.execute("PRAGMA synchronous = OFF")  # Only this set-up skips the disk.
-    programme.join(NAMES)
+def fill(path):
+    """Each event's reports go in one transaction, so that the set-up does not wait on the disk."""
     generator = random.Random(0)
-    for event in map(str, range(493)):
-        programme.open(event)
-        for name in NAMES:
-            programme.report(event, name, round(generator.random(), 2))
-        programme.lock(event)
-        programme.resolve(event, generator.random() < 0.5)
-    for event in TIMED_EVENTS:
-        programme.open(event)
-
-
-def report_all(address, tokens):
-    connection = http.client.HTTPConnection(address)
-    for token in tokens:
-        headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+    with tc.Programme.create(path) as programme, closing(Store(path)) as store:
+        programme.join(NAMES)
+        for event in map(str, range(493)):
+            programme.open(event)
+            with store.writing():
+                now, drafts = clock.now(), []
+                for name in NAMES:
+                    said = Opening(round(generator.random(), 2), generator.randbytes(16).hex())
+                    drafts.append(
+                        Draft(Reported(event, name, commitment(event, name, said), now), said)
+                    )
+                store.append(drafts, now)
+            programme.lock(event)
+            programme.resolve(event, generator.random() < 0.5)
         for event in TIMED_EVENTS:
-            body = json.dumps({"event": event, "probability": 0.5}).encode()
-            connection.request("POST", "/api/v1/report", body, headers)
-            assert json.load(connection.getresponse())["changed"]
+            programme.open(event)
+        return (
+            programme.token(),
+            list(map(programme.token, NAMES)),
+            programme.standings()["entries"],
+        )
 
 
-def reports_a_second(path, tokens):
+def ask(connection, route, token, body=None):
+    """The seconds that one request takes."""
+    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+    start, sent = time.perf_counter(), body and json.dumps(body).encode()
+    connection.request("POST" if body else "GET", f"/api/v1/{route}", sent, headers)
+    answer = json.load(response := connection.getresponse())
+    assert response.status == 200 and answer.get("changed", True), answer
+    return time.perf_counter() - start
+
+
+def reports_a_second(address, tokens):
+    def report_all(own_tokens):
+        connection = HTTPConnection(address)
+        for token, event in product(own_tokens, TIMED_EVENTS):
+            ask(connection, "report", token, {"event": event, "probability": 0.5})
+
+    start = time.perf_counter()
+    with ThreadPoolExecutor(CLIENTS) as clients:
+        list(clients.map(report_all, (tokens[n::CLIENTS] for n in range(CLIENTS))))
+    return len(tokens) * len(TIMED_EVENTS) / (time.perf_counter() - start)
+
+
+def during_a_correction(address, operator, token):
+    """The seconds that it takes, and those of each report sent meanwhile."""
+    connection, waits = HTTPConnection(address), []
+    body = {"event": "1", "outcome": "void", "correct": True}
+    with ThreadPoolExecutor(1) as thread:
+        correction = thread.submit(ask, HTTPConnection(address), "resolve", operator, body)
+        while not correction.done():
+            said = {"event": TIMED_EVENTS[0], "probability": len(waits) % 2}
+            waits.append(ask(connection, "report", token, said))
+            time.sleep(0.01)
+    return correction.result(), waits
+
+
+def during_a_hold(address, path, token):
+    """The seconds of each read, while a report waits for a file that is held for five."""
+    connection, waits = HTTPConnection(address), []
+    said = {"event": TIMED_EVENTS[1], "probability": 0.9}
+    with ThreadPoolExecutor(1) as thread, closing(sqlite3.connect(path)) as holder:
+        holder.execute("BEGIN EXCLUSIVE")
+        report = thread.submit(ask, HTTPConnection(address), "report", token, said)
+        while sum(waits) < 5:
+            waits.append(ask(connection, "standings", token))
+    report.result()
+    return waits
+
+
+def over_http(path, operator, tokens):
     serve = [*COMMAND, "serve", path, "--port", "0"]
     with subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as server:
         try:
             address = urlsplit(server.stderr.readline().split()[-1]).netloc
-            start = time.perf_counter()
-            with ThreadPoolExecutor(CLIENTS) as clients:
-                list(clients.map(lambda n: report_all(address, tokens[n::CLIENTS]), range(CLIENTS)))
-            return len(tokens) * len(TIMED_EVENTS) / (time.perf_counter() - start)
+            rate = reports_a_second(address, tokens)
+            correction, reports = during_a_correction(address, operator, tokens[0])
+            reads = during_a_hold(address, path, tokens[0])
         finally:
             server.terminate()
+    return [
+        ["reports a second over HTTP (target 200)", f"{rate:.0f}"],
+        ["a correction over HTTP, seconds", f"{correction:.2f}"],
+        [
+            "a report meanwhile, median and slowest seconds",
+            f"{median(reports):.3f}, {max(reports):.3f}",
+        ],
+        [
+            "a read of a held file, median and slowest seconds",
+            f"{median(reads):.3f}, {max(reads):.3f}",
+        ],
+    ]
 
 
 def syncs_a_second(path):
@@ -68,19 +137,17 @@ def syncs_a_second(path):
 # Not the system's temporary folder, which may be held in memory.
 with tempfile.TemporaryDirectory(dir=".") as folder:
     path = Path(folder, "large.pool")
-    with tc.Programme.create(path) as programme:
-        fill(programme)
-        tokens, entries = list(map(programme.token, NAMES)), programme.standings()["entries"]
-    rows = [
-        ["reports a second over HTTP (target 200)", f"{reports_a_second(path, tokens):.0f}"],
-        ["bare fsyncs a second on this disk", f"{syncs_a_second(Path(folder, 'probe')):.0f}"],
-    ]
+    operator, tokens, entries = fill(path)
+    rows = over_http(path, operator, tokens)
+    rows.append(
+        ["bare fsyncs a second on this disk", f"{syncs_a_second(Path(folder, 'probe')):.0f}"]
+    )
     for verb, *rest in (
         ["standings"],
         ["history", NAMES[0]],
         ["resolve", 0, "void", "--correct"],
         ["verify"],
     ):
-        shown = verb + " --correct" * (verb == "resolve")
+        shown = "resolve --correct" if verb == "resolve" else verb
         rows.append([f"`pool {shown}`, seconds", f"{command('pool', verb, path, *rest)[0]:.2f}"])
     table(f"A pool of {entries:,} entries", ["measure", "result"], rows)

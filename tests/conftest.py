@@ -3,17 +3,20 @@ import os
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+import truecast as tc
 from truecast.cli.main import main
+from truecast.programme.log.hashes import canonical, digest
 
 ROOT = Path(__file__).parent.parent
 STORED = ROOT / "tests" / "stored"
+PUBLIC_NAMES = [*tc.__all__, "RiverPolicy"]
 COMMAND = [sys.executable, "-m", "truecast"]
 
 settings.register_profile(
@@ -83,10 +86,10 @@ def client_for(pool):
     """The service, in this process."""
     from fastapi.testclient import TestClient
 
-    from truecast import Programme
+    from truecast.programme.store import Store
     from truecast.web.app import make_app
 
-    with Programme.load(pool) as programme, TestClient(make_app(programme)) as client:
+    with closing(Store(pool)) as store, TestClient(make_app(store)) as client:
         yield client
 
 
@@ -105,3 +108,14 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=program)
         yield chromium.new_page()
         chromium.close()
+
+
+def rechained(entries):
+    """What a dishonest operator would publish: every hash is right."""
+    head = ""
+    for number, entry in enumerate(entries, start=1):
+        body = {k: v for k, v in entry.items() if k != "hash"} | {
+            "number": number,
+            "previous": head,
+        }
+        yield canonical(body | {"hash": (head := digest(canonical(body)))})

@@ -8,8 +8,11 @@ import pytest
 import truecast as tc
 from truecast.auditing.overlaps import overlaps
 from truecast.auditing.search import find_lies
-from truecast.learners.registry import RULES
-from truecast.mechanisms.strategy import Blending
+from truecast.learners.registry import RULES, choose
+from truecast.mechanisms.blending import Blending
+from truecast.mechanisms.strategy import OnCredit
+from truecast.mechanisms.tuning import Tuner
+from truecast.mechanisms.wagering import Wagers
 
 
 class PlainWSU:
@@ -139,7 +142,7 @@ def test_a_rule_that_breaks_down_is_not_passed():
         def update(self, losses):
             self.probabilities = oracles.normalised(self.probabilities / losses)
 
-    with pytest.raises(ValueError, match="probability of nan"):
+    with pytest.raises(tc.InputError, match="probability of nan"):
         tc.audit(Dividing)
 
 
@@ -162,7 +165,7 @@ def test_a_rule_that_learns_in_batches_is_caught():
 def test_state_that_a_copy_would_share_is_refused():
     learner = PlainWSU(2)
     learner.mean = lambda losses: learner.probabilities @ losses
-    with pytest.raises(ValueError, match="holds on to state"):
+    with pytest.raises(tc.InputError, match="holds on to state"):
         tc.audit(learner)
 
 
@@ -181,7 +184,7 @@ def test_a_subclass_is_judged_by_its_update_and_not_its_label():
 
 
 def test_a_random_update_is_judged_on_its_expectation():
-    with pytest.raises(ValueError, match="branches"):
+    with pytest.raises(tc.InputError, match="branches"):
         tc.audit(Lottery)
     assert not tc.audit(
         type("Listed", (Lottery,), {"branches": Lottery.outcomes}), history=8
@@ -205,25 +208,26 @@ def test_the_pool(name):
     assert tc.audit(name, pool=True).lie_found == (name not in oracles.TRUTHFUL)
 
 
-class Renormalising(Blending):
+class Renormalising(OnCredit):
     def chances(self, present):
         return oracles.normalised(self.weights()[present])
 
 
-class InTurn(Blending):
+class InTurn(OnCredit):
     """WSU applied as each event resolves, to whatever the weights then are."""
 
-    def lock(self, slate, draw, seen):
+    def lock(self, slate, draw):
         self.waiting = getattr(self, "waiting", {}) | slate
 
     def settle(self, event, losses):
-        self.credit.stake({event: self.waiting[event]}, self.eta)
+        self.credit.hold({event: Wagers(self.waiting[event], 0.5)})
         super().settle(event, losses)
 
 
 @pytest.mark.parametrize("adaptation", [Renormalising, InTurn])
 def test_the_obvious_adaptations_are_caught(adaptation):
-    situations = overlaps(lambda: adaptation(0.5), 3, np.random.default_rng(0))
+    blending = Blending(Tuner(choose("wsu:eta=0.5"), 1))
+    situations = overlaps(lambda: adaptation(blending), 3, np.random.default_rng(0))
     assert find_lies(situations, lambda done: None)[1].response.distortion > 0.02
 
 

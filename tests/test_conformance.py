@@ -2,11 +2,13 @@
 
 import copy
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import truecast as tc
+from truecast.kernels.formula import formula
 from truecast.learners.registry import RULES
 
 pytestmark = pytest.mark.parametrize("name", RULES)
@@ -65,7 +67,7 @@ def test_bad_input_changes_nothing(name):
     bandit = [(0, 1.5), (0, np.nan), (3, 0.5), (-1, 0.5), (0.5, 0.5), (0, [0.1, 0.2]), (0, None)]
     full = [([0, 0],), ([0, 0, 2],), ([0, np.nan, 0],), (0.5,), ("abc",)]
     for arguments in bandit if RULES[name].bandit else full:
-        with pytest.raises(ValueError):
+        with pytest.raises(tc.InputError):
             learner.update(*arguments)
     assert learner.to_dict() == before
 
@@ -81,15 +83,34 @@ def test_the_audit_agrees_with_the_label(name):
     assert tc.audit(name).lie_found != RULES[name].truthful
 
 
-@pytest.mark.parametrize("kind", ["switching", "constant", "bernoulli", "fractional"])
-def test_the_proved_bound_holds(name, kind):
-    losses = {
-        "switching": tc.scenarios.LowerBound(100_000),
-        "constant": tc.scenarios.Constant([0, 1], 100_000),
-        "bernoulli": tc.scenarios.Bernoulli([0.4, 0.5, 0.6], 100_000),
-        "fractional": tc.scenarios.Fractional([0.48, 0.5, 0.5], 100_000),
-    }[kind]
+HORIZON = 100_000
+#: In each, the best expert leads by so much that standing still costs more than any rule's bound.
+SEQUENCES = {
+    "switching": tc.scenarios.LowerBound(HORIZON),
+    "constant": tc.scenarios.Constant([0, 1], HORIZON),
+    "bernoulli": tc.scenarios.Bernoulli([0.3, 0.5, 0.7], HORIZON),
+    "fractional": tc.scenarios.Fractional([0.35, 0.6, 0.6], HORIZON),
+}
+
+
+def meets_its_bound(name, kind):
+    """In each of its forms. A rule with no proved bound must at least learn."""
     for anytime in {False, bool(RULES[name].schedule)}:
-        result = tc.simulate(name, losses, anytime=anytime, replicates=32)
-        # A rule with no proved bound must at least learn.
-        assert result.regret <= (result.bound or 0.03 * 100_000) + 4 * result.standard_error
+        result = tc.simulate(name, SEQUENCES[kind], anytime=anytime, replicates=32)
+        yield result.regret <= (result.bound or 0.03 * HORIZON) + 4 * result.standard_error
+
+
+@pytest.mark.parametrize("kind", SEQUENCES)
+def test_the_proved_bound_holds(name, kind):
+    assert all(meets_its_bound(name, kind))
+
+
+@formula
+def never_learn(state, expert, seen, now):
+    pass
+
+
+@pytest.mark.parametrize("kind", SEQUENCES)
+def test_the_same_rule_fails_if_it_never_learns(name, kind, monkeypatch):
+    monkeypatch.setitem(RULES, name, replace(RULES[name], update=never_learn))
+    assert not any(meets_its_bound(name, kind))

@@ -2,12 +2,13 @@
 
 import doctest
 import importlib
+import inspect
 import pkgutil
 import re
 import shlex
 
 import pytest
-from conftest import ROOT
+from conftest import PUBLIC_NAMES, ROOT
 
 import truecast as tc
 
@@ -47,4 +48,34 @@ def test_docstring_examples():
 
 def test_the_reference_names_everything_public():
     reference = (ROOT / "docs" / "reference.md").read_text()
-    assert [name for name in tc._HOME_OF if not re.search(rf"`tc\.{name}\b", reference)] == []
+    assert [name for name in PUBLIC_NAMES if not re.search(rf"`tc\.{name}\b", reference)] == []
+
+
+def public_functions():
+    """Each function, constructor and method that users call."""
+    named = {name: getattr(tc, name) for name in PUBLIC_NAMES}
+    named |= {name: getattr(tc.scenarios, name) for name in tc.scenarios.__all__}
+    made_by_truecast = "Audit Backtest Programme Reproduction SelfishPlay Simulation InputError"
+    for name, thing in named.items():
+        if inspect.isfunction(thing):
+            yield name, thing
+        elif inspect.isclass(thing):
+            for member, function in inspect.getmembers(thing, inspect.isroutine):
+                is_ours = (getattr(function, "__module__", "") or "").startswith("truecast")
+                is_built = member == "__init__" and name not in made_by_truecast.split()
+                if is_ours and (is_built or not member.startswith("_")):
+                    yield f"{name}.{member}", function
+
+
+def test_public_functions_document_their_parameters_and_results():
+    undocumented, functions = [], dict(public_functions())
+    for name, function in functions.items():
+        text, signature = inspect.getdoc(function) or "", inspect.signature(function)
+        parameters = [each for each in signature.parameters if each != "self"]
+        for parameter in parameters:
+            if not re.search(rf"^ +\**{parameter}: ", text, re.MULTILINE):
+                undocumented.append(f"{name}({parameter})")
+        if not text or (signature.return_annotation is not None and "eturn" not in text):
+            undocumented.append(f"{name}'s result")
+    assert {"backtest", "WSU.update", "Programme.open", "Bernoulli.__init__"} <= functions.keys()
+    assert undocumented == []

@@ -4,12 +4,15 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import httpx
 import pytest
 from conftest import COMMAND, background, serving
 
 import truecast as tc
+from truecast.programme import commands
+from truecast.programme.store import Store
 
 WRITER = """
 import itertools, sys, truecast
@@ -73,12 +76,14 @@ def test_a_full_disk_gives_a_clear_error_and_an_intact_file(path):
     programme = tc.Programme.load(path)
     assert programme.verify()["entries"] == 2 and path.read_bytes() == before
 
-    programme._ledger._db.execute("PRAGMA max_page_count = 1")
-    with pytest.raises(OSError, match="disk is full"):
-        programme.join(names)
-    assert len(programme.standings()["forecasters"]) == 2
-    programme._ledger._db.execute("PRAGMA max_page_count = 100000")
-    assert programme.join(names)["changed"]
+    with closing(Store(path)) as store:
+        store.database.execute("PRAGMA max_page_count = 1")
+        with pytest.raises(OSError, match="disk is full"):
+            commands.join(store, names)
+        with store.reading() as state:
+            assert state.names == ["a", "b"]
+        store.database.execute("PRAGMA max_page_count = 100000")
+        assert commands.join(store, names)["changed"]
 
 
 def test_twenty_clients_and_the_command_line_lose_and_duplicate_nothing(path):

@@ -1,7 +1,9 @@
 """Each rule against its literal formula, the reference steps and the numerical traps."""
 
+import copy
 import json
 import math
+import pickle
 
 import numpy as np
 import oracles
@@ -131,7 +133,7 @@ def test_tunings(name, expected):
     ],
 )
 def test_refusals_give_the_valid_range(name, options, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(tc.InputError, match=message):
         tc.make_learner(name, 2, **options)
 
 
@@ -173,5 +175,24 @@ def test_one_step_may_fall_below_the_smallest_float(name):
     [({"format": 2}, "Upgrade"), ({"state": {}}, "damaged"), ({"stream": ["0"] * 4}, "damaged")],
 )
 def test_bad_saved_state_is_refused(change, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(tc.InputError, match=message):
         tc.learner_from_dict(tc.WSU(2).to_dict() | change)
+
+
+class Noted(tc.ChordEXP3):
+    __slots__ = ("in_a_slot",)
+
+    def __init__(self, names, rate):
+        super().__init__(len(names), eta=rate, seed=1)
+        self.names, self.in_a_slot, self.itself = names, [1], self
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_subclass_is_copied_and_pickled_whole(clone):
+    learner = Noted(["a", "b", "c"], 0.1)
+    learner.update(learner.select(), 0.7)
+    twin = clone(learner)
+    assert type(twin) is Noted and twin.to_dict() == learner.to_dict()
+    assert (twin.names, twin.in_a_slot, twin.itself) == (["a", "b", "c"], [1], twin)
+    assert twin.names is not learner.names and twin.in_a_slot is not learner.in_a_slot
+    assert copy.copy(learner).in_a_slot is learner.in_a_slot

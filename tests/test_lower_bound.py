@@ -32,7 +32,8 @@ def agrees(samples, mean, error=0.0):
 @pytest.mark.parametrize("tuning", TUNINGS)
 def test_regret_and_its_terms_agree_with_the_golden_figures(tuning):
     for row in GOLDEN["monte_carlo_def9"][tuning]["rows"][:4]:
-        paths = run(tuning, row["T"])._evidence.switching
+        proof = tc.Construction.tuned(tuning, row["T"])
+        paths = gather([(proof, 200)], 0, CREW)[0].switching
         assert agrees(paths.regrets, *row["regret"])
         assert agrees(paths.direct_regrets, *row["regret"])
         assert agrees(paths.second_moment, *row["second_moment_sum"])
@@ -121,7 +122,7 @@ def twice_too_fast(state, expert, loss, now):
 
 
 @formula
-def ruin(own, claims, n_experts, eta, gamma):
+def ruin(own, claims, now):
     return mild_bond(0.999, claims)
 
 
@@ -159,7 +160,7 @@ def test_a_wrong_update_fails_the_checks(update, eta, failing):
 
 
 def test_checks_that_no_update_could_break_still_fail_on_wrong_evidence(monkeypatch):
-    seen = run("freeman", 10**4)._evidence
+    (seen,) = gather([(tc.Construction.tuned("freeman", 10**4), 256)], 0, CREW)
     free_of_regret = replace(seen.constant, sums=0 * seen.constant.sums)
     wrong = seen._replace(
         constant=free_of_regret, switching=replace(seen.switching, highest_x=0.6, lowest_x=-2)

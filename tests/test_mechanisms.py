@@ -9,7 +9,10 @@ from hypothesis import strategies as st
 
 from truecast.learners.registry import choose
 from truecast.mechanisms.credit import Credit
-from truecast.mechanisms.strategy import Blending, Hiring, Tuner
+from truecast.mechanisms.hiring import Bonds
+from truecast.mechanisms.registry import make_strategy
+from truecast.mechanisms.tuning import Tuner
+from truecast.mechanisms.wagering import Wagers
 
 HIRERS = ["wsu-ux", "wsu-ux-biased", "chord-exp3", "lb-prod"]
 N = 4
@@ -21,19 +24,13 @@ events = st.tuples(
 
 
 def pool(name, n=N, replicates=1, **rates):
-    strategy = (
-        Blending(0.5)
-        if name == "wsu"
-        else Hiring(Tuner(choose(name, **rates), 20), Credit(replicates))
-    )
+    strategy = make_strategy(Tuner(choose(name, **rates), 20, blend_eta=0.5), replicates)
     strategy.join(n)
     return strategy
 
 
 def lock(strategy, slate, hire=0):
-    seen = {}
-    strategy.lock(slate, lambda chances: np.atleast_1d(hire) % len(chances), seen.__setitem__)
-    return seen
+    return strategy.lock(slate, lambda chances: np.atleast_1d(hire) % len(chances))
 
 
 @given(
@@ -57,7 +54,7 @@ def test_one_event_at_a_time_is_the_plain_rule(name, script):
     step, rates = oracles.BANDIT.get(name, (None, {}))
     strategy, pi = pool(name, **rates), np.full(N, 1 / N)
     for number, (_, losses, hire) in enumerate(script):
-        chances = lock(strategy, {number: np.arange(N)}, hire)[number][:, 0]
+        chances = lock(strategy, {number: np.arange(N)}, hire)[number]
         gamma = rates.get("gamma", 0)
         assert chances == pytest.approx((1 - gamma) * pi + gamma / N, abs=1e-12)
         strategy.settle(number, losses)
@@ -126,7 +123,8 @@ def test_overlapping_hires_by_exact_enumeration(name):
     for action in calendar:
         hires = np.array(histories)[:, "abcd".index(action[-1])]
         if action in present:
-            seen = lock(strategy, {action: np.array(present[action])}, hires)[action]
+            seen = strategy.chances(np.array(present[action]))
+            lock(strategy, {action: np.array(present[action])}, hires)
             chances *= seen[hires, np.arange(len(histories))]
         else:
             strategy.settle(action[-1], np.array(losses[action[-1]]))
@@ -140,7 +138,7 @@ def test_a_slate_stakes_the_capped_fraction_of_what_was_free_before_it():
     strategy = pool("wsu", 2)
     lock(strategy, {0: np.arange(2)})
     lock(strategy, dict.fromkeys([1, 2, 3], np.arange(2)))
-    assert strategy.credit.stakes_on(3).tolist() == [0.5 / 8] * 2
+    assert strategy.credit.stakes_on(3)[:, 0].tolist() == [0.5 / 8] * 2
 
 
 @pytest.mark.parametrize("name", ["wsu", "chord-exp3"])
@@ -162,6 +160,35 @@ def test_hundreds_of_open_stakes_survive_saving():
         lock(strategy, {str(number): np.arange(1 + number % N)})
         if number % 3 == 2:
             strategy.settle(str(number // 3), np.linspace(0, 1, 1 + number // 3 % N))
-    restored = Credit.from_dict(strategy.credit.to_dict())
+    restored = Credit()
+    restored.restore(strategy.credit.to_dict(), Wagers)
     assert (restored.weights() == strategy.weights()).all()
     assert (restored.free + restored.staked()).sum() == pytest.approx(N, abs=1e-12)
+
+
+def test_terms_may_hire_several():
+    credit = Credit()
+    credit.join(4)
+    figures = {"fractions": [0.5, 0.25], "division": [0.0, 0.75, 0.25]}
+    credit.hold({"e": Bonds.from_figures(np.array([0, 2, 3]), [2, 0], figures)})
+    assert credit.stakes_on("e")[:, 0].tolist() == [0.25, 0, 0.5]
+    restored = Credit()
+    restored.restore(credit.to_dict(), Bonds)
+    for each in (credit, restored):
+        each.settle("e", np.array([1.0, 0.9, 0.5]))  # Each hire forfeits 0.25.
+        assert each.free[:, 0].tolist() == [0.75, 1, 1 + 0.375, 0.75 + 0.125]
+
+
+def test_skipping_an_event_can_pay_by_leaving_credit_free_for_the_next():
+    """Forecaster 0 has no edge on the first event, and the whole edge on the second."""
+
+    def credit_after(first_present):
+        strategy = pool("wsu", 2, eta=0.25)
+        lock(strategy, {"first": np.array(first_present)})
+        lock(strategy, {"second": np.arange(2)})
+        strategy.settle("first", np.full(len(first_present), 0.25))
+        strategy.settle("second", np.array([0.0, 1.0]))
+        return strategy.credit.free[0, 0]
+
+    assert credit_after([0, 1]) == pytest.approx(1 + 0.1875 / 2)
+    assert credit_after([1]) == pytest.approx(1 + 0.25 * 0.1875 / 0.4375)

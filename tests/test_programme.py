@@ -7,7 +7,7 @@ import oracles
 import pytest
 
 import truecast as tc
-from truecast.programme import draws, store
+from truecast.programme import clock, draws, snapshots
 
 
 def weights(programme):
@@ -44,7 +44,7 @@ def test_one_blended_event_is_a_wsu_step_and_is_explained(blend):
 
 def test_only_the_hire_reports_and_silence_is_scored_on_the_default(hiring):
     hire = hiring.open("e", default_forecast=0.2)["hire"]
-    with pytest.raises(ValueError, match="only the hire"):
+    with pytest.raises(tc.InputError, match="only the hire"):
         hiring.report("e", "a" if hire != "a" else "b", 0.5)
     assert hiring.lock("e")["events"][0]["forecast"] == 0.2
     hiring.resolve("e", True)
@@ -75,23 +75,23 @@ def test_repeats_change_nothing_and_conflicts_are_refused(blend, tmp_path):
         lambda: blend.report("e", "a", float("nan")),
         lambda: tc.Programme.create(tmp_path / "blend.pool", "lb-prod"),
     ):
-        with pytest.raises(ValueError):
+        with pytest.raises(tc.InputError):
             conflict()
     assert tc.Programme.create(tmp_path / "blend.pool").standings()["head"] == head
 
 
 def test_deadlines_availability_and_the_order_of_actions(blend):
     assert "passed" in blend.open("late", deadline="2001-01-01T12:00+02:00")["warnings"][0]
-    with pytest.raises(ValueError, match="passed at 2001-01-01T10:00"):
+    with pytest.raises(tc.InputError, match="passed at 2001-01-01T10:00"):
         blend.report("late", "a", 0.5)
     blend.open("private", deadline="2999-01-01", available="a")
     assert blend.report("private", "a", 0.5)["changed"]
-    with pytest.raises(ValueError, match="not among those available"):
+    with pytest.raises(tc.InputError, match="not among those available"):
         blend.report("private", "b", 0.5)
-    with pytest.raises(ValueError, match="Lock it first"):
+    with pytest.raises(tc.InputError, match="Lock it first"):
         blend.resolve("e", "yes")
     blend.resolve("e", "void")
-    with pytest.raises(ValueError, match="voided while open"):
+    with pytest.raises(tc.InputError, match="voided while open"):
         blend.resolve("e", "yes", correct=True)
 
 
@@ -102,10 +102,10 @@ def test_a_leaver_cannot_escape_a_report(blend):
     assert "b" in weights(blend)
     blend.resolve("e", "yes")
     assert weights(blend) == pytest.approx({"a": (1.04375 + 0.478125) / 3, "c": 1.478125 / 3})
-    with pytest.raises(ValueError, match="cannot rejoin"):
+    with pytest.raises(tc.InputError, match="cannot rejoin"):
         blend.join("b")
     blend.leave("a")
-    with pytest.raises(ValueError, match="last member"):
+    with pytest.raises(tc.InputError, match="last member"):
         blend.leave("c")
 
 
@@ -179,13 +179,13 @@ def test_export_warns_and_leaks_nothing(blend, tmp_path):
     assert "void events" in warnings and "anyone left" in warnings
     tc.Programme.create(tmp_path / "other.pool")
     for pool in ("blend.pool", "other.pool"):
-        with pytest.raises(ValueError, match="would replace"):
+        with pytest.raises(tc.InputError, match="would replace"):
             blend.log(tmp_path / pool)
 
 
 def test_a_clock_that_jumped_once_does_no_lasting_harm(blend, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(store, "now", lambda: "2998-01-01T00:00:00.000000Z")
+        patch.setattr(clock, "now", lambda: "2998-01-01T00:00:00.000000Z")
         blend.lock("e")
     blend.resolve("e", "yes")
     blend.open("f", deadline="2500-01-01")
@@ -196,12 +196,12 @@ def test_a_clock_that_jumped_once_does_no_lasting_harm(blend, tmp_path, monkeypa
 
 
 def test_no_output_replaces_a_pool(blend, tmp_path):
-    with pytest.raises(ValueError, match="would replace a pool"):
+    with pytest.raises(tc.InputError, match="would replace a pool"):
         tc.backtest(example=True, report=tmp_path / "blend.pool")
 
 
 def test_rates_that_cannot_serve_the_roster(tmp_path):
-    with pytest.raises(ValueError, match="needs"):
+    with pytest.raises(tc.InputError, match="needs"):
         tc.Programme.create(tmp_path / "p", "wsu-ux:gamma=5")
     programme = tc.Programme.create(tmp_path / "p", "wsu-ux:eta=0.1,gamma=0.4")
     assert programme.join("a", "b")["warnings"] == []
@@ -226,18 +226,18 @@ def test_other_files_are_refused_untouched(tmp_path, kind):
         if kind == "newer":
             tc.Programme.create(path).close()
         with closing(sqlite3.connect(path)) as db:
-            db.executescript("CREATE TABLE extra (x); PRAGMA user_version = 2;")
+            db.executescript("CREATE TABLE extra (x); PRAGMA user_version = 99;")
     before = path.read_bytes()
     for attempt in (tc.Programme.load, tc.Programme.create):
         with pytest.raises(
-            ValueError, match="Upgrade" if kind == "newer" else "not a truecast pool"
+            tc.InputError, match="Upgrade" if kind == "newer" else "not a truecast pool"
         ):
             attempt(path)
     assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
 
 
 def test_the_snapshot_is_only_a_cache_and_the_log_cannot_be_edited(blend, tmp_path, monkeypatch):
-    monkeypatch.setattr(store, "_SNAPSHOT_EVERY", 1)
+    monkeypatch.setattr(snapshots, "EVERY", 1)
     blend.lock("e")
     with closing(sqlite3.connect(tmp_path / "blend.pool", isolation_level=None)) as db:
         assert db.execute("UPDATE snapshot SET state = replace(state, '0.75', '7.5')").rowcount == 1
@@ -247,7 +247,7 @@ def test_the_snapshot_is_only_a_cache_and_the_log_cannot_be_edited(blend, tmp_pa
         db.executescript(
             "DROP TRIGGER never_edited; UPDATE entries SET body = '{}' WHERE number = 3"
         )
-    with pytest.raises(ValueError, match="damaged at entry 3"):
+    with pytest.raises(tc.InputError, match="damaged at entry 3"):
         tc.Programme.load(tmp_path / "blend.pool").standings()
 
 
@@ -278,5 +278,5 @@ def test_the_commands(cli):
 def test_a_name_may_be_all_stops_but_not_invisible(blend):
     blend.join("...", ",")
     assert {"...", ","} <= weights(blend).keys()
-    with pytest.raises(ValueError, match="must be text"):
+    with pytest.raises(tc.InputError, match="must be text"):
         blend.join("\u200b")

@@ -1,7 +1,7 @@
 """Any mixture of actions conserves credit, verifies, and equals a fresh replay."""
 
 import tempfile
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from unittest import mock
 
@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 import truecast as tc
-from truecast.programme import store
+from truecast.programme import queries, snapshots
 from truecast.programme.decisions import Conflict
-from truecast.programme.state import State
+from truecast.programme.store import Store
 
 picks = st.integers(0, 50)
 outcomes = st.sampled_from(["yes", "no", "void"])
@@ -24,7 +24,7 @@ class Running(RuleBasedStateMachine):
     def create(self, learner):
         self.folder = tempfile.TemporaryDirectory()
         self.path, self.names = Path(self.folder.name, "pool"), ["a", "b", "c"]
-        self.snapshots = mock.patch.object(store, "_SNAPSHOT_EVERY", 5)
+        self.snapshots = mock.patch.object(snapshots, "EVERY", 5)
         self.snapshots.start()
         self.pool = tc.Programme.create(self.path, learner)
         self.pool.join(self.names)
@@ -81,9 +81,10 @@ class Running(RuleBasedStateMachine):
         standings = self.pool.standings()
         credits = [row["credit"] for row in standings["forecasters"]]
         assert min(credits) >= 0 and sum(credits) == pytest.approx(len(self.names), abs=1e-12)
-        fresh = self.pool._ledger.replayed(State(), standings["entries"])
-        with self.pool._ledger.reading() as state:
-            assert state.credit.to_dict() == fresh.credit.to_dict()
+        with closing(Store(self.path)) as store, store.reading() as reloaded:
+            fresh = store.replayed()
+            assert snapshots.dump(reloaded) == snapshots.dump(fresh)
+        assert standings == queries.standings(fresh)
 
     def teardown(self):
         if hasattr(self, "pool"):

@@ -4,13 +4,12 @@ import dataclasses
 import inspect
 
 import typer
-from conftest import ROOT
+from conftest import PUBLIC_NAMES, ROOT, client_for
 
 import truecast as tc
 from truecast.cli.main import app
 from truecast.learners.registry import LEARNERS
 from truecast.lower_bound.tuning import BestTuning
-from truecast.web.app import make_app
 
 #: Keys under these are the user's own names, or depend on the rule.
 OPAQUE = {"best_blend", "state"}
@@ -39,7 +38,7 @@ def python_names():
     built = [*(kind(2, horizon=100) for kind in LEARNERS), tc.Construction(100, 0.1, 0.4)]
     for thing in (*results, *built, tc.Programme):
         yield from members(getattr(thing, "__name__", type(thing).__name__), thing)
-    public = {f"tc.{name}": getattr(tc, name) for name in tc._HOME_OF}
+    public = {f"tc.{name}": getattr(tc, name) for name in PUBLIC_NAMES}
     public |= {f"tc.scenarios.{n}": getattr(tc.scenarios, n) for n in tc.scenarios.__all__}
     not_built_by_users = (*map(type, results), tc.InputError, tc.Programme, tc.scenarios)
     for name, thing in public.items():
@@ -49,10 +48,18 @@ def python_names():
 
 
 def flags(label, command):
+    """A script gives an argument by its place, so the placeholder in `--help` is free to change."""
     yield label
-    for parameter in command.params:
-        for word in (*parameter.opts, *parameter.secondary_opts):
-            yield f"{label} {word if word.startswith('-') else parameter.metavar}"
+    positional = [each for each in command.params if each.param_type_name == "argument"]
+    for position, each in enumerate(positional):
+        repeats, optional = (
+            " and on" if each.nargs < 0 else "",
+            "" if each.required else ", optional",
+        )
+        yield f"{label} (argument {position}{repeats}{optional})"
+    for each in command.params:
+        if each not in positional:
+            yield from (f"{label} {word}" for word in (*each.opts, *each.secondary_opts))
     for name, inner in getattr(command, "commands", {}).items():
         yield from flags(f"{label} {name}", inner)
 
@@ -84,7 +91,8 @@ def json_keys(cli, tmp_path):
 
 
 def routes(pool):
-    described = make_app(tc.Programme.load(pool)).openapi()
+    with client_for(pool) as client:
+        described = client.get("/openapi.json").json()
     for path, methods in described["paths"].items():
         for method, operation in methods.items():
             label = f"{method.upper()} {path}"

@@ -41,10 +41,10 @@ def test_a_clone_starts_afresh():
 
 
 def test_refusals():
-    with pytest.raises(ValueError, match="every arm's loss"):
+    with pytest.raises(tc.InputError, match="every arm's loss"):
         tc.RiverPolicy("wsu")
     policy = tc.RiverPolicy()
-    with pytest.raises(ValueError, match="reward_range"):
+    with pytest.raises(tc.InputError, match="reward_range"):
         policy.update(policy.pull([0, 1]), 2.0)
-    with pytest.raises(ValueError, match="same at every pull"):
+    with pytest.raises(tc.InputError, match="same at every pull"):
         policy.pull([0, 1, 2])

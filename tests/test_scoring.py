@@ -17,7 +17,7 @@ def test_brier_agrees_with_scoringrules():
     "arguments", [(1.2, 1), (np.nan, 0), (0.5, 2), ("x", 1), ([0, 1], [0] * 3)]
 )
 def test_brier_refuses(arguments):
-    with pytest.raises(ValueError):
+    with pytest.raises(tc.InputError):
         tc.brier(*arguments)
 
 

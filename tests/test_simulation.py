@@ -76,7 +76,7 @@ def test_a_users_scenario_is_checked():
         def losses(self, start, stop):
             return np.full((stop - start, 2), 2.0)
 
-    with pytest.raises(ValueError, match=r"\[0, 1\]"):
+    with pytest.raises(tc.InputError, match=r"\[0, 1\]"):
         tc.simulate("wsu", Broken(2, 10))
 
 

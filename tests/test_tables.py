@@ -1,5 +1,6 @@
 """Files as people save them give the clean file's result, or a message that names the cause."""
 
+import inspect
 import io
 from datetime import datetime
 
@@ -11,6 +12,7 @@ import pytest
 
 import truecast as tc
 from truecast.tables import reading, sources
+from truecast.tables.options import OPTIONS
 
 CLEAN = """event,forecaster,probability,outcome,locks_at
 007,Zoë,0.7,1,2024-03-14
@@ -97,7 +99,7 @@ def test_short_files_keep_their_names(read, name):
 @pytest.mark.parametrize("slip", ["Zoë.", "Zoë;", "\uff3aoë", "Zoë.\u200b"])
 def test_a_slip_in_a_name_makes_no_new_forecaster(read, slip):
     text = swapped(("x,Zoë", f"x,{slip}"))
-    with pytest.raises(ValueError, match="--similar-names"):
+    with pytest.raises(tc.InputError, match="--similar-names"):
         read(text)
     assert essence(read(text, similar_names="merge")) == essence(read(CLEAN))
 
@@ -113,7 +115,7 @@ def test_other_formats_read_alike(read, tmp_path):
     for table in (typed, pl.from_pandas(typed), tmp_path / "t.parquet", tmp_path / "t.jsonl"):
         assert essence(tc.backtest(table, learner="wsu")) == clean
     assert essence(tc.backtest(tmp_path / "t.xlsx", sheet="Data", learner="wsu")) == clean
-    with pytest.raises(ValueError, match="--sheet: 'About', 'Data'"):
+    with pytest.raises(tc.InputError, match="--sheet: 'About', 'Data'"):
         tc.backtest(tmp_path / "t.xlsx")
 
 
@@ -123,15 +125,17 @@ def workbook(tmp_path, changes, merged=None):
         book.active.append(list(row))
     for cell, value in changes.items():
         book.active[cell] = value
+        if value.startswith("#"):  # openpyxl would save the newer errors as text.
+            book.active[cell].data_type = "e"
     if merged:
         book.active.merge_cells(merged)
     book.save(tmp_path / "t.xlsx")
     return tmp_path / "t.xlsx"
 
 
-@pytest.mark.parametrize("value", ["#REF!", "#DIV/0!", "=1-0.7"])
+@pytest.mark.parametrize("value", ["#REF!", "#DIV/0!", "#SPILL!", "=1-0.7"])
 def test_a_broken_cell_is_not_an_absence(tmp_path, value):
-    with pytest.raises(ValueError, match=f"row 3, column 'probability': '{value}'"):
+    with pytest.raises(tc.InputError, match=f"row 3, column 'probability': '{value}'"):
         tc.backtest(workbook(tmp_path, {"C3": value}))
 
 
@@ -169,7 +173,7 @@ def test_outcomes_in_a_second_table(read):
     outcomes = FRAME[["event", "outcome", "locks_at"]].drop_duplicates()
     result = tc.backtest(FRAME.iloc[:, :3], outcomes=outcomes, learner="wsu")
     assert essence(result) == essence(read(CLEAN))
-    with pytest.raises(ValueError, match="compared as text"):
+    with pytest.raises(tc.InputError, match="compared as text"):
         tc.backtest(FRAME.iloc[:, :3], outcomes=outcomes.assign(event=["a", "b", "c"]))
 
 
@@ -193,7 +197,7 @@ def test_outcomes_in_a_second_table(read):
     ],
 )
 def test_doubt_names_the_place_and_the_option_that_settles_it(read, text, place, remedy, options):
-    with pytest.raises(ValueError) as refusal:
+    with pytest.raises(tc.InputError) as refusal:
         read(text)
     assert f"t.csv, {place}" in str(refusal.value) and remedy in str(refusal.value)
     result = read(text, **options).to_dict()
@@ -217,7 +221,7 @@ def test_doubt_names_the_place_and_the_option_that_settles_it(read, text, place,
     ],
 )
 def test_unusable_files(read, content, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(tc.InputError, match=message):
         read(content)
 
 
@@ -242,8 +246,19 @@ def test_float32_and_datetimes_in_frames():
 def test_limits(read, tmp_path, monkeypatch):
     with (tmp_path / "huge.csv").open("wb") as sparse:
         sparse.truncate(sources.MAX_BYTES + 1)
-    with pytest.raises(ValueError, match="past the limit of 1,000 MB"):
+    with pytest.raises(tc.InputError, match="past the limit of 1,000 MB"):
         tc.backtest(tmp_path / "huge.csv")
     monkeypatch.setattr(reading, "MAX_FORECASTS", 5)
-    with pytest.raises(ValueError, match="past the limit"):
+    with pytest.raises(tc.InputError, match="past the limit"):
         read(CLEAN)
+
+
+def test_python_and_the_command_take_the_same_reading_options(cli):
+    keywords, shown = inspect.signature(tc.backtest).parameters, cli("backtest --help").out
+    assert len(OPTIONS) > 20
+    for name in OPTIONS:
+        assert name in keywords and f"--{name.replace('_', '-')} " in shown
+    with pytest.raises(TypeError, match="lock_at"):
+        tc.backtest(FRAME, lock_at="when")
+    once = tc.backtest(FRAME, learner="wsu", drop_event=iter(FRAME["event"][:1]))
+    assert once.dropped["dropped_event"] == 2

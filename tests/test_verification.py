@@ -6,11 +6,12 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from conftest import rechained
 
 import truecast as tc
 from truecast.programme import draws
-from truecast.programme.entries import canonical, digest
-from truecast.programme.verification import verify
+from truecast.programme.store import Store
+from truecast.programme.verification import verify_lines, verify_store
 
 
 def make_log(folder, learner):
@@ -29,21 +30,10 @@ def make_log(folder, learner):
     return (folder / "log").read_text().splitlines(), head
 
 
-def rechained(entries):
-    """What a dishonest operator would publish: every hash is right."""
-    head = ""
-    for number, entry in enumerate(entries, start=1):
-        body = {k: v for k, v in entry.items() if k != "hash"} | {
-            "number": number,
-            "previous": head,
-        }
-        yield canonical(body | {"hash": (head := digest(canonical(body)))})
-
-
 def test_any_change_or_cut_up_to_a_published_head_fails(tmp_path):
     lines, head = make_log(tmp_path, "chord-exp3")
-    assert verify(lines, head)["draws"] == 4
-    assert verify(lines, json.loads(lines[5])["hash"])["head"] == head
+    assert verify_lines(lines, head)["draws"] == 4
+    assert verify_lines(lines, json.loads(lines[5])["hash"])["head"] == head
     for n, line in enumerate(lines):
         edits = [line[:i] + "01"[line[i] == "0"] + line[i + 1 :] for i in range(0, len(line), 23)]
         for changed in (
@@ -51,13 +41,13 @@ def test_any_change_or_cut_up_to_a_published_head_fails(tmp_path):
             lines[:n] + lines[n + 1 :],
             *([*lines[:n], e, *lines[n + 1 :]] for e in edits),
         ):
-            with pytest.raises(ValueError):
-                verify(changed, head)
+            with pytest.raises(tc.InputError):
+                verify_lines(changed, head)
     entries = list(map(json.loads, lines))
     entries[-1]["commitment"] = "0" * 64
-    verify(rechained(entries), None)
-    with pytest.raises(ValueError, match="changed or cut"):
-        verify(rechained(entries), head)
+    verify_lines(rechained(entries), None)
+    with pytest.raises(tc.InputError, match="changed or cut"):
+        verify_lines(rechained(entries), head)
 
 
 @pytest.mark.parametrize(
@@ -81,14 +71,17 @@ def test_any_change_or_cut_up_to_a_published_head_fails(tmp_path):
         ),
         ("wsu", "lock", "reports", lambda r: {"g": {"a": r["g"]["a"]}}, "commitments"),
         ("wsu", "report", "time", lambda time: time[:10], "time"),
+        ("wsu", "report", "received_at", lambda time: time[:10], "gives received_at"),
+        ("wsu", "report", "received_at", lambda time: "2999" + time[4:], "before it was received"),
+        ("wsu", "resolve", "outcome", lambda outcome: "n", "gives outcome"),
     ],
 )
 def test_a_forgery_fails_even_with_every_hash_right(tmp_path, learner, action, key, forge, message):
     entries = list(map(json.loads, make_log(tmp_path, learner)[0]))
     target = next(e for e in reversed(entries) if e["action"] == action)
     target[key] = forge(target[key])
-    with pytest.raises(ValueError, match=f"line {target['number']}: .*{message}"):
-        verify(rechained(entries), None)
+    with pytest.raises(tc.InputError, match=f"line {target['number']}: .*{message}"):
+        verify_lines(rechained(entries), None)
 
 
 def test_the_log_holds_no_secret_and_draws_follow_the_documented_recipe(tmp_path):
@@ -115,8 +108,8 @@ def test_draws_are_uniform():
 
 @pytest.mark.parametrize("text", ["", "[]", "{}", "null", "a,b", "[" * 10**5])
 def test_what_is_not_a_log(text):
-    with pytest.raises(ValueError, match=r"empty|not an entry"):
-        verify([text], None)
+    with pytest.raises(tc.InputError, match=r"empty|not an entry"):
+        verify_lines([text], None)
 
 
 def test_chains_cannot_be_announced_to_suit_the_draws(tmp_path, monkeypatch):
@@ -124,12 +117,12 @@ def test_chains_cannot_be_announced_to_suit_the_draws(tmp_path, monkeypatch):
     entries = list(map(json.loads, make_log(tmp_path, "lb-prod")[0]))
     (renewal,) = (entry for entry in entries if entry["action"] == "renew")
     others = [entry for entry in entries if entry is not renewal]
-    verify(rechained(entries), None)
+    verify_lines(rechained(entries), None)
     for forged in (others, [*entries, renewal], [*others[:2], renewal, *others[2:]]):
-        with pytest.raises(ValueError, match="exactly when half"):
-            verify(rechained(forged), None)
-    with pytest.raises(ValueError, match="gives links"):
-        verify(rechained([entries[0] | {"links": 1}]), None)
+        with pytest.raises(tc.InputError, match="exactly when half"):
+            verify_lines(rechained(forged), None)
+    with pytest.raises(tc.InputError, match="gives links"):
+        verify_lines(rechained([entries[0] | {"links": 1}]), None)
 
 
 @pytest.mark.parametrize(
@@ -144,14 +137,14 @@ def test_damage_to_a_pools_own_file(tmp_path, damage, message):
     make_log(tmp_path, "wsu")
     with closing(sqlite3.connect(tmp_path / "p")) as db:
         db.executescript(f"DROP TRIGGER never_edited; UPDATE entries SET {damage}")
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(tc.InputError, match=message):
         tc.Programme.load(tmp_path / "p").verify()
 
 
 def test_a_cached_state_that_disagrees_with_the_log(tmp_path):
     make_log(tmp_path, "wsu")
-    programme = tc.Programme.load(tmp_path / "p")
-    with programme._ledger.reading() as state:
-        state.credit.free[0] += 1
-    with pytest.raises(ValueError, match="snapshot disagrees"):
-        programme.verify()
+    with closing(Store(tmp_path / "p")) as store:
+        with store.reading() as state:
+            state.credit.free[0] += 1
+        with pytest.raises(tc.InputError, match="snapshot disagrees"):
+            verify_store(store, None)

@@ -1,12 +1,11 @@
 import re
 
+import jsonschema
 import pytest
-from conftest import serving
-from fastapi.testclient import TestClient
+from conftest import bearer, client_for, serving
 
 import truecast as tc
-from truecast.programme.verification import verify
-from truecast.web.app import make_app
+from truecast.programme.verification import verify_lines
 
 SEALED, MARKUP = 0.87654, "<script>x</script>"
 #: Each route's body, and its status for no token, a wrong one, b's, a's and the operator's.
@@ -41,12 +40,23 @@ def pool(tmp_path):
 
 
 @pytest.fixture
-def client(pool):
-    return TestClient(make_app(pool))
+def client(pool, tmp_path):
+    with client_for(tmp_path / "season.pool") as served:
+        yield served
 
 
-def bearer(token):
-    return {"Authorization": f"Bearer {token}"} if token else {}
+def assert_described(client, response):
+    """OpenAPI declares this status and media type, and the body fits its schema exactly."""
+    described, request = client.get("/openapi.json").json(), response.request
+    declared = described["paths"][request.url.path][request.method.lower()]["responses"]
+    media_type = response.headers["content-type"].split(";")[0]
+    ((declared_type, content),) = declared[str(response.status_code)]["content"].items()
+    assert media_type == declared_type
+    for schema in described["components"]["schemas"].values():
+        schema["additionalProperties"] = False
+    body = response.json() if media_type == "application/json" else response.text
+    assert content["schema"]
+    jsonschema.validate(body, content["schema"] | {"components": described["components"]})
 
 
 def test_the_table_covers_every_route(client):
@@ -63,9 +73,56 @@ def test_who_may_use_each_route(pool, client, route):
         head = pool.standings()["head"]
         response = client.request(method, f"/api/v1/{path}", json=body, headers=bearer(token))
         assert response.status_code == status
+        assert_described(client, response)
         assert status == 200 or pool.standings()["head"] == head
         if path != "lock":
             assert (str(SEALED) in response.text) == (path.startswith("stakes") and who == 3)
+
+
+def test_openapi_says_which_routes_need_a_token(client):
+    paths = client.get("/openapi.json").json()["paths"]
+    for route, (_, (without_token, *_)) in ROUTES.items():
+        method, path = route.split("?")[0].split()
+        security = paths[f"/api/v1/{path}"][method.lower()]["security"]
+        assert {"HTTPBearer": []} in security and ({} in security) == (without_token == 200)
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "status"),
+    [
+        ("POST join", {"forecasters": ["A"]}, 409),
+        ("POST join", {"forecasters": "a"}, 422),
+        ("POST leave", {"forecaster": "z"}, 404),
+        ("POST open", {"event": "e", "deadline": "2999-01-01"}, 409),
+        ("POST open", {"event": "f", "deadline": "soon"}, 400),
+        ("POST open", {"event": "f", "available": ["z"]}, 404),
+        ("POST lock", {"events": ["z"]}, 404),
+        ("POST resolve", {"event": "e", "outcome": "yes"}, 409),
+        ("POST resolve", {"event": "e", "outcome": "maybe"}, 422),
+        ("POST resolve", {"event": "e", "outcome": "cancelled"}, 200),
+        ("POST token", {"forecaster": "z"}, 404),
+        ("GET history", None, 400),
+        ("GET history?forecaster=z", None, 404),
+        ("GET verify?head=" + "0" * 64, None, 400),
+    ],
+)
+def test_the_operators_refusals_are_as_described(pool, client, route, body, status):
+    method, path = route.split()
+    response = client.request(method, f"/api/v1/{path}", json=body, headers=bearer(pool.token()))
+    assert response.status_code == status
+    assert_described(client, response)
+
+
+def test_responses_are_pythons_results(pool, client):
+    pool.lock("e")
+    pool.open("f", available=["a"])
+    pool.resolve("e", "no")
+    expected = {"standings": pool.standings(), "events": pool.events()}
+    expected |= {"stakes": pool.stakes("a"), "history": pool.history("a")}
+    for path, result in expected.items():
+        response = client.get(f"/api/v1/{path}", headers=bearer(pool.token("a")))
+        assert response.json() == result
+        assert_described(client, response)
 
 
 def test_tokens_are_hashed_and_replaceable(pool, client, tmp_path):
@@ -101,6 +158,7 @@ def test_bad_reports_are_refused(pool, client, body, status):
     )
     response = client.post("/api/v1/report", content=body, headers=headers)
     assert response.status_code == status and response.json()["detail"]
+    assert_described(client, response)
     assert pool.standings()["head"] == head
 
 
@@ -122,7 +180,9 @@ def test_conflicts_and_the_log_over_http(pool, client):
         client.post("/api/v1/resolve", json=body, headers=bearer(pool.token())).status_code == 409
     )
     assert (
-        verify(client.get("/api/v1/log").text.splitlines(), pool.standings()["head"])["entries"]
+        verify_lines(client.get("/api/v1/log").text.splitlines(), pool.standings()["head"])[
+            "entries"
+        ]
         == 4
     )
 

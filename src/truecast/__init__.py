@@ -7,7 +7,7 @@ Each name is imported on first use, so that the command starts quickly.
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from truecast.auditing.audit import audit as audit
@@ -35,13 +35,13 @@ if TYPE_CHECKING:
     from truecast.lower_bound.construction import Construction as Construction
     from truecast.lower_bound.study import Reproduction as Reproduction
     from truecast.lower_bound.study import reproduce as reproduce
+    from truecast.one_off_wagers import wager as wager
     from truecast.programme.programme import Programme as Programme
+    from truecast.questions.yes_no import brier as brier
     from truecast.river_policy import RiverPolicy as RiverPolicy
-    from truecast.scoring import brier as brier
     from truecast.simulation import scenarios as scenarios
     from truecast.simulation.engine import Simulation as Simulation
     from truecast.simulation.engine import simulate as simulate
-    from truecast.wagering import wager as wager
 
 _HOMES = {
     "backtesting.backtest": "backtest",
@@ -59,9 +59,9 @@ _HOMES = {
     "lower_bound.study": "reproduce Reproduction",
     "programme.programme": "Programme",
     "river_policy": "RiverPolicy",
-    "scoring": "brier",
+    "questions.yes_no": "brier",
     "simulation.engine": "simulate Simulation scenarios",
-    "wagering": "wager",
+    "one_off_wagers": "wager",
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names.split()}
 # RiverPolicy is left out, so that a star import and help() work without the river extra.

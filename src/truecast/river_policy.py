@@ -17,8 +17,6 @@ else:
 class RiverPolicy(Policy):  # type: ignore[misc]
     """A `river.bandit.base.Policy`. The first `pull` fixes the arms.
 
-    A reward, which must lie in [0, 1] or else in `reward_range`, becomes a loss in [0, 1].
-
     >>> policy = RiverPolicy("chord-exp3", seed=0)
     >>> policy.update(policy.pull(["a", "b"]), 1.0)
     """
@@ -30,6 +28,14 @@ class RiverPolicy(Policy):  # type: ignore[misc]
         seed: int | None = None,
         reward_range: tuple[float, float] = (0.0, 1.0),
     ) -> None:
+        """Start before the first pull.
+
+        Args:
+            learner: A bandit rule, as "chord-exp3" or "exp3:eta=0.1".
+            horizon: The number of pulls to tune for.
+            seed: Fixes the draws.
+            reward_range: The lowest and the highest reward, which become losses of 1 and 0.
+        """
         super().__init__()
         # River clones a policy by reading its constructor's arguments back from these names.
         self.learner, self.horizon, self.seed = learner, horizon, seed
@@ -58,6 +64,12 @@ class RiverPolicy(Policy):  # type: ignore[misc]
         return arm
 
     def update(self, arm_id: Hashable, reward: float) -> None:
+        """Learn from one pull.
+
+        Args:
+            arm_id: The arm that was pulled.
+            reward: What it gave, within `reward_range`.
+        """
         if arm_id not in self._numbers:
             raise InputError(f"{arm_id!r} is not among the arms that were offered to pull")
         low, high = self.reward_range

@@ -19,9 +19,9 @@ from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress, no_progress
 from truecast.kernels.streams import checked_seed
-from truecast.learners.registry import RULES, Choice, choose, make_learner
-from truecast.mechanisms import registry
-from truecast.mechanisms.strategy import DEFAULT_ETA, Strategy, Tuner
+from truecast.learners.registry import RULES, ChosenRule, choose, make_learner
+from truecast.mechanisms.registry import check_runnable, make_strategy
+from truecast.mechanisms.tuning import Tuner
 
 MAX_AUDITED_EXPERTS = 100
 #: Rates that are not given are tuned for so few rounds, because large rates make lies visible.
@@ -42,9 +42,18 @@ def audit(
 ) -> Audit:
     """Search states, beliefs and rivals' reports for a lie that pays, by running the real update.
 
-    `learner` is a name, a learner, a class of your own, or "module:Class". The search starts from
-    its present state, and goes up to `history` rounds further. The liar cares for its chance of
-    selection `lookahead` rounds on. With `pool`, the named rule is audited as a pool runs it.
+    Args:
+        learner: A name, a learner, a class of your own, or "module:Class".
+        experts: How many there are, unless `learner` is already built.
+        lookahead: The liar cares for its chance of selection this many rounds on.
+        pool: Audit the named rule as a pool runs it, with overlapping events and absences.
+        history: How many rounds past the learner's present state the search may go.
+        seed: Fixes the search.
+        progress: Called with (task, done, total) as the work goes on.
+        **parameters: A named rule's own, such as `eta`.
+
+    Returns:
+        Whether a lie was found and, if so, witnesses that can be replayed.
 
     >>> audit("wsu").lie_found, audit("hedge").lie_found
     (False, True)
@@ -61,8 +70,10 @@ def audit(
         if not choice or lookahead > 1:
             raise InputError("a pool is audited by its rule's name, and with no lookahead")
         name, warnings = choice.rule.name, []
-        make, rates = _pool_maker(choice, experts)
-        situations = overlaps(make, experts, generator)
+        check_runnable(choice)
+        tuner = Tuner(choice, HORIZON)
+        rates = choice.rule.describe(tuner.rates(experts))
+        situations = overlaps(partial(make_strategy, tuner), experts, generator)
     else:
         subject = _subject(learner, choice, experts, int(generator.integers(2**32)))
         name = subject.name if is_built_in(subject) else type(subject).__name__
@@ -89,7 +100,7 @@ def names_a_rule(learner: object) -> bool:
     return not (module and name.isidentifier()) or module.lower() in RULES
 
 
-def _subject(learner: Any, choice: Choice | None, n_experts: int, seed: int) -> Any:
+def _subject(learner: Any, choice: ChosenRule | None, n_experts: int, seed: int) -> Any:
     if choice:
         horizon = max(HORIZON, choice.rule.shortest_horizon(n_experts))
         return make_learner(str(choice), n_experts, horizon=horizon, seed=seed)
@@ -120,12 +131,3 @@ def _find_class(module: str, name: str) -> Any:
     if name not in found:
         raise InputError(f"{module} has nothing named {name}")
     return found[name]
-
-
-def _pool_maker(choice: Choice, n_experts: int) -> tuple[Callable[[], Strategy], dict[str, float]]:
-    registry.check_poolable(choice)
-    if choice.rule.bandit:
-        tuner = Tuner(choice, HORIZON)
-        return partial(registry.hirer, tuner, 1), choice.rule.describe(tuner.rates(n_experts))
-    rates = registry.blend_rates(choice, DEFAULT_ETA)
-    return partial(registry.blender, choice, DEFAULT_ETA), choice.rule.describe(rates)

@@ -21,8 +21,8 @@ from truecast.auditing.learner_interface import (
 from truecast.core.arrays import Floats
 from truecast.core.checks import one_of, unit_array, unit_number, whole_number
 from truecast.core.errors import InputError
-from truecast.learners.learner import Learner
-from truecast.scoring import absolute_loss, squared_loss
+from truecast.learners.learner import Learner, raw_weight_after
+from truecast.questions.yes_no import YES_NO
 
 LossName: TypeAlias = Literal["squared", "absolute"]
 ReputationName: TypeAlias = Literal["probability", "weight"]
@@ -36,14 +36,19 @@ ROUNDING = 1e-11
 
 
 def _raw_weight(before: Any, after: Any, expert: int) -> float:
-    if isinstance(before, Learner) and before._rule.raw_weight:
-        return before._rule.raw_weight(before._state, after._state, expert)
+    if isinstance(before, Learner):
+        return raw_weight_after(before, after, expert)
     if not hasattr(after, "weights"):
         raise InputError(f"{type(after).__name__} has no `weights` to serve as reputation")
     return float(after.weights[expert])
 
 
-LOSSES = {"squared": squared_loss, "absolute": absolute_loss}
+def _absolute_loss(reports: Any, outcomes: Any) -> Any:
+    """Improper: whatever the belief, the best report is 0 or 1."""
+    return abs(reports - outcomes)
+
+
+LOSSES = {"squared": YES_NO.loss, "absolute": _absolute_loss}
 REPUTATIONS: dict[str, Reputation] = {
     "probability": lambda before, after, expert: float(chances_of(after)[expert]),
     "weight": _raw_weight,
@@ -182,9 +187,17 @@ def best_report(
 ) -> float:
     """The report that maximises the expert's expected probability of selection in the next round.
 
-    `reports` holds everyone's, 0.5 by default; the expert's own entry is ignored. `later` extends
-    the plan by a round for each `(belief, reports)`. With `reputation="weight"` the expert cares
-    for its weight before normalising. A tie gives the belief. The learner is left unchanged.
+    Args:
+        learner: A learner, built in or your own. It is left unchanged.
+        expert: The expert's number.
+        belief: The expert's own probability of yes.
+        reports: Everyone's, 0.5 by default. The expert's own entry is ignored.
+        later: Extends the plan by a round for each `(belief, reports)`.
+        loss: "squared", or the improper "absolute".
+        reputation: With "weight", the expert cares for its weight before normalising.
+
+    Returns:
+        The best report. A tie gives the belief.
 
     >>> from truecast import MWU
     >>> round(best_report(MWU(2, eta=0.4), 0, belief=0.7, reports=[0, 0]), 3)

@@ -20,7 +20,7 @@ import numpy as np
 
 from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
-from truecast.learners.learner import FullInformationLearner
+from truecast.learners.learner import FullInformationLearner, lottery_branches, rule_of
 from truecast.learners.registry import LEARNERS
 
 _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
@@ -66,8 +66,8 @@ def successors(learner: Any, hire: int, losses: Floats) -> list[tuple[float, Any
     arguments = update_arguments(learner, hire, losses)
     if hasattr(learner, "branches"):
         return list(copy.deepcopy(learner).branches(*arguments))
-    if isinstance(learner, FullInformationLearner) and learner._rule.lottery:
-        return learner._branches(losses)
+    if isinstance(learner, FullInformationLearner) and rule_of(learner).lottery:
+        return lottery_branches(learner, losses)
     twin = copy.deepcopy(learner)
     twin.update(*arguments)
     return [(1.0, twin)]

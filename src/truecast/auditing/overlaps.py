@@ -11,7 +11,7 @@ import numpy as np
 from truecast.auditing.best_responses import Situation
 from truecast.core.arrays import Floats, Ints
 from truecast.mechanisms.strategy import Strategy
-from truecast.scoring import squared_loss
+from truecast.questions.yes_no import YES_NO
 
 SITUATIONS = 80
 _MOST_OPEN = 5
@@ -26,7 +26,7 @@ class ScriptedEvent(NamedTuple):
     outcomes: tuple[int, int]
 
     def lock(self, strategy: Strategy, name: int) -> None:
-        strategy.lock({name: self.present}, lambda _: np.array([self.hire]), lambda *_: None)
+        strategy.lock({name: self.present}, lambda chances: np.array([self.hire]))
 
     def to_dict(self) -> dict[str, Any]:
         return {name: np.asarray(value).tolist() for name, value in self._asdict().items()}
@@ -49,7 +49,7 @@ class Overlap(Situation):
         strategy.join(self.n_forecasters)
         for event in self.settled:
             event.lock(strategy, -1)
-            strategy.settle(-1, squared_loss(event.reports, event.outcomes[0]))
+            strategy.settle(-1, YES_NO.loss(event.reports, event.outcomes[0]))
         for name, event in enumerate(self.open):
             event.lock(strategy, name)
         return strategy
@@ -60,7 +60,7 @@ class Overlap(Situation):
             reports = self.open[name].reports.copy()
             if name == len(self.open) - 1:
                 reports[0] = report
-            strategy.settle(name, squared_loss(reports, self.open[name].outcomes[outcome]))
+            strategy.settle(name, YES_NO.loss(reports, self.open[name].outcomes[outcome]))
         return float(strategy.chances(self.next_present)[0, 0])
 
     def describe(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What an audit found, as JSON and as a plot."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,15 +38,24 @@ class Audit:
         self._situations = [lie.situation for lie in lies] if lies else [situations[0]]
 
     def replay(self, report: float) -> float:
-        """Run the real update again in `witness`'s situation: what this report would expect."""
+        """Run the real update again, in the situation of `witness`.
+
+        Args:
+            report: What the expert says this time.
+
+        Returns:
+            The expert's expected chance of selection, by the witness's belief.
+        """
         if self.witness is None:
             raise InputError("no lie was found, so there is no witness to replay")
         return self._situations[0].expected(report, self.witness["belief"])
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        """Return one of the results that `truecast audit --json` prints."""
+        return deepcopy({name: x for name, x in vars(self).items() if not name.startswith("_")})
 
     def plot(self) -> "Figure":
+        """Return a figure of the best report against the belief."""
         return plot_audits([self])
 
     def __repr__(self) -> str:
@@ -72,7 +82,7 @@ def plot_audits(audits: Sequence[Audit]) -> "Figure":
         for axes, which, title in zip(panels, (0, -1), ("gains most", "strays most"), strict=True):
             axes.plot([0, 1], [0, 1], color=GREY, linewidth=5, alpha=0.3, label="honest")
             for number, each in enumerate(audits):
-                situation = each._situations[which]
+                situation = each._situations[which]  # noqa: SLF001 (this module's own class)
                 reports = [situation.respond(belief).report for belief in beliefs.tolist()]
                 axes.plot(beliefs, reports, label=each.learner, gid=f"audit-{number}")
             axes.set(title=f"Where a lie {title}", xlabel="belief", ylabel="best report")

@@ -17,14 +17,14 @@ from truecast.auditing.best_responses import (
     NextRound,
     ReputationName,
 )
-from truecast.auditing.learner_interface import update_arguments
+from truecast.auditing.learner_interface import is_bandit, update_arguments
 from truecast.core.arrays import Floats
 from truecast.core.checks import one_of, unit_array, unit_number, whole_number
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress, no_progress
 from truecast.kernels.streams import checked_seed
 from truecast.learners.registry import choose, make_learner
-from truecast.scoring import checked_outcomes
+from truecast.questions.yes_no import checked_outcomes
 from truecast.simulation.engine import standard_error
 
 #: A function is given a copy of the learner, the expert's number and its belief.
@@ -55,9 +55,10 @@ class SelfishPlay:
     max_distortion: float
 
     def to_dict(self) -> dict[str, Any]:
+        """Return one of the results that `truecast simulate --selfish --json` prints."""
         replicates, horizon, experts = self.reports.shape
         figures = {
-            name: None if isinstance(value, float) and math.isnan(value) else value
+            name: None if isinstance(value, float) and math.isnan(value) else copy.copy(value)
             for name, value in vars(self).items()
             if name != "reports"
         }
@@ -94,11 +95,24 @@ def simulate_selfish(
     progress: Progress | None = None,
     **parameters: float | None,
 ) -> SelfishPlay:
-    """Play a learner against experts with the T×K `beliefs`, on T `outcomes`.
+    """Play a learner against experts who hold beliefs, and choose what to report.
 
-    `behaviour` is one for all or one each: "honest", "best", or a function of (learner, expert,
-    belief). Those who play "best" respond to one another in turn until no report moves, for at
-    most eight passes.
+    Args:
+        name: The learner, as "wsu" or "wsu:eta=0.1".
+        beliefs: Each expert's probability of yes, with a row for each round.
+        outcomes: 1 or 0 for each round.
+        behaviour: One for all or one each: "honest", "best", or a function of (learner, expert,
+            belief). Those who play "best" respond to one another in turn until no report moves,
+            for at most eight passes.
+        loss: "squared", or the improper "absolute".
+        reputation: What experts care for: their "probability" of selection, or their raw "weight".
+        replicates: How many runs to make, if anything is random.
+        seed: Fixes the draws.
+        progress: Called with (task, done, total) as the work goes on.
+        **parameters: The rule's own, such as `eta`.
+
+    Returns:
+        The reports, their distance from the beliefs, and the regret against each.
 
     >>> simulate_selfish("wsu", [[0.7, 0.4]], [1], loss="absolute").reports
     array([[[1., 0.]]])
@@ -156,7 +170,7 @@ def _reports(
         if callable(behaviour):
             said = behaviour(copy.copy(learner), expert, float(beliefs[expert]))
             reports[expert] = unit_number(f"expert {expert}'s report", said)
-    for _ in range(1 if learner._rule.bandit else _SWEEPS):
+    for _ in range(1 if is_bandit(learner) else _SWEEPS):
         before = reports.copy()
         for expert, behaviour in enumerate(behaviours):
             if behaviour == "best":

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike
-from typing import Any, Literal, TypeAlias
+from typing import Any, Unpack
 
 from truecast.backtesting import example as simulated
 from truecast.backtesting.contest import run_contest
@@ -16,98 +16,60 @@ from truecast.core.progress import Progress, no_progress
 from truecast.files.outputs import check_writable
 from truecast.kernels.streams import checked_seed
 from truecast.learners.registry import choose
-from truecast.mechanisms.registry import check_poolable
-from truecast.tables.layout import Layout
+from truecast.mechanisms.registry import check_runnable
+from truecast.tables.options import ReadingOptions, checked_options, takes_reading_options, texts
 from truecast.tables.reading import read_record
 
 DEFAULT_LEARNERS = ("wsu", "hedge", "chord-exp3", "wsu-ux", "exp3")
 
-_OneOrMore: TypeAlias = str | float | Iterable[str | float] | None
 
-
-def _texts(values: _OneOrMore) -> list[str]:
-    if values is None:
-        return []
-    is_several = isinstance(values, Iterable) and not isinstance(values, str)
-    return [str(value) for value in values] if is_several else [str(values)]  # type: ignore[union-attr]
-
-
+@takes_reading_options
 def backtest(
     table: Any = None,
     *,
     example: bool = False,
-    event: str | None = None,
-    forecaster: str | None = None,
-    probability: str | None = None,
-    outcome: str | None = None,
-    locks_at: str | None = None,
-    resolves_at: str | None = None,
-    submitted_at: str | None = None,
-    outcomes: Any = None,
-    sheet: str | None = None,
-    outcomes_sheet: str | None = None,
-    ignore: _OneOrMore = None,
-    missing: _OneOrMore = None,
-    percent: bool = False,
-    yes: _OneOrMore = None,
-    no: _OneOrMore = None,
-    void: _OneOrMore = None,
-    date_order: Literal["day-first", "month-first"] | None = None,
-    similar_names: Literal["merge", "separate"] | None = None,
-    repeats: Literal["first", "last"] | None = None,
-    drop_event: _OneOrMore = None,
-    drop_ragged: bool = False,
     learner: str | Iterable[str] | None = None,
     min_events: int | None = None,
     seed: int | None = 0,
     report: str | PathLike[str] | None = None,
     forecasts_out: str | PathLike[str] | None = None,
     progress: Progress | None = None,
+    **reading: Unpack[ReadingOptions],
 ) -> Backtest:
     """Replay past forecasts under each learner, with no look-ahead, and compare with baselines.
 
-    `table` and `outcomes` are paths, or pandas or polars frames. The keywords are the options of
-    `truecast backtest`, and one that repeats there takes a list here. The verdict is about the
-    first learner.
+    The keywords are the options of `truecast backtest`. One that repeats there takes a list here.
+
+    Args:
+        table: The forecasts, as a path or a pandas or polars frame.
+        example: Use a simulated season in place of a table.
+        learner: One or more rules, as "wsu" or "wsu:eta=0.1". The verdict is about the first.
+        min_events: The events that a forecaster needs for a rank.
+        seed: Fixes the draws of the hiring rules.
+        report: Where to write a self-contained page.
+        forecasts_out: Where to save each event's blends as CSV.
+        progress: Called with (task, done, total) as the work goes on.
+        **reading
+
+    Returns:
+        The strategies' scores, the leaderboard and the verdict.
 
     >>> backtest(example=True, learner="wsu").verdict.code
     'better'
     """
+    options = checked_options(reading)
     if example == (table is not None):
         raise InputError("give either a table of forecasts or --example")
-    layout = Layout(
-        event=event,
-        forecaster=forecaster,
-        probability=probability,
-        outcome=outcome,
-        locks_at=locks_at,
-        resolves_at=resolves_at,
-        submitted_at=submitted_at,
-        outcomes=outcomes,
-        sheet=sheet,
-        outcomes_sheet=outcomes_sheet,
-        ignore=_texts(ignore),
-        missing=_texts(missing),
-        percent=percent,
-        yes=_texts(yes),
-        no=_texts(no),
-        void=_texts(void),
-        date_order=date_order,
-        similar_names=similar_names,
-        repeats=repeats,
-        drop_event=_texts(drop_event),
-        drop_ragged=drop_ragged,
-    )
-    distinct = {str(choice): choice for choice in map(choose, _texts(learner) or DEFAULT_LEARNERS)}
+    distinct = {str(choice): choice for choice in map(choose, texts(learner) or DEFAULT_LEARNERS)}
     for choice in distinct.values():
-        check_poolable(choice)
+        check_runnable(choice)
     if min_events is not None:
         min_events = whole_number("min_events", min_events, 1)
     seed, progress = checked_seed(seed), progress or no_progress
-    check_writable(report, table, outcomes, forecasts_out)
-    check_writable(forecasts_out, table, outcomes)
+    check_writable(report, table, options.get("outcomes"), forecasts_out)
+    check_writable(forecasts_out, table, options.get("outcomes"))
 
-    record = read_record(simulated.example_season() if example else table, layout, progress)
+    record = read_record(simulated.example_season() if example else table, options, progress)
     if example:
         record = replace(record, source=simulated.SOURCE, warnings=[simulated.WARNING])
     contest = run_contest(record, list(distinct.values()), seed, progress)

@@ -12,10 +12,9 @@ from truecast.backtesting.replay import Calendar, Played, play_blend, play_hirin
 from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress
-from truecast.learners.registry import Choice, choose
-from truecast.mechanisms import registry
-from truecast.mechanisms.strategy import DEFAULT_ETA, Tuner, stake_fraction
-from truecast.scoring import squared_loss
+from truecast.learners.registry import ChosenRule, choose
+from truecast.mechanisms.blending import stake_fraction
+from truecast.mechanisms.tuning import DEFAULT_ETA, Tuner
 from truecast.tables.record import Record
 
 MEAN, MEDIAN, RANDOM_HIRE = "mean", "median", "random-hire"
@@ -67,12 +66,12 @@ def _medians(record: Record) -> Floats:
 
 
 def run_contest(
-    record: Record, choices: Sequence[Choice], seed: int, progress: Progress
+    record: Record, choices: Sequence[ChosenRule], seed: int, progress: Progress
 ) -> Contest:
     calendar = Calendar(record)
     means, medians = record.event_means(record.reports), _medians(record)
     references = {
-        MEAN: Played(squared_loss(means, record.outcomes), means),
+        MEAN: Played(record.question.loss(means, record.outcomes), means),
         RANDOM_HIRE: Played(record.event_means(record.losses)),
     }
 
@@ -81,41 +80,39 @@ def run_contest(
         interval = mean_interval(differences, record.slates)
         return replace(scored, baseline=baseline, differences=differences, interval=interval)
 
-    def tick(choice: Choice, fraction: float) -> None:
+    def tick(choice: ChosenRule, fraction: float) -> None:
         progress(f"Playing {choice}", fraction, 1)
 
     wsu_choice = next((choice for choice in choices if choice.rule.name == "wsu"), choose("wsu"))
     default_eta = stake_fraction(DEFAULT_ETA, float(np.median(calendar.unsettled)))
     # The comparisons take wsu's η, so that a difference from it is the price of truthfulness.
     shared_eta = wsu_choice.given.get("eta", default_eta)
-    wsu = play_blend(calendar, registry.blender(wsu_choice, default_eta), partial(tick, wsu_choice))
+    horizon, attendances = len(record.events), np.unique(record.sizes)[::-1].tolist()
+    wsu = play_blend(calendar, Tuner(wsu_choice, horizon, default_eta), partial(tick, wsu_choice))
 
     learners, not_run, warnings = [], {}, list[str]()
     for choice in choices:
         rule = choice.rule
-        if rule.bandit:
-            tuner = Tuner(choice, len(record.events))
-            try:
-                for attendance in np.unique(record.sizes)[::-1].tolist():
-                    tuner.rates(attendance)
-            except InputError as error:
-                if choice is choices[0]:
-                    raise
-                not_run[str(choice)] = str(error)
-                continue
+        tuner = Tuner(choice, horizon, default_eta if rule is wsu_choice.rule else shared_eta)
+        try:
+            warnings += tuner.warnings(attendances)
+        except InputError as error:
+            if choice is choices[0]:
+                raise
+            not_run[str(choice)] = str(error)
+            continue
+        if choice is wsu_choice:
+            played = wsu
+        elif rule.bandit:
             played = play_hiring(calendar, tuner, seed, partial(tick, choice))
-            rates = tuner.rates(usual_attendance(record))
-            warnings += filter(None, [tuner.warning()])
         else:
-            eta = default_eta if rule is wsu_choice.rule else shared_eta
-            played, rates = wsu, registry.blend_rates(choice, eta)
-            if choice is not wsu_choice:
-                played = play_blend(calendar, registry.blender(choice, eta), partial(tick, choice))
+            played = play_blend(calendar, tuner, partial(tick, choice))
+        rates = tuner.rates(usual_attendance(record))
         tick(choice, 1)
         scored = Scored(rule.name, str(choice), played, rule.describe(rates), rule.truthful)
         learners.append(against(RANDOM_HIRE if rule.bandit else MEAN, scored))
 
-    median = Played(squared_loss(medians, record.outcomes), medians)
+    median = Played(record.question.loss(medians, record.outcomes), medians)
     baselines = [
         Scored(MEAN, MEAN, references[MEAN], {}),
         against(MEAN, Scored(MEDIAN, MEDIAN, median, {})),

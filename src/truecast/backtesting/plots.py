@@ -31,7 +31,7 @@ def cumulative_gain(strategies: Sequence[Scored]) -> Figure:
     return figure
 
 
-def calibration(blends: Sequence[Scored], outcomes: Floats) -> Figure:
+def calibration(blends: Sequence[Scored], outcomes: Ints) -> Figure:
     n_bins = int(np.clip(len(outcomes) // 25, 2, 10))
     with canvas(2) as (figure, (curve, spread)):
         curve.plot([0, 1], [0, 1], color=GREY, linewidth=1)

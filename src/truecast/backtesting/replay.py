@@ -1,21 +1,33 @@
 """Plays a record through a strategy, never showing it an outcome before its time."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from truecast.core.arrays import Floats, Ints
-from truecast.mechanisms.registry import hirer
-from truecast.mechanisms.strategy import Draw, Strategy, Tuner, drawn_by
-from truecast.scoring import blended, squared_loss
+from truecast.mechanisms.mechanism import Draw, drawn_by, no_draw
+from truecast.mechanisms.registry import make_strategy
+from truecast.mechanisms.strategy import Strategy
+from truecast.mechanisms.tuning import Tuner
 from truecast.tables.record import Record
 
 HIRING_REPLICATES = 256
 _WEIGHT_SAMPLES = 300
 #: Recorded divisions held at once. Past it, the replicates are played in batches.
 _OPEN_CELLS = 50_000_000
+
+
+class AtLock(NamedTuple):
+    event: int
+    #: Where the event's forecasts are in the record.
+    span: slice
+    chances: Floats
+
+
+class AtResolution(NamedTuple):
+    #: How many events have now settled.
+    settled: int
 
 
 class Calendar:
@@ -43,32 +55,27 @@ class Calendar:
         settled = np.append(0, np.cumsum(self.record.sizes[self.resolving]))
         return int((self.record.starts[self.ends] - settled[self.known]).max())
 
-    def play(
-        self,
-        strategy: Strategy,
-        draw: Draw,
-        locked: Callable[[int, slice, Floats], None],
-        settled: Callable[[int], None],
-    ) -> None:
-        """`locked` gets each event, its forecasts and its chances; `settled` the count so far."""
+    def play(self, strategy: Strategy, draw: Draw) -> Iterator[AtLock | AtResolution]:
+        """Takes the strategy through every lock and resolution, saying what has just happened."""
         record, starts = self.record, self.record.starts.tolist()
         spans = list(map(slice, starts, starts[1:]))
-        members = done = 0
 
-        def settle_until(count: int) -> None:
-            for number, event in enumerate(self.resolving[done:count].tolist(), start=done + 1):
+        def settle(done: int, until: int) -> Iterator[AtResolution]:
+            for count, event in enumerate(self.resolving[done:until].tolist(), start=done + 1):
                 strategy.settle(event, record.losses[spans[event]])
-                settled(number)
+                yield AtResolution(count)
 
+        members = done = 0
         slates = np.column_stack([self.firsts, self.ends, self.known, self.joined]).tolist()
         for first, end, known, joined in slates:
-            settle_until(known)
+            yield from settle(done, known)
             if joined > members:
                 strategy.join(joined - members)
             members, done = joined, known
             slate = {event: record.authors[spans[event]] for event in range(first, end)}
-            strategy.lock(slate, draw, lambda event, chances: locked(event, spans[event], chances))
-        settle_until(len(spans))
+            for event, chances in strategy.lock(slate, draw).items():
+                yield AtLock(event, spans[event], chances)
+        yield from settle(done, len(spans))
 
 
 class Played(NamedTuple):
@@ -81,24 +88,21 @@ class Played(NamedTuple):
     settled: list[int] | None = None
 
 
-def play_blend(calendar: Calendar, strategy: Strategy, tick: Callable[[float], None]) -> Played:
+def play_blend(calendar: Calendar, tuner: Tuner, tick: Callable[[float], None]) -> Played:
     record, horizon = calendar.record, len(calendar.record.events)
     forecasts = np.empty(horizon)
     marks = np.unique(np.linspace(1, horizon, _WEIGHT_SAMPLES).round().astype(int)).tolist()
     sample_of = {mark: sample for sample, mark in enumerate(marks)}
     weights = np.full((len(marks), len(record.forecasters)), np.nan)
-
-    def locked(event: int, span: slice, chances: Floats) -> None:
-        forecasts[event] = blended(chances[:, 0], record.reports[span])
-
-    def settled(count: int) -> None:
-        if count in sample_of:
+    strategy = make_strategy(tuner)
+    for step in calendar.play(strategy, no_draw):
+        if isinstance(step, AtLock):
+            forecasts[step.event] = record.question.blend(step.chances, record.reports[step.span])
+        elif step.settled in sample_of:
             now = strategy.weights()[:, 0]
-            weights[sample_of[count], : len(now)] = now
-            tick(count / horizon)
-
-    calendar.play(strategy, lambda chances: np.zeros(1, dtype=np.int64), locked, settled)
-    return Played(squared_loss(forecasts, record.outcomes), forecasts, weights, marks)
+            weights[sample_of[step.settled], : len(now)] = now
+            tick(step.settled / horizon)
+    return Played(record.question.loss(forecasts, record.outcomes), forecasts, weights, marks)
 
 
 def play_hiring(
@@ -113,15 +117,12 @@ def play_hiring(
     def draw(chances: Floats) -> Ints:
         return drawn_by(generator.random(batch), chances)
 
-    def locked(event: int, span: slice, chances: Floats) -> None:
-        totals[event] += record.losses[span] @ chances.sum(axis=1)
-
-    def settled(finished: int, count: int) -> None:
-        if count % 64 == 0:
-            tick((finished + batch * count / horizon) / HIRING_REPLICATES)
-
     for finished in range(0, HIRING_REPLICATES, batch):
-        calendar.play(hirer(tuner, batch), draw, locked, partial(settled, finished))
+        for step in calendar.play(make_strategy(tuner, batch), draw):
+            if isinstance(step, AtLock):
+                totals[step.event] += batch * (record.losses[step.span] @ step.chances)
+            elif step.settled % 64 == 0:
+                tick((finished + batch * step.settled / horizon) / HIRING_REPLICATES)
     return Played(totals / HIRING_REPLICATES)
 
 

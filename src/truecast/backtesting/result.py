@@ -1,5 +1,6 @@
 """What a backtest found, as JSON, data frames, plots and a page."""
 
+from copy import deepcopy
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -40,10 +41,12 @@ class Backtest:
 
     @property
     def strategies(self) -> pd.DataFrame:
+        """Each baseline and learner, with its score and its difference from its baseline."""
         return pd.DataFrame(self.to_dict()["strategies"])
 
     @property
     def leaderboard(self) -> pd.DataFrame:
+        """The forecasters, best first by relative Brier score."""
         return pd.DataFrame(self.to_dict()["leaderboard"]).astype({"rank": "Int64"})
 
     @property
@@ -53,15 +56,15 @@ class Backtest:
         columns: dict[str, Any] = {"event": record.events}
         if record.dated:
             columns["locks_at"] = pd.to_datetime(record.locks, unit="us", utc=True)
-        columns |= {"outcome": record.outcomes.astype(int), "forecasters": record.sizes}
+        columns |= {"outcome": record.outcomes, "forecasters": record.sizes}
         for scored in self._strategies:
             if scored.played.forecasts is not None:
                 columns[scored.label] = scored.played.forecasts
         return pd.DataFrame(columns)
 
     def to_dict(self) -> dict[str, Any]:
-        """What `truecast backtest --json` prints."""
-        return {
+        """Return what `truecast backtest --json` prints."""
+        document = {
             "events": len(self._record.events),
             "forecasters": len(self._record.forecasters),
             "forecasts": len(self._record.reports),
@@ -76,8 +79,10 @@ class Backtest:
             "verdict": {"code": self.verdict.code, "text": self.verdict.text},
             "warnings": self.warnings,
         }
+        return deepcopy(document)
 
     def plot_weights(self) -> "Figure":
+        """Return a figure of each forecaster's weight under `wsu`, as the events resolve."""
         from truecast.reporting.figures import weights_over_time
 
         wsu = self._contest.wsu
@@ -85,18 +90,24 @@ class Backtest:
         return weights_over_time(wsu.settled, wsu.weights, self._record.forecasters)
 
     def plot_gain(self) -> "Figure":
+        """Return a figure of the loss that each strategy has saved over its baseline."""
         from truecast.backtesting.plots import cumulative_gain
 
         return cumulative_gain(self._strategies)
 
     def plot_calibration(self) -> "Figure":
+        """Return a figure of how often events happened against how likely they were called."""
         from truecast.backtesting.plots import calibration
 
         blends = [scored for scored in self._contest.learners if scored.baseline == MEAN]
         return calibration([*blends[:1], self._strategies[0]], self._record.outcomes)
 
     def write_report(self, path: str | PathLike[str]) -> None:
-        """One HTML page that needs no other file and no network."""
+        """Write one HTML page that needs no other file and no network.
+
+        Args:
+            path: The file to write.
+        """
         from truecast.reporting.figures import data_url
 
         pictures = {
@@ -113,7 +124,11 @@ class Backtest:
         Path(path).write_text(page, encoding="utf-8")
 
     def write_forecasts(self, path: str | PathLike[str]) -> None:
-        """`forecasts` as CSV, in which no name can run as a spreadsheet formula."""
+        """Write `forecasts` as CSV, in which no name can run as a spreadsheet formula.
+
+        Args:
+            path: The file to write.
+        """
         table = self.forecasts
         write_csv(path, list(table.columns), table.itertuples(index=False))
 
@@ -151,7 +166,7 @@ class Backtest:
     def _render(self, template: str, **context: Any) -> str:
         summary = self._summary() + self._assumption()
         shared = {"summary": summary, "verdict": self.verdict, "warnings": self.warnings}
-        return render(template, grids=self._grids(), **shared, **context)
+        return render("truecast.backtesting", template, grids=self._grids(), **shared, **context)
 
     def _repr_html_(self) -> str:
         # The class stops a notebook from typesetting a name such as $x$.

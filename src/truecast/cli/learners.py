@@ -6,7 +6,7 @@ from truecast.cli.shared import Json, print_json
 def learners(as_json: Json = False) -> None:
     """List the learners and their guarantees."""
     from truecast.learners.registry import RULES
-    from truecast.mechanisms.registry import can_backtest, runs_on_credit
+    from truecast.mechanisms.registry import can_backtest, can_run_live
     from truecast.reporting import terminal
     from truecast.reporting.formats import Grid, yes_no
 
@@ -16,11 +16,11 @@ def learners(as_json: Json = False) -> None:
             "feedback": rule.feedback,
             "truthful": rule.truthful,
             "bound": rule.guarantee,
-            "parameters": list(rule.parameters),
+            "parameters": [parameter.name for parameter in rule.parameters],
             "valid": rule.valid_range,
-            "needs_horizon": bool(rule.tuning and not rule.schedule),
+            "needs_horizon": rule.needs_horizon,
             "backtest": can_backtest(rule),
-            "live": runs_on_credit(rule),
+            "live": can_run_live(rule),
             "source": rule.source,
         }
         for rule in RULES.values()
@@ -33,9 +33,9 @@ def learners(as_json: Json = False) -> None:
             "hires" if rule.bandit else "blends",
             yes_no(rule.truthful),
             rule.guarantee,
-            "backtest, live" if runs_on_credit(rule) else "backtest" * can_backtest(rule),
+            ", ".join(place for place in ("backtest", "live") if entry[place]),
         ]
-        for rule in RULES.values()
+        for rule, entry in zip(RULES.values(), entries, strict=True)
     ]
     header = ["learner", "job", "truthful", "regret bound", "in a pool"]
     note = (

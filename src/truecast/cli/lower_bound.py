@@ -6,7 +6,7 @@ import typer
 
 from truecast.cli.shared import (
     Json,
-    Report,
+    ReportPage,
     Scheduler,
     Seed,
     Threads,
@@ -35,7 +35,7 @@ def lower_bound(
     seed: Seed = 0,
     threads: Threads = None,
     scheduler: Scheduler = None,
-    report: Report = None,
+    report: ReportPage = None,
     as_json: Json = False,
 ) -> None:
     """Reproduce WSU-UX's T^(2/3) lower bound, lemma by lemma."""

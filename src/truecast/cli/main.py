@@ -1,6 +1,8 @@
 """The `truecast` command."""
 
+import platform
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -40,8 +42,12 @@ def _options(
 def main(arguments: list[str] | None = None) -> None:
     # A console that cannot show η or a forecaster's name must not stop the command.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    words = sys.argv[1:] if arguments is None else arguments
+    if platform.system() == "Windows":  # Its shells leave this to the program.
+        words = [str(Path(x).expanduser()) if x.startswith(("~/", "~\\")) else x for x in words]
     try:
-        app(arguments, prog_name="truecast")
+        # Typer would expand an event such as `Rain?` or `$HOME` on Windows, even in quotes.
+        app(words, prog_name="truecast", windows_expand_args=False)
     except (InputError, OSError) as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)

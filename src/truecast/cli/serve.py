@@ -1,16 +1,17 @@
 """`truecast serve`."""
 
 import socket
+from contextlib import closing
 from typing import Annotated
 
-from truecast.cli.pool import Pool
+from truecast.cli.pool import PoolFile
 from truecast.cli.shared import count, option
 from truecast.core.checks import whole_number
 from truecast.core.extras import import_extra
 
 
 def serve(
-    pool: Pool,
+    pool: PoolFile,
     host: Annotated[
         str, option("ADDRESS", "Beyond this machine, use an HTTPS proxy.")
     ] = "127.0.0.1",
@@ -21,13 +22,12 @@ def serve(
         import_extra(name, "serve") for name in ("uvicorn", "fastapi", "python_multipart")
     )
 
-    from truecast.programme.programme import Programme
+    from truecast.programme.store import Store
     from truecast.reporting import terminal
     from truecast.web.app import make_app
 
-    with Programme.load(pool) as programme:
-        programme.standings()  # A damaged log is refused here, not at the first request.
-        app, is_six = make_app(programme), ":" in host
+    with closing(Store(pool)) as store:
+        app, is_six = make_app(store), ":" in host
         address = host, whole_number("port", port, 0, 65535)
         family = socket.AF_INET6 if is_six else socket.AF_INET
         with socket.create_server(address, family=family) as listener:

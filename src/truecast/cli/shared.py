@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
@@ -12,6 +12,7 @@ import typer
 
 from truecast.core.progress import Progress
 from truecast.core.text import printable
+from truecast.tables.options import OPTIONS, flag, spell_out
 
 #: Quick work shows no progress at all.
 _QUIET_SECONDS = 1.0
@@ -52,10 +53,18 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON document, and
 Seed = Annotated[int, count("The same seed gives the same output.")]
 Threads = Annotated[int | None, count("Threads to use. By default, one for each core.")]
 Scheduler = Annotated[str | None, option("ADDRESS", "Run on the cluster of this Dask scheduler.")]
-Report = Annotated[Path | None, option("PAGE.html", "Write a self-contained report.")]
+ReportPage = Annotated[Path | None, option("PAGE.html", "Write a self-contained report.")]
 Plot = Annotated[Path | None, option("IMAGE", "Write a plot, as .png, .svg or .pdf.")]
-Sheet = Annotated[str | None, option("NAME", "The sheet to read, in a workbook.")]
-Percent = Annotated[bool, typer.Option("--percent", help="Bare numbers run from 0 to 100.")]
+
+
+def reading_flag(name: str) -> Any:
+    """One of the options that `tables.options` declares."""
+    return typer.Option(flag(name), metavar=OPTIONS[name].placeholder, help=OPTIONS[name].purpose)
+
+
+def reading_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command every reading option, which it receives as `**reading`."""
+    return spell_out(command, lambda name: Annotated[OPTIONS[name].typed_as, reading_flag(name)])
 
 
 def print_json(document: Any) -> None:

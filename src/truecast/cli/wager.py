@@ -1,11 +1,12 @@
 """`truecast wager`."""
 
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from truecast.cli.shared import Json, Percent, Sheet, option, print_json
+from truecast.cli.shared import Json, option, print_json, reading_flag
 
 
 def wager(
@@ -18,38 +19,45 @@ def wager(
         str | None, option("COLUMN", "The column of reports: by default report or probability.")
     ] = None,
     wager: Annotated[str, option("COLUMN", "The column of amounts.")] = "wager",
-    percent: Percent = False,
-    sheet: Sheet = None,
+    percent: Annotated[bool, reading_flag("percent")] = False,
+    sheet: Annotated[str | None, reading_flag("sheet")] = None,
     as_json: Json = False,
 ) -> None:
     """Pay out the wagers on one event, to the cent."""
-    options = {name: value for name, value in locals().items() if name not in ("table", "as_json")}
-
+    from truecast.one_off_wagers import whole_cent_payouts
     from truecast.reporting import terminal
     from truecast.reporting.formats import Grid
-    from truecast.tables.wagers import settle_wagers
+    from truecast.tables.wagers import read_wagers
 
-    result, entries = settle_wagers(table, **options)
-    happened, pot = {1: "yes", 0: "no"}.get(int(result), "void"), sum(e.wager for e in entries)
+    happened, names, reports, wagers = read_wagers(
+        table,
+        outcome=outcome,
+        forecaster=forecaster,
+        probability=probability,
+        wager=wager,
+        percent=percent,
+        sheet=sheet,
+    )
+    paid = whole_cent_payouts(reports, wagers, happened)
+    players = zip(names, reports, wagers, paid, strict=True)
     if as_json:
         payouts = [
-            e._asdict() | {"wager": e.wager / 100, "payout": e.payout / 100} for e in entries
+            {"forecaster": name, "report": report, "wager": stake / 100, "payout": payout / 100}
+            for name, report, stake, payout in players
         ]
-        return print_json({"outcome": happened, "pot": pot / 100, "payouts": payouts})
+        return print_json({"outcome": happened, "pot": sum(wagers) / 100, "payouts": payouts})
     rows = [
-        [
-            name,
-            f"{report:g}",
-            _money(stake),
-            _money(paid),
-            "+" * (paid > stake) + _money(paid - stake),
-        ]
-        for name, report, stake, paid in entries
+        [name, f"{report:g}", _money(stake), _money(payout), _profit(payout - stake)]
+        for name, report, stake, payout in players
     ]
     header = ["forecaster", "report", "wager", "payout", "profit"]
-    note = f"The payouts add up to the pot, {_money(pot)}."
+    note = f"The payouts add up to the pot, {_money(sum(wagers))}."
     return terminal.show(Grid(f"Outcome: {happened}", header, rows, note=note))
 
 
 def _money(cents: int) -> str:
-    return f"{'-' * (cents < 0)}{abs(cents) // 100:,}.{abs(cents) % 100:02}"
+    return f"{Decimal(cents).scaleb(-2):,}"
+
+
+def _profit(cents: int) -> str:
+    return f"+{_money(cents)}" if cents > 0 else _money(cents)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
 
-_Choice = TypeVar("_Choice")
+_Value = TypeVar("_Value")
 
 
 def whole_number(name: str, value: object, low: int, high: float = math.inf) -> int:
@@ -54,7 +54,7 @@ def unit_number(name: str, value: Any) -> float:
     return float(array)
 
 
-def one_of(name: str, value: _Choice, allowed: Collection[str]) -> _Choice:
+def one_of(name: str, value: _Value, allowed: Collection[str]) -> _Value:
     if not isinstance(value, str) or value not in allowed:
         raise InputError(f"{name} must be {' or '.join(allowed)}, not {value!r}")
     return value

@@ -1,8 +1,9 @@
-"""Keeps users' text plain text, in terminals, pictures and spreadsheets."""
+"""Users' text: how names and numbers are read, and how text stays plain wherever it is shown."""
 
 import re
 import unicodedata
 
+_NUMBER = re.compile(r"[+\-−]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -30,3 +31,8 @@ def for_spreadsheet(text: str) -> str:
 def from_spreadsheet(text: str) -> str:
     """The inverse of `for_spreadsheet`."""
     return text.removeprefix("'") if _FORMULA_START.match(text) else text
+
+
+def plain_number(text: str) -> str | None:
+    """The text as Python would write it, if it is a number with a decimal point or comma."""
+    return text.replace(",", ".").replace("−", "-") if _NUMBER.fullmatch(text) else None

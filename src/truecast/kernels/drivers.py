@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from truecast.core.arrays import Floats
 from truecast.kernels.compiler import compiled
-from truecast.kernels.formula import Formula, Real, Round, State, formula
+from truecast.kernels.formula import Extras, Formula, Real, Round, State, formula
 from truecast.kernels.lanes import as_rows, next_uniform
 from truecast.kernels.streams import WORDS
 from truecast.kernels.weights import (
@@ -45,17 +45,15 @@ def _play(
     state: State,
     expert: Real,
     seen: Real,
-    round_number: int,
-    eta: float,
-    gamma: float,
+    now: Round,
 ) -> None:
-    n_experts = state.shape[1]
+    number, n_experts, eta, gamma, extras = now
     if anytime:
-        eta = schedule(n_experts, round_number)
-    update(state, expert, seen, Round(round_number, n_experts, eta, gamma))
+        eta = schedule(n_experts, number)
+    update(state, expert, seen, Round(number, n_experts, eta, gamma, extras))
     if anytime:
         # A shrinking rate alone can never undo an early mistake; mixing at the same pace can.
-        mix_with_uniform(state, schedule(n_experts, round_number + 1) / eta)
+        mix_with_uniform(state, schedule(n_experts, number + 1) / eta)
 
 
 @cache
@@ -67,11 +65,15 @@ def selector() -> Callable[[Floats, Floats, float], int]:
 
 
 @cache
-def stepper(rule: Formulas) -> Callable[[Floats, int, float | Floats, int, float, float], None]:
+def stepper(rule: Formulas) -> Formula:
+    """Plays one round. The arguments after the round's number are a rule's `Rates`."""
     update, schedule, anytime = rule.update, rule.schedule or _absent, rule.schedule is not None
 
-    def step(state: State, expert: int, seen: Real, number: int, eta: float, gamma: float) -> None:
-        _play(update, schedule, anytime, state, float(expert), seen, number, eta, gamma)
+    def step(
+        state: State, expert: int, seen: Real, number: int, eta: float, gamma: float, extras: Extras
+    ) -> None:
+        now = Round(number, state.shape[1], eta, gamma, extras)
+        _play(update, schedule, anytime, state, float(expert), seen, now)
         tidy(state)
 
     return compiled(step)
@@ -114,7 +116,13 @@ def block_runner(rule: Formulas, unrolled: int) -> Formula:
         feedback = _bandit_feedback
 
     def run_block(
-        stored: Floats, carried: Floats, block: Floats, played: int, eta: float, gamma: float
+        stored: Floats,
+        carried: Floats,
+        block: Floats,
+        played: int,
+        eta: float,
+        gamma: float,
+        extras: Extras,
     ) -> None:
         n_experts = unrolled if unrolled else block.shape[1]
         state, rows = as_rows(stored, n_experts), as_rows(block, n_experts)
@@ -124,7 +132,8 @@ def block_runner(rule: Formulas, unrolled: int) -> Formula:
             losses, number = rows[row], played + row + 1
             paid += dot(state[WEIGHT], losses)
             expert, seen = feedback(lottery, state, stream, losses, gamma)
-            _play(update, schedule, anytime, state, expert, seen, number, eta, gamma)
+            now = Round(number, n_experts, eta, gamma, extras)
+            _play(update, schedule, anytime, state, expert, seen, now)
             if due_for_tidying(number, eta):
                 tidy(state)
         stream[WORDS] += paid

@@ -20,6 +20,8 @@ Row: TypeAlias = Any
 #: A learner's rows, indexed [row, expert].
 State: TypeAlias = Any
 Formula: TypeAlias = Callable[..., Any]
+#: A rule's parameters besides η and γ, in the order that it declares them.
+Extras: TypeAlias = tuple[float, ...]
 
 
 class Round(NamedTuple):
@@ -30,6 +32,7 @@ class Round(NamedTuple):
     n_experts: int
     eta: float
     gamma: float
+    extras: Extras
 
 
 _Function = TypeVar("_Function", bound=Formula)

@@ -192,7 +192,7 @@ def as_rows(typing_context: Any, array: Any, columns: Any) -> Any:
             itemsize=size,
             meminfo=None,
         )
-        return view._getvalue()
+        return view._getvalue()  # noqa: SLF001 (numba's own idiom)
 
     return view_type(array, types.intp), generate
 

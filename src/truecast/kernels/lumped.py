@@ -12,6 +12,7 @@ from functools import cache
 from truecast.core.arrays import Floats
 from truecast.kernels.compiler import compiled
 from truecast.kernels.formula import (
+    Extras,
     Formula,
     Real,
     Round,
@@ -61,7 +62,13 @@ def block_runner(update: Formula) -> Formula:
     """Takes the arguments of `drivers.block_runner`'s loop, with `SCRATCH_ROWS` more rows."""
 
     def run_lumped_block(
-        stored: Floats, carried: Floats, block: Floats, played: int, eta: float, gamma: float
+        stored: Floats,
+        carried: Floats,
+        block: Floats,
+        played: int,
+        eta: float,
+        gamma: float,
+        extras: Extras,
     ) -> None:
         n_experts = block.shape[1]
         size = int(math.sqrt(n_experts / 5))  # Small groups, since members must be gathered.
@@ -84,7 +91,8 @@ def block_runner(update: Formula) -> Formula:
             expert, rest = minimum(group * size + position, last), outside + inside
 
             pair[WEIGHT, 0], pair[WEIGHT, 1], pair[DEPTH, 0] = own * scale, rest * scale, 0.0
-            update(pair, 0.0, gather(losses, expert), Round(number, n_experts, eta, gamma))
+            now = Round(number, n_experts, eta, gamma, extras)
+            update(pair, 0.0, gather(losses, expert), now)
             own = pair[WEIGHT, 0] * rest / pair[WEIGHT, 1]
             scatter(weights, expert, own)
             scatter(sums, group, own + inside)

@@ -5,7 +5,7 @@ to their claims. The fraction depends on neither report nor outcome, so the next
 in the loss: such a rule is truthful by construction. A rule supplies two formulas:
 
 - `claim(weight)`, an expert's claim on what another forfeits;
-- `bond(own, claims, n_experts, eta, gamma)`, given the hire's weight and the others' total claim.
+- `bond(own, claims, now)`, given the hire's weight and the others' total claim.
 
 A bond is `(rate, kept, depth)`. A loss of 1 takes the fraction `rate * claims`, and leaves
 `kept * LEVEL ** depth`. Both are given because either may be too small to get from the other.
@@ -61,4 +61,4 @@ def settle_bond(
 ) -> None:
     """The update of the rule that `bond` and `claim` define."""
     own, claims = own_and_claims(claim, state[WEIGHT], expert)
-    forfeit(claim, state, expert, own, loss, bond(own, claims, now.n_experts, now.eta, now.gamma))
+    forfeit(claim, state, expert, own, loss, bond(own, claims, now))

@@ -3,15 +3,32 @@
 from dataclasses import replace
 
 from truecast.kernels.formula import Real, Round, State, formula
-from truecast.learners.bonds import by_weight, settle_bond
-from truecast.learners.exp3 import EXP3, bond
+from truecast.learners import exp3
+from truecast.learners.bonds import Bond, by_weight, settle_bond
 from truecast.learners.learner import BanditLearner
-from truecast.learners.rule import BondTerms
+from truecast.learners.rule import BondFormulas
+
+
+@formula
+def bond(own: Real, claims: Real, now: Round) -> Bond:
+    return exp3.step(own, claims, now.eta)
 
 
 @formula
 def update(state: State, expert: Real, loss: Real, now: Round) -> None:
     settle_bond(bond, by_weight, state, expert, loss, now)
+
+
+RULE = replace(
+    exp3.RULE,
+    name="chord-exp3",
+    truthful=True,
+    source="derived",
+    update=update,
+    runs_as="hiring",
+    bond_formulas=BondFormulas(bond, by_weight),
+    raw_weight=None,
+)
 
 
 class ChordEXP3(BanditLearner):
@@ -26,12 +43,4 @@ class ChordEXP3(BanditLearner):
     array([0.5346, 0.3208, 0.1447])
     """
 
-    _rule = replace(
-        EXP3._rule,
-        name="chord-exp3",
-        truthful=True,
-        source="derived",
-        update=update,
-        hiring=BondTerms(bond, by_weight),
-        raw_weight=None,
-    )
+    _rule = RULE

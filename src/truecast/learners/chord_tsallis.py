@@ -18,6 +18,17 @@ def update(state: State, expert: Real, loss: Real, now: Round) -> None:
         weights[i] = (1 - loss) * weights[i] + loss * after_loss[i]
 
 
+RULE = Rule(
+    name="chord-tsallis",
+    feedback="bandit",
+    truthful=True,
+    guarantee="measured only",
+    source="derived",
+    update=update,
+    scratch_rows=2,
+)
+
+
 class ChordTsallis(BanditLearner):
     """Hire truthfully with no tuning: the chord of `TsallisINF`'s step G.
 
@@ -29,12 +40,4 @@ class ChordTsallis(BanditLearner):
     array([0.6703, 0.3297])
     """
 
-    _rule = Rule(
-        name="chord-tsallis",
-        feedback="bandit",
-        truthful=True,
-        guarantee="measured only",
-        source="derived",
-        update=update,
-        scratch_rows=2,
-    )
+    _rule = RULE

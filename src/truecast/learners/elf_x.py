@@ -5,8 +5,8 @@ from truecast.core.errors import InputError
 from truecast.kernels.formula import Real, Round, Row, State, formula, maximum, where
 from truecast.kernels.weights import DEPTH, WEIGHT, total
 from truecast.learners.learner import FullInformationLearner
+from truecast.learners.payouts import payout
 from truecast.learners.rule import Rule
-from truecast.wagering import payout
 
 WINS = 2
 
@@ -38,6 +38,20 @@ def refuse_a_head_start(state: Floats) -> None:
         raise InputError("elf-x counts lottery wins, so it cannot start from unequal weights")
 
 
+RULE = Rule(
+    name="elf-x",
+    feedback="full",
+    truthful=True,
+    guarantee="none known",
+    source="Freeman et al.'s released scripts",
+    update=update,
+    lottery=lottery,
+    memory=("wins",),
+    scratch_rows=1,
+    prepare=refuse_a_head_start,
+)
+
+
 class ELFX(FullInformationLearner):
     """Follow whoever has won most lotteries, as in the scripts of Freeman et al. (2020).
 
@@ -51,15 +65,4 @@ class ELFX(FullInformationLearner):
     [0.0, 1.0]
     """
 
-    _rule = Rule(
-        name="elf-x",
-        feedback="full",
-        truthful=True,
-        guarantee="none known",
-        source="Freeman et al.'s released scripts",
-        update=update,
-        lottery=lottery,
-        memory=("wins",),
-        scratch_rows=1,
-        prepare=refuse_a_head_start,
-    )
+    _rule = RULE

@@ -20,7 +20,7 @@ from truecast.kernels.formula import (
 from truecast.kernels.weights import LOG_LEVEL, WEIGHT
 from truecast.learners.bonds import Bond, by_weight, forfeit, own_and_claims
 from truecast.learners.learner import BanditLearner
-from truecast.learners.rule import Rates, Rule
+from truecast.learners.rule import ETA, Rates, Rule
 
 #: One round multiplies a weight by at most exp(η), which must stay well inside one level of depth.
 MAX_ETA = 100
@@ -33,8 +33,8 @@ def penalty(eta: Real, chance: Real) -> Real:
 
 
 @formula
-def bond(own: Real, claims: Real, n_experts: int, eta: Real, gamma: float) -> Bond:
-    """The step for a loss of 1: multiply the hire's weight by exp(−η/π_A), and normalise."""
+def step(own: Real, claims: Real, eta: Real) -> Bond:
+    """Multiply the hire's weight by exp(−η/π_A) and normalise, written as a bond's forfeit."""
     fall, depth = penalty(eta, own), 0.0
     if any_lane(fall > -LOG_LEVEL):  # exp would underflow, so whole levels go to the depth.
         depth = maximum(floor(fall / -LOG_LEVEL) - 1, 0.0)
@@ -48,8 +48,7 @@ def bond(own: Real, claims: Real, n_experts: int, eta: Real, gamma: float) -> Bo
 @formula
 def update(state: State, expert: Real, loss: Real, now: Round) -> None:
     own, claims = own_and_claims(by_weight, state[WEIGHT], expert)
-    terms = bond(own, claims, now.n_experts, now.eta * loss, now.gamma)
-    forfeit(by_weight, state, expert, own, 1.0, terms)
+    forfeit(by_weight, state, expert, own, 1.0, step(own, claims, now.eta * loss))
 
 
 @formula
@@ -60,6 +59,30 @@ def schedule(n_experts: int, t: int) -> float:
 def raw_weight(before: Floats, after: Floats, expert: int) -> float:
     """The others' raw weights do not change, so they are the unit."""
     return float(after[WEIGHT, expert] / np.delete(after[WEIGHT], expert).sum())
+
+
+RULE = Rule(
+    name="exp3",
+    feedback="bandit",
+    truthful=False,
+    guarantee="ln K/η + ηKT/2",
+    source="standard",
+    update=update,
+    runs_as="delayed-exp3",
+    lumpable=True,
+    schedule=schedule,
+    raw_weight=raw_weight,
+    parameters=(ETA,),
+    valid_range=f"0 < eta ≤ {MAX_ETA}",
+    is_valid=lambda rates, n_experts: rates.eta <= MAX_ETA,
+    tuning=lambda n_experts, horizon: Rates(math.sqrt(2) * schedule(n_experts, horizon)),
+    bound=lambda rates, n_experts, horizon: (
+        math.log(n_experts) / rates.eta + rates.eta * n_experts * horizon / 2
+    ),
+    anytime_bound=lambda n_experts, horizon: (
+        2 * math.sqrt(n_experts * (horizon + 1) * math.log(n_experts))
+    ),
+)
 
 
 class EXP3(BanditLearner):
@@ -73,24 +96,4 @@ class EXP3(BanditLearner):
     array([0.5357, 0.3214, 0.1429])
     """
 
-    _rule = Rule(
-        name="exp3",
-        feedback="bandit",
-        truthful=False,
-        guarantee="ln K/η + ηKT/2",
-        source="standard",
-        update=update,
-        lumpable=True,
-        schedule=schedule,
-        raw_weight=raw_weight,
-        parameters=("eta",),
-        valid_range=f"0 < eta ≤ {MAX_ETA}",
-        is_valid=lambda rates, n_experts: rates.eta <= MAX_ETA,
-        tuning=lambda n_experts, horizon: Rates(math.sqrt(2) * schedule(n_experts, horizon)),
-        bound=lambda rates, n_experts, horizon: (
-            math.log(n_experts) / rates.eta + rates.eta * n_experts * horizon / 2
-        ),
-        anytime_bound=lambda n_experts, horizon: (
-            2 * math.sqrt(n_experts * (horizon + 1) * math.log(n_experts))
-        ),
-    )
+    _rule = RULE

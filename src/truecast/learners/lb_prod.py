@@ -5,7 +5,7 @@ import math
 from truecast.kernels.formula import Real, Round, State, formula
 from truecast.learners.bonds import Bond, mild_bond, settle_bond
 from truecast.learners.learner import BanditLearner
-from truecast.learners.rule import BondTerms, Rates, Rule
+from truecast.learners.rule import ETA, BondFormulas, Rates, Rule
 
 
 @formula
@@ -14,8 +14,8 @@ def claim(weight: Real) -> Real:
 
 
 @formula
-def bond(own: Real, claims: Real, n_experts: int, eta: float, gamma: float) -> Bond:
-    return mild_bond(eta / (claim(own) + claims), claims)
+def bond(own: Real, claims: Real, now: Round) -> Bond:
+    return mild_bond(now.eta / (claim(own) + claims), claims)
 
 
 @formula
@@ -33,6 +33,23 @@ def bound(rates: Rates, n_experts: int, horizon: int) -> float:
     return 2 + n_experts * math.log(horizon) / eta + 2 * eta * horizon / (1 - eta)
 
 
+RULE = Rule(
+    name="lb-prod",
+    feedback="bandit",
+    truthful=True,
+    guarantee="2 + K ln T/η + 2ηT/(1−η)",
+    source="Zimmert and Marinov 2024, restated",
+    update=update,
+    runs_as="hiring",
+    bond_formulas=BondFormulas(bond, claim),
+    parameters=(ETA,),
+    valid_range="0 < eta < 1",
+    is_valid=lambda rates, n_experts: rates.eta < 1,
+    tuning=tuning,
+    bound=bound,
+)
+
+
 class LBProd(BanditLearner):
     """Hire truthfully with no importance weights, after Zimmert and Marinov (2024).
 
@@ -45,17 +62,4 @@ class LBProd(BanditLearner):
     array([0.5213, 0.3077, 0.171 ])
     """
 
-    _rule = Rule(
-        name="lb-prod",
-        feedback="bandit",
-        truthful=True,
-        guarantee="2 + K ln T/η + 2ηT/(1−η)",
-        source="Zimmert and Marinov 2024, restated",
-        update=update,
-        hiring=BondTerms(bond, claim),
-        parameters=("eta",),
-        valid_range="0 < eta < 1",
-        is_valid=lambda rates, n_experts: rates.eta < 1,
-        tuning=tuning,
-        bound=bound,
-    )
+    _rule = RULE

@@ -13,7 +13,7 @@ from truecast.core.errors import InputError
 from truecast.kernels.streams import WORDS, checked_seed, seeded_streams
 from truecast.kernels.weights import DEPTH, WEIGHT, explore, true_weights
 from truecast.learners.rule import MAX_EXPERTS, MAX_HORIZON, Rule
-from truecast.scoring import blended
+from truecast.questions.yes_no import YES_NO
 
 #: The version of `to_dict`'s layout. Every later release must read every earlier one.
 FORMAT = 1
@@ -24,8 +24,7 @@ class Learner:
     """What all learners share.
 
     Rates that are not given come from the rule's tuning for `horizon`. With neither, a rule runs
-    in its form for an unknown horizon, if it has one. `weights` is the starting point, uniform by
-    default, and is scaled to sum to 1. Without a `seed`, each learner draws differently.
+    in its form for an unknown horizon, if it has one.
     """
 
     _rule: ClassVar[Rule]
@@ -39,6 +38,15 @@ class Learner:
         weights: ArrayLike | None = None,
         **parameters: float | None,
     ) -> None:
+        """Start before the first round.
+
+        Args:
+            n_experts: How many experts there are, at least 2. They are numbered from 0.
+            horizon: The number of rounds to tune for.
+            seed: Fixes the draws. Without one, each learner draws differently.
+            weights: The starting point, scaled to sum to 1. It is uniform by default.
+            **parameters: The rule's own, such as `eta`, in place of the tuned ones.
+        """
         from truecast.kernels import drivers
 
         self._n_experts = whole_number("n_experts", n_experts, 2, MAX_EXPERTS)
@@ -75,57 +83,87 @@ class Learner:
         return probabilities
 
     def select(self) -> int:
-        """Draw an expert."""
+        """Draw an expert from `probabilities`, and return its number."""
         return self._select(self._state[WEIGHT], self._stream, self._rates.gamma)
 
     def to_dict(self) -> dict[str, Any]:
-        """JSON-safe state, from which `learner_from_dict` resumes as if nothing had stopped."""
-        rows = ("weight", "depth", *self._rule.memory)
+        """Return JSON-safe state, from which `learner_from_dict` goes on as if never stopped."""
         return {
             "format": FORMAT,
             "learner": self.name,
             "n_experts": self._n_experts,
             "parameters": self.parameters,
             "rounds": self._rounds,
-            "state": dict(zip(rows, self._state.tolist(), strict=False)),
+            "state": dict(zip(self._saved_rows, self._state.tolist(), strict=False)),
             "stream": [f"{word:016x}" for word in self._stream.view(np.uint64)],
         }
 
+    # Stored pickles call these two by name, so the names must stay.
     @classmethod
     def _from_dict(cls, saved: Mapping[str, Any]) -> Self:
         learner = cls(saved["n_experts"], seed=0, **saved["parameters"])
-        learner._rounds = whole_number("rounds", saved["rounds"], 0, MAX_HORIZON)
-        for row, name in enumerate(learner.to_dict()["state"]):
+        learner._resume(saved)
+        return learner
+
+    @classmethod
+    def _unpickle(cls, saved: Mapping[str, Any]) -> Self:
+        """Skips a subclass's own constructor, whose arguments are unknown."""
+        check_format(saved)
+        learner = object.__new__(cls)
+        Learner.__init__(learner, saved["n_experts"], seed=0, **saved["parameters"])
+        learner._resume(saved)
+        return learner
+
+    def _resume(self, saved: Mapping[str, Any]) -> None:
+        self._rounds = whole_number("rounds", saved["rounds"], 0, MAX_HORIZON)
+        for row, name in enumerate(self._saved_rows):
             values = finite_array(name, saved["state"][name])
-            if values.shape != (learner.n_experts,):
+            if values.shape != (self._n_experts,):
                 raise InputError(f"{name} does not have one entry per expert")
-            learner._state[row] = values
-        if (learner._state[: DEPTH + 1] < 0).any() or abs(learner.weights.sum() - 1) > 1e-9:
+            self._state[row] = values
+        if (self._state[: DEPTH + 1] < 0).any() or abs(true_weights(self._state).sum() - 1) > 1e-9:
             raise InputError("the weights are not a distribution")
         words = np.array([int(word, 16) for word in saved["stream"]], dtype=np.uint64)
         if len(words) != WORDS or not words.any():
             raise InputError("the random stream is not valid")
-        learner._stream = words.view(np.float64)
-        return learner
+        self._stream = words.view(np.float64)
+
+    @property
+    def _saved_rows(self) -> tuple[str, ...]:
+        return "weight", "depth", *self._rule.memory
 
     def _advance(self, expert: int, seen: float | Floats) -> None:
-        eta, gamma = self._rates
-        self._step(self._state, expert, seen, self._rounds + 1, eta, gamma)
+        eta, gamma, extras = self._rates
+        self._step(self._state, expert, seen, self._rounds + 1, eta, gamma, extras)
         self._rounds += 1
+
+    def _added_attributes(self) -> dict[str, Any]:
+        """What a subclass or a user has put on the object, slots included."""
+        state: Any = object.__getstate__(self)
+        attributes = state[0] | state[1] if isinstance(state, tuple) else state
+        return {name: attributes[name] for name in attributes if name not in _OWN_ATTRIBUTES}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self._added_attributes()
+
+    def __setstate__(self, added: dict[str, Any]) -> None:
+        for name, value in added.items():
+            setattr(self, name, value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._unpickle, (Learner.to_dict(self),), self.__getstate__()
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__, _state=self._state.copy(), _stream=self._stream.copy())
+        Learner.__setstate__(twin, self._added_attributes())
         return twin
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        twin = self.__copy__()
-        for name in vars(self).keys() - _OWN_ATTRIBUTES:  # A subclass may add mutable ones.
-            setattr(twin, name, copy.deepcopy(getattr(self, name), memo))
+        twin = memo[id(self)] = self.__copy__()
+        for name, value in self._added_attributes().items():
+            setattr(twin, name, copy.deepcopy(value, memo))
         return twin
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self._from_dict, (self.to_dict(),)
 
     def __repr__(self) -> str:
         rates = "".join(f", {name}={value:g}" for name, value in self.parameters.items())
@@ -136,11 +174,22 @@ class FullInformationLearner(Learner):
     """A learner that hears from every expert in every round."""
 
     def predict(self, reports: ArrayLike) -> float:
-        """The weighted mean of the reports."""
-        return blended(self.weights, unit_array("reports", reports, self._n_experts))
+        """Blend one round's reports.
+
+        Args:
+            reports: Each expert's probability of yes.
+
+        Returns:
+            Their mean, weighted by `weights`.
+        """
+        return YES_NO.blend(self.weights, unit_array("reports", reports, self._n_experts))
 
     def update(self, losses: ArrayLike) -> None:
-        """Learn from one loss in [0, 1] for each expert."""
+        """Learn from one round.
+
+        Args:
+            losses: A loss in [0, 1] for each expert, such as `brier` gives.
+        """
         seen = unit_array("losses", losses, self._n_experts).copy()
         winner = self._select(self._lottery(seen), self._stream, 0.0) if self._rule.lottery else 0
         self._advance(winner, seen)
@@ -152,25 +201,59 @@ class FullInformationLearner(Learner):
         self._rule.lottery(chances, losses)
         return chances
 
-    def _branches(self, losses: Floats) -> list[tuple[float, Self]]:
-        """A copy updated with each possible winner, and the chance of that winner."""
-        twins = [copy.deepcopy(self) for _ in losses]
-        for winner, twin in enumerate(twins):
-            twin._advance(winner, losses)
-        return list(zip(self._lottery(losses).tolist(), twins, strict=True))
-
 
 class BanditLearner(Learner):
     """A learner that hears only from the expert it hired."""
 
     def update(self, expert: int, loss: float) -> None:
-        """Learn from the loss in [0, 1] of an expert drawn from `probabilities`."""
+        """Learn from one round.
+
+        Args:
+            expert: The number of the expert who was drawn from `probabilities`.
+            loss: That expert's loss, in [0, 1].
+        """
         # The full checks cost more than the update, so plain valid input goes round them.
         if not (type(expert) is int and 0 <= expert < self._n_experts):
             expert = whole_number("expert", expert, 0, self._n_experts - 1)
         if not (isinstance(loss, float) and 0.0 <= loss <= 1.0):
             loss = unit_number("loss", loss)
         self._advance(expert, loss)
+
+
+# What the rest of the package may ask of a learner. A public method would be promised to users.
+
+
+def rule_of(learner: Learner | type[Learner]) -> Rule:
+    return learner._rule
+
+
+def resumed(kind: type[Learner], saved: Mapping[str, Any]) -> Learner:
+    return kind._from_dict(saved)
+
+
+def raw_weight_after(before: Learner, after: Learner, expert: int) -> float:
+    """An expert's weight before normalising, in units that were fixed before the round."""
+    if before._rule.raw_weight is None:
+        return float(after.weights[expert])
+    return before._rule.raw_weight(before._state, after._state, expert)
+
+
+def lottery_branches(
+    learner: FullInformationLearner, losses: Floats
+) -> list[tuple[float, Learner]]:
+    """For each possible winner of the rule's lottery: its chance, and a copy updated with it."""
+    twins = [copy.deepcopy(learner) for _ in losses]
+    for winner, twin in enumerate(twins):
+        twin._advance(winner, losses)
+    return list(zip(learner._lottery(losses).tolist(), twins, strict=True))
+
+
+def check_format(saved: Mapping[str, Any]) -> None:
+    if saved["format"] != FORMAT:
+        raise InputError(
+            f"this learner was saved in format {saved['format']!r}, and this release of truecast "
+            f"reads format {FORMAT}. Upgrade truecast"
+        )
 
 
 def _starting_weights(weights: ArrayLike | None, n_experts: int) -> Floats:

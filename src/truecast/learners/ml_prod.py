@@ -7,7 +7,7 @@ from truecast.kernels.weights import WEIGHT, dot, softmax
 from truecast.learners import wsu
 from truecast.learners.hedge import LOG_WEIGHT, raw_weight, take_logarithms
 from truecast.learners.learner import FullInformationLearner
-from truecast.learners.rule import Rule
+from truecast.learners.rule import ETA, Rule
 
 #: The row that holds each expert's sum of squared regrets.
 VARIANCE = 3
@@ -32,11 +32,32 @@ def update(state: State, winner: Real, losses: Row, now: Round) -> None:
     softmax(state)
 
 
+RULE = Rule(
+    name="ml-prod",
+    feedback="full",
+    truthful=False,
+    guarantee="none stated",
+    source="Gaillard et al. 2014, restated",
+    update=update,
+    runs_as="delayed-blend",
+    memory=("log_weight", "variance"),
+    prepare=take_logarithms,
+    raw_weight=raw_weight,
+    parameters=(ETA,),
+    valid_range=wsu.RULE.valid_range,
+    is_valid=wsu.RULE.is_valid,
+    bound=lambda rates, n_experts, horizon: (
+        wsu.bound(rates, n_experts, horizon) if rates.eta else None
+    ),
+)
+
+
 class MLProd(FullInformationLearner):
     """An adaptive blend that needs no tuning and ignores incentives (Gaillard et al., 2014).
 
     w_i ← (w_i (1 + η_i r_i)) ^ (new η_i / old η_i), selecting p ∝ η_i w_i, where r_i = p·ℓ − ℓ_i
     and η_i = min(1/2, √(ln K / (1 + Σ r_i²))). Given one fixed `eta` it is `WSU`, and truthful.
+    The R package opera's MLprod is another variant, and gives other weights.
 
     >>> blend = MLProd(2)
     >>> blend.update([0, 1])
@@ -44,20 +65,4 @@ class MLProd(FullInformationLearner):
     array([0.625, 0.375])
     """
 
-    _rule = Rule(
-        name="ml-prod",
-        feedback="full",
-        truthful=False,
-        guarantee="none stated",
-        source="Gaillard et al. 2014, restated",
-        update=update,
-        memory=("log_weight", "variance"),
-        prepare=take_logarithms,
-        raw_weight=raw_weight,
-        parameters=("eta",),
-        valid_range=wsu.WSU._rule.valid_range,
-        is_valid=wsu.WSU._rule.is_valid,
-        bound=lambda rates, n_experts, horizon: (
-            wsu.bound(rates, n_experts, horizon) if rates.eta else None
-        ),
-    )
+    _rule = RULE

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from truecast.kernels.formula import Real, Round, Row, State, formula
 from truecast.kernels.weights import WEIGHT, softmax
+from truecast.learners import wsu
 from truecast.learners.hedge import LOG_WEIGHT, raw_weight, take_logarithms
 from truecast.learners.learner import FullInformationLearner
-from truecast.learners.wsu import WSU
 
 
 @formula
@@ -16,6 +16,20 @@ def update(state: State, winner: Real, losses: Row, now: Round) -> None:
         state[LOG_WEIGHT, i] += math.log1p(-now.eta * losses[i])
         state[WEIGHT, i] = state[LOG_WEIGHT, i]
     softmax(state)
+
+
+RULE = replace(
+    wsu.RULE,
+    name="mwu",
+    truthful=False,
+    source="paper, Def. 5",
+    update=update,
+    runs_as="delayed-blend",
+    schedule=None,
+    memory=("log_weight",),
+    prepare=take_logarithms,
+    raw_weight=raw_weight,
+)
 
 
 class MWU(FullInformationLearner):
@@ -29,14 +43,4 @@ class MWU(FullInformationLearner):
     array([0.625, 0.375])
     """
 
-    _rule = replace(
-        WSU._rule,
-        name="mwu",
-        truthful=False,
-        source="paper, Def. 5",
-        update=update,
-        schedule=None,
-        memory=("log_weight",),
-        prepare=take_logarithms,
-        raw_weight=raw_weight,
-    )
+    _rule = RULE

@@ -12,7 +12,7 @@ from truecast.learners.elf_x import ELFX
 from truecast.learners.exp3 import EXP3
 from truecast.learners.hedge import Hedge
 from truecast.learners.lb_prod import LBProd
-from truecast.learners.learner import FORMAT, Learner
+from truecast.learners.learner import Learner, check_format, resumed, rule_of
 from truecast.learners.ml_prod import MLProd
 from truecast.learners.mwu import MWU
 from truecast.learners.rule import Rule
@@ -35,11 +35,11 @@ LEARNERS: tuple[type[Learner], ...] = (
     TsallisINF,
     ChordTsallis,
 )
-_BY_NAME = {learner._rule.name: learner for learner in LEARNERS}
-RULES = {name: learner._rule for name, learner in _BY_NAME.items()}
+CLASSES = {rule_of(learner).name: learner for learner in LEARNERS}
+RULES = {name: rule_of(learner) for name, learner in CLASSES.items()}
 
 
-class Choice(NamedTuple):
+class ChosenRule(NamedTuple):
     """A rule, with the parameters that the user gave for it."""
 
     rule: Rule
@@ -50,7 +50,7 @@ class Choice(NamedTuple):
         return f"{self.rule.name}:{settings}" if settings else self.rule.name
 
 
-def choose(text: str, **parameters: float | None) -> Choice:
+def choose(text: str, **parameters: float | None) -> ChosenRule:
     """Read `NAME` or `NAME:eta=0.08,gamma=0.4`, adding any parameters given as keywords."""
     name, _, settings = (part.strip() for part in str(text).lower().partition(":"))
     if name not in RULES:
@@ -66,8 +66,8 @@ def choose(text: str, **parameters: float | None) -> Choice:
             raise InputError(
                 f"cannot read {setting!r} in {text!r}. Write it like wsu-ux:eta=0.08,gamma=0.4"
             ) from None
-    RULES[name].check_names(given)
-    return Choice(RULES[name], {key: float(value) for key, value in given.items()})
+    RULES[name].check_given(given)
+    return ChosenRule(RULES[name], {key: float(value) for key, value in given.items()})
 
 
 def make_learner(
@@ -79,26 +79,40 @@ def make_learner(
     weights: ArrayLike | None = None,
     **parameters: float | None,
 ) -> Any:
-    """A learner by name, with the arguments of its class.
+    """Build a learner by name.
+
+    Args:
+        name: One that `truecast learners` lists, perhaps with parameters, as "wsu:eta=0.1".
+        n_experts: How many experts there are, at least 2.
+        horizon: The number of rounds to tune for.
+        seed: Fixes the draws. Without one, each learner draws differently.
+        weights: The starting point, scaled to sum to 1. It is uniform by default.
+        **parameters: The rule's own, such as `eta`, in place of the tuned ones.
+
+    Returns:
+        An instance of the rule's class.
 
     >>> make_learner("wsu-ux:eta=0.08", 2, gamma=0.4)
     WSUUX(n_experts=2, eta=0.08, gamma=0.4)
     """
     rule, given = choose(name, **parameters)
-    return _BY_NAME[rule.name](n_experts, horizon=horizon, seed=seed, weights=weights, **given)
+    return CLASSES[rule.name](n_experts, horizon=horizon, seed=seed, weights=weights, **given)
 
 
 def learner_from_dict(saved: Mapping[str, Any]) -> Any:
-    """Resume a learner from its `to_dict()`."""
+    """Resume a saved learner.
+
+    Args:
+        saved: What its `to_dict()` returned, in this release or an earlier one.
+
+    Returns:
+        A learner that goes on as the saved one would have, draws included.
+    """
     if not isinstance(saved, Mapping) or "format" not in saved:
         raise InputError("this is not a saved learner: expected the result of to_dict()")
-    if saved["format"] != FORMAT:
-        raise InputError(
-            f"this learner was saved in format {saved['format']!r}, and this release of truecast "
-            f"reads format {FORMAT}. Upgrade truecast"
-        )
+    check_format(saved)
     try:
-        return _BY_NAME[saved["learner"]]._from_dict(saved)
+        return resumed(CLASSES[saved["learner"]], saved)
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         problem = f"unknown or missing {error}" if isinstance(error, KeyError) else error
         raise InputError(f"this saved learner is damaged: {problem}") from None

@@ -11,7 +11,7 @@ import numpy as np
 from truecast.core.arrays import Floats
 from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
-from truecast.kernels.formula import Formula
+from truecast.kernels.formula import Extras, Formula
 from truecast.kernels.weights import WEIGHT
 
 if TYPE_CHECKING:
@@ -21,14 +21,29 @@ MAX_EXPERTS = 100_000
 MAX_HORIZON = 10**15
 
 
+class Parameter(NamedTuple):
+    """A number that users may set, as `NAME:eta=0.1` or as a keyword."""
+
+    name: str
+    #: None for η and γ, which come from the rule's tuning. Any other parameter needs one.
+    default: float | None = None
+    #: What it may be on its own. `Rule.is_valid` then tests the parameters together.
+    allows: Callable[[float], bool] = lambda value: 0 < value < math.inf
+
+
+#: The learning rate and the share of uniform exploration, which the drivers act on too.
+ETA, GAMMA = Parameter("eta"), Parameter("gamma")
+
+
 class Rates(NamedTuple):
-    """A rule's parameters. Zero stands for one that the rule does not have, or sets itself."""
+    """The values of a rule's parameters. η or γ is 0 if the rule has none, or sets it itself."""
 
     eta: float = 0.0
     gamma: float = 0.0
+    extras: Extras = ()
 
 
-class BondTerms(NamedTuple):
+class BondFormulas(NamedTuple):
     """The two formulas that define a truthful hiring rule. See `bonds`."""
 
     bond: Formula
@@ -55,7 +70,6 @@ class Rule:
     lottery: Formula | None = None
     #: `schedule(n_experts, round_number)` is η when the horizon is unknown.
     schedule: Formula | None = None
-    hiring: BondTerms | None = None
     #: The names of the rows that the state holds after weight and depth. Scratch rows come last.
     memory: tuple[str, ...] = ()
     scratch_rows: int = 0
@@ -64,7 +78,13 @@ class Rule:
     #: `raw_weight(before, after, expert)`: an unnormalised weight, in units fixed before the round.
     raw_weight: Callable[[Floats, Floats, int], float] | None = None
 
-    parameters: tuple[str, ...] = ()
+    #: How it runs with absences and overlapping events: a key of `MECHANISMS` or `COMPARISONS`
+    #: in `mechanisms.registry`. Without one, it cannot be backtested or run live.
+    runs_as: str | None = None
+    #: What the "hiring" mechanism needs.
+    bond_formulas: BondFormulas | None = None
+
+    parameters: tuple[Parameter, ...] = ()
     #: The valid range, in words and as a test of (rates, n_experts).
     valid_range: str = ""
     is_valid: Callable[[Rates, int], bool] = lambda rates, n_experts: True
@@ -86,6 +106,19 @@ class Rule:
     def random(self) -> bool:
         return self.bandit or self.lottery is not None
 
+    @property
+    def needs_horizon(self) -> bool:
+        return self.tuning is not None and self.schedule is None
+
+    @property
+    def rate_names(self) -> list[str]:
+        """Which of η and γ it takes."""
+        return [each.name for each in self.parameters if each.default is None]
+
+    @property
+    def _extras(self) -> dict[str, float]:
+        return {each.name: each.default for each in self.parameters if each.default is not None}
+
     def formulas(self, rates: Rates) -> "Formulas":
         from truecast.kernels.drivers import Formulas
 
@@ -100,38 +133,39 @@ class Rule:
         return state
 
     def describe(self, rates: Rates) -> dict[str, float]:
-        return {name: value for name, value in rates._asdict().items() if value}
+        """The values by name, without those that are unset or at their default."""
+        names, values = ("eta", "gamma", *self._extras), (rates.eta, rates.gamma, *rates.extras)
+        named = zip(names, values, strict=True)
+        return {name: value for name, value in named if value != self._extras.get(name, 0)}
 
-    def check_names(self, given: Mapping[str, object]) -> None:
+    def check_given(self, given: Mapping[str, object]) -> None:
+        """Refuse a parameter that the rule does not take, or a value that it never could."""
+        declared = {each.name: each for each in self.parameters}
         for name, value in given.items():
-            if name not in self.parameters:
-                takes = " and ".join(self.parameters) or "no parameters"
+            if name not in declared:
+                takes = " and ".join(declared) or "no parameters"
                 raise InputError(f"{self.name} takes {takes}, not {name!r}")
             is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-            if not (is_number and 0 < value < math.inf):  # type: ignore[operator]
+            if not (is_number and declared[name].allows(value)):  # type: ignore[arg-type]
                 raise InputError(f"{self.name} needs {self.valid_range}; {name} is {value!r}")
+
+    def unset_rates(self, given: Mapping[str, float]) -> list[str]:
+        return [name for name in self.rate_names if name not in given]
+
+    def override(self, tuned: Rates, given: Mapping[str, float]) -> Rates:
+        """What was given, with tuned rates and defaults for the rest. Nothing is checked."""
+        return Rates(
+            float(given.get("eta", tuned.eta)),
+            float(given.get("gamma", tuned.gamma)),
+            tuple(float(given.get(name, default)) for name, default in self._extras.items()),
+        )
 
     def rates(self, n_experts: int, horizon: int | None, given: Mapping[str, float]) -> Rates:
         """What was given, completed from the tuning for the horizon, and checked."""
-        self.check_names(given)
+        self.check_given(given)
         if horizon is not None:
             horizon = whole_number("horizon", horizon, 1, MAX_HORIZON)
-        rates = Rates()
-        if len(given) < len(self.parameters):
-            if not given and (self.tuning is None or (horizon is None and self.schedule)):
-                return rates
-            if horizon is None or self.tuning is None:
-                raise InputError(
-                    f"{self.name} has no form for an unknown horizon: "
-                    f"give horizon, or {' and '.join(self.parameters)}"
-                )
-            if not given and horizon < (shortest := self.shortest_horizon(n_experts)):
-                raise InputError(
-                    f"{self.name}'s tuning for {n_experts} experts is valid from a horizon of "
-                    f"{shortest:,}, not {horizon:,}. Lengthen it, or give {self.valid_range}"
-                )
-            rates = self.tuning(n_experts, horizon)
-        rates = rates._replace(**{name: float(value) for name, value in given.items()})
+        rates = self.override(self._tuned(n_experts, horizon, self.unset_rates(given)), given)
         if not self.is_valid(rates, n_experts):
             values = ", ".join(f"{name} = {x:g}" for name, x in self.describe(rates).items())
             raise InputError(
@@ -139,12 +173,31 @@ class Rule:
             )
         return rates
 
+    def _tuned(self, n_experts: int, horizon: int | None, unset: list[str]) -> Rates:
+        all_unset = unset == self.rate_names
+        sets_its_own = self.tuning is None or (horizon is None and self.schedule is not None)
+        if not unset or (all_unset and sets_its_own):
+            return Rates()
+        if horizon is None or self.tuning is None:
+            raise InputError(
+                f"{self.name} has no form for an unknown horizon: "
+                f"give horizon, or {' and '.join(self.rate_names)}"
+            )
+        if all_unset and horizon < (shortest := self.shortest_horizon(n_experts)):
+            raise InputError(
+                f"{self.name}'s tuning for {n_experts} experts is valid from a horizon of "
+                f"{shortest:,}, not {horizon:,}. Lengthen it, or give {self.valid_range}"
+            )
+        return self.tuning(n_experts, horizon)
+
     def shortest_horizon(self, n_experts: int) -> int:
         """The least horizon whose tuning is valid. Tunings only get gentler from there."""
-        too_short, valid = 0, MAX_HORIZON if self.tuning else 1
-        while self.tuning and valid - too_short > 1:
+        if self.tuning is None:
+            return 1
+        too_short, valid = 0, MAX_HORIZON
+        while valid - too_short > 1:
             middle = (too_short + valid) // 2
-            if self.is_valid(self.tuning(n_experts, middle), n_experts):
+            if self.is_valid(self.override(self.tuning(n_experts, middle), {}), n_experts):
                 valid = middle
             else:
                 too_short = middle

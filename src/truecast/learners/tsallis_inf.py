@@ -54,6 +54,18 @@ def update(state: State, expert: Real, loss: Real, now: Round) -> None:
     mirror_step(state[WEIGHT], state[_SCRATCH], state[WEIGHT], expert, loss, now.number)
 
 
+RULE = Rule(
+    name="tsallis-inf",
+    feedback="bandit",
+    truthful=False,
+    guarantee="4√(KT) + 1",
+    source="Zimmert and Seldin, restated",
+    update=update,
+    scratch_rows=1,
+    bound=lambda rates, n_experts, horizon: 4 * math.sqrt(n_experts * horizon) + 1,
+)
+
+
 class TsallisINF(BanditLearner):
     """A bandit learner that needs no tuning and is not truthful, after Zimmert and Seldin.
 
@@ -65,13 +77,4 @@ class TsallisINF(BanditLearner):
     array([0.8406, 0.1594])
     """
 
-    _rule = Rule(
-        name="tsallis-inf",
-        feedback="bandit",
-        truthful=False,
-        guarantee="4√(KT) + 1",
-        source="Zimmert and Seldin, restated",
-        update=update,
-        scratch_rows=1,
-        bound=lambda rates, n_experts, horizon: 4 * math.sqrt(n_experts * horizon) + 1,
-    )
+    _rule = RULE

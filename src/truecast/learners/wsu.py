@@ -5,8 +5,8 @@ import math
 from truecast.kernels.formula import Real, Round, Row, State, formula
 from truecast.kernels.weights import WEIGHT, dot, total
 from truecast.learners.learner import FullInformationLearner
-from truecast.learners.rule import Rates, Rule
-from truecast.wagering import payout
+from truecast.learners.payouts import payout
+from truecast.learners.rule import ETA, Rates, Rule
 
 
 @formula
@@ -35,6 +35,24 @@ def anytime_bound(n_experts: int, horizon: int) -> float:
     return math.log(n_experts) / schedule(n_experts, horizon + 1) + rates
 
 
+RULE = Rule(
+    name="wsu",
+    feedback="full",
+    truthful=True,
+    guarantee="ln K/η + ηT",
+    source="paper, eq. 3",
+    update=update,
+    runs_as="blending",
+    schedule=schedule,
+    parameters=(ETA,),
+    valid_range="0 < eta ≤ 1/2",
+    is_valid=lambda rates, n_experts: rates.eta <= 0.5,
+    tuning=lambda n_experts, horizon: Rates(schedule(n_experts, horizon)),
+    bound=bound,
+    anytime_bound=anytime_bound,
+)
+
+
 class WSU(FullInformationLearner):
     """Blend experts truthfully: each wagers the share η of its weight on every round.
 
@@ -47,18 +65,4 @@ class WSU(FullInformationLearner):
     array([0.521875, 0.478125])
     """
 
-    _rule = Rule(
-        name="wsu",
-        feedback="full",
-        truthful=True,
-        guarantee="ln K/η + ηT",
-        source="paper, eq. 3",
-        update=update,
-        schedule=schedule,
-        parameters=("eta",),
-        valid_range="0 < eta ≤ 1/2",
-        is_valid=lambda rates, n_experts: rates.eta <= 0.5,
-        tuning=lambda n_experts, horizon: Rates(schedule(n_experts, horizon)),
-        bound=bound,
-        anytime_bound=anytime_bound,
-    )
+    _rule = RULE

@@ -6,12 +6,12 @@ from truecast.kernels.formula import Real, Round, State, formula
 from truecast.kernels.weights import explore
 from truecast.learners.bonds import Bond, by_weight, mild_bond, settle_bond
 from truecast.learners.learner import BanditLearner
-from truecast.learners.rule import BondTerms, Rates, Rule
+from truecast.learners.rule import ETA, GAMMA, BondFormulas, Rates, Rule
 
 
 @formula
-def bond(own: Real, claims: Real, n_experts: int, eta: float, gamma: float) -> Bond:
-    return mild_bond(eta / explore(own, n_experts, gamma), claims)
+def bond(own: Real, claims: Real, now: Round) -> Bond:
+    return mild_bond(now.eta / explore(own, now.n_experts, now.gamma), claims)
 
 
 @formula
@@ -30,9 +30,27 @@ def tuning(n_experts: int, horizon: float) -> Rates:
 
 
 def bound(rates: Rates, n_experts: int, horizon: int) -> float:
-    eta, gamma = rates
+    eta, gamma = rates.eta, rates.gamma
     variance = eta * n_experts * horizon * (1 / gamma + 2)
     return gamma * horizon + variance + math.log(n_experts) / eta
+
+
+RULE = Rule(
+    name="wsu-ux",
+    feedback="bandit",
+    truthful=True,
+    guarantee="γT + ηKT/γ + ln K/η + 2ηKT",
+    source="paper, Alg. 2; tuning from Freeman et al.'s released scripts",
+    update=update,
+    runs_as="hiring",
+    lumpable=True,
+    bond_formulas=BondFormulas(bond, by_weight),
+    parameters=(ETA, GAMMA),
+    valid_range="0 < eta < 1/2, 0 < gamma < 1/2 and eta·K/gamma ≤ 1/2",
+    is_valid=is_valid,
+    tuning=tuning,
+    bound=bound,
+)
 
 
 class WSUUX(BanditLearner):
@@ -47,18 +65,4 @@ class WSUUX(BanditLearner):
     array([0.5074, 0.3044, 0.1882])
     """
 
-    _rule = Rule(
-        name="wsu-ux",
-        feedback="bandit",
-        truthful=True,
-        guarantee="γT + ηKT/γ + ln K/η + 2ηKT",
-        source="paper, Alg. 2; tuning from Freeman et al.'s released scripts",
-        update=update,
-        lumpable=True,
-        hiring=BondTerms(bond, by_weight),
-        parameters=("eta", "gamma"),
-        valid_range="0 < eta < 1/2, 0 < gamma < 1/2 and eta·K/gamma ≤ 1/2",
-        is_valid=is_valid,
-        tuning=tuning,
-        bound=bound,
-    )
+    _rule = RULE

@@ -6,12 +6,12 @@ from truecast.kernels.formula import Real, Round, State, formula
 from truecast.learners import wsu_ux
 from truecast.learners.bonds import Bond, by_weight, mild_bond, settle_bond
 from truecast.learners.learner import BanditLearner
-from truecast.learners.rule import BondTerms, Rates, Rule
+from truecast.learners.rule import ETA, GAMMA, BondFormulas, Rates, Rule
 
 
 @formula
-def bond(own: Real, claims: Real, n_experts: int, eta: float, gamma: float) -> Bond:
-    rate = wsu_ux.bond(own, claims, n_experts, eta, gamma)[0]
+def bond(own: Real, claims: Real, now: Round) -> Bond:
+    rate = wsu_ux.bond(own, claims, now)[0]
     return mild_bond(rate * (1 - rate), claims)
 
 
@@ -27,7 +27,26 @@ def tuning(n_experts: int, horizon: int) -> Rates:
 
 def bound(rates: Rates, n_experts: int, horizon: int) -> float | None:
     tuned = tuning(n_experts, horizon)
-    return 2 * math.log(n_experts) / tuned.eta if all(map(math.isclose, rates, tuned)) else None
+    is_tuned = math.isclose(rates.eta, tuned.eta) and math.isclose(rates.gamma, tuned.gamma)
+    return 2 * math.log(n_experts) / tuned.eta if is_tuned else None
+
+
+RULE = Rule(
+    name="wsu-ux-biased",
+    feedback="bandit",
+    truthful=True,
+    guarantee="2√((4K+2) T ln K), as tuned",
+    source="Zimmert and Marinov 2024, restated; tuning derived",
+    update=update,
+    runs_as="hiring",
+    lumpable=True,
+    bond_formulas=BondFormulas(bond, by_weight),
+    parameters=(ETA, GAMMA),
+    valid_range="0 < eta·K < gamma ≤ 1/2",
+    is_valid=lambda rates, n_experts: rates.eta * n_experts < rates.gamma <= 0.5,
+    tuning=tuning,
+    bound=bound,
+)
 
 
 class WSUUXBiased(BanditLearner):
@@ -42,18 +61,4 @@ class WSUUXBiased(BanditLearner):
     array([0.5067, 0.304 , 0.1893])
     """
 
-    _rule = Rule(
-        name="wsu-ux-biased",
-        feedback="bandit",
-        truthful=True,
-        guarantee="2√((4K+2) T ln K), as tuned",
-        source="Zimmert and Marinov 2024, restated; tuning derived",
-        update=update,
-        lumpable=True,
-        hiring=BondTerms(bond, by_weight),
-        parameters=("eta", "gamma"),
-        valid_range="0 < eta·K < gamma ≤ 1/2",
-        is_valid=lambda rates, n_experts: rates.eta * n_experts < rates.gamma <= 0.5,
-        tuning=tuning,
-        bound=bound,
-    )
+    _rule = RULE

@@ -35,21 +35,37 @@ class Construction:
     """
 
     def __init__(self, horizon: int, eta: float, gamma: float) -> None:
+        """The rates need not be valid together: `case` says whether they are.
+
+        Args:
+            horizon: The number of rounds, at least 100.
+            eta: WSU-UX's learning rate.
+            gamma: Its share of uniform exploration.
+        """
         self.horizon = whole_number("horizon", horizon, MIN_HORIZON, MAX_HORIZON)
-        wsu_ux.WSUUX._rule.check_names({"eta": eta, "gamma": gamma})
+        wsu_ux.RULE.check_given({"eta": eta, "gamma": gamma})
         self.eta, self.gamma = float(eta), float(gamma)
 
     @classmethod
     def tuned(cls, tuning: str, horizon: int) -> Self:
-        """`tuning` is corner, freeman or sqrt."""
+        """Take the rates from a named tuning.
+
+        Args:
+            tuning: "corner", "freeman" or "sqrt".
+            horizon: The number of rounds, at least 100.
+
+        Returns:
+            The construction at those rates.
+        """
         horizon = whole_number("horizon", horizon, MIN_HORIZON, MAX_HORIZON)
-        return cls(horizon, *TUNINGS[one_of("tuning", tuning, TUNINGS)](horizon))
+        rates = TUNINGS[one_of("tuning", tuning, TUNINGS)](horizon)
+        return cls(horizon, rates.eta, rates.gamma)
 
     @property
     def case(self) -> Literal["invalid", "trivial", "non-trivial"]:
-        if not wsu_ux.is_valid(self._rates, K):
+        if not wsu_ux.is_valid(rates_of(self), K):
             return "invalid"
-        return "trivial" if self._learns_slowly or self._explores_much else "non-trivial"
+        return "trivial" if learns_slowly(self) or explores_much(self) else "non-trivial"
 
     @property
     def phase_ends(self) -> tuple[int, int, int, int]:
@@ -60,60 +76,64 @@ class Construction:
     @property
     def M(self) -> float:
         """Equation (15): with high probability, phase 1 halves arm 1's weight at most M times."""
-        return _halvings(self.horizon, *self._rates)
+        return _halvings(self.horizon, self.eta, self.gamma)
 
     @property
     def T_prime(self) -> float:
         """Equation (16): the rounds that arm 1 then needs to recover. Infinite unless ε₂ < 1."""
-        return _recovery_time(self.horizon, *self._rates)
+        return _recovery_time(self.horizon, self.eta, self.gamma)
 
     def switching_sequence(self) -> Scenario:
-        """Definition 9."""
+        """Return the sequence of Definition 9."""
         return LowerBound(self.horizon)
 
     def constant_sequence(self) -> Scenario:
-        """The sequence of Lemmas 16 and 17."""
+        """Return the sequence of Lemmas 16 and 17."""
         return Constant([0, 1], self.horizon)
 
     def adversary(self) -> Scenario:
-        """The sequence that Theorem 7 picks against these rates."""
-        self._require_valid()
+        """Return the sequence that Theorem 7 picks against these rates."""
+        require_valid(self)
         return self.constant_sequence() if self.case == "trivial" else self.switching_sequence()
 
     def conditions(self) -> dict[str, bool]:
-        """Which of the proof's "large enough T" conditions hold."""
-        return {name: holds(self.horizon, *self._rates) for name, holds in CONDITIONS.items()}
-
-    @property
-    def _rates(self) -> Rates:
-        return Rates(self.eta, self.gamma)
-
-    @property
-    def _learns_slowly(self) -> bool:
-        return self.eta * _SLACK < TUNINGS["corner"](self.horizon).eta
-
-    @property
-    def _explores_much(self) -> bool:
-        return self.gamma > TUNINGS["corner"](self.horizon).gamma * _SLACK
-
-    def _require_valid(self) -> None:
-        if self.case == "invalid":
-            raise InputError(
-                f"wsu-ux needs {wsu_ux.WSUUX._rule.valid_range}; here eta = {self.eta:g}, "
-                f"gamma = {self.gamma:g} and K = {K}"
-            )
+        """Return which of the proof's "large enough T" conditions hold."""
+        return {
+            name: holds(self.horizon, self.eta, self.gamma) for name, holds in CONDITIONS.items()
+        }
 
     def __repr__(self) -> str:
         return f"Construction(horizon={self.horizon}, eta={self.eta:g}, gamma={self.gamma:g})"
 
 
-def three_terms(horizon: float, eta: float, gamma: float) -> tuple[float, float, float]:
+def rates_of(proof: Construction) -> Rates:
+    return Rates(proof.eta, proof.gamma)
+
+
+def learns_slowly(proof: Construction) -> bool:
+    return proof.eta * _SLACK < TUNINGS["corner"](proof.horizon).eta
+
+
+def explores_much(proof: Construction) -> bool:
+    return proof.gamma > TUNINGS["corner"](proof.horizon).gamma * _SLACK
+
+
+def require_valid(proof: Construction) -> None:
+    if proof.case == "invalid":
+        raise InputError(
+            f"wsu-ux needs {wsu_ux.RULE.valid_range}; here eta = {proof.eta:g}, "
+            f"gamma = {proof.gamma:g} and K = {K}"
+        )
+
+
+def three_terms(proof: Construction) -> tuple[float, float, float]:
     """Theorem 10's lower bounds on the three parts of the regret."""
+    horizon, eta, gamma = proof.horizon, proof.eta, proof.gamma
     return C1 / eta, C2 * eta * horizon * K / gamma, C3 * gamma * horizon
 
 
 def least_three_terms(horizon: float) -> float:
-    """Lemma 18, and so Theorem 8: about 0.0349 T^(2/3)."""
+    """Lemma 18, and so Theorem 8: a little over 0.0348 T^(2/3)."""
     return 3 * math.cbrt(C1 * C2 * C3 * K * horizon**2)
 
 
@@ -168,7 +188,8 @@ def holds_from(condition: str, tuning: Tuning) -> int | None:
     """The least horizon from which a condition holds for good. None if it fails at 2⁶⁴."""
 
     def holds(horizon: int) -> bool:
-        return CONDITIONS[condition](horizon, *tuning(horizon))
+        rates = tuning(horizon)
+        return CONDITIONS[condition](horizon, rates.eta, rates.gamma)
 
     failing = next((2**n for n in range(64, 5, -1) if not holds(2**n)), MIN_HORIZON - 1)
     if failing == 2**64:

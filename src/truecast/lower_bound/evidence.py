@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
 from truecast.kernels.formula import Formula
 from truecast.learners import wsu_ux
 from truecast.lower_bound.construction import Construction
 from truecast.lower_bound.paths import Paths, Request, recover, sample
+from truecast.lower_bound.walker import pull_terms
 from truecast.simulation.workers import Workers
 
 MAX_PULLS = 10**12
@@ -40,6 +42,21 @@ class Evidence(NamedTuple):
 def halfway(proof: Construction) -> int:
     """The rounds played before round ⌈T₁/2⌉, where Lemma 21 begins."""
     return (proof.phase_ends[0] + 1) // 2 - 1
+
+
+def second_order_terms(evidence: Evidence) -> tuple[Floats, Floats]:
+    """Section 3.1's two terms for one round, at each mark: EXP3's form, then WSU-UX's.
+
+    They are E Σπ_j ℓ̂_j² and E (ℓ̂₁ − π·ℓ̂)², on the same paths.
+    """
+    paths, eta, gamma = evidence.switching, evidence.proof.eta, evidence.proof.gamma
+    at_marks, means = np.exp(paths.log_weights).transpose(1, 2, 0), []
+    for mark, weights in zip(paths.marks, at_marks, strict=True):
+        loser = int(mark > paths.request.switch)
+        chance, _, x = pull_terms(loser, weights[0], weights[1], eta, gamma)
+        means.append([np.mean(weights[loser] / chance), np.mean(chance * (x / eta) ** 2)])
+    exp3, wsu = np.transpose(means)
+    return exp3, wsu
 
 
 def _requests(proof: Construction, replicates: range, update: Formula) -> list[Request]:

@@ -12,7 +12,7 @@ from truecast.core.arrays import Floats, Ints
 from truecast.kernels.formula import Formula
 from truecast.learners import wsu_ux
 from truecast.lower_bound import walker
-from truecast.lower_bound.construction import Construction, K
+from truecast.lower_bound.construction import Construction, K, rates_of
 from truecast.lower_bound.walker import FOREVER, Walker
 from truecast.simulation.workers import Tick, Workers
 
@@ -114,7 +114,7 @@ def _walk(
 
     paths = []
     for finished, replicate in enumerate(request.replicates):
-        path, logs, played = Walker(request.update, request.proof._rates, seed, replicate), [], 0
+        path, logs, played = Walker(request.update, rates_of(request.proof), seed, replicate), [], 0
         path.place(0, math.log(request.start))
         for mark in request.marks:
             loser = int(mark > request.switch)
@@ -127,7 +127,7 @@ def _walk(
 
 def recover(request: Request, log_weight: float, pulls: int, tick: Tick) -> float:
     """Arm 1's log weight after so many pulls of arm 2 in phase 2. Their timing does not matter."""
-    path = Walker(request.update, request.proof._rates, 0, 0)
+    path = Walker(request.update, rates_of(request.proof), 0, 0)
     path.place(0, log_weight)
     path.play(1, FOREVER, pulls, lambda stepped: tick(min(1, stepped / min(pulls, request.pulls))))
     return path.log_weights()[0]

@@ -1,6 +1,6 @@
 """The reproduction's pictures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from truecast.learners import wsu_ux
-from truecast.learners.chord_exp3 import ChordEXP3
+from truecast.learners import chord_exp3, wsu_ux
 from truecast.lower_bound.construction import TUNINGS, K, trivial_case_bound
+from truecast.lower_bound.evidence import Evidence, second_order_terms
 from truecast.lower_bound.run import TERMS, Run
 from truecast.lower_bound.tuning import BestTuning, RegretMap
 from truecast.reporting.figures import COLOURS, GREY, canvas, legend
@@ -32,30 +32,33 @@ def _panels(runs: Sequence[Run]) -> Iterator[tuple[Figure, list[tuple[Any, list[
         yield figure, list(zip(np.atleast_1d(panels), groups.values(), strict=True))
 
 
-def _phase_axis(axes: Any, run: Run) -> Any:
-    """Shade phases 1 and 2.2, and give each mark's part of the horizon."""
+def _shade_phases(axes: Any, run: Run) -> None:
+    """Phases 1 and 2.2, on an axis of rounds as parts of the horizon."""
     ends = np.array(run.construction.phase_ends) / run.horizon
     for start, stop in ((0, ends[0]), ends[1:3]):
         axes.axvspan(start, stop, color=GREY, alpha=0.15, linewidth=0)
     axes.set(xscale="log", xlim=(5e-4, 1), xlabel="round ÷ T")
     axes.set(title=f"{run.tuning}, T = {horizon(run.horizon)}")
-    return run._evidence.switching.marks / run.horizon
 
 
-def phases(runs: Sequence[Run]) -> Figure:
-    with _panels(runs) as (figure, panels):
+def phases(evidence: Mapping[Run, Evidence]) -> Figure:
+    with _panels(list(evidence)) as (figure, panels):
         for axes, (*_, run) in panels:
-            times, logs = _phase_axis(axes, run), run._evidence.switching.log_weights[:, :, 0]
+            _shade_phases(axes, run)
+            times = evidence[run].switching.marks / run.horizon
+            logs = evidence[run].switching.log_weights[:, :, 0]
             axes.plot(times, logs[:_SHOWN_PATHS].T, color=COLOURS[0], alpha=0.25, linewidth=0.8)
             axes.plot(times, logs.mean(axis=0), color=COLOURS[0])
         panels[0][0].set(ylabel="ln of the best arm's weight")
     return figure
 
 
-def potential(runs: Sequence[Run]) -> Figure:
-    with _panels(runs) as (figure, panels):
+def potential(evidence: Mapping[Run, Evidence]) -> Figure:
+    with _panels(list(evidence)) as (figure, panels):
         for axes, (*_, run) in panels:
-            times, (exp3, wsu) = _phase_axis(axes, run), run._second_order_terms()
+            _shade_phases(axes, run)
+            times = evidence[run].switching.marks / run.horizon
+            exp3, wsu = second_order_terms(evidence[run])
             axes.plot(times, wsu, label="WSU-UX's")
             axes.plot(times, exp3, label="EXP3's")
             axes.axhline(K / run.gamma, color=COLOURS[0], linestyle=":", label="K/γ")
@@ -88,7 +91,7 @@ def regret_against_horizon(runs: Sequence[Run], best: Sequence[BestTuning]) -> F
     }
     everything = [each.horizon for own in points.values() for each in own]
     span = np.geomspace(max(100, min(everything) / 2), max(everything) * 2, 40).astype(int).tolist()
-    rule = ChordEXP3._rule
+    rule = chord_exp3.RULE
     bounds: dict[str, list[Any]] = {
         "proved upper bound, tuned": [wsu_ux.bound(wsu_ux.tuning(K, t), K, t) for t in span],
         "chord-exp3's √T bound": [rule.bound(rule.rates(K, t, {}), K, t) for t in span],
@@ -125,7 +128,8 @@ def regret_map(mapped: RegretMap, best: Sequence[BestTuning]) -> Figure:
         border = [corner.eta, corner.eta, corner.gamma / 4], [4 * corner.eta, *[corner.gamma] * 2]
         axes.plot(*border, "k--", linewidth=1, label="edge of the non-trivial case")
         for (name, tuning), marker in zip(TUNINGS.items(), "s^D", strict=True):
-            axes.plot(*tuning(mapped.horizon), marker, color="white", mec="black", label=name)
+            rates = tuning(mapped.horizon)
+            axes.plot(rates.eta, rates.gamma, marker, color="white", mec="black", label=name)
         for each in best:
             if each.horizon == mapped.horizon:
                 axes.plot(each.eta, each.gamma, "*", color=COLOURS[1], ms=13, label="best found")

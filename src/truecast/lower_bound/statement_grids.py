@@ -59,7 +59,8 @@ def best_grid(best: Sequence[BestTuning]) -> Grid:
         rows,
         words=(),
         note="Found by a grid search, and scored on fresh paths. The slope is of ln regret against "
-        "ln T since the row above: 1/2 for a √T rule, and 2/3 in the theorem's limit.",
+        "ln T since the row above. These rates fit the two sequences alone, so a slope of 1/2 does "
+        "not show a √T rule: a later switch can cost them far more.",
     )
 
 
@@ -97,20 +98,18 @@ def statements_grid(run: Run, notes: bool = False) -> Grid:
         return [*cells, f"{each.statement}. {each.note}"] if notes else cells
 
     proof = run.construction
-    name = learner(run.tuning, proof._rates._asdict())
+    name = learner(run.tuning, {"eta": run.eta, "gamma": run.gamma})
     unclear = [f"{s.id}: {s.note}" for s in run.statements.values() if s.note and not s.holds]
+    header = ["statement", "result", "measured", "±", "", "bound", "proved from T"]
+    phases = (
+        f"The phases end at rounds {', '.join(map(horizon, proof.phase_ends))}. "
+        f"M = {figure(proof.M)} and T′ = {figure(proof.T_prime)}. "
+        "Brackets mark what the paper does not assert for these rates."
+    )
     return Grid(
         f"The statements at T = {horizon(run.horizon)}, {name}",
-        ["statement", "result", "measured", "±", "", "bound", "proved from T"]
-        + ["what it says"] * notes,
+        [*header, "what it says"] if notes else header,
         [row(each) for each in run.statements.values()],
         words=(0, 1, 7),
-        note="\n".join(
-            [
-                f"The phases end at rounds {', '.join(map(horizon, proof.phase_ends))}. "
-                f"M = {figure(proof.M)} and T′ = {figure(proof.T_prime)}. "
-                "Brackets mark what the paper does not assert for these rates.",
-                *([] if notes else unclear),
-            ]
-        ),
+        note=phases if notes else "\n".join([phases, *unclear]),
     )

@@ -40,14 +40,14 @@ class Statement:
     note: str
 
 
-class _Entry(NamedTuple):
+class _Registered(NamedTuple):
     check: _Check
     kind: _Kind
     applies: Callable[[Construction], bool]
     needs: tuple[str, ...]
 
 
-_ENTRIES: list[_Entry] = []
+_REGISTERED: list[_Registered] = []
 _RECOVERS = ("epsilon-1", "epsilon-2", "equation-17")
 
 
@@ -55,7 +55,7 @@ def _checks(
     kind: _Kind, *needs: str, applies: Callable[[Construction], bool] = lambda proof: True
 ) -> Callable[[_Check], _Check]:
     def register(check: _Check) -> _Check:
-        _ENTRIES.append(_Entry(check, kind, applies, needs))
+        _REGISTERED.append(_Registered(check, kind, applies, needs))
         return check
 
     return register
@@ -68,7 +68,7 @@ def _non_trivial(proof: Construction) -> bool:
 def judge(evidence: Evidence, thresholds: Mapping[str, int | None]) -> list[Statement]:
     """`thresholds` gives the horizon from which each of the proof's conditions holds."""
     statements = []
-    for check, kind, applies, needs in _ENTRIES:
+    for check, kind, applies, needs in _REGISTERED:
         starts = [thresholds[condition] for condition in needs]
         if check is theorem_7 and evidence.proof.case == "trivial":
             starts = []  # Lemmas 16 and 17 need no large T.
@@ -103,7 +103,7 @@ def theorem_7(seen: Evidence) -> Finding:
 
 @_checks("expectation", *CONDITIONS, applies=_non_trivial)
 def theorem_8(seen: Evidence) -> Finding:
-    """On Definition 9, regret ≥ 0.0349 T^(2/3)"""
+    """On Definition 9, regret ≥ 0.0348 T^(2/3)"""
     bound = construction.least_three_terms(seen.proof.horizon)
     return on_average(_regrets(seen, seen.switching), ">=", bound)
 
@@ -111,7 +111,7 @@ def theorem_8(seen: Evidence) -> Finding:
 @_checks("expectation", *CONDITIONS, applies=_non_trivial)
 def theorem_10(seen: Evidence) -> Finding:
     """Regret ≥ c₁/η + c₂ηTK/γ + c₃γT"""
-    bound = sum(construction.three_terms(seen.proof.horizon, *seen.proof._rates))
+    bound = sum(construction.three_terms(seen.proof))
     return on_average(_regrets(seen, seen.switching), ">=", bound)
 
 
@@ -132,7 +132,7 @@ def lemma_11(seen: Evidence) -> Finding:
 @_checks("exact")
 def lemma_12(seen: Evidence) -> Finding:
     """E π′ = (1 − C)π + Cπ², to this error"""
-    rates, errors = seen.proof._rates, []
+    rates, errors = construction.rates_of(seen.proof), []
     for own in (1e-6, 0.01, 0.25, 0.5, 0.9):
         state = np.array([[own, 1 - own], [0, 0]])
         for losses in ((1.0, 0.0), (0.0, 1.0), (0.3, 0.8)):
@@ -160,13 +160,13 @@ def lemma_15(seen: Evidence) -> Finding:
     return _trivial_case(seen, seen.proof.case == "trivial")
 
 
-@_checks("expectation", applies=lambda proof: proof._learns_slowly)
+@_checks("expectation", applies=construction.learns_slowly)
 def lemma_16(seen: Evidence) -> Finding:
     """If η < T^(−2/3), regret ≥ T^(2/3)/200"""
-    return _trivial_case(seen, seen.proof._learns_slowly)
+    return _trivial_case(seen, construction.learns_slowly(seen.proof))
 
 
-@_checks("pathwise", applies=lambda proof: proof._explores_much)
+@_checks("pathwise", applies=construction.explores_much)
 def lemma_17(seen: Evidence) -> Finding:
     """On constant losses, regret ≥ γT/2"""
     bound = seen.proof.gamma * seen.proof.horizon / 2
@@ -176,7 +176,7 @@ def lemma_17(seen: Evidence) -> Finding:
 @_checks("exact")
 def lemma_18(seen: Evidence) -> Finding:
     """Theorem 10's bound ≥ 3(c₁c₂c₃K)^(1/3) T^(2/3)"""
-    value = sum(construction.three_terms(seen.proof.horizon, *seen.proof._rates))
+    value = sum(construction.three_terms(seen.proof))
     return exactly(value, ">=", construction.least_three_terms(seen.proof.horizon), 1e-12 * value)
 
 
@@ -198,7 +198,7 @@ def lemma_20(seen: Evidence) -> Finding:
 @_checks("expectation", "lemma-21", applies=_non_trivial)
 def lemma_21(seen: Evidence) -> Finding:
     """E π₁ ≤ 1/(KT) in the second half of phase 1"""
-    (eta, gamma), played = seen.proof._rates, halfway(seen.proof)
+    eta, gamma, played = seen.proof.eta, seen.proof.gamma, halfway(seen.proof)
     bound = 1 / (K * seen.proof.horizon)
     sampled = on_average(np.exp(seen.switching.after(played)[:, 0]), "<=", bound)
     if sampled.holds is False:

@@ -13,8 +13,8 @@ from truecast.core.progress import Progress
 from truecast.files.outputs import check_writable
 from truecast.kernels.streams import checked_seed
 from truecast.lower_bound import statement_grids
-from truecast.lower_bound.construction import TUNINGS, Construction
-from truecast.lower_bound.evidence import gather
+from truecast.lower_bound.construction import TUNINGS, Construction, require_valid
+from truecast.lower_bound.evidence import Evidence, gather
 from truecast.lower_bound.run import Run
 from truecast.lower_bound.tuning import BestTuning, RegretMap, best_tunings, regret_map
 from truecast.reporting import terminal
@@ -29,11 +29,14 @@ _DETAILED_RUNS = 3
 class Reproduction:
     """The result of `reproduce`."""
 
-    def __init__(self, runs: list[Run], best: list[BestTuning], mapped: RegretMap | None) -> None:
-        self.runs, self.best_tunings, self._map = runs, best, mapped
+    def __init__(
+        self, evidence: dict[Run, Evidence], best: list[BestTuning], mapped: RegretMap | None
+    ) -> None:
+        self.runs, self.best_tunings = list(evidence), best
+        self._evidence, self._map = evidence, mapped
 
     def to_dict(self) -> dict[str, Any]:
-        """What `truecast lower-bound --json` prints."""
+        """Return what `truecast lower-bound --json` prints."""
         return {
             "runs": [run.to_dict() for run in self.runs],
             "best_tunings": [asdict(best) for best in self.best_tunings],
@@ -52,13 +55,13 @@ class Reproduction:
             terminal.show(statement_grids.best_grid(self.best_tunings))
 
     def figures(self) -> dict[str, Any]:
-        """Matplotlib figures by name: phases, terms, potential, regret and, after a search, map."""
+        """Return figures by name: phases, terms, potential, regret and, after a search, map."""
         from truecast.lower_bound import plots
 
         figures = {
-            "phases": plots.phases(self.runs),
+            "phases": plots.phases(self._evidence),
             "terms": plots.terms(self.runs),
-            "potential": plots.potential(self.runs),
+            "potential": plots.potential(self._evidence),
             "regret": plots.regret_against_horizon(self.runs, self.best_tunings),
         }
         if self._map:
@@ -66,11 +69,16 @@ class Reproduction:
         return figures
 
     def write_report(self, path: str | PathLike[str]) -> None:
-        """One HTML page that needs no other file and no network."""
+        """Write one HTML page that needs no other file and no network.
+
+        Args:
+            path: The file to write.
+        """
         from truecast.reporting.figures import data_url
         from truecast.reporting.pages import render
 
         page = render(
+            "truecast.lower_bound",
             "lower_bound.html",
             pictures={name: data_url(figure) for name, figure in self.figures().items()},
             regret=statement_grids.regret_grid(self.runs),
@@ -98,9 +106,22 @@ def reproduce(
 ) -> Reproduction:
     """Simulate WSU-UX on the paper's sequences, and check every statement of its lower bound.
 
-    The keywords are the options of `truecast lower-bound`. `search` looks for the best valid
-    tuning and maps regret over the rates. By default a report gets both, and a call with no
-    horizon or tuning gets the first.
+    Args:
+        horizon: One or more numbers of rounds. By default, 1e4 to 1e8.
+        tuning: One or more of "corner", "freeman" and "sqrt". By default, all three.
+        eta: With `gamma`, in place of a tuning.
+        gamma: With `eta`.
+        replicates: By default 256, falling to 8 as the horizon grows.
+        search: Look for the best valid tuning, and map regret over the rates. By default a report
+            gets both, and a call with no horizon or tuning gets the first.
+        seed: Fixes the draws.
+        threads: By default, one for each core.
+        scheduler: A Dask client or a scheduler's address, to run on a cluster.
+        report: Where to write a self-contained page.
+        progress: Called with (task, done, total) as the work goes on.
+
+    Returns:
+        A run for each horizon and tuning, with every statement judged.
 
     >>> reproduce(10**6, "corner").runs[0].statements["claim-2"].holds
     False
@@ -120,7 +141,7 @@ def reproduce(
         names = dict.fromkeys([tuning] if isinstance(tuning, str) else tuning or TUNINGS)
         proofs = [(name, Construction.tuned(name, rounds)) for name in names for rounds in horizons]
     for _, proof in proofs:
-        proof._require_valid()
+        require_valid(proof)
     if replicates is not None:
         replicates = whole_number("replicates", replicates, 1, MAX_REPLICATES)
     seed = checked_seed(seed)
@@ -135,7 +156,7 @@ def reproduce(
         searched = [rounds for rounds in DEFAULT_HORIZONS if rounds <= longest]
         best = best_tunings(searched, seed, crew) if search else []
         mapped = regret_map(min(10**7, searched[-1]), seed, crew) if with_map else None
-    runs = [Run(name, seen) for (name, _), seen in zip(proofs, evidence, strict=True)]
+    runs = {Run(name, seen): seen for (name, _), seen in zip(proofs, evidence, strict=True)}
     result = Reproduction(runs, best, mapped)
     if report is not None:
         result.write_report(report)

@@ -34,11 +34,13 @@ FOREVER = 2**62
 
 
 @formula
-def pull_terms(loser: int, first: float, second: float, rates: Rates) -> tuple[float, float, float]:
+def pull_terms(
+    loser: int, first: float, second: float, eta: float, gamma: float
+) -> tuple[float, float, float]:
     """The loser's chance of being pulled, how much of that is exploration, and x if it is."""
     own = second if loser else first
-    chance = explore(own, K, rates.gamma)
-    return chance, rates.gamma * (1 / K - own), (-second if loser else second) * rates.eta / chance
+    chance = explore(own, K, gamma)
+    return chance, gamma * (1 / K - own), (-second if loser else second) * eta / chance
 
 
 @formula
@@ -78,7 +80,7 @@ def _stepping(update: Formula, loser: int) -> Formula:
         state, played, lowest, highest = as_rows(stored, K), 0, 0.0, 0.0
         weights = state[WEIGHT]
         for number in range(1, pulls + 1):
-            terms = pull_terms(loser, weights[0], weights[1], Rates(eta, gamma))
+            terms = pull_terms(loser, weights[0], weights[1], eta, gamma)
             uniform, wait = next_uniform(stream), 1
             if uniform > terms[0]:
                 wait = int(min(math.log1p(-uniform) / math.log1p(-terms[0]), FOREVER)) + 1
@@ -87,7 +89,7 @@ def _stepping(update: Formula, loser: int) -> Formula:
                 return rounds, lowest, highest
             _add(sums, terms, wait, 1)
             played, lowest, highest = played + wait, min(lowest, terms[2]), max(highest, terms[2])
-            update(state, float(loser), 1.0, Round(number, K, eta, gamma))
+            update(state, float(loser), 1.0, Round(number, K, eta, gamma, ()))
             if due_for_tidying(number, eta):
                 tidy(state)
                 if weights[loser] < negligible:
@@ -148,7 +150,7 @@ class Walker:
             pulse(self.stepped)
 
     def _step(self, sums: Floats, loser: int, rounds: int, pulls: int) -> tuple[int, float, float]:
-        arguments = rounds, pulls, *self._rates, self._negligible
+        arguments = rounds, pulls, self._rates.eta, self._rates.gamma, self._negligible
         played, *extremes = _stepping(self._update, loser)(
             self._state, self._stream, sums, *arguments
         )
@@ -168,7 +170,8 @@ class Walker:
             if room < _SHORTEST_LEAP * growth:
                 return None
             pulls = min(pulls, int(room / growth))
-        terms = pull_terms(loser, float(small), float(1 - small), self._rates)
+        eta, gamma = self._rates.eta, self._rates.gamma
+        terms = pull_terms(loser, float(small), float(1 - small), eta, gamma)
         if rounds > FOREVER // 2:  # Only pulls are being counted.
             rounds, made = 0, pulls
         else:

@@ -1,4 +1,6 @@
-"""The rules on a real calendar, as a pure state machine: no clock, file or randomness of its own.
+"""The rules on a real calendar, with no clock, file or randomness of their own.
 
-Forecasters are numbered in the order they joined. Arrays are [forecaster, replicate].
+A mechanism decides an event's terms, and `Credit` applies them. Both see losses, never reports.
+Forecasters are numbered in the order they joined. Arrays are [forecaster, replicate], and a
+*position* counts only among those present for an event.
 """

@@ -4,7 +4,7 @@ They show what truthfulness costs, in backtests only. Each renormalises over tho
 an absentee the weighted mean loss of those present, and gives a newcomer the mean weight.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,8 @@ from truecast.core.arrays import Floats, Ints
 from truecast.kernels.weights import WEIGHT, true_weights
 from truecast.learners.exp3 import penalty
 from truecast.learners.hedge import LOG_WEIGHT
-from truecast.learners.rule import Rates, Rule
-from truecast.mechanisms.strategy import Draw, Slate, Tuner
+from truecast.mechanisms.mechanism import Draw, Slate, mean_chances
+from truecast.mechanisms.tuning import Tuner
 
 
 def _softmax(log_weights: Floats) -> Floats:
@@ -29,13 +29,16 @@ def _log_mean(log_weights: Floats) -> Floats:
 
 
 class DelayedBlend:
-    """A full-information rule that keeps log weights, updated when each event resolves."""
+    """A full-information rule that keeps log weights, updated when each event resolves.
 
-    def __init__(self, rule: Rule, rates: Rates) -> None:
+    It draws nothing, so one replicate stands for any number.
+    """
+
+    def __init__(self, tuner: Tuner, replicates: int) -> None:
         from truecast.kernels import drivers
 
-        self._rule, self._rates = rule, rates
-        self._step = drivers.stepper(rule.formulas(rates))
+        self._rule, self._rates = tuner.rule, tuner.blend_rates
+        self._step = drivers.stepper(self._rule.formulas(self._rates))
         self._state = np.zeros((0, 0))
         self._present: dict[Hashable, Ints] = {}
         self._settled = 0
@@ -57,10 +60,9 @@ class DelayedBlend:
         chances: Floats = held / held.sum()
         return chances
 
-    def lock(self, slate: Slate, draw: Draw, seen: Callable[[Any, Floats], None]) -> None:
+    def lock(self, slate: Slate, draw: Draw) -> dict[Any, Floats]:
         self._present.update(slate)
-        for event, present in slate.items():
-            seen(event, self.chances(present))
+        return {event: self.chances(present)[:, 0] for event, present in slate.items()}
 
     def settle(self, event: Hashable, losses: Floats) -> None:
         present = self._present.pop(event)
@@ -91,12 +93,14 @@ class DelayedEXP3:
     def chances(self, present: Ints) -> Floats:
         return _softmax(self._log_weights[present])
 
-    def lock(self, slate: Slate, draw: Draw, seen: Callable[[Any, Floats], None]) -> None:
+    def lock(self, slate: Slate, draw: Draw) -> dict[Any, Floats]:
+        means = {}
         for event, present in slate.items():
             chances = self.chances(present)
             hire = draw(chances)
             self._drawn[event] = present, hire, chances[hire, self._replicates]
-            seen(event, chances)
+            means[event] = mean_chances(chances)
+        return means
 
     def settle(self, event: Hashable, losses: Floats) -> None:
         present, hire, chance = self._drawn.pop(event)

@@ -1,49 +1,35 @@
 """Who holds what. Each forecaster brings 1 credit; after that it only changes hands."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 import numpy as np
 
-from truecast.core.arrays import Floats, Ints
+from truecast.core.arrays import Floats
 from truecast.mechanisms.escrow import Deposit, Escrow
-from truecast.wagering import payouts
-
-
-class Bond(NamedTuple):
-    """A hire's terms, in each replicate."""
-
-    #: The hire's position among those present.
-    hire: Ints
-    #: Of the hire's free credit.
-    fraction: Floats
-    #: How a forfeit is split, [position, replicate]. The hire's own entry is zero.
-    division: Floats
+from truecast.mechanisms.terms import Terms
 
 
 class Credit:
     """Free balances, and the stakes on unresolved events.
 
-    It applies fractions and divisions without choosing them, so a log can replay recorded ones.
+    It applies terms without choosing them, so a log can replay recorded ones.
     """
 
     def __init__(self, replicates: int = 1) -> None:
         self.free = np.zeros((0, replicates))
         self.members = np.zeros(0, dtype=bool)
         self.leaving: list[int] = []
-        self._open: dict[Hashable, tuple[Ints, Bond | None]] = {}
+        #: Of each event that has stakes on it.
+        self.terms: dict[Hashable, Terms] = {}
         self._escrow = Escrow()
-        self._replicates = np.arange(replicates)
 
     @property
     def unsettled(self) -> int:
-        return len(self._open)
+        return len(self.terms)
 
     def staked(self) -> Floats:
         return self._escrow.total().reshape(self.free.shape)
-
-    def stakes_on(self, event: Hashable) -> Floats:
-        return self._escrow[event].amounts
 
     def weights(self) -> Floats:
         held = self.free + self.staked()
@@ -51,8 +37,8 @@ class Credit:
         return weights
 
     def join(self, count: int) -> None:
-        self.free = np.vstack([self.free, np.ones((count, len(self._replicates)))])
-        self.members = np.append(self.members, [True] * count).astype(bool)
+        self.free = np.vstack([self.free, np.ones((count, self.free.shape[1]))])
+        self.members = np.append(self.members, np.ones(count, dtype=bool))
         self._escrow.resize(self.free.size)
 
     def leave(self, forecaster: int) -> None:
@@ -61,54 +47,46 @@ class Credit:
         self.leaving.append(forecaster)
 
     def release_leavers(self, still_to_stake: Iterable[int] = ()) -> None:
-        waiting = set(still_to_stake if self.leaving else ())
+        if not self.leaving:
+            return
+        waiting = set(still_to_stake)
         for leaver in list(self.leaving):
-            exposed = any(leaver in present for present, _ in self._open.values())
+            exposed = any(leaver in terms.present for terms in self.terms.values())
             if not exposed and leaver not in waiting:
                 self.free[self.members] += self.free[leaver] / self.members.sum()
                 self.free[leaver] = 0
                 self.leaving.remove(leaver)
 
-    def stake(self, slate: Mapping[Any, Ints], fraction: float) -> None:
-        """On each event, those present stake the fraction of what was free before the slate."""
-        offered = fraction * self.free[:, 0]
-        for event, present in slate.items():
-            self._hold(event, present, None, Deposit(present, offered[present]))
-
-    def post_bond(self, event: Hashable, present: Ints, bond: Bond) -> None:
-        cells = present[bond.hire] * len(self._replicates) + self._replicates
-        self._hold(event, present, bond, Deposit(cells, bond.fraction * self.free.flat[cells]))
-
-    def _hold(self, event: Hashable, present: Ints, bond: Bond | None, deposit: Deposit) -> None:
+    def hold(self, slate: Mapping[Any, Terms]) -> None:
+        """Take each event's deposit in turn, and keep it until `settle`."""
+        before = self.free.copy() if len(slate) > 1 else self.free
         free = self.free.reshape(-1)
-        # Only among subnormal numbers can a slate's stakes round up to more than there is.
-        amounts = np.minimum(deposit.amounts, free[deposit.cells])
-        free[deposit.cells] -= amounts
-        self._escrow.deposit(event, Deposit(deposit.cells, amounts))
-        self._open[event] = present, bond
+        for event, terms in slate.items():
+            cells, amounts = terms.deposit(self.free, before)
+            # Only among subnormal numbers can a slate's stakes round up to more than there is.
+            amounts = np.minimum(amounts, free[cells])
+            free[cells] -= amounts
+            self._escrow.deposit(event, Deposit(cells, amounts))
+            self.terms[event] = terms
 
     def due(self, event: Hashable, losses: Floats | None) -> Floats:
-        """What each of those present would be paid, their own stake included.
+        """What each of those present would be paid, their own stake included. `None` voids it."""
+        return self.terms[event].payouts(self._escrow[event].amounts, losses)
 
-        A bond reads only the hire's loss. `None` voids the event.
-        """
-        bond, stakes = self._open[event][1], self.stakes_on(event)
-        if bond is None:
-            return (stakes if losses is None else payouts(stakes, losses))[:, None]
-        loss = 0.0 if losses is None else losses[bond.hire]
-        paid = bond.division * (loss * stakes)
-        paid[bond.hire, self._replicates] = (1 - loss) * stakes
-        return paid
+    def stakes_on(self, event: Hashable) -> Floats:
+        """What each of those present has at stake, which is what a void would give back."""
+        return self.due(event, None)
 
     def settle(self, event: Hashable, losses: Floats | None) -> Floats:
         paid = self.due(event, losses)
         self._escrow.withdraw(event)
-        self.free[self._open.pop(event)[0]] += paid
+        self.free[self.terms.pop(event).present] += paid
         return paid
 
     def to_dict(self) -> dict[str, Any]:
+        """For credit with one replicate."""
         return {
-            "free": self.free.tolist(),
+            "free": self.free[:, 0].tolist(),
             "members": self.members.tolist(),
             "leaving": list(self.leaving),
             "next_ticket": self._escrow.next_ticket,
@@ -116,34 +94,23 @@ class Credit:
                 {
                     "event": event,
                     "ticket": self._escrow.tickets[event],
-                    "present": present.tolist(),
-                    "bond": bond and [part.tolist() for part in bond],
+                    "terms": [terms.present.tolist(), terms.hired, terms.figures()],
                     "deposit": [part.tolist() for part in self._escrow[event]],
                 }
-                for event, (present, bond) in self._open.items()
+                for event, terms in self.terms.items()
             ],
         }
 
-    @classmethod
-    def from_dict(cls, saved: Mapping[str, Any]) -> Self:
-        credit = cls()
-        credit.join(len(saved["free"]))
-        credit.free[:, 0], credit.members[:] = np.ravel(saved["free"]), saved["members"]
-        credit.leaving = list(saved["leaving"])
-        for entry in saved["open"]:
-            bond = entry["bond"] and Bond(*map(np.array, entry["bond"]))
-            cells, amounts = entry["deposit"]
-            credit._open[entry["event"]] = np.array(entry["present"], dtype=np.int64), bond
+    def restore(self, saved: Mapping[str, Any], terms_type: type[Terms]) -> None:
+        """Fill a new, empty `Credit` from `to_dict`."""
+        self.join(len(saved["free"]))
+        self.free[:, 0], self.members[:] = saved["free"], saved["members"]
+        self.leaving = list(saved["leaving"])
+        for held in saved["open"]:
+            (present, hired, figures), (cells, amounts) = held["terms"], held["deposit"]
+            terms = terms_type.from_figures(np.array(present, dtype=np.int64), hired, figures)
+            self.terms[held["event"]] = terms
+            self._escrow.next_ticket = held["ticket"]
             deposit = Deposit(np.array(cells, dtype=np.int64), np.array(amounts))
-            credit._escrow.next_ticket = entry["ticket"]
-            credit._escrow.deposit(entry["event"], deposit)
-        credit._escrow.next_ticket = saved["next_ticket"]
-        return credit
-
-
-def shares(weights: Floats, present: Ints) -> Floats:
-    """The absentees' weight is spread evenly. Renormalising instead would reward lies."""
-    absent = np.ones(len(weights), dtype=bool)
-    absent[present] = False
-    result: Floats = weights[present] + weights[absent].sum(axis=0) / len(present)
-    return result
+            self._escrow.deposit(held["event"], deposit)
+        self._escrow.next_ticket = saved["next_ticket"]

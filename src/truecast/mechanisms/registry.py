@@ -1,31 +1,42 @@
-"""Which learners can run in a pool, and as what."""
+"""Every mechanism, under the name that a rule gives as `runs_as`."""
+
+from collections.abc import Callable
 
 from truecast.core.errors import InputError
-from truecast.learners.exp3 import EXP3
-from truecast.learners.registry import RULES, Choice
-from truecast.learners.rule import Rates, Rule
-from truecast.learners.wsu import WSU
+from truecast.learners.registry import RULES, ChosenRule
+from truecast.learners.rule import Rule
+from truecast.mechanisms.blending import Blending
 from truecast.mechanisms.comparisons import DelayedBlend, DelayedEXP3
-from truecast.mechanisms.credit import Credit
-from truecast.mechanisms.strategy import Blending, Hiring, Strategy, Tuner
+from truecast.mechanisms.hiring import Hiring
+from truecast.mechanisms.mechanism import Mechanism
+from truecast.mechanisms.strategy import OnCredit, Strategy
+from truecast.mechanisms.tuning import Tuner
+
+#: These move credit and stay truthful, so they also run live.
+MECHANISMS: dict[str | None, type[Mechanism]] = {
+    "blending": Blending,
+    "hiring": Hiring,
+}
+#: These ignore incentives, and run only in backtests and audits.
+COMPARISONS: dict[str | None, Callable[[Tuner, int], Strategy]] = {
+    "delayed-blend": DelayedBlend,
+    "delayed-exp3": DelayedEXP3,
+}
 
 
-def runs_on_credit(rule: Rule) -> bool:
-    """Whether the rule stays truthful in a pool, and so may run a live programme."""
-    return rule is WSU._rule or rule.hiring is not None
+def can_run_live(rule: Rule) -> bool:
+    return rule.runs_as in MECHANISMS
 
 
 def can_backtest(rule: Rule) -> bool:
-    fits_delayed_blend = "log_weight" in rule.memory
-    return runs_on_credit(rule) or fits_delayed_blend or rule is EXP3._rule
+    return rule.runs_as is not None
 
 
-def check_poolable(choice: Choice, *, live: bool = False) -> None:
-    """Refuse a rule with no pool form, or rates that no number of forecasters would make valid."""
-    rule = choice.rule
-    fits = runs_on_credit if live else can_backtest
-    allowed = [name for name, other in RULES.items() if fits(other)]
-    if rule.name not in allowed:
+def check_runnable(chosen: ChosenRule, *, live: bool = False) -> None:
+    """Refuse a rule with no mechanism, or rates that no number of forecasters would make valid."""
+    rule, given = chosen
+    fits = can_run_live if live else can_backtest
+    if not fits(rule):
         reason = (
             "its update is neither a wager nor a bond, so it has no form for absences and "
             "overlapping events"
@@ -33,22 +44,17 @@ def check_poolable(choice: Choice, *, live: bool = False) -> None:
         if live and not rule.truthful:
             reason = "forecasters would gain by lying to it"
         place = "run a live programme" if live else "run in a pool"
-        raise InputError(f"{rule.name} cannot {place}: {reason}. Use one of {', '.join(allowed)}")
-    if len(choice.given) == len(rule.parameters):
-        rule.rates(2, None, choice.given)
+        allowed = ", ".join(name for name, other in RULES.items() if fits(other))
+        raise InputError(f"{rule.name} cannot {place}: {reason}. Use one of {allowed}")
+    if not rule.unset_rates(given):
+        rule.rates(2, None, given)
 
 
-def blend_rates(choice: Choice, default_eta: float) -> Rates:
-    """A rule that would need a horizon takes the pool's η. One that tunes itself is left to."""
-    return Rates(choice.given.get("eta", default_eta if choice.rule.tuning else 0.0))
+def make_mechanism(tuner: Tuner) -> Mechanism:
+    return MECHANISMS[tuner.rule.runs_as](tuner)
 
 
-def blender(choice: Choice, default_eta: float) -> Strategy:
-    rates = blend_rates(choice, default_eta)
-    return Blending(rates.eta) if runs_on_credit(choice.rule) else DelayedBlend(choice.rule, rates)
-
-
-def hirer(tuner: Tuner, replicates: int) -> Strategy:
-    if runs_on_credit(tuner.rule):
-        return Hiring(tuner, Credit(replicates))
-    return DelayedEXP3(tuner, replicates)
+def make_strategy(tuner: Tuner, replicates: int = 1) -> Strategy:
+    if can_run_live(tuner.rule):
+        return OnCredit(make_mechanism(tuner), replicates)
+    return COMPARISONS[tuner.rule.runs_as](tuner, replicates)

@@ -3,24 +3,42 @@
 Nothing here changes the state or reads a secret, so anyone can run it again on the public log.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from datetime import datetime
 from difflib import get_close_matches
-from typing import Any
+from functools import partial
 
 import numpy as np
 
-from truecast.core.checks import unit_number, whole_number
+from truecast.core.arrays import Floats
+from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
 from truecast.core.text import folded
-from truecast.learners.registry import choose
+from truecast.learners.registry import ChosenRule, choose
 from truecast.learners.rule import MAX_HORIZON
-from truecast.mechanisms.credit import shares
-from truecast.mechanisms.registry import blend_rates, check_poolable
-from truecast.mechanisms.strategy import DEFAULT_ETA, Blending, Hiring, Tuner, drawn_by
+from truecast.mechanisms.mechanism import drawn_by, no_draw
+from truecast.mechanisms.registry import check_runnable
+from truecast.mechanisms.tuning import Tuner
 from truecast.programme import draws
-from truecast.programme.entries import FORMAT, Entry, clean_name, commitment, stamp
-from truecast.programme.state import OUTCOMES, Event, State
-from truecast.scoring import blended
+from truecast.programme.clock import stamp
+from truecast.programme.log.entries import (
+    Corrected,
+    Created,
+    Drawn,
+    Joined,
+    Left,
+    Locked,
+    Opened,
+    Opening,
+    Renewed,
+    Reported,
+    Resolved,
+)
+from truecast.programme.log.hashes import commitment
+from truecast.programme.names import clean_name
+from truecast.programme.state import Event, PoolState
+from truecast.questions.question import VOID, Question, Report
 
 MAX_FORECASTERS = 2000
 #: For a suggestion. Writers wait while it is looked for.
@@ -35,28 +53,20 @@ class Unknown(InputError):
     """There is no such event or forecaster."""
 
 
-def tuner(state: State) -> Tuner:
-    return Tuner(choose(state.learner), state.horizon)
-
-
-def blending(state: State) -> Blending:
-    return Blending(choose(state.learner).given["eta"], state.credit)
-
-
-def _known(kind: str, text: object, names: Mapping[str, Any]) -> str:
+def _known(kind: str, text: object, names: Mapping[str, object]) -> str:
     name = clean_name(f"the {kind}", text)
     if name not in names:
-        recent = list(names)[-_NAMES_SEARCHED:]
-        guess = "".join(f". Did you mean {x!r}?" for x in get_close_matches(name, recent, n=1))
-        raise Unknown(f"there is no {kind} {name!r}{guess}")
+        problem = f"there is no {kind} {name!r}"
+        guesses = get_close_matches(name, list(names)[-_NAMES_SEARCHED:], n=1)
+        raise Unknown(f"{problem}. Did you mean {guesses[0]!r}?" if guesses else problem)
     return name
 
 
-def find_event(state: State, name: object) -> Event:
+def find_event(state: PoolState, name: object) -> Event:
     return state.events[_known("event", name, state.events)]
 
 
-def find_forecaster(state: State, name: object) -> str:
+def find_forecaster(state: PoolState, name: object) -> str:
     return _known("forecaster", name, state.numbers)
 
 
@@ -65,27 +75,25 @@ def _refuse_lookalike(name: str, existing: str | None) -> None:
         raise Conflict(f"{name!r} is nearly the same as {existing!r}")
 
 
-def create(learner: str, horizon: int, anchor: str) -> Entry:
-    choice, horizon = choose(learner), whole_number("horizon", horizon, 1, MAX_HORIZON)
-    check_poolable(choice, live=True)
-    if choice.rule.bandit:
-        Tuner(choice, horizon).rates(2)
-    else:
-        choice = choose(choice.rule.name, eta=blend_rates(choice, DEFAULT_ETA).eta)
-    settings = {"format": FORMAT, "learner": str(choice), "horizon": horizon}
-    return {"action": "create", **settings, "anchor": anchor, "links": draws.CHAIN_LINKS}
+def create(learner: str, horizon: int, anchor: str) -> Created:
+    chosen, horizon = choose(learner), whole_number("horizon", horizon, 1, MAX_HORIZON)
+    check_runnable(chosen, live=True)
+    rates = Tuner(chosen, horizon).rates(2)
+    if not chosen.rule.bandit:  # Recorded, so that a later release may have another default.
+        chosen = ChosenRule(chosen.rule, chosen.rule.describe(rates))
+    return Created(str(chosen), horizon, renew(anchor))
 
 
-def renewal_due(state: State, drawn: int = 0) -> bool:
+def renewal_due(state: PoolState, drawn: int = 0) -> bool:
     """The moment is fixed, or an operator could announce a chain to suit each draw."""
     return sum(chain.links_left for chain in state.chains) - drawn <= draws.CHAIN_LINKS // 2
 
 
-def renew(anchor: str) -> Entry:
-    return {"action": "renew", "anchor": anchor, "links": draws.CHAIN_LINKS}
+def renew(anchor: str) -> Renewed:
+    return Renewed(anchor, draws.CHAIN_LINKS)
 
 
-def join(state: State, forecasters: Sequence[str]) -> Entry | None:
+def join(state: PoolState, forecasters: Iterable[str]) -> Joined | None:
     newcomers: dict[str, str] = {}
     for name in (clean_name("a forecaster's name", text) for text in forecasters):
         _refuse_lookalike(name, state.spellings.get(("forecaster", folded(name))))
@@ -96,121 +104,157 @@ def join(state: State, forecasters: Sequence[str]) -> Entry | None:
             raise Conflict(f"{name!r} has left, and cannot rejoin: that would reset their credit")
     if len(state.names) + len(newcomers) > MAX_FORECASTERS:
         raise InputError(f"a pool can hold {MAX_FORECASTERS:,} forecasters, leavers included")
-    return {"action": "join", "forecasters": list(newcomers.values())} if newcomers else None
+    return Joined(tuple(newcomers.values())) if newcomers else None
 
 
-def leave(state: State, forecaster: str) -> Entry | None:
+def leave(state: PoolState, forecaster: str) -> Left | None:
     name = find_forecaster(state, forecaster)
     if not state.is_member(name):
         return None
     if state.credit.members.sum() == 1:
         raise Conflict(f"{name!r} is the last member, and cannot leave")
-    return {"action": "leave", "forecaster": name}
+    return Left(name)
 
 
 def open_event(
-    state: State, event: str, deadline: Any, available: Any, default_forecast: float, link: str
-) -> Entry | None:
+    state: PoolState,
+    event: str,
+    question: Question,
+    *,
+    deadline: datetime | str | None,
+    available: Iterable[str] | None,
+    default_forecast: object,
+    link: str,
+) -> Opened | None:
+    """`link` is the next in the chain of draws. Only a pool that hires uses it."""
     name = clean_name("an event's name", event)
     _refuse_lookalike(name, state.spellings.get(("event", folded(name))))
     if available is not None:
-        available = sorted({find_forecaster(state, text) for text in available})
-    terms = {
-        "deadline": None if deadline is None else stamp(deadline),
-        "available": available,
-        "default_forecast": unit_number("the default forecast", default_forecast),
-    }
+        available = tuple(sorted({find_forecaster(state, text) for text in available}))
+    opened = Opened(
+        name,
+        question,
+        None if deadline is None else stamp(deadline),
+        available,
+        question.checked_report("the default forecast", default_forecast),
+    )
     if name in state.events:
-        for term, value in terms.items():
-            if (was := getattr(state.events[name], term)) != value:
-                raise Conflict(
-                    f"event {name!r} was already opened, with {term} {was}. An event's terms are "
-                    "fixed: void it, and open another"
-                )
+        _refuse_new_terms(state.events[name], opened)
         return None
     if gone := [other for other in available or () if not state.is_member(other)]:
         raise Conflict(f"{gone[0]!r} has left, and cannot be available")
-    if available == [] or (state.hiring and not state.names):
+    if available == () or (state.mechanism.hires and not state.names):
         raise Conflict("nobody is available for this event. Forecasters must join first")
-    hire = _draw(state, available, link) if state.hiring else {}
-    return {"action": "open", "event": name, **terms, **hire}
+    return replace(opened, drawn=_draw(state, opened, link)) if state.mechanism.hires else opened
 
 
-def _draw(state: State, available: list[str] | None, link: str) -> Entry:
+def _refuse_new_terms(event: Event, again: Opened) -> None:
+    for term in ("question", "deadline", "available", "default_forecast"):
+        if (was := getattr(event, term)) != getattr(again, term):
+            shown = list(was) if isinstance(was, tuple) else was
+            raise Conflict(
+                f"event {event.name!r} was already opened, with {term} {shown}. An event's terms "
+                "are fixed: void it, and open another"
+            )
+
+
+def _draw(state: PoolState, opened: Opened, link: str) -> Drawn:
     if draws.hashed(link) != state.chains[0].last_link:
         raise InputError("the draw's link is not the next in the published chain")
-    present, uniform = state.roster(available), np.array([draws.uniform(link)])
-    chances, bond = Hiring(tuner(state), state.credit).offer(
-        shares(state.credit.weights(), present), lambda chances: drawn_by(uniform, chances)
-    )
-    return {
-        "link": link,
-        "hire": state.names[present[bond.hire[0]]],
-        "chance": float(chances[bond.hire[0], 0]),
-        "fraction": float(bond.fraction[0]),
-        "division": bond.division[:, 0].tolist(),
-    }
+    slate = {opened.event: state.roster(opened.available)}
+    draw = partial(drawn_by, np.array([draws.uniform(link)]))
+    terms, chances = state.mechanism.offers(state.credit, slate, draw)[opened.event]
+    hires = tuple(state.names[number] for number in terms.present[terms.hired])
+    return Drawn(link, hires, tuple(chances[terms.hired].tolist()), terms.figures())
 
 
-def bar_to_reporting(state: State, event: Event, name: str, time: str) -> str | None:
+def bar_to_reporting(state: PoolState, event: Event, name: str, received_at: str) -> str | None:
     if event.status != "open":
         return f"event {event.name!r} is {event.status}, and takes no more reports"
-    if event.deadline and time > event.deadline:
+    if event.deadline and received_at > event.deadline:
         return f"the deadline for event {event.name!r} passed at {event.deadline}"
-    if event.hire:
-        return None if event.hire == name else f"only the hire, {event.hire!r}, may report"
+    if event.hires:
+        hires = " or ".join(map(repr, event.hires))
+        return None if name in event.hires else f"only the hire, {hires}, may report"
     if event.available is not None and name not in event.available:
         return f"{name!r} is not among those available for event {event.name!r}"
-    return None if state.is_member(name) or name in event.commitments else f"{name!r} has left"
+    return None if state.is_member(name) or name in event.seals else f"{name!r} has left"
 
 
-def report(state: State, event: str, forecaster: str, commitment: str, time: str) -> Entry:
+def report(
+    state: PoolState, event: str, forecaster: str, sealed: str, received_at: str
+) -> Reported:
     found, name = find_event(state, event), find_forecaster(state, forecaster)
-    if problem := bar_to_reporting(state, found, name, time):
+    if problem := bar_to_reporting(state, found, name, received_at):
         raise Conflict(problem)
-    return {"action": "report", "event": found.name, "forecaster": name, "commitment": commitment}
+    return Reported(found.name, name, sealed, stamp(received_at))
 
 
-def lock(state: State, reports: Mapping[str, Mapping[str, Sequence[Any]]]) -> Entry | None:
-    """`reports` opens each event's latest commitments, as [probability, salt]."""
+def lock(state: PoolState, reports: Mapping[str, Mapping[str, Opening]]) -> Locked | None:
+    """`reports` opens the latest commitments on each event."""
     if not reports:
         return None
-    forecasts, weights = {}, state.credit.weights()
-    for name, opened in reports.items():
-        event = find_event(state, name)
-        sealed = {who: commitment(name, who, *opening) for who, opening in opened.items()}
-        if event.status != "open" or sealed != {k: v[1] for k, v in event.commitments.items()}:
-            raise InputError(f"the reports on event {name!r} do not match their commitments")
-        present = state.roster(opened)
-        said = [unit_number("a report", opened[state.names[n]][0]) for n in present]
-        forecasts[name] = said[0] if said else event.default_forecast
-        if len(said) > 1:
-            forecasts[name] = blended(shares(weights, present)[:, 0], np.array(said))
-    stakes = {} if state.hiring else {"fraction": blending(state).fraction(len(reports))}
-    return {"action": "lock", "reports": reports, "forecasts": forecasts, **stakes}
+    events = [find_event(state, name) for name in reports]
+    for event, openings in zip(events, reports.values(), strict=True):
+        opened = {who: commitment(event.name, who, each) for who, each in openings.items()}
+        sealed = {who: seal.commitment for who, seal in event.seals.items()}
+        if event.status != "open" or opened != sealed:
+            raise InputError(f"the reports on event {event.name!r} do not match their commitments")
+    slate = {each.name: state.roster(each.seals) for each in events if not state.has_stakes(each)}
+    offers = state.mechanism.offers(state.credit, slate, no_draw) if slate else {}
+    forecasts = {}
+    for event in events:
+        if event.hires:
+            heard, weights = list(event.hires), np.full(len(event.hires), 1 / len(event.hires))
+        else:
+            heard, weights = [state.names[n] for n in slate[event.name]], offers[event.name].chances
+        forecasts[event.name] = _forecast(event, reports[event.name], heard, weights)
+    return Locked(reports, forecasts, {name: each.terms.figures() for name, each in offers.items()})
 
 
-def resolve(state: State, event: str, outcome: str, correct: bool) -> Entry | None:
+def _forecast(
+    event: Event, openings: Mapping[str, Opening], heard: list[str], weights: Floats
+) -> Report:
+    given = [
+        openings[name].report if name in openings else event.default_forecast for name in heard
+    ]
+    said = [event.question.checked_report("a report", each) for each in given]
+    if len(said) > 1:
+        return event.question.blend(weights, np.array(said))
+    # A lone report is published to the last digit, though its share may round to just under 1.
+    return said[0] if said else event.default_forecast
+
+
+def resolve(state: PoolState, event: str, outcome: str) -> Resolved | None:
     found = find_event(state, event)
-    if outcome not in OUTCOMES:
-        raise InputError(f"the outcome must be yes, no or void, not {outcome!r}")
+    outcome = found.question.read_outcome(outcome)
     if found.outcome == outcome:
         return None
-    if found.outcome and not correct:
+    if found.outcome:
         raise Conflict(
             f"event {found.name!r} already resolved {found.outcome}. To change that, add --correct"
         )
-    if correct and not found.outcome:
-        raise Conflict(f"event {found.name!r} has no outcome to correct. Resolve it first")
-    if found.lock_entry is None and outcome != "void":
-        remedy = "It was voided while open" if correct else "Lock it first"
-        raise Conflict(f"event {found.name!r} has not locked, so it cannot be scored. {remedy}")
-    if correct:
-        return {"action": "correct", "event": found.name, "outcome": outcome}
+    _refuse_scoring_unlocked(found, outcome, "Lock it first")
     paid = {}
     if state.has_stakes(found):
         due = state.credit.due(found.name, state.losses(found, outcome))[:, 0].tolist()
-        paid = {state.names[n]: amount for n, amount in zip(found.present, due, strict=True)}
-    # What the others get from a hire follows from the recorded division.
-    paid = {found.hire: paid[found.hire]} if found.hire else paid
-    return {"action": "resolve", "event": found.name, "outcome": outcome, "payouts": paid}
+        paid = {state.names[n]: each for n, each in zip(state.present(found), due, strict=True)}
+    if found.hires:  # What the others get follows from the recorded terms.
+        paid = {name: paid[name] for name in found.hires}
+    return Resolved(found.name, outcome, paid)
+
+
+def correct(state: PoolState, event: str, outcome: str) -> Corrected | None:
+    found = find_event(state, event)
+    outcome = found.question.read_outcome(outcome)
+    if found.outcome == outcome:
+        return None
+    if not found.outcome:
+        raise Conflict(f"event {found.name!r} has no outcome to correct. Resolve it first")
+    _refuse_scoring_unlocked(found, outcome, "It was voided while open")
+    return Corrected(found.name, outcome)
+
+
+def _refuse_scoring_unlocked(event: Event, outcome: str, remedy: str) -> None:
+    if event.lock_entry is None and outcome != VOID:
+        raise Conflict(f"event {event.name!r} has not locked, so it cannot be scored. {remedy}")

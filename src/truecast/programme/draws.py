@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import secrets
 
 #: Draws in one chain. The next chain is announced when half of them are left.
 CHAIN_LINKS = 1024
@@ -18,3 +19,9 @@ def uniform(link: str) -> float:
     """From the link alone: were the event's name mixed in, the operator could try names."""
     bits = hmac.digest(bytes.fromhex(link), b"truecast draw", "sha256")
     return (int.from_bytes(bits[:8]) >> 11) / 2**53
+
+
+def new_chain() -> tuple[str, str]:
+    """A secret seed, and the anchor that commits to its every link."""
+    seed = secrets.token_hex(32)
+    return seed, hashed(seed, CHAIN_LINKS)

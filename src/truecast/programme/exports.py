@@ -4,9 +4,14 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from truecast.programme.entries import canonical, digest, strictly_after
-from truecast.programme.state import State
-from truecast.programme.store import Ledger
+from truecast.programme.clock import strictly_after
+from truecast.programme.log.entries import Corrected, Locked, Reported, Resolved
+from truecast.programme.log.hashes import canonical, digest
+from truecast.programme.results import Exported
+from truecast.programme.state import PoolState
+from truecast.programme.store import Store
+from truecast.programme.stored_log import StoredLog
+from truecast.questions.question import VOID
 
 COLUMNS = (
     "event",
@@ -19,53 +24,56 @@ COLUMNS = (
 )
 
 
-def log_lines(ledger: Ledger, until: int | None = None) -> Iterator[str]:
+def log_lines(log: StoredLog, until: int) -> Iterator[str]:
     """Secrets are stored beside the entries, never in them, so nothing has to be taken out."""
-    for text, stored in ledger.rows(0, until):
-        intact = digest(text) == stored  # A damaged entry goes out as it is, and fails to verify.
-        yield (canonical(json.loads(text) | {"hash": stored}) if intact else text) + "\n"
+    for row in log.rows(0, until):
+        if digest(row.body) == row.hash:
+            yield canonical(json.loads(row.body) | {"hash": row.hash}) + "\n"
+        else:  # A damaged entry goes out as it is, and fails to verify.
+            yield row.body + "\n"
 
 
-def table_rows(ledger: Ledger, until: int) -> list[list[Any]]:
+def table(store: Store) -> tuple[list[list[Any]], Exported]:
+    """The rows under `COLUMNS`, and why a backtest of them might not give the pool's weights."""
+    rows = _rows(store.log, store.log.length())
+    with store.reading(needs_credit=False) as state:
+        warnings = _differences(state, rows)
+        return rows, {"rows": len(rows), "learner": state.learner, "warnings": warnings}
+
+
+def _rows(log: StoredLog, until: int) -> list[list[Any]]:
     """Each report that has locked. A corrected outcome takes the first resolution's time."""
-    submitted, locked, outcomes, resolved = {}, [], {}, dict[str, str]()
+    submitted, locks, outcomes, resolved = {}, [], {}, dict[str, str]()
     time = ""
-    for entry, _ in ledger.entries(0, until, ""):
+    for entry in log.entries(0, until, ""):
         # A backtest goes by the times, so they must keep the log's order.
-        entry["time"] = time = strictly_after(time, entry["time"])
-        if entry["action"] == "report":
-            submitted[entry["event"], entry["forecaster"]] = entry["time"]
-        elif entry["action"] == "lock":
-            locked.append(entry)
-        elif entry["action"] in ("resolve", "correct"):
-            outcomes[entry["event"]] = entry["outcome"]
-            resolved.setdefault(entry["event"], entry["time"])
-    return [
-        [
-            event,
-            who,
-            said,
-            outcomes.get(event),
-            submitted[event, who],
-            lock["time"],
-            resolved.get(event),
-        ]
-        for lock in locked
-        for event, reports in lock["reports"].items()
-        for who, (said, _) in reports.items()
-    ]
+        time = strictly_after(time, entry.time)
+        match action := entry.action:
+            case Reported():
+                submitted[action.event, action.forecaster] = action.received_at
+            case Locked():
+                locks.append((action, time))
+            case Resolved() | Corrected():
+                outcomes[action.event] = action.outcome
+                resolved.setdefault(action.event, time)
+    rows = []
+    for locked, locks_at in locks:
+        for event, openings in locked.reports.items():
+            for who, opening in openings.items():
+                times = submitted[event, who], locks_at, resolved.get(event)
+                rows.append([event, who, opening.report, outcomes.get(event), *times])
+    return rows
 
 
-def differences(state: State, rows: list[list[Any]]) -> list[str]:
-    """Why a backtest of these rows, with the pool's learner, would not give the pool's weights."""
-    if state.hiring:
+def _differences(state: PoolState, rows: list[list[Any]]) -> list[str]:
+    if state.mechanism.hires:
         return [
             "This pool hires, so the table holds only the hires' reports. A backtest will differ."
         ]
     locked = [event for event in state.events.values() if event.lock_entry]
-    scored = {row[1] for row in rows if row[3] in ("yes", "no")}
+    scored = {who for _, who, _, outcome, *_ in rows if outcome not in (None, VOID)}
     causes = {
-        "drops void events": [event.name for event in locked if event.outcome == "void"],
+        "drops void events": [event.name for event in locked if event.outcome == VOID],
         "drops unresolved events": [event.name for event in locked if not event.outcome],
         "never sees an event without reports": [e.name for e in locked if not e.n_reports],
         "does not know that anyone left": [n for n in state.names if not state.is_member(n)],

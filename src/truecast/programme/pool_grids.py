@@ -1,11 +1,9 @@
 """A programme's tables, as text for the terminal and the page."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Sequence
 
+from truecast.programme.results import EventRow, HistoryRow, StakeRow, StandingRow
 from truecast.reporting.formats import Grid, percent, signed
-
-_Rows: TypeAlias = Sequence[Mapping[str, Any]]
 
 
 def moment(time: str | None) -> str:
@@ -16,18 +14,22 @@ def _probability(value: float | None) -> str:
     return "" if value is None else f"{value:.4g}"
 
 
-def _outcome(row: Mapping[str, Any]) -> str:
-    return str(row["outcome"] or row["status"]) + " (corrected)" * bool(row["corrected"])
+def _marked(outcome: str | None, corrected: bool) -> str:
+    return f"{outcome} (corrected)" if corrected else str(outcome)
+
+
+def _name(row: StandingRow) -> str:
+    return f"{row['forecaster']} (leaving)" if row["status"] == "leaving" else row["forecaster"]
 
 
 def prospect(bounds: Sequence[float]) -> str:
     return " to ".join(dict.fromkeys(map(signed, bounds)))
 
 
-def standings_grid(rows: _Rows) -> Grid:
+def standings_grid(rows: Sequence[StandingRow]) -> Grid:
     cells = [
         [
-            row["forecaster"] + " (leaving)" * (row["status"] == "leaving"),
+            _name(row),
             percent(row["weight"]),
             f"{row['credit']:.4f}",
             f"{row['staked']:.4f}",
@@ -38,12 +40,12 @@ def standings_grid(rows: _Rows) -> Grid:
     return Grid("Standings", ["forecaster", "weight", "credit", "staked"], cells, note=note)
 
 
-def events_grid(rows: _Rows, note: str = "") -> Grid:
+def events_grid(rows: Sequence[EventRow], note: str = "") -> Grid:
     hiring = any(row["hire"] for row in rows)
     cells = [
         [
             row["event"],
-            _outcome(row),
+            _marked(row["outcome"] or row["status"], row["corrected"]),
             _probability(row["forecast"]),
             row["hire"] or str(row["reports"]),
             moment(row["deadline"]),
@@ -54,7 +56,7 @@ def events_grid(rows: _Rows, note: str = "") -> Grid:
     return Grid("Events", header, cells, (0, 1, 3) if hiring else (0, 1), note)
 
 
-def stakes_grid(rows: _Rows) -> Grid:
+def stakes_grid(rows: Sequence[StakeRow]) -> Grid:
     cells = [
         [
             row["event"],
@@ -70,11 +72,11 @@ def stakes_grid(rows: _Rows) -> Grid:
     return Grid("At stake", header, cells, (0, 1), note)
 
 
-def history_grid(rows: _Rows, title: str) -> Grid:
+def history_grid(rows: Sequence[HistoryRow], title: str) -> Grid:
     cells = [
         [
             row["event"],
-            _outcome(row),
+            _marked(row["outcome"], row["corrected"]),
             _probability(row["report"]),
             f"{row['stake']:.4f}",
             signed(row["change"]),

@@ -1,22 +1,31 @@
-"""The state as JSON, for Python, the command line and HTTP alike."""
+"""The state as results. Nothing here shows a report before its lock, except to its author."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
-import numpy as np
+from collections.abc import Sequence
 
 from truecast.core.errors import InputError
-from truecast.programme import decisions
-from truecast.programme.state import OUTCOMES, Event, State
-from truecast.scoring import squared_loss
+from truecast.mechanisms.mechanism import no_draw
+from truecast.programme.decisions import bar_to_reporting, find_forecaster
+from truecast.programme.results import (
+    EventRow,
+    Events,
+    History,
+    HistoryRow,
+    StakeRow,
+    Stakes,
+    StandingRow,
+    Standings,
+)
+from truecast.programme.state import Event, PoolState, Settlement
+from truecast.programme.store import Store
+from truecast.questions.question import VOID, Report
 
 
-def standings(state: State) -> dict[str, Any]:
+def standings(state: PoolState) -> Standings:
     credit = state.credit
     weights, free, staked = (
         part[:, 0].tolist() for part in (credit.weights(), credit.free, credit.staked())
     )
-    forecasters = [
+    rows: list[StandingRow] = [
         {
             "forecaster": name,
             "weight": weights[n],
@@ -29,134 +38,143 @@ def standings(state: State) -> dict[str, Any]:
     ]
     return {
         "learner": state.learner,
-        "forecasters": sorted(forecasters, key=lambda row: -row["weight"]),
+        "forecasters": sorted(rows, key=lambda row: -row["weight"]),
         "entries": state.entries,
         "head": state.head,
     }
 
 
-def event(found: Event) -> dict[str, Any]:
-    """Shows no report that has not locked."""
-    shown = ("status", "deadline", "available", "default_forecast", "hire", "forecast", "outcome")
+def event_row(event: Event) -> EventRow:
     return {
-        "event": found.name,
-        **{name: getattr(found, name) for name in shown},
-        "reports": found.n_reports,
-        "corrected": found.corrected,
+        "event": event.name,
+        "status": event.status,
+        "deadline": event.deadline,
+        "available": None if event.available is None else list(event.available),
+        "default_forecast": event.default_forecast,
+        "hire": event.hires[0] if event.hires else None,
+        "forecast": event.forecast,
+        "outcome": event.outcome,
+        "reports": event.n_reports,
+        "corrected": event.corrected,
     }
 
 
-def history(state: State, name: str) -> list[dict[str, Any]]:
+def events(state: PoolState) -> Events:
+    return {"events": list(map(event_row, state.events.values()))}
+
+
+def history(state: PoolState, forecaster: str) -> History:
     """Each settlement that the state has kept, in which this forecaster could win or lose."""
-    rows, number = [], state.numbers[name]
-    for moved in state.settlements:
-        if number not in moved.present:
-            continue
-        found, position = state.events[moved.event], moved.present.index(number)
-        said = moved.reports.get(name, found.default_forecast if found.hire == name else None)
-        happened = OUTCOMES[found.outcome or "void"]
-        loss = None if said is None or happened is None else squared_loss(said, happened)
-        stake, change = moved.stakes[position], moved.changes[position]
-        weight = moved.weights[position]
-        rows.append(
-            {
-                "event": found.name,
-                "outcome": found.outcome,
-                "corrected": found.corrected,
-                "report": moved.reports.get(name),
-                "loss": loss,
-                "stake": stake,
-                "change": change,
-                "weight_before": weight - change / moved.total_credit,
-                "weight_after": weight,
-                "reason": _reason(found, name, loss, stake, change, name in moved.reports),
-            }
-        )
-    return rows
+    name = find_forecaster(state, forecaster)
+    theirs = (moved for moved in state.settlements if state.numbers[name] in moved.present)
+    return {"forecaster": name, "events": [_history_row(state, each, name) for each in theirs]}
+
+
+def whole_history(store: Store, forecaster: str) -> History:
+    with store.reading(needs_credit=False) as state:
+        find_forecaster(state, forecaster)  # A wrong name should not cost a replay.
+    return history(store.replayed(kept_settlements=None), forecaster)
+
+
+def _history_row(state: PoolState, moved: Settlement, name: str) -> HistoryRow:
+    event, position = state.events[moved.event], moved.present.index(state.numbers[name])
+    scored_on = moved.reports.get(name, event.default_forecast if name in event.hires else None)
+    loss = None
+    if scored_on is not None and event.outcome and event.outcome != VOID:
+        loss = event.question.loss_if(scored_on, event.outcome)
+    stake, change, weight = moved.stakes[position], moved.changes[position], moved.weights[position]
+    return {
+        "event": event.name,
+        "outcome": event.outcome,
+        "corrected": event.corrected,
+        "report": moved.reports.get(name),
+        "loss": loss,
+        "stake": stake,
+        "change": change,
+        "weight_before": weight - change / moved.total_credit,
+        "weight_after": weight,
+        "reason": _reason(event, loss, stake, change, reported=name in moved.reports),
+    }
 
 
 def _reason(
-    found: Event, name: str, loss: float | None, stake: float, change: float, reported: bool
+    event: Event, loss: float | None, stake: float, change: float, *, reported: bool
 ) -> str:
-    if found.outcome == "void":
+    if event.outcome == VOID:
         return "void, so every stake came back"
     if loss is None:
-        return f"a part of what the hire, {found.hire}, forfeited"
-    if found.hire:
-        scored = "" if reported else f", on the default forecast of {found.default_forecast:g}"
+        return f"a part of what the hire, {' and '.join(event.hires)}, forfeited"
+    if event.hires:
+        scored = "" if reported else f", on the default forecast of {event.default_forecast:g}"
         return f"hired, and forfeited the loss of {loss:.3f} times the bond{scored}"
     pot_loss = loss + change / stake if stake else loss
     return f"a loss of {loss:.3f}, against {pot_loss:.3f} for the pot as a whole"
 
 
-def stakes(
-    state: State, name: str, sealed: Mapping[str, float | None], time: str
-) -> list[dict[str, Any]]:
-    """`sealed` holds this forecaster's own reports on events that have not locked."""
-    rows, number = [], state.numbers[name]
-    for found in state.unresolved.values():
-        may_report = decisions.bar_to_reporting(state, found, name, time) is None
-        said = sealed.get(found.name, found.reports.get(name))
-        reported = name in found.commitments or name in found.reports
-        if not (may_report or reported or found.hire == name):
+def stakes(state: PoolState, forecaster: str, time: str, hidden_until: int = 0) -> Stakes:
+    """Their sealed reports are shown, except those made up to the entry `hidden_until`."""
+    name = find_forecaster(state, forecaster)
+    number, rows = state.numbers[name], list[StakeRow]()
+    next_stake = 0.0 if state.mechanism.hires else _next_stake(state, name)
+    for event in state.unresolved.values():
+        may_report = bar_to_reporting(state, event, name, time) is None
+        reported = name in event.seals or name in event.reports
+        if not (may_report or reported or name in event.hires):
             continue
-        if state.has_stakes(found):
-            stake = float(state.stakes(found)[found.present.index(number)])
-        else:
-            stake = decisions.blending(state).fraction(1) * float(state.credit.free[number, 0])
+        said, stake = event.reports.get(name), next_stake
+        if name in event.seals and event.seals[name].entry > hidden_until:
+            said = event.seals[name].opening().report
+        if state.has_stakes(event):
+            stake = float(state.credit.stakes_on(event.name)[state.present(event).index(number), 0])
         rows.append(
             {
-                **event(found),
+                **event_row(event),
                 "may_report": may_report,
                 "reported": reported,
                 "report": said,
                 "stake": stake,
-                **{
-                    f"if_{word}": _prospect(state, found, number, said, stake, word)
-                    for word in ("yes", "no")
-                },
+                "if_yes": _prospect(state, event, name, said, stake, "yes"),
+                "if_no": _prospect(state, event, name, said, stake, "no"),
             }
         )
-    return rows
+    return {"forecaster": name, "events": rows}
+
+
+def _next_stake(state: PoolState, name: str) -> float:
+    """What they would stake on an event that locked now, on its own."""
+    (offer,) = state.mechanism.offers(state.credit, {None: state.roster([name])}, no_draw).values()
+    return float(offer.terms.deposit(state.credit.free, state.credit.free).amounts[0])
 
 
 def _prospect(
-    state: State, found: Event, number: int, said: float | None, stake: float, outcome: str
+    state: PoolState, event: Event, name: str, said: Report | None, stake: float, outcome: str
 ) -> list[float]:
     """The least and the most that the credit could change by."""
-    if found.status == "locked":
-        due = state.credit.due(found.name, state.losses(found, outcome))
-        return [float(due[found.present.index(number), 0]) - stake] * 2
-    if said is None and (found.commitments or not found.hire):
-        return [-stake, 0.0 if found.hire else stake]
-    loss = squared_loss(found.default_forecast if said is None else said, OUTCOMES[outcome])
+    if event.status == "locked":
+        due = state.credit.due(event.name, state.losses(event, outcome))
+        change = float(due[state.present(event).index(state.numbers[name]), 0]) - stake
+        return [change, change]
     # Rivals' reports are sealed, so the pot's mean loss could be anything. A hire has no rivals.
-    return (stake * (np.array([0.0, 0.0 if found.hire else 1.0]) - loss)).tolist()  # type: ignore[no-any-return]
+    most_from_rivals = 0.0 if event.hires else 1.0
+    if said is None and name in event.hires and name not in event.seals:
+        said = event.default_forecast
+    if said is None:
+        return [-stake, most_from_rivals * stake]
+    loss = event.question.loss_if(said, outcome)
+    return [stake * (0.0 - loss), stake * (most_from_rivals - loss)]
 
 
-def slate(state: State, names: Sequence[str]) -> dict[str, Any]:
-    events = [decisions.find_event(state, name) for name in names]
-    warnings = [
-        f"Nobody reported on {found.name!r}, so its forecast is the default, {found.forecast:g}."
-        for found in events
-        if not found.n_reports
+def lock_warnings(state: PoolState, slate: Sequence[Event]) -> list[str]:
+    unanswered = [
+        f"Nobody reported on {event.name!r}, so its forecast is the default, {event.forecast:g}."
+        for event in slate
+        if not event.n_reports
     ]
-    capped = [fraction < decisions.blending(state).eta for fraction in state.lock_fractions]
-    if capped and capped[-1] and sum(capped) >= 3:
-        warnings.append(
-            f"With so many events unsettled, {sum(capped)} of the last {len(capped)} locks staked "
-            "less than η, so early events count for more than late ones. A pool like this one "
-            f"would suit wsu:eta={state.lock_fractions[-1]:.2g}."
-        )
-    return {"events": list(map(event, events)), "warnings": warnings}
+    return unanswered + state.mechanism.warnings_about(state.recent_lock_figures)
 
 
-def tuning_warnings(state: State, available: Sequence[str] | None) -> list[str]:
-    if not state.hiring:
-        return []
-    tuner = decisions.tuner(state)
+def tuning_warnings(state: PoolState, available: Sequence[str] | None) -> list[str]:
     try:
-        tuner.rates(len(state.roster(available)))
+        return state.mechanism.tuner.warnings([len(state.roster(available))])
     except InputError as error:
         return [f"No event can open with everyone available: {error}."]
-    return list(filter(None, [tuner.warning()]))

@@ -1,44 +1,55 @@
-"""What the log amounts to. It applies recorded fractions and divisions, and chooses none."""
+"""What the log amounts to. It applies recorded terms, and chooses none."""
 
+import json
 from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Self
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeAlias, assert_never
 
 import numpy as np
 
 from truecast.core.arrays import Floats, Ints
 from truecast.core.text import folded
 from truecast.learners.registry import choose
-from truecast.mechanisms.credit import Bond, Credit
-from truecast.programme.entries import Entry
-from truecast.scoring import squared_loss
+from truecast.mechanisms.credit import Credit
+from truecast.mechanisms.mechanism import Mechanism
+from truecast.mechanisms.registry import make_mechanism
+from truecast.mechanisms.terms import Figures, Terms
+from truecast.mechanisms.tuning import Tuner
+from truecast.programme.log.entries import (
+    Corrected,
+    Created,
+    Entry,
+    Joined,
+    Left,
+    Locked,
+    Opened,
+    Opening,
+    Renewed,
+    Reported,
+    Resolved,
+)
+from truecast.questions.question import VOID, Question, Report
 
-OUTCOMES = {"yes": 1, "no": 0, "void": None}
+Status: TypeAlias = Literal["open", "locked", "resolved"]
+
 RECENT_SETTLEMENTS = 20
 _TRAIL_SAMPLES = 120
 _RECENT_LOCKS = 10
 
 
-@dataclass
-class Event:
-    name: str
-    deadline: str | None
-    #: None for every member.
-    available: list[str] | None
-    default_forecast: float
-    hire: str | None = None
-    status: Literal["open", "locked", "resolved"] = "open"
-    #: Until the lock: the entry's number and the commitment, for each latest report.
-    commitments: dict[str, tuple[int, str]] = field(default_factory=dict)
-    #: Until it resolves: the numbers of those who can win or lose, and the reports revealed.
-    present: list[int] = field(default_factory=list)
-    reports: dict[str, float] = field(default_factory=dict)
-    n_reports: int = 0
-    lock_entry: int | None = None
-    forecast: float | None = None
-    outcome: str | None = None
-    corrected: bool = False
+class Seal(NamedTuple):
+    """A forecaster's latest report on an open event."""
+
+    entry: int
+    commitment: str
+    received_at: str
+    #: As in `Entry`.
+    secret: str | None
+
+    def opening(self) -> Opening:
+        return Opening(*json.loads(self.secret or "null"))
 
 
 class Chain(NamedTuple):
@@ -46,6 +57,32 @@ class Chain(NamedTuple):
     entry: int
     last_link: str
     links_left: int
+    secret: str | None
+
+    def seed(self) -> str:
+        return str(json.loads(self.secret or "null"))
+
+
+@dataclass
+class Event:
+    name: str
+    question: Question
+    deadline: str | None
+    #: None for every member.
+    available: tuple[str, ...] | None
+    default_forecast: Report
+    #: Empty if everyone is heard.
+    hires: tuple[str, ...] = ()
+    status: Status = "open"
+    #: Until the lock.
+    seals: dict[str, Seal] = field(default_factory=dict)
+    #: From the lock until the event resolves.
+    reports: dict[str, Report] = field(default_factory=dict)
+    n_reports: int = 0
+    lock_entry: int | None = None
+    forecast: Report | None = None
+    outcome: str | None = None
+    corrected: bool = False
 
 
 class Settlement(NamedTuple):
@@ -53,17 +90,18 @@ class Settlement(NamedTuple):
 
     event: str
     present: list[int]
-    reports: dict[str, float]
+    reports: dict[str, Report]
     stakes: list[float]
     changes: list[float]
     weights: list[float]
     total_credit: int
 
 
-class State:
+class PoolState:
     def __init__(self, kept_settlements: int | None = RECENT_SETTLEMENTS) -> None:
-        self.entries, self.head, self.time = 0, "", ""
-        self.learner, self.horizon, self.hiring = "", 0, False
+        #: The number, hash, time and format of the latest entry.
+        self.entries, self.head, self.time, self.format = 0, "", "", 0
+        self.learner, self.horizon = "", 0
         self.names: list[str] = []
         self.numbers: dict[str, int] = {}
         self.events: dict[str, Event] = {}
@@ -72,21 +110,19 @@ class State:
         self.spellings: dict[tuple[str, str], str] = {}
         self.chains: list[Chain] = []
         self.credit = Credit()
-        self.lock_fractions: deque[float] = deque(maxlen=_RECENT_LOCKS)
+        #: Set by a correction. Who is a member and who may report are still right; amounts of
+        #: credit are not, until the log is replayed.
+        self.credit_is_outdated = False
+        self.recent_lock_figures: deque[Figures] = deque(maxlen=_RECENT_LOCKS)
         self.settled = 0
         self.settlements: deque[Settlement] = deque(maxlen=kept_settlements)
-        #: (events settled, weights), thinned as it grows.
+        #: (events settled, weights), at every `trail_stride` events. It is thinned as it grows.
         self.trail: list[tuple[int, list[float]]] = []
-        self._stride = 1
+        self.trail_stride = 1
 
-    def replay(self, entries: Iterable[tuple[Entry, str]], corrections: Mapping[str, str]) -> Self:
-        """Apply entries, given with their hashes. `corrections` overrides their outcomes."""
-        for entry, head in entries:
-            if entry["action"] == "resolve" and entry["event"] in corrections:
-                entry = entry | {"outcome": corrections[entry["event"]]}
-            getattr(self, f"_on_{entry['action']}")(entry)
-            self.entries, self.head, self.time = entry["number"], head, entry["time"]
-        return self
+    @cached_property
+    def mechanism(self) -> Mechanism:
+        return make_mechanism(Tuner(choose(self.learner), self.horizon))
 
     def is_member(self, name: str) -> bool:
         return name in self.numbers and bool(self.credit.members[self.numbers[name]])
@@ -97,146 +133,144 @@ class State:
             return np.flatnonzero(self.credit.members)
         return np.array(sorted(self.numbers[name] for name in names), dtype=np.int64)
 
-    def losses(self, event: Event, outcome: str) -> Floats | None:
-        """For those present. Of a hired event's, only the hire's is read."""
-        if OUTCOMES[outcome] is None:
-            return None
-        said = [event.reports.get(self.names[n], event.default_forecast) for n in event.present]
-        losses: Floats = squared_loss(np.array(said), OUTCOMES[outcome])
-        return losses
-
-    def stakes(self, event: Event) -> Floats:
-        """For those present."""
-        held = self.credit.stakes_on(event.name)
-        if event.hire is None:
-            return held
-        stakes: Floats = held * np.equal(event.present, self.numbers[event.hire])
-        return stakes
+    def present(self, event: Event) -> list[int]:
+        """The numbers of those who can win or lose, on an event that has stakes."""
+        numbers: list[int] = self.credit.terms[event.name].present.tolist()
+        return numbers
 
     def has_stakes(self, event: Event) -> bool:
-        return event.status == "locked" or (self.hiring and event.status == "open")
+        return event.name in self.credit.terms
 
-    def _on_create(self, entry: Entry) -> None:
-        self.learner, self.horizon = entry["learner"], entry["horizon"]
-        self.hiring = choose(self.learner).rule.bandit
-        self._on_renew(entry)
+    def losses(self, event: Event, outcome: str) -> Floats | None:
+        """For those present. Anyone without a report is taken to have given the default."""
+        if outcome == VOID:
+            return None
+        names = (self.names[number] for number in self.present(event))
+        said = [event.reports.get(name, event.default_forecast) for name in names]
+        losses: Floats = event.question.loss_if(np.array(said), outcome)
+        return losses
 
-    def _on_renew(self, entry: Entry) -> None:
-        self.chains.append(Chain(entry["number"], entry["anchor"], entry["links"]))
+    def apply(self, entry: Entry, final_outcomes: Mapping[str, str] | None = None) -> None:
+        """`final_outcomes`, if given, holds every correction in the log, to use at resolution."""
+        match action := entry.action:
+            case Reported():
+                event = self.events[action.event]
+                seal = Seal(entry.number, action.commitment, action.received_at, entry.secret)
+                event.seals[action.forecaster] = seal
+                event.n_reports = len(event.seals)
+            case Created():
+                self.learner, self.horizon = action.learner, action.horizon
+                self._add_chain(action.chain, entry)
+            case Renewed():
+                self._add_chain(action, entry)
+            case Joined():
+                self.enrol(action.forecasters)
+                self.credit.join(len(action.forecasters))
+            case Left():
+                self.credit.leave(self.numbers[action.forecaster])
+                self._release_leavers()
+            case Opened():
+                self._open(action)
+            case Locked():
+                self._lock(action, entry.number)
+            case Resolved():
+                self._resolve(
+                    action.event, (final_outcomes or {}).get(action.event, action.outcome)
+                )
+            case Corrected():
+                event = self.events[action.event]
+                event.outcome, event.corrected = action.outcome, True
+                self.credit_is_outdated = final_outcomes is None
+            case _:
+                assert_never(action)
+        self.entries, self.head = entry.number, entry.hash
+        self.time, self.format = entry.time, entry.format
 
-    def _on_join(self, entry: Entry) -> None:
-        self._enrol(entry["forecasters"])
-        self.credit.join(len(entry["forecasters"]))
-
-    def _enrol(self, names: Iterable[str]) -> None:
+    def enrol(self, names: Iterable[str]) -> None:
         for name in names:
             self.numbers[name], self.spellings["forecaster", folded(name)] = len(self.names), name
             self.names.append(name)
 
-    def _on_leave(self, entry: Entry) -> None:
-        self.credit.leave(self.numbers[entry["forecaster"]])
-        self._release_leavers()
-
-    def _release_leavers(self) -> None:
-        waiting = (self.numbers[n] for event in self.unresolved.values() for n in event.commitments)
-        self.credit.release_leavers(waiting)
-
-    def _list(self, event: Event) -> None:
+    def add_event(self, event: Event) -> None:
         self.events[event.name], self.spellings["event", folded(event.name)] = event, event.name
         if event.status != "resolved":
             self.unresolved[event.name] = event
 
-    def _on_open(self, entry: Entry) -> None:
+    def _add_chain(self, announced: Renewed, entry: Entry) -> None:
+        self.chains.append(Chain(entry.number, announced.anchor, announced.links, entry.secret))
+
+    def _release_leavers(self) -> None:
+        waiting = (self.numbers[name] for each in self.unresolved.values() for name in each.seals)
+        self.credit.release_leavers(waiting)
+
+    def _terms(self, names: Iterable[str] | None, hires: Iterable[str], figures: Figures) -> Terms:
+        present = self.roster(names)
+        hired = [present.tolist().index(self.numbers[name]) for name in hires]
+        return self.mechanism.terms_type.from_figures(present, hired, figures)
+
+    def _open(self, opened: Opened) -> None:
         event = Event(
-            *(entry[key] for key in ("event", "deadline", "available", "default_forecast"))
+            opened.event,
+            opened.question,
+            opened.deadline,
+            opened.available,
+            opened.default_forecast,
         )
-        self._list(event)
-        if self.hiring:
+        self.add_event(event)
+        if drawn := opened.drawn:
             chain, *later = self.chains
-            chain = chain._replace(last_link=entry["link"], links_left=chain.links_left - 1)
+            chain = chain._replace(last_link=drawn.link, links_left=chain.links_left - 1)
             self.chains = [chain, *later] if chain.links_left else later
-            present = self.roster(event.available)
-            event.hire, event.present = entry["hire"], present.tolist()
-            position = event.present.index(self.numbers[entry["hire"]])
-            terms = [position], [entry["fraction"]], np.array(entry["division"])[:, None]
-            self.credit.post_bond(event.name, present, Bond(*map(np.array, terms)))
+            event.hires = drawn.hires
+            self.credit.hold({event.name: self._terms(event.available, drawn.hires, drawn.figures)})
 
-    def _on_report(self, entry: Entry) -> None:
-        event = self.events[entry["event"]]
-        event.commitments[entry["forecaster"]] = entry["number"], entry["commitment"]
-        event.n_reports = len(event.commitments)
-
-    def _on_lock(self, entry: Entry) -> None:
-        slate = {}
-        for name, opened in entry["reports"].items():
+    def _lock(self, locked: Locked, number: int) -> None:
+        for name, openings in locked.reports.items():
             event = self.events[name]
-            event.reports = {forecaster: report for forecaster, (report, _) in opened.items()}
-            event.status, event.lock_entry, event.commitments = "locked", entry["number"], {}
-            event.forecast = entry["forecasts"][name]
-            if not self.hiring:
-                slate[name] = self.roster(opened)
-                event.present = slate[name].tolist()
-        if not self.hiring:
-            self.credit.stake(slate, entry["fraction"])
-            self.lock_fractions.append(entry["fraction"])
+            event.reports = {forecaster: each.report for forecaster, each in openings.items()}
+            event.status, event.lock_entry, event.seals = "locked", number, {}
+            event.forecast = locked.forecasts[name]
+        if slate := locked.figures:
+            self.credit.hold({e: self._terms(locked.reports[e], (), slate[e]) for e in slate})
+            self.recent_lock_figures.append(next(iter(slate.values())))
 
-    def _on_resolve(self, entry: Entry) -> None:
-        event = self.unresolved.pop(entry["event"])
+    def _resolve(self, name: str, outcome: str) -> None:
+        event = self.unresolved.pop(name)
         if self.has_stakes(event):
-            stakes = self.stakes(event)
-            paid = self.credit.settle(event.name, self.losses(event, entry["outcome"]))[:, 0]
-            weights = self.credit.weights()[:, 0]
-            figures = (part.tolist() for part in (stakes, paid - stakes, weights[event.present]))
-            moved = event.name, event.present, event.reports, *figures, len(self.names)
-            self.settlements.append(Settlement._make(moved))
-            self._extend_trail(weights)
-        event.status, event.outcome = "resolved", entry["outcome"]
-        event.commitments, event.present, event.reports = {}, [], {}
+            self._settle(event, outcome)
+        event.status, event.outcome = "resolved", outcome
+        event.seals, event.reports = {}, {}
         self._release_leavers()
 
-    def _on_correct(self, entry: Entry) -> None:
-        """The credit was put right at the resolution, by `replay`."""
-        self.events[entry["event"]].corrected = True
-
-    def _extend_trail(self, weights: Floats) -> None:
+    def _settle(self, event: Event, outcome: str) -> None:
+        present, stakes = self.present(event), self.credit.stakes_on(event.name)[:, 0]
+        paid = self.credit.settle(event.name, self.losses(event, outcome))[:, 0]
+        weights = self.credit.weights()[:, 0]
+        self.settlements.append(
+            Settlement(
+                event=event.name,
+                present=present,
+                reports=event.reports,
+                stakes=stakes.tolist(),
+                changes=(paid - stakes).tolist(),
+                weights=weights[present].tolist(),
+                total_credit=len(self.names),
+            )
+        )
         self.settled += 1
-        if self.settled % self._stride == 0:
+        if self.settled % self.trail_stride == 0:
             self.trail.append((self.settled, weights.round(6).tolist()))
         if len(self.trail) == _TRAIL_SAMPLES:
-            self.trail, self._stride = self.trail[1::2], 2 * self._stride
+            self.trail, self.trail_stride = self.trail[1::2], 2 * self.trail_stride
 
-    _PLAIN = (
-        "entries",
-        "head",
-        "time",
-        "learner",
-        "horizon",
-        "hiring",
-        "settled",
-        "trail",
-        "_stride",
-    )
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            **{name: getattr(self, name) for name in self._PLAIN},
-            "names": self.names,
-            "events": [list(vars(event).values()) for event in self.events.values()],
-            "chains": self.chains,
-            "credit": self.credit.to_dict(),
-            "lock_fractions": list(self.lock_fractions),
-            "settlements": list(self.settlements),
-        }
-
-    @classmethod
-    def from_dict(cls, saved: Mapping[str, Any]) -> Self:
-        state = cls()
-        vars(state).update({name: saved[name] for name in cls._PLAIN})
-        state._enrol(saved["names"])
-        for fields in saved["events"]:
-            state._list(Event(*fields))
-        state.chains = list(map(Chain._make, saved["chains"]))
-        state.credit = Credit.from_dict(saved["credit"])
-        state.lock_fractions.extend(saved["lock_fractions"])
-        state.settlements.extend(map(Settlement._make, saved["settlements"]))
-        return state
+def replay(
+    entries: Iterable[Entry],
+    final_outcomes: Mapping[str, str],
+    kept_settlements: int | None = RECENT_SETTLEMENTS,
+) -> PoolState:
+    """The state after a whole log, as if each corrected outcome had been right at first."""
+    state = PoolState(kept_settlements)
+    for entry in entries:
+        state.apply(entry, final_outcomes)
+    return state

@@ -1,236 +1,158 @@
-"""One SQLite file: the append-only log with its secrets, the tokens' hashes, and a cache."""
+"""Keeps the state in memory in step with the pool's file, for any number of threads.
 
-import json
-import os
-import sqlite3
-import tempfile
-import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
-from pathlib import Path
-from typing import Any
-
-from truecast import __version__
-from truecast.core.errors import InputError
-from truecast.files.outputs import check_writable
-from truecast.programme.entries import FORMAT, Entry, canonical, digest, now
-from truecast.programme.state import State
-
-_APPLICATION_ID = int.from_bytes(b"TRUC")
-_BUSY_SECONDS = 60
-_SNAPSHOT_EVERY = 1000
-_PAGE = 2000
-_SCHEMA = f"""
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT};
-CREATE TABLE entries (
-    number INTEGER PRIMARY KEY, action TEXT NOT NULL, body TEXT NOT NULL, hash TEXT NOT NULL,
-    secret TEXT
-);
-CREATE INDEX corrections ON entries (number) WHERE action = 'correct';
-CREATE TRIGGER never_edited BEFORE UPDATE ON entries
-    BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
-CREATE TRIGGER never_cut BEFORE DELETE ON entries
-    BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
-CREATE TABLE tokens (
-    holder TEXT PRIMARY KEY, hash TEXT NOT NULL UNIQUE, hidden_until INTEGER NOT NULL
-);
-CREATE TABLE snapshot (id INTEGER PRIMARY KEY, checksum TEXT NOT NULL, state TEXT NOT NULL);
+Two things take long: waiting for a file that another process holds, and replaying the log after a
+correction. Both happen outside the lock, so reads go on during the first and reports during the
+second.
 """
 
+import math
+import os
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
 
-class NotAPool(InputError):
-    pass
+from truecast.programme import snapshots
+from truecast.programme.database import GLANCE_SECONDS, Database, FileHeld, StorageError
+from truecast.programme.log.entries import Action, Entry
+from truecast.programme.log.registry import newest_format
+from truecast.programme.state import RECENT_SETTLEMENTS, PoolState, replay
+from truecast.programme.stored_log import StoredLog, as_row
+
+#: New entries that may be applied with the lock held. Past it, the state is loaded afresh.
+_MOST_TO_FOLLOW = 2000
 
 
-class StorageError(OSError):
-    """The file could not be read or written."""
+class Draft(NamedTuple):
+    """An action to append, with the secret to keep beside it."""
+
+    action: Action
+    secret: Any = None
 
 
-def _checksum(snapshot: str) -> str:
-    """Covers the release too, since the state's layout is not a stored format."""
-    return digest(__version__ + snapshot)
-
-
-class Ledger:
-    """Safe to share between threads, and with other processes that have the same file open."""
+class Store:
+    """A caller that reads no amount of credit says so, and then never waits for a replay."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path, self._lock = Path(path), threading.RLock()
-        self._state: State | None = None
-        self._unsaved = 0
-        self._tip = 0, "", ""
-        if not self.path.is_file():
-            raise InputError(f"there is no pool at {path}. Make one with `truecast pool create`")
-        with self._explained():
-            self._db = sqlite3.connect(
-                f"{self.path.resolve().as_uri()}?mode=rw",
-                uri=True,
-                timeout=_BUSY_SECONDS,
-                isolation_level=None,
-                check_same_thread=False,
-            )
-        try:
-            self._check_header()
-        except BaseException:
-            self.close()
-            raise
-
-    def _check_header(self) -> None:
-        with self._explained():
-            if self._value("PRAGMA application_id") != _APPLICATION_ID:
-                raise NotAPool(f"{self.path} is not a truecast pool")
-            if (version := self._value("PRAGMA user_version")) != FORMAT:
-                raise InputError(
-                    f"{self.path} is in format {version}, and this release of truecast reads "
-                    f"format {FORMAT}. Upgrade truecast"
-                )
-            # A rollback journal, not WAL, so that between actions the one file is the whole pool.
-            self._db.execute("PRAGMA synchronous = EXTRA")
-
-    @classmethod
-    def create(cls, path: str | os.PathLike[str], first: Entry, secret: str) -> None:
-        """Built aside and then linked into place, so that it is whole and replaces nothing."""
-        check_writable(path)
-        with tempfile.TemporaryDirectory(dir=Path(path).parent, prefix=".truecast-") as folder:
-            draft = Path(folder, "pool")
-            draft.touch(0o600)
-            try:
-                with closing(sqlite3.connect(draft)) as db:
-                    db.executescript(_SCHEMA)
-                with closing(cls(draft)) as ledger, ledger.writing():
-                    ledger.append(first, secret)
-            except (sqlite3.Error, StorageError) as error:
-                raise StorageError(f"cannot create {path}: {error.__cause__ or error}") from error
-            os.link(draft, path)
-        if os.name == "posix":  # A new name is durable only once its folder has been synced.
-            descriptor = os.open(Path(path).parent, os.O_RDONLY)
-            os.fsync(descriptor)
-            os.close(descriptor)
+        self.database = Database(path)
+        self.log = StoredLog(self.database)
+        self._state: PoolState | None = None
+        self._rebuilding = threading.Lock()
+        #: The entry up to which the file's snapshot is known to be of use.
+        self._snapshot_at = 0
 
     def close(self) -> None:
-        with self._lock:
-            self._db.close()
+        self.database.close()
+
+    def catch_up(self) -> None:
+        """Take in what other processes have written, waiting for the file if need be."""
+        with self.database.transaction("read"):
+            self._follow(_MOST_TO_FOLLOW)
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.Error as error:
-            code = getattr(error, "sqlite_errorname", "")
-            if code == "SQLITE_NOTADB":
-                raise NotAPool(f"{self.path} is not a truecast pool") from None
-            hint = ". Is the disk full?" if code.startswith("SQLITE_IOERR") else "."
-            message = f"cannot use {self.path}: {error}{hint} Nothing was changed"
-            raise StorageError(message) from error
-
-    def execute(self, query: str, *arguments: object) -> list[Any]:
-        with self._lock, self._explained():
-            return self._db.execute(query, arguments).fetchall()
-
-    def _value(self, query: str, *arguments: object) -> Any:
-        rows = self.execute(query, *arguments)
-        return rows[0][0] if rows else None
+    def reading(self, *, needs_credit: bool = True) -> Iterator[PoolState]:
+        """While another process holds the file, this is the state as it was last seen."""
+        with suppress(FileHeld), self.database.transaction("read", GLANCE_SECONDS):
+            self.catch_up()
+        while True:
+            with self.database.lock:
+                if state := self._usable(needs_credit):
+                    yield state
+                    return
+            self._rebuild(needs_credit)
 
     @contextmanager
-    def _transaction(self, kind: str) -> Iterator[None]:
-        with self._lock, self._explained():
-            try:
-                self._db.execute(f"BEGIN {kind}")
-                yield
-                self._db.execute("COMMIT")
-            finally:
-                if self._db.in_transaction:
-                    self._db.execute("ROLLBACK")
+    def writing(self, *, needs_credit: bool = True) -> Iterator[PoolState]:
+        """The latest state, with every other writer shut out until `append`."""
+        while True:
+            with self.database.transaction("write"):
+                self.catch_up()
+                if state := self._usable(needs_credit):
+                    yield state
+                    break
+            self._rebuild(needs_credit)
+        self._save_snapshot()
 
-    @contextmanager
-    def reading(self) -> Iterator[State]:
-        with self._lock:
-            yield self._caught_up()
+    def append(self, drafts: Sequence[Draft], time: str) -> None:
+        """Commits the transaction of `writing`, whose state then includes the new entries."""
+        state, rows = self._state, []
+        assert state is not None
+        if state.format < newest_format():
+            self.database.migrate()
+        head = state.head
+        for number, (action, secret) in enumerate(drafts, start=state.entries + 1):
+            rows.append(row := as_row(action, secret, number, head, time))
+            self.database.insert(row)
+            head = row.hash
+        self.database.commit()
+        # Read back from their text, so that this state is the one that a replay would reach.
+        self._apply(state, self.log.checked(rows, state.entries, state.head))
 
-    @contextmanager
-    def writing(self) -> Iterator[State]:
-        """One transaction. The state shows what is appended only after it has committed."""
-        with self._lock:
-            self._caught_up()  # Any long replay happens before other writers are shut out.
-            with self._transaction("IMMEDIATE"):
-                state = self._caught_up()
-                self._tip = state.entries, state.head, now()
-                yield state
+    def recompute_credit(self) -> None:
+        """After a correction, so that the next caller need not. A failure here loses nothing."""
+        with suppress(StorageError):
+            self._rebuild(needs_credit=True)
+        self._save_snapshot()
 
-    @property
-    def now(self) -> str:
-        """The time that this transaction's entries bear."""
-        return self._tip[2]
+    def replayed(self, kept_settlements: int | None = RECENT_SETTLEMENTS) -> PoolState:
+        """A state of the caller's own, from the whole log."""
+        until = self.log.length()
+        entries = self.log.entries(0, until, "")
+        state = replay(entries, self.log.final_outcomes(until), kept_settlements)
+        if not state.entries:
+            raise self.log.damage(1)
+        return state
 
-    def append(self, body: Entry, secret: Any = None) -> None:
-        count, head, time = self._tip
-        text = canonical(body | {"number": count + 1, "previous": head, "time": time})
-        own_hash = digest(text)
-        row = count + 1, body["action"], text, own_hash, secret and canonical(secret)
-        self._db.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?)", row)
-        self._tip = count + 1, own_hash, time
-
-    def secret(self, number: int) -> Any:
-        return json.loads(self._value("SELECT secret FROM entries WHERE number = ?", number))
-
-    def rows(self, after: int, until: int | None = None) -> Iterator[tuple[str, str]]:
-        """Bodies and hashes, a page at a time so that a long read never holds up a writer."""
-        query = "SELECT body, hash FROM entries WHERE number > ? AND number <= ? ORDER BY number"
-        last = (self._value("SELECT max(number) FROM entries") or 0) if until is None else until
-        for first in range(after, last, _PAGE):
-            yield from self.execute(query, first, min(first + _PAGE, last))
-
-    def entries(self, after: int, until: int, head: str | None) -> Iterator[tuple[Entry, str]]:
-        """Checked against their hashes, and against `head` if the one before them is known."""
-        for number, (text, stored) in enumerate(self.rows(after, until), start=after + 1):
-            entry = json.loads(text) if digest(text) == stored else {}
-            if entry.get("number") != number or head not in (None, entry["previous"]):
-                raise InputError(f"{self.path} is damaged at entry {number}. Restore a backup")
-            head = stored
-            yield entry, stored
-
-    def _corrections(self, after: int, until: int) -> dict[str, str]:
-        query = "SELECT number FROM entries WHERE action = 'correct' AND number BETWEEN ? AND ?"
-        numbers = self.execute(f"{query} ORDER BY number", after + 1, until)
-        return {each["event"]: each["outcome"] for each in (self.entry(n) for (n,) in numbers)}
-
-    def entry(self, number: int) -> Entry:
-        return next(self.entries(number - 1, number, None))[0]
-
-    def replayed(self, state: State, until: int) -> State:
-        """Carry `state` on to an entry. A correction in between needs a state that is new."""
-        entries = self.entries(state.entries, until, state.head)
-        return state.replay(entries, self._corrections(state.entries, until))
-
-    def _caught_up(self) -> State:
-        # Taken out while it changes, so that an interruption cannot leave it half-updated.
-        state, self._state = self._state or self._snapshot(), None
-        last, known = self.execute(
-            "SELECT max(number), (SELECT hash FROM entries WHERE number = ?) FROM entries",
-            state.entries,
-        )[0]
-        last = last or 0
-        if known != state.head or (last > state.entries and self._corrections(state.entries, last)):
-            state = State()
-        self._unsaved += last - state.entries
-        self._state = self.replayed(state, last) if last > state.entries else state
+    def _usable(self, needs_credit: bool) -> PoolState | None:
+        if self._state and needs_credit and self._state.credit_is_outdated:
+            return None
         return self._state
 
-    def _snapshot(self) -> State:
-        with suppress(StorageError, LookupError, TypeError, ValueError):
-            ((checksum, text),) = self.execute("SELECT checksum, state FROM snapshot")
-            if checksum == _checksum(text):
-                return State.from_dict(json.loads(text))
-        return State()
+    def _follow(self, most: float) -> None:
+        if (state := self._state) is None:
+            return
+        last, is_same_log = self.log.length(), self.log.hash_at(state.entries) == state.head
+        if not is_same_log or last - state.entries > most:
+            self._state = None
+        elif last > state.entries:
+            self._apply(state, self.log.entries(state.entries, last, state.head))
 
-    def refresh_snapshot(self) -> None:
-        """It is only a cache, so failing to write it must not fail the action before it."""
-        with self._lock, suppress(StorageError):
-            if self._unsaved >= _SNAPSHOT_EVERY:
-                state = self._caught_up()
-                text, self._unsaved = json.dumps(state.to_dict(), separators=(",", ":")), 0
-                with self._transaction("IMMEDIATE"):
-                    self._db.execute(
-                        "REPLACE INTO snapshot VALUES (1, ?, ?)", (_checksum(text), text)
-                    )
+    def _apply(self, state: PoolState, entries: Iterable[Entry]) -> None:
+        # Taken out while it changes, so that an interruption cannot leave it half-updated.
+        self._state = None
+        for entry in entries:
+            state.apply(entry)
+        self._state = state
+
+    def _rebuild(self, needs_credit: bool) -> None:
+        with self._rebuilding:
+            with self.database.lock:
+                if self._usable(needs_credit):  # Another thread has done it meanwhile.
+                    return
+                is_outdated = self._state is not None
+            saved = None if is_outdated else self._load_snapshot()
+            snapshot_at, state = saved.entries if saved else 0, saved or self.replayed()
+            with self.database.transaction("read"):
+                self._state, self._snapshot_at = state, snapshot_at
+                self._follow(math.inf)
+
+    def _load_snapshot(self) -> PoolState | None:
+        try:
+            rows = self.database.execute("SELECT checksum, CAST(state AS TEXT) FROM snapshot")
+        except FileHeld:
+            raise
+        except StorageError:
+            return None
+        state = snapshots.load(*rows[0]) if rows else None
+        return state if state and self.log.hash_at(state.entries) == state.head else None
+
+    def _save_snapshot(self) -> None:
+        """It is only a cache, so it must neither fail nor delay the action before it."""
+        with self.database.lock, suppress(StorageError):
+            state = self._usable(needs_credit=True)
+            if state and state.entries - self._snapshot_at >= snapshots.EVERY:
+                self._snapshot_at = state.entries
+                saved = snapshots.dump(state)
+                with self.database.transaction("write", patience=0):
+                    self.database.execute("REPLACE INTO snapshot VALUES (1, ?, ?)", *saved)
+                    self.database.commit()

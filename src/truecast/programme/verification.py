@@ -1,129 +1,194 @@
-"""Checks a public log by deciding every entry again, from the state known at the time."""
+"""Checks a public log by deciding every entry again, from the state known at the time.
+
+The decision is written out in the entry's own format, so a key that a later format adds is
+neither expected of an older entry nor allowed in it.
+"""
 
 import json
 import math
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, assert_never
 
 from truecast.core.errors import InputError
 from truecast.programme import decisions, draws
-from truecast.programme.entries import FORMAT, Entry, canonical, commitment, digest, stamp
-from truecast.programme.state import State
-from truecast.programme.store import Ledger
+from truecast.programme.clock import seconds_between, stamp
+from truecast.programme.database import PATIENCE_SECONDS
+from truecast.programme.exports import log_lines
+from truecast.programme.log.entries import (
+    Action,
+    Body,
+    Corrected,
+    Created,
+    Entry,
+    Joined,
+    Left,
+    Locked,
+    Opened,
+    Renewed,
+    Reported,
+    Resolved,
+)
+from truecast.programme.log.hashes import canonical, commitment, digest
+from truecast.programme.log.registry import ENVELOPE, FORMATS, read_entry
+from truecast.programme.results import Verified
+from truecast.programme.state import PoolState, replay
+from truecast.programme.store import Store
 
-_ENVELOPE = ("number", "previous", "time")
+#: What reading or deciding raises when a line is JSON, but not shaped like an entry.
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 class Unverified(InputError):
     """The log is not what honest use of the rules would have written."""
 
 
-def verify(
-    lines: Iterable[str], head: str | None, inspect: Callable[[State], None] = lambda state: None
-) -> dict[str, Any]:
-    """`inspect` is given the state at the end, for any further checks."""
+def verify_lines(lines: Iterable[str], head: str | None) -> Verified:
+    return _verify(lines, head)[0]
+
+
+def verify_store(store: Store, head: str | None) -> Verified:
+    """The pool's own log, and what its file holds besides: the cached state and the secrets."""
+    store.catch_up()
+    with store.reading() as cached:
+        until, cached_credit = cached.entries, cached.credit.to_dict()
+    verified, state = _verify(log_lines(store.log, until), head)
+    if not _same(cached_credit, state.credit.to_dict()):
+        raise Unverified("the file's snapshot disagrees with its log")
+    for chain in state.chains:
+        seed = chain._replace(secret=store.log.entry(chain.entry).secret).seed()
+        if draws.hashed(seed, chain.links_left) != chain.last_link:
+            raise Unverified(f"the secret of the chain in entry {chain.entry} is damaged")
+    for event in state.unresolved.values():
+        for name, seal in event.seals.items():
+            opening = seal._replace(secret=store.log.entry(seal.entry).secret).opening()
+            if commitment(event.name, name, opening) != seal.commitment:
+                raise Unverified(f"the sealed report by {name!r} on {event.name!r} is damaged")
+    return verified
+
+
+def _verify(lines: Iterable[str], head: str | None) -> tuple[Verified, PoolState]:
     if head is not None and not re.fullmatch(r"[0-9a-fA-F]{64}", head.strip()):
         raise InputError(f"a head is 64 hexadecimal digits, not {head!r:.80}")
-    warnings = []
-    state, corrections, counts = State(), {}, Counter[str]()
-    seen: list[tuple[Entry, str]] = []
+    state, final_outcomes, seen, warnings = PoolState(), {}, list[Entry](), list[str]()
     for place, line in enumerate(map(str.strip, lines), start=1):
         if not line:
             continue
         try:
-            entry, own_hash = _chained(line, state)
-            _compare(entry, _decide(state, entry))
-            seen.append((entry, own_hash))
-            if entry["time"] < state.time:
-                warnings.append(f"On line {place} the clock goes back, from {state.time}.")
-            if entry["action"] == "correct":
-                corrections[entry["event"]] = entry["outcome"]
-                state = State().replay(seen, corrections)
+            body, entry = _chained(line, state)
+            _compare(body, entry, _decide(state, entry))
+            warnings += (f"On line {place} {doubt}." for doubt in _doubts(state, entry))
+            seen.append(entry)
+            if isinstance(entry.action, Corrected):
+                final_outcomes[entry.action.event] = entry.action.outcome
+                state = replay(seen, final_outcomes)
             else:
-                state.replay(seen[-1:], {})
+                state.apply(entry)
         except InputError as error:
             raise Unverified(f"line {place}: {error}") from None
-        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+        except _MALFORMED:
             raise Unverified(f"line {place}: this is not an entry of a truecast log") from None
-        counts.update(draws="link" in entry, payouts=len(entry.get("payouts", ())))
     if not seen:
         raise Unverified("the log is empty")
-    if head is not None and head.strip().lower() not in {own_hash for _, own_hash in seen}:
+    if head is not None and head.strip().lower() not in {entry.hash for entry in seen}:
         raise Unverified(
             f"no entry has the hash {head!r}. Up to that head, the log was changed or cut short"
         )
-    inspect(state)
-    totals = {name: int(count) for name, count in counts.items()}
-    return {"entries": len(seen), "head": state.head, **totals, "warnings": warnings}
+    actions = [entry.action for entry in seen]
+    verified: Verified = {
+        "entries": len(seen),
+        "head": state.head,
+        "draws": sum(1 for each in actions if isinstance(each, Opened) and each.drawn),
+        "payouts": sum(len(each.payouts) for each in actions if isinstance(each, Resolved)),
+        "warnings": warnings,
+    }
+    return verified, state
 
 
-def check_file(ledger: Ledger, cached: State, replayed: State) -> None:
-    """What a pool's file holds besides the log: the cached state, and the secrets still in use."""
-    if not _same(cached.credit.to_dict(), replayed.credit.to_dict()):
-        raise Unverified("the file's snapshot disagrees with its log")
-    for chain in replayed.chains:
-        if draws.hashed(ledger.secret(chain.entry), chain.links_left) != chain.last_link:
-            raise Unverified(f"the secret of the chain in entry {chain.entry} is damaged")
-    for event in replayed.unresolved.values():
-        for name, (number, sealed) in event.commitments.items():
-            if commitment(event.name, name, *ledger.secret(number)) != sealed:
-                raise Unverified(f"the sealed report by {name!r} on {event.name!r} is damaged")
-
-
-def _chained(line: str, state: State) -> tuple[Entry, str]:
-    entry = json.loads(line)
-    if not state.entries and entry.get("format", FORMAT) != FORMAT:
-        raise InputError(f"the log is in format {entry['format']!r}. Upgrade truecast")
+def _chained(line: str, state: PoolState) -> tuple[Body, Entry]:
+    body = json.loads(line)
     # Any other spelling could show a reader one thing and a parser another.
-    is_canonical, claimed = canonical(entry) == line, entry.pop("hash")
-    if not is_canonical or digest(canonical(entry)) != claimed:
+    is_canonical, claimed = canonical(body) == line, body.pop("hash")
+    if not is_canonical or digest(canonical(body)) != claimed:
         raise InputError("the entry does not match its hash")
-    if (entry["number"], entry["previous"]) != (state.entries + 1, state.head):
+    if (body["number"], body["previous"]) != (state.entries + 1, state.head):
         raise InputError("the entry does not follow from the one before it")
-    if entry["time"] != stamp(entry["time"]):
+    entry = read_entry(body, claimed)
+    if entry.format < state.format:
+        raise InputError(f"the entry goes back to format {entry.format}, from {state.format}")
+    if entry.time != stamp(entry.time):
         raise InputError("the entry's time is not in the standard form")
-    if (entry["action"] == "create") != (state.entries == 0):
+    if isinstance(entry.action, Created) != (state.entries == 0):
         raise InputError("a log starts by creating the pool, once")
-    return entry, claimed
+    return body, entry
 
 
-def _decide(state: State, entry: Entry) -> Entry | None:
-    if state.entries and (entry["action"] == "renew") != decisions.renewal_due(state):
+def _decide(state: PoolState, entry: Entry) -> Action | None:
+    """What the rules would have written, given the entry's own inputs."""
+    action = entry.action
+    if state.entries and isinstance(action, Renewed) != decisions.renewal_due(state):
         raise InputError("the next chain must be announced exactly when half of one is left")
-    match entry["action"]:
-        case "create":
-            return decisions.create(entry["learner"], entry["horizon"], entry["anchor"])
-        case "renew":
-            return decisions.renew(entry["anchor"])
-        case "join":
-            return decisions.join(state, entry["forecasters"])
-        case "leave":
-            return decisions.leave(state, entry["forecaster"])
-        case "open":
-            terms = entry["deadline"], entry["available"], entry["default_forecast"]
-            return decisions.open_event(state, entry["event"], *terms, entry.get("link", ""))
-        case "report":
-            said = entry["event"], entry["forecaster"], entry["commitment"]
-            return decisions.report(state, *said, entry["time"])
-        case "lock":
-            return decisions.lock(state, entry["reports"])
-        case "resolve" | "correct":
-            is_correction = entry["action"] == "correct"
-            return decisions.resolve(state, entry["event"], entry["outcome"], is_correction)
-    raise InputError(f"there is no action {entry['action']!r}")
-
-
-def _compare(entry: Entry, expected: Entry | None) -> None:
-    if expected is None:
-        raise InputError("the entry repeats what was already done")
-    for key in sorted({*entry, *expected}.difference(_ENVELOPE), key=lambda key: key != "hire"):
-        if not _same(entry.get(key), expected.get(key)):
-            raise InputError(
-                f"the entry gives {key} as {entry.get(key)!r:.80}, but the rules give "
-                f"{expected.get(key)!r:.80}"
+    match action:
+        case Reported():
+            if action.received_at > entry.time:
+                raise InputError("the report was written before it was received")
+            said = action.event, action.forecaster, action.commitment
+            return decisions.report(state, *said, action.received_at)
+        case Created():
+            return decisions.create(action.learner, action.horizon, action.chain.anchor)
+        case Renewed():
+            return decisions.renew(action.anchor)
+        case Joined():
+            return decisions.join(state, action.forecasters)
+        case Left():
+            return decisions.leave(state, action.forecaster)
+        case Opened():
+            return decisions.open_event(
+                state,
+                action.event,
+                action.question,
+                deadline=action.deadline,
+                available=action.available,
+                default_forecast=action.default_forecast,
+                link=action.drawn.link if action.drawn else "",
             )
+        case Locked():
+            return decisions.lock(state, action.reports)
+        case Resolved():
+            return decisions.resolve(state, action.event, action.outcome)
+        case Corrected():
+            return decisions.correct(state, action.event, action.outcome)
+    assert_never(action)
+
+
+def _compare(body: Body, entry: Entry, decided: Action | None) -> None:
+    if decided is None:
+        raise InputError("the entry repeats what was already done")
+    expected = FORMATS[entry.format].write(decided)
+    if strays := body.keys() - expected.keys() - set(ENVELOPE):
+        raise InputError(f"in format {entry.format}, such an entry has no key {min(strays)!r:.80}")
+    # A wrong hire makes its terms wrong too, so it is the fault to name.
+    for key in sorted(expected, key=lambda key: (key != "hire", key)):
+        if not _same(body.get(key), expected[key]):
+            raise InputError(
+                f"the entry gives {key} as {body.get(key)!r:.80}, but the rules give "
+                f"{expected[key]!r:.80}"
+            )
+
+
+def _doubts(state: PoolState, entry: Entry) -> list[str]:
+    """What breaks no rule, but is what backdating would look like."""
+    doubts = []
+    if entry.time < state.time:
+        doubts.append(f"the clock goes back, from {state.time}")
+    if isinstance(entry.action, Reported):
+        deadline = state.events[entry.action.event].deadline
+        if deadline and seconds_between(deadline, entry.time) > 2 * PATIENCE_SECONDS:
+            doubts.append(
+                f"a report is said to have arrived by its deadline, {deadline}, but was not "
+                f"written until {entry.time}"
+            )
+    return doubts
 
 
 def _same(recorded: Any, expected: Any) -> bool:

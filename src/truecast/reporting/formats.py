@@ -56,7 +56,8 @@ def horizon(rounds: int) -> str:
 
 def learner(name: str, parameters: Mapping[str, float]) -> str:
     symbols = {"eta": "η", "gamma": "γ"}
-    return " ".join([name, *(f"{symbols[key]}={value:.3g}" for key, value in parameters.items())])
+    settings = (f"{symbols.get(key, key)}={value:.3g}" for key, value in parameters.items())
+    return " ".join([name, *settings])
 
 
 def yes_no(answer: bool | None) -> str:

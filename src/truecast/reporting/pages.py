@@ -10,9 +10,11 @@ from truecast.reporting import formats
 
 
 @cache
-def _environment() -> jinja2.Environment:
+def _environment(package: str) -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("truecast.reporting"),
+        loader=jinja2.ChoiceLoader(
+            [jinja2.PackageLoader(package), jinja2.PackageLoader("truecast.reporting")]
+        ),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -23,5 +25,6 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
-def render(template: str, **context: Any) -> str:
-    return _environment().get_template(template).render(context)
+def render(package: str, template: str, **context: Any) -> str:
+    """A package keeps its own `templates`, which may use the frame and parts that are here."""
+    return _environment(package).get_template(template).render(context)

@@ -16,7 +16,7 @@ from truecast.core.progress import Progress
 from truecast.kernels import drivers, lumped
 from truecast.kernels.lanes import WIDTH, aligned
 from truecast.kernels.streams import WORDS, checked_seed, seeded_streams
-from truecast.learners.registry import RULES, Choice, choose
+from truecast.learners.registry import RULES, ChosenRule, choose
 from truecast.learners.rule import Rates
 from truecast.simulation import scenarios
 from truecast.simulation.scenarios import Recorded, Scenario
@@ -55,12 +55,13 @@ class Simulation:
     bound: float | None
 
     def to_dict(self) -> dict[str, Any]:
+        """Return one of the results that `truecast simulate --json` prints."""
         return {
             "learner": self.learner,
             "horizon": self.horizon,
             "experts": self.experts,
             "replicates": len(self.regrets),
-            "parameters": self.parameters,
+            "parameters": dict(self.parameters),
             "regret": self.regret,
             "standard_error": None if math.isnan(self.standard_error) else self.standard_error,
             "bound": self.bound,
@@ -81,9 +82,19 @@ def simulate(
 ) -> Simulation:
     """Measure a learner's regret over many replicates, which all face the same losses.
 
-    `losses` is a scenario or a T×K array. Rates that are not given are tuned for T, unless
-    `anytime` asks for the rule's unknown-horizon form. `scheduler` is a Dask client or address.
-    The result depends on the seed, and never on `threads` or `scheduler`.
+    Args:
+        name: The learner, as "wsu" or "wsu:eta=0.1".
+        losses: A scenario, or an array of losses in [0, 1] with a row for each round.
+        replicates: How many independent runs to make.
+        seed: Fixes the draws. The result does not depend on `threads` or `scheduler`.
+        threads: By default, one for each core.
+        scheduler: A Dask client or a scheduler's address, to run on a cluster.
+        anytime: Use the rule's form for an unknown horizon.
+        progress: Called with (task, done, total) as the work goes on.
+        **parameters: The rule's own, such as `eta`. Rates not given are tuned for the horizon.
+
+    Returns:
+        Each replicate's regret, their mean and its standard error, and the proved bound.
 
     >>> round(simulate("wsu", scenarios.Constant([0, 1], horizon=2), eta=0.5).regret, 3)
     0.875
@@ -95,7 +106,7 @@ def simulate(
 
 
 def simulate_all(
-    runs: Sequence[tuple[Choice, Scenario]],
+    runs: Sequence[tuple[ChosenRule, Scenario]],
     replicates: int,
     seed: int | None,
     anytime: bool,
@@ -132,10 +143,15 @@ def simulate_all(
     return results
 
 
-def _rates(choice: Choice, scenario: Scenario, anytime: bool) -> Rates:
+def _rates(choice: ChosenRule, scenario: Scenario, anytime: bool) -> Rates:
     rule, given = choice
-    if anytime and (given or (rule.tuning and not rule.schedule)):
-        reason = "it was given fixed rates" if given else "it has no form for an unknown horizon"
+    has_fixed_rates = any(name in given for name in rule.rate_names)
+    if anytime and (has_fixed_rates or rule.needs_horizon):
+        reason = (
+            "it was given fixed rates"
+            if has_fixed_rates
+            else "it has no form for an unknown horizon"
+        )
         raise InputError(f"{rule.name} cannot run as an anytime learner: {reason}")
     return rule.rates(scenario.n_experts, None if anytime else scenario.horizon, given)
 

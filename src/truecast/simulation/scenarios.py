@@ -18,12 +18,26 @@ class Scenario(ABC):
     """A fixed sequence of losses. Subclass it to simulate your own."""
 
     def __init__(self, n_experts: int, horizon: int) -> None:
+        """A subclass must call this.
+
+        Args:
+            n_experts: How many experts there are, at least 2.
+            horizon: The number of rounds.
+        """
         self.n_experts = whole_number("the number of experts", n_experts, 2, MAX_EXPERTS)
         self.horizon = whole_number("horizon", horizon, 1, MAX_HORIZON)
 
     @abstractmethod
     def losses(self, start: int, stop: int) -> Floats:
-        """Rounds `start` to `stop − 1`, as [round, expert]. The same each time it is asked."""
+        """Give a block of the sequence, the same each time it is asked for.
+
+        Args:
+            start: The first round, counted from 0.
+            stop: The round after the last.
+
+        Returns:
+            Losses in [0, 1], as [round, expert].
+        """
 
 
 def _per_expert(name: str, values: ArrayLike) -> Floats:
@@ -37,6 +51,12 @@ class Constant(Scenario):
     """The same losses in every round. With (0, 1), it is the sequence of the paper's Lemma 16."""
 
     def __init__(self, losses: ArrayLike, horizon: int) -> None:
+        """Repeat one round.
+
+        Args:
+            losses: A loss in [0, 1] for each expert.
+            horizon: The number of rounds.
+        """
         self._row = _per_expert("losses", losses)
         super().__init__(len(self._row), horizon)
 
@@ -48,6 +68,11 @@ class LowerBound(Scenario):
     """The paper's Definition 9: losses (1, 0) for the first hundredth, then (0, 1)."""
 
     def __init__(self, horizon: int) -> None:
+        """There are always two experts.
+
+        Args:
+            horizon: The number of rounds.
+        """
         super().__init__(2, horizon)
 
     def losses(self, start: int, stop: int) -> Floats:
@@ -59,6 +84,13 @@ class LowerBound(Scenario):
 
 class _Random(Scenario):
     def __init__(self, means: ArrayLike, horizon: int, seed: int | None = 0) -> None:
+        """The losses are drawn once, so every replicate faces the same ones.
+
+        Args:
+            means: Each expert's mean loss, in [0, 1].
+            horizon: The number of rounds.
+            seed: Fixes the losses.
+        """
         self._means = _per_expert("means", means)
         self._seed = checked_seed(seed)
         super().__init__(len(self._means), horizon)

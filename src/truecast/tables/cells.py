@@ -1,31 +1,25 @@
-"""What a cell's text means: a probability, an outcome, or nothing."""
+"""What a cell's text means under the user's options, and which option would mend a bad one."""
 
 import math
 import re
-from collections.abc import Collection
-from contextlib import suppress
-from decimal import Decimal
 
 from truecast.core.errors import InputError
+from truecast.core.text import plain_number
+from truecast.questions.probabilities import (
+    LooksLikePercent,
+    NotANumber,
+    OutOfRange,
+    read_probability,
+)
+from truecast.questions.question import VOID, Question, UnknownOutcome
+from truecast.tables.options import ReadingOptions, texts
 
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "none", "nil"}
     | {"missing", "-", "--", "–", "—", ".", "?", "\\n"}
 )
-VOID = -1.0
-_OUTCOMES = {
-    **dict.fromkeys(["yes", "y", "true", "t"], 1.0),
-    **dict.fromkeys(["no", "n", "false", "f"], 0.0),
-    **dict.fromkeys(["void", "voided", "annulled", "cancelled", "canceled", "ambiguous"], VOID),
-    **dict.fromkeys(["unresolved", "pending", "open", "tbd"], math.nan),
-}
+_UNRESOLVED = {"unresolved", "pending", "open", "tbd"}
 _IF_NOT_FORECASTS = "If this column holds no forecasts, --ignore it"
-_NUMBER = re.compile(r"[+\-−]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?", re.ASCII)
-
-
-def plain_number(text: str) -> str | None:
-    """The text as Python would write it, if it is a number with a decimal point or comma."""
-    return text.replace(",", ".").replace("−", "-") if _NUMBER.fullmatch(text) else None
 
 
 def option_for(value: str) -> str:
@@ -38,27 +32,18 @@ def _if_absent(text: str) -> str:
 
 
 class CellReader:
-    """Reads cells under the user's options. An absent value is NaN."""
-
-    def __init__(
-        self,
-        *,
-        missing: Collection[str] = (),
-        percent: bool = False,
-        yes: Collection[str] = (),
-        no: Collection[str] = (),
-        void: Collection[str] = (),
-        takes_options: bool = True,
-    ) -> None:
-        self._takes_options = takes_options
-        self._missing = MISSING | {text.strip().casefold() for text in missing}
+    def __init__(self, options: ReadingOptions, *, suggests_options: bool = True) -> None:
+        """A command that lacks --missing, --ignore and the like must not suggest them."""
+        self._suggests_options = suggests_options
+        self._percent = bool(options.get("percent"))
+        self._missing = MISSING | {x.strip().casefold() for x in texts(options.get("missing"))}
         numbers = filter(None, map(plain_number, self._missing))
         self._missing_numbers = set(map(float, numbers))
-        self._percent = percent
-        self._named: dict[str, float] = {}
-        for texts, value in ((yes, 1.0), (no, 0.0), (void, VOID)):
-            for text in texts:
-                if self._named.setdefault(text.strip().casefold(), value) != value:
+        self._own_spellings: dict[str, str] = {}
+        own = {"yes": options.get("yes"), "no": options.get("no"), VOID: options.get("void")}
+        for outcome, spellings in own.items():
+            for text in texts(spellings):
+                if self._own_spellings.setdefault(text.strip().casefold(), outcome) != outcome:
                     raise InputError(
                         f"{text!r} is given to more than one of --yes, --no and --void"
                     )
@@ -69,55 +54,38 @@ class CellReader:
         number = plain_number(text) if self._missing_numbers else None
         return number is not None and float(number) in self._missing_numbers
 
-    def is_number(self, text: str) -> bool:
-        return plain_number(text.removesuffix("%").rstrip()) is not None
-
     def probability(self, text: str) -> float:
+        """NaN if the cell marks an absence."""
         if self.is_missing(text):
             return math.nan
-        number = plain_number(text.removesuffix("%").rstrip())
-        if number is None:
+        try:
+            return read_probability(text, self._percent)
+        except NotANumber as error:
+            raise self._error(str(error), _if_absent(text)) from None
+        except LooksLikePercent as error:
+            problem = f"{error}. If the numbers run from 0 to 100, add --percent"
+            raise self._error(problem, _IF_NOT_FORECASTS) from None
+        except OutOfRange as error:
+            raise self._error(str(error), f"{_if_absent(text)}. {_IF_NOT_FORECASTS}") from None
+
+    def outcome(self, question: Question, text: str) -> str | None:
+        """One of the question's outcomes, `VOID`, or None while the event is unresolved."""
+        word = text.casefold()
+        if word in self._own_spellings:
+            return self._own_spellings[word]
+        if self.is_missing(text) or word in _UNRESOLVED:
+            return None
+        try:
+            return question.read_outcome(text)
+        except UnknownOutcome:
+            typed = option_for(text)
             raise self._error(
-                f"{text!r} is not a probability, such as 0.7 or 70%", _if_absent(text)
-            )
-        in_percent = self._percent or text.endswith("%")
-        # In decimal, so that 62.6% is exactly the float 0.626.
-        value = float(Decimal(number).scaleb(-2) if in_percent else number)
-        if 0 <= value <= 1:
-            return value
-        if not in_percent and 1 < value <= 100:
-            scale = "If the numbers run from 0 to 100, add --percent"
-            raise self._error(f"{text} is above 1, outside [0, 1]. {scale}", _IF_NOT_FORECASTS)
-        span = "0 to 100 percent" if in_percent else "[0, 1]"
-        raise self._error(f"{text} is outside {span}", f"{_if_absent(text)}. {_IF_NOT_FORECASTS}")
+                f"{text!r} is not a known outcome. An event has two possible outcomes, written "
+                "1/0, yes/no or true/false, or else it is void; split a question with more than "
+                "two into yes/no events",
+                f"Say what this value means with --yes{typed}, --no{typed} or --void{typed}, or "
+                f"--missing{typed} for unresolved",
+            ) from None
 
     def _error(self, problem: str, remedy: str) -> InputError:
-        return InputError(f"{problem}. {remedy}" if self._takes_options else problem)
-
-    def outcome(self, text: str) -> float:
-        """1, 0, `VOID`, or NaN while unresolved."""
-        word = text.casefold()
-        if word in self._named:
-            return self._named[word]
-        if self.is_missing(text):
-            return math.nan
-        if word in _OUTCOMES:
-            return _OUTCOMES[word]
-        if (number := plain_number(text)) and float(number) in (0, 1):
-            return abs(float(number))
-        typed = option_for(text)
-        raise self._error(
-            f"{text!r} is not a known outcome. An event has two possible outcomes, written 1/0, "
-            "yes/no or true/false, or else it is void; split a question with more than two into "
-            "yes/no events",
-            f"Say what this value means with --yes{typed}, --no{typed} or --void{typed}, or "
-            f"--missing{typed} for unresolved",
-        )
-
-
-def typed_probability(text: str) -> float:
-    """One that was typed in a shell or a form, where it cannot be absent."""
-    with suppress(InputError):
-        if not math.isnan(value := CellReader().probability(text.strip())):
-            return value
-    raise InputError(f"{text!r} is not a probability. Write it from 0 to 1, as 0.7, or as 70%")
+        return InputError(f"{problem}. {remedy}" if self._suggests_options else problem)

@@ -1,66 +1,21 @@
-"""The user's description of a table, and which of its columns play which role."""
+"""Which of a table's columns play which role."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
-from truecast.core.checks import one_of
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress
+from truecast.questions.probabilities import written_number
 from truecast.tables import misread_warnings
 from truecast.tables.cells import CellReader
-from truecast.tables.names import NamePolicy
-from truecast.tables.sources import Opener
+from truecast.tables.options import ReadingOptions, flag, texts
+from truecast.tables.rows import Expectations
+from truecast.tables.sources import Sheet, open_table
 from truecast.tables.table import Column, Table, header_key
-from truecast.tables.times import DateOrder
 
+#: Each is also the option that names its column, and the column's default name.
 _ROLES = ("event", "forecaster", "probability", "outcome")
 _TIME_ROLES = ("locks_at", "resolves_at", "submitted_at")
-_CHOICES = {
-    "date_order": ("day-first", "month-first"),
-    "similar_names": ("merge", "separate"),
-    "repeats": ("first", "last"),
-}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Layout:
-    """The options of `backtest` that are about reading. Its docstring describes them."""
-
-    event: str | None = None
-    forecaster: str | None = None
-    probability: str | None = None
-    outcome: str | None = None
-    locks_at: str | None = None
-    resolves_at: str | None = None
-    submitted_at: str | None = None
-    outcomes: Any = None
-    sheet: str | None = None
-    outcomes_sheet: str | None = None
-    ignore: Sequence[str] = ()
-    missing: Sequence[str] = ()
-    percent: bool = False
-    yes: Sequence[str] = ()
-    no: Sequence[str] = ()
-    void: Sequence[str] = ()
-    date_order: DateOrder | None = None
-    similar_names: NamePolicy | None = None
-    repeats: Literal["first", "last"] | None = None
-    drop_event: Sequence[str] = ()
-    drop_ragged: bool = False
-
-    def __post_init__(self) -> None:
-        for name, allowed in _CHOICES.items():
-            if getattr(self, name) is not None:
-                one_of(_option(name), getattr(self, name), allowed)
-
-    def cell_reader(self) -> CellReader:
-        return CellReader(
-            missing=self.missing, percent=self.percent, yes=self.yes, no=self.no, void=self.void
-        )
-
-    def column_name(self, role: str) -> str:
-        return str(getattr(self, role) or role)
 
 
 class Located(NamedTuple):
@@ -80,65 +35,85 @@ class Roles(NamedTuple):
     notes: list[str]
 
 
-def _option(role: str) -> str:
-    return "--" + role.replace("_", "-")
+def _column_name(options: Mapping[str, Any], role: str) -> str:
+    return str(options.get(role) or role)
 
 
-def assign_roles(source: Any, layout: Layout, progress: Progress) -> Roles:
-    expected = [layout.column_name(role) for role in (*_ROLES, *_TIME_ROLES)]
-    table = Opener(expected, layout.drop_ragged, sheet=layout.sheet, progress=progress).open(source)
-    outcomes = None
-    if layout.outcomes is not None or layout.outcomes_sheet is not None:
-        opener = Opener(
-            expected,
-            layout.drop_ragged,
-            sheet=layout.outcomes_sheet,
-            sheet_option="--outcomes-sheet",
-        )
-        outcomes = opener.open(source if layout.outcomes is None else layout.outcomes)
-    tables = [table, outcomes] if outcomes else [table]
-    ignored = [part.find(name) for name in layout.ignore for part in tables]
-    for name in layout.ignore:
-        if not any(part.find(name) for part in tables):
-            table.require(name, "--ignore")
-    claimed = {id(column): "--ignore" for column in ignored if column}
+def open_tables(
+    source: Any, options: ReadingOptions, progress: Progress
+) -> tuple[Table, Table | None]:
+    """The forecasts, and the outcomes if they have a table or a sheet of their own."""
+    names = [_column_name(options, role) for role in (*_ROLES, *_TIME_ROLES)]
+    expected = Expectations(names, drop_ragged=bool(options.get("drop_ragged")))
+    table = open_table(source, expected, Sheet(options.get("sheet")), progress)
+    second, sheet = options.get("outcomes"), options.get("outcomes_sheet")
+    if second is None and sheet is None:
+        return table, None
+    second_source = source if second is None else second
+    return table, open_table(second_source, expected, Sheet(sheet, "--outcomes-sheet"))
 
-    def locate(role: str, within: list[Table], required: bool = False) -> list[Located]:
-        name, named = layout.column_name(role), getattr(layout, role) is not None
-        found = [Located(part, column) for part in within if (column := part.find(name))]
-        if not named:
-            found = [located for located in found if id(located.column) not in claimed]
-        if not found and (required or named):
-            found = [Located(within[-1], within[-1].require(name, _option(role)))]
-        for part, column in found:
-            if (other := claimed.setdefault(id(column), _option(role))) != _option(role):
+
+class _Claims:
+    """Which option has taken each column, so that none is read as two different things."""
+
+    def __init__(self, tables: list[Table], options: ReadingOptions) -> None:
+        self._options: Mapping[str, Any] = options
+        self._owners: dict[int, str] = {}
+        for name in texts(options.get("ignore")):
+            found = [column for table in tables if (column := table.find(name))]
+            for column in found or [tables[0].require(name, "--ignore")]:
+                self._owners[id(column)] = "--ignore"
+
+    def is_free(self, column: Column) -> bool:
+        return id(column) not in self._owners
+
+    def take(self, role: str, within: list[Table], *, required: bool = False) -> list[Located]:
+        name, is_named = _column_name(self._options, role), self._options.get(role) is not None
+        found = [Located(table, column) for table in within if (column := table.find(name))]
+        if not is_named:
+            found = [located for located in found if not self._rival(role, located.column)]
+        if not found and (required or is_named):
+            found = [Located(within[-1], within[-1].require(name, flag(role)))]
+        for table, column in found:
+            if rival := self._rival(role, column):
                 raise InputError(
-                    f"{part.header_label()}: column {column.name!r} cannot serve both {other} "
-                    f"and {_option(role)}"
+                    f"{table.header_label()}: column {column.name!r} cannot serve both {rival} "
+                    f"and {flag(role)}"
                 )
+            self._owners.setdefault(id(column), flag(role))
         return found
 
-    columns = {"outcome": locate("outcome", tables[-1:], required=True)}
-    columns["outcome"] += locate("outcome", [table]) if outcomes and table.find(expected[3]) else []
-    columns["forecaster"] = locate("forecaster", [table])
+    def _rival(self, role: str, column: Column) -> str | None:
+        """The option that keeps the column from this role."""
+        owner = self._owners.get(id(column))
+        # An event is often named by its date, so a time may share its column with another role.
+        may_share = role in _TIME_ROLES and owner != "--ignore"
+        return None if may_share else owner
+
+
+def assign_roles(table: Table, outcomes: Table | None, options: ReadingOptions) -> Roles:
+    tables = [table, outcomes] if outcomes else [table]
+    claims = _Claims(tables, options)
+    columns = {"outcome": claims.take("outcome", tables[-1:], required=True)}
+    if outcomes and table.find(_column_name(options, "outcome")):
+        columns["outcome"] += claims.take("outcome", [table])
+    columns["forecaster"] = claims.take("forecaster", [table])
     is_long = bool(columns["forecaster"])
-    columns["probability"] = locate("probability", [table], required=is_long)
+    columns["probability"] = claims.take("probability", [table], required=is_long)
     if columns["probability"] and not is_long:
         table.require("forecaster", "--forecaster")
     needs_ids = is_long or outcomes is not None
-    columns["event"] = [found for part in tables for found in locate("event", [part], needs_ids)]
+    columns["event"] = [
+        found for part in tables for found in claims.take("event", [part], required=needs_ids)
+    ]
     for role in _TIME_ROLES:
-        # An event is often named by its date, so one column may be both the id and a time.
-        shared = {key: claimed.pop(key) for key, by in list(claimed.items()) if by != "--ignore"}
-        columns[role] = locate(role, [table] if role == "submitted_at" else tables)
-        claimed.update(shared)
+        columns[role] = claims.take(role, [table] if role == "submitted_at" else tables)
 
-    spare = [column for column in table.columns if id(column) not in claimed]
-    wide, notes = ([], []) if is_long else _forecaster_columns(table, spare, layout.cell_reader())
-    unused = (column for part in tables for column in part.columns if id(column) not in claimed)
-    notes += misread_warnings.unused_times(
-        unused, [_option(r) for r in _TIME_ROLES if not columns[r]]
-    )
+    spare = list(filter(claims.is_free, table.columns))
+    wide, notes = ([], []) if is_long else _forecaster_columns(table, spare, CellReader(options))
+    unused = (column for part in tables for column in part.columns if claims.is_free(column))
+    unset = [flag(role) for role in _TIME_ROLES if not columns[role]]
+    notes += misread_warnings.unused_times(unused, unset)
     notes += misread_warnings.odd_forecasters(wide)
     return Roles(table, outcomes, columns, wide, notes)
 
@@ -157,7 +132,7 @@ def _forecaster_columns(
             aside["have no name"] += ["the first"] if filled else []
         elif not filled:
             aside["are empty"].append(repr(column.name))
-        elif not any(map(cells.is_number, filled)):
+        elif not any(map(written_number, filled)):
             aside["hold only text"].append(repr(column.name))
         else:
             forecasters.append(table.require(column.name, "--ignore"))

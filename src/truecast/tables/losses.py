@@ -6,8 +6,9 @@ import numpy as np
 
 from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
-from truecast.tables.cells import plain_number
-from truecast.tables.sources import Opener
+from truecast.core.text import plain_number
+from truecast.tables.rows import Expectations
+from truecast.tables.sources import Sheet, open_table
 
 
 def _loss(text: str) -> float:
@@ -29,7 +30,7 @@ def read_losses(path: Path) -> tuple[Floats, list[str]]:
             return np.load(path, allow_pickle=False), []
         except (ValueError, EOFError):
             raise InputError(f"{path} is not a NumPy array of numbers") from None
-    table = Opener(header_may_be_data=True).open(path)
+    table = open_table(path, Expectations(header_may_be_data=True), Sheet())
     columns = [column for column in table.columns if column.name or any(column.texts)]
     if not columns[0].name:  # The row numbers that pandas and R write.
         columns = columns[1:]

@@ -23,7 +23,9 @@ def odd_forecasters(wide: Sequence[Column]) -> Iterator[str]:
     for column in wide:
         if header_key(column.name) in _SUMMARIES:
             yield f"Column {column.name!r} was scored as a forecaster. If it is none, --ignore it."
-    for column in binary if len(binary) < len(wide) / 2 else ():
+    if len(binary) >= len(wide) / 2:  # Then 0 and 1 are how these forecasters answer.
+        return
+    for column in binary:
         yield f"Column {column.name!r} holds only 0 and 1. If it is no forecaster, --ignore it."
 
 

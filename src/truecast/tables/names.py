@@ -3,12 +3,10 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import Literal, TypeAlias
 
 from truecast.core.errors import InputError
 from truecast.core.text import folded, from_spreadsheet
-
-NamePolicy: TypeAlias = Literal["merge", "separate"]
+from truecast.tables.options import NamePolicy
 
 
 def number_names(

@@ -10,17 +10,23 @@ from numpy.typing import NDArray
 from truecast.core.arrays import Floats, Ints
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress, no_progress
-from truecast.tables.cells import VOID, option_for, plain_number
-from truecast.tables.layout import Layout, Located, Roles, assign_roles
+from truecast.core.text import plain_number
+from truecast.questions.question import VOID
+from truecast.questions.yes_no import YES_NO
+from truecast.tables.cells import CellReader, option_for
+from truecast.tables.layout import Located, Roles, assign_roles, open_tables
 from truecast.tables.misread_warnings import odd_events
 from truecast.tables.names import number_names
+from truecast.tables.options import ReadingOptions, texts
 from truecast.tables.record import DROP_REASONS, Record
-from truecast.tables.table import Column, Table
+from truecast.tables.table import Column, Table, first_true
 from truecast.tables.times import NO_TIME, TimeReader
 
 MAX_FORECASTS = 20_000_000
 MAX_FORECASTERS = 20_000
 _EVENT_TIMES = ("locks_at", "resolves_at")
+#: Outcomes are read as whole numbers, as times are, so one value marks an absence of either.
+_NOT_GIVEN = NO_TIME
 
 
 class _Forecasts(NamedTuple):
@@ -33,36 +39,39 @@ class _Forecasts(NamedTuple):
         return _Forecasts._make(part[chosen] for part in self)
 
 
-def read_record(source: Any, layout: Layout, progress: Progress = no_progress) -> Record:
-    roles = assign_roles(source, layout, progress)
+def read_record(source: Any, options: ReadingOptions, progress: Progress = no_progress) -> Record:
+    roles = assign_roles(*open_tables(source, options, progress), options)
     progress("Checking", 0, 1)
-    record = _Reader(roles, layout).record()
+    record = _Reader(roles, options).record()
     progress("Checking", 1, 1)
     return record
 
 
 class _Reader:
-    def __init__(self, roles: Roles, layout: Layout) -> None:
-        self.roles, self.layout, self.table = roles, layout, roles.table
-        self.cells = layout.cell_reader()
+    def __init__(self, roles: Roles, options: ReadingOptions) -> None:
+        self.roles, self.options, self.table = roles, options, roles.table
+        self.question, self.cells = YES_NO, CellReader(options)
+        #: While reading, an outcome is its position here.
+        self.outcome_names = [*self.question.outcomes, VOID]
         self.warnings = list(roles.notes)
         self.dropped = Counter(ragged_row=self.table.ragged_rows)
-        self.clock = TimeReader(self.cells, layout.date_order)
+        self.clock = TimeReader(self.cells, options.get("date_order"))
         self.times = self._read_times()
         self.event_names, self.event_of_row = self._number_events()
-        self.excluded = np.isin(np.array(self.event_names, dtype=object), layout.drop_event)
-        for unknown in set(layout.drop_event) - set(self.event_names):
-            raise InputError(f"--drop-event names {unknown!r}, but there is no such event")
+        unwanted = texts(options.get("drop_event"))
+        self.excluded = np.isin(np.array(self.event_names, dtype=object), unwanted)
+        if unknown := set(unwanted) - set(self.event_names):
+            raise InputError(f"--drop-event names {min(unknown)!r}, but there is no such event")
 
     def record(self) -> Record:
         names, forecasts = self._forecasts()
         self._check_scale(forecasts, names)
-        outcomes = self._per_event("outcome", np.nan)
-        self._check_join(forecasts, outcomes)
+        outcomes = self._per_event("outcome")
+        self._check_join(forecasts)
         for reason, events in (
             ("dropped_event", self.excluded),
-            ("void_event", outcomes == VOID),
-            ("unresolved_event", np.isnan(outcomes)),
+            ("void_event", outcomes == self.outcome_names.index(VOID)),
+            ("unresolved_event", outcomes == _NOT_GIVEN),
         ):
             forecasts = self._drop(forecasts, events[forecasts.events], reason)
         locks, resolutions = self._calendar(np.unique(forecasts.events))
@@ -86,6 +95,7 @@ class _Reader:
         return Record(
             source=self.table.source,
             events=scored,
+            question=self.question,
             outcomes=outcomes[events],
             locks=locks[events],
             resolutions=resolutions[events],
@@ -120,7 +130,7 @@ class _Reader:
         """The names in a role's columns, and every row's number, under its table's identity."""
         located = self.roles.columns[role]
         for table, column in located:
-            for row in np.flatnonzero((np.asarray(column.texts) == "")[column.codes])[:1]:
+            if (row := first_true((np.asarray(column.texts) == "")[column.codes])) is not None:
                 table.refuse(row, column, f"the {role} is blank. Fill it in, or delete the row")
 
         def locate(text: str) -> str:
@@ -128,8 +138,8 @@ class _Reader:
             row = int(np.argmax(column.codes == list(column.texts).index(text)))
             return table.cell_label(row, column)
 
-        texts = (text for _, column in located for text in column.texts)
-        names, numbers = number_names(texts, self.layout.similar_names, locate)
+        written = (text for _, column in located for text in column.texts)
+        names, numbers = number_names(written, self.options.get("similar_names"), locate)
         return names, {
             id(table): np.array([numbers[text] for text in column.texts])[column.codes]
             for table, column in located
@@ -144,11 +154,13 @@ class _Reader:
     def _forecasts(self) -> tuple[list[str], _Forecasts]:
         table, wide = self.table, self.roles.wide
         if wide:
-            texts, header = [column.name for column in wide], table.header_label()
-            names, numbers = number_names(texts, self.layout.similar_names, lambda text: header)
+            written, header = [column.name for column in wide], table.header_label()
+            names, numbers = number_names(
+                written, self.options.get("similar_names"), lambda text: header
+            )
             grid = np.column_stack([self._probabilities(column) for column in wide])
             rows, columns = np.nonzero(~np.isnan(grid))
-            authors = np.array([numbers[text] for text in texts])[columns]
+            authors = np.array([numbers[text] for text in written])[columns]
             reports = grid[rows, columns]
         else:
             names, numbered = self._number("forecaster")
@@ -167,7 +179,11 @@ class _Reader:
     def _probabilities(self, column: Column) -> Floats:
         reports = self.table.parse(column, self.cells.probability)
         bare = {text for text in column.texts if plain_number(text)} - {"0"}
-        if bare == {"1"} and not self.layout.percent and any("%" in x for x in column.texts):
+        if (
+            bare == {"1"}
+            and not self.options.get("percent")
+            and any("%" in x for x in column.texts)
+        ):
             problem = (
                 "a bare 1 among percentages could be 1% or 100%. Write which, or add --percent"
             )
@@ -178,32 +194,38 @@ class _Reader:
         highest = np.zeros(len(names))
         np.maximum.at(highest, forecasts.authors, forecasts.reports)
         low = [repr(names[author]) for author in np.flatnonzero((highest > 0) & (highest <= 0.01))]
-        if self.layout.percent and low:
-            who = ", ".join(low[:5]) + " and others" * (len(low) > 5)
+        if self.options.get("percent") and low:
+            who = ", ".join(low[:5]) + (" and others" if len(low) > 5 else "")
             self.warnings.append(
                 f"With --percent, no forecast by {who} is above 1%. If those numbers run from 0 to "
                 "1, the scores are wrong."
             )
 
-    def _per_event(self, role: str, absent: float) -> NDArray[Any]:
+    def _outcome_number(self, text: str) -> int:
+        outcome = self.cells.outcome(self.question, text)
+        return _NOT_GIVEN if outcome is None else self.outcome_names.index(outcome)
+
+    def _per_event(self, role: str) -> Ints:
         """The one value that all of an event's rows, in either table, agree on."""
-        result = np.full(len(self.event_names), absent)
+        result = np.full(len(self.event_names), _NOT_GIVEN)
         # Where each event's value came from, to quote in a conflict.
         sources, source_rows = np.full((2, len(result)), -1)
         located = self.roles.columns[role]
         for number, (table, column) in enumerate(located):
             is_outcome = role == "outcome"
             values = (
-                table.parse(column, self.cells.outcome) if is_outcome else self.times[id(column)]
+                table.parse(column, self._outcome_number, np.int64)
+                if is_outcome
+                else self.times[id(column)]
             )
             events = self.event_of_row[id(table)]
-            given = ~np.isnan(values) if is_outcome else values != NO_TIME
-            rows = np.flatnonzero(given & ~self.excluded[events])
+            rows = np.flatnonzero((values != _NOT_GIVEN) & ~self.excluded[events])
             firsts = rows[np.unique(events[rows], return_index=True)[1]]
             firsts = firsts[sources[events[firsts]] < 0]
             result[events[firsts]] = values[firsts]
             sources[events[firsts]], source_rows[events[firsts]] = number, firsts
-            for row in rows[values[rows] != result[events[rows]]][:1]:
+            if (clash := first_true(values[rows] != result[events[rows]])) is not None:
+                row = rows[clash]
                 name, earlier = self.event_names[events[row]], source_rows[events[row]]
                 other_table, other = located[sources[events[row]]]
                 table.refuse(
@@ -216,7 +238,7 @@ class _Reader:
                 )
         return result
 
-    def _check_join(self, forecasts: _Forecasts, outcomes: Floats) -> None:
+    def _check_join(self, forecasts: _Forecasts) -> None:
         table = self.roles.outcomes
         if table is None:
             return
@@ -241,8 +263,9 @@ class _Reader:
     def _required_times(self, role: str, scored: Ints) -> Ints | None:
         if not self.roles.columns[role]:
             return None
-        times = self._per_event(role, NO_TIME)
-        for event in scored[times[scored] == NO_TIME][:1]:
+        times = self._per_event(role)
+        if (undated := first_true(times[scored] == _NOT_GIVEN)) is not None:
+            event = scored[undated]
             name = self.event_names[event]
             table, column = self._listing(self.roles.columns[role], event)
             table.refuse(
@@ -296,14 +319,15 @@ class _Reader:
         if not len(forecasts.rows):
             return forecasts
         pairs, times = forecasts.events * len(names) + forecasts.authors, submitted[forecasts.rows]
-        rows = -forecasts.rows if self.layout.repeats == "first" else forecasts.rows
+        rows = -forecasts.rows if self.options.get("repeats") == "first" else forecasts.rows
         order = np.lexsort((rows, times, pairs))
         forecasts, pairs, times = forecasts.take(order), pairs[order], times[order]
         is_last = np.append(pairs[1:] != pairs[:-1], True)
         last = np.flatnonzero(is_last)[np.cumsum(is_last) - is_last]
         unordered = ~is_last & ((times == times[last]) | (times == NO_TIME))
         same = forecasts.reports == forecasts.reports[last]
-        for clash in np.flatnonzero(unordered & ~same)[: self.layout.repeats is None]:
+        clash = first_true(unordered & ~same)
+        if clash is not None and self.options.get("repeats") is None:
             one, other = sorted(forecasts.rows[[clash, last[clash]]])
             raise InputError(
                 f"{self.table.source}, {self.table.place(one)} and {self.table.place(other)}: "
@@ -317,13 +341,14 @@ class _Reader:
         return forecasts.take(is_last)
 
     def _in_order(
-        self, forecasts: _Forecasts, locks: Ints, resolutions: Ints, outcomes: Floats
+        self, forecasts: _Forecasts, locks: Ints, resolutions: Ints, outcomes: Ints
     ) -> Ints:
         """The scored events by lock and then id. Without ids their content breaks the tie."""
         events = np.unique(forecasts.events)
         keys: list[NDArray[Any]] = [events]
         if not self.roles.columns["event"]:
-            # Not the outcome first: the order of draws must not depend on what is still unknown.
+            # A number made from who said what, so that shuffling the rows changes nothing. The
+            # outcome breaks only the last tie: draws must not be ordered by what is still unknown.
             marks = np.sqrt(forecasts.authors + 2.0) * (1 + forecasts.reports)
             content = np.bincount(forecasts.events, marks)[events]
             keys = [outcomes[events], resolutions[events], content]

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from truecast.core.arrays import Floats, Ints
-from truecast.scoring import squared_loss
+from truecast.questions.question import Question
 
 #: Why a forecast can be left out. The keys are public, in the JSON.
 DROP_REASONS = {
@@ -25,7 +25,9 @@ DROP_REASONS = {
 class Record:
     source: str
     events: list[str]
-    outcomes: Floats
+    question: Question
+    #: Positions in the question's `outcomes`.
+    outcomes: Ints
     #: Never decreasing. An outcome is known at a lock only if it resolved strictly earlier.
     locks: Ints
     resolutions: Ints
@@ -51,7 +53,7 @@ class Record:
 
     @cached_property
     def losses(self) -> Floats:
-        losses: Floats = squared_loss(self.reports, self.outcomes[self.event_of])
+        losses: Floats = self.question.loss(self.reports, self.outcomes[self.event_of])
         return losses
 
     @cached_property

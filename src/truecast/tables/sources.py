@@ -1,26 +1,20 @@
-"""Opens CSV, Excel, Parquet, JSON Lines and data frames as a `Table`."""
+"""Opens a file or a data frame as a `Table`, with the reader that its kind needs."""
 
-import csv
 import io
-import json
 import math
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from itertools import chain, islice
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import charset_normalizer
-import numpy as np
-import pandas as pd
 
 from truecast.core.errors import InputError
-from truecast.core.extras import import_extra
 from truecast.core.progress import Progress, no_progress
-from truecast.tables import workbooks
-from truecast.tables.rows import HEADER_WITHIN, Builder, Row, RowReader, check_size
-from truecast.tables.table import Column, Table
+from truecast.tables import frames, json_lines, workbooks
+from truecast.tables.delimited import read_delimited
+from truecast.tables.rows import Expectations, PlacedRow, TextRows, in_batches, tabulate
+from truecast.tables.table import Table, as_text
 
 MAX_BYTES = 10**9
 MAX_WORKBOOK_BYTES = 10**8
@@ -28,169 +22,70 @@ MAX_WORKBOOK_BYTES = 10**8
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Opener(RowReader):
-    sheet: str | None = None
-    #: The option that names the sheet, for messages.
-    sheet_option: str = "--sheet"
-    progress: Progress = no_progress
+class Sheet(NamedTuple):
+    """Which sheet of a workbook to read, and the option that names it, for messages."""
 
-    def open(self, source: Any) -> Table:
-        is_path = isinstance(source, str | os.PathLike)
-        if self.sheet is not None and not (
-            is_path and Path(source).suffix.lower() in workbooks.SUFFIXES
-        ):
-            raise InputError(f"{self.sheet_option} applies only to an Excel or OpenDocument file")
-        try:
-            table = self._file(Path(source)) if is_path else _frame("the data frame", source)
-        except UnicodeError:
-            raise InputError(
-                f"{source} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8, "
-                "or give it the ending of its format, such as .xlsx or .parquet"
-            ) from None
-        except OSError as error:
-            raise InputError(f"cannot read {source}: {error.strerror or error}") from None
-        if not len(table):
-            raise InputError(f"{table.source} has no rows below its header")
-        return table
-
-    def _file(self, path: Path) -> Table:
-        suffix, size = path.suffix.lower(), path.stat().st_size
-        limit = MAX_WORKBOOK_BYTES if suffix in workbooks.SUFFIXES else MAX_BYTES
-        if size > limit:
-            raise InputError(
-                f"{path} is {size / 1e6:,.0f} MB, past the limit of {limit / 1e6:,.0f} MB. "
-                "Leave out unused columns, split it by period, or save it as Parquet"
-            )
-        if suffix in workbooks.SUFFIXES:
-            return self._workbook(path)
-        if suffix in {".parquet", ".pq"}:
-            return _parquet(path)
-        data = path.read_bytes()
-        # The library's own ranking goes by how natural the text looks, and garbles short UTF-8.
-        found = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-        encoding = min((match.encoding for match in found), key=_ENCODINGS.index, default="utf_8")
-        del found  # It holds decoded copies of the file.
-        lines = io.TextIOWrapper(io.BytesIO(data), encoding.replace("_8", "_8_sig"), newline="")
-        if suffix in {".jsonl", ".ndjson", ".json"}:
-            return _json_lines(str(path), lines)
-        return self._delimited(str(path), lines, len(data))
-
-    def _delimited(self, source: str, lines: "io.TextIOWrapper[io.BytesIO]", size: int) -> Table:
-        def tell(done: int) -> None:
-            self.progress("Reading", done, size)
-
-        top = list(islice(lines, HEADER_WITHIN))
-        # A comma comes last: in a tie it is more likely a decimal mark than the others are text.
-        delimiter = max(
-            "\t;,", key=lambda mark: self.find_header(list(_rows(source, top, mark)))[0]
-        )
-
-        rows = _rows(source, chain(top, lines), delimiter, whole=True)
-        table = self.tabulate(source, rows, "line", lambda: tell(lines.buffer.tell()))
-        tell(size)
-        return table
-
-    def _workbook(self, path: Path) -> Table:
-        name, cells = workbooks.read_sheet(path, self.sheet, self.sheet_option)
-        rows = ((n, list(map(_as_text, row))) for n, row in enumerate(cells, start=1))
-        return self.tabulate(f"{path}, sheet {name!r}", rows, "row")
+    name: str | None = None
+    option: str = "--sheet"
 
 
-def _rows(source: str, lines: Iterable[str], delimiter: str, whole: bool = False) -> Iterator[Row]:
-    ended, place = False, 1
-
-    def end() -> Iterator[str]:
-        nonlocal ended
-        ended = whole
-        yield from ()
-
-    reader = csv.reader(chain(lines, end()), delimiter=delimiter, skipinitialspace=True)
+def open_table(
+    source: Any, expected: Expectations, sheet: Sheet, progress: Progress = no_progress
+) -> Table:
+    """`source` is a path, or a pandas or polars frame."""
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
+    if sheet.name is not None and not (path and path.suffix.lower() in workbooks.SUFFIXES):
+        raise InputError(f"{sheet.option} applies only to an Excel or OpenDocument file")
     try:
-        for cells in reader:
-            if ended:  # Only inside quotes does the reader look past the last line for a row.
-                raise csv.Error("the file ends inside a value")
-            yield place, cells
-            place = reader.line_num + 1
-    except csv.Error as error:
+        if path:
+            table = _open_file(path, expected, sheet, progress)
+        else:
+            table = frames.read_frame("the data frame", source)
+    except UnicodeError:
         raise InputError(
-            f"{source}, line {place}: {error}. Look for a quotation mark that never closes"
+            f"{source} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8, "
+            "or give it the ending of its format, such as .xlsx or .parquet"
         ) from None
+    except OSError as error:
+        raise InputError(f"cannot read {source}: {error.strerror or error}") from None
+    if not len(table):
+        raise InputError(f"{table.source} has no rows below its header")
+    return table
 
 
-def _as_text(value: object) -> str:
-    """A typed cell, as it would be written in a CSV file. Spreadsheets hold the id 7 as 7.0."""
-    if isinstance(value, float | np.floating):
-        return str(value).removesuffix(".0") if value == value else ""
-    return "" if value is None else str(value)
-
-
-def _json_lines(source: str, lines: Iterable[str]) -> Table:
-    names: dict[str, None] = {}
-    records = []
-    for place, line in enumerate(lines, start=1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            record = None
-        if not isinstance(record, dict):
-            raise InputError(f"{source}, line {place}: JSON Lines needs one whole object per line")
-        names.update(dict.fromkeys(record))
-        records.append((place, [_as_text(record.get(name)) for name in names]))
-    if not names:
-        raise InputError(f"{source} is empty")
-    builder = Builder(source, list(names))
-    for place, cells in records:
-        builder.add([place], [cells + [""] * (len(names) - len(cells))])
-    return builder.table()
-
-
-def _parquet(path: Path) -> Table:
-    parquet = import_extra("pyarrow.parquet", "parquet")
-    try:
-        shape = parquet.read_metadata(path)
-        check_size(str(path), shape.num_rows, shape.num_columns)
-        return _frame(str(path), pd.read_parquet(path, dtype_backend="numpy_nullable"))
-    except parquet.core.pa.ArrowException as error:
-        raise InputError(f"{path} cannot be read as Parquet: {error}") from None
-
-
-def _frame(source: str, frame: Any) -> Table:
-    if hasattr(frame, "get_columns"):  # Polars. Its to_pandas would need pyarrow.
-        check_size(source, *frame.shape)
-        frame = pd.DataFrame(
-            {
-                series.name: series.to_numpy()
-                if series.dtype.is_float()
-                else pd.Series(series.to_list(), dtype=object)
-                for series in frame.get_columns()
-            }
-        )
-    if not isinstance(frame, pd.DataFrame):
+def _open_file(path: Path, expected: Expectations, sheet: Sheet, progress: Progress) -> Table:
+    suffix, size = path.suffix.lower(), path.stat().st_size
+    limit = MAX_WORKBOOK_BYTES if suffix in workbooks.SUFFIXES else MAX_BYTES
+    if size > limit:
         raise InputError(
-            f"expected a path, or a pandas or polars DataFrame, not {type(frame).__name__}"
+            f"{path} is {size / 1e6:,.0f} MB, past the limit of {limit / 1e6:,.0f} MB. "
+            "Leave out unused columns, split it by period, or save it as Parquet"
         )
-    check_size(source, *frame.shape)
-    if all(name is not None and name not in frame.columns for name in frame.index.names):
-        frame = frame.reset_index()
-    columns = []
-    for name, series in frame.items():
-        try:
-            codes, distinct = pd.factorize(series.array, use_na_sentinel=False)
-        except (TypeError, NotImplementedError):  # Lists or dicts, in a column nobody can use.
-            codes, distinct = pd.factorize(series.map(str).array)
-        absent = pd.isna(distinct)
-        texts = ["" if gap else _as_text(x) for x, gap in zip(distinct, absent, strict=True)]
-        columns.append(Column.of(str(name), texts, codes))
-    table = Table(source, columns, np.arange(1, len(frame) + 1), unit="row")
-    return _without_blank_rows(table)
+    if suffix in workbooks.SUFFIXES:
+        return tabulate(_workbook_rows(path, sheet), expected)
+    if suffix in frames.PARQUET_SUFFIXES:
+        return frames.read_parquet(path)
+    data = path.read_bytes()
+    lines = io.TextIOWrapper(io.BytesIO(data), _encoding(data), newline="")
+    if suffix in json_lines.SUFFIXES:
+        return json_lines.read_json_lines(str(path), lines)
+
+    def batches() -> Iterator[list[PlacedRow]]:
+        for batch in in_batches(read_delimited(str(path), lines, expected.names)):
+            yield batch
+            progress("Reading", lines.buffer.tell(), len(data))
+
+    return tabulate(TextRows(str(path), "line", batches()), expected)
 
 
-def _without_blank_rows(table: Table) -> Table:
-    filled = np.zeros(len(table), dtype=bool)
-    for column in table.columns:
-        filled |= (np.asarray(column.texts) != "")[column.codes]
-    columns = [column._replace(codes=column.codes[filled]) for column in table.columns]
-    return replace(table, columns=columns, places=table.places[filled])
+def _workbook_rows(path: Path, sheet: Sheet) -> TextRows:
+    name, cells = workbooks.read_sheet(path, sheet.name, sheet.option)
+    rows = ((place, list(map(as_text, row))) for place, row in enumerate(cells, start=1))
+    return TextRows(f"{path}, sheet {name!r}", "row", in_batches(rows))
+
+
+def _encoding(data: bytes) -> str:
+    # The library's own ranking goes by how natural the text looks, and garbles short UTF-8.
+    found = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    encoding = min((match.encoding for match in found), key=_ENCODINGS.index, default="utf_8")
+    return "utf_8_sig" if encoding == "utf_8" else encoding

@@ -89,12 +89,26 @@ class Table:
         """Refuse one of a column's distinct texts, at the place where it first appears."""
         self.refuse(int(np.argmax(column.codes == code)), column, problem)
 
-    def parse(self, column: Column, parser: Callable[[str], float]) -> NDArray[np.float64]:
+    def parse(
+        self, column: Column, parser: Callable[[str], Any], dtype: type = float
+    ) -> NDArray[Any]:
         """Each row's value. The parser's `InputError` gets the place put in front."""
-        values = np.empty(len(column.texts))
+        values: NDArray[Any] = np.empty(len(column.texts), dtype)
         for code, text in enumerate(column.texts):
             try:
                 values[code] = parser(text)
             except InputError as error:
                 self.refuse_text(code, column, str(error))
         return values[column.codes]
+
+
+def first_true(flags: NDArray[np.bool_]) -> int | None:
+    """The position of the first fault, for a message about it."""
+    return int(flags.argmax()) if flags.any() else None
+
+
+def as_text(value: object) -> str:
+    """A typed cell, as it would be written in a CSV file. Spreadsheets hold the id 7 as 7.0."""
+    if isinstance(value, float | np.floating):
+        return str(value).removesuffix(".0") if value == value else ""
+    return "" if value is None else str(value)

@@ -12,10 +12,11 @@ from dateutil import parser
 
 from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
-from truecast.tables.cells import CellReader, plain_number
-from truecast.tables.table import Column, Table
+from truecast.core.text import plain_number
+from truecast.tables.cells import CellReader
+from truecast.tables.options import DateOrder
+from truecast.tables.table import Column, Table, first_true
 
-DateOrder: TypeAlias = Literal["day-first", "month-first"]
 NO_TIME = np.iinfo(np.int64).min
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d(?::?\d\d)?)?)?")
@@ -76,7 +77,7 @@ class TimeReader:
                     table.refuse_text(code, column, problem)
         texts = np.asarray(column.texts, dtype=object)[standard]
         parsed = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
-        for position in np.flatnonzero(parsed.isna())[:1]:
+        if (position := first_true(parsed.isna())) is not None:
             table.refuse_text(standard[position], column, _unreadable(texts[position]))
         values[standard] = parsed.as_unit("us").asi8
         return values[column.codes]
@@ -106,9 +107,8 @@ def _evident_order(table: Table, columns: Sequence[Column]) -> DateOrder:
     leading, short_years = set(), set()
     for column in columns:
         for code, text in enumerate(column.texts):
-            if text[4:5] != "-" or not text[:4].isdigit():
-                if not (match := _DAY_AND_MONTH.search(text)):
-                    continue
+            starts_with_year = text[4:5] == "-" and text[:4].isdigit()
+            if not starts_with_year and (match := _DAY_AND_MONTH.search(text)):
                 first, second = int(match[1]), int(match[3])
                 if len(match[4]) == 2 and int(match[4]) <= 31:
                     leading.add(first)

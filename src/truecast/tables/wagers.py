@@ -1,19 +1,18 @@
-"""One event's reports and wagers, and their payouts in whole cents."""
+"""A table of one event's reports and wagers."""
 
-import math
 import re
-from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from truecast.core.errors import InputError
-from truecast.scoring import squared_loss
-from truecast.tables.cells import VOID, CellReader
+from truecast.questions.yes_no import YES_NO
+from truecast.tables.cells import CellReader
 from truecast.tables.names import number_names
-from truecast.tables.sources import Opener
-from truecast.tables.table import Column, Table
-from truecast.wagering import payout
+from truecast.tables.rows import Expectations
+from truecast.tables.sources import Sheet, open_table
+from truecast.tables.table import Column, Table, first_true
 
 MAX_WAGER = 10**11
 
@@ -24,15 +23,14 @@ _AMOUNT = re.compile(
 )
 
 
-class Entry(NamedTuple):
-    forecaster: str
-    report: float
-    #: In cents.
-    wager: int
-    payout: int
+class WagerTable(NamedTuple):
+    outcome: str
+    forecasters: list[str]
+    reports: list[float]
+    cents: list[int]
 
 
-def _cents(text: str) -> float:
+def _cents(text: str) -> int:
     bare = text.strip("$€£ \xa0")
     if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", bare):
         raise InputError(
@@ -48,19 +46,7 @@ def _cents(text: str) -> float:
     return 100 * whole + int((match["cents"] or "0").ljust(2, "0"))
 
 
-def whole_cent_payouts(wagers: list[int], losses: list[Fraction]) -> list[int]:
-    """Exact payouts, rounded down; the odd cents go to the largest remainders, earliest first."""
-    pot = sum(wagers)
-    mean_loss = sum(map(Fraction.__mul__, losses, wagers), Fraction()) / (pot or 1)
-    exact = [payout(wager, loss, mean_loss) for wager, loss in zip(wagers, losses, strict=True)]
-    paid = [math.floor(amount) for amount in exact]
-    by_remainder = sorted(range(len(paid)), key=lambda i: paid[i] - exact[i])
-    for i in by_remainder[: pot - sum(paid)]:
-        paid[i] += 1
-    return paid
-
-
-def settle_wagers(
+def read_wagers(
     source: Any,
     *,
     outcome: str | None,
@@ -69,24 +55,19 @@ def settle_wagers(
     wager: str,
     percent: bool,
     sheet: str | None,
-) -> tuple[float, list[Entry]]:
-    """The outcome, and everyone's payout. A void event returns the wagers."""
+) -> WagerTable:
     expected = [forecaster, probability or "probability", "report", wager]
-    table = Opener(expected, sheet=sheet).open(source)
-    cells = CellReader(percent=percent, takes_options=False)
+    table = open_table(source, Expectations(expected), Sheet(sheet))
+    cells = CellReader({"percent": percent}, suggests_options=False)
     result = _outcome(table, outcome, cells)
     people = table.require(forecaster, "--forecaster")
     reported = table.find("report") if probability is None else None
     reported = reported or table.require(probability or "probability", "--probability")
     reports = table.parse(reported, cells.probability)
-    for row in np.flatnonzero(np.isnan(reports))[:1]:
+    if (row := first_true(np.isnan(reports))) is not None:
         table.refuse(row, reported, "there is no report. Fill it in, or delete the row")
-    wagers = table.parse(table.require(wager, "--wager"), _cents).astype(int).tolist()
-    names, paid = _names(table, people), wagers
-    if result != VOID:
-        losses = [squared_loss(Fraction(str(report)), int(result)) for report in reports]
-        paid = whole_cent_payouts(wagers, losses)
-    return result, list(map(Entry, names, reports.tolist(), wagers, paid))
+    cents = table.parse(table.require(wager, "--wager"), _cents, np.int64)
+    return WagerTable(result, _names(table, people), reports.tolist(), cents.tolist())
 
 
 def _names(table: Table, column: Column) -> list[str]:
@@ -102,11 +83,12 @@ def _names(table: Table, column: Column) -> list[str]:
     return [names[number] for number in first_rows]
 
 
-def _outcome(table: Table, given: str | None, cells: CellReader) -> float:
-    values = [] if given is None else [cells.outcome(given.strip())]
+def _outcome(table: Table, given: str | None, cells: CellReader) -> str:
+    read = partial(cells.outcome, YES_NO)
+    values = [] if given is None else [read(given.strip())]
     if column := table.find("outcome"):
-        values += table.parse(column, cells.outcome).tolist()
-    known = {value for value in values if not math.isnan(value)}
+        values += table.parse(column, read, object).tolist()
+    known = {value for value in values if value is not None}
     if len(known) != 1:
         problem = "more than one outcome is given" if known else "the outcome is not given"
         raise InputError(f"{table.source}: {problem}. Give one, with --outcome yes, no or void")

@@ -38,8 +38,9 @@ def read_sheet(path: Path, wanted: str | None, option: str) -> tuple[str, list[l
         values += [""] * (width - len(values))
     # A cell merged down several rows belongs to each. One merged across is usually a title.
     for (top, left), (bottom, right) in sheets[name].merged_cell_ranges or ():
-        for values in cells[top + 1 : bottom + 1] if left == right < width else ():
-            values[left] = cells[top][left]
+        if left == right < width:
+            for values in cells[top + 1 : bottom + 1]:
+                values[left] = cells[top][left]
     return name, cells
 
 

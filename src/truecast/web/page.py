@@ -7,17 +7,20 @@ from typing import Annotated, Any
 
 import numpy as np
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from truecast.core.errors import InputError
-from truecast.programme import pool_grids, queries, tokens
-from truecast.programme.entries import digest
-from truecast.programme.programme import Programme
-from truecast.programme.store import StorageError
+from truecast.programme import clock, commands, pool_grids, queries
+from truecast.programme.database import StorageError
+from truecast.programme.log.hashes import digest
+from truecast.programme.tokens import OPERATOR, Holder
+from truecast.questions.yes_no import YES_NO
 from truecast.reporting import figures
 from truecast.reporting.pages import render
-from truecast.tables.cells import typed_probability
-from truecast.web.api import explain, status_of
+from truecast.web.guard import ReceivedAt
+from truecast.web.refusals import explain, status_of
+from truecast.web.service import Served, Service
 
 router = APIRouter()
 
@@ -30,47 +33,48 @@ def _form_key(token: str) -> str:
     return digest(f"form {token}")
 
 
+def _forecaster(holder: Holder | None) -> Holder | None:
+    """The operator's token signs nobody in."""
+    return holder if holder and holder.name != OPERATOR else None
+
+
 class Page:
-    def __init__(self, programme: Programme) -> None:
-        self.programme, self._ledger = programme, programme._ledger
+    def __init__(self, service: Service) -> None:
+        self._store, self._tokens = service.store, service.tokens
         # Browsers share cookies between ports, so each pool names its own.
-        self.cookie = "truecast-" + next(self._ledger.rows(0, 1))[1][:12]
+        self.cookie = "truecast-" + self._store.log.entry(1).hash[:12]
         self._drawing = threading.Lock()
         self._picture: tuple[Any, bytes] = None, b""
 
     def token(self, request: Request) -> str:
         return request.cookies.get(self.cookie, "")
 
-    def forecaster(self, token: str) -> tokens.Holder | None:
-        """The operator's token signs nobody in."""
-        holder = tokens.holder_of(self._ledger, token)
-        return holder if holder and holder.name != tokens.OPERATOR else None
-
     def show(self, request: Request, problem: str = "", status: int = 200) -> Response:
-        holder = self.forecaster(self.token(request))
-        name = holder.name if holder else None
-        with self._ledger.reading() as state:
+        holder = _forecaster(self._tokens.last_known_holder_of(self.token(request)))
+        with self._store.reading() as state:
             resolved = (event for event in reversed(state.events.values()) if event.outcome)
             shown = [*state.unresolved.values(), *islice(resolved, _RESOLVED_SHOWN)]
             hidden = len(state.events) - len(shown)
             note = f"{hidden:,} earlier events are in the log." if hidden else ""
-            standings, recent = (
-                queries.standings(state),
-                queries.history(state, name) if name else [],
-            )
+            standings, recent, stakes = queries.standings(state), [], []
+            if holder:
+                recent = queries.history(state, holder.name)["events"]
+                own = queries.stakes(state, holder.name, clock.now(), holder.hidden_until)
+                stakes = own["events"]
             context = {
-                "hiring": state.hiring,
+                "hiring": state.mechanism.hires,
                 "has_history": bool(state.settled),
-                "events": pool_grids.events_grid(list(map(queries.event, shown)), note),
-                "stakes": self.programme._stakes(holder)["events"] if holder else [],
+                "events": pool_grids.events_grid(list(map(queries.event_row, shown)), note),
             }
         html = render(
+            "truecast.web",
             "programme.html",
-            title=self._ledger.path.stem,
+            title=self._store.database.path.stem,
             pool=standings,
             standings=pool_grids.standings_grid(standings["forecasters"]),
             recent=pool_grids.history_grid(recent[::-1], "Why your weight moved lately"),
-            name=name,
+            stakes=stakes,
+            name=holder and holder.name,
             form_key=_form_key(self.token(request)),
             problem=problem,
             prospect=pool_grids.prospect,
@@ -79,8 +83,11 @@ class Page:
         )
         return HTMLResponse(html, status)
 
+    async def refuse(self, request: Request, problem: str, status: int) -> Response:
+        return await run_in_threadpool(self.show, request, problem, status)
+
     def picture(self) -> bytes:
-        with self._ledger.reading() as state:
+        with self._store.reading() as state:
             if not state.settled:
                 raise HTTPException(404, "no event has resolved yet")
             now = state.settled, state.credit.weights()[:, 0].round(6).tolist()
@@ -119,11 +126,11 @@ def weights(page: _Page) -> Response:
 
 
 @router.post("/sign-in")
-def sign_in(request: Request, page: _Page, token: _Field = "") -> Response:
+async def sign_in(request: Request, service: Served, page: _Page, token: _Field = "") -> Response:
     if request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin"):
-        return page.show(request, "Sign in from this page.", 403)
-    if not page.forecaster(token.strip()):
-        return page.show(request, "That is not a forecaster's current token.", 401)
+        return await page.refuse(request, "Sign in from this page.", 403)
+    if not _forecaster(await service.file_work.run(service.tokens.holder_of, token.strip())):
+        return await page.refuse(request, "That is not a forecaster's current token.", 401)
     response, secure = _home(), request.url.scheme == "https"
     response.set_cookie(page.cookie, token.strip(), httponly=True, samesite="lax", secure=secure)
     return response
@@ -137,16 +144,25 @@ def sign_out(page: _Page) -> Response:
 
 
 @router.post("/report")
-def report(
-    request: Request, page: _Page, event: _Field = "", probability: _Field = "", key: _Field = ""
+async def report(
+    request: Request,
+    service: Served,
+    page: _Page,
+    received_at: ReceivedAt,
+    event: _Field = "",
+    probability: _Field = "",
+    key: _Field = "",
 ) -> Response:
     token = page.token(request)
-    if not (holder := page.forecaster(token)):
-        return page.show(request, "Sign in to report.", 401)
-    if not hmac.compare_digest(key.encode(), _form_key(token).encode()):
-        return page.show(request, "That form was out of date. Nothing was recorded.", 403)
     try:
-        page.programme.report(event, holder.name, typed_probability(probability))
+        holder = _forecaster(await service.reports.run(service.tokens.holder_of, token))
+        if not holder:
+            return await page.refuse(request, "Sign in to report.", 401)
+        if not hmac.compare_digest(key.encode(), _form_key(token).encode()):
+            problem = "That form was out of date. Nothing was recorded."
+            return await page.refuse(request, problem, 403)
+        said = event, holder.name, YES_NO.read_report(probability)
+        await service.reports.run(commands.report, service.store, *said, received_at)
     except (InputError, StorageError) as error:
-        return page.show(request, f"Sorry: {explain(error)}.", status_of(error))
+        return await page.refuse(request, f"Sorry: {explain(error)}.", status_of(error))
     return _home()

@@ -1,0 +1,41 @@
+"""WSU as a literal wager. With one event at a time and everyone present, it is WSU."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from truecast.core.arrays import Floats, Ints
+from truecast.mechanisms.credit import Credit
+from truecast.mechanisms.mechanism import Draw, Mechanism, Offer, Slate, shares
+from truecast.mechanisms.terms import Figures
+from truecast.mechanisms.wagering import Wagers
+
+
+def stake_fraction(eta: float, unsettled: float) -> float:
+    """`unsettled` counts the slate too, so no slate stakes over half of anyone's credit."""
+    return min(eta, 1 / (2 * unsettled))
+
+
+class Blending(Mechanism):
+    terms_type = Wagers
+    hires = False
+
+    def chances(self, weights: Floats, present: Ints) -> Floats:
+        return shares(weights, present)
+
+    def offers(self, credit: Credit, slate: Slate, draw: Draw) -> dict[Any, Offer]:
+        fraction = stake_fraction(self.tuner.blend_rates.eta, credit.unsettled + len(slate))
+        weights = credit.weights()
+        return {
+            event: Offer(Wagers(present, fraction), self.chances(weights, present)[:, 0])
+            for event, present in slate.items()
+        }
+
+    def warnings_about(self, recent: Sequence[Figures]) -> list[str]:
+        capped = [figures["fraction"] < self.tuner.blend_rates.eta for figures in recent]
+        if sum(capped) < 3 or not capped[-1]:
+            return []
+        return [
+            f"With so many events unsettled, {sum(capped)} of the last {len(capped)} locks staked "
+            "less than η, so early events count for more than late ones. A pool like this one "
+            f"would suit {self.tuner.rule.name}:eta={recent[-1]['fraction']:.2g}."
+        ]

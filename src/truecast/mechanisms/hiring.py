@@ -1,0 +1,91 @@
+"""A truthful bandit rule, whose hire posts what a loss of 1 would cost as a bond."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from truecast.core.arrays import Floats, Ints
+from truecast.kernels.formula import Round
+from truecast.kernels.weights import explore
+from truecast.mechanisms.credit import Credit
+from truecast.mechanisms.escrow import Deposit
+from truecast.mechanisms.mechanism import Draw, Mechanism, Offer, Slate, mean_chances, shares
+from truecast.mechanisms.terms import Figures, Terms
+
+MAX_BOND = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Bonds(Terms):
+    """Each hire forfeits their loss times their bond, and those present divide the forfeits."""
+
+    #: The positions hired, [hire, replicate]. Nobody is hired twice for one event.
+    hires: Ints
+    #: Of each hire's free credit, [hire, replicate].
+    fractions: Floats
+    #: Each position's part of the forfeits, [position, replicate].
+    division: Floats
+
+    @property
+    def hired(self) -> list[int]:
+        positions: list[int] = self.hires[:, 0].tolist()
+        return positions
+
+    def deposit(self, free: Floats, free_before_slate: Floats) -> Deposit:
+        replicates = free.shape[1]
+        cells = (self.present[self.hires] * replicates + np.arange(replicates)).ravel()
+        return Deposit(cells, self.fractions.ravel() * free.ravel()[cells])
+
+    def payouts(self, deposited: Floats, losses: Floats | None) -> Floats:
+        bonds = deposited.reshape(self.hires.shape)
+        loss = 0.0 if losses is None else losses[self.hires]
+        paid: Floats = self.division * (loss * bonds).sum(axis=0)
+        paid[self.hires, np.arange(paid.shape[1])] += (1 - loss) * bonds
+        return paid
+
+    def figures(self) -> Figures:
+        fractions, division = self.fractions[:, 0], self.division[:, 0]
+        return {"fractions": fractions.tolist(), "division": division.tolist()}
+
+    @classmethod
+    def from_figures(cls, present: Ints, hired: Sequence[int], figures: Figures) -> Self:
+        parts = hired, figures["fractions"], figures["division"]
+        return cls(present, *(np.array(part)[:, None] for part in parts))
+
+
+class Hiring(Mechanism):
+    """Hires one forecaster for each event. A lone forecaster posts no bond."""
+
+    terms_type = Bonds
+    hires = True
+
+    def chances(self, weights: Floats, present: Ints) -> Floats:
+        return self._explored(shares(weights, present))
+
+    def offers(self, credit: Credit, slate: Slate, draw: Draw) -> dict[Any, Offer]:
+        weights = credit.weights()  # Posting a bond does not change them.
+        return {event: self._offer(weights, present, draw) for event, present in slate.items()}
+
+    def _explored(self, held: Floats) -> Floats:
+        chances: Floats = explore(held, len(held), self.tuner.rates(len(held)).gamma)
+        return chances
+
+    def _offer(self, weights: Floats, present: Ints, draw: Draw) -> Offer:
+        assert self.tuner.rule.bond_formulas
+        bond, claim = self.tuner.rule.bond_formulas
+        held, replicates = shares(weights, present), np.arange(weights.shape[1])
+        chances = self._explored(held)
+        hire = draw(chances)
+        claims = np.array(claim(held))
+        claims[hire, replicates] = 0
+        total = claims.sum(axis=0)
+        fraction = np.zeros_like(total)
+        if len(present) > 1:
+            # Overlapping events have no round number, so a bond may not depend on one.
+            now = Round(0, len(present), *self.tuner.rates(len(present)))
+            rate, _, _ = bond(held[hire, replicates], total, now)
+            fraction = np.minimum(rate * total, MAX_BOND)
+        claims /= np.where(total > 0, total, 1)
+        return Offer(Bonds(present, hire[None], fraction[None], claims), mean_chances(chances))

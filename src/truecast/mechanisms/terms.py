@@ -1,0 +1,42 @@
+"""What is agreed about an event before its outcome is known: who stakes what, and how it pays."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
+
+from truecast.core.arrays import Floats, Ints
+from truecast.mechanisms.escrow import Deposit
+
+#: The numbers that define one replicate's terms, as JSON.
+Figures: TypeAlias = Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Terms(ABC):
+    """They hold fractions, not amounts, so that they still apply after a correction."""
+
+    #: The numbers of those who can win or lose.
+    present: Ints
+
+    @property
+    def hired(self) -> list[int]:
+        """The positions of the hires in the first replicate. Empty if everyone is heard."""
+        return []
+
+    @abstractmethod
+    def deposit(self, free: Floats, free_before_slate: Floats) -> Deposit:
+        """What is to be taken from free credit until the event resolves."""
+
+    @abstractmethod
+    def payouts(self, deposited: Floats, losses: Floats | None) -> Floats:
+        """How the deposit is paid out, as [position, replicate]. No losses means a void event."""
+
+    @abstractmethod
+    def figures(self) -> Figures:
+        """What must be recorded, besides who is present and who is hired."""
+
+    @classmethod
+    @abstractmethod
+    def from_figures(cls, present: Ints, hired: Sequence[int], figures: Figures) -> Self:
+        """The terms that were recorded."""

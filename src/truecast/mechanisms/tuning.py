@@ -1,0 +1,52 @@
+"""A rule's rates on a real calendar, where the number of forecasters changes between events."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from truecast.learners.registry import ChosenRule
+from truecast.learners.rule import Rates
+
+#: Chosen on four public data sets: the textbook √(ln K/T) barely moves weights at real horizons.
+DEFAULT_ETA = 0.25
+
+
+class Tuner:
+    """A hiring rule is tuned for the horizon and for those present. A blend takes one η."""
+
+    def __init__(self, chosen: ChosenRule, horizon: int, blend_eta: float = DEFAULT_ETA) -> None:
+        self.rule, self._given = chosen
+        self._horizon, self._blend_eta = horizon, blend_eta
+        self._known: dict[int, Rates] = {}
+
+    @cached_property
+    def blend_rates(self) -> Rates:
+        """A rule with no tuning sets its own η, round by round, unless it was given one."""
+        return self.rule.override(Rates(self._blend_eta if self.rule.tuning else 0.0), self._given)
+
+    def rates(self, n_present: int) -> Rates:
+        if not self.rule.bandit:
+            return self.blend_rates
+        if n_present < 2:
+            return Rates()
+        if n_present not in self._known:
+            self._known[n_present] = self.rule.rates(
+                n_present, self._valid_horizon(n_present), self._given
+            )
+        return self._known[n_present]
+
+    def warnings(self, attendances: Iterable[int]) -> list[str]:
+        """About events with these numbers present. Raises if the rates are invalid for one."""
+        longest = self._horizon
+        for n_present in attendances:
+            self.rates(n_present)
+            if self.rule.bandit and n_present > 1 and self.rule.unset_rates(self._given):
+                longest = max(longest, self._valid_horizon(n_present))
+        if longest == self._horizon:
+            return []
+        return [
+            f"{self.rule.name}: a horizon of {self._horizon:,} is too short for its tuning to be "
+            f"valid, so it is tuned for up to {longest:,} events."
+        ]
+
+    def _valid_horizon(self, n_present: int) -> int:
+        return max(self._horizon, self.rule.shortest_horizon(n_present))

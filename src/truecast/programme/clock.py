@@ -1,0 +1,32 @@
+"""Times as the log writes them."""
+
+from datetime import UTC, datetime, timedelta
+
+from truecast.core.errors import InputError
+
+
+def stamp(moment: datetime | str) -> str:
+    """A time in the one spelling whose alphabetical order is its order in time."""
+    try:
+        parsed = datetime.fromisoformat(moment.strip()) if isinstance(moment, str) else moment
+        in_utc = parsed.replace(tzinfo=parsed.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError, AttributeError, TypeError):
+        raise InputError(
+            f"{moment!r} is not a time like 2027-03-14T18:30+01:00. With no zone, it means UTC"
+        ) from None
+    return in_utc.isoformat(timespec="microseconds").replace("+00:00", "Z")
+
+
+def now() -> str:
+    return stamp(datetime.now(UTC))
+
+
+def strictly_after(previous: str, time: str) -> str:
+    """`time`, unless the clock stood still or went back."""
+    if time > previous:
+        return time
+    return stamp(datetime.fromisoformat(previous) + timedelta(microseconds=1))
+
+
+def seconds_between(earlier: str, later: str) -> float:
+    return (datetime.fromisoformat(later) - datetime.fromisoformat(earlier)).total_seconds()

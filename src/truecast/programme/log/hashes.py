@@ -1,0 +1,22 @@
+"""The one spelling of JSON that the log allows, and the hashes that are made from it."""
+
+import hashlib
+import hmac
+import json
+from typing import Any
+
+from truecast.programme.log.entries import Opening
+
+
+def canonical(value: Any) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def commitment(event: str, forecaster: str, opening: Opening) -> str:
+    """Binds a report without showing it. Unsalted, it would fall to 101 guesses."""
+    message = canonical([event, forecaster, opening.report]).encode()
+    return hmac.digest(bytes.fromhex(opening.salt), message, "sha256").hex()

@@ -1,0 +1,75 @@
+"""A copy of the state in the pool's file, so that opening a pool need not replay its whole log.
+
+It is only a cache, and its layout is no stored format.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from truecast.programme.log.hashes import digest
+from truecast.programme.state import Chain, Event, PoolState, Seal, Settlement
+from truecast.questions.registry import question_from_dict, question_to_dict
+
+#: Entries between one snapshot and the next.
+EVERY = 1000
+
+_PLAIN = (
+    "entries",
+    "head",
+    "time",
+    "format",
+    "learner",
+    "horizon",
+    "settled",
+    "trail",
+    "trail_stride",
+)
+#: Only the very code that wrote a snapshot trusts it. A version number could be left unchanged.
+_CODE = digest(
+    "".join(path.read_text("utf-8") for path in sorted(Path(__file__).parent.parent.rglob("*.py")))
+)
+
+
+def dump(state: PoolState) -> tuple[str, str]:
+    """The checksum and the text."""
+    saved = {
+        **{name: getattr(state, name) for name in _PLAIN},
+        "names": state.names,
+        "events": [
+            vars(event) | {"question": question_to_dict(event.question)}
+            for event in state.events.values()
+        ],
+        "chains": state.chains,
+        "credit": state.credit.to_dict(),
+        "recent_lock_figures": list(state.recent_lock_figures),
+        "settlements": list(state.settlements),
+    }
+    text = json.dumps(saved, separators=(",", ":"))
+    return digest(_CODE + text), text
+
+
+def load(checksum: str, text: str) -> PoolState | None:
+    """None if it is damaged, or was written by other code."""
+    if checksum != digest(_CODE + text):
+        return None
+    saved, state = json.loads(text), PoolState()
+    vars(state).update({name: saved[name] for name in _PLAIN})
+    state.enrol(saved["names"])
+    for fields in saved["events"]:
+        state.add_event(_event(fields))
+    state.chains = list(map(Chain._make, saved["chains"]))
+    state.credit.restore(saved["credit"], state.mechanism.terms_type)
+    state.recent_lock_figures.extend(saved["recent_lock_figures"])
+    state.settlements.extend(map(Settlement._make, saved["settlements"]))
+    return state
+
+
+def _event(fields: dict[str, Any]) -> Event:
+    """Puts back the types that JSON does not have."""
+    event = Event(**fields)
+    event.question = question_from_dict(fields["question"])
+    event.available = None if event.available is None else tuple(event.available)
+    event.hires = tuple(event.hires)
+    event.seals = {name: Seal._make(seal) for name, seal in event.seals.items()}
+    return event

@@ -1,0 +1,74 @@
+"""The log as rows of the database: writing an entry, and reading entries back checked."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from truecast.core.errors import InputError
+from truecast.programme.database import Database, StoredEntry
+from truecast.programme.log.entries import Action, Corrected, Entry, Reported
+from truecast.programme.log.hashes import canonical, digest
+from truecast.programme.log.registry import read_entry, write_entry
+
+#: Rows in one read. It is small, so that other threads and processes get a turn in a long replay.
+_PAGE = 64
+
+
+def as_row(action: Action, secret: Any, number: int, previous: str, time: str) -> StoredEntry:
+    body = write_entry(action, number, previous, time)
+    text = canonical(body)
+    return StoredEntry(number, body["action"], text, digest(text), secret and canonical(secret))
+
+
+class StoredLog:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def length(self) -> int:
+        return self._database.execute("SELECT max(number) FROM entries")[0][0] or 0
+
+    def hash_at(self, number: int) -> str | None:
+        rows = self._database.execute("SELECT hash FROM entries WHERE number = ?", number)
+        return rows[0][0] if rows else None
+
+    def rows(self, after: int, until: int) -> Iterator[StoredEntry]:
+        for first in range(after, until, _PAGE):
+            yield from self._select("number > ? AND number <= ?", first, min(first + _PAGE, until))
+
+    def entries(self, after: int, until: int, head: str | None) -> Iterator[Entry]:
+        return self.checked(self.rows(after, until), after, head)
+
+    def entry(self, number: int) -> Entry:
+        return next(self.entries(number - 1, number, None))
+
+    def checked(self, rows: Iterable[StoredEntry], after: int, head: str | None) -> Iterator[Entry]:
+        """Against their hashes, and against `head` if the one before them is known."""
+        for number, row in enumerate(rows, start=after + 1):
+            body = json.loads(row.body) if digest(row.body) == row.hash else {}
+            if body.get("number") != number or head not in (None, body["previous"]):
+                raise self.damage(number)
+            head = row.hash
+            yield read_entry(body, row.hash, row.secret)
+
+    def damage(self, number: int) -> InputError:
+        return InputError(f"{self._database.path} is damaged at entry {number}. Restore a backup")
+
+    def final_outcomes(self, until: int) -> dict[str, str]:
+        """Of the events that have been corrected."""
+        actions = (
+            entry.action for entry in self._some("action = 'correct' AND number <= ?", until)
+        )
+        return {each.event: each.outcome for each in actions if isinstance(each, Corrected)}
+
+    def reports_since(self, after: int) -> list[tuple[str, str]]:
+        """When each was received, and when it was written."""
+        entries = self._some("action = 'report' AND number > ?", after)
+        return [(e.action.received_at, e.time) for e in entries if isinstance(e.action, Reported)]
+
+    def _some(self, condition: str, *arguments: object) -> Iterator[Entry]:
+        for row in self._select(condition, *arguments):
+            yield from self.checked([row], row.number - 1, None)
+
+    def _select(self, condition: str, *arguments: object) -> list[StoredEntry]:
+        query = f"SELECT * FROM entries WHERE {condition} ORDER BY number"
+        return list(map(StoredEntry._make, self._database.execute(query, *arguments)))

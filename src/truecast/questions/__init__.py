@@ -1,0 +1,1 @@
+"""The kinds of question: one file for each, listed in `registry`."""

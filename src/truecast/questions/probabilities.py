@@ -1,0 +1,38 @@
+"""A probability as people write it: 0.7, 0,7 or 70%. Every kind of report is made of these."""
+
+from decimal import Decimal
+
+from truecast.core.errors import InputError
+from truecast.core.text import plain_number
+
+
+class NotANumber(InputError):
+    """The text is not written like a probability at all."""
+
+
+class OutOfRange(InputError):
+    """The number is too large or too small."""
+
+
+class LooksLikePercent(OutOfRange):
+    """A bare number is above 1 and at most 100."""
+
+
+def written_number(text: str) -> str | None:
+    """The number in the text, without any per cent sign."""
+    return plain_number(text.removesuffix("%").rstrip())
+
+
+def read_probability(text: str, percent: bool = False) -> float:
+    """With `percent`, a bare number runs from 0 to 100."""
+    number = written_number(text)
+    if number is None:
+        raise NotANumber(f"{text!r} is not a probability, such as 0.7 or 70%")
+    in_percent = percent or text.endswith("%")
+    # In decimal, so that 62.6% is exactly the float 0.626.
+    value = float(Decimal(number).scaleb(-2) if in_percent else number)
+    if 0 <= value <= 1:
+        return value
+    if not in_percent and 1 < value <= 100:
+        raise LooksLikePercent(f"{text} is above 1, outside [0, 1]")
+    raise OutOfRange(f"{text} is outside {'0 to 100 percent' if in_percent else '[0, 1]'}")

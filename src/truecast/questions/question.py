@@ -1,0 +1,65 @@
+"""What a kind of question must say: how its reports and outcomes are read, blended and scored."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypeAlias
+
+from truecast.core.arrays import Floats
+from truecast.core.errors import InputError
+
+#: What one forecaster says about one event, in a form that JSON can hold. Its question decides it.
+Report: TypeAlias = Any
+
+#: The outcome of an event that was called off. It scores nobody, whatever the question.
+VOID = "void"
+_VOID_SPELLINGS = {VOID, "voided", "annulled", "cancelled", "canceled", "ambiguous"}
+
+
+class UnknownOutcome(InputError):
+    """The text names none of the question's outcomes."""
+
+
+@dataclass(frozen=True)
+class Question(ABC):
+    """One event's kind, with anything particular to the event as the subclass's fields."""
+
+    kind: ClassVar[str]
+
+    @property
+    @abstractmethod
+    def outcomes(self) -> tuple[str, ...]:
+        """The names of what can happen. Arrays hold an outcome as its position here."""
+
+    @abstractmethod
+    def outcome_named(self, word: str) -> str | None:
+        """The outcome that a word in lower case stands for, if any."""
+
+    @abstractmethod
+    def read_report(self, text: str) -> Report:
+        """A report as it is typed in a shell or a form."""
+
+    @abstractmethod
+    def checked_report(self, name: str, value: object) -> Report:
+        """A report from Python or JSON. An error calls it `name`."""
+
+    @abstractmethod
+    def blend(self, weights: Floats, reports: Floats) -> Report:
+        """One forecast from several reports, given weights that sum to 1."""
+
+    @abstractmethod
+    def loss(self, reports: Any, outcomes: Any) -> Any:
+        """Strictly proper, and in [0, 1]. It takes one report and outcome, or arrays of them."""
+
+    def read_outcome(self, text: str) -> str:
+        """One of `outcomes`, or `VOID`. Tables and live pools both read outcomes here."""
+        word = text.strip().casefold()
+        if outcome := self.outcome_named(word):
+            return outcome
+        if word in _VOID_SPELLINGS:
+            return VOID
+        choices = ", ".join(sorted(self.outcomes, reverse=True))
+        raise UnknownOutcome(f"the outcome must be {choices} or {VOID}, not {text!r:.60}")
+
+    def loss_if(self, reports: Any, outcome: str) -> Any:
+        """The loss, for an outcome given by its name."""
+        return self.loss(reports, self.outcomes.index(outcome))

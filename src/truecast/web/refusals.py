@@ -1,0 +1,54 @@
+"""How an error is answered, and how OpenAPI describes that."""
+
+import logging
+from typing import Any
+
+from fastapi import Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+
+from truecast.programme.database import StorageError
+from truecast.programme.decisions import Conflict, Unknown
+from truecast.questions.question import UnknownOutcome
+
+_STATUSES = {Unknown: 404, Conflict: 409, UnknownOutcome: 422, StorageError: 503}
+_MEANINGS = {
+    400: "The input cannot be used, or the log does not verify.",
+    401: "The token is missing, wrong or replaced.",
+    403: "The token is someone else's.",
+    404: "There is no such event or forecaster.",
+    409: "The action conflicts with what the log holds.",
+    413: "The body is too large.",
+    422: "A field is missing, unknown or not valid.",
+    503: "The pool's file could not be used. It is safe to try again.",
+}
+
+
+class Refusal(BaseModel):
+    detail: str
+
+
+def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """For a route's `responses`."""
+    return {status: {"model": Refusal, "description": _MEANINGS[status]} for status in statuses}
+
+
+def status_of(error: Exception) -> int:
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
+
+
+def explain(error: Exception) -> str:
+    """A storage error names the server's files, so only the server's log has it in full."""
+    if isinstance(error, StorageError):
+        logging.getLogger("uvicorn.error").error("%s", error)
+        return f"the pool's file could not be used ({error.__cause__}). It is safe to try again"
+    return str(error)
+
+
+async def refuse(request: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, RequestValidationError):
+        # The default answer repeats the input, and cannot be written if that holds a NaN.
+        problems = (f"{each['loc'][-1]!a}: {each['msg']}" for each in error.errors())
+        return JSONResponse({"detail": "; ".join(problems)}, 422)
+    return JSONResponse({"detail": explain(error)}, status_of(error))
