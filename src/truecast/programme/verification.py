@@ -165,6 +165,8 @@ def _compare(body: Body, entry: Entry, decided: Action | None) -> None:
     if decided is None:
         raise InputError("the entry repeats what was already done")
     expected = FORMATS[entry.format].write(decided)
+    if body == expected | {key: body[key] for key in ENVELOPE}:
+        return
     if strays := body.keys() - expected.keys() - set(ENVELOPE):
         raise InputError(f"in format {entry.format}, such an entry has no key {min(strays)!r:.80}")
     # A wrong hire makes its terms wrong too, so it is the fault to name.
