@@ -1,13 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-oldest lint bench
 
 demo: .venv/has-core
 	$(BIN)/truecast backtest --example --report demo.html
 
 test: .venv/has-test
 	$(BIN)/pytest -q -n 2
+
+# Each library at its lower bound in pyproject.toml, in an environment of its own.
+test-oldest: .venv/has-core
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .cache/oldest
+	$(BIN)/uv pip compile --quiet --python .cache/oldest --resolution lowest-direct pyproject.toml \
+		--extra parquet --extra serve --extra cluster --extra river > .cache/oldest/bounds.txt
+	$(BIN)/uv pip install --quiet --python .cache/oldest -c .cache/oldest/bounds.txt --editable ".[test]"
+	.cache/oldest/bin/pytest -q -n 2
 
 lint: .venv/has-lint .venv/has-test
 	$(BIN)/ruff check .

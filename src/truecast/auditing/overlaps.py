@@ -1,4 +1,4 @@
-"""Where to look for lies to a pool: overlapping, correlated events, with absences."""
+"""Where to look for lies to a mechanism: overlapping, correlated events, with absences."""
 
 import copy
 from collections.abc import Callable

@@ -1,1 +1,1 @@
-"""Drives the pool over a record of past forecasts, and says what that shows."""
+"""Plays the mechanisms over a record of past forecasts, and says what that shows."""

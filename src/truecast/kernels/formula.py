@@ -1,7 +1,7 @@
 """The vocabulary in which a rule is written once and then runs in three ways.
 
 A `@formula` is ordinary arithmetic on one replicate. Called from Python it works on floats and
-NumPy arrays, which is how the pool uses it. Compiled, it works on floats for the step-by-step
+NumPy arrays, which is how the mechanisms use it. Compiled, it works on floats for the step-by-step
 learners, and on vectors of replicates for the simulator (see `lanes`). So a formula chooses with
 `where`, never with `if`, on anything that can differ between replicates.
 

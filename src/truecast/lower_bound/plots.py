@@ -87,7 +87,7 @@ def terms(runs: Sequence[Run]) -> Figure:
 def regret_against_horizon(runs: Sequence[Run], best: Sequence[BestTuning]) -> Figure:
     points: dict[str, Sequence[Any]] = {
         **_by_tuning(runs),
-        **({"best valid tuning": best} if best else {}),
+        **({"tuned to these sequences": best} if best else {}),
     }
     everything = [each.horizon for own in points.values() for each in own]
     span = np.geomspace(max(100, min(everything) / 2), max(everything) * 2, 40).astype(int).tolist()
