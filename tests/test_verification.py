@@ -130,6 +130,10 @@ def test_chains_cannot_be_announced_to_suit_the_draws(tmp_path, monkeypatch):
     [
         ("secret = replace(secret, '0.123456', '0.9')", "sealed report by 'a' on 'h'"),
         ("secret = '\"00\"' WHERE number = 1", "secret of the chain"),
+        ("secret = NULL", "secret of the chain"),
+        ("secret = '[0.1' WHERE action = 'report'", "sealed report in entry"),
+        ("number = 72 WHERE number = (SELECT max(number) FROM entries)", "damaged at entry"),
+        ("body = x'ff' WHERE number = 3", "damaged at entry 3"),
         ("body = replace(body, ':', ';') WHERE action = 'correct'", "damaged at entry"),
     ],
 )
@@ -139,6 +143,14 @@ def test_damage_to_a_pools_own_file(tmp_path, damage, message):
         db.executescript(f"DROP TRIGGER never_edited; UPDATE entries SET {damage}")
     with pytest.raises(tc.InputError, match=message):
         tc.Programme.load(tmp_path / "p").verify()
+
+
+def test_damage_to_a_secret_that_is_no_longer_needed_stops_nothing(tmp_path):
+    _, head = make_log(tmp_path, "wsu")
+    with closing(sqlite3.connect(tmp_path / "p")) as db:
+        damage = "UPDATE entries SET secret = CAST(x'ff' AS TEXT) WHERE number = 4"
+        db.executescript(f"DROP TRIGGER never_edited; {damage}")
+    assert tc.Programme.load(tmp_path / "p").verify()["head"] == head
 
 
 def test_a_cached_state_that_disagrees_with_the_log(tmp_path):

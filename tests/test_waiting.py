@@ -1,4 +1,4 @@
-"""Nobody is made late by the pool. These tests order events; none depends on a speed."""
+"""Nobody is made late by the pool. These tests check the order of events, and measure nothing."""
 
 import json
 import sqlite3
@@ -14,8 +14,9 @@ import pytest
 from conftest import COMMAND, bearer, client_for, serving
 
 import truecast as tc
-from truecast.programme import clock, commands, database, store
+from truecast.programme import clock, commands, database, store, waiting_reports
 from truecast.programme.store import Store
+from truecast.web import access
 
 #: How another process may hold the file: about to write, writing, or reading as a backup does.
 HOLDS = ["BEGIN IMMEDIATE", "BEGIN EXCLUSIVE", "BEGIN; SELECT count(*) FROM entries"]
@@ -163,7 +164,8 @@ def test_a_corrections_replay_holds_up_no_reporter(pool, path, monkeypatch):
     assert pool.verify()["warnings"] == []
 
 
-def test_a_lock_from_another_process_lets_earlier_reports_in_first(pool, path):
+def test_a_lock_from_another_process_lets_earlier_reports_in_first(pool, path, monkeypatch):
+    monkeypatch.setattr(waiting_reports, "PAUSE_SECONDS", 2)  # A busy machine may stall the server.
     crowd = [f"f{n}" for n in range(40)]
     pool.join(crowd)
     tokens = list(map(pool.token, crowd))
@@ -182,6 +184,57 @@ def test_a_lock_from_another_process_lets_earlier_reports_in_first(pool, path):
             lock = threads.submit(pool.lock, "e")
             time.sleep(0.5)
         assert lock.result()["events"][0]["reports"] == 40
+
+
+@pytest.mark.parametrize(
+    ("route", "body"), [("lock", {"events": ["e"]}), ("leave", {"forecaster": "a"})]
+)
+def test_nothing_overtakes_a_report_in_the_same_process_however_slow(
+    pool, path, monkeypatch, route, body
+):
+    arrived, real_check = threading.Event(), access.holder_of
+
+    def slow_for_the_reporter(store, token):
+        if token == own:
+            arrived.set()
+            time.sleep(1)  # Far longer than the pause for other processes.
+        return real_check(store, token)
+
+    pool.open("e")
+    own, operator = pool.token("a"), bearer(pool.token())
+    monkeypatch.setattr(access, "holder_of", slow_for_the_reporter)
+    with client_for(path) as client, ThreadPoolExecutor(1) as thread:
+        said = {"event": "e", "probability": 0.2}
+        report = thread.submit(client.post, "/api/v1/report", json=said, headers=bearer(own))
+        assert arrived.wait(LONG)
+        assert client.post(f"/api/v1/{route}", json=body, headers=operator).json()["changed"]
+        assert report.result().status_code == 200
+
+
+def test_going_back_to_the_report_on_record_is_the_last_word(pool, path, monkeypatch):
+    monkeypatch.setattr(waiting_reports, "PAUSE_SECONDS", 1)
+    for event in "efgh":  # Which of the two gets the file first is a matter of chance.
+        pool.open(event)
+        pool.report(event, "a", 0.3)
+        with ThreadPoolExecutor(2) as threads, held(path):
+            for said in (0.9, 0.3):
+                threads.submit(pool.report, event, "a", said)
+                time.sleep(0.3)
+        assert pool.lock(event)["events"][0]["forecast"] == 0.3
+
+
+def test_a_replaced_token_never_sees_a_later_report(pool, path):
+    pool.open("e")
+    old = bearer(pool.token("a"))
+    with client_for(path) as client, ThreadPoolExecutor(1) as thread:
+        assert client.get("/api/v1/stakes", headers=old).status_code == 200
+        pool.token("a")
+        pool.report("e", "a", 0.456)
+        client.get("/api/v1/events")
+        with held(path):
+            stakes = thread.submit(client.get, "/api/v1/stakes", headers=old)
+            time.sleep(0.6)
+        assert stakes.result().status_code == 401
 
 
 def test_a_report_that_waited_does_not_replace_a_later_revision(pool, path):

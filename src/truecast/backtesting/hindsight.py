@@ -1,6 +1,6 @@
 """What could have been scored by someone who knew every outcome in advance.
 
-Both benchmarks treat absences as the mechanisms do, by spreading the absentees' weight evenly. So the
+Both benchmarks treat absences as a pool does, by spreading the absentees' weight evenly. So the
 best forecaster is stood in for by the plain mean, and every figure covers the same events.
 """
 

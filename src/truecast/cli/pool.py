@@ -1,13 +1,14 @@
 """`truecast pool ...`."""
 
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from truecast.cli.shared import Json, count, new_app, option, print_json
+from truecast.programme import clock
 
 if TYPE_CHECKING:
     from truecast.programme.programme import Programme
@@ -122,11 +123,15 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Make or revise a report."""
+    received_at = clock.now()  # Before the imports, which take long enough to miss a deadline.
+
+    from truecast.programme import commands
+    from truecast.programme.store import Store
     from truecast.questions.yes_no import YES_NO
 
     said = YES_NO.read_report(probability)
-    with _load(pool) as programme:
-        result = programme.report(event, name, said)
+    with closing(Store(pool)) as store:
+        result = commands.report(store, event, name, said, received_at)
     _finish(result, as_json, f"{name} reports {said:g} on {event}.")
 
 

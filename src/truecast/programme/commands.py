@@ -16,7 +16,11 @@ from truecast.programme.results import EventReceipt, Receipt, SlateReceipt
 from truecast.programme.state import Event, PoolState
 from truecast.programme.store import Draft, Store
 from truecast.programme.stored_log import as_row
-from truecast.programme.waiting_reports import let_waiting_reports_in
+from truecast.programme.waiting_reports import (
+    let_waiting_reports_in,
+    pause_for_other_processes,
+    was_just_held,
+)
 from truecast.questions.question import Report
 from truecast.questions.yes_no import YES_NO
 
@@ -53,6 +57,7 @@ def join(store: Store, forecasters: Sequence[str]) -> Receipt:
 
 
 def leave(store: Store, forecaster: str) -> Receipt:
+    let_waiting_reports_in(store)
     with store.writing(needs_credit=False) as state:
         return _commit(store, state, _drafts(decisions.leave(state, forecaster)))
 
@@ -93,6 +98,15 @@ def _next_link(state: PoolState) -> str:
 
 def report(store: Store, event: str, forecaster: str, given: object, received_at: str) -> Receipt:
     """It is judged by when it was received, however long it then waits for the file."""
+    receipt = _report(store, event, forecaster, given, received_at)
+    if not receipt["changed"] and was_just_held(store):
+        # A repeat leaves no entry, so an earlier report that is still waiting would replace it.
+        pause_for_other_processes()
+        return _report(store, event, forecaster, given, received_at)
+    return receipt
+
+
+def _report(store: Store, event: str, forecaster: str, given: object, received_at: str) -> Receipt:
     with store.writing(needs_credit=False) as state:
         found, name = find_event(state, event), find_forecaster(state, forecaster)
         said = found.question.checked_report("the probability", given)

@@ -83,7 +83,7 @@ class Database:
     """Safe to share between threads, and with other processes that have the same file open."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path)
+        self.path, self.real_path = Path(path), Path(path).resolve()
         #: Held throughout a transaction. It also guards whatever is kept in step with the file.
         self.lock = threading.RLock()
         self._is_set_up = False
@@ -93,6 +93,8 @@ class Database:
             raise InputError(f"there is no pool at {path}. Make one with `truecast pool create`")
         with self._explained():
             self._connection = connect(self.path, "rw")
+        # Damaged text is then caught by its hash, where it matters, and stops nothing else.
+        self._connection.text_factory = lambda stored: stored.decode(errors="replace")
         try:
             # A held file is checked on first use, so that opening it cannot make a report late.
             with suppress(FileHeld), self.transaction("read", patience=0):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self, TypeAlias
 
 from truecast.files.outputs import check_writable, write_csv
-from truecast.programme import clock, commands, exports, queries, verification
+from truecast.programme import clock, commands, exports, queries, tokens, verification
 from truecast.programme.results import (
     EventReceipt,
     Events,
@@ -21,7 +21,7 @@ from truecast.programme.results import (
     Verified,
 )
 from truecast.programme.store import Store
-from truecast.programme.tokens import Tokens
+from truecast.programme.waiting_reports import report_in_flight
 
 DEFAULT_HORIZON = 1000
 
@@ -148,7 +148,8 @@ class Programme:
         Returns:
             The receipt.
         """
-        return commands.report(self._store, event, forecaster, probability, clock.now())
+        with report_in_flight(self._store) as received_at:
+            return commands.report(self._store, event, forecaster, probability, received_at)
 
     def lock(self, *events: str | Iterable[str]) -> SlateReceipt:
         """Reveal the reports and publish the forecasts.
@@ -220,7 +221,7 @@ class Programme:
         Returns:
             The token. Only its hash is stored, so it cannot be shown again.
         """
-        return Tokens(self._store).issue(forecaster)
+        return tokens.issue(self._store, forecaster)
 
     def export(self, path: _Path) -> Exported:
         """Write the locked reports as CSV, for `backtest`.

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from truecast.programme.log.hashes import digest
-from truecast.programme.state import Chain, Event, PoolState, Seal, Settlement
+from truecast.programme.sealed import Chain, Seal
+from truecast.programme.state import Event, PoolState, Settlement
 from truecast.questions.registry import question_from_dict, question_to_dict
 
 #: Entries between one snapshot and the next.
@@ -25,7 +26,8 @@ _PLAIN = (
     "trail",
     "trail_stride",
 )
-#: Only the very code that wrote a snapshot trusts it. A version number could be left unchanged.
+#: Only the very code that wrote a snapshot trusts it, so that no change to the state can forget to
+#: raise a version number.
 _CODE = digest(
     "".join(path.read_text("utf-8") for path in sorted(Path(__file__).parent.parent.rglob("*.py")))
 )

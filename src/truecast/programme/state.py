@@ -1,6 +1,5 @@
 """What the log amounts to. It applies recorded terms, and chooses none."""
 
-import json
 from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -25,11 +24,11 @@ from truecast.programme.log.entries import (
     Left,
     Locked,
     Opened,
-    Opening,
     Renewed,
     Reported,
     Resolved,
 )
+from truecast.programme.sealed import Chain, Seal
 from truecast.questions.question import VOID, Question, Report
 
 Status: TypeAlias = Literal["open", "locked", "resolved"]
@@ -37,30 +36,6 @@ Status: TypeAlias = Literal["open", "locked", "resolved"]
 RECENT_SETTLEMENTS = 20
 _TRAIL_SAMPLES = 120
 _RECENT_LOCKS = 10
-
-
-class Seal(NamedTuple):
-    """A forecaster's latest report on an open event."""
-
-    entry: int
-    commitment: str
-    received_at: str
-    #: As in `Entry`.
-    secret: str | None
-
-    def opening(self) -> Opening:
-        return Opening(*json.loads(self.secret or "null"))
-
-
-class Chain(NamedTuple):
-    #: The entry that announced it.
-    entry: int
-    last_link: str
-    links_left: int
-    secret: str | None
-
-    def seed(self) -> str:
-        return str(json.loads(self.secret or "null"))
 
 
 @dataclass

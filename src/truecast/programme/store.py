@@ -30,12 +30,25 @@ class Draft(NamedTuple):
     secret: Any = None
 
 
+class Holder(NamedTuple):
+    name: str
+    #: Sealed reports up to this entry are not shown to the token.
+    hidden_until: int
+
+
 class Store:
-    """A caller that reads no amount of credit says so, and then never waits for a replay."""
+    """An open pool: its file, its log, and the state and tokens that were last read from them.
+
+    A caller that passes `needs_credit=False` reads no amount of credit, and so does not wait for
+    the replay after a correction.
+    """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.database = Database(path)
         self.log = StoredLog(self.database)
+        #: By the hash of their token. They are never older than the state.
+        self.holders: dict[str, Holder] = {}
+        self._data_version: int | None = None
         self._state: PoolState | None = None
         self._rebuilding = threading.Lock()
         #: The entry up to which the file's snapshot is known to be of use.
@@ -49,11 +62,15 @@ class Store:
         with self.database.transaction("read"):
             self._follow(_MOST_TO_FOLLOW)
 
+    def glance(self) -> None:
+        """`catch_up`, unless another process is holding the file."""
+        with suppress(FileHeld), self.database.transaction("read", GLANCE_SECONDS):
+            self.catch_up()
+
     @contextmanager
     def reading(self, *, needs_credit: bool = True) -> Iterator[PoolState]:
         """While another process holds the file, this is the state as it was last seen."""
-        with suppress(FileHeld), self.database.transaction("read", GLANCE_SECONDS):
-            self.catch_up()
+        self.glance()
         while True:
             with self.database.lock:
                 if state := self._usable(needs_credit):
@@ -88,6 +105,14 @@ class Store:
         # Read back from their text, so that this state is the one that a replay would reach.
         self._apply(state, self.log.checked(rows, state.entries, state.head))
 
+    def replace_token(self, hashed: str, holder: Holder) -> None:
+        """Commits the transaction of `writing`."""
+        row = holder.name, hashed, holder.hidden_until
+        self.database.execute("REPLACE INTO tokens VALUES (?, ?, ?)", *row)
+        holders = self._read_holders()
+        self.database.commit()
+        self.holders = holders
+
     def recompute_credit(self) -> None:
         """After a correction, so that the next caller need not. A failure here loses nothing."""
         with suppress(StorageError):
@@ -108,7 +133,15 @@ class Store:
             return None
         return self._state
 
+    def _read_holders(self) -> dict[str, Holder]:
+        rows = self.database.execute("SELECT hash, holder, hidden_until FROM tokens")
+        return {hashed: Holder(name, hidden_until) for hashed, name, hidden_until in rows}
+
     def _follow(self, most: float) -> None:
+        # It changes whenever another connection commits.
+        ((version,),) = self.database.execute("PRAGMA data_version")
+        if version != self._data_version:
+            self.holders, self._data_version = self._read_holders(), version
         if (state := self._state) is None:
             return
         last, is_same_log = self.log.length(), self.log.hash_at(state.entries) == state.head
@@ -131,9 +164,10 @@ class Store:
                     return
                 is_outdated = self._state is not None
             saved = None if is_outdated else self._load_snapshot()
-            snapshot_at, state = saved.entries if saved else 0, saved or self.replayed()
+            state = saved or self.replayed()
             with self.database.transaction("read"):
-                self._state, self._snapshot_at = state, snapshot_at
+                self._state = state
+                self._snapshot_at = saved.entries if saved else 0
                 self._follow(math.inf)
 
     def _load_snapshot(self) -> PoolState | None:

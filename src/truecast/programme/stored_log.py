@@ -45,7 +45,8 @@ class StoredLog:
         """Against their hashes, and against `head` if the one before them is known."""
         for number, row in enumerate(rows, start=after + 1):
             body = json.loads(row.body) if digest(row.body) == row.hash else {}
-            if body.get("number") != number or head not in (None, body["previous"]):
+            in_place = number == row.number == body.get("number")
+            if not in_place or head not in (None, body["previous"]):
                 raise self.damage(number)
             head = row.hash
             yield read_entry(body, row.hash, row.secret)
@@ -70,5 +71,6 @@ class StoredLog:
             yield from self.checked([row], row.number - 1, None)
 
     def _select(self, condition: str, *arguments: object) -> list[StoredEntry]:
-        query = f"SELECT * FROM entries WHERE {condition} ORDER BY number"
+        columns = "number, action, CAST(body AS TEXT), hash, CAST(secret AS TEXT)"
+        query = f"SELECT {columns} FROM entries WHERE {condition} ORDER BY number"
         return list(map(StoredEntry._make, self._database.execute(query, *arguments)))

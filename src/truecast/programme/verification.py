@@ -32,6 +32,7 @@ from truecast.programme.log.entries import (
 from truecast.programme.log.hashes import canonical, commitment, digest
 from truecast.programme.log.registry import ENVELOPE, FORMATS, read_entry
 from truecast.programme.results import Verified
+from truecast.programme.sealed import DamagedSecret
 from truecast.programme.state import PoolState, replay
 from truecast.programme.store import Store
 
@@ -55,6 +56,15 @@ def verify_store(store: Store, head: str | None) -> Verified:
     verified, state = _verify(log_lines(store.log, until), head)
     if not _same(cached_credit, state.credit.to_dict()):
         raise Unverified("the file's snapshot disagrees with its log")
+    try:
+        _check_secrets(store, state)
+    except DamagedSecret as error:
+        raise Unverified(str(error)) from None
+    return verified
+
+
+def _check_secrets(store: Store, state: PoolState) -> None:
+    """`state` comes from the public log, so each secret is fetched from the file."""
     for chain in state.chains:
         seed = chain._replace(secret=store.log.entry(chain.entry).secret).seed()
         if draws.hashed(seed, chain.links_left) != chain.last_link:
@@ -64,7 +74,6 @@ def verify_store(store: Store, head: str | None) -> Verified:
             opening = seal._replace(secret=store.log.entry(seal.entry).secret).opening()
             if commitment(event.name, name, opening) != seal.commitment:
                 raise Unverified(f"the sealed report by {name!r} on {event.name!r} is damaged")
-    return verified
 
 
 def _verify(lines: Iterable[str], head: str | None) -> tuple[Verified, PoolState]:

@@ -3,10 +3,10 @@
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
-from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from truecast.programme.tokens import OPERATOR, Holder
+from truecast.programme.store import Holder
+from truecast.programme.tokens import OPERATOR, holder_of, last_known_holder_of
 from truecast.web.service import Queue, Served, Service
 
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
@@ -19,7 +19,7 @@ def _unauthorised(problem: str) -> HTTPException:
 async def _checked_in_file(service: Service, bearer: _Bearer, queue: Queue) -> Holder:
     if bearer is None:
         raise _unauthorised("this needs a token: send Authorization: Bearer TOKEN")
-    holder = await queue.run(service.tokens.holder_of, bearer.credentials)
+    holder = await queue.run(holder_of, service.store, bearer.credentials)
     if holder is None:
         raise _unauthorised("this token is wrong, or has been replaced")
     return holder
@@ -29,7 +29,9 @@ async def _holder(request: Request, service: Served, bearer: _Bearer) -> Holder:
     """Only a read may rest on memory. An unknown token could be new, so the file decides."""
     known = None
     if bearer and request.method == "GET":
-        known = await run_in_threadpool(service.tokens.last_known_holder_of, bearer.credentials)
+        known = await service.quick_reads.run(
+            last_known_holder_of, service.store, bearer.credentials
+        )
     return known or await _checked_in_file(service, bearer, service.file_work)
 
 

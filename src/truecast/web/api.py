@@ -5,16 +5,15 @@ from collections.abc import AsyncIterator
 from itertools import islice
 from typing import Any
 
-from fastapi import APIRouter, Depends, HTTPException, Response
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import StreamingResponse
 
 from truecast.files.outputs import csv_to
-from truecast.programme import clock, commands, exports, queries, results, verification
+from truecast.programme import clock, commands, exports, queries, results, tokens, verification
 from truecast.web import access, bodies
 from truecast.web.access import Anyone, Forecaster, Reporter, subject
-from truecast.web.guard import ReceivedAt
 from truecast.web.refusals import refusals
-from truecast.web.service import Served
+from truecast.web.service import ReportRoute, Served
 
 router = APIRouter(responses=refusals(400, 401, 503))
 
@@ -37,9 +36,12 @@ def standings(service: Served) -> results.Standings:
 
 
 @router.get("/events", **_PUBLIC)
-def events(service: Served) -> results.Events:
-    with service.store.reading(needs_credit=False) as state:
-        return queries.events(state)
+async def events(service: Served) -> results.Events:
+    def read() -> results.Events:
+        with service.store.reading(needs_credit=False) as state:
+            return queries.events(state)
+
+    return await service.quick_reads.run(read)
 
 
 @router.get(
@@ -57,14 +59,25 @@ async def log(service: Served) -> Response:
     return StreamingResponse(pages(), media_type=_LOG_TYPE)
 
 
-@router.post("/report", tags=["forecaster"], responses=refusals(*_WITH_BODY, 404, 409))
 async def report(
-    service: Served, holder: Reporter, body: bodies.Report, received_at: ReceivedAt
+    service: Served, holder: Reporter, body: bodies.Report, request: Request
 ) -> results.Receipt:
     """Make or revise your own report. It is in time if the request arrives by the deadline."""
     subject(holder, body.forecaster)
     said = body.event, holder.name, body.probability
-    return await service.reports.run(commands.report, service.store, *said, received_at)
+    return await service.reports.run(
+        commands.report, service.store, *said, request.state.received_at
+    )
+
+
+router.add_api_route(
+    "/report",
+    report,
+    methods=["POST"],
+    tags=["forecaster"],
+    responses=refusals(*_WITH_BODY, 404, 409),
+    route_class_override=ReportRoute,
+)
 
 
 @router.get("/stakes", tags=["forecaster"], responses=refusals(403, 422))
@@ -89,7 +102,7 @@ async def history(
 async def token(service: Served, holder: Anyone, body: bodies.Token) -> results.NewToken:
     """Replace your own token. The operator may name a forecaster."""
     name = subject(holder, body.forecaster)
-    issued = await service.file_work.run(service.tokens.issue, name, holder)
+    issued = await service.file_work.run(tokens.issue, service.store, name, holder)
     return {"forecaster": name, "token": issued}
 
 

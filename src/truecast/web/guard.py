@@ -1,13 +1,8 @@
-"""Around every request: refuses a large body, notes when it arrived, and sets the headers."""
+"""Around every request: refuses a large body, and sets the headers."""
 
-from typing import Annotated
-
-from fastapi import Depends, Request
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-
-from truecast.programme import clock
 
 MAX_BODY_BYTES = 64 * 1024
 _HEADERS = {
@@ -35,8 +30,6 @@ class Guard:
                 message = await receive()
                 received += len(message.get("body", b""))
                 if received <= MAX_BODY_BYTES:
-                    # At its last byte, or a client could start in time and answer after the event.
-                    scope.setdefault("state", {})["received_at"] = clock.now()
                     return message
             raise HTTPException(413, f"a body can be at most {MAX_BODY_BYTES:,} bytes")
 
@@ -46,11 +39,3 @@ class Guard:
             await send(message)
 
         return await self._app(scope, counted, with_headers)
-
-
-async def _received_at(request: Request) -> str:
-    # A request with no body to read has no note.
-    return getattr(request.state, "received_at", None) or clock.now()
-
-
-ReceivedAt = Annotated[str, Depends(_received_at)]

@@ -14,13 +14,13 @@ from truecast.core.errors import InputError
 from truecast.programme import clock, commands, pool_grids, queries
 from truecast.programme.database import StorageError
 from truecast.programme.log.hashes import digest
-from truecast.programme.tokens import OPERATOR, Holder
+from truecast.programme.store import Holder
+from truecast.programme.tokens import OPERATOR, holder_of, last_known_holder_of
 from truecast.questions.yes_no import YES_NO
 from truecast.reporting import figures
 from truecast.reporting.pages import render
-from truecast.web.guard import ReceivedAt
 from truecast.web.refusals import explain, status_of
-from truecast.web.service import Served, Service
+from truecast.web.service import ReportRoute, Served, Service
 
 router = APIRouter()
 
@@ -40,7 +40,7 @@ def _forecaster(holder: Holder | None) -> Holder | None:
 
 class Page:
     def __init__(self, service: Service) -> None:
-        self._store, self._tokens = service.store, service.tokens
+        self._store = service.store
         # Browsers share cookies between ports, so each pool names its own.
         self.cookie = "truecast-" + self._store.log.entry(1).hash[:12]
         self._drawing = threading.Lock()
@@ -50,7 +50,7 @@ class Page:
         return request.cookies.get(self.cookie, "")
 
     def show(self, request: Request, problem: str = "", status: int = 200) -> Response:
-        holder = _forecaster(self._tokens.last_known_holder_of(self.token(request)))
+        holder = _forecaster(last_known_holder_of(self._store, self.token(request)))
         with self._store.reading() as state:
             resolved = (event for event in reversed(state.events.values()) if event.outcome)
             shown = [*state.unresolved.values(), *islice(resolved, _RESOLVED_SHOWN)]
@@ -129,7 +129,7 @@ def weights(page: _Page) -> Response:
 async def sign_in(request: Request, service: Served, page: _Page, token: _Field = "") -> Response:
     if request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin"):
         return await page.refuse(request, "Sign in from this page.", 403)
-    if not _forecaster(await service.file_work.run(service.tokens.holder_of, token.strip())):
+    if not _forecaster(await service.file_work.run(holder_of, service.store, token.strip())):
         return await page.refuse(request, "That is not a forecaster's current token.", 401)
     response, secure = _home(), request.url.scheme == "https"
     response.set_cookie(page.cookie, token.strip(), httponly=True, samesite="lax", secure=secure)
@@ -143,26 +143,27 @@ def sign_out(page: _Page) -> Response:
     return response
 
 
-@router.post("/report")
 async def report(
     request: Request,
     service: Served,
     page: _Page,
-    received_at: ReceivedAt,
     event: _Field = "",
     probability: _Field = "",
     key: _Field = "",
 ) -> Response:
     token = page.token(request)
     try:
-        holder = _forecaster(await service.reports.run(service.tokens.holder_of, token))
+        holder = _forecaster(await service.reports.run(holder_of, service.store, token))
         if not holder:
             return await page.refuse(request, "Sign in to report.", 401)
         if not hmac.compare_digest(key.encode(), _form_key(token).encode()):
             problem = "That form was out of date. Nothing was recorded."
             return await page.refuse(request, problem, 403)
         said = event, holder.name, YES_NO.read_report(probability)
-        await service.reports.run(commands.report, service.store, *said, received_at)
+        await service.reports.run(commands.report, service.store, *said, request.state.received_at)
     except (InputError, StorageError) as error:
         return await page.refuse(request, f"Sorry: {explain(error)}.", status_of(error))
     return _home()
+
+
+router.add_api_route("/report", report, methods=["POST"], route_class_override=ReportRoute)

@@ -1,18 +1,21 @@
-"""The pool that is being served, and the threads on which requests wait for its file.
+"""The pool that is being served, and the threads on which requests wait for it.
 
-The event loop never waits for the file. Reads that are answered from memory use the framework's
-own threads, which nothing here can tie up.
+The event loop never waits. Each kind of wait has threads of its own, so that it cannot use up
+another's. Reads that show credit may wait for a replay, and use the framework's threads.
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from typing import Annotated, ParamSpec, TypeVar
+from contextlib import suppress
+from typing import Annotated, Any, ParamSpec, TypeVar
 
-from fastapi import Depends, Request
+from fastapi import Depends, Request, Response
+from fastapi.routing import APIRoute
+from starlette.requests import ClientDisconnect
 
 from truecast.programme.store import Store
-from truecast.programme.tokens import Tokens
+from truecast.programme.waiting_reports import report_in_flight
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -35,14 +38,16 @@ class Queue:
 
 class Service:
     def __init__(self, store: Store) -> None:
-        self.store, self.tokens = store, Tokens(store)
+        self.store = store
         #: Reports have a queue to themselves, with one thread so that they keep their order.
         self.reports = Queue(1)
         #: For everything else that needs the file.
         self.file_work = Queue(32)
+        #: For reads that wait neither for the file nor for a replay.
+        self.quick_reads = Queue(4)
         # A damaged log is refused now, and the first read has something in memory to answer from.
         with store.reading():
-            self.tokens.refresh()
+            pass
 
 
 async def _service(request: Request) -> Service:
@@ -51,3 +56,19 @@ async def _service(request: Request) -> Service:
 
 
 Served = Annotated[Service, Depends(_service)]
+
+
+class ReportRoute(APIRoute):
+    """Notes a report's arrival before anything, even its token, can make it wait."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def noted(request: Request) -> Response:
+            # It arrives with its last byte. Otherwise one could start in time and finish later.
+            with suppress(ClientDisconnect):  # The handler refuses a body that was cut short.
+                await request.body()
+            with report_in_flight(request.app.state.service.store) as request.state.received_at:
+                return await handle(request)
+
+        return noted
