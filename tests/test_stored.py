@@ -104,6 +104,7 @@ def test_pickled_learners_resume(stored):
     for case in json.loads(stored.read_text()):
         learner = pickle.loads(bytes.fromhex(case["pickle"]))
         assert learner.to_dict() == case["saved"]
+        assert case.get("attributes", {}).items() <= vars(learner).items()
         assert_resumes(learner, case)
 
 
