@@ -141,7 +141,7 @@ class Learner:
         """What a subclass or a user has put on the object, slots included."""
         state: Any = object.__getstate__(self)
         attributes = state[0] | state[1] if isinstance(state, tuple) else state
-        return {name: attributes[name] for name in attributes if name not in _OWN_ATTRIBUTES}
+        return {name: attributes[name] for name in attributes.keys() - _OWN_ATTRIBUTES}
 
     def __getstate__(self) -> dict[str, Any]:
         return self._added_attributes()
@@ -153,16 +153,19 @@ class Learner:
     def __reduce__(self) -> tuple[Any, ...]:
         return self._unpickle, (Learner.to_dict(self),), self.__getstate__()
 
-    def __copy__(self) -> Self:
+    def _twin(self, added: dict[str, Any]) -> Self:
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__, _state=self._state.copy(), _stream=self._stream.copy())
-        Learner.__setstate__(twin, self._added_attributes())
+        Learner.__setstate__(twin, added)
         return twin
 
+    def __copy__(self) -> Self:
+        return self._twin(self._added_attributes())
+
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        twin = memo[id(self)] = self.__copy__()
-        for name, value in self._added_attributes().items():
-            setattr(twin, name, copy.deepcopy(value, memo))
+        twin = memo[id(self)] = self._twin({})
+        if added := self._added_attributes():
+            Learner.__setstate__(twin, copy.deepcopy(added, memo))
         return twin
 
     def __repr__(self) -> str:

@@ -17,6 +17,13 @@ from truecast.mechanisms.terms import Figures, Terms
 MAX_BOND = 0.5
 
 
+def _cells(rows: Ints) -> Ints:
+    """Where each replicate's row is in a flattened [row, replicate] array: faster to index."""
+    replicates = rows.shape[-1]
+    cells: Ints = rows * replicates + np.arange(replicates)
+    return cells
+
+
 @dataclass(frozen=True, eq=False)
 class Bonds(Terms):
     """Each hire forfeits their loss times their bond, and those present divide the forfeits."""
@@ -34,15 +41,14 @@ class Bonds(Terms):
         return positions
 
     def deposit(self, free: Floats, free_before_slate: Floats) -> Deposit:
-        replicates = free.shape[1]
-        cells = (self.present[self.hires] * replicates + np.arange(replicates)).ravel()
+        cells = _cells(self.present[self.hires]).ravel()
         return Deposit(cells, self.fractions.ravel() * free.ravel()[cells])
 
     def payouts(self, deposited: Floats, losses: Floats | None) -> Floats:
         bonds = deposited.reshape(self.hires.shape)
         loss = 0.0 if losses is None else losses[self.hires]
-        paid: Floats = self.division * (loss * bonds).sum(axis=0)
-        paid[self.hires, np.arange(paid.shape[1])] += (1 - loss) * bonds
+        paid: Floats = np.multiply(self.division, (loss * bonds).sum(axis=0), order="C")
+        paid.reshape(-1)[_cells(self.hires)] += (1 - loss) * bonds
         return paid
 
     def figures(self) -> Figures:
@@ -75,17 +81,18 @@ class Hiring(Mechanism):
     def _offer(self, weights: Floats, present: Ints, draw: Draw) -> Offer:
         assert self.tuner.rule.bond_formulas
         bond, claim = self.tuner.rule.bond_formulas
-        held, replicates = shares(weights, present), np.arange(weights.shape[1])
+        held = shares(weights, present)
         chances = self._explored(held)
         hire = draw(chances)
-        claims = np.array(claim(held))
-        claims[hire, replicates] = 0
+        claims, cells = np.array(claim(held), order="C"), _cells(hire)
+        claims.reshape(-1)[cells] = 0
         total = claims.sum(axis=0)
-        fraction = np.zeros_like(total)
         if len(present) > 1:
             # Overlapping events have no round number, so a bond may not depend on one.
             now = Round(0, len(present), *self.tuner.rates(len(present)))
-            rate, _, _ = bond(held[hire, replicates], total, now)
+            rate, _, _ = bond(held.ravel()[cells], total, now)
             fraction = np.minimum(rate * total, MAX_BOND)
+        else:
+            fraction = np.zeros_like(total)
         claims /= np.where(total > 0, total, 1)
         return Offer(Bonds(present, hire[None], fraction[None], claims), mean_chances(chances))

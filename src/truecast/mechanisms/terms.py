@@ -19,6 +19,9 @@ class Terms(ABC):
     #: The numbers of those who can win or lose.
     present: Ints
 
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # They never change, and the audit copies credit thousands of times.
+
     @property
     def hired(self) -> list[int]:
         """The positions of the hires in the first replicate. Empty if everyone is heard."""
