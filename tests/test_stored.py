@@ -118,4 +118,6 @@ def test_a_pickled_river_policy_resumes():
 def test_a_command_prints_what_it_printed(command, cli, tmp_path):
     rows = "forecaster,report,wager\nnorth,0.9,10\nsouth,0.4,25.50\nwest,0.55,3.33\n"
     (tmp_path / "wagers.csv").write_text(rows)
-    assert_kept(COMMANDS[command], cli(command, "--json").json, command)
+    # Selfish experts find their reports by a search that stops within 1e-7.
+    tolerance = 1e-5 if "--selfish" in command else 1e-9
+    assert_kept(COMMANDS[command], cli(command, "--json").json, command, tolerance)
