@@ -1,6 +1,7 @@
 """Scores the baselines and the learners, each against the baseline that it would replace."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -44,7 +45,7 @@ class Scored:
     def to_dict(self) -> dict[str, Any]:
         keys = ("name", "parameters", "brier", "truthful", "baseline", "difference")
         interval = self.interval and list(self.interval)
-        return {key: getattr(self, key) for key in keys} | {"interval": interval}
+        return {key: copy(getattr(self, key)) for key in keys} | {"interval": interval}
 
 
 class Contest(NamedTuple):

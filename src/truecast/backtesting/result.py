@@ -64,22 +64,21 @@ class Backtest:
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `truecast backtest --json` prints."""
-        document = {
+        return {
             "events": len(self._record.events),
             "forecasters": len(self._record.forecasters),
             "forecasts": len(self._record.reports),
-            "dropped": self.dropped,
+            "dropped": dict(self.dropped),
             "strategies": [scored.to_dict() for scored in self._strategies],
-            "hindsight": self._hindsight._asdict(),
+            "hindsight": deepcopy(self._hindsight._asdict()),
             "leaderboard": [
                 standing._asdict() | {"interval": standing.interval and list(standing.interval)}
                 for standing in self._leaderboard.standings
             ],
-            "contenders": self._leaderboard.contenders,
+            "contenders": list(self._leaderboard.contenders),
             "verdict": {"code": self.verdict.code, "text": self.verdict.text},
-            "warnings": self.warnings,
+            "warnings": list(self.warnings),
         }
-        return deepcopy(document)
 
     def plot_weights(self) -> "Figure":
         """Return a figure of each forecaster's weight under `wsu`, as the events resolve."""

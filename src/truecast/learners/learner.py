@@ -141,7 +141,7 @@ class Learner:
         """What a subclass or a user has put on the object, slots included."""
         state: Any = object.__getstate__(self)
         attributes = state[0] | state[1] if isinstance(state, tuple) else state
-        return {name: attributes[name] for name in attributes.keys() - _OWN_ATTRIBUTES}
+        return {name: attributes[name] for name in attributes if name not in _OWN_ATTRIBUTES}
 
     def __getstate__(self) -> dict[str, Any]:
         return self._added_attributes()

@@ -16,7 +16,8 @@ class Tuner:
     def __init__(self, chosen: ChosenRule, horizon: int, blend_eta: float = DEFAULT_ETA) -> None:
         self.rule, self._given = chosen
         self._horizon, self._blend_eta = horizon, blend_eta
-        self._known: dict[int, Rates] = {}
+        #: By the number present: the horizon that was tuned for, and the rates.
+        self._known: dict[int, tuple[int, Rates]] = {}
 
     @cached_property
     def blend_rates(self) -> Rates:
@@ -24,29 +25,26 @@ class Tuner:
         return self.rule.override(Rates(self._blend_eta if self.rule.tuning else 0.0), self._given)
 
     def rates(self, n_present: int) -> Rates:
+        return self._tuned(n_present)[1]
+
+    def _tuned(self, n_present: int) -> tuple[int, Rates]:
         if not self.rule.bandit:
-            return self.blend_rates
+            return self._horizon, self.blend_rates
         if n_present < 2:
-            return Rates()
+            return self._horizon, Rates()
         if n_present not in self._known:
-            self._known[n_present] = self.rule.rates(
-                n_present, self._valid_horizon(n_present), self._given
-            )
+            horizon = self._horizon
+            if self.rule.unset_rates(self._given):
+                horizon = max(horizon, self.rule.shortest_horizon(n_present))
+            self._known[n_present] = horizon, self.rule.rates(n_present, horizon, self._given)
         return self._known[n_present]
 
     def warnings(self, attendances: Iterable[int]) -> list[str]:
         """About events with these numbers present. Raises if the rates are invalid for one."""
-        longest = self._horizon
-        for n_present in attendances:
-            self.rates(n_present)
-            if self.rule.bandit and n_present > 1 and self.rule.unset_rates(self._given):
-                longest = max(longest, self._valid_horizon(n_present))
+        longest = max(self._tuned(n_present)[0] for n_present in attendances)
         if longest == self._horizon:
             return []
         return [
             f"{self.rule.name}: a horizon of {self._horizon:,} is too short for its tuning to be "
             f"valid, so it is tuned for up to {longest:,} events."
         ]
-
-    def _valid_horizon(self, n_present: int) -> int:
-        return max(self._horizon, self.rule.shortest_horizon(n_present))

@@ -3,14 +3,14 @@
 import os
 import secrets
 from collections.abc import Iterable, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 from truecast.programme import clock, decisions, draws, queries
 from truecast.programme.database import create_database
 from truecast.programme.decisions import Conflict, find_event, find_forecaster
-from truecast.programme.log.entries import Action, Locked, Opening
+from truecast.programme.log.entries import Action, Created, Locked, Opening
 from truecast.programme.log.hashes import commitment
 from truecast.programme.results import EventReceipt, Receipt, SlateReceipt
 from truecast.programme.state import Event, PoolState
@@ -25,19 +25,23 @@ from truecast.questions.question import Report
 from truecast.questions.yes_no import YES_NO
 
 
-def create(path: str | os.PathLike[str], learner: str, horizon: int) -> None:
-    """A file that exists is never replaced, and must be a pool with these settings."""
+def create_if_absent(path: str | os.PathLike[str], learner: str, horizon: int) -> Created:
+    """Returns the settings that were asked for. A file that exists is never replaced."""
     seed, anchor = draws.new_chain()
     first = decisions.create(learner, horizon, anchor)
     if not Path(path).is_file():
         with suppress(FileExistsError):
-            return create_database(path, as_row(first, seed, 1, "", clock.now()))
-    with closing(Store(path)) as store, store.reading(needs_credit=False) as state:
-        if (state.learner, state.horizon) != (first.learner, first.horizon):
+            create_database(path, as_row(first, seed, 1, "", clock.now()))
+    return first
+
+
+def check_settings(store: Store, wanted: Created) -> None:
+    with store.reading(needs_credit=False) as state:
+        if (state.learner, state.horizon) != (wanted.learner, wanted.horizon):
             raise Conflict(
-                f"{path} is already a pool, of {state.learner} with horizon {state.horizon}"
+                f"{store.database.path} is already a pool, of {state.learner} with horizon "
+                f"{state.horizon}"
             )
-    return None
 
 
 def _commit(store: Store, state: PoolState, drafts: Sequence[Draft], time: str = "") -> Receipt:

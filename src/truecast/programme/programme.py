@@ -61,8 +61,14 @@ class Programme:
         Returns:
             The pool, open.
         """
-        commands.create(path, learner, horizon)
-        return cls(path)
+        wanted = commands.create_if_absent(path, learner, horizon)
+        programme = cls(path)
+        try:
+            commands.check_settings(programme._store, wanted)
+        except BaseException:
+            programme.close()
+            raise
+        return programme
 
     @classmethod
     def load(cls, path: _Path) -> Self:

@@ -57,7 +57,7 @@ class Question(ABC):
             return outcome
         if word in _VOID_SPELLINGS:
             return VOID
-        choices = ", ".join(sorted(self.outcomes, reverse=True))
+        choices = ", ".join(reversed(self.outcomes))  # So that yes comes before no.
         raise UnknownOutcome(f"the outcome must be {choices} or {VOID}, not {text!r:.60}")
 
     def loss_if(self, reports: Any, outcome: str) -> Any:

@@ -1,6 +1,6 @@
 """The options for reading a table, declared once for Python and the command line.
 
-It imports nothing heavy, because `--help` reads it.
+`--help` reads it, so it must not import pandas or the rest of this package.
 """
 
 import inspect
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, TypedDict, TypeVar, get_args
 
-from truecast.core.errors import InputError
+from truecast.core.checks import one_of
 
 DateOrder: TypeAlias = Literal["day-first", "month-first"]
 NamePolicy: TypeAlias = Literal["merge", "separate"]
@@ -43,7 +43,7 @@ def _switch(purpose: str) -> Option:
     return Option(purpose, typed_as=bool, default=False)
 
 
-def _one_of(words: Any, purpose: str) -> Option:
+def _choice(words: Any, purpose: str) -> Option:
     return Option(purpose, "|".join(get_args(words)), choices=get_args(words))
 
 
@@ -66,12 +66,12 @@ class ReadingOptions(TypedDict, total=False):
     yes: Annotated[OneOrMore, _spellings("that an event happened")]
     no: Annotated[OneOrMore, _spellings("that it did not")]
     void: Annotated[OneOrMore, _spellings("that it was annulled")]
-    date_order: Annotated[DateOrder | None, _one_of(DateOrder, "How to read 03/04/2025.")]
+    date_order: Annotated[DateOrder | None, _choice(DateOrder, "How to read 03/04/2025.")]
     similar_names: Annotated[
-        NamePolicy | None, _one_of(NamePolicy, "For names as alike as Ana and ANA.")
+        NamePolicy | None, _choice(NamePolicy, "For names as alike as Ana and ANA.")
     ]
     repeats: Annotated[
-        Repeats | None, _one_of(Repeats, "Which forecast counts, where no time orders them.")
+        Repeats | None, _choice(Repeats, "Which forecast counts, where no time orders them.")
     ]
     drop_event: Annotated[OneOrMore, _several("An event to leave out.", "ID")]
     drop_ragged: Annotated[bool, _switch("Leave out rows with too few or too many cells.")]
@@ -100,9 +100,8 @@ def checked_options(given: Mapping[str, Any]) -> ReadingOptions:
     for name, value in given.items():
         if name not in OPTIONS:
             raise TypeError(f"got an unexpected keyword argument {name!r}")
-        choices = OPTIONS[name].choices
-        if choices and value is not None and not (isinstance(value, str) and value in choices):
-            raise InputError(f"{flag(name)} must be {' or '.join(choices)}, not {value!r}")
+        if OPTIONS[name].choices and value is not None:
+            one_of(flag(name), value, OPTIONS[name].choices)
         checked[name] = texts(value) if _DECLARED[name][0] == OneOrMore else value
     options: ReadingOptions = checked
     return options
