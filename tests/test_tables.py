@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 import truecast as tc
-from truecast.tables import reading, sources
+from truecast.tables import forecasts, sources
 from truecast.tables.options import OPTIONS
 
 CLEAN = """event,forecaster,probability,outcome,locks_at
@@ -248,7 +248,7 @@ def test_limits(read, tmp_path, monkeypatch):
         sparse.truncate(sources.MAX_BYTES + 1)
     with pytest.raises(tc.InputError, match="past the limit of 1,000 MB"):
         tc.backtest(tmp_path / "huge.csv")
-    monkeypatch.setattr(reading, "MAX_FORECASTS", 5)
+    monkeypatch.setattr(forecasts, "MAX_FORECASTS", 5)
     with pytest.raises(tc.InputError, match="past the limit"):
         read(CLEAN)
 

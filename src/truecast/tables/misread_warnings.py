@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
+
+from truecast.core.arrays import Floats, Ints
 from truecast.tables.table import Column, header_key
 from truecast.tables.times import looks_like_dates
 
@@ -35,3 +38,16 @@ def odd_events(names: Iterable[str]) -> Iterator[str]:
             yield f"{name!r} was scored as an event. If it is none, use --drop-event."
         elif "\n" in name and len(name.splitlines()[0].replace(";", ",").split(",")) > 2:
             yield f"The event {name[:60]!r} spans lines. Look for a stray quotation mark."
+
+
+def tiny_percentages(authors: Ints, reports: Floats, names: list[str]) -> Iterator[str]:
+    """For a table that was read with --percent."""
+    highest = np.zeros(len(names))
+    np.maximum.at(highest, authors, reports)
+    low = [repr(names[author]) for author in np.flatnonzero((highest > 0) & (highest <= 0.01))]
+    if low:
+        who = ", ".join(low[:5]) + (" and others" if len(low) > 5 else "")
+        yield (
+            f"With --percent, no forecast by {who} is above 1%. If those numbers run from 0 to 1, "
+            "the scores are wrong."
+        )

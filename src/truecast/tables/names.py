@@ -2,11 +2,15 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
+import numpy as np
+
+from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
 from truecast.core.text import folded, from_spreadsheet
 from truecast.tables.options import NamePolicy
+from truecast.tables.table import Column, Table, first_true
 
 
 def number_names(
@@ -37,3 +41,24 @@ def number_names(
     names = sorted(set(chosen.values()))
     positions = {name: position for position, name in enumerate(names)}
     return names, {text: positions[chosen[name]] for text, name in spellings.items()}
+
+
+def number_rows(
+    role: str, located: Sequence[tuple[Table, Column]], policy: NamePolicy | None
+) -> tuple[list[str], dict[int, Ints]]:
+    """The names in a role's columns, and every row's number, under its table's identity."""
+    for table, column in located:
+        if (row := first_true((np.asarray(column.texts) == "")[column.codes])) is not None:
+            table.refuse(row, column, f"the {role} is blank. Fill it in, or delete the row")
+
+    def locate(text: str) -> str:
+        table, column = next((part, each) for part, each in located if text in list(each.texts))
+        row = int(np.argmax(column.codes == list(column.texts).index(text)))
+        return table.cell_label(row, column)
+
+    written = (text for _, column in located for text in column.texts)
+    names, numbers = number_names(written, policy, locate)
+    return names, {
+        id(table): np.array([numbers[text] for text in column.texts])[column.codes]
+        for table, column in located
+    }
