@@ -7,7 +7,7 @@ Each name is imported on first use, so that the command starts quickly.
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from truecast.auditing.audit import audit as audit
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from truecast.auditing.selfish_play import SelfishPlay as SelfishPlay
     from truecast.auditing.selfish_play import simulate_selfish as simulate_selfish
     from truecast.backtesting.backtest import backtest as backtest
+    from truecast.backtesting.forecast import Forecast as Forecast
+    from truecast.backtesting.forecast import forecast as forecast
     from truecast.backtesting.result import Backtest as Backtest
     from truecast.core.errors import InputError as InputError
     from truecast.learners.chord_exp3 import ChordEXP3 as ChordEXP3
@@ -45,6 +47,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "backtesting.backtest": "backtest",
+    "backtesting.forecast": "forecast Forecast",
     "backtesting.result": "Backtest",
     "core.errors": "InputError",
     "auditing.audit": "audit",

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from truecast.core.arrays import Floats
 from truecast.core.checks import finite_array, unit_array
 from truecast.core.errors import InputError
+from truecast.core.labels import in_order_of
 from truecast.learners.payouts import payout
 from truecast.mechanisms.wagering import wager_payouts
 from truecast.questions.question import VOID
@@ -22,16 +23,19 @@ def wager(reports: ArrayLike, wagers: ArrayLike, outcome: float) -> Floats:
 
     Args:
         reports: Each player's probability of yes.
-        wagers: The amount m that each player put in.
+        wagers: The amount m that each player put in. Two pandas Series with the same unique
+            labels are paired by label.
         outcome: 1 for yes, or 0 for no.
 
     Returns:
-        What each player gets back. The payouts are never negative, and add up to the pot.
+        What each player gets back, in the reports' order. The payouts are never negative, and add
+        up to the pot.
 
     >>> wager([1.0, 0.0], [10, 10], outcome=1)
     array([15.,  5.])
     """
-    stakes, result = finite_array("wagers", wagers), checked_outcomes(outcome)
+    stakes = finite_array("wagers", in_order_of(reports, wagers))
+    result = checked_outcomes(outcome)
     if stakes.ndim != 1 or not len(stakes) or (stakes < 0).any() or stakes.max() > 1e300:
         raise InputError("wagers must be a list of amounts from 0 to 1e300, one per report")
     if result.ndim:

@@ -75,7 +75,8 @@ def _witness(lie: Lie) -> dict[str, Any]:
 
 def plot_audits(audits: Sequence[Audit]) -> "Figure":
     """Best report against belief, in each witness's situation."""
-    from truecast.reporting.figures import GREY, canvas, legend
+    from truecast.reporting.colours import GREY
+    from truecast.reporting.figures import canvas, legend
 
     beliefs = np.linspace(0, 1, 81)
     with canvas(2, height=4.2) as (figure, panels):

@@ -7,10 +7,11 @@ from typing import Any, Unpack
 
 from truecast.backtesting import example as simulated
 from truecast.backtesting.contest import run_contest
+from truecast.backtesting.findings import Findings
 from truecast.backtesting.hindsight import in_hindsight
-from truecast.backtesting.leaderboard import rank_forecasters
+from truecast.backtesting.leaderboard import RANK_BY, rank_forecasters
 from truecast.backtesting.result import Backtest
-from truecast.core.checks import whole_number
+from truecast.core.checks import one_of, whole_number
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress, no_progress
 from truecast.files.outputs import check_writable
@@ -33,10 +34,13 @@ def backtest(
     seed: int | None = 0,
     report: str | PathLike[str] | None = None,
     forecasts_out: str | PathLike[str] | None = None,
+    leaderboard_out: str | PathLike[str] | None = None,
+    rank_by: str = "relative",
+    members: bool = False,
     progress: Progress | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> Backtest:
-    """Replay past forecasts under each learner, with no look-ahead, and compare with baselines.
+    """Replay past forecasts with no look-ahead: how best to combine them, and who is best?
 
     The keywords are the options of `truecast backtest`. One that repeats there takes a list here.
 
@@ -48,14 +52,18 @@ def backtest(
         seed: Fixes the draws of the hiring rules.
         report: Where to write a self-contained page.
         forecasts_out: Where to save each event's blends as CSV.
+        leaderboard_out: Where to save the leaderboard as CSV.
+        rank_by: "relative" for the relative score's average over one's events, or "total" for its
+            sum.
+        members: Show the consensus's nine members too.
         progress: Called with (task, done, total) as the work goes on.
         **reading
 
     Returns:
-        The strategies' scores, the leaderboard and the verdict.
+        The advice, the leaderboard, and the scores of the consensus and each learner.
 
-    >>> backtest(example=True, learner="wsu").verdict.code
-    'better'
+    >>> backtest(example=True, learner="wsu").advice.code
+    'switch'
     """
     options = checked_options(reading)
     if example == (table is not None):
@@ -66,20 +74,26 @@ def backtest(
     if min_events is not None:
         min_events = whole_number("min_events", min_events, 1)
     seed, progress = checked_seed(seed), progress or no_progress
-    check_writable(report, table, options.get("outcomes"), forecasts_out)
-    check_writable(forecasts_out, table, options.get("outcomes"))
+    one_of("rank_by", rank_by, RANK_BY)
+    outputs = [report, forecasts_out, leaderboard_out]
+    for place, output in enumerate(outputs, start=1):
+        check_writable(output, table, options.get("outcomes"), *outputs[place:])
 
     record = read_record(simulated.example_season() if example else table, options, progress)
     if example:
         record = replace(record, source=simulated.SOURCE, warnings=[simulated.WARNING])
     contest = run_contest(record, list(distinct.values()), seed, progress)
-    assert contest.wsu.weights is not None
+    weights = contest.wsu.played.weights
+    assert weights is not None
     progress("Ranking", 0, 1)
-    leaderboard = rank_forecasters(record, contest.wsu.weights[-1], min_events)
-    result = Backtest(record, contest, leaderboard, in_hindsight(record))
+    leaderboard = rank_forecasters(record, weights[-1], min_events, rank_by)
+    hindsight = in_hindsight(record)
+    result = Backtest(Findings(record, contest, leaderboard, hindsight, bool(members)))
     progress("Ranking", 1, 1)
     if report is not None:
         result.write_report(report)
     if forecasts_out is not None:
         result.write_forecasts(forecasts_out)
+    if leaderboard_out is not None:
+        result.write_leaderboard(leaderboard_out)
     return result

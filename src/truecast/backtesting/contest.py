@@ -8,17 +8,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from truecast.backtesting.intervals import mean_interval, paired
-from truecast.backtesting.replay import Calendar, Played, play_blend, play_hiring, usual_attendance
+from truecast.backtesting.blends import Blends, OpenForecast, default_eta, play_blends
+from truecast.backtesting.calendar import Calendar
+from truecast.backtesting.intervals import ROUNDING, mean_interval, paired, reach_of_luck, widened
+from truecast.backtesting.replay import (
+    Played,
+    play_blend,
+    play_hiring,
+    scored_blend,
+    usual_attendance,
+)
 from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress
 from truecast.learners.registry import ChosenRule, choose
-from truecast.mechanisms.blending import stake_fraction
-from truecast.mechanisms.tuning import DEFAULT_ETA, Tuner
+from truecast.mechanisms.registry import make_strategy
+from truecast.mechanisms.tuning import Tuner
 from truecast.tables.record import Record
 
-MEAN, MEDIAN, RANDOM_HIRE = "mean", "median", "random-hire"
+CONSENSUS, MEAN, MEDIAN, RANDOM_HIRE = "consensus", "mean", "median", "random-hire"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +50,17 @@ class Scored:
     def difference(self) -> float | None:
         return None if self.differences is None else float(self.differences.mean())
 
+    @property
+    def gain_percent(self) -> float | None:
+        return self.as_gain(self.difference or 0.0)
+
+    def as_gain(self, difference: float) -> float | None:
+        """The percentage of the baseline's error that is saved. None if it had none to save."""
+        if not difference:
+            return 0.0
+        baseline = self.brier - (self.difference or 0.0)
+        return min(100.0, -100 * difference / baseline) if baseline > ROUNDING else None
+
     def to_dict(self) -> dict[str, Any]:
         keys = ("name", "parameters", "brier", "truthful", "baseline", "difference")
         interval = self.interval and list(self.interval)
@@ -51,12 +70,31 @@ class Scored:
 class Contest(NamedTuple):
     baselines: list[Scored]
     learners: list[Scored]
+    consensus: Scored
+    members: list[Scored]
     #: The run whose weights the leaderboard shows.
-    wsu: Played
+    wsu: Scored
+    open: list[OpenForecast]
     #: Why each learner that is absent could not run.
     not_run: dict[str, str]
     warnings: list[str]
     anything_to_learn: bool
+
+
+def _against(record: Record, baseline: Scored, scored: Scored) -> Scored:
+    differences = paired(scored.played.losses, baseline.played.losses)
+    interval = mean_interval(differences, record.slates)
+    return replace(scored, baseline=baseline.name, differences=differences, interval=interval)
+
+
+def score_consensus(record: Record, blends: Blends) -> Scored:
+    """Against the plain mean. The advice rests on this interval, so it is the more cautious one."""
+    mean = Scored(MEAN, MEAN, blends.mean, {})
+    scored = _against(record, mean, Scored(CONSENSUS, CONSENSUS, blends.consensus, {}))
+    if scored.interval is None or scored.difference is None:
+        return scored
+    reach = reach_of_luck(record.question, blends.consensus.forecasts, blends.mean.forecasts)
+    return replace(scored, interval=widened(scored.interval, scored.difference, reach))
 
 
 def _medians(record: Record) -> Floats:
@@ -70,31 +108,26 @@ def run_contest(
     record: Record, choices: Sequence[ChosenRule], seed: int, progress: Progress
 ) -> Contest:
     calendar = Calendar(record)
-    means, medians = record.event_means(record.reports), _medians(record)
-    references = {
-        MEAN: Played(record.question.loss(means, record.outcomes), means),
-        RANDOM_HIRE: Played(record.event_means(record.losses)),
-    }
+    wsu_choice = next((choice for choice in choices if choice.rule.name == "wsu"), choose("wsu"))
+    blends = play_blends(calendar, wsu_choice, progress)
+    mean = Scored(MEAN, MEAN, blends.mean, {})
+    random_hire = Scored(RANDOM_HIRE, RANDOM_HIRE, Played(record.event_means(record.losses)), {})
 
-    def against(baseline: str, scored: Scored) -> Scored:
-        differences = paired(scored.played.losses, references[baseline].losses)
-        interval = mean_interval(differences, record.slates)
-        return replace(scored, baseline=baseline, differences=differences, interval=interval)
+    def against_mean(name: str, played: Played) -> Scored:
+        return _against(record, mean, Scored(name, name, played, {}))
 
     def tick(choice: ChosenRule, fraction: float) -> None:
         progress(f"Playing {choice}", fraction, 1)
 
-    wsu_choice = next((choice for choice in choices if choice.rule.name == "wsu"), choose("wsu"))
-    default_eta = stake_fraction(DEFAULT_ETA, float(np.median(calendar.unsettled)))
+    own_eta = default_eta(calendar)
     # The comparisons take wsu's η, so that a difference from it is the price of truthfulness.
-    shared_eta = wsu_choice.given.get("eta", default_eta)
+    shared_eta = wsu_choice.given.get("eta", own_eta)
     horizon, attendances = len(record.events), np.unique(record.sizes)[::-1].tolist()
-    wsu = play_blend(calendar, Tuner(wsu_choice, horizon, default_eta), partial(tick, wsu_choice))
 
     learners, not_run, warnings = [], {}, list[str]()
     for choice in choices:
         rule = choice.rule
-        tuner = Tuner(choice, horizon, default_eta if rule is wsu_choice.rule else shared_eta)
+        tuner = Tuner(choice, horizon, own_eta if rule is wsu_choice.rule else shared_eta)
         try:
             warnings += tuner.warnings(attendances)
         except InputError as error:
@@ -103,20 +136,25 @@ def run_contest(
             not_run[str(choice)] = str(error)
             continue
         if choice is wsu_choice:
-            played = wsu
+            played = blends.wsu
         elif rule.bandit:
             played = play_hiring(calendar, tuner, seed, partial(tick, choice))
         else:
-            played = play_blend(calendar, tuner, partial(tick, choice))
+            played = play_blend(calendar, make_strategy(tuner), partial(tick, choice))
         rates = tuner.rates(usual_attendance(record))
         tick(choice, 1)
         scored = Scored(rule.name, str(choice), played, rule.describe(rates), rule.truthful)
-        learners.append(against(RANDOM_HIRE if rule.bandit else MEAN, scored))
+        learners.append(_against(record, random_hire if rule.bandit else mean, scored))
 
-    median = Played(record.question.loss(medians, record.outcomes), medians)
-    baselines = [
-        Scored(MEAN, MEAN, references[MEAN], {}),
-        against(MEAN, Scored(MEDIAN, MEDIAN, median, {})),
-        Scored(RANDOM_HIRE, RANDOM_HIRE, references[RANDOM_HIRE], {}),
-    ]
-    return Contest(baselines, learners, wsu, not_run, warnings, calendar.anything_to_learn)
+    median = against_mean(MEDIAN, scored_blend(record, _medians(record)))
+    return Contest(
+        baselines=[mean, median, random_hire],
+        learners=learners,
+        consensus=score_consensus(record, blends),
+        members=[against_mean(name, played) for name, played in blends.members.items()],
+        wsu=against_mean("wsu", blends.wsu),
+        open=blends.open,
+        not_run=not_run,
+        warnings=warnings,
+        anything_to_learn=calendar.anything_to_learn,
+    )

@@ -2,19 +2,22 @@
 
 import numpy as np
 from scipy.fft import dct
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from truecast.core.arrays import Floats, Ints
+from truecast.questions.question import Question, Report
 
 #: Differences this small are rounding error, whose sign must not decide a verdict.
-_ROUNDING = 1e-13
+ROUNDING = 1e-13
+#: With fewer events than this, nothing is concluded, whatever an interval says.
+ENOUGH_EVENTS = 20
 #: Identical differences show no spread. A sign test needs this many of them to reach 5%.
 _CONVINCING_REPEATS = 6
 
 
 def paired(losses: Floats, baseline: Floats) -> Floats:
     differences = losses - baseline
-    return np.where(abs(differences) < _ROUNDING, 0.0, differences)
+    return np.where(abs(differences) < ROUNDING, 0.0, differences)
 
 
 def mean_interval(values: Floats, slates: Ints) -> tuple[float, float] | None:
@@ -35,7 +38,29 @@ def mean_interval(values: Floats, slates: Ints) -> tuple[float, float] | None:
     effective = len(values) ** 2 / float(sizes @ sizes)
     waves = max(1, min(3, round(effective) - 1), int(0.4 * effective ** (2 / 3)))
     spread = np.sqrt(len(sums) * np.mean(dct(sums, norm="ortho")[1 : waves + 1] ** 2))
-    if spread < _ROUNDING and len(sizes) < _CONVINCING_REPEATS:
+    if spread < ROUNDING and len(sizes) < _CONVINCING_REPEATS:
         return None
     reach = stdtrit(waves, 0.975) * spread / len(values)
     return max(-1.0, float(mean - reach)), min(1.0, float(mean + reach))
+
+
+def reach_of_luck(question: Question, forecasts: Report, baseline: Report) -> float:
+    """The most that luck would add to the difference, 95 times in 100, were the baseline right.
+
+    Where surprises are rare, a record may hold none. A bolder forecast then wins on every event,
+    and the differences show no sign of what one surprise would have cost it.
+    """
+    outcomes = range(len(question.outcomes))
+    gaps = np.column_stack(
+        [question.loss(forecasts, each) - question.loss(baseline, each) for each in outcomes]
+    )
+    chances = np.maximum(question.distributions(baseline), 0)
+    gaps -= (chances * gaps).sum(axis=1, keepdims=True)
+    return float(ndtri(0.975) * np.sqrt((chances * gaps**2).sum()) / len(gaps))
+
+
+def widened(interval: tuple[float, float], centre: float, reach: float) -> tuple[float, float]:
+    if reach < ROUNDING:
+        return interval
+    low, high = interval
+    return max(-1.0, min(low, centre - reach)), min(1.0, max(high, centre + reach))

@@ -1,82 +1,144 @@
-"""Ranks forecasters like for like, so that skipping hard questions gains nothing."""
+"""Ranks forecasters against the others who answered the same events."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from truecast.backtesting.intervals import mean_interval, paired
+from truecast.backtesting.intervals import ENOUGH_EVENTS, mean_interval, paired
 from truecast.core.arrays import Floats
 from truecast.tables.record import Record
 
-_MIN_EVENTS = 20
+RANK_BY = ("relative", "total")
+
 #: With fewer slates, intervals could say nothing, so they treat events as independent and say so.
 _MIN_SLATES = 5
+_JSON_KEYS = (
+    *("rank", "forecaster", "events", "coverage", "brier", "relative_brier", "interval", "weight"),
+    "total_relative_brier",
+)
 
 
 class Standing(NamedTuple):
-    #: None for someone with too few events.
+    #: None for someone with too few compared events.
     rank: int | None
     forecaster: str
+    #: In the record.
+    number: int
     events: int
+    #: Those of their events that someone else answered too. Only these count below.
+    compared: int
     coverage: float
     brier: float
-    #: Their loss less the mean loss of all who answered, averaged over their own events.
+    #: Their loss less the mean loss of all who answered: a mean over events, and a sum.
     relative_brier: float
+    total_relative_brier: float
     interval: tuple[float, float] | None
     weight: float
+
+    def to_dict(self) -> dict[str, Any]:
+        row = {key: getattr(self, key) for key in _JSON_KEYS}
+        return row | {"interval": self.interval and list(self.interval)}
+
+
+class Upset(NamedTuple):
+    """Someone ranked lower who has been shown to beat the first, on the events that they share."""
+
+    rival: str
+    shared: int
+    won: int
 
 
 class Leaderboard(NamedTuple):
     standings: list[Standing]
+    rank_by: str
     min_events: int
-    #: The leader, then everyone ranked whom the leader has not been shown to beat.
+    #: The first and everyone ranked whom they have not been shown to beat, after any upset's rival.
     contenders: list[str]
+    upset: Upset | None
     assumes_independence: bool
 
 
-def rank_forecasters(record: Record, weights: Floats, min_events: int | None) -> Leaderboard:
-    relative = paired(record.losses, record.event_means(record.losses)[record.event_of])
-    independent = bool(record.slates[-1] + 1 < min(_MIN_SLATES, len(record.events)))
-    slates = np.arange(len(record.events)) if independent else record.slates
-    counts = np.bincount(record.authors)
-    theirs = np.split(np.argsort(record.authors, kind="stable"), np.cumsum(counts)[:-1])
+class _Comparisons:
+    """The forecasts that have others to be compared with."""
+
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self.independent = bool(record.slates[-1] + 1 < min(_MIN_SLATES, len(record.events)))
+        self._slates = np.arange(len(record.events)) if self.independent else record.slates
+        self._theirs = [own[record.sizes[record.event_of[own]] > 1] for own in record.by_author]
+        relative = paired(record.losses, record.event_means(record.losses)[record.event_of])
+        self.counts = np.array([len(own) for own in self._theirs])
+        self.totals = np.array([relative[own].sum() for own in self._theirs])
+        self.means = self.totals / np.maximum(self.counts, 1)
+        self.intervals = [
+            mean_interval(relative[own], self._slates[record.event_of[own]]) if len(own) else None
+            for own in self._theirs
+        ]
+
+    def head_to_head(self, one: int, other: int) -> tuple[Floats, tuple[float, float] | None]:
+        """One's loss less the other's on each event that both answered, and its interval."""
+        record, mine, theirs = self._record, self._theirs[one], self._theirs[other]
+        shared, in_mine, in_theirs = np.intersect1d(
+            record.event_of[mine], record.event_of[theirs], assume_unique=True, return_indices=True
+        )
+        gaps = paired(record.losses[mine[in_mine]], record.losses[theirs[in_theirs]])
+        return gaps, mean_interval(gaps, self._slates[shared]) if len(shared) else None
+
+    def far_ahead(self, one: int, other: int) -> bool:
+        """By their separate intervals, for two who have hardly met."""
+        ahead, behind = self.intervals[one], self.intervals[other]
+        enough = min(self.counts[one], self.counts[other]) >= ENOUGH_EVENTS
+        return bool(enough and ahead and behind and ahead[1] < behind[0])
+
+
+def rank_forecasters(
+    record: Record, weights: Floats, min_events: int | None, rank_by: str
+) -> Leaderboard:
+    compared = _Comparisons(record)
     if min_events is None:
-        min_events = min(_MIN_EVENTS, math.ceil(counts.max() / 2))
-    scores = np.array([relative[own].mean() for own in theirs])
-    ranked = counts >= min_events
+        min_events = min(ENOUGH_EVENTS, max(1, math.ceil(compared.counts.max() / 2)))
+    scores = compared.totals if rank_by == "total" else compared.means
+    ranked = compared.counts >= min_events
     order = sorted(
-        range(len(counts)), key=lambda f: (not ranked[f], scores[f], record.forecasters[f])
+        range(len(scores)),
+        key=lambda f: (not ranked[f], not compared.counts[f], scores[f], record.forecasters[f]),
     )
     ranked_scores = np.sort(scores[ranked])
-    intervals = [mean_interval(relative[own], slates[record.event_of[own]]) for own in theirs]
-
-    def beats(leader: int, rival: int) -> bool:
-        """On the events that both answered or, if they hardly met, by their separate intervals."""
-        shared, mine, others = np.intersect1d(
-            record.event_of[theirs[leader]], record.event_of[theirs[rival]], return_indices=True
-        )
-        if len(shared) >= max(2, min_events):
-            losses = record.losses[theirs[leader][mine]], record.losses[theirs[rival][others]]
-            gap = mean_interval(paired(*losses), slates[shared])
-            return gap is not None and gap[1] < 0
-        ahead, behind = intervals[leader], intervals[rival]
-        return ahead is not None and behind is not None and ahead[1] < behind[0]
-
     standings = [
         Standing(
             rank=int(np.searchsorted(ranked_scores, scores[f])) + 1 if ranked[f] else None,
             forecaster=record.forecasters[f],
-            events=int(counts[f]),
-            coverage=int(counts[f]) / len(record.events),
-            brier=float(record.losses[theirs[f]].mean()),
-            relative_brier=float(scores[f]),
-            interval=intervals[f],
+            number=f,
+            events=len(record.by_author[f]),
+            compared=int(compared.counts[f]),
+            coverage=len(record.by_author[f]) / len(record.events),
+            brier=float(record.losses[record.by_author[f]].mean()),
+            relative_brier=float(compared.means[f]),
+            total_relative_brier=float(compared.totals[f]),
+            interval=compared.intervals[f],
             weight=float(weights[f]),
         )
         for f in order
     ]
-    contenders = [f for f in order if ranked[f] and (f == order[0] or not beats(order[0], f))]
-    return Leaderboard(
-        standings, min_events, [record.forecasters[f] for f in contenders], independent
-    )
+    contenders, upset = _contenders(compared, standings[: ranked.sum()], min_events)
+    return Leaderboard(standings, rank_by, min_events, contenders, upset, compared.independent)
+
+
+def _contenders(
+    compared: _Comparisons, ranked: list[Standing], min_events: int
+) -> tuple[list[str], Upset | None]:
+    """It takes less to cast doubt on the first than to put them clearly ahead."""
+    contenders, upset = [standing.forecaster for standing in ranked[:1]], None
+    for rival in ranked[1:]:
+        pair = ranked[0].number, rival.number
+        gaps, gap = compared.head_to_head(*pair)
+        casts_doubt = gap and gap[0] > 0 and len(gaps) >= min(min_events, ENOUGH_EVENTS)
+        if casts_doubt and not upset:
+            upset = Upset(rival.forecaster, len(gaps), int((gaps > 0).sum()))
+            contenders.insert(0, rival.forecaster)
+            continue
+        met = len(gaps) >= ENOUGH_EVENTS
+        if not (gap and gap[1] < 0 if met else compared.far_ahead(*pair)):
+            contenders.append(rival.forecaster)
+    return contenders, upset

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from truecast.backtesting.calendar import Calendar, Resolving
 from truecast.core.arrays import Floats, Ints
 from truecast.mechanisms.mechanism import Draw, drawn_by, no_draw
 from truecast.mechanisms.registry import make_strategy
@@ -20,62 +21,21 @@ _OPEN_CELLS = 50_000_000
 
 class AtLock(NamedTuple):
     event: int
-    #: Where the event's forecasts are in the record.
-    span: slice
     chances: Floats
 
 
-class AtResolution(NamedTuple):
-    #: How many events have now settled.
-    settled: int
-
-
-class Calendar:
-    """When each slate locks, and which events have resolved by then."""
-
-    def __init__(self, record: Record) -> None:
-        self.record = record
-        self.firsts = np.flatnonzero(np.diff(record.slates, prepend=-1))
-        self.ends = np.append(self.firsts[1:], len(record.events))
-        self.resolving = np.argsort(record.resolutions, kind="stable")
-        self.known = np.searchsorted(record.resolutions[self.resolving], record.locks[self.firsts])
-        self.joined = np.maximum.accumulate(record.authors)[record.starts[self.ends] - 1] + 1
-
-    @property
-    def anything_to_learn(self) -> bool:
-        return bool(self.known[-1])
-
-    @property
-    def unsettled(self) -> Ints:
-        """For each event, how many were locked and not yet settled at its lock, itself included."""
-        unsettled: Ints = (self.ends - self.known)[self.record.slates]
-        return unsettled
-
-    def most_open_forecasts(self) -> int:
-        settled = np.append(0, np.cumsum(self.record.sizes[self.resolving]))
-        return int((self.record.starts[self.ends] - settled[self.known]).max())
-
-    def play(self, strategy: Strategy, draw: Draw) -> Iterator[AtLock | AtResolution]:
-        """Takes the strategy through every lock and resolution, saying what has just happened."""
-        record, starts = self.record, self.record.starts.tolist()
-        spans = list(map(slice, starts, starts[1:]))
-
-        def settle(done: int, until: int) -> Iterator[AtResolution]:
-            for count, event in enumerate(self.resolving[done:until].tolist(), start=done + 1):
-                strategy.settle(event, record.losses[spans[event]])
-                yield AtResolution(count)
-
-        members = done = 0
-        slates = np.column_stack([self.firsts, self.ends, self.known, self.joined]).tolist()
-        for first, end, known, joined in slates:
-            yield from settle(done, known)
-            if joined > members:
-                strategy.join(joined - members)
-            members, done = joined, known
-            slate = {event: record.authors[spans[event]] for event in range(first, end)}
-            for event, chances in strategy.lock(slate, draw).items():
-                yield AtLock(event, spans[event], chances)
-        yield from settle(done, len(spans))
+def _play(calendar: Calendar, strategy: Strategy, draw: Draw) -> Iterator[AtLock | Resolving]:
+    """Takes the strategy through every lock and resolution, saying what has just happened."""
+    record = calendar.record
+    for step in calendar.steps():
+        if isinstance(step, Resolving):
+            strategy.settle(step.event, record.losses[record.spans[step.event]])
+            yield step
+            continue
+        if step.newcomers:
+            strategy.join(step.newcomers)
+        slate = {event: record.authors[record.spans[event]] for event in step.events}
+        yield from map(AtLock._make, strategy.lock(slate, draw).items())
 
 
 class Played(NamedTuple):
@@ -88,21 +48,25 @@ class Played(NamedTuple):
     settled: list[int] | None = None
 
 
-def play_blend(calendar: Calendar, tuner: Tuner, tick: Callable[[float], None]) -> Played:
+def scored_blend(record: Record, forecasts: Floats) -> Played:
+    return Played(record.question.loss(forecasts, record.outcomes), forecasts)
+
+
+def play_blend(calendar: Calendar, strategy: Strategy, tick: Callable[[float], None]) -> Played:
     record, horizon = calendar.record, len(calendar.record.events)
     forecasts = np.empty(horizon)
     marks = np.unique(np.linspace(1, horizon, _WEIGHT_SAMPLES).round().astype(int)).tolist()
     sample_of = {mark: sample for sample, mark in enumerate(marks)}
     weights = np.full((len(marks), len(record.forecasters)), np.nan)
-    strategy = make_strategy(tuner)
-    for step in calendar.play(strategy, no_draw):
+    for step in _play(calendar, strategy, no_draw):
         if isinstance(step, AtLock):
-            forecasts[step.event] = record.question.blend(step.chances, record.reports[step.span])
+            reports = record.reports[record.spans[step.event]]
+            forecasts[step.event] = record.question.blend(step.chances, reports)
         elif step.settled in sample_of:
             now = strategy.weights()[:, 0]
             weights[sample_of[step.settled], : len(now)] = now
             tick(step.settled / horizon)
-    return Played(record.question.loss(forecasts, record.outcomes), forecasts, weights, marks)
+    return scored_blend(record, forecasts)._replace(weights=weights, settled=marks)
 
 
 def play_hiring(
@@ -118,9 +82,11 @@ def play_hiring(
         return drawn_by(generator.random(batch), chances)
 
     for finished in range(0, HIRING_REPLICATES, batch):
-        for step in calendar.play(make_strategy(tuner, batch), draw):
+        for step in _play(calendar, make_strategy(tuner, batch), draw):
             if isinstance(step, AtLock):
-                totals[step.event] += batch * (record.losses[step.span] @ step.chances)
+                totals[step.event] += batch * (
+                    record.losses[record.spans[step.event]] @ step.chances
+                )
             elif step.settled % 64 == 0:
                 tick((finished + batch * step.settled / horizon) / HIRING_REPLICATES)
     return Played(totals / HIRING_REPLICATES)

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from truecast.backtesting import score_grids
-from truecast.backtesting.contest import MEAN, Contest
-from truecast.backtesting.hindsight import Hindsight
-from truecast.backtesting.leaderboard import Leaderboard
-from truecast.backtesting.verdict import reach_verdict
+from truecast.backtesting import score_grids, series
+from truecast.backtesting.contest import MEAN, Scored
+from truecast.backtesting.findings import Findings
+from truecast.backtesting.leaders import on_leaders
+from truecast.backtesting.verdict import on_first_learner, reach_verdict
 from truecast.files.outputs import write_csv
-from truecast.reporting import formats, terminal
+from truecast.reporting import terminal
+from truecast.reporting.formats import count
 from truecast.reporting.pages import render
-from truecast.tables.record import Record
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,20 +24,17 @@ _TERMINAL_ROWS = 50
 
 
 class Backtest:
-    """The result of `backtest`. In a notebook it shows its verdict and tables."""
+    """The result of `backtest`. In a notebook it shows its advice and tables."""
 
-    def __init__(
-        self, record: Record, contest: Contest, leaderboard: Leaderboard, hindsight: Hindsight
-    ) -> None:
-        self._record, self._contest = record, contest
-        self._leaderboard, self._hindsight = leaderboard, hindsight
-        self._strategies = [*contest.baselines, *contest.learners]
+    def __init__(self, findings: Findings) -> None:
+        self._findings, self._record, self._contest = findings, findings.record, findings.contest
+        #: Its `code`, `gain_percent` and `text` are about the consensus against the plain mean.
+        self.advice = findings.advice
         #: Its `code`, `headline` and `text` are about the first learner against its baseline.
-        self.verdict = reach_verdict(contest, leaderboard)
-        #: How many forecasts were left out, by reason.
-        self.dropped = dict(record.dropped)
-        self.warnings = [*record.warnings, *contest.warnings]
-        self.warnings += [f"{name} could not run: {why}." for name, why in contest.not_run.items()]
+        self.verdict = reach_verdict(findings.contest, findings.leaderboard)
+        #: How many forecasts were not scored, by reason.
+        self.dropped = dict(findings.record.dropped)
+        self.warnings = [*findings.record.warnings, *findings.rule_warnings]
 
     @property
     def strategies(self) -> pd.DataFrame:
@@ -46,7 +43,7 @@ class Backtest:
 
     @property
     def leaderboard(self) -> pd.DataFrame:
-        """The forecasters, best first by relative Brier score."""
+        """The forecasters, best first."""
         return pd.DataFrame(self.to_dict()["leaderboard"]).astype({"rank": "Int64"})
 
     @property
@@ -57,25 +54,35 @@ class Backtest:
         if record.dated:
             columns["locks_at"] = pd.to_datetime(record.locks, unit="us", utc=True)
         columns |= {"outcome": record.outcomes, "forecasters": record.sizes}
-        for scored in self._strategies:
+        for scored in (
+            *self._findings.strategies,
+            self._contest.consensus,
+            *self._findings.members,
+        ):
             if scored.played.forecasts is not None:
-                columns[scored.label] = scored.played.forecasts
+                columns.setdefault(scored.label, scored.played.forecasts)
         return pd.DataFrame(columns)
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `truecast backtest --json` prints."""
+        findings, advice = self._findings, self.advice
+        members = [_against_mean(member) for member in findings.members]
         return {
             "events": len(self._record.events),
             "forecasters": len(self._record.forecasters),
             "forecasts": len(self._record.reports),
             "dropped": dict(self.dropped),
-            "strategies": [scored.to_dict() for scored in self._strategies],
-            "hindsight": deepcopy(self._hindsight._asdict()),
-            "leaderboard": [
-                standing._asdict() | {"interval": standing.interval and list(standing.interval)}
-                for standing in self._leaderboard.standings
-            ],
-            "contenders": list(self._leaderboard.contenders),
+            "advice": {
+                "code": advice.code,
+                "gain_percent": advice.gain_percent,
+                "text": advice.text,
+            },
+            "consensus": _against_mean(self._contest.consensus),
+            **({"members": members} if members else {}),
+            "strategies": [scored.to_dict() for scored in findings.strategies],
+            "hindsight": deepcopy(findings.hindsight._asdict()),
+            "leaderboard": [standing.to_dict() for standing in findings.leaderboard.standings],
+            "contenders": list(findings.leaderboard.contenders),
             "verdict": {"code": self.verdict.code, "text": self.verdict.text},
             "warnings": list(self.warnings),
         }
@@ -84,22 +91,21 @@ class Backtest:
         """Return a figure of each forecaster's weight under `wsu`, as the events resolve."""
         from truecast.reporting.figures import weights_over_time
 
-        wsu = self._contest.wsu
-        assert wsu.settled is not None and wsu.weights is not None
-        return weights_over_time(wsu.settled, wsu.weights, self._record.forecasters)
+        return weights_over_time(*series.weights(self._findings), self._record.forecasters)
 
     def plot_gain(self) -> "Figure":
         """Return a figure of the loss that each strategy has saved over its baseline."""
         from truecast.backtesting.plots import cumulative_gain
 
-        return cumulative_gain(self._strategies)
+        return cumulative_gain([self._contest.consensus, *self._findings.strategies], self._record)
 
     def plot_calibration(self) -> "Figure":
         """Return a figure of how often events happened against how likely they were called."""
         from truecast.backtesting.plots import calibration
 
         blends = [scored for scored in self._contest.learners if scored.baseline == MEAN]
-        return calibration([*blends[:1], self._strategies[0]], self._record.outcomes)
+        shown = [self._contest.consensus, *blends[:1], self._contest.baselines[0]]
+        return calibration(shown, self._record.outcomes)
 
     def write_report(self, path: str | PathLike[str]) -> None:
         """Write one HTML page that needs no other file and no network.
@@ -107,20 +113,9 @@ class Backtest:
         Args:
             path: The file to write.
         """
-        from truecast.reporting.figures import data_url
+        from truecast.backtesting.page import backtest_page
 
-        pictures = {
-            "weights": data_url(self.plot_weights()),
-            "gain": data_url(self.plot_gain()),
-            "calibration": data_url(self.plot_calibration()),
-        }
-        page = self._render(
-            "backtest.html",
-            source=Path(self._record.source).name,
-            pictures=pictures,
-            dropped=score_grids.dropped_grid(self.dropped),
-        )
-        Path(path).write_text(page, encoding="utf-8")
+        Path(path).write_text(backtest_page(self._findings), encoding="utf-8")
 
     def write_forecasts(self, path: str | PathLike[str]) -> None:
         """Write `forecasts` as CSV, in which no name can run as a spreadsheet formula.
@@ -131,46 +126,55 @@ class Backtest:
         table = self.forecasts
         write_csv(path, list(table.columns), table.itertuples(index=False))
 
+    def write_leaderboard(self, path: str | PathLike[str]) -> None:
+        """Write `leaderboard` as CSV, with its interval as `interval_low` and `interval_high`.
+
+        Args:
+            path: The file to write.
+        """
+        rows = [standing.to_dict() for standing in self._findings.leaderboard.standings]
+        for row in rows:
+            row["interval_low"], row["interval_high"] = row.pop("interval") or (None, None)
+        write_csv(path, list(rows[0]), (list(row.values()) for row in rows))
+
     def show(self) -> None:
-        """Print the tables and the verdict."""
-        terminal.say(f"Backtest of {self._record.source}: {self._summary()}{self._assumption()}")
-        terminal.say()
-        for grid in self._grids(_TERMINAL_ROWS):
-            terminal.show(grid)
+        """Print the advice and the tables."""
+        findings, say = self._findings, terminal.say
+        say(f"Backtest of {self._record.source}: {findings.summary}{findings.assumption}")
+        say()
+        say(self.advice.text, "bold")
+        if n_open := len(self._contest.open):
+            say(f"`truecast forecast` gives forecasts for the {count(n_open, 'open event')}.")
+        say()
+        terminal.show(score_grids.blends_grid(self._contest))
+        say(on_leaders(findings.leaderboard), "bold")
+        say()
+        terminal.show(score_grids.leaderboard_grid(findings.leaderboard, _TERMINAL_ROWS))
         if self.dropped:
             terminal.show(score_grids.dropped_grid(self.dropped))
-        terminal.say("Verdict", "bold")
-        terminal.say(self.verdict.text)
-
-    def _summary(self) -> str:
-        record = self._record
-        return (
-            f"{formats.count(len(record.reports), 'forecast')} by "
-            f"{formats.count(len(record.forecasters), 'forecaster')} on "
-            f"{formats.count(len(record.events), 'event')}."
-        )
-
-    def _assumption(self) -> str:
-        if self._record.knows_resolutions:
-            return ""
-        return " With no --resolves-at, each outcome is taken as known before the next lock."
-
-    def _grids(self, most: int | None = None) -> list[formats.Grid]:
-        return [
-            score_grids.strategies_grid(self._strategies),
-            score_grids.hindsight_grid(self._hindsight),
-            score_grids.leaderboard_grid(self._leaderboard, most),
-        ]
-
-    def _render(self, template: str, **context: Any) -> str:
-        summary = self._summary() + self._assumption()
-        shared = {"summary": summary, "verdict": self.verdict, "warnings": self.warnings}
-        return render("truecast.backtesting", template, grids=self._grids(), **shared, **context)
+        for grid in findings.specialist_grids():
+            terminal.show(grid)
+        say(on_first_learner(self._contest).text)
 
     def _repr_html_(self) -> str:
-        # The class stops a notebook from typesetting a name such as $x$.
-        summary = self._render("backtest_summary.html")
-        return f'<div class="tex2jax_ignore mathjax_ignore">{summary}</div>'
+        findings = self._findings
+        return render(
+            "truecast.backtesting",
+            "notebook.html",
+            summary=findings.summary + findings.assumption,
+            advice=self.advice,
+            warnings=self.warnings,
+            grids=[
+                score_grids.blends_grid(self._contest),
+                score_grids.leaderboard_grid(findings.leaderboard),
+                *findings.specialist_grids(),
+            ],
+        )
 
     def __repr__(self) -> str:
-        return f"<Backtest of {self._summary()} {self.verdict.headline}.>"
+        return f"<Backtest of {self._findings.summary} {self.advice.headline}.>"
+
+
+def _against_mean(scored: Scored) -> dict[str, Any]:
+    row = scored.to_dict()
+    return {key: row[key] for key in ("name", "brier", "baseline", "difference", "interval")}

@@ -1,93 +1,166 @@
 """The backtest's tables, as text for the terminal and the page."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from truecast.backtesting.contest import MEAN, RANDOM_HIRE, Scored
+import numpy as np
+
+from truecast.backtesting.blends import OpenForecast
+from truecast.backtesting.contest import CONSENSUS, MEAN, RANDOM_HIRE, Contest, Scored
 from truecast.backtesting.hindsight import Hindsight
+from truecast.backtesting.intervals import ENOUGH_EVENTS, paired
 from truecast.backtesting.leaderboard import Leaderboard
 from truecast.backtesting.replay import HIRING_REPLICATES
 from truecast.reporting import formats
 from truecast.reporting.formats import Grid
 from truecast.tables.record import DROP_REASONS
 
+#: What each combined forecast is called in a table or a plot.
+PLAIN_NAMES = {CONSENSUS: "consensus", "wsu": "credit blend", MEAN: "plain mean"}
+
+
+def _gain(gain_percent: float | None) -> str:
+    return "the same" if gain_percent == 0 else formats.error_saved(gain_percent)
+
+
+def _interval(bounds: Sequence[float] | None, n_events: int) -> str:
+    if n_events < ENOUGH_EVENTS:
+        return "too few"
+    return formats.interval(bounds) or "cannot tell"
+
+
+def open_grid(forecasts: Sequence[OpenForecast], most: int, elsewhere: str) -> Grid:
+    """`elsewhere` says where to find those past the first `most`."""
+    note = "Each figure is the chance of yes, from every forecaster's latest forecast."
+    if len(forecasts) > most:
+        note += f" These are the first {most:,} of {len(forecasts):,}. {elsewhere}"
+    return Grid(
+        "Forecasts for the open events",
+        ["event", *PLAIN_NAMES.values(), "forecasters"],
+        [
+            [event, *map(formats.chance, chances), f"{forecasters:,}"]
+            for event, forecasters, *chances in forecasts[:most]
+        ],
+        note=note,
+    )
+
+
+def blends_grid(contest: Contest) -> Grid:
+    return Grid(
+        "Three ways to combine the forecasts",
+        ["forecast", "error (Brier score)", "against the plain mean"],
+        [
+            [
+                PLAIN_NAMES[each.name],
+                f"{each.brier:.6f}",
+                _gain(each.gain_percent) if each.baseline else "–",
+            ]
+            for each in (contest.consensus, contest.wsu, contest.baselines[0])
+        ],
+        note="A Brier score of 0 is perfect, and always saying 50% scores 0.25. The plain mean "
+        "treats everyone alike. The credit blend (wsu) follows credit, which honest and accurate "
+        "forecasts earn. The consensus learns from past events how best to combine people.",
+    )
+
+
+def members_grid(members: Sequence[Scored]) -> Grid:
+    return Grid(
+        "The consensus's members",
+        ["member", "Brier", "difference", "95% interval"],
+        [[member.name, *_scores(member, member.name == MEAN)] for member in members],
+        note="Each is compared with the plain mean. Picking the best afterwards flatters it.",
+        ranges=(3,),
+    )
+
+
+def _scores(scored: Scored, is_baseline: bool) -> list[str]:
+    if is_baseline:
+        return [f"{scored.brier:.6f}", "baseline", ""]
+    interval = _interval(scored.interval, len(scored.played.losses))
+    return [f"{scored.brier:.6f}", formats.signed(scored.difference), interval]
+
 
 def strategies_grid(strategies: Sequence[Scored]) -> Grid:
-    def row(scored: Scored) -> list[str]:
-        unknown = "cannot tell" if scored.baseline else ""
-        return [
-            formats.learner(scored.name, scored.parameters),
-            formats.yes_no(scored.truthful),
-            f"{scored.brier:.6f}",
-            formats.signed(scored.difference) or "baseline",
-            formats.interval(scored.interval) or unknown,
-        ]
-
     blends, hirers = (
         [scored for scored in strategies if name in (scored.name, scored.baseline)]
         for name in (MEAN, RANDOM_HIRE)
     )
     return Grid(
-        "Strategies",
-        ["strategy", "truthful", "Brier", "difference", "95% interval"],
-        [row(scored) for scored in (*blends, *hirers)],
-        words=(0, 1),
-        note="Lower is better. Each is compared with the baseline above it. A hiring rule pays for "
-        f"one forecast per event; its score is a mean over {HIRING_REPLICATES} runs of the draws.",
+        "Other rules",
+        ["rule", "truthful", "Brier", "difference", "95% interval"],
+        [
+            [
+                formats.learner(scored.name, scored.parameters),
+                formats.yes_no(scored.truthful),
+                *_scores(scored, scored.baseline is None),
+            ]
+            for scored in (*blends, *hirers)
+        ],
+        note="Lower is better. Each is compared with the baseline above it. Under a truthful rule, "
+        "honest forecasts earn the most weight. η is how fast a rule learns, and γ how often it "
+        "hires at random. A hiring rule pays for one forecast per event; its score is a mean over "
+        f"{HIRING_REPLICATES} runs of the draws.",
+        ranges=(4,),
     )
 
 
-def hindsight_grid(hindsight: Hindsight) -> Grid:
-    parts = [f"{weight:.0%} {name}" for name, weight in hindsight.best_blend.items()]
+def hindsight_grid(hindsight: Hindsight, mean: Scored, shown: Callable[[str], str] = str) -> Grid:
+    """It gives no Brier score, which beside a name would be taken for that forecaster's own."""
+    parts = [f"{weight:.0%} {shown(name)}" for name, weight in hindsight.best_blend.items()]
     blend = ", ".join(parts[:3]) + (f" and {len(parts) - 3} more" if len(parts) > 3 else "")
+    best = shown(hindsight.best_forecaster)
+    plans = {
+        f"copy one forecaster ({best})": hindsight.best_forecaster_brier,
+        f"mix in fixed parts ({blend})": hindsight.best_blend_brier,
+    }
+    gaps = paired(np.array(list(plans.values())), np.array(mean.brier)).tolist()
     return Grid(
-        "In hindsight",
-        ["benchmark", "who", "Brier"],
-        [
-            [
-                "best forecaster",
-                hindsight.best_forecaster,
-                f"{hindsight.best_forecaster_brier:.6f}",
-            ],
-            ["best fixed blend", blend, f"{hindsight.best_blend_brier:.6f}"],
-        ],
-        words=(0, 1),
-        note="Picked knowing every outcome, so nobody could have used them. The mean stands in for "
-        "anyone absent.",
+        "Only with hindsight: not a ranking",
+        ["a plan picked after seeing every outcome", "error against the plain mean"],
+        [[plan, _gain(mean.as_gain(gap))] for plan, gap in zip(plans, gaps, strict=True)],
+        note="Nobody could have picked these in advance. Each plan covers every event, with the "
+        "plain mean standing in for anyone absent, so it favours those who answered many.",
     )
 
 
 def leaderboard_grid(leaderboard: Leaderboard, most: int | None = None) -> Grid:
-    standings = leaderboard.standings
+    standings, by_total = leaderboard.standings, leaderboard.rank_by == "total"
     notes = [
-        "Relative is a forecaster's Brier score less the mean of all who answered those events."
+        "Relative is a forecaster's error less the average error of everyone on the same events, "
+        "so below zero is good. Total adds that up over their events. The rank goes by "
+        f"{'total' if by_total else 'relative'}. Brier is their own error, which is lower for "
+        "those who took easier events. Weight is their part of all credit, which also grows with "
+        "the number of events answered."
     ]
+    if any(standing.compared < standing.events for standing in standings):
+        notes.append("An event that only one person answered does not count towards a rank.")
     if any(standing.rank is None for standing in standings):
-        notes.append(f"Those with fewer than {leaderboard.min_events} events are not ranked.")
+        notes.append(f"A rank takes {formats.count(leaderboard.min_events, 'event')}.")
     if leaderboard.assumes_independence:
-        notes.append("There are too few lock times to allow for correlation in these intervals.")
+        notes.append("Most events closed together, so the ranges may be too narrow.")
     if most and len(standings) > most:
-        notes.append(f"The other {len(standings) - most:,} are in the report and the JSON.")
+        notes.append(f"--leaderboard-out FILE saves all {len(standings):,}.")
     return Grid(
         "Leaderboard",
-        ["#", "forecaster", "relative", "95% interval", "Brier", "events", "cover", "weight"],
+        ["#", "forecaster", "relative", "95% range", "total", "Brier", "events", "weight"],
         [
             [
                 str(standing.rank or "–"),
                 standing.forecaster,
-                formats.signed(standing.relative_brier),
-                formats.interval(standing.interval),
+                formats.signed(standing.relative_brier) if standing.compared else "–",
+                _interval(standing.interval, standing.compared),
+                formats.signed(standing.total_relative_brier, 2) if standing.compared else "–",
                 f"{standing.brier:.4f}",
                 f"{standing.events:,}",
-                f"{standing.coverage:.0%}",
                 formats.percent(standing.weight),
             ]
             for standing in standings[:most]
         ],
         words=(1,),
         note=" ".join(notes),
+        ranges=(3,),
     )
 
 
 def dropped_grid(dropped: Mapping[str, int]) -> Grid:
     rows = [[DROP_REASONS[reason], f"{number:,}"] for reason, number in dropped.items()]
-    return Grid("What was dropped", ["reason", "forecasts"], rows)
+    return Grid("What was not scored", ["reason", "forecasts"], rows)

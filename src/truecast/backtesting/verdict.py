@@ -1,30 +1,30 @@
-"""The conclusion, in plain sentences. It rests on one comparison, chosen before any was made."""
+"""How the first learner did against its baseline: one comparison, chosen before any was made."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
+from truecast.backtesting.advice import WORTH_HAVING
 from truecast.backtesting.contest import MEAN, Contest
+from truecast.backtesting.intervals import ENOUGH_EVENTS
 from truecast.backtesting.leaderboard import Leaderboard
+from truecast.backtesting.leaders import on_leaders
 from truecast.reporting import formats
+
+_Code: TypeAlias = Literal["better", "worse", "no_difference", "nothing_to_learn"]
 
 
 class Verdict(NamedTuple):
-    code: Literal["better", "worse", "no_difference", "nothing_to_learn"]
+    code: _Code
     headline: str
     text: str
 
 
 def reach_verdict(contest: Contest, leaderboard: Leaderboard) -> Verdict:
-    verdict = _on_first_learner(contest)
-    closing = _on_leaders(leaderboard)
-    if contest.not_run:
-        closing += "".join(
-            f"; {label} could not run, because {reason}"
-            for label, reason in contest.not_run.items()
-        )
-    return verdict._replace(text=f"{verdict.text} {closing}.")
+    verdict = on_first_learner(contest)
+    absent = (f"{label} could not run, because {why}." for label, why in contest.not_run.items())
+    return verdict._replace(text=" ".join([verdict.text, on_leaders(leaderboard), *absent]))
 
 
-def _on_first_learner(contest: Contest) -> Verdict:
+def on_first_learner(contest: Contest) -> Verdict:
     first = contest.learners[0]
     name, baseline = first.label, "the plain mean" if first.baseline == MEAN else "random hiring"
     if not contest.anything_to_learn:
@@ -36,39 +36,37 @@ def _on_first_learner(contest: Contest) -> Verdict:
             "earlier ones have resolved.",
         )
     assert first.difference is not None
-    scores = f"a Brier score of {first.brier:.4f} against {first.brier - first.difference:.4f}"
-    if first.interval:
+    own, other = formats.told_apart(first.brier, first.brier - first.difference)
+    scores = f"a Brier score of {own} against {other}"
+    low, high = first.interval or (0.0, 0.0)
+    code: _Code = "better" if high < 0 else "worse" if low > 0 else "no_difference"
+    if len(first.played.losses) < ENOUGH_EVENTS:
+        text = (
+            f"There are too few events to judge {name} against {baseline}. So far it has {scores}."
+        )
+        return Verdict(code, "Too few events to judge", text)
+    if formats.signed(low) != formats.signed(high):
         scores += f" (95% interval for the difference: {formats.interval(first.interval)})"
-    if first.interval and first.interval[1] < 0:
-        caveat = "" if first.truthful else ", but it gives forecasters a reason to shade them"
+    if code == "no_difference":
         return Verdict(
-            "better",
-            f"{name} beat {baseline}",
-            f"{name} beat {baseline}, with {scores}. That is more than luck would usually explain "
-            f"on these forecasts{caveat}.",
+            code,
+            "No difference shown",
+            f"No difference was shown between {name} and {baseline}, with {scores}.",
         )
-    if first.interval and first.interval[0] > 0:
+    if first.gain_percent is not None and abs(first.gain_percent) < WORTH_HAVING:
         return Verdict(
-            "worse",
-            f"{name} did worse than {baseline}",
-            f"{name} did worse than {baseline}, with {scores}. Keep using {baseline}.",
+            code,
+            "No difference that matters",
+            f"{name} had {formats.error_saved(first.gain_percent)} error than {baseline}, which is "
+            "too small a difference to matter.",
         )
+    if code == "worse":
+        headline = f"{name} did worse than {baseline}"
+        return Verdict(code, headline, f"{headline}, with {scores}.")
+    caveat = "" if first.truthful else ", but it gives forecasters a reason to shade them"
     return Verdict(
-        "no_difference",
-        "No difference shown",
-        f"No difference was shown between {name} and {baseline}, with {scores}. On accuracy "
-        f"alone, keep using {baseline}.",
+        code,
+        f"{name} beat {baseline}",
+        f"{name} beat {baseline}, with {scores}. That is more than luck would usually explain on "
+        f"these forecasts{caveat}.",
     )
-
-
-def _on_leaders(leaderboard: Leaderboard) -> str:
-    if not leaderboard.contenders:
-        return "Nobody answered enough events to be ranked"
-    leader, *close = leaderboard.contenders
-    if not close:
-        rivals = any(standing.rank for standing in leaderboard.standings[1:])
-        return f"{leader} is clearly ahead" if rivals else f"Only {leader} could be ranked"
-    if len(close) > 3:
-        close = [*close[:2], formats.count(len(close) - 2, "other")]
-    listed = f"{', '.join(close[:-1])} and {close[-1]}" if len(close) > 1 else close[0]
-    return f"{leader} leads the forecasters, but it is too close to call against {listed}"

@@ -6,12 +6,13 @@ from typing import Annotated, Any
 import typer
 
 from truecast.cli.shared import (
+    TABLE_FORMATS,
     Json,
     ReportPage,
     Seed,
     count,
     option,
-    print_json,
+    present,
     progress_display,
     reading_flags,
 )
@@ -19,9 +20,7 @@ from truecast.cli.shared import (
 
 @reading_flags
 def backtest(
-    table: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="CSV, Excel, Parquet or JSON Lines.")
-    ] = None,
+    table: Annotated[Path | None, typer.Argument(metavar="[FILE]", help=TABLE_FORMATS)] = None,
     example: Annotated[bool, typer.Option("--example", help="Use a simulated season.")] = False,
     learner: Annotated[
         list[str] | None,
@@ -31,19 +30,25 @@ def backtest(
     forecasts_out: Annotated[
         Path | None, option("FILE", "Save each event's blends as CSV.")
     ] = None,
+    leaderboard_out: Annotated[Path | None, option("FILE", "Save the leaderboard as CSV.")] = None,
+    rank_by: Annotated[
+        str, option("relative|total", "Rank by the relative score's average, or by its sum.")
+    ] = "relative",
+    members: Annotated[
+        bool, typer.Option("--members", help="Show the consensus's nine members too.")
+    ] = False,
     min_events: Annotated[int | None, count("The events needed for a rank.")] = None,
     seed: Seed = 0,
     as_json: Json = False,
     **reading: Any,
 ) -> None:
-    """Replay past forecasts: would a rule have beaten the mean?
+    """Replay past forecasts: how best to combine them, and who is best?
 
     A table with a forecaster column is long, with one forecast in each row. Without one it is wide:
     a row is an event, and each column with no other role is a forecaster. A column's default name
     is its option's, such as locks_at.
     """
     from truecast.backtesting import backtest as backtesting
-    from truecast.reporting import terminal
 
     with progress_display() as progress:
         result = backtesting.backtest(
@@ -54,13 +59,10 @@ def backtest(
             seed=seed,
             report=report,
             forecasts_out=forecasts_out,
+            leaderboard_out=leaderboard_out,
+            rank_by=rank_by,
+            members=members,
             progress=progress,
             **reading,
         )
-    for warning in result.warnings:
-        terminal.warn(warning)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        result.show()
-    terminal.wrote(report, forecasts_out)
+    present(result, as_json, report, forecasts_out, leaderboard_out)

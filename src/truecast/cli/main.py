@@ -8,12 +8,23 @@ from typing import Annotated
 import typer
 
 from truecast import __version__
-from truecast.cli import audit, backtest, learners, lower_bound, pool, serve, simulate, wager
+from truecast.cli import (
+    audit,
+    backtest,
+    forecast,
+    learners,
+    lower_bound,
+    pool,
+    serve,
+    simulate,
+    wager,
+)
 from truecast.cli.shared import new_app
 from truecast.core.errors import InputError
 from truecast.core.text import printable
 
 app = new_app("Decide which forecasters to trust or hire, by rules that reward honest reports.")
+app.command()(forecast.forecast)
 app.command()(backtest.backtest)
 app.command()(simulate.simulate)
 app.command()(audit.audit)

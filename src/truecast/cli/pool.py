@@ -142,10 +142,11 @@ def lock(
     as_json: Json = False,
 ) -> None:
     """Close events to reports, and publish their forecasts."""
+    from truecast.programme.pool_grids import published
+
     with _load(pool) as programme:
         result = programme.lock(events)
-    lines = (f"The forecast for {e['event']} is {e['forecast']:.4g}." for e in result["events"])
-    _finish(result, as_json, *lines)
+    _finish(result, as_json, *map(published, result["events"]))
 
 
 @app.command()

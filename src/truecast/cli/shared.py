@@ -49,6 +49,7 @@ def option(metavar: str, purpose: str) -> Any:
     return typer.Option(metavar=metavar, help=purpose)
 
 
+TABLE_FORMATS = "CSV, Excel, Parquet or JSON Lines."
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document, and nothing else.")]
 Seed = Annotated[int, count("The same seed gives the same output.")]
 Threads = Annotated[int | None, count("Threads to use. By default, one for each core.")]
@@ -69,6 +70,19 @@ def reading_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 def print_json(document: Any) -> None:
     print(json.dumps(document, allow_nan=False, indent=2))
+
+
+def present(result: Any, as_json: bool, *written: Path | None) -> None:
+    """Warnings come last, where a long table cannot push them out of sight."""
+    from truecast.reporting import terminal
+
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        result.show()
+    for warning in result.warnings:
+        terminal.warn(warning)
+    terminal.wrote(*written)
 
 
 @contextmanager

@@ -36,3 +36,8 @@ def from_spreadsheet(text: str) -> str:
 def plain_number(text: str) -> str | None:
     """The text as Python would write it, if it is a number with a decimal point or comma."""
     return text.replace(",", ".").replace("−", "-") if _NUMBER.fullmatch(text) else None
+
+
+def isolated(name: str) -> str:
+    """For a sentence on a page, in which a right-to-left name would reorder its neighbours."""
+    return name if name.isascii() else f"\N{FIRST STRONG ISOLATE}{name}\N{POP DIRECTIONAL ISOLATE}"

@@ -19,18 +19,19 @@ _OPTIONS = {"error_model": "numpy", "_nrt": False}
 _REGISTERING = threading.Lock()
 
 
-def compiled(driver: Formula) -> Formula:
+def compiled(driver: Formula, *, allocates: bool = False) -> Formula:
     """Compile a closure on its first call, or load it from an earlier run."""
     with _REGISTERING:
         while formula.unregistered:
             register_jitable(forceinline=True, **_OPTIONS)(formula.unregistered.pop())
     # numba's cache watches only the driver's own file, so the name must cover everything else.
     driver.__qualname__ = f"{driver.__name__}_{fingerprint(driver)}"
+    options = _OPTIONS | {"_nrt": allocates}
     dispatcher: Formula
     try:
-        dispatcher = numba.njit(driver, cache=True, nogil=True, **_OPTIONS)
+        dispatcher = numba.njit(driver, cache=True, nogil=True, **options)
     except RuntimeError:  # Neither the installation nor the user's cache folder can be written.
-        dispatcher = numba.njit(driver, nogil=True, **_OPTIONS)
+        dispatcher = numba.njit(driver, nogil=True, **options)
     return dispatcher
 
 

@@ -13,7 +13,8 @@ from truecast.lower_bound.construction import TUNINGS, K, trivial_case_bound
 from truecast.lower_bound.evidence import Evidence, second_order_terms
 from truecast.lower_bound.run import TERMS, Run
 from truecast.lower_bound.tuning import BestTuning, RegretMap
-from truecast.reporting.figures import COLOURS, GREY, canvas, legend
+from truecast.reporting.colours import COLOURS, GREY
+from truecast.reporting.figures import canvas, legend
 from truecast.reporting.formats import horizon
 
 _SHOWN_PATHS = 12

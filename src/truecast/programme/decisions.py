@@ -202,14 +202,29 @@ def lock(state: PoolState, reports: Mapping[str, Mapping[str, Opening]]) -> Lock
             raise InputError(f"the reports on event {event.name!r} do not match their commitments")
     slate = {each.name: state.roster(each.seals) for each in events if not state.has_stakes(each)}
     offers = state.mechanism.offers(state.credit, slate, no_draw) if slate else {}
-    forecasts = {}
+    forecasts, consensus = {}, {}
     for event in events:
         if event.hires:
             heard, weights = list(event.hires), np.full(len(event.hires), 1 / len(event.hires))
         else:
             heard, weights = [state.names[n] for n in slate[event.name]], offers[event.name].chances
         forecasts[event.name] = _forecast(event, reports[event.name], heard, weights)
-    return Locked(reports, forecasts, {name: each.terms.figures() for name, each in offers.items()})
+        if not event.hires:
+            consensus[event.name] = _consensus(
+                state, event, reports[event.name], forecasts[event.name]
+            )
+    figures = {name: offer.terms.figures() for name, offer in offers.items()}
+    return Locked(reports, forecasts, figures, consensus)
+
+
+def _consensus(
+    state: PoolState, event: Event, openings: Mapping[str, Opening], blend: Report
+) -> Report:
+    if not openings:
+        return event.default_forecast
+    said = {name: opening.report for name, opening in openings.items()}
+    combined = state.consensus.forecast(state.consensus.ballot(event.question, said, blend))
+    return event.question.reports_from(combined.consensus).tolist()
 
 
 def _forecast(

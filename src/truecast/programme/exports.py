@@ -1,11 +1,21 @@
 """The log for the public, and as a table for `truecast backtest`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Any
 
+from truecast.consensus.stacks import MAX_STACKED
 from truecast.programme.clock import strictly_after
-from truecast.programme.log.entries import Corrected, Locked, Reported, Resolved
+from truecast.programme.log.entries import (
+    Action,
+    Corrected,
+    Entry,
+    Joined,
+    Locked,
+    Reported,
+    Resolved,
+)
 from truecast.programme.log.hashes import canonical, digest
 from truecast.programme.results import Exported
 from truecast.programme.state import PoolState
@@ -34,35 +44,55 @@ def log_lines(log: StoredLog, until: int) -> Iterator[str]:
 
 
 def table(store: Store) -> tuple[list[list[Any]], Exported]:
-    """The rows under `COLUMNS`, and why a backtest of them might not give the pool's weights."""
-    rows = _rows(store.log, store.log.length())
+    """The rows under `COLUMNS`, and why a backtest of them might not agree with the pool."""
+    past = _Past(store.log.entries(0, store.log.length(), ""))
+    rows = past.rows()
     with store.reading(needs_credit=False) as state:
-        warnings = _differences(state, rows)
+        warnings = [*_differences(state, rows), *_differences_in_consensus(state, past)]
         return rows, {"rows": len(rows), "learner": state.learner, "warnings": warnings}
 
 
-def _rows(log: StoredLog, until: int) -> list[list[Any]]:
-    """Each report that has locked. A corrected outcome takes the first resolution's time."""
-    submitted, locks, outcomes, resolved = {}, [], {}, dict[str, str]()
-    time = ""
-    for entry in log.entries(0, until, ""):
-        # A backtest goes by the times, so they must keep the log's order.
-        time = strictly_after(time, entry.time)
-        match action := entry.action:
+class _Past:
+    """What the log says that the state does not keep."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self._submitted: dict[tuple[str, str], str] = {}
+        self._locks: list[tuple[Locked, str]] = []
+        self._outcomes: dict[str, str] = {}
+        self._resolved: dict[str, str] = {}
+        #: For each forecaster, how many locks and resolutions came before.
+        self.joined: dict[str, int] = {}
+        self.first_heard: dict[str, int] = {}
+        time = ""
+        for entry in entries:
+            # A backtest goes by the times, so they must keep the log's order.
+            time = strictly_after(time, entry.time)
+            self._note(entry.action, time)
+
+    def _note(self, action: Action, time: str) -> None:
+        steps = len(self._locks) + len(self._resolved)
+        match action:
             case Reported():
-                submitted[action.event, action.forecaster] = action.received_at
+                self._submitted[action.event, action.forecaster] = action.received_at
+            case Joined():
+                self.joined |= dict.fromkeys(action.forecasters, steps)
             case Locked():
-                locks.append((action, time))
+                self._locks.append((action, time))
+                for name in chain.from_iterable(action.reports.values()):
+                    self.first_heard.setdefault(name, steps)
             case Resolved() | Corrected():
-                outcomes[action.event] = action.outcome
-                resolved.setdefault(action.event, time)
-    rows = []
-    for locked, locks_at in locks:
-        for event, openings in locked.reports.items():
-            for who, opening in openings.items():
-                times = submitted[event, who], locks_at, resolved.get(event)
-                rows.append([event, who, opening.report, outcomes.get(event), *times])
-    return rows
+                self._outcomes[action.event] = action.outcome
+                self._resolved.setdefault(action.event, time)
+
+    def rows(self) -> list[list[Any]]:
+        """Each report that has locked. A corrected outcome takes the first resolution's time."""
+        rows = []
+        for locked, locks_at in self._locks:
+            for event, openings in locked.reports.items():
+                for who, opening in openings.items():
+                    times = self._submitted[event, who], locks_at, self._resolved.get(event)
+                    rows.append([event, who, opening.report, self._outcomes.get(event), *times])
+        return rows
 
 
 def _differences(state: PoolState, rows: list[list[Any]]) -> list[str]:
@@ -79,8 +109,31 @@ def _differences(state: PoolState, rows: list[list[Any]]) -> list[str]:
         "does not know that anyone left": [n for n in state.names if not state.is_member(n)],
         "never sees someone without a scored report": [n for n in state.names if n not in scored],
     }
+    return _explained(causes, "weights")
+
+
+def _differences_in_consensus(state: PoolState, past: _Past) -> list[str]:
+    """These change forecasts, though not the final weights."""
+    if all(event.consensus is None for event in state.events.values()):
+        return []
+    heard = sorted(past.first_heard, key=lambda name: (past.first_heard[name], name))
+    causes = {
+        "knows each corrected outcome from the start": [
+            event.name for event in state.events.values() if event.corrected
+        ],
+        "has each forecaster join at their first lock, not before": [
+            name for name in heard if past.joined[name] < past.first_heard[name]
+        ],
+        f"counts other forecasters among the first {MAX_STACKED}": [
+            name for name in heard[:MAX_STACKED] if state.consensus.numbers[name] >= MAX_STACKED
+        ],
+    }
+    return _explained(causes, "blend and consensus")
+
+
+def _explained(causes: Mapping[str, list[str]], figures: str) -> list[str]:
     return [
-        f"A backtest {cause} ({len(names):,}, such as {names[0]!r}), so its weights may differ."
+        f"A backtest {cause} ({len(names):,}, such as {names[0]!r}), so its {figures} may differ."
         for cause, names in causes.items()
         if names
     ]

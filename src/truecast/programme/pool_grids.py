@@ -26,6 +26,13 @@ def prospect(bounds: Sequence[float]) -> str:
     return " to ".join(dict.fromkeys(map(signed, bounds)))
 
 
+def published(row: EventRow) -> str:
+    sentence = f"The forecast for {row['event']} is {_probability(row['forecast'])}."
+    if row["consensus"] is None:
+        return sentence
+    return f"{sentence} The consensus is {_probability(row['consensus'])}."
+
+
 def standings_grid(rows: Sequence[StandingRow]) -> Grid:
     cells = [
         [
@@ -47,12 +54,19 @@ def events_grid(rows: Sequence[EventRow], note: str = "") -> Grid:
             row["event"],
             _marked(row["outcome"] or row["status"], row["corrected"]),
             _probability(row["forecast"]),
+            *([] if hiring else [_probability(row["consensus"])]),
             row["hire"] or str(row["reports"]),
             moment(row["deadline"]),
         ]
         for row in rows
     ]
-    header = ["event", "status", "forecast", "hire" if hiring else "reports", "deadline"]
+    header = [
+        "event",
+        "status",
+        "forecast",
+        *(["hire"] if hiring else ["consensus", "reports"]),
+        "deadline",
+    ]
     return Grid("Events", header, cells, (0, 1, 3) if hiring else (0, 1), note)
 
 

@@ -164,7 +164,8 @@ class Programme:
             *events: Their names, one by one or in lists. Events locked together form a slate.
 
         Returns:
-            The receipt, with `events`, each of which has its `forecast`.
+            The receipt, with `events`, each of which has its `forecast` and, if the pool blends,
+            its `consensus`.
         """
         return commands.lock(self._store, _flat(events))
 
@@ -237,7 +238,7 @@ class Programme:
 
         Returns:
             The number of `rows`, the `learner` to backtest with, and `warnings` if that would give
-            other weights than the pool's.
+            other weights or another consensus than the pool's.
         """
         check_writable(path)
         rows, summary = exports.table(self._store)

@@ -53,6 +53,7 @@ def event_row(event: Event) -> EventRow:
         "default_forecast": event.default_forecast,
         "hire": event.hires[0] if event.hires else None,
         "forecast": event.forecast,
+        "consensus": event.consensus,
         "outcome": event.outcome,
         "reports": event.n_reports,
         "corrected": event.corrected,

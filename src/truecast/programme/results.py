@@ -20,7 +20,10 @@ class Receipt(TypedDict):
 
 
 class EventRow(TypedDict):
-    """An event. `reports` counts them; none is shown before the lock."""
+    """An event. `reports` counts them; none is shown before the lock.
+
+    `forecast` is the credit's blend, or the hire's report. A blended event gets a `consensus` too.
+    """
 
     event: str
     status: Status
@@ -29,6 +32,7 @@ class EventRow(TypedDict):
     default_forecast: float
     hire: str | None
     forecast: float | None
+    consensus: float | None
     outcome: str | None
     reports: int
     corrected: bool

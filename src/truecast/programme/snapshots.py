@@ -4,8 +4,12 @@ It is only a cache, and its layout is no stored format.
 """
 
 import json
+from base64 import b64decode, b64encode
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from truecast.programme.log.hashes import digest
 from truecast.programme.sealed import Chain, Seal
@@ -15,6 +19,8 @@ from truecast.questions.registry import question_from_dict, question_to_dict
 #: Entries between one snapshot and the next.
 EVERY = 1000
 
+#: The key that marks an array. No name can be blank, so none can be mistaken for it.
+_ARRAY = ""
 _PLAIN = (
     "entries",
     "head",
@@ -44,10 +50,11 @@ def dump(state: PoolState) -> tuple[str, str]:
         ],
         "chains": state.chains,
         "credit": state.credit.to_dict(),
+        "consensus": [state.consensus.numbers, state.consensus.to_dict()],
         "recent_lock_figures": list(state.recent_lock_figures),
         "settlements": list(state.settlements),
     }
-    text = json.dumps(saved, separators=(",", ":"))
+    text = json.dumps(saved, separators=(",", ":"), default=_packed)
     return digest(_CODE + text), text
 
 
@@ -55,13 +62,15 @@ def load(checksum: str, text: str) -> PoolState | None:
     """None if it is damaged, or was written by other code."""
     if checksum != digest(_CODE + text):
         return None
-    saved, state = json.loads(text), PoolState()
+    saved, state = json.loads(text, object_hook=_unpacked), PoolState()
     vars(state).update({name: saved[name] for name in _PLAIN})
     state.enrol(saved["names"])
     for fields in saved["events"]:
         state.add_event(_event(fields))
     state.chains = list(map(Chain._make, saved["chains"]))
     state.credit.restore(saved["credit"], state.mechanism.terms_type)
+    state.consensus.numbers, learned = saved["consensus"]
+    state.consensus.restore(learned)
     state.recent_lock_figures.extend(saved["recent_lock_figures"])
     state.settlements.extend(map(Settlement._make, saved["settlements"]))
     return state
@@ -75,3 +84,15 @@ def _event(fields: dict[str, Any]) -> Event:
     event.hires = tuple(event.hires)
     event.seals = {name: Seal._make(seal) for name, seal in event.seals.items()}
     return event
+
+
+def _packed(array: NDArray[Any]) -> dict[str, Any]:
+    """As bytes, since the consensus holds up to half a million numbers."""
+    return {_ARRAY: [array.dtype.str, array.shape, b64encode(array.tobytes()).decode()]}
+
+
+def _unpacked(saved: dict[str, Any]) -> Any:
+    if _ARRAY not in saved:
+        return saved
+    kind, shape, data = saved[_ARRAY]
+    return np.frombuffer(b64decode(data), kind).reshape(shape).copy()

@@ -28,6 +28,7 @@ from truecast.programme.log.entries import (
     Reported,
     Resolved,
 )
+from truecast.programme.pool_consensus import PoolConsensus
 from truecast.programme.sealed import Chain, Seal
 from truecast.questions.question import VOID, Question, Report
 
@@ -56,6 +57,7 @@ class Event:
     n_reports: int = 0
     lock_entry: int | None = None
     forecast: Report | None = None
+    consensus: Report | None = None
     outcome: str | None = None
     corrected: bool = False
 
@@ -85,8 +87,9 @@ class PoolState:
         self.spellings: dict[tuple[str, str], str] = {}
         self.chains: list[Chain] = []
         self.credit = Credit()
+        self.consensus = PoolConsensus()
         #: Set by a correction. Who is a member and who may report are still right; amounts of
-        #: credit are not, until the log is replayed.
+        #: credit and the consensus are not, until the log is replayed.
         self.credit_is_outdated = False
         self.recent_lock_figures: deque[Figures] = deque(maxlen=_RECENT_LOCKS)
         self.settled = 0
@@ -141,6 +144,8 @@ class PoolState:
             case Joined():
                 self.enrol(action.forecasters)
                 self.credit.join(len(action.forecasters))
+                if not self.mechanism.hires:
+                    self.consensus.enrol(action.forecasters)
             case Left():
                 self.credit.leave(self.numbers[action.forecaster])
                 self._release_leavers()
@@ -204,15 +209,32 @@ class PoolState:
             event = self.events[name]
             event.reports = {forecaster: each.report for forecaster, each in openings.items()}
             event.status, event.lock_entry, event.seals = "locked", number, {}
-            event.forecast = locked.forecasts[name]
+            event.forecast, event.consensus = locked.forecasts[name], locked.consensus.get(name)
+            if self._teaches_consensus(event):
+                ballot = self.consensus.ballot(event.question, event.reports, self._blend(event))
+                self.consensus.lock(name, ballot)
         if slate := locked.figures:
             self.credit.hold({e: self._terms(locked.reports[e], (), slate[e]) for e in slate})
             self.recent_lock_figures.append(next(iter(slate.values())))
+
+    def _teaches_consensus(self, event: Event) -> bool:
+        return bool(event.reports) and not self.mechanism.hires
+
+    def _blend(self, event: Event) -> Report:
+        """The published forecast, unless a correction has since changed the credit behind it."""
+        present = self.roster(event.reports)
+        said = np.array([event.reports[self.names[number]] for number in present], float)
+        return event.question.blend(
+            self.mechanism.chances(self.credit.weights(), present)[:, 0], said
+        )
 
     def _resolve(self, name: str, outcome: str) -> None:
         event = self.unresolved.pop(name)
         if self.has_stakes(event):
             self._settle(event, outcome)
+        if self._teaches_consensus(event):
+            happened = None if outcome == VOID else event.question.outcomes.index(outcome)
+            self.consensus.settle(name, happened)
         event.status, event.outcome = "resolved", outcome
         event.seals, event.reports = {}, {}
         self._release_leavers()

@@ -10,6 +10,9 @@ import re
 from collections.abc import Iterable
 from typing import Any, assert_never
 
+import numpy as np
+
+from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
 from truecast.programme import decisions, draws
 from truecast.programme.clock import seconds_between, stamp
@@ -52,15 +55,23 @@ def verify_store(store: Store, head: str | None) -> Verified:
     """The pool's own log, and what its file holds besides: the cached state and the secrets."""
     store.catch_up()
     with store.reading() as cached:
-        until, cached_credit = cached.entries, cached.credit.to_dict()
+        until, credit, learned = cached.entries, cached.credit.to_dict(), _learned(cached)
     verified, state = _verify(log_lines(store.log, until), head)
-    if not _same(cached_credit, state.credit.to_dict()):
+    same_credit = _same(credit, state.credit.to_dict())
+    if not same_credit or not np.allclose(learned, _learned(state), rtol=1e-9, atol=1e-9):
         raise Unverified("the file's snapshot disagrees with its log")
     try:
         _check_secrets(store, state)
     except DamagedSecret as error:
         raise Unverified(str(error)) from None
     return verified
+
+
+def _learned(state: PoolState) -> Floats:
+    """Every number that the consensus has learned."""
+    saved = state.consensus.to_dict()
+    arrays = (array.ravel() for member in saved["members"] for array in member.values())
+    return np.concatenate([saved["losses"], *arrays])
 
 
 def _check_secrets(store: Store, state: PoolState) -> None:

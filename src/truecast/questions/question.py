@@ -50,6 +50,23 @@ class Question(ABC):
     def loss(self, reports: Any, outcomes: Any) -> Any:
         """Strictly proper, and in [0, 1]. It takes one report and outcome, or arrays of them."""
 
+    @property
+    @abstractmethod
+    def corners(self) -> Floats:
+        """Each outcome as a point, [outcome, coordinate].
+
+        A report is the mean of these under its distribution, and its loss is the squared distance
+        from there to the corner that happens.
+        """
+
+    @abstractmethod
+    def distributions(self, reports: Any) -> Floats:
+        """One report or an array of them, with a last axis of each outcome's probability."""
+
+    @abstractmethod
+    def reports_from(self, distributions: Floats) -> Floats:
+        """The inverse of `distributions`."""
+
     def read_outcome(self, text: str) -> str:
         """One of `outcomes`, or `VOID`. Tables and live pools both read outcomes here."""
         word = text.strip().casefold()

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from truecast.core.arrays import Floats
 from truecast.core.checks import finite_array, unit_array, unit_number
 from truecast.core.errors import InputError
+from truecast.core.labels import in_order_of
 from truecast.core.text import plain_number
 from truecast.questions.probabilities import read_probability
 from truecast.questions.question import Question
@@ -18,6 +19,7 @@ _WORDS = {
     **dict.fromkeys(["no", "n", "false", "f"], "no"),
 }
 _NUMBERS = {1.0: "yes", 0.0: "no"}
+_CORNERS = np.array([[0.0], [1.0]])
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,18 @@ class YesNo(Question):
     def loss(self, reports: Any, outcomes: Any) -> Any:
         return (reports - outcomes) ** 2
 
+    @property
+    def corners(self) -> Floats:
+        return _CORNERS
+
+    def distributions(self, reports: Any) -> Floats:
+        distributions = np.empty((*np.shape(reports), 2))
+        distributions[..., 0], distributions[..., 1] = 1 - reports, reports
+        return distributions
+
+    def reports_from(self, distributions: Floats) -> Floats:
+        return np.minimum(distributions[..., 1], 1.0)
+
 
 YES_NO = YesNo()
 
@@ -71,19 +85,29 @@ def brier(reports: ArrayLike, outcome: ArrayLike) -> float | Floats:
     Args:
         reports: One probability of yes, or an array of them.
         outcome: 1 for yes and 0 for no: one for all the reports, or an array that matches them.
+            Two pandas objects with the same unique labels are paired by label.
 
     Returns:
-        A loss in [0, 1] for each report.
+        A loss in [0, 1] for each report, in the reports' order.
 
     >>> brier([0.5, 0.75], outcome=1)
     array([0.25  , 0.0625])
     """
-    probabilities, outcomes = unit_array("reports", reports), checked_outcomes(outcome)
-    try:
-        np.broadcast_shapes(probabilities.shape, outcomes.shape)
-    except ValueError:
-        raise InputError(
-            f"reports of shape {probabilities.shape} do not match outcomes of {outcomes.shape}"
-        ) from None
+    probabilities = unit_array("reports", reports)
+    outcomes = checked_outcomes(in_order_of(reports, outcome))
+    _check_shapes(probabilities.shape, outcomes.shape)
     losses: Floats = YES_NO.loss(probabilities, outcomes)
     return losses if losses.ndim else float(losses)
+
+
+def _check_shapes(reports: tuple[int, ...], outcomes: tuple[int, ...]) -> None:
+    problem = f"reports of shape {reports} do not match outcomes of {outcomes}"
+    try:
+        paired = np.broadcast_shapes(reports, outcomes)
+    except ValueError:
+        raise InputError(problem) from None
+    if paired not in (reports, outcomes) and {reports, outcomes} == {paired[:1], (paired[0], 1)}:
+        raise InputError(
+            f"{problem}: every report would be scored on every outcome. Flatten the column with "
+            "numpy.ravel"
+        )

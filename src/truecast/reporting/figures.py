@@ -11,18 +11,22 @@ from typing import Any, Self
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import ArrayLike
+from rich.cells import cell_len, set_cell_size
 
 from truecast.core.arrays import Floats
 from truecast.core.checks import one_of
 from truecast.core.text import printable
 from truecast.files.outputs import check_writable
+from truecast.reporting.colours import COLOURS, GREY
 
-#: Okabe and Ito's colours, which colour-blind readers can tell apart.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-GREY = "#8a8f98"
+#: Once the colours run out, the dashes change.
+NEVER_TWICE = cycler(linestyle=["-", "--", ":", "-."]) * cycler(color=COLOURS)
+_LABEL_COLUMNS = 30
 
 _STYLE: Any = {
     "axes.prop_cycle": cycler(color=COLOURS),
@@ -62,12 +66,39 @@ def legend(axes: Axes, *, beside: bool = True) -> None:
     lines = [line for line in axes.lines if line.get_gid() or str(line.get_label())[:1] != "_"]
     place: Any = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if beside else {}
     box = axes.legend(lines, ["label"] * len(lines), **place)
-    for text, line in zip(box.get_texts(), lines, strict=True):
-        label = printable(str(line.get_label()))
-        text.set(text=label if len(label) <= 36 else label[:35] + "…", parse_math=False)
+    labels = _short_labels([printable(str(line.get_label())) for line in lines])
+    for text, label in zip(box.get_texts(), labels, strict=True):
+        text.set(text=label, parse_math=False)
 
 
-def weights_over_time(settled: Sequence[int], weights: Floats, names: Sequence[str]) -> Figure:
+def _short_labels(names: list[str]) -> list[str]:
+    """A long name loses its middle. If two are then alike, each gets a number."""
+
+    def shortened(name: str) -> str:
+        if cell_len(name) <= _LABEL_COLUMNS:
+            return name
+        start, end = (set_cell_size(text, _LABEL_COLUMNS // 2) for text in (name, name[::-1]))
+        return f"{start.rstrip()}…{end.rstrip()[::-1]}"
+
+    labels = list(map(shortened, names))
+    return [
+        f"{label} ({place})" if labels.count(label) > 1 else label
+        for place, label in enumerate(labels, start=1)
+    ]
+
+
+def label_time(axes: Axes, at: ArrayLike, counted: str) -> None:
+    """For a horizontal axis of dates, or else of what is `counted`."""
+    if np.asarray(at).dtype.kind == "M":
+        locator = AutoDateLocator(maxticks=7)  # type: ignore[no-untyped-call]
+        axes.xaxis.set_major_locator(locator)
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    else:
+        axes.set_xlabel(counted)
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+
+
+def weights_over_time(settled: ArrayLike, weights: Floats, names: Sequence[str]) -> Figure:
     """`weights` is [sample, forecaster], NaN before joining. Only the heaviest are named."""
     heaviest = np.argsort(-np.nan_to_num(weights[-1]), kind="stable")
     named, others = heaviest[: len(COLOURS)], heaviest[len(COLOURS) :]
@@ -84,8 +115,8 @@ def weights_over_time(settled: Sequence[int], weights: Floats, names: Sequence[s
         elif len(others):
             lines = axes.plot(settled, weights[:, others], color=GREY, alpha=0.5, linewidth=0.7)
             lines[0].set_label(f"{len(others)} more")
-        axes.set(xlabel="events resolved", ylabel="weight", ylim=(0, 1.08 * np.nanmax(weights)))
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.set(ylabel="weight", ylim=(0, 1.08 * np.nanmax(weights)))
+        label_time(axes, settled, "events resolved")
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         legend(axes)
     return figure

@@ -14,6 +14,8 @@ class Grid(NamedTuple):
     #: The positions of the columns that hold words. The others are aligned as numbers.
     words: Sequence[int] = (0,)
     note: str = ""
+    #: The positions of the columns that hold two numbers, and so need more room.
+    ranges: Sequence[int] = ()
 
 
 def count(number: int, noun: str) -> str:
@@ -24,17 +26,20 @@ def percent(share: float) -> str:
     return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
 
 
-def signed(value: float | None) -> str:
+def signed(value: float | None, decimals: int = 4) -> str:
     if value is None:
         return ""
     if value == 0:
         return "0"
     # A figure that rounded to zero would hide which side of zero it is on.
-    return f"{value:+.{min(12, max(4, -math.floor(math.log10(abs(value)))))}f}"
+    return f"{value:+.{min(12, max(decimals, -math.floor(math.log10(abs(value)))))}f}"
 
 
 def interval(bounds: Sequence[float] | None) -> str:
-    return "" if bounds is None else f"{signed(bounds[0])} to {signed(bounds[1])}"
+    if bounds is None:
+        return ""
+    low, high = map(signed, bounds)
+    return "no spread" if low == high else f"{low} to {high}"
 
 
 def figure(value: float | None) -> str:
@@ -62,3 +67,27 @@ def learner(name: str, parameters: Mapping[str, float]) -> str:
 
 def yes_no(answer: bool | None) -> str:
     return {True: "yes", False: "no", None: ""}[answer]
+
+
+def error_saved(gain_percent: float | None) -> str:
+    """As "9.1% less", to go before "error". None is a loss against a baseline with no error."""
+    if gain_percent is None:
+        return "more"
+    if gain_percent == 0:
+        return "no more and no less"
+    size = abs(gain_percent)
+    amount = "under 0.1" if size < 0.1 else f"{size:.1f}" if size < 100 else f"{size:,.0f}"
+    return f"{amount}% {'less' if gain_percent > 0 else 'more'}"
+
+
+def told_apart(one: float, other: float) -> tuple[str, str]:
+    """To four decimals, or as many more as show the difference."""
+    digits = next((n for n in range(4, 13) if round(one, n) != round(other, n)), 4)
+    return f"{one:.{digits}f}", f"{other:.{digits}f}"
+
+
+def chance(probability: float) -> str:
+    """Rounding never makes a forecast look certain."""
+    if 0 < probability < 0.001:
+        return "<0.1%"
+    return ">99.9%" if 0.999 < probability < 1 else f"{probability:.1%}"

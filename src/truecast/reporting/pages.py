@@ -21,7 +21,7 @@ def _environment(package: str) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals["version"] = __version__
-    environment.filters.update(count=formats.count)
+    environment.filters.update(count=formats.count, percent=formats.percent)
     return environment
 
 

@@ -90,18 +90,31 @@ class TableEvents:
         if locks is not None:
             return locks, locks
         if resolutions is not None:
-            self._warnings.append(
-                "There are no lock times (--locks-at), so each event is taken to lock when it "
-                "resolved. This may overstate learning."
+            locks, assumed = resolutions, "each event is taken to lock when it resolved"
+        else:
+            locks = self._first_rows()
+            assumed = (
+                "events follow one another in the order of the file, each resolving before the next"
             )
-            return resolutions, resolutions
-        self._warnings.append(
-            "There are no lock times (--locks-at), so events follow one another in the order of "
-            "the file, each resolving before the next. This may overstate learning."
+        if len(scored):
+            self._warnings.append(
+                f"There are no lock times (--locks-at), so {assumed}. This may overstate learning."
+            )
+        return locks, locks
+
+    def planned_locks(self) -> Ints:
+        """As they were given, for events that need have none. Failing that, the file's order."""
+        return (
+            self._given_times("locks_at") if self._roles.columns["locks_at"] else self._first_rows()
         )
+
+    def _first_rows(self) -> Ints:
         first_rows = np.full(len(self.names), len(self._table))
         np.minimum.at(first_rows, self.of_row[id(self._table)], np.arange(len(self._table)))
-        return first_rows, first_rows
+        return first_rows
+
+    def _given_times(self, role: str) -> Ints:
+        return self._per_event(role, lambda table, column: self._times[id(column)])
 
     def _per_event(self, role: str, read: Callable[[Table, Column], Ints]) -> Ints:
         """The one value that all of an event's rows, in either table, agree on."""
@@ -135,7 +148,7 @@ class TableEvents:
     def _required_times(self, role: str, scored: Ints) -> Ints | None:
         if not self._roles.columns[role]:
             return None
-        times = self._per_event(role, lambda table, column: self._times[id(column)])
+        times = self._given_times(role)
         if (undated := first_true(times[scored] == NOT_GIVEN)) is not None:
             event = scored[undated]
             name = self.names[event]

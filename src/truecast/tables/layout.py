@@ -91,10 +91,13 @@ class _Claims:
         return None if may_share else owner
 
 
-def assign_roles(table: Table, outcomes: Table | None, options: ReadingOptions) -> Roles:
+def assign_roles(
+    table: Table, outcomes: Table | None, options: ReadingOptions, *, needs_outcomes: bool
+) -> Roles:
     tables = [table, outcomes] if outcomes else [table]
     claims = _Claims(tables, options)
-    columns = {"outcome": claims.take("outcome", tables[-1:], required=True)}
+    needs_outcomes = needs_outcomes or outcomes is not None
+    columns = {"outcome": claims.take("outcome", tables[-1:], required=needs_outcomes)}
     if outcomes and table.find(_column_name(options, "outcome")):
         columns["outcome"] += claims.take("outcome", [table])
     columns["forecaster"] = claims.take("forecaster", [table])
@@ -115,6 +118,8 @@ def assign_roles(table: Table, outcomes: Table | None, options: ReadingOptions) 
     unset = [flag(role) for role in _TIME_ROLES if not columns[role]]
     notes += misread_warnings.unused_times(unused, unset)
     notes += misread_warnings.odd_forecasters(wide)
+    if not columns["outcome"]:
+        notes.insert(0, misread_warnings.no_outcomes(spare, CellReader(options)))
     return Roles(table, outcomes, columns, wide, notes)
 
 

@@ -5,6 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from truecast.core.arrays import Floats, Ints
+from truecast.core.errors import InputError
+from truecast.questions.yes_no import YES_NO
+from truecast.tables.cells import CellReader
 from truecast.tables.table import Column, header_key
 from truecast.tables.times import looks_like_dates
 
@@ -19,6 +22,24 @@ def unused_times(spare: Iterable[Column], unset_options: Sequence[str]) -> Itera
                 f"Column {column.name!r} holds times but was not used, which may flatter the "
                 f"results. Name it with {' or '.join(unset_options)}, or --ignore it."
             )
+
+
+def no_outcomes(spare: Iterable[Column], cells: CellReader) -> str:
+    """If they are there under another name, past events would be presented as open."""
+    likely = [repr(column.name) for column in spare if _could_be_outcomes(column, cells)]
+    where = " or ".join(likely[:3]) or "another column"
+    return (
+        "There is no column 'outcome', so every event is taken as open. If the outcomes are in "
+        f"{where}, name it with --outcome."
+    )
+
+
+def _could_be_outcomes(column: Column, cells: CellReader) -> bool:
+    try:
+        outcomes = {cells.outcome(YES_NO, text) for text in column.texts}
+    except InputError:
+        return False
+    return any(outcomes)
 
 
 def odd_forecasters(wide: Sequence[Column]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Chooses the forecasts that count, and orders them as a `Record`. The rest get a reason."""
 
 from collections import Counter
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -18,23 +18,33 @@ from truecast.tables.forecasts import Forecasts, read_forecasts
 from truecast.tables.layout import Roles, assign_roles, open_tables
 from truecast.tables.misread_warnings import odd_events, tiny_percentages
 from truecast.tables.options import ReadingOptions
-from truecast.tables.record import DROP_REASONS, Record
-from truecast.tables.table import first_true
+from truecast.tables.record import DROP_REASONS, OpenEvent, Record
+from truecast.tables.revisions import Revisions
 from truecast.tables.times import NO_TIME, TimeReader
 
+_NEVER = np.iinfo(np.int64).max
 
-def read_record(source: Any, options: ReadingOptions, progress: Progress = no_progress) -> Record:
-    roles = assign_roles(*open_tables(source, options, progress), options)
+
+def read_record(
+    source: Any,
+    options: ReadingOptions,
+    progress: Progress = no_progress,
+    *,
+    forecasting: bool = False,
+) -> Record:
+    """When `forecasting`, the open events are the point, and there need be no outcome at all."""
+    tables = open_tables(source, options, progress)
+    roles = assign_roles(*tables, options, needs_outcomes=not forecasting)
     progress("Checking", 0, 1)
-    record = _Reader(roles, options).record()
+    record = _Reader(roles, options, forecasting).record()
     progress("Checking", 1, 1)
     return record
 
 
 class _Reader:
-    def __init__(self, roles: Roles, options: ReadingOptions) -> None:
+    def __init__(self, roles: Roles, options: ReadingOptions, forecasting: bool) -> None:
         self.roles, self.options, self.table = roles, options, roles.table
-        self.question, self.cells = YES_NO, CellReader(options)
+        self.question, self.cells, self.forecasting = YES_NO, CellReader(options), forecasting
         self.warnings = list(roles.notes)
         self.dropped = Counter(ragged_row=self.table.ragged_rows)
         self.clock = TimeReader(self.cells, options.get("date_order"))
@@ -42,34 +52,37 @@ class _Reader:
         self.events = TableEvents(roles, options, self.times, self.warnings)
 
     def record(self) -> Record:
-        event_of_row = self.events.of_row[id(self.table)]
-        names, forecasts = read_forecasts(self.roles, self.options, self.cells, event_of_row)
-        answered_rows = int(np.count_nonzero(np.bincount(forecasts.rows)))
-        self.dropped["missing_probability"] = len(self.table) - answered_rows
-        if self.options.get("percent"):
-            self.warnings += tiny_percentages(forecasts.authors, forecasts.reports, names)
+        names, forecasts = self._forecasts()
         outcomes = self.events.outcomes(self.question, self.cells)
         self.events.check_join(forecasts.events)
-        for reason, events in (
-            ("dropped_event", self.events.excluded),
-            ("void_event", outcomes == outcome_number(self.question, VOID)),
-            ("unresolved_event", outcomes == NOT_GIVEN),
-        ):
+        is_void = outcomes == outcome_number(self.question, VOID)
+        for reason, events in (("dropped_event", self.events.excluded), ("void_event", is_void)):
             forecasts = self._drop(forecasts, events[forecasts.events], reason)
+        is_open = (outcomes == NOT_GIVEN)[forecasts.events]
+        waiting = forecasts.take(is_open)
+        forecasts = self._drop(forecasts, is_open, "unresolved_event")
+
         locks, resolutions = self.events.calendar(np.unique(forecasts.events))
-        forecasts = self._latest(forecasts, locks, names)
+        revisions = self._revisions(names)
+        forecasts = self._in_time(forecasts, revisions.submitted, locks)
+        forecasts, self.dropped["duplicate"], self.dropped["superseded"] = revisions.latest(
+            forecasts
+        )
+        waiting = self._latest_on_open(waiting, revisions)
         dropped = {reason: self.dropped[reason] for reason in DROP_REASONS if self.dropped[reason]}
-        if not len(forecasts.rows):
-            reasons = "; ".join(f"{n:,} dropped: {DROP_REASONS[key]}" for key, n in dropped.items())
-            raise InputError(f"{self.table.source} has no forecast left to score. {reasons}")
+        if not len(forecasts.rows) and not (self.forecasting and len(waiting.rows)):
+            raise self._nothing_left(dropped)
 
         events = self._in_order(forecasts, locks, resolutions, outcomes)
         event_ranks = np.empty(len(self.events.names), dtype=np.int64)
         event_ranks[events] = np.arange(len(events))
-        first_locks = np.full(len(names), np.iinfo(np.int64).max)
+        # Those who answered only open events join after the rest, and those with no forecast never.
+        first_locks = np.full(len(names), _NEVER)
+        first_locks[waiting.authors] = _NEVER - 1
         np.minimum.at(first_locks, forecasts.authors, locks[forecasts.events])
         joining = np.argsort(first_locks, kind="stable")
-        authors, ranks = np.argsort(joining)[forecasts.authors], event_ranks[forecasts.events]
+        numbers = np.argsort(joining)
+        authors, ranks = numbers[forecasts.authors], event_ranks[forecasts.events]
         order = np.argsort(ranks * len(names) + authors)
         self.warnings += filter(None, [self.clock.warning()])
         scored = [self.events.names[event] for event in events]
@@ -83,13 +96,29 @@ class _Reader:
             resolutions=resolutions[events],
             dated=self.clock.dated and any(self.roles.columns[r] for r in EVENT_TIMES),
             knows_resolutions=bool(self.roles.columns["resolves_at"]),
-            forecasters=[names[author] for author in joining[: authors.max() + 1]],
+            forecasters=[names[author] for author in joining[: authors.max(initial=-1) + 1]],
             starts=np.searchsorted(ranks[order], np.arange(len(events) + 1)),
             authors=authors[order],
             reports=forecasts.reports[order],
+            open=self._open_events(waiting._replace(authors=numbers[waiting.authors])),
             dropped=dropped,
             warnings=self.warnings,
         )
+
+    def _forecasts(self) -> tuple[list[str], Forecasts]:
+        event_of_row = self.events.of_row[id(self.table)]
+        names, forecasts = read_forecasts(self.roles, self.options, self.cells, event_of_row)
+        answered_rows = int(np.count_nonzero(np.bincount(forecasts.rows)))
+        self.dropped["missing_probability"] = len(self.table) - answered_rows
+        if self.options.get("percent"):
+            self.warnings += tiny_percentages(forecasts.authors, forecasts.reports, names)
+        return names, forecasts
+
+    def _nothing_left(self, dropped: dict[str, int]) -> InputError:
+        reasons = "; ".join(f"{n:,} dropped: {DROP_REASONS[key]}" for key, n in dropped.items())
+        if "unresolved_event" in dropped:
+            reasons += ". For events with no outcome yet, use `truecast forecast`"
+        return InputError(f"{self.table.source} has no forecast left to score. {reasons}")
 
     def _drop(self, forecasts: Forecasts, unwanted: NDArray[np.bool_], reason: str) -> Forecasts:
         self.dropped[reason] += int(unwanted.sum())
@@ -108,39 +137,56 @@ class _Reader:
             times.update(zip(map(id, columns), self.clock.read(table, columns), strict=True))
         return times
 
-    def _latest(self, forecasts: Forecasts, locks: Ints, names: list[str]) -> Forecasts:
-        """Each forecaster's last word on each event, at or before its lock."""
+    def _revisions(self, names: list[str]) -> Revisions:
         submitted = np.full(len(self.table), NO_TIME)
         for _, column in self.roles.columns["submitted_at"]:
             submitted = self.times[id(column)]
-            if any(self.roles.columns[role] for role in EVENT_TIMES):
-                late = submitted[forecasts.rows] > locks[forecasts.events]
-                forecasts = self._drop(forecasts, late, "after_lock")
-            if undated := np.count_nonzero(submitted[forecasts.rows] == NO_TIME):
-                self.warnings.append(f"Forecasts with no time, taken as made in time: {undated:,}.")
-        if not len(forecasts.rows):
+        repeats = self.options.get("repeats")
+        return Revisions(self.table, submitted, repeats, self.events.names, names)
+
+    def _in_time(self, forecasts: Forecasts, submitted: Ints, locks: Ints) -> Forecasts:
+        """Those made at or before their event's lock."""
+        if not self.roles.columns["submitted_at"]:
             return forecasts
-        pairs, times = forecasts.events * len(names) + forecasts.authors, submitted[forecasts.rows]
-        rows = -forecasts.rows if self.options.get("repeats") == "first" else forecasts.rows
-        order = np.lexsort((rows, times, pairs))
-        forecasts, pairs, times = forecasts.take(order), pairs[order], times[order]
-        is_last = np.append(pairs[1:] != pairs[:-1], True)
-        last = np.flatnonzero(is_last)[np.cumsum(is_last) - is_last]
-        unordered = ~is_last & ((times == times[last]) | (times == NO_TIME))
-        same = forecasts.reports == forecasts.reports[last]
-        clash = first_true(unordered & ~same)
-        if clash is not None and self.options.get("repeats") is None:
-            one, other = sorted(forecasts.rows[[clash, last[clash]]])
-            raise InputError(
-                f"{self.table.source}, {self.table.place(one)} and {self.table.place(other)}: "
-                f"{names[forecasts.authors[clash]]!r} has two different forecasts for event "
-                f"{self.events.names[forecasts.events[clash]]!r}, with no time to order them. "
-                "Name a column of times with --submitted-at, or choose by position in the file "
-                "with --repeats first or --repeats last"
-            )
-        self.dropped["duplicate"] = int((unordered & same).sum())
-        self.dropped["superseded"] = int((~is_last).sum()) - self.dropped["duplicate"]
-        return forecasts.take(is_last)
+        if any(self.roles.columns[role] for role in EVENT_TIMES):
+            late = submitted[forecasts.rows] > locks[forecasts.events]
+            forecasts = self._drop(forecasts, late, "after_lock")
+        if undated := np.count_nonzero(submitted[forecasts.rows] == NO_TIME):
+            self.warnings.append(f"Forecasts with no time, taken as made in time: {undated:,}.")
+        return forecasts
+
+    def _latest_on_open(self, waiting: Forecasts, revisions: Revisions) -> Forecasts:
+        """A doubt about an open event does not stop a backtest, which does not score it."""
+        try:
+            return revisions.latest(waiting).forecasts
+        except InputError as doubt:
+            if self.forecasting:
+                raise
+            self.warnings.append(f"The open events get no forecast. {doubt}.")
+            return waiting.take(np.zeros(0, dtype=np.int64))
+
+    def _open_events(self, waiting: Forecasts) -> list[OpenEvent]:
+        """Those that lock soonest come first."""
+        if not len(waiting.rows):
+            return []
+        locks = self.events.planned_locks()[waiting.events]
+        locks[locks == NOT_GIVEN] = _NEVER
+        _, events, authors, reports = waiting.take(
+            np.lexsort((waiting.authors, waiting.events, locks))
+        )
+        starts = [*np.flatnonzero(np.diff(events, prepend=-1)), len(events)]
+        found = [
+            OpenEvent(self.events.names[events[start]], authors[start:end], reports[start:end])
+            for start, end in pairwise(starts)
+        ]
+        if self.forecasting:
+            self.warnings += islice(odd_events(event.name for event in found), 3)
+            if not self.roles.columns["event"]:
+                self.warnings.append(
+                    f"Events are called by their place in the table, such as {found[0].name!r}. "
+                    "To use their names, give the column with --event."
+                )
+        return found
 
     def _in_order(
         self, forecasts: Forecasts, locks: Ints, resolutions: Ints, outcomes: Ints

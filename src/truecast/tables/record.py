@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +21,15 @@ DROP_REASONS = {
     "missing_probability": "the row holds no probability",
     "ragged_row": "the row was ragged",
 }
+
+
+class OpenEvent(NamedTuple):
+    """It has forecasts and no outcome."""
+
+    name: str
+    #: Numbered as in the record. Those past its `forecasters` have answered only open events.
+    authors: Ints
+    reports: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +51,7 @@ class Record:
     starts: Ints
     authors: Ints
     reports: Floats
+    open: list[OpenEvent]
     dropped: dict[str, int]
     warnings: list[str]
 
@@ -48,8 +60,19 @@ class Record:
         return np.diff(self.starts)
 
     @cached_property
+    def spans(self) -> list[slice]:
+        """Where each event's forecasts are."""
+        return [slice(start, end) for start, end in pairwise(self.starts.tolist())]
+
+    @cached_property
     def event_of(self) -> Ints:
         return np.repeat(np.arange(len(self.events)), self.sizes)
+
+    @cached_property
+    def by_author(self) -> list[Ints]:
+        """Where each forecaster's forecasts are, in the order of the events."""
+        ends = np.cumsum(np.bincount(self.authors))
+        return np.split(np.argsort(self.authors, kind="stable"), ends[:-1])
 
     @cached_property
     def losses(self) -> Floats:

@@ -4,7 +4,7 @@ A field that an older format lacks needs a default, or a value that its reader s
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 from truecast.mechanisms.terms import Figures
@@ -84,6 +84,8 @@ class Locked:
     forecasts: Mapping[str, Report]
     #: The terms of the events that did not get theirs on opening.
     figures: Mapping[str, Figures]
+    #: Empty in a pool that hires.
+    consensus: Mapping[str, Report] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

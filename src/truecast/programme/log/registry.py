@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from truecast.core.errors import InputError
-from truecast.programme.log import format_1, format_2
+from truecast.programme.log import format_1, format_2, format_3
 from truecast.programme.log.entries import Action, Body, Entry
 
 #: The keys that chain an entry to the one before. They are the same in every format.
@@ -21,6 +21,7 @@ class Format(NamedTuple):
 FORMATS = {
     1: Format(format_1.read, format_1.write),
     2: Format(format_2.read, format_2.write),
+    3: Format(format_3.read, format_3.write),
 }
 
 

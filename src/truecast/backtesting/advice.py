@@ -1,0 +1,63 @@
+"""What to do, in plain words. It rests on one comparison: the consensus against the plain mean."""
+
+from typing import Literal, NamedTuple
+
+from truecast.backtesting.contest import Scored
+from truecast.backtesting.intervals import ENOUGH_EVENTS
+from truecast.reporting.formats import count, error_saved
+
+#: A smaller gain, in per cent of the baseline's error, is not worth changing anything for.
+WORTH_HAVING = 0.1
+
+
+class Advice(NamedTuple):
+    code: Literal["switch", "negligible", "no_difference", "worse", "too_few"]
+    #: None if the plain mean had no error at all, and the consensus had some.
+    gain_percent: float | None
+    headline: str
+    reason: str
+
+    @property
+    def text(self) -> str:
+        return f"{self.headline}. {self.reason}"
+
+
+def advise(consensus: Scored) -> Advice:
+    gain, n_events = consensus.gain_percent, len(consensus.played.losses)
+    found = f"{error_saved(gain)} error than the plain mean over {count(n_events, 'event')}"
+    if n_events < ENOUGH_EVENTS:
+        return Advice(
+            "too_few",
+            gain,
+            "Too few events to judge",
+            f"Use the plain mean until {ENOUGH_EVENTS} events have resolved. The consensus had "
+            f"{found}, which may well be luck.",
+        )
+    if consensus.interval is None:
+        return Advice(
+            "no_difference",
+            gain,
+            "Keep the plain mean for now",
+            f"The consensus had {found}, but they closed at too few different times to tell that "
+            "from luck.",
+        )
+    (low, high), margin = consensus.interval, _margin(consensus, *consensus.interval)
+    if low > 0:
+        reason = f"The consensus had {found}, which is unlikely to be luck.{margin}"
+        return Advice("worse", gain, "Keep the plain mean", reason)
+    if high >= 0:
+        doubt = ", but that could be luck" if gain != 0 else ""
+        reason = f"The consensus had {found}{doubt}.{margin}"
+        return Advice("no_difference", gain, "Keep the plain mean for now", reason)
+    if gain is None or gain < WORTH_HAVING:
+        reason = f"The consensus had {found}. That is unlikely to be luck, but too small to matter."
+        return Advice("negligible", gain, "Either will do", reason)
+    reason = f"It had {found}, which is unlikely to be luck.{margin}"
+    return Advice("switch", gain, "Use the consensus", reason)
+
+
+def _margin(consensus: Scored, low: float, high: float) -> str:
+    worst, best = (error_saved(consensus.as_gain(bound)) for bound in (high, low))
+    if worst == best:
+        return ""
+    return f" With 95% confidence, the true figure is between {worst} and {best}."

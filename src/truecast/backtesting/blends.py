@@ -1,0 +1,115 @@
+"""The three combined forecasts, of past events and open ones: the mean, wsu and the consensus."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from truecast.backtesting.calendar import Calendar, Resolving
+from truecast.backtesting.replay import Played, play_blend, scored_blend
+from truecast.consensus.consensus import Consensus
+from truecast.consensus.member import Ballot
+from truecast.consensus.registry import MEMBERS
+from truecast.consensus.stacks import MAX_STACKED
+from truecast.core.arrays import Floats
+from truecast.core.progress import Progress
+from truecast.learners.registry import ChosenRule
+from truecast.mechanisms.blending import stake_fraction
+from truecast.mechanisms.registry import make_strategy
+from truecast.mechanisms.strategy import Strategy
+from truecast.mechanisms.tuning import DEFAULT_ETA, Tuner
+from truecast.questions.question import Report
+from truecast.tables.record import Record
+
+#: With fewer events than this, loading compiled code takes longer than it saves.
+_WORTH_COMPILING = 2500
+#: With this many forecasters, the stacks double the cost of an event.
+_STACKS_DOUBLE_AT = 300
+
+
+class OpenForecast(NamedTuple):
+    event: str
+    forecasters: int
+    consensus: Report
+    wsu: Report
+    mean: Report
+
+
+class Blends(NamedTuple):
+    mean: Played
+    wsu: Played
+    consensus: Played
+    members: dict[str, Played]
+    open: list[OpenForecast]
+
+
+def default_eta(calendar: Calendar) -> float:
+    unsettled = calendar.unsettled
+    return stake_fraction(DEFAULT_ETA, float(np.median(unsettled)) if len(unsettled) else 1)
+
+
+def play_blends(calendar: Calendar, wsu_choice: ChosenRule, progress: Progress) -> Blends:
+    record = calendar.record
+    credit = make_strategy(Tuner(wsu_choice, len(record.events), default_eta(calendar)))
+    wsu = play_blend(calendar, credit, lambda done: progress(f"Playing {wsu_choice}", done, 1))
+    assert wsu.forecasts is not None
+    consensus = _new_consensus(record, progress)
+    combined, *members = _play_consensus(
+        calendar, consensus, wsu.forecasts, lambda done: progress("Finding the consensus", done, 1)
+    )
+    return Blends(
+        mean=scored_blend(record, record.event_means(record.reports)),
+        wsu=wsu,
+        consensus=combined,
+        members=dict(zip(MEMBERS, members, strict=True)),
+        open=_forecast_open(record, credit, consensus),
+    )
+
+
+def _new_consensus(record: Record, progress: Progress) -> Consensus:
+    cost = 1 + (min(len(record.forecasters), MAX_STACKED) / _STACKS_DOUBLE_AT) ** 2
+    if cost * len(record.events) + len(record.open) / 2 < _WORTH_COMPILING:
+        return Consensus()
+    progress("Compiling the consensus", 0, 1)
+    from truecast.kernels.array_compiler import compiled_on_arrays
+
+    return Consensus(compiled_on_arrays)
+
+
+def _play_consensus(
+    calendar: Calendar, consensus: Consensus, blends: Floats, tick: Callable[[float], None]
+) -> list[Played]:
+    """The consensus, and then each of its members."""
+    record, question = calendar.record, calendar.record.question
+    said = np.empty((1 + len(MEMBERS), len(record.events), len(question.outcomes)))
+    outcomes = record.outcomes.tolist()
+    for step in calendar.steps():
+        if isinstance(step, Resolving):
+            consensus.settle(step.event, outcomes[step.event])
+            if step.settled % 256 == 0:
+                tick(step.settled / len(outcomes))
+            continue
+        if step.newcomers:
+            consensus.join(step.newcomers)
+        for event in step.events:
+            span = record.spans[event]
+            ballot = Ballot.of(question, record.authors[span], record.reports[span], blends[event])
+            said[0, event], said[1:, event] = consensus.lock(event, ballot)
+    return [scored_blend(record, forecasts) for forecasts in question.reports_from(said)]
+
+
+def _forecast_open(record: Record, credit: Strategy, consensus: Consensus) -> list[OpenForecast]:
+    """Nothing is staked or learned, so one open event does not affect the next."""
+    everyone = max((int(event.authors[-1]) + 1 for event in record.open), default=0)
+    if (newcomers := everyone - len(record.forecasters)) > 0:
+        credit.join(newcomers)
+        consensus.join(newcomers)
+    question, forecasts = record.question, []
+    for name, authors, reports in record.open:
+        blend = question.blend(credit.chances(authors)[:, 0], reports)
+        ballot = Ballot.of(question, authors, reports, blend)
+        combined = np.array([consensus.forecast(ballot).consensus, ballot.blend, ballot.mean])
+        forecasts.append(
+            OpenForecast(name, len(authors), *question.reports_from(combined).tolist())
+        )
+    return forecasts

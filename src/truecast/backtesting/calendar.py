@@ -1,0 +1,59 @@
+"""The order in which a record's events lock and resolve. No outcome comes before its time."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from truecast.core.arrays import Ints
+from truecast.tables.record import Record
+
+
+class Locking(NamedTuple):
+    events: range
+    #: How many forecasters join with this slate.
+    newcomers: int
+
+
+class Resolving(NamedTuple):
+    event: int
+    #: How many events have settled, this one included.
+    settled: int
+
+
+class Calendar:
+    """When each slate locks, and which events have resolved by then."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self.firsts = np.flatnonzero(np.diff(record.slates, prepend=-1))
+        self.ends = self.firsts + np.bincount(record.slates)
+        self.resolving = np.argsort(record.resolutions, kind="stable")
+        self.known = np.searchsorted(record.resolutions[self.resolving], record.locks[self.firsts])
+        self.joined = np.maximum.accumulate(record.authors)[record.starts[self.ends] - 1] + 1
+
+    @property
+    def anything_to_learn(self) -> bool:
+        return bool(self.known.any())
+
+    @property
+    def unsettled(self) -> Ints:
+        """For each event, how many were locked and not yet settled at its lock, itself included."""
+        unsettled: Ints = (self.ends - self.known)[self.record.slates]
+        return unsettled
+
+    def most_open_forecasts(self) -> int:
+        settled = np.append(0, np.cumsum(self.record.sizes[self.resolving]))
+        return int((self.record.starts[self.ends] - settled[self.known]).max())
+
+    def steps(self) -> Iterator[Locking | Resolving]:
+        def resolve(done: int, until: int) -> Iterator[Resolving]:
+            return map(Resolving, self.resolving[done:until].tolist(), range(done + 1, until + 1))
+
+        members = done = 0
+        slates = np.column_stack([self.firsts, self.ends, self.known, self.joined]).tolist()
+        for first, end, known, joined in slates:
+            yield from resolve(done, known)
+            yield Locking(range(first, end), joined - members)
+            members, done = joined, known
+        yield from resolve(done, len(self.resolving))

@@ -1,0 +1,65 @@
+"""All that a backtest found, with the sentences and tables that the terminal and the page share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from truecast.backtesting import score_grids
+from truecast.backtesting.advice import Advice, advise
+from truecast.backtesting.contest import Contest, Scored
+from truecast.backtesting.hindsight import Hindsight
+from truecast.backtesting.leaderboard import Leaderboard
+from truecast.reporting.formats import Grid, count
+from truecast.tables.record import Record
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    record: Record
+    contest: Contest
+    leaderboard: Leaderboard
+    hindsight: Hindsight
+    shows_members: bool
+
+    @cached_property
+    def advice(self) -> Advice:
+        return advise(self.contest.consensus)
+
+    @property
+    def strategies(self) -> list[Scored]:
+        return [*self.contest.baselines, *self.contest.learners]
+
+    @property
+    def members(self) -> list[Scored]:
+        return self.contest.members if self.shows_members else []
+
+    @property
+    def rule_warnings(self) -> list[str]:
+        """As against the record's, which are about the table and bear on the advice."""
+        absent = (f"{name} could not run: {why}." for name, why in self.contest.not_run.items())
+        return [*self.contest.warnings, *absent]
+
+    @property
+    def summary(self) -> str:
+        record = self.record
+        return (
+            f"{count(len(record.reports), 'forecast')} by "
+            f"{count(len(record.forecasters), 'forecaster')} on "
+            f"{count(len(record.events), 'event')}."
+        )
+
+    @property
+    def assumption(self) -> str:
+        if self.record.knows_resolutions:
+            return ""
+        return (
+            " With no --resolves-at, each outcome is taken as known before the next event closes."
+        )
+
+    def specialist_grids(self, shown: Callable[[str], str] = str) -> list[Grid]:
+        """`shown` prepares a name to stand among other words."""
+        return [
+            *([score_grids.members_grid(self.members)] if self.members else []),
+            score_grids.hindsight_grid(self.hindsight, self.contest.baselines[0], shown),
+            score_grids.strategies_grid(self.strategies),
+        ]

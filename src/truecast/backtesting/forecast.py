@@ -1,0 +1,136 @@
+"""The combined forecast of every open event, after learning from the resolved ones."""
+
+from os import PathLike
+from typing import Any, Unpack
+
+import pandas as pd
+
+from truecast.backtesting.advice import advise
+from truecast.backtesting.blends import Blends, OpenForecast, play_blends
+from truecast.backtesting.calendar import Calendar
+from truecast.backtesting.contest import score_consensus
+from truecast.backtesting.score_grids import dropped_grid, open_grid
+from truecast.core.errors import InputError
+from truecast.core.progress import Progress, no_progress
+from truecast.files.outputs import check_writable, write_csv
+from truecast.learners.registry import choose
+from truecast.mechanisms.registry import check_runnable
+from truecast.reporting import terminal
+from truecast.reporting.formats import Grid, count
+from truecast.reporting.pages import render
+from truecast.tables.options import ReadingOptions, checked_options, takes_reading_options
+from truecast.tables.reading import read_record
+from truecast.tables.record import Record
+
+_ROWS_SHOWN = 1000
+
+
+class Forecast:
+    """The result of `forecast`. In a notebook it shows its table."""
+
+    def __init__(self, record: Record, blends: Blends) -> None:
+        self._source, self._open = record.source, blends.open
+        self._advice = advise(score_consensus(record, blends)) if record.events else None
+        self._unused = {why: n for why, n in record.dropped.items() if why != "unresolved_event"}
+        #: The number of resolved events.
+        self.learned_from = len(record.events)
+        self.warnings = list(record.warnings)
+        if not self._open:
+            self.warnings.append(
+                "No event is open, so there is nothing to forecast. An open event has forecasts, "
+                "and a blank outcome."
+            )
+
+    @property
+    def open(self) -> pd.DataFrame:
+        """Each open event, how many forecast it, and its `consensus`, `wsu` and `mean`."""
+        return pd.DataFrame(self._open, columns=list(OpenForecast._fields))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `truecast forecast --json` prints."""
+        return {
+            "open": [row._asdict() for row in self._open],
+            "learned_from": self.learned_from,
+            "warnings": list(self.warnings),
+        }
+
+    def write(self, path: str | PathLike[str]) -> None:
+        """Write `open` as CSV, in which no name can run as a spreadsheet formula.
+
+        Args:
+            path: The file to write.
+        """
+        write_csv(path, OpenForecast._fields, self._open)
+
+    def show(self) -> None:
+        """Print the forecasts, and which of them to use."""
+        terminal.say(f"Forecast from {self._source}: {self._summary()}")
+        terminal.say()
+        if self._open:
+            terminal.show(self._grid())
+            terminal.say(self._which_to_use(), "bold")
+        if self._unused:
+            terminal.say()
+            terminal.show(dropped_grid(self._unused)._replace(title="What was not used"))
+
+    def _summary(self) -> str:
+        open_events, past = (
+            count(len(self._open), "open event"),
+            count(self.learned_from, "resolved event"),
+        )
+        return f"{open_events}, after learning from {past}."
+
+    def _grid(self) -> Grid:
+        return open_grid(self._open, _ROWS_SHOWN, "--out FILE saves them all.")
+
+    def _which_to_use(self) -> str:
+        if self._advice:
+            return self._advice.text
+        return "No event has resolved, so nothing shows yet which of these to prefer."
+
+    def _repr_html_(self) -> str:
+        context = {"summary": self._summary(), "warnings": self.warnings, "grids": [self._grid()]}
+        return render("truecast.backtesting", "notebook.html", advice=self._advice, **context)
+
+    def __repr__(self) -> str:
+        return f"<Forecast of {self._summary()}>"
+
+
+@takes_reading_options
+def forecast(
+    table: Any,
+    *,
+    learner: str = "wsu",
+    out: str | PathLike[str] | None = None,
+    progress: Progress | None = None,
+    **reading: Unpack[ReadingOptions],
+) -> Forecast:
+    """Combine the forecasts of every event that has no outcome yet.
+
+    It first learns from every event that has one, as `backtest` does. The keywords are the options
+    of `truecast forecast`. One that repeats there takes a list here.
+
+    Args:
+        table: The forecasts, as a path or a pandas or polars frame. It need have no outcomes.
+        learner: The credit blend, as "wsu" or "wsu:eta=0.1".
+        out: Where to save the forecasts as CSV.
+        progress: Called with (task, done, total) as the work goes on.
+        **reading
+
+    Returns:
+        The consensus, the credit blend and the plain mean of each open event.
+
+    >>> forecast(pd.DataFrame({"event": ["rain"], "a": [0.9], "b": [0.7]})).open.round(2)
+      event  forecasters  consensus  wsu  mean
+    0  rain            2       0.81  0.8   0.8
+    """
+    options, chosen, progress = checked_options(reading), choose(learner), progress or no_progress
+    if chosen.rule.name != "wsu":
+        raise InputError(f"a forecast's learner must be wsu, or such as wsu:eta=0.1, not {chosen}")
+    check_runnable(chosen)
+    check_writable(out, table, options.get("outcomes"))
+    record = read_record(table, options, progress, forecasting=True)
+    result = Forecast(record, play_blends(Calendar(record), chosen, progress))
+    if out is not None:
+        result.write(out)
+    return result

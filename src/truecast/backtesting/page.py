@@ -1,0 +1,56 @@
+"""A backtest as one page, for someone who has never heard of online learning."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from truecast.backtesting import page_charts, score_grids
+from truecast.backtesting.findings import Findings
+from truecast.backtesting.leaderboard import Standing
+from truecast.backtesting.leaders import on_leaders
+from truecast.backtesting.verdict import on_first_learner
+from truecast.core.text import isolated
+from truecast.reporting.charts import Chart
+from truecast.reporting.pages import render
+
+#: These keep the page to a size that a browser can open.
+MOST_PROFILES, MOST_OPEN_EVENTS = 2000, 2000
+
+
+class Profile(NamedTuple):
+    anchor: str
+    standing: Standing
+    weight: Chart | str
+    calibration: Chart | str
+
+
+def backtest_page(findings: Findings) -> str:
+    record, contest, leaderboard = findings.record, findings.contest, findings.leaderboard
+    weights = page_charts.WeightCharts(findings)
+
+    def profile(standing: Standing) -> Profile:
+        own = record.by_author[standing.number]
+        outcomes = record.outcomes[record.event_of[own]]
+        calibration = page_charts.calibration(record.reports[own], outcomes)
+        anchor = f"forecaster-{standing.number}"
+        return Profile(anchor, standing, weights.of_one(standing.number), calibration)
+
+    assert contest.consensus.played.forecasts is not None
+    elsewhere = "truecast forecast --out FILE saves them all."
+    return render(
+        "truecast.backtesting",
+        "backtest.html",
+        source=Path(record.source).name,
+        findings=findings,
+        open_events=score_grids.open_grid(contest.open, MOST_OPEN_EVENTS, elsewhere),
+        leaders=on_leaders(leaderboard, isolated),
+        leaderboard=score_grids.leaderboard_grid(leaderboard),
+        n_ranked=sum(standing.rank is not None for standing in leaderboard.standings),
+        profiles=list(map(profile, leaderboard.standings[:MOST_PROFILES])),
+        blends=score_grids.blends_grid(contest),
+        error_saved=page_charts.error_saved(findings),
+        calibration=page_charts.calibration(contest.consensus.played.forecasts, record.outcomes),
+        weights=weights.of_everyone(),
+        dropped=score_grids.dropped_grid(record.dropped),
+        specialist_grids=findings.specialist_grids(isolated),
+        verdict=on_first_learner(contest).text,
+    )

@@ -1,0 +1,113 @@
+"""The page's charts. Where one would show nothing, a sentence says why instead."""
+
+import numpy as np
+
+from truecast.backtesting import series
+from truecast.backtesting.findings import Findings
+from truecast.backtesting.intervals import ENOUGH_EVENTS, ROUNDING
+from truecast.backtesting.score_grids import PLAIN_NAMES
+from truecast.core.arrays import Floats, Ints
+from truecast.reporting import charts
+from truecast.reporting.charts import Chart, Mark
+from truecast.reporting.colours import COLOURS, GREY
+from truecast.reporting.formats import count, percent
+
+_POINTS, _POINTS_FOR_ONE = 400, 100
+#: Past this many, the forecasters without a colour are drawn as one band.
+_MOST_GREY_LINES = 30
+_WEIGHT_TITLES = "Weight: part of all credit", "events resolved"
+
+
+def _too_few(n_events: int, what: str) -> str:
+    return f"With only {count(n_events, 'event')}, it is too early to show {what}."
+
+
+def _no_story(findings: Findings, what: str) -> str | None:
+    """Why nothing can be drawn over time, if so."""
+    if len(findings.record.events) < ENOUGH_EVENTS:
+        return _too_few(len(findings.record.events), what)
+    if not findings.contest.anything_to_learn:
+        return (
+            "No outcome was known before the last event closed, so nothing could be learned in "
+            f"time, and there is no point in showing {what}."
+        )
+    return None
+
+
+def error_saved(findings: Findings) -> Chart | str:
+    contest = findings.contest
+    if reason := _no_story(findings, "the error saved over time"):
+        return reason
+    whole = float(contest.baselines[0].played.losses.sum())
+    if whole < ROUNDING:
+        return "The plain mean made no error, so there was none to save."
+    marks = []
+    for scored, colour in zip((contest.consensus, contest.wsu), COLOURS, strict=False):
+        at, saved = series.loss_saved(scored, findings.record, _POINTS)
+        if saved.any():
+            marks.append(Mark(at, saved / whole, colour, label=PLAIN_NAMES[scored.name]))
+    if not marks:
+        return "All three made the same error on every event."
+    ends = marks[0].across[[0, -1]]
+    marks.append(Mark(ends, np.zeros(2), GREY, label="plain mean"))
+    return charts.over_time(marks, "Error saved so far", "events closed")
+
+
+def calibration(forecasts: Floats, outcomes: Ints) -> Chart | str:
+    if len(outcomes) < ENOUGH_EVENTS:
+        return _too_few(len(outcomes), "calibration")
+    said, happened, low, high, _ = series.calibration(forecasts, outcomes)
+    bars = np.column_stack([low, high, np.full(len(low), np.nan)]).ravel()
+    marks = [
+        Mark(said, happened, COLOURS[0], "dots"),
+        Mark(said.repeat(3), bars, COLOURS[0], "faint"),
+        Mark(np.arange(2.0), np.arange(2.0), GREY, "guide"),
+    ]
+    return charts.square(marks, "Calibration: how often it happened", "the chance that was given")
+
+
+class WeightCharts:
+    def __init__(self, findings: Findings) -> None:
+        self._names, (self._at, self._weights) = (
+            findings.record.forecasters,
+            series.weights(findings),
+        )
+        self._reason = _no_story(findings, "weights over time")
+
+    def of_everyone(self) -> Chart | str:
+        at, weights = self._at, self._weights
+        if self._reason:
+            return self._reason
+        if (np.nanmax(weights, axis=1) - np.nanmin(weights, axis=1)).max() < ROUNDING:
+            return "No credit changed hands, so everyone has the same weight."
+        heaviest = np.argsort(-weights[-1], kind="stable")
+        marks = [
+            Mark(at, weights[:, number], colour, label=self._names[number])
+            for number, colour in zip(heaviest, COLOURS, strict=False)
+        ]
+        if len(heaviest) > len(COLOURS):
+            marks.append(self._the_rest(weights[:, heaviest[len(COLOURS) :]]))
+        return charts.over_time(marks, *_WEIGHT_TITLES)
+
+    def _the_rest(self, weights: Floats) -> Mark:
+        at, n_others = self._at, weights.shape[1]
+        if n_others <= _MOST_GREY_LINES:
+            # One path for them all, with a NaN to lift the pen after each.
+            shares = np.vstack([weights, np.full(n_others, np.nan)]).T.ravel()
+            across = np.tile(np.append(at, at[-1]), n_others)
+            return Mark(across, shares, GREY, "faint", count(n_others, "other"))
+        low, high = np.fmin.reduce(weights, axis=1), np.fmax.reduce(weights, axis=1)
+        outline = np.append(at, at[::-1]), np.append(high, low[::-1])
+        return Mark(*outline, GREY, "band", f"the range of {count(n_others, 'other')}")
+
+    def of_one(self, number: int) -> Chart | str:
+        if self._reason:
+            return self._reason
+        joined = np.flatnonzero(~np.isnan(self._weights[:, number]))
+        samples = joined[series.spread_evenly(len(joined), _POINTS_FOR_ONE)]
+        at, weights = self._at[samples], self._weights[samples, number]
+        if np.ptp(weights) < ROUNDING:
+            return f"Their weight has stayed at {percent(weights[-1])}."
+        if at[0] == at[-1] or len(at) < 5:
+            return "They joined too recently to show their weight over time."
+        return charts.over_time([Mark(at, weights, COLOURS[0])], *_WEIGHT_TITLES)

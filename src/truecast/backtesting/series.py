@@ -1,0 +1,73 @@
+"""The numbers behind the pictures, for the page and the figures alike."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truecast.backtesting.contest import Scored
+from truecast.backtesting.findings import Findings
+from truecast.core.arrays import Floats, Ints
+from truecast.tables.record import Record
+
+_EVENTS_A_BIN = 25
+
+
+class Series(NamedTuple):
+    #: Dates, or else counts of events.
+    at: NDArray[Any]
+    values: Floats
+
+
+class Calibration(NamedTuple):
+    """For each range of forecasts that was used."""
+
+    said: Floats
+    happened: Floats
+    #: A 95% Wilson interval for `happened`, which treats events as independent.
+    low: Floats
+    high: Floats
+    #: How many forecasts fell in each range, used or not.
+    sizes: Ints
+
+
+def _when(record: Record, times: Ints, counts: Ints) -> NDArray[Any]:
+    """Dates, if there are enough different ones to spread the points along an axis."""
+    if record.dated and len(np.unique(times)) >= 3:
+        return times.astype("datetime64[us]")
+    return counts
+
+
+def spread_evenly(length: int, most: int) -> Ints:
+    """At most so many positions, the first and the last among them."""
+    return np.unique(np.linspace(0, length - 1, most).round().astype(np.int64))
+
+
+def weights(findings: Findings) -> Series:
+    """[sample, forecaster] under wsu, as events resolve. NaN before a forecaster joins."""
+    record, played = findings.record, findings.contest.wsu.played
+    assert played.settled is not None and played.weights is not None
+    settled = np.array(played.settled)
+    return Series(_when(record, np.sort(record.resolutions)[settled - 1], settled), played.weights)
+
+
+def loss_saved(scored: Scored, record: Record, most: int) -> Series:
+    """Against its baseline, from nothing at the first lock to the total at the last."""
+    assert scored.differences is not None
+    saved = np.append(0, -np.cumsum(scored.differences))
+    counts = spread_evenly(len(saved), most)
+    return Series(_when(record, record.locks[np.maximum(counts - 1, 0)], counts), saved[counts])
+
+
+def calibration(forecasts: Floats, outcomes: Ints) -> Calibration:
+    n_bins = int(np.clip(len(outcomes) // _EVENTS_A_BIN, 3, 10))
+    bins = np.minimum(forecasts * n_bins, n_bins - 1).astype(int)
+    sizes = np.bincount(bins, minlength=n_bins)
+    used = sizes > 0
+    said, happened = (
+        np.bincount(bins, values, n_bins)[used] / sizes[used] for values in (forecasts, outcomes)
+    )
+    pull = 1.96**2 / sizes[used]
+    centre, reach = happened + pull / 2, np.sqrt(pull * happened * (1 - happened) + pull**2 / 4)
+    low, high = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
+    return Calibration(said, happened, low, high, sizes)

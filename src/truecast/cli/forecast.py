@@ -1,0 +1,35 @@
+"""`truecast forecast`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from truecast.cli.shared import (
+    TABLE_FORMATS,
+    Json,
+    option,
+    present,
+    progress_display,
+    reading_flags,
+)
+
+
+@reading_flags
+def forecast(
+    table: Annotated[Path, typer.Argument(metavar="FILE", help=TABLE_FORMATS)],
+    out: Annotated[Path | None, option("FILE", "Save the forecasts as CSV.")] = None,
+    learner: Annotated[str, option("RULE", "The credit blend, as wsu or wsu:eta=0.1.")] = "wsu",
+    as_json: Json = False,
+    **reading: Any,
+) -> None:
+    """Combine the forecasts of every event that has no outcome yet.
+
+    It learns from the events that have one, if there are any. The table is read as by `truecast
+    backtest`. Leave an open event's outcome blank.
+    """
+    from truecast.backtesting import forecast as forecasting
+
+    with progress_display() as progress:
+        result = forecasting.forecast(table, learner=learner, out=out, progress=progress, **reading)
+    present(result, as_json, out)

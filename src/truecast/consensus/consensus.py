@@ -1,0 +1,84 @@
+"""The members' forecasts, averaged with more weight on those that have erred less."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from truecast.consensus.member import Ballot, Build
+from truecast.consensus.registry import MEMBERS
+from truecast.core.arrays import Floats
+
+#: The loss is ½-exp-concave, which is what bounds the total at 2 ln 9 above the best member's.
+_RATE = 0.5
+
+
+class Combined(NamedTuple):
+    consensus: Floats
+    #: [member, outcome], in the order of `MEMBERS`.
+    members: Floats
+
+
+class Consensus:
+    """Forecasters are numbered in the order they join. Compiling changes only the speed."""
+
+    def __init__(self, build: Build = lambda function: function) -> None:
+        self._members = [make(build) for make in MEMBERS.values()]
+        self._averaged, self._add_losses = build(_averaged), build(_add_losses)
+        self._losses = np.zeros(len(MEMBERS))
+        #: For each event that awaits its outcome, what the members saw and said.
+        self._locked: dict[Hashable, tuple[Ballot, Floats]] = {}
+
+    def join(self, count: int) -> None:
+        for member in self._members:
+            member.join(count)
+
+    def forecast(self, ballot: Ballot) -> Combined:
+        """It changes nothing."""
+        members = np.array([member.forecast(ballot) for member in self._members])
+        return Combined(self._averaged(self._losses, members), members)
+
+    def lock(self, event: Hashable, ballot: Ballot) -> Combined:
+        """`forecast`, which is kept to be learned from."""
+        combined = self.forecast(ballot)
+        self._locked[event] = ballot, combined.members
+        return combined
+
+    def settle(self, event: Hashable, outcome: int | None) -> None:
+        """A void event, which has no outcome, teaches nothing."""
+        ballot, forecasts = self._locked.pop(event)
+        if outcome is not None:
+            self._add_losses(self._losses, forecasts, ballot.corners, outcome)
+            for member, forecast in zip(self._members, forecasts, strict=True):
+                member.learn(ballot, forecast, outcome)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its arrays are the consensus's own, not copies."""
+        return {
+            "losses": self._losses,
+            "members": [
+                {name: part for name, part in vars(member).items() if isinstance(part, np.ndarray)}
+                for member in self._members
+            ],
+            "locked": list(self._locked.items()),
+        }
+
+    def restore(self, saved: Mapping[str, Any]) -> None:
+        """Fill a new, empty `Consensus` from `to_dict`."""
+        self._losses = saved["losses"]
+        for member, arrays in zip(self._members, saved["members"], strict=True):
+            vars(member).update(arrays)
+        for event, (ballot, forecasts) in saved["locked"]:
+            self._locked[event] = Ballot._make(ballot), forecasts
+
+
+def _averaged(losses: Floats, forecasts: Floats) -> Floats:
+    weights = np.exp(_RATE * (losses.min() - losses))
+    averaged: Floats = (weights / weights.sum()) @ forecasts
+    return averaged
+
+
+def _add_losses(losses: Floats, forecasts: Floats, corners: Floats, outcome: int) -> None:
+    for coordinate in range(corners.shape[1]):
+        errors = forecasts @ corners[:, coordinate].copy() - corners[outcome, coordinate]
+        losses += errors * errors

@@ -1,0 +1,46 @@
+"""What a member is shown, and what it must do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple, Self, TypeAlias
+
+from truecast.core.arrays import Floats, Ints
+from truecast.kernels.formula import Formula
+from truecast.questions.question import Question, Report
+
+#: Gives a function as it is, or compiled. A member passes its arithmetic through one.
+Build: TypeAlias = Callable[[Formula], Formula]
+
+
+class Ballot(NamedTuple):
+    """What is known at an event's lock. Every forecast is a distribution over its outcomes."""
+
+    #: The numbers of those who reported, in the order they joined.
+    present: Ints
+    #: [position, outcome]
+    reports: Floats
+    mean: Floats
+    #: The credit's blend of the reports.
+    blend: Floats
+    corners: Floats
+
+    @classmethod
+    def of(cls, question: Question, present: Ints, reports: Floats, blend: Report) -> Self:
+        said, mean = question.distributions(reports), reports.sum(axis=0) / len(reports)
+        summaries = question.distributions(mean), question.distributions(blend)
+        return cls(present, said, *summaries, question.corners)
+
+
+class Member(ABC):
+    """All that it remembers is in attributes that are arrays, which is what a snapshot keeps."""
+
+    @abstractmethod
+    def forecast(self, ballot: Ballot) -> Floats:
+        """It changes nothing."""
+
+    def join(self, count: int) -> None:
+        return
+
+    def learn(self, ballot: Ballot, forecast: Floats, outcome: int) -> None:
+        """`forecast` is the one that this member gave at the lock."""
+        return
