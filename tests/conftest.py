@@ -15,7 +15,7 @@ from truecast.cli.main import main
 from truecast.programme.log.hashes import canonical, digest
 
 ROOT = Path(__file__).parent.parent
-STORED = ROOT / "tests" / "stored"
+STORED, CASES = ROOT / "tests" / "stored", ROOT / "tests" / "cases"
 PUBLIC_NAMES = [*tc.__all__, "RiverPolicy"]
 COMMAND = [sys.executable, "-m", "truecast"]
 
@@ -31,6 +31,11 @@ settings.load_profile("seeded")
 
 def golden(name):
     return json.loads((ROOT / "tests" / "golden" / f"{name}.json").read_text())
+
+
+def golden_words(expected, folder):
+    """A golden entry's arguments, with its files in that folder."""
+    return [folder / w if w.endswith(".csv") else w for w in expected["arguments"].split()]
 
 
 class Finished(NamedTuple):

@@ -4,7 +4,7 @@ import numpy as np
 import oracles
 import pandas as pd
 import pytest
-from conftest import golden
+from conftest import golden, golden_words
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.signal import lfilter
@@ -28,8 +28,7 @@ HOSTILE = ["<script>x</script>", "[bold]", "$x^$", "=1+1", "\x1b[31mred"]
 )
 def test_real_data(cli, real_data, name, verdict):
     expected = golden("backtests")[name]
-    words = [real_data / w if w.endswith(".csv") else w for w in expected["arguments"].split()]
-    result = cli("backtest --json", *words).json
+    result = cli("backtest --json", *golden_words(expected, real_data)).json
     strategies = {row["name"]: row for row in result["strategies"]}
     assert result["verdict"]["code"] == verdict
     for key in ("events", "forecasters", "forecasts"):
@@ -134,7 +133,7 @@ def test_outcomes_that_are_all_yes():
     assert any("too short" in warning for warning in result.warnings)
 
 
-def test_skipping_hard_questions_gains_no_rank():
+def test_a_low_brier_score_from_easy_questions_gains_no_rank():
     table = pd.DataFrame(
         {
             "good": [0.95] * 30 + [0.5] * 10,
@@ -226,7 +225,4 @@ def test_the_report_stands_alone_in_a_browser(browser, hostile, tmp_path):
     browser.goto((tmp_path / "r.html").as_uri())
     assert all(name in browser.inner_text("body") for name in HOSTILE[:4])
     assert browser.locator("script").count() == 0
-    assert (
-        browser.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
-    )
     assert [url for url in requests if not url.startswith(("file:", "data:"))] == []

@@ -55,7 +55,9 @@ def public_functions():
     """Each function, constructor and method that users call."""
     named = {name: getattr(tc, name) for name in PUBLIC_NAMES}
     named |= {name: getattr(tc.scenarios, name) for name in tc.scenarios.__all__}
-    made_by_truecast = "Audit Backtest Programme Reproduction SelfishPlay Simulation InputError"
+    made_by_truecast = (
+        "Audit Backtest Forecast Programme Reproduction SelfishPlay Simulation InputError"
+    )
     for name, thing in named.items():
         if inspect.isfunction(thing):
             yield name, thing
@@ -79,3 +81,9 @@ def test_public_functions_document_their_parameters_and_results():
             undocumented.append(f"{name}'s result")
     assert {"backtest", "WSU.update", "Programme.open", "Bernoulli.__init__"} <= functions.keys()
     assert undocumented == []
+
+
+def test_the_readme_shows_what_its_first_command_prints(cli, tmp_path):
+    table, command, printed = (block for _, _, block in BLOCK.findall(PAGES[0].read_text())[:3])
+    (tmp_path / "forecasts.csv").write_text(table)
+    assert printed in cli(command.removeprefix("truecast ")).out

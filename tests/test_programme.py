@@ -162,7 +162,8 @@ def test_the_backtest_of_an_export_gives_the_same_weights(tmp_path):
             if generator.random() < 0.4:
                 programme.resolve(event, "no", correct=True)
     assert "less than η" in warnings[0]
-    assert programme.export(tmp_path / "t.csv")["warnings"] == []
+    (warning,) = programme.export(tmp_path / "t.csv")["warnings"]
+    assert "corrected outcome" in warning and "weights" not in warning
     assert ",'=1+1," in (tmp_path / "t.csv").read_text()
     board = tc.backtest(tmp_path / "t.csv", learner="wsu:eta=0.2").leaderboard
     assert dict(zip(board["forecaster"], board["weight"], strict=True)) == pytest.approx(

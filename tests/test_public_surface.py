@@ -4,7 +4,7 @@ import dataclasses
 import inspect
 
 import typer
-from conftest import PUBLIC_NAMES, ROOT, client_for
+from conftest import CASES, PUBLIC_NAMES, ROOT, client_for
 
 import truecast as tc
 from truecast.cli.main import app
@@ -32,7 +32,8 @@ def members(label, thing):
 
 def python_names():
     backtest, reproduction = tc.backtest(example=True, learner="wsu"), tc.reproduce(100, "sqrt")
-    results = [backtest, backtest.verdict, reproduction, reproduction.runs[0]]
+    results = [backtest, backtest.verdict, backtest.advice, tc.forecast(CASES / "open.csv")]
+    results += [reproduction, reproduction.runs[0]]
     results += [reproduction.runs[0].statements["claim-1"], tc.audit("wsu", history=0)]
     results += [tc.simulate("wsu", [[0, 1]]), tc.simulate_selfish("wsu", [[0, 1]], [1])]
     built = [*(kind(2, horizon=100) for kind in LEARNERS), tc.Construction(100, 0.1, 0.4)]
@@ -77,8 +78,10 @@ def keys(label, value):
 
 def json_keys(cli, tmp_path):
     (tmp_path / "w").write_text("forecaster,report,wager\na,1,1\n")
-    commands = """backtest --example; learners; wager w --outcome no; audit exp3 --lookahead 2
-        audit hedge --pool; simulate wsu --horizon 9; simulate wsu --selfish --horizon 1
+    (tmp_path / "f").write_text("a,b\n0.2,0.4\n")
+    commands = """backtest --example --members; forecast f; learners; wager w --outcome no
+        audit exp3 --lookahead 2; audit hedge --pool; simulate wsu --horizon 9
+        simulate wsu --selfish --horizon 1
         lower-bound --horizon 100; pool create p; pool join p a b; pool open p e
         pool report p e a 1; pool stakes p a; pool lock p e; pool resolve p e no; pool standings p
         pool events p; pool history p a; pool leave p a; pool token p; pool export p t; pool log p l

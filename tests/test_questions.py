@@ -29,6 +29,10 @@ def test_the_loss_is_strictly_proper_and_within_0_and_1(kind):
     assert losses.min() >= 0 and losses.max() <= 1
     assert (beliefs @ losses).argmin(axis=1).tolist() == list(range(40))
     assert question.blend(np.full(40, 1 / 40), reports) == pytest.approx(stating(beliefs.mean(0)))
+    assert question.distributions(reports) == pytest.approx(beliefs)
+    assert question.reports_from(beliefs) == pytest.approx(reports)
+    distances = beliefs @ question.corners - question.corners[:, None]
+    assert (distances**2).sum(axis=2) == pytest.approx(losses)
     assert question_from_dict(json.loads(json.dumps(question_to_dict(question)))) == question
 
 

@@ -3,6 +3,7 @@
 import copy
 
 import pytest
+from conftest import CASES
 
 import truecast as tc
 
@@ -44,6 +45,7 @@ def test_no_result_reaches_into_a_pool(tmp_path, learner):
     "make",
     [
         lambda: tc.backtest(example=True, learner="wsu"),
+        lambda: tc.forecast(CASES / "open.csv"),
         lambda: tc.audit("hedge", history=0),
         lambda: tc.simulate("wsu", [[0, 1]]),
         lambda: tc.simulate_selfish("wsu", [[0, 1]], [1]),

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import scoringrules
 from hypothesis import given
@@ -19,6 +20,40 @@ def test_brier_agrees_with_scoringrules():
 def test_brier_refuses(arguments):
     with pytest.raises(tc.InputError):
         tc.brier(*arguments)
+
+
+def test_brier_refuses_a_column_against_a_row_and_broadcasts_the_rest():
+    column, flat = np.array([[1], [0], [1]]), np.array([1, 0, 1])
+    for arguments in ((column, flat), (flat, column), (pd.DataFrame(column), pd.Series(flat))):
+        with pytest.raises(tc.InputError, match=r"(?=.*\(3, 1\))(?=.*\(3,\))"):
+            tc.brier(*arguments)
+    for shapes in [
+        ((3, 2), (3, 1)),
+        ((2, 3), (3,)),
+        ((3, 1), (2,)),
+        ((3, 1), (1, 3)),
+        ((1, 1), (1,)),
+    ]:
+        assert tc.brier(*map(np.ones, shapes)).shape == np.broadcast_shapes(*shapes)
+
+
+def test_pandas_objects_are_paired_by_label():
+    reports, outcomes = (
+        pd.Series({"a": 0.9, "b": 0.2, "c": 0.7}),
+        pd.Series({"b": 0, "c": 1, "a": 1}),
+    )
+    expected = [0.01, 0.04, 0.09]
+    assert tc.brier(reports, outcomes) == pytest.approx(expected)
+    assert tc.brier(reports.to_frame(), outcomes.to_frame())[:, 0] == pytest.approx(expected)
+    assert tc.brier(reports.to_frame().T, outcomes)[0] == pytest.approx(expected)
+    for labels in (["x", "y", "z"], ["a", "a", "b"], [0, 1, 2]):
+        assert tc.brier(reports, outcomes.set_axis(labels)) == pytest.approx([0.81, 0.64, 0.09])
+    pairs = pd.MultiIndex.from_tuples([(1, "a"), (1, "b"), (2, "a")])
+    assert tc.brier(reports.set_axis(pairs), pd.Series([1, 0, 1], pairs)[::-1]) == pytest.approx(
+        expected
+    )
+    wagers = pd.Series({"c": 5, "a": 1, "b": 2})
+    assert tc.wager(reports, wagers, 1).tolist() == tc.wager([0.9, 0.2, 0.7], [1, 2, 5], 1).tolist()
 
 
 @given(st.lists(st.tuples(st.floats(0, 1), st.floats(0, 1e6)), min_size=1), st.sampled_from([0, 1]))

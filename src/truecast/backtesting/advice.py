@@ -30,8 +30,8 @@ def advise(consensus: Scored) -> Advice:
             "too_few",
             gain,
             "Too few events to judge",
-            f"Use the plain mean until {ENOUGH_EVENTS} events have resolved. The consensus had "
-            f"{found}, which may well be luck.",
+            f"Use the plain mean for now, since a comparison takes {ENOUGH_EVENTS} events. So far "
+            f"the consensus had {found}, which may well be luck.",
         )
     if consensus.interval is None:
         return Advice(
@@ -57,7 +57,10 @@ def advise(consensus: Scored) -> Advice:
 
 
 def _margin(consensus: Scored, low: float, high: float) -> str:
-    worst, best = (error_saved(consensus.as_gain(bound)) for bound in (high, low))
+    gains = [consensus.as_gain(bound) for bound in (high, low)]
+    if any(gain is None or abs(gain) >= 100 for gain in gains):
+        return " The size of the difference is very uncertain."
+    worst, best = map(error_saved, gains)
     if worst == best:
         return ""
     return f" With 95% confidence, the true figure is between {worst} and {best}."

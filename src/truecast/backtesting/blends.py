@@ -8,7 +8,6 @@ import numpy as np
 from truecast.backtesting.calendar import Calendar, Resolving
 from truecast.backtesting.replay import Played, play_blend, scored_blend
 from truecast.consensus.consensus import Consensus
-from truecast.consensus.member import Ballot
 from truecast.consensus.registry import MEMBERS
 from truecast.consensus.stacks import MAX_STACKED
 from truecast.core.arrays import Floats
@@ -22,7 +21,7 @@ from truecast.questions.question import Report
 from truecast.tables.record import Record
 
 #: With fewer events than this, loading compiled code takes longer than it saves.
-_WORTH_COMPILING = 2500
+_WORTH_COMPILING = 3200
 #: With this many forecasters, the stacks double the cost of an event.
 _STACKS_DOUBLE_AT = 300
 
@@ -82,7 +81,8 @@ def _play_consensus(
     """The consensus, and then each of its members."""
     record, question = calendar.record, calendar.record.question
     said = np.empty((1 + len(MEMBERS), len(record.events), len(question.outcomes)))
-    outcomes = record.outcomes.tolist()
+    reports, blends = question.distributions(record.reports), question.distributions(blends)
+    outcomes, corners = record.outcomes.tolist(), question.corners
     for step in calendar.steps():
         if isinstance(step, Resolving):
             consensus.settle(step.event, outcomes[step.event])
@@ -93,7 +93,7 @@ def _play_consensus(
             consensus.join(step.newcomers)
         for event in step.events:
             span = record.spans[event]
-            ballot = Ballot.of(question, record.authors[span], record.reports[span], blends[event])
+            ballot = consensus.ballot(record.authors[span], reports[span], blends[event], corners)
             said[0, event], said[1:, event] = consensus.lock(event, ballot)
     return [scored_blend(record, forecasts) for forecasts in question.reports_from(said)]
 
@@ -107,7 +107,8 @@ def _forecast_open(record: Record, credit: Strategy, consensus: Consensus) -> li
     question, forecasts = record.question, []
     for name, authors, reports in record.open:
         blend = question.blend(credit.chances(authors)[:, 0], reports)
-        ballot = Ballot.of(question, authors, reports, blend)
+        said = question.distributions(reports), question.distributions(blend)
+        ballot = consensus.ballot(authors, *said, question.corners)
         combined = np.array([consensus.forecast(ballot).consensus, ballot.blend, ballot.mean])
         forecasts.append(
             OpenForecast(name, len(authors), *question.reports_from(combined).tolist())

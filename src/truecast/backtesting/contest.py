@@ -59,7 +59,7 @@ class Scored:
         if not difference:
             return 0.0
         baseline = self.brier - (self.difference or 0.0)
-        return min(100.0, -100 * difference / baseline) if baseline > ROUNDING else None
+        return -100 * difference / baseline if baseline > ROUNDING else None
 
     def to_dict(self) -> dict[str, Any]:
         keys = ("name", "parameters", "brier", "truthful", "baseline", "difference")
@@ -93,7 +93,8 @@ def score_consensus(record: Record, blends: Blends) -> Scored:
     scored = _against(record, mean, Scored(CONSENSUS, CONSENSUS, blends.consensus, {}))
     if scored.interval is None or scored.difference is None:
         return scored
-    reach = reach_of_luck(record.question, blends.consensus.forecasts, blends.mean.forecasts)
+    forecasts = blends.consensus.forecasts, blends.mean.forecasts
+    reach = reach_of_luck(record.question, *forecasts, record.outcomes, record.slates)
     return replace(scored, interval=widened(scored.interval, scored.difference, reach))
 
 

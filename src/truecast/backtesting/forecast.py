@@ -9,7 +9,7 @@ from truecast.backtesting.advice import advise
 from truecast.backtesting.blends import Blends, OpenForecast, play_blends
 from truecast.backtesting.calendar import Calendar
 from truecast.backtesting.contest import score_consensus
-from truecast.backtesting.score_grids import dropped_grid, open_grid
+from truecast.backtesting.score_grids import WHAT_THEY_ARE, dropped_grid, open_grid
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress, no_progress
 from truecast.files.outputs import check_writable, write_csv
@@ -63,14 +63,14 @@ class Forecast:
         write_csv(path, OpenForecast._fields, self._open)
 
     def show(self) -> None:
-        """Print the forecasts, and which of them to use."""
+        """Print which forecast to use, and the forecasts."""
         terminal.say(f"Forecast from {self._source}: {self._summary()}")
         terminal.say()
         if self._open:
-            terminal.show(self._grid())
             terminal.say(self._which_to_use(), "bold")
-        if self._unused:
             terminal.say()
+            terminal.show(self._grid())
+        if self._unused:
             terminal.show(dropped_grid(self._unused)._replace(title="What was not used"))
 
     def _summary(self) -> str:
@@ -81,12 +81,13 @@ class Forecast:
         return f"{open_events}, after learning from {past}."
 
     def _grid(self) -> Grid:
-        return open_grid(self._open, _ROWS_SHOWN, "--out FILE saves them all.")
+        grid = open_grid(self._open, _ROWS_SHOWN, "--out FILE saves them all.")
+        return grid._replace(note=f"{grid.note} {WHAT_THEY_ARE}")
 
     def _which_to_use(self) -> str:
         if self._advice:
             return self._advice.text
-        return "No event has resolved, so nothing shows yet which of these to prefer."
+        return "Use the plain mean for now, since no event has resolved to show what does better."
 
     def _repr_html_(self) -> str:
         context = {"summary": self._summary(), "warnings": self.warnings, "grids": [self._grid()]}

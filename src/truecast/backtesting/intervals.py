@@ -44,19 +44,25 @@ def mean_interval(values: Floats, slates: Ints) -> tuple[float, float] | None:
     return max(-1.0, float(mean - reach)), min(1.0, float(mean + reach))
 
 
-def reach_of_luck(question: Question, forecasts: Report, baseline: Report) -> float:
+def reach_of_luck(
+    question: Question, forecasts: Report, baseline: Report, outcomes: Ints, slates: Ints
+) -> float:
     """The most that luck would add to the difference, 95 times in 100, were the baseline right.
 
     Where surprises are rare, a record may hold none. A bolder forecast then wins on every event,
     and the differences show no sign of what one surprise would have cost it.
     """
-    outcomes = range(len(question.outcomes))
+    possible = range(len(question.outcomes))
     gaps = np.column_stack(
-        [question.loss(forecasts, each) - question.loss(baseline, each) for each in outcomes]
+        [question.loss(forecasts, each) - question.loss(baseline, each) for each in possible]
     )
     chances = np.maximum(question.distributions(baseline), 0)
     gaps -= (chances * gaps).sum(axis=1, keepdims=True)
-    return float(ndtri(0.975) * np.sqrt((chances * gaps**2).sum()) / len(gaps))
+    deviations = np.sqrt((chances * gaps**2).sum(axis=1))
+    # If no slate has had two different outcomes, each may be one question asked several times.
+    if not np.diff(outcomes)[np.diff(slates) == 0].any():
+        deviations = np.bincount(slates, deviations)
+    return float(ndtri(0.975) * np.linalg.norm(deviations) / len(gaps))
 
 
 def widened(interval: tuple[float, float], centre: float, reach: float) -> tuple[float, float]:

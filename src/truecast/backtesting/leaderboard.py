@@ -5,7 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from truecast.backtesting.intervals import ENOUGH_EVENTS, mean_interval, paired
+from truecast.backtesting.intervals import (
+    ENOUGH_EVENTS,
+    mean_interval,
+    paired,
+    reach_of_luck,
+    widened,
+)
 from truecast.core.arrays import Floats
 from truecast.tables.record import Record
 
@@ -59,6 +65,13 @@ class Leaderboard(NamedTuple):
     assumes_independence: bool
 
 
+class _HeadToHead(NamedTuple):
+    #: One's loss less the other's, on each event.
+    gaps: Floats
+    is_ahead: bool
+    is_behind: bool
+
+
 class _Comparisons:
     """The forecasts that have others to be compared with."""
 
@@ -76,14 +89,21 @@ class _Comparisons:
             for own in self._theirs
         ]
 
-    def head_to_head(self, one: int, other: int) -> tuple[Floats, tuple[float, float] | None]:
-        """One's loss less the other's on each event that both answered, and its interval."""
+    def head_to_head(self, one: int, other: int) -> _HeadToHead:
+        """On the events that both answered."""
         record, mine, theirs = self._record, self._theirs[one], self._theirs[other]
         shared, in_mine, in_theirs = np.intersect1d(
             record.event_of[mine], record.event_of[theirs], assume_unique=True, return_indices=True
         )
-        gaps = paired(record.losses[mine[in_mine]], record.losses[theirs[in_theirs]])
-        return gaps, mean_interval(gaps, self._slates[shared]) if len(shared) else None
+        mine, theirs, slates = mine[in_mine], theirs[in_theirs], self._slates[shared]
+        gaps = paired(record.losses[mine], record.losses[theirs])
+        interval = mean_interval(gaps, slates) if len(shared) else None
+        if interval is None:
+            return _HeadToHead(gaps, is_ahead=False, is_behind=False)
+        said = record.reports[mine], record.reports[theirs]
+        reach = reach_of_luck(record.question, *said, record.outcomes[shared], slates)
+        # It takes less to cast doubt on someone than to put them clearly ahead.
+        return _HeadToHead(gaps, widened(interval, gaps.mean(), reach)[1] < 0, interval[0] > 0)
 
     def far_ahead(self, one: int, other: int) -> bool:
         """By their separate intervals, for two who have hardly met."""
@@ -98,7 +118,8 @@ def rank_forecasters(
     compared = _Comparisons(record)
     if min_events is None:
         min_events = min(ENOUGH_EVENTS, max(1, math.ceil(compared.counts.max() / 2)))
-    scores = compared.totals if rank_by == "total" else compared.means
+    # Rounded, so that the order in which losses were added cannot break a tie.
+    scores = compared.totals.round(9) if rank_by == "total" else compared.means.round(12)
     ranked = compared.counts >= min_events
     order = sorted(
         range(len(scores)),
@@ -128,17 +149,13 @@ def rank_forecasters(
 def _contenders(
     compared: _Comparisons, ranked: list[Standing], min_events: int
 ) -> tuple[list[str], Upset | None]:
-    """It takes less to cast doubt on the first than to put them clearly ahead."""
     contenders, upset = [standing.forecaster for standing in ranked[:1]], None
     for rival in ranked[1:]:
         pair = ranked[0].number, rival.number
-        gaps, gap = compared.head_to_head(*pair)
-        casts_doubt = gap and gap[0] > 0 and len(gaps) >= min(min_events, ENOUGH_EVENTS)
-        if casts_doubt and not upset:
+        gaps, is_ahead, is_behind = compared.head_to_head(*pair)
+        if is_behind and len(gaps) >= min(min_events, ENOUGH_EVENTS) and not upset:
             upset = Upset(rival.forecaster, len(gaps), int((gaps > 0).sum()))
             contenders.insert(0, rival.forecaster)
-            continue
-        met = len(gaps) >= ENOUGH_EVENTS
-        if not (gap and gap[1] < 0 if met else compared.far_ahead(*pair)):
+        elif not (is_ahead if len(gaps) >= ENOUGH_EVENTS else compared.far_ahead(*pair)):
             contenders.append(rival.forecaster)
     return contenders, upset

@@ -24,14 +24,16 @@ def on_leaders(leaderboard: Leaderboard, shown: Callable[[str], str] = str) -> s
         return f"No leader can be named: {_listed(level)} have the same score."
     if first.compared < ENOUGH_EVENTS:
         return (
-            f"{name} is first so far, but only on {count(first.compared, 'event')}, which is too "
-            "few to judge."
+            f"{name} is first so far, but met the others on only {count(first.compared, 'event')}, "
+            "which is too few to judge."
         )
     if close := [shown(each) for each in leaderboard.contenders[1:]]:
         return (
             f"{name} leads the forecasters, but it is too close to call against {_listed(close)}."
         )
-    return f"{name} is clearly ahead."
+    if all(standing.rank for standing in others):
+        return f"{name} is clearly ahead."
+    return f"{name} is clearly ahead, among those who answered enough events to be ranked."
 
 
 def _on_upset(leaderboard: Leaderboard, first: str, rival: str) -> str:

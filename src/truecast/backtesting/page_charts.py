@@ -56,14 +56,17 @@ def error_saved(findings: Findings) -> Chart | str:
 def calibration(forecasts: Floats, outcomes: Ints) -> Chart | str:
     if len(outcomes) < ENOUGH_EVENTS:
         return _too_few(len(outcomes), "calibration")
-    said, happened, low, high, _ = series.calibration(forecasts, outcomes)
+    said, happened, low, high, *_ = series.calibration(forecasts, outcomes)
+    top = charts.round_top(max(said.max(), high.max()))
     bars = np.column_stack([low, high, np.full(len(low), np.nan)]).ravel()
     marks = [
         Mark(said, happened, COLOURS[0], "dots"),
         Mark(said.repeat(3), bars, COLOURS[0], "faint"),
-        Mark(np.arange(2.0), np.arange(2.0), GREY, "guide"),
+        Mark(np.array([0, top]), np.array([0, top]), GREY, "guide"),
     ]
-    return charts.square(marks, "Calibration: how often it happened", "the chance that was given")
+    return charts.square(
+        marks, top, "Calibration: how often it happened", "the chance that was given"
+    )
 
 
 class WeightCharts:
@@ -81,6 +84,9 @@ class WeightCharts:
         if (np.nanmax(weights, axis=1) - np.nanmin(weights, axis=1)).max() < ROUNDING:
             return "No credit changed hands, so everyone has the same weight."
         heaviest = np.argsort(-weights[-1], kind="stable")
+        # A few early members each hold a large part, which would flatten all that comes after.
+        ceiling = 2 * np.nanmax(weights[len(weights) // 2 :])
+        weights = np.where(weights > ceiling, np.nan, weights)
         marks = [
             Mark(at, weights[:, number], colour, label=self._names[number])
             for number, colour in zip(heaviest, COLOURS, strict=False)
@@ -97,6 +103,7 @@ class WeightCharts:
             across = np.tile(np.append(at, at[-1]), n_others)
             return Mark(across, shares, GREY, "faint", count(n_others, "other"))
         low, high = np.fmin.reduce(weights, axis=1), np.fmax.reduce(weights, axis=1)
+        at, low, high = (each[~np.isnan(low)] for each in (at, low, high))
         outline = np.append(at, at[::-1]), np.append(high, low[::-1])
         return Mark(*outline, GREY, "band", f"the range of {count(n_others, 'other')}")
 

@@ -36,10 +36,12 @@ def calibration(blends: Sequence[Scored], outcomes: Ints) -> Figure:
         curve.plot([0, 1], [0, 1], color=GREY, linewidth=1)
         for scored in blends:
             assert scored.played.forecasts is not None
-            said, happened, low, high, sizes = series.calibration(scored.played.forecasts, outcomes)
+            said, happened, low, high, sizes, top = series.calibration(
+                scored.played.forecasts, outcomes
+            )
             (line,) = curve.plot(said, happened, "o-", markersize=4, label=scored.label)
             curve.vlines(said, low, high, color=line.get_color(), alpha=0.4)
-            spread.stairs(sizes, np.linspace(0, 1, len(sizes) + 1), linewidth=1.6)
+            spread.stairs(sizes, np.linspace(0, top, len(sizes) + 1), linewidth=1.6)
         curve.set(title="How often it happened", xlabel="forecast", ylabel="share of events")
         spread.set(title="How often it was said", xlabel="forecast", ylabel="events")
         legend(curve, beside=False)

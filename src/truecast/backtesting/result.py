@@ -154,7 +154,7 @@ class Backtest:
             terminal.show(score_grids.dropped_grid(self.dropped))
         for grid in findings.specialist_grids():
             terminal.show(grid)
-        say(on_first_learner(self._contest).text)
+        say(f"On the first of these rules: {on_first_learner(self._contest).text}", "dim")
 
     def _repr_html_(self) -> str:
         findings = self._findings

@@ -16,6 +16,10 @@ from truecast.tables.record import DROP_REASONS
 
 #: What each combined forecast is called in a table or a plot.
 PLAIN_NAMES = {CONSENSUS: "consensus", "wsu": "credit blend", MEAN: "plain mean"}
+WHAT_THEY_ARE = (
+    "The plain mean treats everyone alike. The credit blend (wsu) follows credit, which honest and "
+    "accurate forecasts earn. The consensus learns from past events how best to combine people."
+)
 
 
 def _gain(gain_percent: float | None) -> str:
@@ -56,9 +60,7 @@ def blends_grid(contest: Contest) -> Grid:
             ]
             for each in (contest.consensus, contest.wsu, contest.baselines[0])
         ],
-        note="A Brier score of 0 is perfect, and always saying 50% scores 0.25. The plain mean "
-        "treats everyone alike. The credit blend (wsu) follows credit, which honest and accurate "
-        "forecasts earn. The consensus learns from past events how best to combine people.",
+        note=f"A Brier score of 0 is perfect, and always saying 50% scores 0.25. {WHAT_THEY_ARE}",
     )
 
 
@@ -128,13 +130,13 @@ def leaderboard_grid(leaderboard: Leaderboard, most: int | None = None) -> Grid:
         "Relative is a forecaster's error less the average error of everyone on the same events, "
         "so below zero is good. Total adds that up over their events. The rank goes by "
         f"{'total' if by_total else 'relative'}. Brier is their own error, which is lower for "
-        "those who took easier events. Weight is their part of all credit, which also grows with "
-        "the number of events answered."
+        "those who took easier events. Weight is their part of all credit, which good forecasts "
+        "win and poor ones lose."
     ]
     if any(standing.compared < standing.events for standing in standings):
         notes.append("An event that only one person answered does not count towards a rank.")
     if any(standing.rank is None for standing in standings):
-        notes.append(f"A rank takes {formats.count(leaderboard.min_events, 'event')}.")
+        notes.append(f"A rank takes {formats.count(leaderboard.min_events, 'shared event')}.")
     if leaderboard.assumes_independence:
         notes.append("Most events closed together, so the ranges may be too narrow.")
     if most and len(standings) > most:

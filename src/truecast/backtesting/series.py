@@ -8,9 +8,12 @@ from numpy.typing import NDArray
 from truecast.backtesting.contest import Scored
 from truecast.backtesting.findings import Findings
 from truecast.core.arrays import Floats, Ints
+from truecast.reporting.charts import round_top
 from truecast.tables.record import Record
 
 _EVENTS_A_BIN = 25
+#: A date such as 9999-12-31 means "no date", and would squeeze the rest into a corner.
+_PLACEHOLDER_DATES = np.datetime64("2500")
 
 
 class Series(NamedTuple):
@@ -29,13 +32,15 @@ class Calibration(NamedTuple):
     high: Floats
     #: How many forecasts fell in each range, used or not.
     sizes: Ints
+    #: Where the last range ends.
+    top: float
 
 
 def _when(record: Record, times: Ints, counts: Ints) -> NDArray[Any]:
     """Dates, if there are enough different ones to spread the points along an axis."""
-    if record.dated and len(np.unique(times)) >= 3:
-        return times.astype("datetime64[us]")
-    return counts
+    dates = times.astype("datetime64[us]")
+    is_spread = len(np.unique(times)) >= 3 and dates.max() < _PLACEHOLDER_DATES
+    return dates if record.dated and is_spread else counts
 
 
 def spread_evenly(length: int, most: int) -> Ints:
@@ -61,7 +66,8 @@ def loss_saved(scored: Scored, record: Record, most: int) -> Series:
 
 def calibration(forecasts: Floats, outcomes: Ints) -> Calibration:
     n_bins = int(np.clip(len(outcomes) // _EVENTS_A_BIN, 3, 10))
-    bins = np.minimum(forecasts * n_bins, n_bins - 1).astype(int)
+    top = round_top(forecasts.max())
+    bins = np.minimum(forecasts / top * n_bins, n_bins - 1).astype(int)
     sizes = np.bincount(bins, minlength=n_bins)
     used = sizes > 0
     said, happened = (
@@ -70,4 +76,4 @@ def calibration(forecasts: Floats, outcomes: Ints) -> Calibration:
     pull = 1.96**2 / sizes[used]
     centre, reach = happened + pull / 2, np.sqrt(pull * happened * (1 - happened) + pull**2 / 4)
     low, high = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
-    return Calibration(said, happened, low, high, sizes)
+    return Calibration(said, happened, low, high, sizes, top)

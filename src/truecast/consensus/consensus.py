@@ -7,7 +7,7 @@ import numpy as np
 
 from truecast.consensus.member import Ballot, Build
 from truecast.consensus.registry import MEMBERS
-from truecast.core.arrays import Floats
+from truecast.core.arrays import Floats, Ints
 
 #: The loss is ½-exp-concave, which is what bounds the total at 2 ln 9 above the best member's.
 _RATE = 0.5
@@ -25,6 +25,7 @@ class Consensus:
     def __init__(self, build: Build = lambda function: function) -> None:
         self._members = [make(build) for make in MEMBERS.values()]
         self._averaged, self._add_losses = build(_averaged), build(_add_losses)
+        self._mean = build(_mean)
         self._losses = np.zeros(len(MEMBERS))
         #: For each event that awaits its outcome, what the members saw and said.
         self._locked: dict[Hashable, tuple[Ballot, Floats]] = {}
@@ -32,6 +33,9 @@ class Consensus:
     def join(self, count: int) -> None:
         for member in self._members:
             member.join(count)
+
+    def ballot(self, present: Ints, reports: Floats, blend: Floats, corners: Floats) -> Ballot:
+        return Ballot(present, reports, blend, corners, self._mean(reports))
 
     def forecast(self, ballot: Ballot) -> Combined:
         """It changes nothing."""
@@ -70,6 +74,11 @@ class Consensus:
             vars(member).update(arrays)
         for event, (ballot, forecasts) in saved["locked"]:
             self._locked[event] = Ballot._make(ballot), forecasts
+
+
+def _mean(reports: Floats) -> Floats:
+    mean: Floats = np.ones(len(reports)) @ reports / len(reports)
+    return mean
 
 
 def _averaged(losses: Floats, forecasts: Floats) -> Floats:

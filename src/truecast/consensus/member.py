@@ -2,11 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from truecast.core.arrays import Floats, Ints
 from truecast.kernels.formula import Formula
-from truecast.questions.question import Question, Report
 
 #: Gives a function as it is, or compiled. A member passes its arithmetic through one.
 Build: TypeAlias = Callable[[Formula], Formula]
@@ -19,16 +18,10 @@ class Ballot(NamedTuple):
     present: Ints
     #: [position, outcome]
     reports: Floats
-    mean: Floats
     #: The credit's blend of the reports.
     blend: Floats
     corners: Floats
-
-    @classmethod
-    def of(cls, question: Question, present: Ints, reports: Floats, blend: Report) -> Self:
-        said, mean = question.distributions(reports), reports.sum(axis=0) / len(reports)
-        summaries = question.distributions(mean), question.distributions(blend)
-        return cls(present, said, *summaries, question.corners)
+    mean: Floats
 
 
 class Member(ABC):

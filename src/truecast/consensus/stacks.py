@@ -9,6 +9,7 @@ import numpy as np
 
 from truecast.consensus.member import Ballot, Build, Member
 from truecast.core.arrays import Floats, Ints
+from truecast.kernels.formula import array_formula
 from truecast.kernels.matrices import subtract_outer, weighted_rows
 
 #: Only the first to join have a β, since the filter's cost is the square of their number.
@@ -31,22 +32,23 @@ class Stack(Member):
             self.betas, self.covariance = np.append(self.betas, np.zeros(count)), covariance
 
     def forecast(self, ballot: Ballot) -> Floats:
-        forecast: Floats = self._corrected(self.betas, *_departures(ballot), ballot.mean)
+        forecast: Floats = self._corrected(self.betas, ballot.present, ballot.reports, ballot.mean)
         return forecast
 
     def learn(self, ballot: Ballot, forecast: Floats, outcome: int) -> None:
-        seen = *_departures(ballot), ballot.mean, ballot.corners
+        seen = ballot.present, ballot.reports, ballot.mean, ballot.corners
         self._learn(self.betas, self.covariance, self._drift, *seen, outcome)
 
 
-def _departures(ballot: Ballot) -> tuple[Ints, Floats]:
+@array_formula
+def _departures(present: Ints, reports: Floats, mean: Floats) -> tuple[Ints, Floats]:
     """Those present who have a β, and their regressors [position, outcome]."""
-    stacked = ballot.present.searchsorted(MAX_STACKED)
-    scale = math.sqrt(len(ballot.present))
-    return ballot.present[:stacked], (ballot.reports[:stacked] - ballot.mean) / scale
+    stacked = (present < MAX_STACKED).sum()
+    return present[:stacked], (reports[:stacked] - mean) / math.sqrt(len(present))
 
 
-def _corrected(betas: Floats, stacked: Ints, departures: Floats, mean: Floats) -> Floats:
+def _corrected(betas: Floats, present: Ints, reports: Floats, mean: Floats) -> Floats:
+    stacked, departures = _departures(present, reports, mean)
     raw = np.maximum(mean + betas[stacked] @ departures, 0.0)
     corrected: Floats = raw / raw.sum()
     return corrected
@@ -56,14 +58,15 @@ def _learn(
     betas: Floats,
     covariance: Floats,
     drift: float,
-    stacked: Ints,
-    departures: Floats,
+    present: Ints,
+    reports: Floats,
     mean: Floats,
     corners: Floats,
     outcome: int,
 ) -> None:
     diagonal = covariance.reshape(-1)[:: len(betas) + 1]
     diagonal += drift
+    stacked, departures = _departures(present, reports, mean)
     errors = corners - mean @ corners
     noise = max(_LEAST_NOISE, (mean @ (errors * errors)).sum())
     for coordinate in range(corners.shape[1]):

@@ -13,7 +13,7 @@ from truecast.kernels.formula import Formula
 
 @cache
 def compiled_on_arrays(function: Formula) -> Formula:
-    """It may allocate, and may call the functions in `matrices`."""
+    """It may allocate, and may call an `array_formula` or the functions in `matrices`."""
     return compiled(function, allocates=True)
 
 

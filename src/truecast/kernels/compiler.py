@@ -14,8 +14,6 @@ from numba.extending import register_jitable
 from truecast.kernels import formula
 from truecast.kernels.formula import Formula
 
-# Reference counting would cost more than a round does, and no formula allocates.
-_OPTIONS = {"error_model": "numpy", "_nrt": False}
 _REGISTERING = threading.Lock()
 
 
@@ -23,10 +21,12 @@ def compiled(driver: Formula, *, allocates: bool = False) -> Formula:
     """Compile a closure on its first call, or load it from an earlier run."""
     with _REGISTERING:
         while formula.unregistered:
-            register_jitable(forceinline=True, **_OPTIONS)(formula.unregistered.pop())
+            function, makes_arrays = formula.unregistered.pop()
+            register_jitable(forceinline=True, error_model="numpy", _nrt=makes_arrays)(function)
     # numba's cache watches only the driver's own file, so the name must cover everything else.
     driver.__qualname__ = f"{driver.__name__}_{fingerprint(driver)}"
-    options = _OPTIONS | {"_nrt": allocates}
+    # Reference counting would cost more than a learner's round does, so it is off unless needed.
+    options = {"error_model": "numpy", "_nrt": allocates}
     dispatcher: Formula
     try:
         dispatcher = numba.njit(driver, cache=True, nogil=True, **options)

@@ -223,7 +223,7 @@ def _consensus(
     if not openings:
         return event.default_forecast
     said = {name: opening.report for name, opening in openings.items()}
-    combined = state.consensus.forecast(state.consensus.ballot(event.question, said, blend))
+    combined = state.consensus.forecast(state.consensus.ballot_of(event.question, said, blend))
     return event.question.reports_from(combined.consensus).tolist()
 
 

@@ -21,7 +21,8 @@ class PoolConsensus(Consensus):
         self.numbers |= {name: number for number, name in enumerate(sorted(names), start=before)}
         self.join(len(self.numbers) - before)
 
-    def ballot(self, question: Question, reports: Mapping[str, Report], blend: Report) -> Ballot:
+    def ballot_of(self, question: Question, reports: Mapping[str, Report], blend: Report) -> Ballot:
         names = sorted(reports, key=self.numbers.__getitem__)
         present = np.array([self.numbers[name] for name in names])
-        return Ballot.of(question, present, np.array([reports[n] for n in names], float), blend)
+        said = question.distributions(np.array([reports[name] for name in names], float))
+        return self.ballot(present, said, question.distributions(blend), question.corners)

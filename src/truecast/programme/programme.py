@@ -32,7 +32,7 @@ def _flat(names: Iterable[str | Iterable[str]]) -> list[str]:
     """Names may be given one by one, or in lists."""
     flat: list[str] = []
     for name in names:
-        flat += name if isinstance(name, Iterable) and not isinstance(name, str) else [name]
+        flat.extend(name if isinstance(name, Iterable) and not isinstance(name, str) else [name])
     return flat
 
 

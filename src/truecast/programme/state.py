@@ -211,7 +211,7 @@ class PoolState:
             event.status, event.lock_entry, event.seals = "locked", number, {}
             event.forecast, event.consensus = locked.forecasts[name], locked.consensus.get(name)
             if self._teaches_consensus(event):
-                ballot = self.consensus.ballot(event.question, event.reports, self._blend(event))
+                ballot = self.consensus.ballot_of(event.question, event.reports, self._blend(event))
                 self.consensus.lock(name, ballot)
         if slate := locked.figures:
             self.credit.hold({e: self._terms(locked.reports[e], (), slate[e]) for e in slate})

@@ -15,6 +15,13 @@ from truecast.core.arrays import Floats
 #: The width and height of the drawing, in its own units.
 SIZE = 1000
 _ACROSS = 5
+#: By the least number of days that the axis spans.
+_DATE_PATTERNS = {
+    365: "{0:%b %Y}",
+    5: "{0.day} {0:%b %Y}",
+    0.01: "{0.day} {0:%b %H:%M}",
+    0: "{0:%H:%M:%S}",
+}
 
 Style: TypeAlias = Literal["line", "faint", "band", "dots", "guide"]
 
@@ -58,11 +65,16 @@ def over_time(marks: Sequence[Mark], up_title: str, counted: str) -> Chart:
     return Chart(paths, [f"{n:,.0f}" for n in moments], _percents(ticks[::-1]), counted, up_title)
 
 
-def square(marks: Sequence[Mark], up_title: str, across_title: str) -> Chart:
-    """Both axes run from 0 to 100%."""
-    ticks = _percents(np.linspace(0, 1, _ACROSS))
-    paths = [(mark, _path(mark, mark.across, 0, 1)) for mark in marks]
+def square(marks: Sequence[Mark], top: float, up_title: str, across_title: str) -> Chart:
+    """Both axes run from 0 to `top`."""
+    ticks = _percents(np.linspace(0, top, _ACROSS))
+    paths = [(mark, _path(mark, mark.across / top, 0, top)) for mark in marks]
     return Chart(paths, ticks, ticks[::-1], across_title, up_title)
+
+
+def round_top(share: float) -> float:
+    """Where to end an axis of chances, so that rare events are not squeezed into its corner."""
+    return next((top for top in (0.1, 0.2, 0.4) if share <= top), 1.0)
 
 
 def _round_steps(low: float, high: float) -> Floats:
@@ -79,8 +91,8 @@ def _percents(shares: Floats) -> list[str]:
 
 def _dates(moments: NDArray[Any]) -> list[str]:
     days = (moments[-1] - moments[0]) / np.timedelta64(1, "D")
-    pattern = "%b %Y" if days > 365 else "%d %b %Y" if days > 5 else "%d %b %H:%M"
-    return [moment.item().strftime(pattern).lstrip("0") for moment in moments]
+    pattern = next(pattern for least, pattern in _DATE_PATTERNS.items() if days >= least)
+    return [pattern.format(moment.item()) for moment in moments]
 
 
 def _path(mark: Mark, across: Floats, low: float, high: float) -> str:

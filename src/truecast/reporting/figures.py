@@ -90,7 +90,7 @@ def _short_labels(names: list[str]) -> list[str]:
 def label_time(axes: Axes, at: ArrayLike, counted: str) -> None:
     """For a horizontal axis of dates, or else of what is `counted`."""
     if np.asarray(at).dtype.kind == "M":
-        locator = AutoDateLocator(maxticks=7)  # type: ignore[no-untyped-call]
+        locator = AutoDateLocator(minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_locator(locator)
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     else:

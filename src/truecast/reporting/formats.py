@@ -39,7 +39,7 @@ def interval(bounds: Sequence[float] | None) -> str:
     if bounds is None:
         return ""
     low, high = map(signed, bounds)
-    return "no spread" if low == high else f"{low} to {high}"
+    return "always the same" if low == high else f"{low} to {high}"
 
 
 def figure(value: float | None) -> str:

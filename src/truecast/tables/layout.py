@@ -119,7 +119,7 @@ def assign_roles(
     notes += misread_warnings.unused_times(unused, unset)
     notes += misread_warnings.odd_forecasters(wide)
     if not columns["outcome"]:
-        notes.insert(0, misread_warnings.no_outcomes(spare, CellReader(options)))
+        notes.insert(0, misread_warnings.no_outcomes(spare, wide, CellReader(options)))
     return Roles(table, outcomes, columns, wide, notes)
 
 

@@ -24,10 +24,12 @@ def unused_times(spare: Iterable[Column], unset_options: Sequence[str]) -> Itera
             )
 
 
-def no_outcomes(spare: Iterable[Column], cells: CellReader) -> str:
+def no_outcomes(spare: Iterable[Column], wide: Iterable[Column], cells: CellReader) -> str:
     """If they are there under another name, past events would be presented as open."""
-    likely = [repr(column.name) for column in spare if _could_be_outcomes(column, cells)]
-    where = " or ".join(likely[:3]) or "another column"
+    likely = [column.name for column in spare if _could_be_outcomes(column, cells)]
+    where = " or ".join(map(repr, likely[:3])) or "another column"
+    if any(column.name in likely for column in wide):
+        where += ", which was read as forecasts"
     return (
         "There is no column 'outcome', so every event is taken as open. If the outcomes are in "
         f"{where}, name it with --outcome."

@@ -1,6 +1,7 @@
 """Chooses the forecasts that count, and orders them as a `Record`. The rest get a reason."""
 
 from collections import Counter
+from collections.abc import Iterator
 from itertools import islice, pairwise
 from typing import Any
 
@@ -69,6 +70,8 @@ class _Reader:
             forecasts
         )
         waiting = self._latest_on_open(waiting, revisions)
+        if self.forecasting:
+            self.warnings += self._doubts_about_open(waiting, revisions.submitted)
         dropped = {reason: self.dropped[reason] for reason in DROP_REASONS if self.dropped[reason]}
         if not len(forecasts.rows) and not (self.forecasting and len(waiting.rows)):
             raise self._nothing_left(dropped)
@@ -175,18 +178,26 @@ class _Reader:
             np.lexsort((waiting.authors, waiting.events, locks))
         )
         starts = [*np.flatnonzero(np.diff(events, prepend=-1)), len(events)]
-        found = [
+        return [
             OpenEvent(self.events.names[events[start]], authors[start:end], reports[start:end])
             for start, end in pairwise(starts)
         ]
-        if self.forecasting:
-            self.warnings += islice(odd_events(event.name for event in found), 3)
-            if not self.roles.columns["event"]:
-                self.warnings.append(
-                    f"Events are called by their place in the table, such as {found[0].name!r}. "
-                    "To use their names, give the column with --event."
+
+    def _doubts_about_open(self, waiting: Forecasts, submitted: Ints) -> Iterator[str]:
+        names = [self.events.names[event] for event in np.unique(waiting.events)]
+        yield from islice(odd_events(names), 3)
+        if names and not self.roles.columns["event"]:
+            yield (
+                f"Events are called by their place in the table, such as {names[0]!r}. To use "
+                "their names, give the column with --event."
+            )
+        if self.roles.columns["locks_at"]:
+            locks = self.events.planned_locks()[waiting.events]
+            if late := np.count_nonzero((locks != NOT_GIVEN) & (submitted[waiting.rows] > locks)):
+                yield (
+                    f"Forecasts made after an open event's lock time: {late:,}. They are used "
+                    "here, as the latest, but will not be scored."
                 )
-        return found
 
     def _in_order(
         self, forecasts: Forecasts, locks: Ints, resolutions: Ints, outcomes: Ints

@@ -1,0 +1,34 @@
+"""Simulated tables of forecasts."""
+
+import numpy as np
+import pandas as pd
+
+
+def random_season(seed, n_events, n_forecasters):
+    """Long, with slates, absences, newcomers, reports of 0 and 1, and outcomes that come late."""
+    generator, rows = np.random.default_rng(seed), []
+    names = generator.permutation([f"f{number:03}" for number in range(n_forecasters)])
+    start = pd.Timestamp("2024-01-01", tz="UTC")
+    for event in range(n_events):
+        day, chance = generator.integers(n_events // 2), generator.random()
+        outcome, delay = int(generator.random() < chance), generator.integers(0, 4)
+        times = start + pd.Timedelta(days=day), start + pd.Timedelta(days=day + delay)
+        joined = names[: int(np.ceil(n_forecasters * min(1, 0.4 + 2 * day / n_events)))]
+        for place, name in enumerate(joined):
+            if place == 0 or generator.random() < 0.7:
+                said = np.clip(generator.normal(chance, 0.1 + place % 4 / 8), 0, 1).round(2)
+                rows.append((f"e{event:03}", name, said, outcome, *times))
+    columns = ["event", "forecaster", "probability", "outcome", "locks_at", "resolves_at"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def wide_season(names, n_events, n_open=0):
+    """One event a day. Each forecaster is noisier than the one before."""
+    generator = np.random.default_rng(0)
+    chances = generator.random(n_events + n_open)
+    noise = generator.normal(0, np.linspace(0.05, 0.4, len(names)), (len(chances), len(names)))
+    table = pd.DataFrame((chances[:, None] + noise).clip(0, 1).round(2), columns=names)
+    outcomes = np.where(generator.random(len(chances)) < chances, "yes", "no")
+    outcomes[n_events:] = ""
+    days = pd.date_range("2024-01-01", periods=len(chances))
+    return table.assign(event=[f"e{n:03}" for n in table.index], outcome=outcomes, locks_at=days)
