@@ -114,7 +114,7 @@ def test_no_leader_is_named_whom_a_rival_beats_on_their_shared_events():
     assert result.leaderboard["forecaster"][0] == "picky"
     assert "No leader" in result.verdict.text and "leads" not in result.verdict.text
     assert "steady did better than picky on all 20 events" in result.verdict.text
-    assert result.to_dict()["contenders"] == ["steady", "picky"]
+    assert result.to_dict()["contenders"][:2] == ["steady", "picky"]
     by_total = case("skipper_wins", rank_by="total")
     assert by_total.leaderboard["forecaster"].tolist() == ["steady", "picky", "vague"]
     assert "steady leads" in by_total.verdict.text

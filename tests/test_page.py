@@ -70,8 +70,11 @@ def test_no_text_is_small_and_no_column_is_out_of_reach(page, width, media):
 def test_a_long_tables_header_stays_in_view(page, width):
     page.set_viewport_size({"width": width, "height": 800})
     page.eval_on_selector("#best .fitted", "box => { box.scrollIntoView(); box.scrollTop = 900 }")
-    assert page.locator("#best tbody tr").first.bounding_box()["y"] < 0
-    assert 0 <= page.locator("#best th").last.bounding_box()["y"] < 60
+    box, row, header = (
+        page.locator(f"#best {part}").first.bounding_box()["y"]
+        for part in (".fitted", "tbody tr", "th")
+    )
+    assert row < box <= header < box + 10
 
 
 def test_any_forecaster_is_one_click_away(page):

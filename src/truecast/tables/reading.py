@@ -1,8 +1,7 @@
 """Chooses the forecasts that count, and orders them as a `Record`. The rest get a reason."""
 
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,8 +17,9 @@ from truecast.tables.events import EVENT_TIMES, NOT_GIVEN, TableEvents, outcome_
 from truecast.tables.forecasts import Forecasts, read_forecasts
 from truecast.tables.layout import Roles, assign_roles, open_tables
 from truecast.tables.misread_warnings import odd_events, tiny_percentages
+from truecast.tables.open_events import open_events, open_warnings
 from truecast.tables.options import ReadingOptions
-from truecast.tables.record import DROP_REASONS, OpenEvent, Record
+from truecast.tables.record import DROP_REASONS, Record
 from truecast.tables.revisions import Revisions
 from truecast.tables.times import NO_TIME, TimeReader
 
@@ -71,7 +71,7 @@ class _Reader:
         )
         waiting = self._latest_on_open(waiting, revisions)
         if self.forecasting:
-            self.warnings += self._doubts_about_open(waiting, revisions.submitted)
+            self.warnings += open_warnings(waiting, self.events, self.roles, revisions.submitted)
         dropped = {reason: self.dropped[reason] for reason in DROP_REASONS if self.dropped[reason]}
         if not len(forecasts.rows) and not (self.forecasting and len(waiting.rows)):
             raise self._nothing_left(dropped)
@@ -103,7 +103,7 @@ class _Reader:
             starts=np.searchsorted(ranks[order], np.arange(len(events) + 1)),
             authors=authors[order],
             reports=forecasts.reports[order],
-            open=self._open_events(waiting._replace(authors=numbers[waiting.authors])),
+            open=open_events(waiting._replace(authors=numbers[waiting.authors]), self.events),
             dropped=dropped,
             warnings=self.warnings,
         )
@@ -167,37 +167,6 @@ class _Reader:
                 raise
             self.warnings.append(f"The open events get no forecast. {doubt}.")
             return waiting.take(np.zeros(0, dtype=np.int64))
-
-    def _open_events(self, waiting: Forecasts) -> list[OpenEvent]:
-        """Those that lock soonest come first."""
-        if not len(waiting.rows):
-            return []
-        locks = self.events.planned_locks()[waiting.events]
-        locks[locks == NOT_GIVEN] = _NEVER
-        _, events, authors, reports = waiting.take(
-            np.lexsort((waiting.authors, waiting.events, locks))
-        )
-        starts = [*np.flatnonzero(np.diff(events, prepend=-1)), len(events)]
-        return [
-            OpenEvent(self.events.names[events[start]], authors[start:end], reports[start:end])
-            for start, end in pairwise(starts)
-        ]
-
-    def _doubts_about_open(self, waiting: Forecasts, submitted: Ints) -> Iterator[str]:
-        names = [self.events.names[event] for event in np.unique(waiting.events)]
-        yield from islice(odd_events(names), 3)
-        if names and not self.roles.columns["event"]:
-            yield (
-                f"Events are called by their place in the table, such as {names[0]!r}. To use "
-                "their names, give the column with --event."
-            )
-        if self.roles.columns["locks_at"]:
-            locks = self.events.planned_locks()[waiting.events]
-            if late := np.count_nonzero((locks != NOT_GIVEN) & (submitted[waiting.rows] > locks)):
-                yield (
-                    f"Forecasts made after an open event's lock time: {late:,}. They are used "
-                    "here, as the latest, but will not be scored."
-                )
 
     def _in_order(
         self, forecasts: Forecasts, locks: Ints, resolutions: Ints, outcomes: Ints

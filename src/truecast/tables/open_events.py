@@ -1,0 +1,46 @@
+"""The events that have forecasts and no outcome. `waiting` is each forecaster's latest on them."""
+
+from collections.abc import Iterator
+from itertools import islice, pairwise
+
+import numpy as np
+
+from truecast.core.arrays import Ints
+from truecast.tables.events import NOT_GIVEN, TableEvents
+from truecast.tables.forecasts import Forecasts
+from truecast.tables.layout import Roles
+from truecast.tables.misread_warnings import odd_events
+from truecast.tables.record import OpenEvent
+
+
+def open_events(waiting: Forecasts, known: TableEvents) -> list[OpenEvent]:
+    """Those that lock soonest come first, and those with no lock time last."""
+    if not len(waiting.rows):
+        return []
+    locks = known.planned_locks()[waiting.events]
+    order = np.lexsort((waiting.authors, waiting.events, locks, locks == NOT_GIVEN))
+    _, events, authors, reports = waiting.take(order)
+    starts = [*np.flatnonzero(np.diff(events, prepend=-1)), len(events)]
+    return [
+        OpenEvent(known.names[events[start]], authors[start:end], reports[start:end])
+        for start, end in pairwise(starts)
+    ]
+
+
+def open_warnings(
+    waiting: Forecasts, known: TableEvents, roles: Roles, submitted: Ints
+) -> Iterator[str]:
+    names = [known.names[event] for event in np.unique(waiting.events)]
+    yield from islice(odd_events(names), 3)
+    if names and not roles.columns["event"]:
+        yield (
+            f"Events are called by their place in the table, such as {names[0]!r}. To use their "
+            "names, give the column with --event."
+        )
+    if roles.columns["locks_at"]:
+        locks = known.planned_locks()[waiting.events]
+        if late := np.count_nonzero((locks != NOT_GIVEN) & (submitted[waiting.rows] > locks)):
+            yield (
+                f"Forecasts made after an open event's lock time: {late:,}. They are used here, as "
+                "the latest, but will not be scored."
+            )
