@@ -82,13 +82,12 @@ def backtest(
     record = read_record(simulated.example_season() if example else table, options, progress)
     if example:
         record = replace(record, source=simulated.SOURCE, warnings=[simulated.WARNING])
-    contest = run_contest(record, list(distinct.values()), seed, progress)
+    contest = run_contest(record, list(distinct.values()), seed, progress, members=members)
     weights = contest.wsu.played.weights
     assert weights is not None
     progress("Ranking", 0, 1)
     leaderboard = rank_forecasters(record, weights[-1], min_events, rank_by)
-    hindsight = in_hindsight(record)
-    result = Backtest(Findings(record, contest, leaderboard, hindsight, bool(members)))
+    result = Backtest(Findings(record, contest, leaderboard, in_hindsight(record)))
     progress("Ranking", 1, 1)
     if report is not None:
         result.write_report(report)

@@ -71,6 +71,7 @@ class Contest(NamedTuple):
     baselines: list[Scored]
     learners: list[Scored]
     consensus: Scored
+    #: Empty unless they were asked for.
     members: list[Scored]
     #: The run whose weights the leaderboard shows.
     wsu: Scored
@@ -79,6 +80,10 @@ class Contest(NamedTuple):
     not_run: dict[str, str]
     warnings: list[str]
     anything_to_learn: bool
+
+    @property
+    def mean(self) -> Scored:
+        return self.baselines[0]
 
 
 def _against(record: Record, baseline: Scored, scored: Scored) -> Scored:
@@ -106,7 +111,7 @@ def _medians(record: Record) -> Floats:
 
 
 def run_contest(
-    record: Record, choices: Sequence[ChosenRule], seed: int, progress: Progress
+    record: Record, choices: Sequence[ChosenRule], seed: int, progress: Progress, *, members: bool
 ) -> Contest:
     calendar = Calendar(record)
     wsu_choice = next((choice for choice in choices if choice.rule.name == "wsu"), choose("wsu"))
@@ -152,7 +157,7 @@ def run_contest(
         baselines=[mean, median, random_hire],
         learners=learners,
         consensus=score_consensus(record, blends),
-        members=[against_mean(name, played) for name, played in blends.members.items()],
+        members=[against_mean(*member) for member in blends.members.items()] if members else [],
         wsu=against_mean("wsu", blends.wsu),
         open=blends.open,
         not_run=not_run,

@@ -19,7 +19,6 @@ class Findings:
     contest: Contest
     leaderboard: Leaderboard
     hindsight: Hindsight
-    shows_members: bool
 
     @cached_property
     def advice(self) -> Advice:
@@ -28,10 +27,6 @@ class Findings:
     @property
     def strategies(self) -> list[Scored]:
         return [*self.contest.baselines, *self.contest.learners]
-
-    @property
-    def members(self) -> list[Scored]:
-        return self.contest.members if self.shows_members else []
 
     @property
     def rule_warnings(self) -> list[str]:
@@ -58,8 +53,9 @@ class Findings:
 
     def specialist_grids(self, shown: Callable[[str], str] = str) -> list[Grid]:
         """`shown` prepares a name to stand among other words."""
+        members = self.contest.members
         return [
-            *([score_grids.members_grid(self.members)] if self.members else []),
-            score_grids.hindsight_grid(self.hindsight, self.contest.baselines[0], shown),
+            *([score_grids.members_grid(members)] if members else []),
+            score_grids.hindsight_grid(self.hindsight, self.contest.mean, shown),
             score_grids.strategies_grid(self.strategies),
         ]

@@ -19,10 +19,6 @@ RANK_BY = ("relative", "total")
 
 #: With fewer slates, intervals could say nothing, so they treat events as independent and say so.
 _MIN_SLATES = 5
-_JSON_KEYS = (
-    *("rank", "forecaster", "events", "coverage", "brier", "relative_brier", "interval", "weight"),
-    "total_relative_brier",
-)
 
 
 class Standing(NamedTuple):
@@ -32,19 +28,20 @@ class Standing(NamedTuple):
     #: In the record.
     number: int
     events: int
-    #: Those of their events that someone else answered too. Only these count below.
+    #: Those of their events that someone else answered too, which make their relative score.
     compared: int
     coverage: float
     brier: float
-    #: Their loss less the mean loss of all who answered: a mean over events, and a sum.
+    #: Their loss less the mean loss of all who answered, averaged over the compared events.
     relative_brier: float
-    total_relative_brier: float
     interval: tuple[float, float] | None
     weight: float
+    total_relative_brier: float
 
     def to_dict(self) -> dict[str, Any]:
-        row = {key: getattr(self, key) for key in _JSON_KEYS}
-        return row | {"interval": self.interval and list(self.interval)}
+        row = self._asdict() | {"interval": self.interval and list(self.interval)}
+        del row["number"], row["compared"]
+        return row
 
 
 class Upset(NamedTuple):

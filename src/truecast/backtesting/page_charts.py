@@ -6,15 +6,13 @@ from truecast.backtesting import series
 from truecast.backtesting.findings import Findings
 from truecast.backtesting.intervals import ENOUGH_EVENTS, ROUNDING
 from truecast.backtesting.score_grids import PLAIN_NAMES
-from truecast.core.arrays import Floats, Ints
+from truecast.core.arrays import Floats, Ints, spread_evenly
 from truecast.reporting import charts
 from truecast.reporting.charts import Chart, Mark
-from truecast.reporting.colours import COLOURS, GREY
+from truecast.reporting.colours import COLOURS, GREY, MOST_GREY_LINES
 from truecast.reporting.formats import count, percent
 
 _POINTS, _POINTS_FOR_ONE = 400, 100
-#: Past this many, the forecasters without a colour are drawn as one band.
-_MOST_GREY_LINES = 30
 _WEIGHT_TITLES = "Weight: part of all credit", "events resolved"
 
 
@@ -22,8 +20,7 @@ def _too_few(n_events: int, what: str) -> str:
     return f"With only {count(n_events, 'event')}, it is too early to show {what}."
 
 
-def _no_story(findings: Findings, what: str) -> str | None:
-    """Why nothing can be drawn over time, if so."""
+def _why_no_chart_over_time(findings: Findings, what: str) -> str | None:
     if len(findings.record.events) < ENOUGH_EVENTS:
         return _too_few(len(findings.record.events), what)
     if not findings.contest.anything_to_learn:
@@ -36,9 +33,9 @@ def _no_story(findings: Findings, what: str) -> str | None:
 
 def error_saved(findings: Findings) -> Chart | str:
     contest = findings.contest
-    if reason := _no_story(findings, "the error saved over time"):
+    if reason := _why_no_chart_over_time(findings, "the error saved over time"):
         return reason
-    whole = float(contest.baselines[0].played.losses.sum())
+    whole = float(contest.mean.played.losses.sum())
     if whole < ROUNDING:
         return "The plain mean made no error, so there was none to save."
     marks = []
@@ -71,11 +68,9 @@ def calibration(forecasts: Floats, outcomes: Ints) -> Chart | str:
 
 class WeightCharts:
     def __init__(self, findings: Findings) -> None:
-        self._names, (self._at, self._weights) = (
-            findings.record.forecasters,
-            series.weights(findings),
-        )
-        self._reason = _no_story(findings, "weights over time")
+        self._names = findings.record.forecasters
+        self._at, self._weights = series.weights(findings)
+        self._reason = _why_no_chart_over_time(findings, "weights over time")
 
     def of_everyone(self) -> Chart | str:
         at, weights = self._at, self._weights
@@ -97,7 +92,7 @@ class WeightCharts:
 
     def _the_rest(self, weights: Floats) -> Mark:
         at, n_others = self._at, weights.shape[1]
-        if n_others <= _MOST_GREY_LINES:
+        if n_others <= MOST_GREY_LINES:
             # One path for them all, with a NaN to lift the pen after each.
             shares = np.vstack([weights, np.full(n_others, np.nan)]).T.ravel()
             across = np.tile(np.append(at, at[-1]), n_others)
@@ -111,7 +106,7 @@ class WeightCharts:
         if self._reason:
             return self._reason
         joined = np.flatnonzero(~np.isnan(self._weights[:, number]))
-        samples = joined[series.spread_evenly(len(joined), _POINTS_FOR_ONE)]
+        samples = joined[spread_evenly(len(joined), _POINTS_FOR_ONE)]
         at, weights = self._at[samples], self._weights[samples, number]
         if np.ptp(weights) < ROUNDING:
             return f"Their weight has stayed at {percent(weights[-1])}."

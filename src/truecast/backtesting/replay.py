@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from truecast.backtesting.calendar import Calendar, Resolving
-from truecast.core.arrays import Floats, Ints
+from truecast.core.arrays import Floats, Ints, spread_evenly
 from truecast.mechanisms.mechanism import Draw, drawn_by, no_draw
 from truecast.mechanisms.registry import make_strategy
 from truecast.mechanisms.strategy import Strategy
@@ -55,7 +55,7 @@ def scored_blend(record: Record, forecasts: Floats) -> Played:
 def play_blend(calendar: Calendar, strategy: Strategy, tick: Callable[[float], None]) -> Played:
     record, horizon = calendar.record, len(calendar.record.events)
     forecasts = np.empty(horizon)
-    marks = np.unique(np.linspace(1, horizon, _WEIGHT_SAMPLES).round().astype(int)).tolist()
+    marks = (spread_evenly(horizon, _WEIGHT_SAMPLES) + 1).tolist()
     sample_of = {mark: sample for sample, mark in enumerate(marks)}
     weights = np.full((len(marks), len(record.forecasters)), np.nan)
     for step in _play(calendar, strategy, no_draw):

@@ -54,11 +54,8 @@ class Backtest:
         if record.dated:
             columns["locks_at"] = pd.to_datetime(record.locks, unit="us", utc=True)
         columns |= {"outcome": record.outcomes, "forecasters": record.sizes}
-        for scored in (
-            *self._findings.strategies,
-            self._contest.consensus,
-            *self._findings.members,
-        ):
+        contest = self._contest
+        for scored in (*self._findings.strategies, contest.consensus, *contest.members):
             if scored.played.forecasts is not None:
                 columns.setdefault(scored.label, scored.played.forecasts)
         return pd.DataFrame(columns)
@@ -66,7 +63,7 @@ class Backtest:
     def to_dict(self) -> dict[str, Any]:
         """Return what `truecast backtest --json` prints."""
         findings, advice = self._findings, self.advice
-        members = [_against_mean(member) for member in findings.members]
+        members = [_against_mean(member) for member in self._contest.members]
         return {
             "events": len(self._record.events),
             "forecasters": len(self._record.forecasters),
@@ -104,7 +101,7 @@ class Backtest:
         from truecast.backtesting.plots import calibration
 
         blends = [scored for scored in self._contest.learners if scored.baseline == MEAN]
-        shown = [self._contest.consensus, *blends[:1], self._contest.baselines[0]]
+        shown = [self._contest.consensus, *blends[:1], self._contest.mean]
         return calibration(shown, self._record.outcomes)
 
     def write_report(self, path: str | PathLike[str]) -> None:

@@ -58,7 +58,7 @@ def blends_grid(contest: Contest) -> Grid:
                 f"{each.brier:.6f}",
                 _gain(each.gain_percent) if each.baseline else "–",
             ]
-            for each in (contest.consensus, contest.wsu, contest.baselines[0])
+            for each in (contest.consensus, contest.wsu, contest.mean)
         ],
         note=f"A Brier score of 0 is perfect, and always saying 50% scores 0.25. {WHAT_THEY_ARE}",
     )

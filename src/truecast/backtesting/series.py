@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from truecast.backtesting.contest import Scored
 from truecast.backtesting.findings import Findings
-from truecast.core.arrays import Floats, Ints
+from truecast.core.arrays import Floats, Ints, spread_evenly
 from truecast.reporting.charts import round_top
 from truecast.tables.record import Record
 
@@ -41,11 +41,6 @@ def _when(record: Record, times: Ints, counts: Ints) -> NDArray[Any]:
     dates = times.astype("datetime64[us]")
     is_spread = len(np.unique(times)) >= 3 and dates.max() < _PLACEHOLDER_DATES
     return dates if record.dated and is_spread else counts
-
-
-def spread_evenly(length: int, most: int) -> Ints:
-    """At most so many positions, the first and the last among them."""
-    return np.unique(np.linspace(0, length - 1, most).round().astype(np.int64))
 
 
 def weights(findings: Findings) -> Series:

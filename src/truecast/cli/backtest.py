@@ -65,4 +65,4 @@ def backtest(
             progress=progress,
             **reading,
         )
-    present(result, as_json, report, forecasts_out, leaderboard_out)
+    present(result, as_json, report, forecasts_out, leaderboard_out, warnings=result.warnings)

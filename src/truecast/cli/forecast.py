@@ -32,4 +32,4 @@ def forecast(
 
     with progress_display() as progress:
         result = forecasting.forecast(table, learner=learner, out=out, progress=progress, **reading)
-    present(result, as_json, out)
+    present(result, as_json, out, warnings=result.warnings)

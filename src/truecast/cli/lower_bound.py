@@ -12,7 +12,7 @@ from truecast.cli.shared import (
     Threads,
     count,
     option,
-    print_json,
+    present,
     progress_display,
 )
 
@@ -42,12 +42,7 @@ def lower_bound(
     options = {name: value for name, value in locals().items() if name != "as_json"}
 
     from truecast.lower_bound.study import reproduce
-    from truecast.reporting import terminal
 
     with progress_display() as progress:
         result = reproduce(**options, progress=progress)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        result.show()
-    terminal.wrote(report)
+    present(result, as_json, report)

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
@@ -72,7 +72,9 @@ def print_json(document: Any) -> None:
     print(json.dumps(document, allow_nan=False, indent=2))
 
 
-def present(result: Any, as_json: bool, *written: Path | None) -> None:
+def present(
+    result: Any, as_json: bool, *written: Path | None, warnings: Sequence[str] = ()
+) -> None:
     """Warnings come last, where a long table cannot push them out of sight."""
     from truecast.reporting import terminal
 
@@ -80,7 +82,7 @@ def present(result: Any, as_json: bool, *written: Path | None) -> None:
         print_json(result.to_dict())
     else:
         result.show()
-    for warning in result.warnings:
+    for warning in warnings:
         terminal.warn(warning)
     terminal.wrote(*written)
 

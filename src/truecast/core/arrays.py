@@ -1,4 +1,4 @@
-"""The types of arrays."""
+"""The types of arrays, and even samples of them."""
 
 from typing import TypeAlias
 
@@ -7,3 +7,8 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
+
+
+def spread_evenly(length: int, most: int) -> Ints:
+    """At most so many positions, the first and the last among them."""
+    return np.unique(np.linspace(0, length - 1, most).round().astype(np.int64))

@@ -103,10 +103,11 @@ def brier(reports: ArrayLike, outcome: ArrayLike) -> float | Floats:
 def _check_shapes(reports: tuple[int, ...], outcomes: tuple[int, ...]) -> None:
     problem = f"reports of shape {reports} do not match outcomes of {outcomes}"
     try:
-        paired = np.broadcast_shapes(reports, outcomes)
+        np.broadcast_shapes(reports, outcomes)
     except ValueError:
         raise InputError(problem) from None
-    if paired not in (reports, outcomes) and {reports, outcomes} == {paired[:1], (paired[0], 1)}:
+    flat, other = sorted([reports, outcomes], key=len)
+    if len(flat) == 1 and flat != (1,) and other == (*flat, 1):
         raise InputError(
             f"{problem}: every report would be scored on every outcome. Flatten the column with "
             "numpy.ravel"

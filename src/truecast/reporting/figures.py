@@ -22,7 +22,7 @@ from truecast.core.arrays import Floats
 from truecast.core.checks import one_of
 from truecast.core.text import printable
 from truecast.files.outputs import check_writable
-from truecast.reporting.colours import COLOURS, GREY
+from truecast.reporting.colours import COLOURS, GREY, MOST_GREY_LINES
 
 #: Once the colours run out, the dashes change.
 NEVER_TWICE = cycler(linestyle=["-", "--", ":", "-."]) * cycler(color=COLOURS)
@@ -106,7 +106,7 @@ def weights_over_time(settled: ArrayLike, weights: Floats, names: Sequence[str])
         for rank, forecaster in enumerate(named):
             style = {"label": names[forecaster], "gid": f"weight-{rank}", "zorder": 20 - rank}
             axes.plot(settled, weights[:, forecaster], **style)
-        if len(others) > 30:
+        if len(others) > MOST_GREY_LINES:
             low, high = np.fmin.reduce(weights[:, others], 1), np.fmax.reduce(weights[:, others], 1)
             axes.fill_between(settled, low, high, color=GREY, alpha=0.3, linewidth=0)
             axes.plot(
