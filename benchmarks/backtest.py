@@ -1,11 +1,13 @@
-"""`truecast backtest --learner wsu` on simulated CSV files: 200 forecasters, 50 on each event.
+"""`truecast backtest --learner wsu` on simulated CSV files: 200 forecasters.
 
 The consensus must not double the time, so each is also run with the consensus left out.
 """
 
+import os
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
+from itertools import starmap
 from pathlib import Path
 
 from measuring import command, table
@@ -23,13 +25,13 @@ main()
 WITHOUT_CONSENSUS = [sys.executable, "-c", _STANDING_IN]
 
 
-def write(path, n_events):
+def write(path, n_events, each):
     import numpy as np
     import pandas as pd
 
     generator = np.random.default_rng(0)
-    chances, event = generator.random(n_events), np.repeat(np.arange(n_events), 50)
-    who = generator.random((n_events, 200)).argsort(axis=1)[:, :50].ravel()
+    chances, event = generator.random(n_events), np.repeat(np.arange(n_events), each)
+    who = generator.random((n_events, 200)).argsort(axis=1)[:, :each].ravel()
     locks = np.datetime64("2010-01-01T00:00") + np.arange(n_events) * 60
     resolutions = locks + generator.integers(1, 1440, n_events)
     columns = {
@@ -43,25 +45,23 @@ def write(path, n_events):
     pd.DataFrame(columns).to_csv(path, index=False)
 
 
-def measure(n_events):
+def measure(n_events, each):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "forecasts.csv")
         # In another process, or this one's memory would count towards the command's peak.
         with ProcessPoolExecutor(1) as writer:
-            writer.submit(write, path, n_events).result()
-        if n_events <= 10_000:  # So that nothing is compiled while it is timed.
-            command("backtest", path, "--learner", "wsu")
+            writer.submit(write, path, n_events, each).result()
+        os.environ["NUMBA_CACHE_DIR"] = folder  # Empty, so the first run has to compile.
+        first, _ = command("backtest", path, "--learner", "wsu")
         seconds, megabytes = command("backtest", path, "--learner", "wsu")
         without, _ = command("backtest", path, "--learner", "wsu", program=WITHOUT_CONSENSUS)
         size = path.stat().st_size / 1e6
     figures = f"{size:.0f}", f"{seconds:.1f}", f"{megabytes:.0f}", f"{seconds / without:.2f}"
-    return [f"{50 * n_events:,}", *figures]
+    return [f"{each * n_events:,}", each, *figures, f"{first:.1f}"]
 
 
 if __name__ == "__main__":
-    header = ["forecasts", "file MB", "seconds", "peak MB", "time with the consensus / without"]
-    table(
-        "Backtest (targets: 60 s, 3 GB, a ratio under 2)",
-        header,
-        map(measure, (10, 2000, 10_000, 100_000)),
-    )
+    header = ["forecasts", "on each event", "file MB", "seconds", "peak MB"]
+    header += ["time with the consensus / without", "seconds on first use"]
+    sizes = [(10, 50), (3000, 5), (2000, 50), (10_000, 50), (100_000, 50)]
+    table("Backtest (targets: 60 s, 3 GB, a ratio under 2)", header, starmap(measure, sizes))

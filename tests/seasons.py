@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.signal import lfilter
 
 
 def random_season(seed, n_events, n_forecasters):
@@ -32,3 +33,21 @@ def wide_season(names, n_events, n_open=0):
     outcomes[n_events:] = ""
     days = pd.date_range("2024-01-01", periods=len(chances))
     return table.assign(event=[f"e{n:03}" for n in table.index], outcome=outcomes, locks_at=days)
+
+
+def where_the_mean_is_right(generator, chances, slate):
+    """Forecasters scatter evenly around the true chance, so nothing can be expected to beat it."""
+    scatter = generator.uniform(0, 1, (len(chances), 2)) * np.minimum(chances, 1 - chances)[:, None]
+    table = pd.DataFrame(chances[:, None] + np.hstack([scatter, -scatter]), columns=list("abcd"))
+    table = table.assign(outcome=generator.random(len(chances)) < chances, locks_at=table.index)
+    return table.loc[table.index.repeat(slate)]
+
+
+#: Each gives the chances and the size of a slate, for `where_the_mean_is_right`.
+WORLDS = {
+    "independent": lambda g: (g.random(40), 1),
+    "drifting": lambda g: (1 / (1 + np.exp(lfilter([1], [1, -0.9], g.normal(0, 0.5, 40)))), 1),
+    "slates that share an outcome": lambda g: (g.random(10), 4),
+    "rare events": lambda g: (g.uniform(0.01, 0.05, 30), 1),
+    "rare events in slates": lambda g: (g.uniform(0.01, 0.05, 6), 10),
+}

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import CASES
-from scipy.signal import lfilter
-from seasons import wide_season
+from seasons import WORLDS, where_the_mean_is_right, wide_season
 
 import truecast as tc
 from truecast.backtesting.advice import advise
@@ -37,23 +36,6 @@ def test_each_code(n_events, difference, interval, code, words):
     advice = advise(Scored("", "", Played(losses), {}, differences=differences, interval=interval))
     assert (advice.code, advice.gain_percent) == (code, pytest.approx(-500 * difference))
     assert re.search(words, advice.text)
-
-
-def where_the_mean_is_right(generator, chances, slate):
-    """Forecasters scatter evenly around the true chance, so nothing can be expected to beat it."""
-    scatter = generator.uniform(0, 1, (len(chances), 2)) * np.minimum(chances, 1 - chances)[:, None]
-    table = pd.DataFrame(chances[:, None] + np.hstack([scatter, -scatter]), columns=list("abcd"))
-    table = table.assign(outcome=generator.random(len(chances)) < chances, locks_at=table.index)
-    return table.loc[table.index.repeat(slate)]
-
-
-WORLDS = {
-    "independent": lambda g: (g.random(40), 1),
-    "drifting": lambda g: (1 / (1 + np.exp(lfilter([1], [1, -0.9], g.normal(0, 0.5, 40)))), 1),
-    "slates that share an outcome": lambda g: (g.random(10), 4),
-    "rare events": lambda g: (g.uniform(0.01, 0.05, 30), 1),
-    "rare events in slates": lambda g: (g.uniform(0.01, 0.05, 6), 10),
-}
 
 
 @pytest.mark.parametrize("world", WORLDS)
