@@ -53,11 +53,10 @@ def flags(label, command):
     yield label
     positional = [each for each in command.params if each.param_type_name == "argument"]
     for position, each in enumerate(positional):
-        repeats, optional = (
-            " and on" if each.nargs < 0 else "",
-            "" if each.required else ", optional",
-        )
-        yield f"{label} (argument {position}{repeats}{optional})"
+        optional = "" if each.required else ", optional"
+        yield f"{label} (argument {position}{optional})"
+        if each.nargs < 0:
+            yield f"{label} (argument {position} and on{optional})"
     for each in command.params:
         if each not in positional:
             yield from (f"{label} {word}" for word in (*each.opts, *each.secondary_opts))

@@ -11,7 +11,6 @@ import polars as pl
 import pytest
 
 import truecast as tc
-from truecast.tables import forecasts, sources
 from truecast.tables.options import OPTIONS
 
 CLEAN = """event,forecaster,probability,outcome,locks_at
@@ -77,6 +76,13 @@ VARIANTS = {
     "dots": dated("14.03.2024 00:00", "2.4.2024 00:00", "5.1.2024 00:00"),
     "month names": dated("14 Mar 2024", '"April 2, 2024"', "05-Jan-2024"),
     "zones": dated("2024-03-14T01:00+01:00", "2024-04-02T00:00Z", "2024-01-04 19:00 EST"),
+    "offsets from UTC": dated(
+        "2024-03-14 02:00 UTC +2", "2024-04-01 20:30 (gmt−3:30)", "2024-01-05 01:00:00 GMT+0100"
+    ),
+    "offsets with names": dated(
+        "2024-03-14 05:30 +0530 (IST)", "1 Apr 2024 7:00 PM -0500", "2024-01-05 UTC+0"
+    ),
+    "outcomes as percentages": swapped((",1,", ",100%,"), (",0,", ",0%,")),
     "unix time": dated("1710374400", "1712016000", "1704412800"),
 }
 
@@ -96,12 +102,44 @@ def test_short_files_keep_their_names(read, name):
             assert read(text.encode(encoding)).leaderboard["forecaster"][0] == name
 
 
-@pytest.mark.parametrize("slip", ["Zoë.", "Zoë;", "\uff3aoë", "Zoë.\u200b"])
+@pytest.mark.parametrize(
+    "slip",
+    [
+        "Zoë.",
+        "Zoë;",
+        "\uff3aoë",
+        "Zoë.\u200b",
+        "Z\toë",
+        '"Z\noë"',
+        "\x1b[31mZoë\x1b[0m",
+        "<b>Zoë</b>",
+        "Zo&euml;",
+        "Zoë_x000D_",
+    ],
+)
 def test_a_slip_in_a_name_makes_no_new_forecaster(read, slip):
     text = swapped(("x,Zoë", f"x,{slip}"))
-    with pytest.raises(tc.InputError, match="--similar-names"):
+    with pytest.raises(tc.InputError, match="similar_names='merge'"):
         read(text)
     assert essence(read(text, similar_names="merge")) == essence(read(CLEAN))
+
+
+def test_angle_brackets_that_are_no_tags_tell_names_apart(read):
+    assert len(read("List<int>,List<str>,outcome\n0.1,0.2,1\n").leaderboard) == 2
+
+
+@pytest.mark.parametrize(("year", "full"), [("68", 2068), ("69", 1969), ("70", 1970)])
+def test_a_short_year_has_one_century_however_the_date_is_written(read, year, full):
+    result = read(f"a,b,outcome,locks_at\n0.1,0.2,1,14 Mar {year}\n0.3,0.2,1,14/03/{year}\n")
+    assert result.forecasts["locks_at"].dt.year.tolist() == [full, full]
+
+
+@pytest.mark.parametrize(
+    "zone", ["CST", "CET+1", "EST -5 EST", "UTC+5.5", "UTC +2 h", "UTC+25", "+01:00 UTC+2"]
+)
+def test_a_zone_in_doubt_is_refused(read, zone):
+    with pytest.raises(tc.InputError, match="not a date"):
+        read(dated(f"2024-03-14 12:00 {zone}", *DATES[1:]))
 
 
 def test_other_formats_read_alike(read, tmp_path):
@@ -115,7 +153,7 @@ def test_other_formats_read_alike(read, tmp_path):
     for table in (typed, pl.from_pandas(typed), tmp_path / "t.parquet", tmp_path / "t.jsonl"):
         assert essence(tc.backtest(table, learner="wsu")) == clean
     assert essence(tc.backtest(tmp_path / "t.xlsx", sheet="Data", learner="wsu")) == clean
-    with pytest.raises(tc.InputError, match="--sheet: 'About', 'Data'"):
+    with pytest.raises(tc.InputError, match="`sheet`: 'About' or 'Data'"):
         tc.backtest(tmp_path / "t.xlsx")
 
 
@@ -148,8 +186,8 @@ def test_a_cell_merged_down_belongs_to_each_row(read, tmp_path):
 @pytest.mark.parametrize(
     ("header", "cells", "warning"),
     [
-        ("Timestamp", ["3/25/2026 10:00:01", "3/26/2026 9:15:00"], "--submitted-at"),
-        ("resolved_at", ["2026-12-01", "1 Dec 2026"], "--resolves-at"),
+        ("Timestamp", ["3/25/2026 10:00:01", "3/26/2026 9:15:00"], "`submitted_at`"),
+        ("resolved_at", ["2026-12-01", "1 Dec 2026"], "`resolves_at`"),
         ("Average", [0.5, 0.6], "scored as a forecaster"),
         ("checked", [1, 1], "only 0 and 1"),
         ("event", ["e", "Total"], "scored as an event"),
@@ -183,23 +221,44 @@ def test_outcomes_in_a_second_table(read):
         (
             dated("03/04/2024", "04/05/2024", "01/02/2024"),
             "line 2",
-            "--date-order",
+            "date_order='day-first'",
             {"date_order": "day-first"},
         ),
-        (swapped(("0.7,", "70,")), "line 2, column 'probability'", "--percent", {"percent": True}),
-        (swapped(("0.4,", "-9,")), "line 4, column 'probability'", "--missing=-9", {"missing": -9}),
-        (swapped(("0.4,0,", "0,4,0,")), "line 4", "--drop-ragged", {"drop_ragged": True}),
-        (swapped(("0.4,0,", "0.4,1,")), "line 5", "--drop-event=7", {"drop_event": "7"}),
-        (CLEAN + "x,NA,0.6,1,2024-01-05\n", "line 6 and line 8", "--repeats", {"repeats": "last"}),
-        (swapped(("x,Zoë", "x,zoë")), "line 7", "--similar-names", {"similar_names": "merge"}),
-        (swapped((",0,", ",draw,")), "line 4, column 'outcome'", "--void=draw", {"void": "draw"}),
-        (swapped(("outcome", "result")), "line 1", "--outcome", {"outcome": "result"}),
+        (
+            swapped(("0.7,", "70,")),
+            "line 2, column 'probability'",
+            "percent=True",
+            {"percent": True},
+        ),
+        (
+            swapped(("0.4,", "-9,")),
+            "line 4, column 'probability'",
+            "missing=['-9']",
+            {"missing": -9},
+        ),
+        (swapped(("0.4,0,", "0,4,0,")), "line 4", "drop_ragged=True", {"drop_ragged": True}),
+        (swapped(("0.4,0,", "0.4,1,")), "line 5", "drop_event=['7']", {"drop_event": "7"}),
+        (
+            CLEAN + "x,NA,0.6,1,2024-01-05\n",
+            "line 6 and line 8",
+            "repeats='last'",
+            {"repeats": "last"},
+        ),
+        (
+            swapped(("x,Zoë", "x,zoë")),
+            "line 7",
+            "similar_names='merge'",
+            {"similar_names": "merge"},
+        ),
+        (swapped((",0,", ",draw,")), "line 4, column 'outcome'", "void='draw'", {"void": "draw"}),
+        (swapped(("outcome", "result")), "line 1", "`outcome`", {"outcome": "result"}),
     ],
 )
 def test_doubt_names_the_place_and_the_option_that_settles_it(read, text, place, remedy, options):
     with pytest.raises(tc.InputError) as refusal:
         read(text)
     assert f"t.csv, {place}" in str(refusal.value) and remedy in str(refusal.value)
+    assert " --" not in str(refusal.value)
     result = read(text, **options).to_dict()
     assert result["forecasts"] + sum(result["dropped"].values()) == text.count("\n") - 1
 
@@ -216,7 +275,7 @@ def test_doubt_names_the_place_and_the_option_that_settles_it(read, text, place,
         (swapped(("x,NA", "x,")), "blank"),
         (dated("26/03/14", "26/04/02", "26/01/05"), "may start with the year"),
         ("a,b,outcome\n80%,0.5,1\n1,0.5,0\n", "1% or 100%"),
-        (swapped(("x,NA", "x\u200b,NA")), "--similar-names"),
+        (swapped(("x,NA", "x\u200b,NA")), "similar_names='merge'"),
         (bytes(range(256)) * 9, "not text"),
     ],
 )
@@ -241,16 +300,6 @@ def test_float32_and_datetimes_in_frames():
         {"a": np.float32([0.1]), "b": [0.3], "outcome": [1.0], "locks_at": [datetime(2024, 1, 1)]}
     )
     assert tc.backtest(frame, learner="wsu").forecasts["mean"][0] == pytest.approx(0.2, abs=1e-15)
-
-
-def test_limits(read, tmp_path, monkeypatch):
-    with (tmp_path / "huge.csv").open("wb") as sparse:
-        sparse.truncate(sources.MAX_BYTES + 1)
-    with pytest.raises(tc.InputError, match="past the limit of 1,000 MB"):
-        tc.backtest(tmp_path / "huge.csv")
-    monkeypatch.setattr(forecasts, "MAX_FORECASTS", 5)
-    with pytest.raises(tc.InputError, match="past the limit"):
-        read(CLEAN)
 
 
 def test_python_and_the_command_take_the_same_reading_options(cli):

@@ -1,10 +1,13 @@
 """What to do, in plain words. It rests on one comparison: the consensus against the plain mean."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from truecast.backtesting.contest import Scored
 from truecast.backtesting.intervals import ENOUGH_EVENTS
+from truecast.core.text import listed
 from truecast.reporting.formats import count, error_saved
+from truecast.tables.record import Doubt
 
 #: A smaller gain, in per cent of the baseline's error, is not worth changing anything for.
 WORTH_HAVING = 0.1
@@ -22,7 +25,21 @@ class Advice(NamedTuple):
         return f"{self.headline}. {self.reason}"
 
 
-def advise(consensus: Scored) -> Advice:
+def advise(consensus: Scored, doubts: Sequence[Doubt] = ()) -> Advice:
+    """A doubt about the table changes the words, and leaves the code to the figures."""
+    advice = _by_the_figures(consensus)
+    findings = " ".join(doubt.finding for doubt in doubts if doubt.beside_advice)
+    if copies := [name for doubt in doubts for name in doubt.copies]:
+        return advice._replace(
+            headline=f"Check the table first: {listed(copies, 3)} may not be a forecaster",
+            reason=f"{findings} If the table is right after all: {advice.text}",
+        )
+    if findings:
+        return advice._replace(reason=f"{advice.reason} But check the table first. {findings}")
+    return advice
+
+
+def _by_the_figures(consensus: Scored) -> Advice:
     gain, n_events = consensus.gain_percent, len(consensus.played.losses)
     found = f"{error_saved(gain)} error than the plain mean over {count(n_events, 'event')}"
     if n_events < ENOUGH_EVENTS:

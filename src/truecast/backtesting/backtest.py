@@ -13,13 +13,21 @@ from truecast.backtesting.leaderboard import RANK_BY, rank_forecasters
 from truecast.backtesting.result import Backtest
 from truecast.core.checks import one_of, whole_number
 from truecast.core.errors import InputError
+from truecast.core.option_names import named
 from truecast.core.progress import Progress, no_progress
-from truecast.files.outputs import check_writable
+from truecast.files.outputs import check_writable, no_csv
 from truecast.kernels.streams import checked_seed
 from truecast.learners.registry import choose
 from truecast.mechanisms.registry import check_runnable
-from truecast.tables.options import ReadingOptions, checked_options, takes_reading_options, texts
+from truecast.tables.options import (
+    ReadingOptions,
+    checked_options,
+    rereadable,
+    takes_reading_options,
+    texts,
+)
 from truecast.tables.reading import read_record
+from truecast.tables.sources.finding import files_on_disk
 
 DEFAULT_LEARNERS = ("wsu", "hedge", "chord-exp3", "wsu-ux", "exp3")
 
@@ -35,6 +43,7 @@ def backtest(
     report: str | PathLike[str] | None = None,
     forecasts_out: str | PathLike[str] | None = None,
     leaderboard_out: str | PathLike[str] | None = None,
+    excel: bool = False,
     rank_by: str = "relative",
     members: bool = False,
     progress: Progress | None = None,
@@ -45,7 +54,7 @@ def backtest(
     The keywords are the options of `truecast backtest`. One that repeats there takes a list here.
 
     Args:
-        table: The forecasts, as a path or a pandas or polars frame.
+        table: The forecasts: a file, a folder, a pandas or polars frame, or a list of them.
         example: Use a simulated season in place of a table.
         learner: One or more rules, as "wsu" or "wsu:eta=0.1". The verdict is about the first.
         min_events: The events that a forecaster needs for a rank.
@@ -53,6 +62,7 @@ def backtest(
         report: Where to write a self-contained page.
         forecasts_out: Where to save each event's blends as CSV.
         leaderboard_out: Where to save the leaderboard as CSV.
+        excel: Add a byte-order mark to saved CSV, so that Excel shows accents.
         rank_by: "relative" for the relative score's average over one's events, or "total" for its
             sum.
         members: Show the consensus's nine members too.
@@ -65,9 +75,9 @@ def backtest(
     >>> backtest(example=True, learner="wsu").advice.code
     'switch'
     """
-    options = checked_options(reading)
+    options, table = checked_options(reading), rereadable(table)
     if example == (table is not None):
-        raise InputError("give either a table of forecasts or --example")
+        raise InputError(f"give either a table of forecasts or {named('example', True)}")
     distinct = {str(choice): choice for choice in map(choose, texts(learner) or DEFAULT_LEARNERS)}
     for choice in distinct.values():
         check_runnable(choice)
@@ -76,8 +86,11 @@ def backtest(
     seed, progress = checked_seed(seed), progress or no_progress
     one_of("rank_by", rank_by, RANK_BY)
     outputs = [report, forecasts_out, leaderboard_out]
+    inputs = files_on_disk(table, options.get("outcomes")) if any(outputs) else []
     for place, output in enumerate(outputs, start=1):
-        check_writable(output, table, options.get("outcomes"), *outputs[place:])
+        check_writable(output, *inputs, *outputs[place:])
+    if excel and forecasts_out is None and leaderboard_out is None:
+        raise no_csv("leaderboard_out")
 
     record = read_record(simulated.example_season() if example else table, options, progress)
     if example:
@@ -92,7 +105,7 @@ def backtest(
     if report is not None:
         result.write_report(report)
     if forecasts_out is not None:
-        result.write_forecasts(forecasts_out)
+        result.write_forecasts(forecasts_out, excel=excel)
     if leaderboard_out is not None:
-        result.write_leaderboard(leaderboard_out)
+        result.write_leaderboard(leaderboard_out, excel=excel)
     return result

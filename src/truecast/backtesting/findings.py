@@ -9,6 +9,7 @@ from truecast.backtesting.advice import Advice, advise
 from truecast.backtesting.contest import Contest, Scored
 from truecast.backtesting.hindsight import Hindsight
 from truecast.backtesting.leaderboard import Leaderboard
+from truecast.core.option_names import named
 from truecast.reporting.formats import Grid, count
 from truecast.tables.record import Record
 
@@ -22,7 +23,7 @@ class Findings:
 
     @cached_property
     def advice(self) -> Advice:
-        return advise(self.contest.consensus)
+        return advise(self.contest.consensus, self.record.doubts)
 
     @property
     def strategies(self) -> list[Scored]:
@@ -48,7 +49,8 @@ class Findings:
         if self.record.knows_resolutions:
             return ""
         return (
-            " With no --resolves-at, each outcome is taken as known before the next event closes."
+            f" With no {named('resolves_at')}, each outcome is taken as known before the next "
+            "event closes."
         )
 
     def specialist_grids(self, shown: Callable[[str], str] = str) -> list[Grid]:

@@ -11,16 +11,23 @@ from truecast.backtesting.calendar import Calendar
 from truecast.backtesting.contest import score_consensus
 from truecast.backtesting.score_grids import WHAT_THEY_ARE, dropped_grid, open_grid
 from truecast.core.errors import InputError
+from truecast.core.option_names import named
 from truecast.core.progress import Progress, no_progress
-from truecast.files.outputs import check_writable, write_csv
+from truecast.files.outputs import check_writable, no_csv, write_csv
 from truecast.learners.registry import choose
 from truecast.mechanisms.registry import check_runnable
 from truecast.reporting import terminal
 from truecast.reporting.formats import Grid, count
 from truecast.reporting.pages import render
-from truecast.tables.options import ReadingOptions, checked_options, takes_reading_options
+from truecast.tables.options import (
+    ReadingOptions,
+    checked_options,
+    rereadable,
+    takes_reading_options,
+)
 from truecast.tables.reading import read_record
 from truecast.tables.record import Record
+from truecast.tables.sources.finding import files_on_disk
 
 _ROWS_SHOWN = 1000
 
@@ -30,7 +37,9 @@ class Forecast:
 
     def __init__(self, record: Record, blends: Blends) -> None:
         self._source, self._open = record.source, blends.open
-        self._advice = advise(score_consensus(record, blends)) if record.events else None
+        self._advice = None
+        if record.events:
+            self._advice = advise(score_consensus(record, blends), record.doubts)
         self._unused = {why: n for why, n in record.dropped.items() if why != "unresolved_event"}
         #: The number of resolved events.
         self.learned_from = len(record.events)
@@ -54,13 +63,14 @@ class Forecast:
             "warnings": list(self.warnings),
         }
 
-    def write(self, path: str | PathLike[str]) -> None:
+    def write(self, path: str | PathLike[str], *, excel: bool = False) -> None:
         """Write `open` as CSV, in which no name can run as a spreadsheet formula.
 
         Args:
             path: The file to write.
+            excel: Add a byte-order mark, so that Excel shows accents.
         """
-        write_csv(path, OpenForecast._fields, self._open)
+        write_csv(path, OpenForecast._fields, self._open, excel)
 
     def show(self) -> None:
         """Print which forecast to use, and the forecasts."""
@@ -81,7 +91,7 @@ class Forecast:
         return f"{open_events}, after learning from {past}."
 
     def _grid(self) -> Grid:
-        grid = open_grid(self._open, _ROWS_SHOWN, "--out FILE saves them all.")
+        grid = open_grid(self._open, _ROWS_SHOWN, f"{named('out', 'FILE')} saves them all.")
         return grid._replace(note=f"{grid.note} {WHAT_THEY_ARE}")
 
     def _which_to_use(self) -> str:
@@ -103,6 +113,7 @@ def forecast(
     *,
     learner: str = "wsu",
     out: str | PathLike[str] | None = None,
+    excel: bool = False,
     progress: Progress | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> Forecast:
@@ -112,9 +123,10 @@ def forecast(
     of `truecast forecast`. One that repeats there takes a list here.
 
     Args:
-        table: The forecasts, as a path or a pandas or polars frame. It need have no outcomes.
+        table: The forecasts, as `backtest` takes them. They need have no outcomes.
         learner: The credit blend, as "wsu" or "wsu:eta=0.1".
         out: Where to save the forecasts as CSV.
+        excel: Add a byte-order mark to that file, so that Excel shows accents.
         progress: Called with (task, done, total) as the work goes on.
         **reading
 
@@ -129,9 +141,13 @@ def forecast(
     if chosen.rule.name != "wsu":
         raise InputError(f"a forecast's learner must be wsu, or such as wsu:eta=0.1, not {chosen}")
     check_runnable(chosen)
-    check_writable(out, table, options.get("outcomes"))
+    table = rereadable(table)
+    if out is not None:
+        check_writable(out, *files_on_disk(table, options.get("outcomes")))
+    elif excel:
+        raise no_csv("out")
     record = read_record(table, options, progress, forecasting=True)
     result = Forecast(record, play_blends(Calendar(record), chosen, progress))
     if out is not None:
-        result.write(out)
+        result.write(out, excel=excel)
     return result

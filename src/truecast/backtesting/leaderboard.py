@@ -60,6 +60,8 @@ class Leaderboard(NamedTuple):
     contenders: list[str]
     upset: Upset | None
     assumes_independence: bool
+    #: Those that seem to be the outcome under another name, and so distort every rank.
+    copies: list[str]
 
 
 class _HeadToHead(NamedTuple):
@@ -140,7 +142,11 @@ def rank_forecasters(
         for f in order
     ]
     contenders, upset = _contenders(compared, standings[: ranked.sum()], min_events)
-    return Leaderboard(standings, rank_by, min_events, contenders, upset, compared.independent)
+    if copies := [name for doubt in record.doubts for name in doubt.copies]:
+        contenders = [standing.forecaster for standing in standings if standing.rank]
+    return Leaderboard(
+        standings, rank_by, min_events, contenders, upset, compared.independent, copies
+    )
 
 
 def _contenders(

@@ -11,6 +11,9 @@ def on_leaders(leaderboard: Leaderboard, shown: Callable[[str], str] = str) -> s
     """`shown` prepares a name for where the sentence will stand."""
     first, *others = leaderboard.standings
     name = shown(first.forecaster)
+    if leaderboard.copies:
+        copies = _listed([shown(each) for each in leaderboard.copies])
+        return f"No leader can be named, since {copies} may only be a copy of the result."
     if not any(standing.compared for standing in others):
         return "No event was answered by two forecasters, so nobody can be ranked."
     if not first.rank:

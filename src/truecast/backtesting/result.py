@@ -114,25 +114,27 @@ class Backtest:
 
         Path(path).write_text(backtest_page(self._findings), encoding="utf-8")
 
-    def write_forecasts(self, path: str | PathLike[str]) -> None:
+    def write_forecasts(self, path: str | PathLike[str], *, excel: bool = False) -> None:
         """Write `forecasts` as CSV, in which no name can run as a spreadsheet formula.
 
         Args:
             path: The file to write.
+            excel: Add a byte-order mark, so that Excel shows accents.
         """
         table = self.forecasts
-        write_csv(path, list(table.columns), table.itertuples(index=False))
+        write_csv(path, list(table.columns), table.itertuples(index=False), excel)
 
-    def write_leaderboard(self, path: str | PathLike[str]) -> None:
+    def write_leaderboard(self, path: str | PathLike[str], *, excel: bool = False) -> None:
         """Write `leaderboard` as CSV, with its interval as `interval_low` and `interval_high`.
 
         Args:
             path: The file to write.
+            excel: Add a byte-order mark, so that Excel shows accents.
         """
         rows = [standing.to_dict() for standing in self._findings.leaderboard.standings]
         for row in rows:
             row["interval_low"], row["interval_high"] = row.pop("interval") or (None, None)
-        write_csv(path, list(rows[0]), (list(row.values()) for row in rows))
+        write_csv(path, list(rows[0]), (list(row.values()) for row in rows), excel)
 
     def show(self) -> None:
         """Print the advice and the tables."""

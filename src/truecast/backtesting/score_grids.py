@@ -10,6 +10,7 @@ from truecast.backtesting.hindsight import Hindsight
 from truecast.backtesting.intervals import ENOUGH_EVENTS, paired
 from truecast.backtesting.leaderboard import Leaderboard
 from truecast.backtesting.replay import HIRING_REPLICATES
+from truecast.core.option_names import named
 from truecast.reporting import formats
 from truecast.reporting.formats import Grid
 from truecast.tables.record import DROP_REASONS
@@ -140,7 +141,7 @@ def leaderboard_grid(leaderboard: Leaderboard, most: int | None = None) -> Grid:
     if leaderboard.assumes_independence:
         notes.append("Most events closed together, so the ranges may be too narrow.")
     if most and len(standings) > most:
-        notes.append(f"--leaderboard-out FILE saves all {len(standings):,}.")
+        notes.append(f"{named('leaderboard_out', 'FILE')} saves all {len(standings):,}.")
     return Grid(
         "Leaderboard",
         ["#", "forecaster", "relative", "95% range", "total", "Brier", "events", "weight"],

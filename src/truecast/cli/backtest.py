@@ -5,11 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
+from truecast.cli.command import RULES
 from truecast.cli.shared import (
     TABLE_FORMATS,
+    Excel,
     Json,
     ReportPage,
-    Seed,
     count,
     option,
     present,
@@ -20,26 +21,33 @@ from truecast.cli.shared import (
 
 @reading_flags
 def backtest(
-    table: Annotated[Path | None, typer.Argument(metavar="[FILE]", help=TABLE_FORMATS)] = None,
-    example: Annotated[bool, typer.Option("--example", help="Use a simulated season.")] = False,
-    learner: Annotated[
-        list[str] | None,
-        option("RULE", "NAME or NAME:eta=0.1. Repeats. The verdict is about the first."),
+    table: Annotated[
+        list[Path] | None, typer.Argument(metavar="[FILE]...", help=TABLE_FORMATS)
     ] = None,
+    example: Annotated[bool, typer.Option("--example", help="Use a simulated season.")] = False,
     report: ReportPage = None,
+    leaderboard_out: Annotated[Path | None, option("FILE", "Save the leaderboard as CSV.")] = None,
     forecasts_out: Annotated[
         Path | None, option("FILE", "Save each event's blends as CSV.")
     ] = None,
-    leaderboard_out: Annotated[Path | None, option("FILE", "Save the leaderboard as CSV.")] = None,
-    rank_by: Annotated[
-        str, option("relative|total", "Rank by the relative score's average, or by its sum.")
-    ] = "relative",
-    members: Annotated[
-        bool, typer.Option("--members", help="Show the consensus's nine members too.")
-    ] = False,
-    min_events: Annotated[int | None, count("The events needed for a rank.")] = None,
-    seed: Seed = 0,
+    excel: Excel = False,
     as_json: Json = False,
+    rank_by: Annotated[
+        str,
+        option("relative|total", "Rank by the relative score's average, or by its sum.", RULES),
+    ] = "relative",
+    min_events: Annotated[int | None, count("The events needed for a rank.", RULES)] = None,
+    members: Annotated[
+        bool,
+        typer.Option(
+            "--members", help="Show the consensus's nine members too.", rich_help_panel=RULES
+        ),
+    ] = False,
+    learner: Annotated[
+        list[str] | None,
+        option("RULE", "NAME or NAME:eta=0.1. Repeats. The verdict is about the first.", RULES),
+    ] = None,
+    seed: Annotated[int, count("Fixes the draws of the hiring rules.", RULES)] = 0,
     **reading: Any,
 ) -> None:
     """Replay past forecasts: how best to combine them, and who is best?
@@ -52,7 +60,7 @@ def backtest(
 
     with progress_display() as progress:
         result = backtesting.backtest(
-            table,
+            table or None,
             example=example,
             learner=learner,
             min_events=min_events,
@@ -60,6 +68,7 @@ def backtest(
             report=report,
             forecasts_out=forecasts_out,
             leaderboard_out=leaderboard_out,
+            excel=excel,
             rank_by=rank_by,
             members=members,
             progress=progress,

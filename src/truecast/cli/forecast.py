@@ -7,6 +7,7 @@ import typer
 
 from truecast.cli.shared import (
     TABLE_FORMATS,
+    Excel,
     Json,
     option,
     present,
@@ -17,8 +18,9 @@ from truecast.cli.shared import (
 
 @reading_flags
 def forecast(
-    table: Annotated[Path, typer.Argument(metavar="FILE", help=TABLE_FORMATS)],
+    table: Annotated[list[Path], typer.Argument(metavar="FILE...", help=TABLE_FORMATS)],
     out: Annotated[Path | None, option("FILE", "Save the forecasts as CSV.")] = None,
+    excel: Excel = False,
     learner: Annotated[str, option("RULE", "The credit blend, as wsu or wsu:eta=0.1.")] = "wsu",
     as_json: Json = False,
     **reading: Any,
@@ -31,5 +33,7 @@ def forecast(
     from truecast.backtesting import forecast as forecasting
 
     with progress_display() as progress:
-        result = forecasting.forecast(table, learner=learner, out=out, progress=progress, **reading)
+        result = forecasting.forecast(
+            table, learner=learner, out=out, excel=excel, progress=progress, **reading
+        )
     present(result, as_json, out, warnings=result.warnings)

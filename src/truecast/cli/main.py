@@ -19,11 +19,12 @@ from truecast.cli import (
     simulate,
     wager,
 )
-from truecast.cli.shared import new_app
+from truecast.cli.command import App
 from truecast.core.errors import InputError
+from truecast.core.option_names import named_as_flags
 from truecast.core.text import printable
 
-app = new_app("Decide which forecasters to trust or hire, by rules that reward honest reports.")
+app = App("Decide which forecasters to trust or hire, by rules that reward honest reports.")
 app.command()(forecast.forecast)
 app.command()(backtest.backtest)
 app.command()(simulate.simulate)
@@ -57,8 +58,12 @@ def main(arguments: list[str] | None = None) -> None:
     if platform.system() == "Windows":  # Its shells leave this to the program.
         words = [str(Path(x).expanduser()) if x.startswith(("~/", "~\\")) else x for x in words]
     try:
-        # Typer would expand an event such as `Rain?` or `$HOME` on Windows, even in quotes.
-        app(words, prog_name="truecast", windows_expand_args=False)
+        with named_as_flags():
+            # Typer would expand an event such as `Rain?` or `$HOME` on Windows, even in quotes.
+            app(words, prog_name="truecast", windows_expand_args=False)
     except (InputError, OSError) as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)
+    except MemoryError:
+        print("Error: this machine has too little memory for a job of that size", file=sys.stderr)
         sys.exit(2)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from truecast.cli.shared import Json, count, new_app, option, print_json
+from truecast.cli.command import App
+from truecast.cli.shared import Excel, Json, count, option, print_json
 from truecast.programme import clock
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from truecast.programme.results import Verified
     from truecast.reporting.formats import Grid
 
-app = new_app("Run a live programme, kept in one file.")
+app = App("Run a live programme, kept in one file.")
 
 PoolFile = Annotated[Path, typer.Argument(metavar="POOL", help="The pool's file.")]
 _Event = Annotated[str, typer.Argument(metavar="EVENT")]
@@ -218,10 +219,10 @@ def token(
 
 
 @app.command()
-def export(pool: PoolFile, file: _Output, as_json: Json = False) -> None:
+def export(pool: PoolFile, file: _Output, excel: Excel = False, as_json: Json = False) -> None:
     """Write the locked reports as CSV, for `truecast backtest`."""
     with _load(pool) as programme:
-        result = programme.export(file)
+        result = programme.export(file, excel=excel)
     summary = f"Wrote {file}. Backtest it with --learner {result['learner']}."
     _finish(result, as_json, summary)
 

@@ -10,24 +10,16 @@ from typing import Annotated, Any
 
 import typer
 
+from truecast.cli.command import typing_slips
+from truecast.core.option_names import flag
 from truecast.core.progress import Progress
 from truecast.core.text import printable
-from truecast.tables.options import OPTIONS, flag, spell_out
+from truecast.tables.options import OPTIONS, spell_out
 
 #: Quick work shows no progress at all.
 _QUIET_SECONDS = 1.0
 #: How often progress is written to a log, as against a terminal.
 _LOG_SECONDS = 3.0
-
-
-def new_app(purpose: str) -> typer.Typer:
-    return typer.Typer(
-        help=purpose,
-        no_args_is_help=True,
-        add_completion=False,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-    )
 
 
 def _whole(text: str) -> int:
@@ -40,17 +32,20 @@ def _whole(text: str) -> int:
     raise typer.BadParameter(f"{text!r} is not a whole number, such as 1000 or 1e6")
 
 
-def count(purpose: str) -> Any:
+def count(purpose: str, group: str | None = None) -> Any:
     """An option whose whole number may be typed as 1e6."""
-    return typer.Option(parser=_whole, metavar="N", help=purpose)
+    return typer.Option(parser=_whole, metavar="N", help=purpose, rich_help_panel=group)
 
 
-def option(metavar: str, purpose: str) -> Any:
-    return typer.Option(metavar=metavar, help=purpose)
+def option(metavar: str, purpose: str, group: str | None = None) -> Any:
+    return typer.Option(metavar=metavar, help=purpose, rich_help_panel=group)
 
 
-TABLE_FORMATS = "CSV, Excel, Parquet or JSON Lines."
+TABLE_FORMATS = "CSV, Excel, Parquet or JSON Lines: files, folders, .zip or .gz."
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document, and nothing else.")]
+Excel = Annotated[
+    bool, typer.Option("--excel", help="Mark the saved CSV so that Excel shows its accents.")
+]
 Seed = Annotated[int, count("The same seed gives the same output.")]
 Threads = Annotated[int | None, count("Threads to use. By default, one for each core.")]
 Scheduler = Annotated[str | None, option("ADDRESS", "Run on the cluster of this Dask scheduler.")]
@@ -58,17 +53,26 @@ ReportPage = Annotated[Path | None, option("PAGE.html", "Write a self-contained 
 Plot = Annotated[Path | None, option("IMAGE", "Write a plot, as .png, .svg or .pdf.")]
 
 
-def reading_flag(name: str) -> Any:
+def reading_flag(name: str, group: str | None = None) -> Any:
     """One of the options that `tables.options` declares."""
-    return typer.Option(flag(name), metavar=OPTIONS[name].placeholder, help=OPTIONS[name].purpose)
+    declared = OPTIONS[name]
+    return typer.Option(
+        flag(name), metavar=declared.placeholder, help=declared.purpose, rich_help_panel=group
+    )
 
 
 def reading_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Gives a command every reading option, which it receives as `**reading`."""
-    return spell_out(command, lambda name: Annotated[OPTIONS[name].typed_as, reading_flag(name)])
+
+    def annotation(name: str) -> Any:
+        return Annotated[OPTIONS[name].typed_as, reading_flag(name, OPTIONS[name].group)]
+
+    return spell_out(command, annotation)
 
 
 def print_json(document: Any) -> None:
+    if "warnings" in document:
+        document = {**document, "warnings": [*document["warnings"], *typing_slips()]}
     print(json.dumps(document, allow_nan=False, indent=2))
 
 

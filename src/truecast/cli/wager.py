@@ -21,6 +21,7 @@ def wager(
     wager: Annotated[str, option("COLUMN", "The column of amounts.")] = "wager",
     percent: Annotated[bool, reading_flag("percent")] = False,
     sheet: Annotated[str | None, reading_flag("sheet")] = None,
+    encoding: Annotated[str | None, reading_flag("encoding")] = None,
     as_json: Json = False,
 ) -> None:
     """Pay out the wagers on one event, to the cent."""
@@ -29,7 +30,7 @@ def wager(
     from truecast.reporting.formats import Grid
     from truecast.tables.wagers import read_wagers
 
-    happened, names, reports, wagers = read_wagers(
+    happened, names, reports, wagers, warnings = read_wagers(
         table,
         outcome=outcome,
         forecaster=forecaster,
@@ -37,7 +38,10 @@ def wager(
         wager=wager,
         percent=percent,
         sheet=sheet,
+        encoding=encoding,
     )
+    for warning in warnings:
+        terminal.warn(warning)
     paid = whole_cent_payouts(reports, wagers, happened)
     players = zip(names, reports, wagers, paid, strict=True)
     if as_json:

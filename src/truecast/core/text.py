@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 _NUMBER = re.compile(r"[+\-−]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
@@ -41,3 +42,16 @@ def plain_number(text: str) -> str | None:
 def isolated(name: str) -> str:
     """For a sentence on a page, in which a right-to-left name would reorder its neighbours."""
     return name if name.isascii() else f"\N{FIRST STRONG ISOLATE}{name}\N{POP DIRECTIONAL ISOLATE}"
+
+
+def listed(texts: Sequence[str], at_most: int = 10, last: str = "and") -> str:
+    """Users' texts, quoted for a message: 'a', 'b' and 'c'."""
+    shown = [quoted(text) for text in texts[:at_most]]
+    if len(texts) > at_most:
+        shown.append(f"{len(texts) - at_most:,} more")
+    return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else shown[0]
+
+
+def quoted(text: str) -> str:
+    """Cut short, since a cell may hold pages of text."""
+    return repr(text if len(text) <= 80 else text[:79] + "…")

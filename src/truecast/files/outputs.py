@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from truecast.core.errors import InputError
+from truecast.core.option_names import named
 from truecast.core.text import for_spreadsheet
 from truecast.files.sqlite import connect, error_name
 
@@ -49,16 +50,27 @@ def _is_database(path: Path) -> bool:
         raise InputError(f"cannot check what {path} holds ({error}). Choose another name") from None
 
 
+def no_csv(option: str) -> InputError:
+    return InputError(
+        f"{named('excel', True)} changes how CSV is saved, so name a file with {named(option)}. "
+        "Reading an Excel file needs no option"
+    )
+
+
 def write_csv(
-    path: str | PathLike[str], header: Sequence[str], rows: Iterable[Sequence[object]]
+    path: str | PathLike[str], header: Sequence[str], rows: Iterable[Sequence[object]], excel: bool
 ) -> None:
     if Path(path).suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsonl"):
         raise InputError(f"this table is written as CSV, so give {path} the ending .csv")
     with Path(path).open("w", encoding="utf-8", newline="") as file:
-        csv_to(file, header, rows)
+        csv_to(file, header, rows, excel)
 
 
-def csv_to(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def csv_to(
+    file: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]], excel: bool
+) -> None:
+    if excel:  # Excel needs the mark to know that this is UTF-8, but it trips up many programs.
+        file.write("\N{BYTE ORDER MARK}")
     writer = csv.writer(file)
     writer.writerow(header)
     for row in rows:

@@ -14,6 +14,7 @@ import numpy as np
 from truecast.core.arrays import Floats
 from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
+from truecast.core.option_names import named
 from truecast.core.text import folded
 from truecast.learners.registry import ChosenRule, choose
 from truecast.learners.rule import MAX_HORIZON
@@ -247,7 +248,8 @@ def resolve(state: PoolState, event: str, outcome: str) -> Resolved | None:
         return None
     if found.outcome:
         raise Conflict(
-            f"event {found.name!r} already resolved {found.outcome}. To change that, add --correct"
+            f"event {found.name!r} already resolved {found.outcome}. To change that, add "
+            f"{named('correct', True)}"
         )
     _refuse_scoring_unlocked(found, outcome, "Lock it first")
     paid = {}

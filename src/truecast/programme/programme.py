@@ -230,11 +230,12 @@ class Programme:
         """
         return tokens.issue(self._store, forecaster)
 
-    def export(self, path: _Path) -> Exported:
+    def export(self, path: _Path, *, excel: bool = False) -> Exported:
         """Write the locked reports as CSV, for `backtest`.
 
         Args:
             path: The file to write.
+            excel: Add a byte-order mark, so that Excel shows accents.
 
         Returns:
             The number of `rows`, the `learner` to backtest with, and `warnings` if that would give
@@ -242,7 +243,7 @@ class Programme:
         """
         check_writable(path)
         rows, summary = exports.table(self._store)
-        write_csv(path, exports.COLUMNS, rows)
+        write_csv(path, exports.COLUMNS, rows, excel)
         return summary
 
     def log(self, path: _Path) -> LogWritten:

@@ -36,3 +36,13 @@ def read_probability(text: str, percent: bool = False) -> float:
     if not in_percent and 1 < value <= 100:
         raise LooksLikePercent(f"{text} is above 1, outside [0, 1]")
     raise OutOfRange(f"{text} is outside {'0 to 100 percent' if in_percent else '[0, 1]'}")
+
+
+def read_odds(text: str) -> float:
+    """The probability at which decimal odds are fair."""
+    number = plain_number(text)
+    if number is None or text.startswith("+"):  # +150 is the American way to write 2.5.
+        raise NotANumber(f"{text!r} is not decimal odds, such as 2.5")
+    if float(number) < 1:
+        raise OutOfRange(f"{text} is below 1, which decimal odds never are")
+    return 1 / float(number)

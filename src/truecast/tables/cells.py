@@ -1,91 +1,84 @@
-"""What a cell's text means under the user's options, and which option would mend a bad one."""
+"""What a cell's text means under the user's options."""
 
 import math
-import re
 
 from truecast.core.errors import InputError
-from truecast.core.text import plain_number
-from truecast.questions.probabilities import (
-    LooksLikePercent,
-    NotANumber,
-    OutOfRange,
-    read_probability,
-)
+from truecast.core.option_names import named
+from truecast.core.text import plain_number, quoted
+from truecast.questions.probabilities import read_odds, read_probability, written_number
 from truecast.questions.question import VOID, Question, UnknownOutcome
-from truecast.tables.options import ReadingOptions, texts
+from truecast.tables.options import OneOrMore, ReadingOptions, texts
+from truecast.tables.table import Column
 
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "none", "nil"}
     | {"missing", "-", "--", "–", "—", ".", "?", "\\n"}
 )
+#: In place of a probability, where the cell takes an earlier forecast back.
+TAKEN_BACK = -1.0
 _UNRESOLVED = {"unresolved", "pending", "open", "tbd"}
-_IF_NOT_FORECASTS = "If this column holds no forecasts, --ignore it"
+#: An outcome in a column that is formatted like the forecasts beside it.
+_AS_PERCENTAGES = {100.0: "1", 0.0: "0"}
 
 
-def option_for(value: str) -> str:
-    """`=VALUE` as it must be typed in a shell, where a leading minus is then not an option."""
-    return "=" + (value if re.fullmatch(r"[\w.,%+-]+", value) else repr(value))
+class _Spellings:
+    """Ways to write one thing. A number matches however it is written: -1 is -1.0."""
 
+    def __init__(self, given: OneOrMore) -> None:
+        self.words = {text.strip().casefold() for text in texts(given)}
+        self._numbers = set(map(float, filter(None, map(plain_number, self.words))))
 
-def _if_absent(text: str) -> str:
-    return f"If it marks an absent forecast, add --missing{option_for(text)}"
+    def __contains__(self, text: str) -> bool:
+        if text.casefold() in self.words:
+            return True
+        number = plain_number(text) if self._numbers else None
+        return number is not None and float(number) in self._numbers
 
 
 class CellReader:
-    def __init__(self, options: ReadingOptions, *, suggests_options: bool = True) -> None:
-        """A command that lacks --missing, --ignore and the like must not suggest them."""
-        self._suggests_options = suggests_options
-        self._percent = bool(options.get("percent"))
-        self._missing = MISSING | {x.strip().casefold() for x in texts(options.get("missing"))}
-        numbers = filter(None, map(plain_number, self._missing))
-        self._missing_numbers = set(map(float, numbers))
-        self._own_spellings: dict[str, str] = {}
+    def __init__(self, options: ReadingOptions) -> None:
+        self.percent, self.odds = bool(options.get("percent")), bool(options.get("odds"))
+        self._missing = _Spellings([*MISSING, *texts(options.get("missing"))])
+        self._withdrawn = _Spellings(options.get("withdrawn"))
         own = {"yes": options.get("yes"), "no": options.get("no"), VOID: options.get("void")}
-        for outcome, spellings in own.items():
-            for text in texts(spellings):
-                if self._own_spellings.setdefault(text.strip().casefold(), outcome) != outcome:
-                    raise InputError(
-                        f"{text!r} is given to more than one of --yes, --no and --void"
-                    )
+        self._outcomes = {outcome: _Spellings(given) for outcome, given in own.items()}
+        for word in (word for spellings in self._outcomes.values() for word in spellings.words):
+            options_given = [named(key) for key, each in self._outcomes.items() if word in each]
+            if len(options_given) > 1:
+                raise InputError(f"{word!r} is given to both {' and '.join(options_given[:2])}")
 
     def is_missing(self, text: str) -> bool:
-        if text.casefold() in self._missing:
-            return True
-        number = plain_number(text) if self._missing_numbers else None
-        return number is not None and float(number) in self._missing_numbers
+        return text in self._missing
+
+    def filled(self, column: Column) -> list[str]:
+        """The column's texts that mark neither an absence nor a withdrawal."""
+        return [x for x in column.texts if x not in self._missing and x not in self._withdrawn]
+
+    def numbers(self, column: Column) -> list[float]:
+        """Those among its texts, as they are written."""
+        return list(map(float, filter(None, map(written_number, self.filled(column)))))
 
     def probability(self, text: str) -> float:
-        """NaN if the cell marks an absence."""
-        if self.is_missing(text):
+        """Or NaN for an absence, or `TAKEN_BACK`."""
+        if text in self._withdrawn:
+            return TAKEN_BACK
+        if text in self._missing:
             return math.nan
-        try:
-            return read_probability(text, self._percent)
-        except NotANumber as error:
-            raise self._error(str(error), _if_absent(text)) from None
-        except LooksLikePercent as error:
-            problem = f"{error}. If the numbers run from 0 to 100, add --percent"
-            raise self._error(problem, _IF_NOT_FORECASTS) from None
-        except OutOfRange as error:
-            raise self._error(str(error), f"{_if_absent(text)}. {_IF_NOT_FORECASTS}") from None
+        return read_odds(text) if self.odds else read_probability(text, self.percent)
 
     def outcome(self, question: Question, text: str) -> str | None:
         """One of the question's outcomes, `VOID`, or None while the event is unresolved."""
-        word = text.casefold()
-        if word in self._own_spellings:
-            return self._own_spellings[word]
-        if self.is_missing(text) or word in _UNRESOLVED:
+        for outcome, spellings in self._outcomes.items():
+            if text in spellings:
+                return outcome
+        if text in self._missing or text.casefold() in _UNRESOLVED:
             return None
+        if text.endswith("%") and (number := written_number(text)):
+            text = _AS_PERCENTAGES.get(float(number), text)
         try:
             return question.read_outcome(text)
         except UnknownOutcome:
-            typed = option_for(text)
-            raise self._error(
-                f"{text!r} is not a known outcome. An event has two possible outcomes, written "
-                "1/0, yes/no or true/false, or else it is void; split a question with more than "
-                "two into yes/no events",
-                f"Say what this value means with --yes{typed}, --no{typed} or --void{typed}, or "
-                f"--missing{typed} for unresolved",
+            raise UnknownOutcome(
+                f"{quoted(text)} is not a known outcome. An event's is 1 or 0, yes or no, true or "
+                "false, or else void"
             ) from None
-
-    def _error(self, problem: str, remedy: str) -> InputError:
-        return InputError(f"{problem}. {remedy}" if self._suggests_options else problem)

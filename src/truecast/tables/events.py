@@ -3,18 +3,21 @@
 from collections.abc import Callable, Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
+from truecast.core.option_names import named
+from truecast.core.text import listed, quoted
 from truecast.questions.question import VOID, Question
-from truecast.tables.cells import CellReader, option_for
-from truecast.tables.layout import Located, Roles
-from truecast.tables.names import number_rows
-from truecast.tables.options import ReadingOptions, texts
-from truecast.tables.table import Column, Table, first_true
+from truecast.tables.cells import CellReader
+from truecast.tables.layout import Roles
+from truecast.tables.names import number_rows, refuse_blank
+from truecast.tables.options import EVENT_TIMES, ReadingOptions, texts
+from truecast.tables.remedies import unreadable_outcomes
+from truecast.tables.table import Column, Located, Table, first_true
 from truecast.tables.times import NO_TIME
 
-EVENT_TIMES = ("locks_at", "resolves_at")
 #: Outcomes are read as whole numbers, as times are, so one value marks an absence of either.
 NOT_GIVEN = NO_TIME
 
@@ -28,45 +31,63 @@ class TableEvents:
     """Every event that either table names, scored or not. Arrays are by an event's number."""
 
     def __init__(
-        self, roles: Roles, options: ReadingOptions, times: Mapping[int, Ints], warnings: list[str]
+        self,
+        roles: Roles,
+        options: ReadingOptions,
+        times: Mapping[Column, Ints],
+        warnings: list[str],
     ) -> None:
-        """`times` holds each time column's values, under its identity. `warnings` is added to."""
-        self._roles, self._table, self._times, self._warnings = roles, roles.table, times, warnings
-        #: `of_row` holds each row's event, under the identity of its table.
+        """`times` holds each time column's values. `warnings` is added to."""
+        self._roles, self._table, self._times, self._warnings = roles, roles.asked, times, warnings
+        #: `of_row` holds each row's event, for each table.
         self.names, self.of_row = self._numbered(options)
-        unwanted = texts(options.get("drop_event"))
-        self.excluded = np.isin(np.array(self.names, dtype=object), unwanted)
-        if unknown := set(unwanted) - set(self.names):
-            raise InputError(f"--drop-event names {min(unknown)!r}, but there is no such event")
+        unwanted = set(texts(options.get("drop_event")))
+        self.excluded = np.array([name in unwanted for name in self.names])
+        if unknown := sorted(unwanted - set(self.names)):
+            raise InputError(
+                f"{named('drop_event')} names {listed(unknown)}, but there is no such event. "
+                f"Their ids are like {quoted(self.names[0])}"
+            )
 
-    def _numbered(self, options: ReadingOptions) -> tuple[list[str], dict[int, Ints]]:
-        if located := self._roles.columns["event"]:
-            return number_rows("event", located, options.get("similar_names"))
+    def _numbered(self, options: ReadingOptions) -> tuple[list[str], dict[Table, Ints]]:
+        located = self._roles.columns["event"]
+        for table, column in located:
+            if "" in column.texts:
+                refuse_blank("event", table, column.first_row(""), column)
+        if located:
+            return number_rows(located, options.get("similar_names"))
         rows = np.arange(len(self._table))
-        return [self._table.place(row) for row in rows], {id(self._table): rows}
+        return [self._table.place(row) for row in rows], {self._table: rows}
 
     def outcomes(self, question: Question, cells: CellReader) -> Ints:
         """As `outcome_number` gives them."""
 
-        def number(text: str) -> int:
-            return outcome_number(question, cells.outcome(question, text))
+        def read(table: Table, column: Column) -> Ints:
+            try:
+                outcomes = [cells.outcome(question, text) for text in column.texts]
+            except InputError:
+                raise unreadable_outcomes(table, column, question, cells) from None
+            numbers: Ints = np.array([outcome_number(question, each) for each in outcomes])
+            return numbers[column.codes]
 
-        return self._per_event(
-            "outcome", lambda table, column: table.parse(column, number, np.int64)
-        )
+        return self._per_event("outcome", read)
+
+    def listed_in(self, table: Table) -> NDArray[np.bool_]:
+        return np.bincount(self.of_row[table], minlength=len(self.names)) > 0
 
     def check_join(self, forecast_events: Ints) -> None:
         """Compares the events that were forecast with those in a second table of outcomes."""
         table = self._roles.outcomes
         if table is None:
             return
-        listed, asked = np.unique(self.of_row[id(table)]), np.unique(forecast_events)
-        unlisted, unasked = np.setdiff1d(asked, listed), np.setdiff1d(listed, asked)
+        known, asked = np.unique(self.of_row[table]), np.unique(forecast_events)
+        unlisted = np.setdiff1d(asked, known)
+        unasked = np.setdiff1d(known, asked)
         if len(asked) and len(unlisted) == len(asked):
             raise InputError(
                 f"no event in {self._table.source}, such as {self.names[asked[0]]!r}, is in "
-                f"{table.source}, whose events are like {self.names[listed[0]]!r}. "
-                "Ids are compared as text: write them alike, or check --event"
+                f"{table.source}, whose events are like {self.names[known[0]]!r}. "
+                f"Ids are compared as text: write them alike, or check {named('event')}"
             )
         for events, problem in (
             (unlisted, "Events with forecasts but no row among the outcomes"),
@@ -98,7 +119,8 @@ class TableEvents:
             )
         if len(scored):
             self._warnings.append(
-                f"There are no lock times (--locks-at), so {assumed}. This may overstate learning."
+                f"There are no lock times ({named('locks_at')}), so {assumed}. This may overstate "
+                "learning."
             )
         return locks, locks
 
@@ -110,11 +132,11 @@ class TableEvents:
 
     def _first_rows(self) -> Ints:
         first_rows = np.full(len(self.names), len(self._table))
-        np.minimum.at(first_rows, self.of_row[id(self._table)], np.arange(len(self._table)))
+        np.minimum.at(first_rows, self.of_row[self._table], np.arange(len(self._table)))
         return first_rows
 
     def _given_times(self, role: str) -> Ints:
-        return self._per_event(role, lambda table, column: self._times[id(column)])
+        return self._per_event(role, lambda table, column: self._times[column])
 
     def _per_event(self, role: str, read: Callable[[Table, Column], Ints]) -> Ints:
         """The one value that all of an event's rows, in either table, agree on."""
@@ -124,13 +146,14 @@ class TableEvents:
         located = self._roles.columns[role]
         for number, (table, column) in enumerate(located):
             values = read(table, column)
-            events = self.of_row[id(table)]
+            events = self.of_row[table]
             rows = np.flatnonzero((values != NOT_GIVEN) & ~self.excluded[events])
             firsts = rows[np.unique(events[rows], return_index=True)[1]]
             firsts = firsts[sources[events[firsts]] < 0]
             result[events[firsts]] = values[firsts]
             sources[events[firsts]], source_rows[events[firsts]] = number, firsts
-            if (clash := first_true(values[rows] != result[events[rows]])) is not None:
+            differs = values[rows] != result[events[rows]]
+            if (clash := first_true(differs)) is not None:
                 row = rows[clash]
                 name, earlier = self.names[events[row]], source_rows[events[row]]
                 other_table, other = located[sources[events[row]]]
@@ -138,31 +161,42 @@ class TableEvents:
                 table.refuse(
                     row,
                     column,
-                    f"event {name!r} has two different {what}: "
-                    f"{column.text(row)!r} here, and {other.text(earlier)!r} in "
-                    f"{other_table.source}, {other_table.place(earlier)}. Correct one, or leave "
-                    f"the event out with --drop-event{option_for(name)}",
+                    f"event {quoted(name)} has two different {what}: {column.text(row)!r} here, "
+                    f"and {other.text(earlier)!r} in {other_table.row_label(earlier)}. "
+                    + self._to_settle(role, table, np.unique(events[rows][differs])),
                 )
         return result
+
+    def _to_settle(self, role: str, table: Table, clashing: Ints) -> str:
+        """Many clashes are seldom slips."""
+        names = [self.names[event] for event in clashing]
+        remedies = [f"So do {listed(names[1:], 5)}"] if len(names) > 1 else []
+        if self._roles.shape != "form":
+            remedies.append(
+                f"If it takes another column to tell events apart, give {named('event')} both"
+            )
+        if role != "outcome" and table is self._roles.table:
+            remedies.append(f"If these say when forecasts were made, use {named('submitted_at')}")
+        drop = named("drop_event", names if len(names) <= 6 else None)
+        return ". ".join([*remedies, f"Otherwise correct the table, or leave out with {drop}"])
 
     def _required_times(self, role: str, scored: Ints) -> Ints | None:
         if not self._roles.columns[role]:
             return None
         times = self._given_times(role)
-        if (undated := first_true(times[scored] == NOT_GIVEN)) is not None:
-            event = scored[undated]
-            name = self.names[event]
-            table, column = self._listing(self._roles.columns[role], event)
+        if len(undated := scored[times[scored] == NOT_GIVEN]):
+            names = [self.names[event] for event in undated]
+            table, column = self._listing(self._roles.columns[role], undated[0])
             table.refuse(
-                int(np.argmax(self.of_row[id(table)] == event)),
+                int(np.argmax(self.of_row[table] == undated[0])),
                 column,
-                f"event {name!r} has an outcome but no time here. Fill it in, leave the event out "
-                f"with --drop-event{option_for(name)}, or --ignore the column",
+                f"there is an outcome but no time for event {listed(names, 6)}. Fill it in, or "
+                f"leave out with {named('drop_event', names if len(names) <= 6 else None)}",
             )
         return times
 
     def _listing(self, located: list[Located], event: int) -> Located:
         def lists(table: Table) -> bool:
-            return bool((self.of_row[id(table)] == event).any())
+            return bool((self.of_row[table] == event).any())
 
         return next((found for found in located if lists(found.table)), located[0])

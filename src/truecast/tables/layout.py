@@ -1,26 +1,28 @@
 """Which of a table's columns play which role."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections import defaultdict
+from typing import Literal, NamedTuple, TypeAlias
 
 from truecast.core.errors import InputError
-from truecast.core.progress import Progress
+from truecast.core.option_names import named
+from truecast.core.text import listed
 from truecast.questions.probabilities import written_number
-from truecast.tables import misread_warnings
+from truecast.tables import event_ids, forms, misread_warnings, shape_hints
 from truecast.tables.cells import CellReader
-from truecast.tables.options import ReadingOptions, flag, texts
-from truecast.tables.rows import Expectations
-from truecast.tables.sources import Sheet, open_table
-from truecast.tables.table import Column, Table, header_key
+from truecast.tables.claims import Claims
+from truecast.tables.loading import Loaded, conditions, forecaster_name
+from truecast.tables.options import (
+    EVENT_TIMES,
+    FORECAST_TIMES,
+    ReadingOptions,
+    column_name,
+    event_names,
+    texts,
+)
+from truecast.tables.table import Column, Located, NoSuchColumn, Table, header_key
 
-#: Each is also the option that names its column, and the column's default name.
-_ROLES = ("event", "forecaster", "probability", "outcome")
-_TIME_ROLES = ("locks_at", "resolves_at", "submitted_at")
-
-
-class Located(NamedTuple):
-    table: Table
-    column: Column
+#: A row is one forecast, one event, or one person.
+Shape: TypeAlias = Literal["long", "wide", "form"]
 
 
 class Roles(NamedTuple):
@@ -28,129 +30,164 @@ class Roles(NamedTuple):
 
     table: Table
     outcomes: Table | None
-    #: For each role, the column in either table, or in both.
+    shape: Shape
+    #: For each role, its column in every table that has one.
     columns: dict[str, list[Located]]
-    #: One column of probabilities for each forecaster. Empty for a long table.
-    wide: list[Column]
+    #: The columns of probabilities: one, or one for each forecaster, or one for each event.
+    reports: list[Column]
+    unused: list[Located]
     notes: list[str]
 
-
-def _column_name(options: Mapping[str, Any], role: str) -> str:
-    return str(options.get(role) or role)
-
-
-def open_tables(
-    source: Any, options: ReadingOptions, progress: Progress
-) -> tuple[Table, Table | None]:
-    """The forecasts, and the outcomes if they have a table or a sheet of their own."""
-    names = [_column_name(options, role) for role in (*_ROLES, *_TIME_ROLES)]
-    expected = Expectations(names, drop_ragged=bool(options.get("drop_ragged")))
-    table = open_table(source, expected, Sheet(options.get("sheet")), progress)
-    second, sheet = options.get("outcomes"), options.get("outcomes_sheet")
-    if second is None and sheet is None:
-        return table, None
-    second_source = source if second is None else second
-    return table, open_table(second_source, expected, Sheet(sheet, "--outcomes-sheet"))
+    @property
+    def asked(self) -> Table:
+        """The table whose rows say which events were forecast."""
+        return self.columns["event"][0].table if self.shape == "form" else self.table
 
 
-class _Claims:
-    """Which option has taken each column, so that none is read as two different things."""
+def assign_roles(loaded: Loaded, options: ReadingOptions, *, needs_outcomes: bool) -> Roles:
+    try:
+        roles = _Layout(loaded, options).roles(needs_outcomes)
+    except NoSuchColumn as error:
+        hint = shape_hints.other_shape(loaded, options)
+        raise InputError(f"{error}. {hint}" if hint else str(error)) from None
+    if roles.shape == "wide" and (hint := shape_hints.other_shape(loaded, options)):
+        roles.notes.insert(0, f"Each row was read as an event. {hint}.")
+    return roles
 
-    def __init__(self, tables: list[Table], options: ReadingOptions) -> None:
-        self._options: Mapping[str, Any] = options
-        self._owners: dict[int, str] = {}
-        for name in texts(options.get("ignore")):
-            found = [column for table in tables if (column := table.find(name))]
-            for column in found or [tables[0].require(name, "--ignore")]:
-                self._owners[id(column)] = "--ignore"
 
-    def is_free(self, column: Column) -> bool:
-        return id(column) not in self._owners
+class _Layout:
+    def __init__(self, loaded: Loaded, options: ReadingOptions) -> None:
+        self._table, self._outcomes, self._answers = loaded.table, loaded.outcomes, loaded.answers
+        self._options, self._cells = options, CellReader(options)
+        self._columns: dict[str, list[Located]] = defaultdict(list)
+        self._notes: list[str] = []
+        if self._outcomes and not options.get("by_person"):
+            self._outcomes, self._notes = event_ids.spread(
+                self._outcomes, self._table, event_names(options), options.get("similar_names")
+            )
+        self._tables = [self._table, self._outcomes] if self._outcomes else [self._table]
+        self._claims = Claims(self._tables, options)
 
-    def take(self, role: str, within: list[Table], *, required: bool = False) -> list[Located]:
-        name, is_named = _column_name(self._options, role), self._options.get(role) is not None
-        found = [Located(table, column) for table in within if (column := table.find(name))]
-        if not is_named:
-            found = [located for located in found if not self._rival(role, located.column)]
-        if not found and (required or is_named):
-            found = [Located(within[-1], within[-1].require(name, flag(role)))]
-        for table, column in found:
-            if rival := self._rival(role, column):
+    def roles(self, needs_outcomes: bool) -> Roles:
+        claims, columns = self._claims, self._columns
+        needs_outcomes = needs_outcomes or self._outcomes is not None
+        is_form = self._options.get("by_person")
+        shape = self._take_form(needs_outcomes) if is_form else self._take_rows(needs_outcomes)
+        for role in FORECAST_TIMES:
+            columns[role] = claims.take(role, [self._table])
+        for name in conditions(self._options):
+            for table in self._tables:
+                claims.set_aside(table.find(name), "where")
+        reports = self._reports(shape)
+        if is_form:
+            turned = list(forms.event_columns(self._table, reports, self._answers))
+            for role, located in reversed(turned):
+                columns[role].insert(0, located)
+        unused = [Located(table, column) for table in self._tables for column in claims.free(table)]
+        if not columns["outcome"]:
+            spare = [column for _, column in unused]
+            note = misread_warnings.no_outcomes(spare, reports, self._cells, is_form=bool(is_form))
+            self._notes.insert(0, note)
+        read = [warning for table in self._tables for warning in table.warnings]
+        notes = list(dict.fromkeys([*self._notes, *read, *claims.warnings]))
+        return Roles(self._table, self._outcomes, shape, columns, reports, unused, notes)
+
+    def _take_rows(self, needs_outcomes: bool) -> Shape:
+        claims, columns, table, options = self._claims, self._columns, self._table, self._options
+        columns["outcome"] = claims.take("outcome", self._tables[-1:], required=needs_outcomes)
+        if self._outcomes and table.find(column_name(options, "outcome")):
+            columns["outcome"] += claims.take("outcome", [table])
+        columns["forecaster"] = claims.take("forecaster", [table], forecaster_name(options))
+        is_long = bool(columns["forecaster"])
+        columns["probability"] = claims.take("probability", [table], required=is_long)
+        if columns["probability"] and not is_long:
+            table.require("forecaster", "forecaster")
+        for each in self._tables:
+            self._take_ids(each, required=is_long or self._outcomes is not None)
+        for role in EVENT_TIMES:
+            columns[role] = claims.take(role, self._tables)
+        return "long" if is_long else "wide"
+
+    def _take_form(self, needs_outcomes: bool) -> Shape:
+        claims, columns, options = self._claims, self._columns, self._options
+        name = forecaster_name(options)
+        columns["forecaster"] = claims.take("forecaster", [self._table], name, required=True)
+        if options.get("event") and (not self._outcomes or len(event_names(options)) > 1):
+            raise InputError(
+                f"with {named('by_person', True)} the headings name the events, and "
+                f"{named('event')} can only name the one column of them in {named('outcomes')}"
+            )
+        answered = {role for role, _ in self._answers}
+        for role in forms.ANSWER_ROLES:
+            is_needed = (role == "outcome" and needs_outcomes) or bool(options.get(role))
+            if role in answered and not any(
+                table.find(column_name(options, role)) for table in self._tables[1:]
+            ):
+                continue
+            if is_needed and not self._outcomes:
                 raise InputError(
-                    f"{table.header_label()}: column {column.name!r} cannot serve both {rival} "
-                    f"and {flag(role)}"
+                    f"{self._table.source}: no row is called {column_name(options, role)!r}. Add "
+                    f"one, with that in place of a name; or name another with {named(role)}; or "
+                    f"give a table with a row for each question with {named('outcomes')}"
                 )
-            self._owners.setdefault(id(column), flag(role))
-        return found
+            columns[role] = claims.take(role, self._tables[1:], required=is_needed)
+        if self._outcomes:
+            self._take_ids(self._outcomes, required=True)
+        return "form"
 
-    def _rival(self, role: str, column: Column) -> str | None:
-        """The option that keeps the column from this role."""
-        owner = self._owners.get(id(column))
-        # An event is often named by its date, so a time may share its column with another role.
-        may_share = role in _TIME_ROLES and owner != "--ignore"
-        return None if may_share else owner
+    def _take_ids(self, table: Table, *, required: bool) -> None:
+        parts = [
+            column
+            for name in event_names(self._options)
+            for _, column in self._claims.take("event", [table], name, required=required)
+        ]
+        if parts:
+            self._columns["event"].append(Located(table, event_ids.joined(table, parts)))
+        if table is self._table:
+            self._notes += event_ids.gap_warnings(table, parts)
 
+    def _reports(self, shape: Shape) -> list[Column]:
+        if shape == "long":
+            return [self._columns["probability"][0].column]
+        if shape == "wide" and (kept := texts(self._options.get("keep"))):
+            found = (self._claims.take("keep", [self._table], name)[0].column for name in kept)
+            return list(dict.fromkeys(found))
+        reports, aside = self._columns_of_numbers()
+        notes = [
+            f"Columns set aside because they {why}: {listed(aside[why], 30)}." for why in aside
+        ]
+        if shape == "form" and not reports:
+            raise InputError(
+                f"{self._table.header_label()}: no column holds numbers, so none can be a "
+                f"question. A forecast is a probability, such as 0.7 or 70%. {' '.join(notes)}"
+            )
+        if shape == "wide" and len(reports) < 2 and ("hold only text" in aside or not reports):
+            raise NoSuchColumn(
+                f"{self._table.header_label()}: there is no column 'forecaster', so each column "
+                f"was taken for a forecaster, but {'only one holds' if reports else 'none holds'} "
+                f"numbers. {''.join(note + ' ' for note in notes)}{shape_hints.if_long()}"
+                + (f". If there is one forecaster, use {named('keep')}" if reports else "")
+            )
+        self._notes += notes
+        for column in reports:
+            self._claims.set_aside(column, "keep")
+        return reports
 
-def assign_roles(
-    table: Table, outcomes: Table | None, options: ReadingOptions, *, needs_outcomes: bool
-) -> Roles:
-    tables = [table, outcomes] if outcomes else [table]
-    claims = _Claims(tables, options)
-    needs_outcomes = needs_outcomes or outcomes is not None
-    columns = {"outcome": claims.take("outcome", tables[-1:], required=needs_outcomes)}
-    if outcomes and table.find(_column_name(options, "outcome")):
-        columns["outcome"] += claims.take("outcome", [table])
-    columns["forecaster"] = claims.take("forecaster", [table])
-    is_long = bool(columns["forecaster"])
-    columns["probability"] = claims.take("probability", [table], required=is_long)
-    if columns["probability"] and not is_long:
-        table.require("forecaster", "--forecaster")
-    needs_ids = is_long or outcomes is not None
-    columns["event"] = [
-        found for part in tables for found in claims.take("event", [part], required=needs_ids)
-    ]
-    for role in _TIME_ROLES:
-        columns[role] = claims.take(role, [table] if role == "submitted_at" else tables)
-
-    spare = list(filter(claims.is_free, table.columns))
-    wide, notes = ([], []) if is_long else _forecaster_columns(table, spare, CellReader(options))
-    unused = (column for part in tables for column in part.columns if claims.is_free(column))
-    unset = [flag(role) for role in _TIME_ROLES if not columns[role]]
-    notes += misread_warnings.unused_times(unused, unset)
-    notes += misread_warnings.odd_forecasters(wide)
-    if not columns["outcome"]:
-        notes.insert(0, misread_warnings.no_outcomes(spare, wide, CellReader(options)))
-    return Roles(table, outcomes, columns, wide, notes)
-
-
-def _forecaster_columns(
-    table: Table, spare: list[Column], cells: CellReader
-) -> tuple[list[Column], list[str]]:
-    forecasters: list[Column] = []
-    aside: dict[str, list[str]] = {"hold only text": [], "are empty": [], "have no name": []}
-    for column in spare:
-        filled = [text for text in column.texts if not cells.is_missing(text)]
-        if not column.name or header_key(column.name) == "unnamed:0":
-            if filled and column is not table.columns[0]:
-                problem = "this column holds values but has no name. Name it, or delete it"
-                table.refuse_text(list(column.texts).index(filled[0]), column, problem)
-            aside["have no name"] += ["the first"] if filled else []
-        elif not filled:
-            aside["are empty"].append(repr(column.name))
-        elif not any(map(written_number, filled)):
-            aside["hold only text"].append(repr(column.name))
-        else:
-            forecasters.append(table.require(column.name, "--ignore"))
-    notes = [
-        f"Columns set aside because they {why}: {', '.join(names)}."
-        for why, names in aside.items()
-        if names
-    ]
-    if len(forecasters) < 2 and (aside["hold only text"] or not forecasters):
-        raise InputError(
-            f"{table.header_label()}: there is no column 'forecaster', so each column was taken "
-            f"for a forecaster, but {'only one holds' if forecasters else 'none holds'} numbers. "
-            "If a row is one forecast, name the columns with --event, --forecaster and "
-            f"--probability. Otherwise --ignore the text columns. {' '.join(notes)}".strip()
-        )
-    return forecasters, notes
+    def _columns_of_numbers(self) -> tuple[list[Column], dict[str, list[str]]]:
+        """Among those with no role. Also the names of the others, under the reason."""
+        table, numeric, aside = self._table, [], defaultdict(list)
+        for column in self._claims.free(table):
+            filled = self._cells.filled(column)
+            if not column.name or header_key(column.name) == "unnamed:0":
+                if filled and column is not table.columns[0]:
+                    problem = "this column holds values but has no name. Name it, or delete it"
+                    table.refuse_text(filled[0], column, problem)
+                if filled:
+                    aside["have no name, and begin with"].append(filled[0])
+            elif not filled:
+                aside["are empty"].append(column.name)
+            elif not any(map(written_number, filled)):
+                aside["hold only text"].append(column.name)
+            else:
+                numeric.append(table.require(column.name, "ignore"))
+        return numeric, aside

@@ -6,18 +6,18 @@ import numpy as np
 
 from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
-from truecast.core.text import plain_number
-from truecast.tables.rows import Expectations
-from truecast.tables.sources import Sheet, open_table
+from truecast.questions.probabilities import read_probability, written_number
+from truecast.tables.sources.opening import Source, open_table
+from truecast.tables.sources.rows import Expectations
 
 
 def _loss(text: str) -> float:
-    number = plain_number(text)
-    if number is None or not 0 <= float(number) <= 1:
+    try:
+        return read_probability(text)
+    except InputError:
         raise InputError(
             f"{text!r} is not a loss in [0, 1]. Every column must hold one expert's losses"
-        )
-    return float(number)
+        ) from None
 
 
 def read_losses(path: Path) -> tuple[Floats, list[str]]:
@@ -30,13 +30,13 @@ def read_losses(path: Path) -> tuple[Floats, list[str]]:
             return np.load(path, allow_pickle=False), []
         except (ValueError, EOFError):
             raise InputError(f"{path} is not a NumPy array of numbers") from None
-    table = open_table(path, Expectations(header_may_be_data=True), Sheet())
+    table = open_table(Source(path), Expectations(header_may_be_data=True))
     columns = [column for column in table.columns if column.name or any(column.texts)]
     if not columns[0].name:  # The row numbers that pandas and R write.
         columns = columns[1:]
-    text = [column.name for column in columns if not any(map(plain_number, column.texts))]
+    text = [column.name for column in columns if not any(map(written_number, column.texts))]
     warnings = [f"Columns set aside because they hold no numbers: {text}."] if text else []
-    columns = [column for column in columns if any(map(plain_number, column.texts))]
+    columns = [column for column in columns if any(map(written_number, column.texts))]
     if len(columns) < 2:
         raise InputError(f"{path} needs a column of losses for each of two or more experts")
     losses = np.column_stack([table.parse(column, _loss) for column in columns])
@@ -45,4 +45,4 @@ def read_losses(path: Path) -> tuple[Floats, list[str]]:
             f"{path}: the first line, 0 and 1, was read as a round's losses. If it names the "
             "experts, change it to words."
         )
-    return losses, warnings
+    return losses, [*table.warnings, *warnings]

@@ -1,16 +1,41 @@
 """Ids of events and forecasters. They are text: `007` is not `7`, and `NA` is somebody."""
 
+import html
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from typing import NoReturn
 
 import numpy as np
 
 from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
-from truecast.core.text import folded, from_spreadsheet
+from truecast.core.option_names import named
+from truecast.core.text import folded, from_spreadsheet, listed, quoted
 from truecast.tables.options import NamePolicy
-from truecast.tables.table import Column, Table, first_true
+from truecast.tables.table import Column, Located, Table
+
+#: Between the parts of an id that several columns make.
+JOINER = " | "
+
+#: A terminal's colour codes, Excel's escapes, and a page's tags, but not those of List<int>.
+_MARKUP = re.compile(
+    r"\x1b\[[0-9;]*[a-z]|_x00[01][0-9a-f]_"
+    r"|</?(?:[abipsu]|br|em|strong|span|div|font|su[bp]|code|mark|small|h\d|li|t[dh])\b[^<>]*>",
+    re.IGNORECASE,
+)
+
+
+def likeness(name: str) -> str:
+    """Names with the same likeness may well be one name."""
+    if JOINER in name:
+        return "|".join(map(likeness, name.split(JOINER)))
+    return folded(_without_markup(name)) or folded(name)
+
+
+def _without_markup(name: str) -> str:
+    return html.unescape(_MARKUP.sub("", name))
 
 
 def number_names(
@@ -23,42 +48,50 @@ def number_names(
     spellings = {text: unicodedata.normalize("NFC", from_spreadsheet(text)) for text in texts}
     alike = defaultdict(set)
     for name in spellings.values():
-        alike[name if policy == "separate" else folded(name)].add(name)
-    chosen = {}
-    for group in alike.values():
-        if len(group) > 1 and policy is None:
-            first, second = sorted(group)[:2]
-            one, other = (
-                next(text for text in spellings if spellings[text] == name)
-                for name in (first, second)
-            )
-            raise InputError(
-                f"{locate(other)}: {second!r} is nearly the same as {first!r} "
-                f"({locate(one)}). Add --similar-names merge if they are the same, or "
-                "--similar-names separate if not"
-            )
-        chosen.update(dict.fromkeys(group, min(group)))
-    names = sorted(set(chosen.values()))
+        alike[name if policy == "separate" else likeness(name)].add(name)
+    twins = [sorted(group, key=_plainest) for group in alike.values() if len(group) > 1]
+    if twins and policy is None:
+        written = {name: text for text, name in spellings.items()}
+        raise _doubt(twins, lambda name: locate(written[name]))
+    chosen = {name: group[0] for group in twins for name in group}
+    names = sorted({chosen.get(name, name) for name in spellings.values()})
     positions = {name: position for position, name in enumerate(names)}
-    return names, {text: positions[chosen[name]] for text, name in spellings.items()}
+    return names, {text: positions[chosen.get(name, name)] for text, name in spellings.items()}
+
+
+def _plainest(name: str) -> tuple[bool, str]:
+    return _without_markup(name) != name or not name.isprintable(), name
+
+
+def _doubt(twins: list[list[str]], locate: Callable[[str], str]) -> InputError:
+    """The option settles every pair at once, so the user must see the others too."""
+    (first, second, *_), *others = twins
+    more = f" So are {'; '.join(map(listed, others[:10]))}" if others else ""
+    if len(others) > 10:
+        more += f"; and {len(others) - 10:,} more"
+    return InputError(
+        f"{locate(second)}: {quoted(second)} is nearly the same as {quoted(first)} "
+        f"({locate(first)}).{more + '.' if more else ''} If near twins are always the same, add "
+        f"{named('similar_names', 'merge')}; if never, {named('similar_names', 'separate')}"
+    )
 
 
 def number_rows(
-    role: str, located: Sequence[tuple[Table, Column]], policy: NamePolicy | None
-) -> tuple[list[str], dict[int, Ints]]:
-    """The names in a role's columns, and every row's number, under its table's identity."""
-    for table, column in located:
-        if (row := first_true((np.asarray(column.texts) == "")[column.codes])) is not None:
-            table.refuse(row, column, f"the {role} is blank. Fill it in, or delete the row")
+    located: Sequence[Located], policy: NamePolicy | None
+) -> tuple[list[str], dict[Table, Ints]]:
+    """The names in a role's columns, and for each table, every row's number."""
 
     def locate(text: str) -> str:
-        table, column = next((part, each) for part, each in located if text in list(each.texts))
-        row = int(np.argmax(column.codes == list(column.texts).index(text)))
-        return table.cell_label(row, column)
+        table, column = next(each for each in located if text in each.column.texts)
+        return table.cell_label(column.first_row(text), column)
 
     written = (text for _, column in located for text in column.texts)
     names, numbers = number_names(written, policy, locate)
     return names, {
-        id(table): np.array([numbers[text] for text in column.texts])[column.codes]
+        table: np.array([numbers[text] for text in column.texts])[column.codes]
         for table, column in located
     }
+
+
+def refuse_blank(role: str, table: Table, row: int, column: Column) -> NoReturn:
+    table.refuse(row, column, f"the {role} is blank. Fill it in, or delete the row")

@@ -6,6 +6,7 @@ from itertools import islice, pairwise
 import numpy as np
 
 from truecast.core.arrays import Ints
+from truecast.core.option_names import named
 from truecast.tables.events import NOT_GIVEN, TableEvents
 from truecast.tables.forecasts import Forecasts
 from truecast.tables.layout import Roles
@@ -35,7 +36,7 @@ def open_warnings(
     if names and not roles.columns["event"]:
         yield (
             f"Events are called by their place in the table, such as {names[0]!r}. To use their "
-            "names, give the column with --event."
+            f"names, give the column with {named('event')}."
         )
     if roles.columns["locks_at"]:
         locks = known.planned_locks()[waiting.events]

@@ -4,13 +4,16 @@
 """
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, TypedDict, TypeVar, get_args
 
 from truecast.core.checks import one_of
+from truecast.core.errors import InputError
+from truecast.core.option_names import named
 
 DateOrder: TypeAlias = Literal["day-first", "month-first"]
+NamedAfter: TypeAlias = Literal["file", "folder"]
 NamePolicy: TypeAlias = Literal["merge", "separate"]
 Repeats: TypeAlias = Literal["first", "last"]
 OneOrMore: TypeAlias = str | float | Iterable[str | float] | None
@@ -18,6 +21,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class Option(NamedTuple):
+    #: Its heading in `--help`.
+    group: str
     purpose: str
     #: What `--help` shows in place of the value.
     placeholder: str | None = None
@@ -27,62 +32,86 @@ class Option(NamedTuple):
     choices: tuple[str, ...] = ()
 
 
+_COLUMNS, _SHAPE, _PART = "Which column is which", "The table's shape", "Reading only part of it"
+_VALUES, _DOUBTS = "How values are written", "When the table is in doubt"
+
+
 def _column(holds: str) -> Option:
-    return Option(f"The column of {holds}.", "COLUMN")
+    return Option(_COLUMNS, f"The column of {holds}.", "COLUMN")
 
 
-def _several(purpose: str, placeholder: str) -> Option:
-    return Option(f"{purpose} Repeats.", placeholder, list[str] | None)
+def _several(group: str, purpose: str, placeholder: str = "COLUMN") -> Option:
+    return Option(group, f"{purpose} Repeats.", placeholder, list[str] | None)
 
 
 def _spellings(meaning: str) -> Option:
-    return _several(f"A further way to write {meaning}.", "VALUE")
+    return _several(_VALUES, f"A way to write {meaning}.", "VALUE")
 
 
-def _switch(purpose: str) -> Option:
-    return Option(purpose, typed_as=bool, default=False)
+def _switch(group: str, purpose: str) -> Option:
+    return Option(group, purpose, typed_as=bool, default=False)
 
 
-def _choice(words: Any, purpose: str) -> Option:
-    return Option(purpose, "|".join(get_args(words)), choices=get_args(words))
+def _choice(group: str, words: Any, purpose: str) -> Option:
+    return Option(group, purpose, "|".join(get_args(words)), choices=get_args(words))
 
 
 class ReadingOptions(TypedDict, total=False):
     """A line here is a keyword and a flag, wherever a table of forecasts is read."""
 
-    event: Annotated[str | None, _column("event ids")]
-    forecaster: Annotated[str | None, _column("forecasters' names, in a long table")]
+    event: Annotated[OneOrMore, _several(_COLUMNS, "A column that names the event.")]
+    forecaster: Annotated[str | None, _column("forecasters' names")]
     probability: Annotated[str | None, _column("forecasts, in a long table")]
     outcome: Annotated[str | None, _column("outcomes")]
     locks_at: Annotated[str | None, _column("times when forecasts closed")]
     resolves_at: Annotated[str | None, _column("times when outcomes were known")]
     submitted_at: Annotated[str | None, _column("times when forecasts were made")]
-    outcomes: Annotated[Any, Option("A second table of outcomes and times.", "FILE", Path | None)]
-    sheet: Annotated[str | None, Option("The sheet to read, in a workbook.", "NAME")]
-    outcomes_sheet: Annotated[str | None, Option("The sheet of outcomes.", "NAME")]
-    ignore: Annotated[OneOrMore, _several("A column to leave out.", "COLUMN")]
-    percent: Annotated[bool, _switch("Bare numbers run from 0 to 100.")]
-    missing: Annotated[OneOrMore, _spellings("an absent value")]
+    withdrawn_at: Annotated[str | None, _column("times when they were taken back")]
+
+    outcomes: Annotated[
+        Any, Option(_SHAPE, "A second table of outcomes and times.", "FILE", Path | None)
+    ]
+    by_person: Annotated[bool, _switch(_SHAPE, "A row is one person's answers, as from a form.")]
+    forecaster_from: Annotated[
+        NamedAfter | None, _choice(_SHAPE, NamedAfter, "Each file or folder is one forecaster's.")
+    ]
+    sheet: Annotated[str | None, Option(_SHAPE, "The sheet to read, in a workbook.", "NAME")]
+    outcomes_sheet: Annotated[str | None, Option(_SHAPE, "The sheet of outcomes.", "NAME")]
+
+    keep: Annotated[OneOrMore, _several(_PART, "Read only this forecaster.", "NAME")]
+    ignore: Annotated[OneOrMore, _several(_PART, "A column to leave out.")]
+    where: Annotated[OneOrMore, _several(_PART, "Read only these rows.", "COLUMN=VALUE")]
+    drop_event: Annotated[OneOrMore, _several(_PART, "An event to leave out.", "ID")]
+
+    percent: Annotated[bool, _switch(_VALUES, "Bare numbers run from 0 to 100.")]
+    odds: Annotated[bool, _switch(_VALUES, "Numbers are decimal odds on yes: 4 is 25%.")]
     yes: Annotated[OneOrMore, _spellings("that an event happened")]
     no: Annotated[OneOrMore, _spellings("that it did not")]
     void: Annotated[OneOrMore, _spellings("that it was annulled")]
-    date_order: Annotated[DateOrder | None, _choice(DateOrder, "How to read 03/04/2025.")]
+    missing: Annotated[OneOrMore, _spellings("an absent value")]
+    withdrawn: Annotated[OneOrMore, _spellings("that a forecast is taken back")]
+
+    date_order: Annotated[DateOrder | None, _choice(_DOUBTS, DateOrder, "How to read 03/04/2025.")]
+    encoding: Annotated[str | None, Option(_DOUBTS, "The text's encoding, as cp1250.", "NAME")]
     similar_names: Annotated[
-        NamePolicy | None, _choice(NamePolicy, "For names as alike as Ana and ANA.")
+        NamePolicy | None, _choice(_DOUBTS, NamePolicy, "For names as alike as Ana and ANA.")
     ]
     repeats: Annotated[
-        Repeats | None, _choice(Repeats, "Which forecast counts, where no time orders them.")
+        Repeats | None,
+        _choice(_DOUBTS, Repeats, "Which forecast counts, where no time orders them."),
     ]
-    drop_event: Annotated[OneOrMore, _several("An event to leave out.", "ID")]
-    drop_ragged: Annotated[bool, _switch("Leave out rows with too few or too many cells.")]
+    drop_ragged: Annotated[bool, _switch(_DOUBTS, "Leave out rows with too few or too many cells.")]
 
 
+EVENT_TIMES = ("locks_at", "resolves_at")
+FORECAST_TIMES = ("submitted_at", "withdrawn_at")
+_EXCLUSIVE = [
+    ("percent", "odds"),
+    ("forecaster", "forecaster_from"),
+    ("by_person", "probability"),
+]
 _DECLARED = {name: get_args(hint) for name, hint in ReadingOptions.__annotations__.items()}
 OPTIONS: dict[str, Option] = {name: option for name, (_, option) in _DECLARED.items()}
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def texts(values: OneOrMore) -> list[str]:
@@ -94,6 +123,20 @@ def texts(values: OneOrMore) -> list[str]:
     return [str(value) for value in values]
 
 
+def rereadable(source: Any) -> Any:
+    """`Path.glob` gives an iterator, which the first look at it would use up."""
+    return list(source) if isinstance(source, Iterator) else source
+
+
+def column_name(options: Mapping[str, Any], role: str) -> str:
+    """A role's option names its column, and is that column's default name."""
+    return str(options.get(role) or role)
+
+
+def event_names(options: ReadingOptions) -> list[str]:
+    return list(dict.fromkeys(texts(options.get("event")))) or ["event"]
+
+
 def checked_options(given: Mapping[str, Any]) -> ReadingOptions:
     """A copy that can be read again and again, even if a value was given as an iterator."""
     checked: Any = {}
@@ -101,8 +144,13 @@ def checked_options(given: Mapping[str, Any]) -> ReadingOptions:
         if name not in OPTIONS:
             raise TypeError(f"got an unexpected keyword argument {name!r}")
         if OPTIONS[name].choices and value is not None:
-            one_of(flag(name), value, OPTIONS[name].choices)
-        checked[name] = texts(value) if _DECLARED[name][0] == OneOrMore else value
+            one_of(named(name).strip("`"), value, OPTIONS[name].choices)
+        if name == "where" and isinstance(value, Mapping):
+            value = [f"{column}={text}" for column in value for text in texts(value[column])]
+        checked[name] = texts(value) if _DECLARED[name][0] == OneOrMore else rereadable(value)
+    for pair in _EXCLUSIVE:
+        if all(map(checked.get, pair)):
+            raise InputError(f"{' and '.join(map(named, pair))} cannot be used together")
     options: ReadingOptions = checked
     return options
 

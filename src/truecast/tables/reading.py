@@ -1,6 +1,8 @@
 """Chooses the forecasts that count, and orders them as a `Record`. The rest get a reason."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -12,15 +14,18 @@ from truecast.core.errors import InputError
 from truecast.core.progress import Progress, no_progress
 from truecast.questions.question import VOID
 from truecast.questions.yes_no import YES_NO
+from truecast.tables import misread_warnings
 from truecast.tables.cells import CellReader
-from truecast.tables.events import EVENT_TIMES, NOT_GIVEN, TableEvents, outcome_number
-from truecast.tables.forecasts import Forecasts, read_forecasts
-from truecast.tables.layout import Roles, assign_roles, open_tables
-from truecast.tables.misread_warnings import odd_events, tiny_percentages
+from truecast.tables.doubts import find_doubts
+from truecast.tables.events import NOT_GIVEN, TableEvents, outcome_number
+from truecast.tables.forecasts import Forecasts, Said, read_forecasts
+from truecast.tables.layout import assign_roles
+from truecast.tables.loading import Loaded, load
 from truecast.tables.open_events import open_events, open_warnings
-from truecast.tables.options import ReadingOptions
-from truecast.tables.record import DROP_REASONS, Record
+from truecast.tables.options import EVENT_TIMES, FORECAST_TIMES, ReadingOptions
+from truecast.tables.record import DROP_REASONS, Doubt, Record
 from truecast.tables.revisions import Revisions
+from truecast.tables.table import Column, Table
 from truecast.tables.times import NO_TIME, TimeReader
 
 _NEVER = np.iinfo(np.int64).max
@@ -34,44 +39,42 @@ def read_record(
     forecasting: bool = False,
 ) -> Record:
     """When `forecasting`, the open events are the point, and there need be no outcome at all."""
-    tables = open_tables(source, options, progress)
-    roles = assign_roles(*tables, options, needs_outcomes=not forecasting)
+    loaded = load(source, options, progress)
     progress("Checking", 0, 1)
-    record = _Reader(roles, options, forecasting).record()
+    reader = _Reader(loaded, options, forecasting)
+    record = reader.record()
+    doubts = [*find_doubts(record, reader.roles, options), *dict.fromkeys(reader.doubts)]
     progress("Checking", 1, 1)
-    return record
+    warnings = [*record.warnings, *(doubt.warning for doubt in doubts)]
+    return replace(record, warnings=warnings, doubts=doubts)
 
 
 class _Reader:
-    def __init__(self, roles: Roles, options: ReadingOptions, forecasting: bool) -> None:
-        self.roles, self.options, self.table = roles, options, roles.table
+    def __init__(self, loaded: Loaded, options: ReadingOptions, forecasting: bool) -> None:
+        self.roles = assign_roles(loaded, options, needs_outcomes=not forecasting)
+        self.options, self.table, self.only_listed = options, loaded.table, loaded.only_listed
         self.question, self.cells, self.forecasting = YES_NO, CellReader(options), forecasting
-        self.warnings = list(roles.notes)
-        self.dropped = Counter(ragged_row=self.table.ragged_rows)
+        self.warnings = list(self.roles.notes)
+        self.doubts: list[Doubt] = []
+        self.dropped = Counter(ragged_row=self.table.ragged_rows, filtered=loaded.filtered)
         self.clock = TimeReader(self.cells, options.get("date_order"))
         self.times = self._read_times()
-        self.events = TableEvents(roles, options, self.times, self.warnings)
+        self.has_locks = any(self.roles.columns[role] for role in EVENT_TIMES)
+        self.events = TableEvents(self.roles, options, self.times, self.warnings)
 
     def record(self) -> Record:
-        names, forecasts = self._forecasts()
+        names, forecasts, blanks = self._said()
         outcomes = self.events.outcomes(self.question, self.cells)
-        self.events.check_join(forecasts.events)
-        is_void = outcomes == outcome_number(self.question, VOID)
-        for reason, events in (("dropped_event", self.events.excluded), ("void_event", is_void)):
-            forecasts = self._drop(forecasts, events[forecasts.events], reason)
+        forecasts = self._on_wanted_events(forecasts, outcomes)
         is_open = (outcomes == NOT_GIVEN)[forecasts.events]
         waiting = forecasts.take(is_open)
         forecasts = self._drop(forecasts, is_open, "unresolved_event")
 
         locks, resolutions = self.events.calendar(np.unique(forecasts.events))
-        revisions = self._revisions(names)
-        forecasts = self._in_time(forecasts, revisions.submitted, locks)
-        forecasts, self.dropped["duplicate"], self.dropped["superseded"] = revisions.latest(
-            forecasts
-        )
-        waiting = self._latest_on_open(waiting, revisions)
-        if self.forecasting:
-            self.warnings += open_warnings(waiting, self.events, self.roles, revisions.submitted)
+        submitted = self._row_times("submitted_at")
+        revisions = Revisions(self.roles, self.options, submitted, self.events.names, names)
+        forecasts = self._standing(forecasts, blanks, revisions, locks)
+        waiting = self._standing_on_open(waiting, blanks, revisions)
         dropped = {reason: self.dropped[reason] for reason in DROP_REASONS if self.dropped[reason]}
         if not len(forecasts.rows) and not (self.forecasting and len(waiting.rows)):
             raise self._nothing_left(dropped)
@@ -89,7 +92,7 @@ class _Reader:
         order = np.argsort(ranks * len(names) + authors)
         self.warnings += filter(None, [self.clock.warning()])
         scored = [self.events.names[event] for event in events]
-        self.warnings += islice(odd_events(scored), 3)
+        self.warnings += islice(misread_warnings.odd_events(scored), 3)
         return Record(
             source=self.table.source,
             events=scored,
@@ -97,7 +100,7 @@ class _Reader:
             outcomes=outcomes[events],
             locks=locks[events],
             resolutions=resolutions[events],
-            dated=self.clock.dated and any(self.roles.columns[r] for r in EVENT_TIMES),
+            dated=self.clock.dated and self.has_locks,
             knows_resolutions=bool(self.roles.columns["resolves_at"]),
             forecasters=[names[author] for author in joining[: authors.max(initial=-1) + 1]],
             starts=np.searchsorted(ranks[order], np.arange(len(events) + 1)),
@@ -108,14 +111,38 @@ class _Reader:
             warnings=self.warnings,
         )
 
-    def _forecasts(self) -> tuple[list[str], Forecasts]:
-        event_of_row = self.events.of_row[id(self.table)]
-        names, forecasts = read_forecasts(self.roles, self.options, self.cells, event_of_row)
-        answered_rows = int(np.count_nonzero(np.bincount(forecasts.rows)))
-        self.dropped["missing_probability"] = len(self.table) - answered_rows
-        if self.options.get("percent"):
-            self.warnings += tiny_percentages(forecasts.authors, forecasts.reports, names)
-        return names, forecasts
+    def _said(self) -> Said:
+        policy, event_of = self.options.get("similar_names"), self.events.of_row[self.roles.asked]
+        said = read_forecasts(self.roles, policy, self.cells, event_of)
+        answered = np.bincount(said.forecasts.rows[said.forecasts.are_real])
+        self.dropped["missing_probability"] = len(self.table) - int(np.count_nonzero(answered))
+        self.warnings += self._unused_times()
+        is_wide = self.roles.shape == "wide"
+        self.warnings += misread_warnings.odd_forecasters(said.names, are_columns=is_wide)
+        if self.cells.odds:
+            self.warnings.append(misread_warnings.margin_kept())
+        return said
+
+    def _unused_times(self) -> Iterator[str]:
+        for table in filter(None, (self.table, self.roles.outcomes)):
+            roles = (*EVENT_TIMES, *FORECAST_TIMES) if table is self.table else EVENT_TIMES
+            yield from misread_warnings.unused_times(
+                [column for owner, column in self.roles.unused if owner is table],
+                self.events.of_row.get(table),
+                [role for role in roles if not self.roles.columns[role]],
+                self.cells,
+            )
+
+    def _on_wanted_events(self, forecasts: Forecasts, outcomes: Ints) -> Forecasts:
+        if self.only_listed and self.roles.outcomes:
+            unlisted = ~self.events.listed_in(self.roles.outcomes)[forecasts.events]
+            if not unlisted.all():  # Then the ids do not match, which the next check says.
+                forecasts = self._drop(forecasts, unlisted, "filtered")
+        self.events.check_join(forecasts.events)
+        is_void = outcomes == outcome_number(self.question, VOID)
+        for reason, events in (("dropped_event", self.events.excluded), ("void_event", is_void)):
+            forecasts = self._drop(forecasts, events[forecasts.events], reason)
+        return forecasts
 
     def _nothing_left(self, dropped: dict[str, int]) -> InputError:
         reasons = "; ".join(f"{n:,} dropped: {DROP_REASONS[key]}" for key, n in dropped.items())
@@ -124,49 +151,76 @@ class _Reader:
         return InputError(f"{self.table.source} has no forecast left to score. {reasons}")
 
     def _drop(self, forecasts: Forecasts, unwanted: NDArray[np.bool_], reason: str) -> Forecasts:
-        self.dropped[reason] += int(unwanted.sum())
+        self.dropped[reason] += int((unwanted & forecasts.are_real).sum())
         return forecasts.take(~unwanted) if unwanted.any() else forecasts
 
-    def _read_times(self) -> dict[int, Ints]:
-        """Each time column's values, under the column's identity."""
-        times: dict[int, Ints] = {}
-        for table in filter(None, (self.table, self.roles.outcomes)):
-            columns = [
-                column
-                for role in (*EVENT_TIMES, "submitted_at")
-                for owner, column in self.roles.columns[role]
-                if owner is table
-            ]
-            times.update(zip(map(id, columns), self.clock.read(table, columns), strict=True))
-        return times
+    def _read_times(self) -> dict[Column, Ints]:
+        """One table's columns are read together, since they write dates in one order."""
+        columns: dict[Table, list[Column]] = defaultdict(list)
+        for role in (*EVENT_TIMES, *FORECAST_TIMES):
+            for table, column in self.roles.columns[role]:
+                columns[table].append(column)
+        return {
+            column: times
+            for table in columns
+            for column, times in zip(
+                columns[table], self.clock.read(table, columns[table]), strict=True
+            )
+        }
 
-    def _revisions(self, names: list[str]) -> Revisions:
-        submitted = np.full(len(self.table), NO_TIME)
-        for _, column in self.roles.columns["submitted_at"]:
-            submitted = self.times[id(column)]
-        repeats = self.options.get("repeats")
-        return Revisions(self.table, submitted, repeats, self.events.names, names)
+    def _row_times(self, role: str) -> Ints:
+        located = self.roles.columns[role]
+        return self.times[located[0].column] if located else np.full(len(self.table), NO_TIME)
 
-    def _in_time(self, forecasts: Forecasts, submitted: Ints, locks: Ints) -> Forecasts:
-        """Those made at or before their event's lock."""
-        if not self.roles.columns["submitted_at"]:
-            return forecasts
-        if any(self.roles.columns[role] for role in EVENT_TIMES):
-            late = submitted[forecasts.rows] > locks[forecasts.events]
-            forecasts = self._drop(forecasts, late, "after_lock")
-        if undated := np.count_nonzero(submitted[forecasts.rows] == NO_TIME):
+    def _standing(
+        self, forecasts: Forecasts, blanks: Forecasts, revisions: Revisions, locks: Ints
+    ) -> Forecasts:
+        """Each forecaster's last word at the lock."""
+        submitted = revisions.submitted
+        if not self.has_locks:
+            locks = np.full(len(locks), _NEVER)
+        forecasts = self._drop(
+            forecasts, submitted[forecasts.rows] > locks[forecasts.events], "after_lock"
+        )
+        undated = np.count_nonzero(submitted[forecasts.rows] == NO_TIME)
+        if undated and self.roles.columns["submitted_at"]:
             self.warnings.append(f"Forecasts with no time, taken as made in time: {undated:,}.")
+        forecasts, dropped, doubts = revisions.latest(forecasts)
+        self.dropped.update(dropped)
+        self.doubts += doubts
+        forecasts = self._drop(forecasts, self._withdrawn(forecasts, locks), "withdrawn")
+        in_time = blanks.take(submitted[blanks.rows] <= locks[blanks.events])
+        self.warnings += revisions.overtaken(forecasts, in_time)
         return forecasts
 
-    def _latest_on_open(self, waiting: Forecasts, revisions: Revisions) -> Forecasts:
+    def _standing_on_open(
+        self, waiting: Forecasts, blanks: Forecasts, revisions: Revisions
+    ) -> Forecasts:
         """A doubt about an open event does not stop a backtest, which does not score it."""
         try:
-            return revisions.latest(waiting).forecasts
+            waiting, _, doubts = revisions.latest(waiting)
         except InputError as doubt:
             if self.forecasting:
                 raise
             self.warnings.append(f"The open events get no forecast. {doubt}.")
             return waiting.take(np.zeros(0, dtype=np.int64))
+        if len(waiting.rows) and self.roles.columns["withdrawn_at"]:
+            locks = np.full(len(self.events.names), _NEVER)
+            if self.roles.columns["locks_at"]:
+                planned = self.events.planned_locks()
+                locks = np.where(planned == NOT_GIVEN, locks, planned)
+            waiting = waiting.take(~self._withdrawn(waiting, locks))
+        if self.forecasting:
+            self.doubts += doubts
+            self.warnings += revisions.overtaken(waiting, blanks)
+            self.warnings += open_warnings(waiting, self.events, self.roles, revisions.submitted)
+        return waiting
+
+    def _withdrawn(self, forecasts: Forecasts, locks: Ints) -> NDArray[np.bool_]:
+        """Strictly before the lock, since a platform may end every forecast at the lock itself."""
+        times = self._row_times("withdrawn_at")[forecasts.rows]
+        withdrawn: NDArray[np.bool_] = (times != NO_TIME) & (times < locks[forecasts.events])
+        return withdrawn
 
     def _in_order(
         self, forecasts: Forecasts, locks: Ints, resolutions: Ints, outcomes: Ints

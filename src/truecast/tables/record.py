@@ -1,5 +1,6 @@
 """A clean history: the scored events in the order they locked, with one report per forecaster."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -14,9 +15,11 @@ from truecast.questions.question import Question
 DROP_REASONS = {
     "void_event": "the event was void",
     "unresolved_event": "the event has no outcome",
-    "dropped_event": "the event was named in --drop-event",
+    "dropped_event": "the event was left out by name",
+    "filtered": "the row was not among those asked for",
     "after_lock": "made after the event locked",
     "superseded": "replaced by a revision",
+    "withdrawn": "taken back",
     "duplicate": "an exact repeat",
     "missing_probability": "the row holds no probability",
     "ragged_row": "the row was ragged",
@@ -30,6 +33,20 @@ class OpenEvent(NamedTuple):
     #: Numbered as in the record. Those past its `forecasters` have answered only open events.
     authors: Ints
     reports: Floats
+
+
+class Doubt(NamedTuple):
+    """A warning that what was scored may not all be forecasts."""
+
+    finding: str
+    remedy: str
+    #: The forecasters, if any, that seem to be the outcome under another name.
+    copies: Sequence[str] = ()
+    beside_advice: bool = True
+
+    @property
+    def warning(self) -> str:
+        return f"{self.finding} {self.remedy}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +71,8 @@ class Record:
     open: list[OpenEvent]
     dropped: dict[str, int]
     warnings: list[str]
+    #: Each is among the warnings too.
+    doubts: Sequence[Doubt] = ()
 
     @cached_property
     def sizes(self) -> Ints:

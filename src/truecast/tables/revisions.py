@@ -1,54 +1,156 @@
 """Which of a forecaster's several forecasts on an event is their last word."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
+from truecast.core.option_names import named
+from truecast.core.text import listed, quoted
 from truecast.tables.forecasts import Forecasts
-from truecast.tables.options import Repeats
-from truecast.tables.table import Table, first_true
-from truecast.tables.times import NO_TIME
+from truecast.tables.layout import Roles
+from truecast.tables.options import ReadingOptions, event_names
+from truecast.tables.record import Doubt
+from truecast.tables.table import first_true
+from truecast.tables.times import NO_TIME, looks_like_dates
 
 
 class Latest(NamedTuple):
     #: By event and then by author.
     forecasts: Forecasts
-    duplicates: int
-    superseded: int
+    #: How many others there were, by reason.
+    dropped: dict[str, int]
+    doubts: list[Doubt]
 
 
 class Revisions(NamedTuple):
-    table: Table
+    roles: Roles
+    options: ReadingOptions
     #: When each row's forecast was made.
     submitted: Ints
-    repeats: Repeats | None
     events: Sequence[str]
     forecasters: Sequence[str]
 
     def latest(self, forecasts: Forecasts) -> Latest:
         if not len(forecasts.rows):
-            return Latest(forecasts, 0, 0)
-        pairs = forecasts.events * len(self.forecasters) + forecasts.authors
-        times = self.submitted[forecasts.rows]
-        rows = -forecasts.rows if self.repeats == "first" else forecasts.rows
-        order = np.lexsort((rows, times, pairs))
+            return Latest(forecasts, {}, [])
+        repeats = self.options.get("repeats")
+        pairs, times = self._pairs(forecasts), self.submitted[forecasts.rows]
+        order = np.lexsort(
+            (-forecasts.rows if repeats == "first" else forecasts.rows, times, pairs)
+        )
         forecasts, pairs, times = forecasts.take(order), pairs[order], times[order]
         is_last = np.append(pairs[1:] != pairs[:-1], True)
         last = np.flatnonzero(is_last)[np.cumsum(is_last) - is_last]
         unordered = ~is_last & ((times == times[last]) | (times == NO_TIME))
         same = forecasts.reports == forecasts.reports[last]
-        clash = first_true(unordered & ~same)
-        if clash is not None and self.repeats is None:
-            one, other = sorted(forecasts.rows[[clash, last[clash]]])
-            raise InputError(
-                f"{self.table.source}, {self.table.place(one)} and {self.table.place(other)}: "
-                f"{self.forecasters[forecasts.authors[clash]]!r} has two different forecasts for "
-                f"event {self.events[forecasts.events[clash]]!r}, with no time to order them. "
-                "Name a column of times with --submitted-at, or choose by position in the file "
-                "with --repeats first or --repeats last"
+        if repeats is None and (clash := first_true(unordered & ~same)) is not None:
+            tied = (pairs == pairs[clash]) & (unordered | is_last)
+            raise self._tie(forecasts.take(np.array([clash, last[clash]])), forecasts.take(tied))
+        real = forecasts.are_real
+        dropped = {
+            "duplicate": int((unordered & same & real).sum()),
+            "withdrawn": len(np.unique(last[real & ~real[last]])),
+        }
+        dropped["superseded"] = int((real & ~is_last).sum()) - sum(dropped.values())
+        earlier = np.flatnonzero(~is_last)
+        doubts = self._other_events(forecasts.rows[earlier], forecasts.rows[earlier + 1])
+        return Latest(forecasts.take(is_last & real), dropped, list(doubts))
+
+    def overtaken(self, standing: Forecasts, blanks: Forecasts) -> Iterator[str]:
+        """A warning if a forecast stands although a later row of its author's is blank."""
+        if not len(standing.rows):
+            return
+        pairs, blank_pairs = self._pairs(standing), self._pairs(blanks)
+        at = np.minimum(np.searchsorted(pairs, blank_pairs), len(pairs) - 1)
+        times, earlier = self.submitted[blanks.rows], self.submitted[standing.rows[at]]
+        in_doubt = (pairs[at] == blank_pairs) & ((times >= earlier) | (times == NO_TIME))
+        if (first := first_true(in_doubt)) is not None:
+            table, row = self.roles.table, blanks.rows[first]
+            yield (
+                "Forecasts that stand although a later row has no probability: "
+                f"{len(np.unique(at[in_doubt])):,}, as at {table.place(row)}. If such a row takes "
+                f"the forecast back, add {named('withdrawn', self.roles.reports[0].text(row))}."
             )
-        duplicates = int((unordered & same).sum())
-        return Latest(forecasts.take(is_last), duplicates, int((~is_last).sum()) - duplicates)
+
+    def _pairs(self, forecasts: Forecasts) -> Ints:
+        return forecasts.events * len(self.forecasters) + forecasts.authors
+
+    def _telling_columns(self, rows: Ints, others: Ints) -> list[str]:
+        """The unused ones in which paired rows differ. Options recur, unlike ids and notes."""
+        names = []
+        for table, column in self.roles.unused if len(rows) else ():
+            if table is self.roles.table and not looks_like_dates(column.texts):
+                recurs = (np.bincount(column.codes) > 1) & [bool(text) for text in column.texts]
+                one, other = column.codes[rows], column.codes[others]
+                if ((one != other) & recurs[one] & recurs[other]).any():
+                    names.append(column.name)
+        return names
+
+    def _differing_dates(self, two_rows: Ints) -> str | None:
+        for table, column in self.roles.unused:
+            if table is self.roles.table:
+                texts = list(map(column.text, two_rows))
+                if texts[0] != texts[1] and looks_like_dates(texts):
+                    return column.name
+        return None
+
+    def _if_other_events(self, name: str) -> str:
+        ignore = f"If it makes no difference, add {named('ignore', name)}"
+        where = f"If only some rows are wanted, choose them with {named('where', name + '=VALUE')}"
+        if self.roles.shape == "form":
+            return f"{where}. {ignore}"
+        events = named("event", [*event_names(self.options), name])
+        return f"If each has an outcome of its own, use {events}. {where}. {ignore}"
+
+    def _other_events(self, rows: Ints, next_rows: Ints) -> Iterator[Doubt]:
+        if names := self._telling_columns(rows, next_rows):
+            yield Doubt(
+                f"Rows that were taken as revisions of one forecast differ in the unused column "
+                f"{listed(names, 3, 'or')}, so they may be about different things.",
+                f"{self._if_other_events(names[0])}.",
+            )
+
+    def _tie(self, two: Forecasts, tied: Forecasts) -> InputError:
+        table, (one, other) = self.roles.table, sorted(two.rows)
+        has_times = (self.submitted[two.rows] != NO_TIME).all()
+        why = "and their times tie" if has_times else "with no time to order them"
+        return InputError(
+            f"{table.row_label(one)} and {table.place(other)}: "
+            f"{quoted(self.forecasters[two.authors[0]])} has two different forecasts for event "
+            f"{quoted(self.events[two.events[0]])}, {why}. {self._to_break_a_tie(two, tied)}"
+        )
+
+    def _to_break_a_tie(self, two: Forecasts, tied: Forecasts) -> str:
+        if names := self._telling_columns(two.rows[:1], two.rows[1:]):
+            differ = f"The rows differ in column {listed(names, 3)}"
+            if abs(tied.reports.sum() - 1) > 0.02:
+                return f"{differ}. {self._if_other_events(names[0])}"
+            return (
+                f"{differ} and add up to 100%, so this looks like a row for each option. Read only "
+                f"the option that means yes, with {named('where', names[0] + '=VALUE')}"
+            )
+        remedies, origins = [], self.roles.table.origins
+        if origins and origins.text(two.rows[0]) != origins.text(two.rows[1]):
+            remedies.append(
+                f"If the files are different forecasters', choose file or folder with "
+                f"{named('forecaster_from')}; if their ids mean different events, add a column "
+                f"that tells them apart to {named('event')}"
+            )
+        if dated := self._differing_dates(two.rows):
+            remedy = (
+                f"If {quoted(dated)} says when each was made, use {named('submitted_at', dated)}"
+            )
+            if self.roles.shape != "form":
+                events = named("event", [*event_names(self.options), dated])
+                remedy += f"; if each date has an outcome of its own, {events}"
+            remedies.append(remedy)
+        elif not self.roles.columns["submitted_at"]:
+            remedies.append(f"If a column orders them, name it with {named('submitted_at')}")
+        remedies.append(
+            "If one corrects the other, choose by position in the file with "
+            f"{named('repeats', 'first')} or {named('repeats', 'last')}"
+        )
+        return ". ".join(remedies)

@@ -1,8 +1,10 @@
 """A table of text, whatever it came from, that can say where each cell was."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import cached_property
 from typing import Any, NamedTuple, NoReturn, SupportsIndex
 
 import numpy as np
@@ -11,7 +13,8 @@ from numpy.typing import NDArray
 
 from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
-from truecast.core.text import folded
+from truecast.core.option_names import named
+from truecast.core.text import folded, listed, quoted
 
 
 def header_key(name: str) -> str:
@@ -19,7 +22,8 @@ def header_key(name: str) -> str:
     return folded(name).replace("_", "").replace("-", "")
 
 
-class Column(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Column:
     """Each distinct text is held, and so parsed, only once."""
 
     name: str
@@ -27,17 +31,38 @@ class Column(NamedTuple):
     texts: Sequence[str]
     #: Each row's position in `texts`.
     codes: NDArray[np.int32]
+    #: In a table joined from several files, one that has no such column.
+    absent_from: str | None = None
+    #: For cells gathered from several columns, the name of the one that each stood in.
+    headings: "Column | None" = None
 
     @classmethod
     def of(cls, name: str, texts: Iterable[str], codes: NDArray[Any]) -> "Column":
-        merged, distinct = pd.factorize(np.array([text.strip() for text in texts], dtype=object))
-        return cls(name.strip(), distinct, merged.astype(np.int32)[codes])
+        positions: dict[str, int] = {}
+        merged = [positions.setdefault(text.strip(), len(positions)) for text in texts]
+        return cls(name.strip(), list(positions), np.array(merged, dtype=np.int32)[codes])
 
-    def text(self, row: int) -> str:
+    def text(self, row: SupportsIndex) -> str:
         return self.texts[int(self.codes[row])]
 
+    def rows_where(self, test: Callable[[str], object]) -> NDArray[np.bool_]:
+        return np.array([bool(test(text)) for text in self.texts], dtype=bool)[self.codes]
 
-@dataclass(frozen=True)
+    def first_row(self, text: str) -> int:
+        return int(np.argmax(self.codes == self.texts.index(text)))
+
+    def take(self, rows: NDArray[Any]) -> "Column":
+        """Texts that no row holds any more are forgotten, so that they cannot be refused."""
+        codes, kept = pd.factorize(self.codes[rows])
+        return replace(
+            self,
+            texts=[self.texts[code] for code in kept.tolist()],
+            codes=codes.astype(np.int32),
+            headings=self.headings and self.headings.take(rows),
+        )
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     source: str
     columns: list[Column]
@@ -46,29 +71,49 @@ class Table:
     unit: str = "line"
     header_place: int | None = None
     ragged_rows: int = 0
+    #: In a table joined from several files, each row's file and unit, such as "a.csv, line".
+    origins: Column | None = None
+    warnings: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.places)
 
+    def take(self, rows: NDArray[Any]) -> "Table":
+        return replace(
+            self,
+            columns=[column.take(rows) for column in self.columns],
+            places=self.places[rows],
+            origins=self.origins and self.origins.take(rows),
+        )
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[Column]]:
+        alike = defaultdict(list)
+        for column in self.columns:
+            alike[header_key(column.name)].append(column)
+        return alike
+
     def find(self, name: str) -> Column | None:
-        exact = [column for column in self.columns if column.name == name.strip()]
-        alike = [column for column in self.columns if header_key(column.name) == header_key(name)]
-        matches = exact or alike
+        alike = self._by_key.get(header_key(name), [])
+        matches = [column for column in alike if column.name == name.strip()] or alike
         if len(matches) > 1:
             raise InputError(
-                f"{self.header_label()}: {len(matches)} columns are named {name!r}. Rename one"
+                f"{self.header_label()}: {len(matches)} columns are named {quoted(name)}. "
+                "Rename one"
             )
         return matches[0] if matches else None
 
-    def require(self, name: str, option: str) -> Column:
+    def require(self, name: str, option: str, *, guesses: bool = True) -> Column:
+        """`option` is the keyword that names the column. With `guesses`, it takes only a name."""
         column = self.find(name)
         if column is None:
             names = [column.name for column in self.columns]
-            listed = ", ".join(map(repr, names[:30])) + (", …" if len(names) > 30 else "")
-            guess = get_close_matches(name, names, n=1)
-            raise InputError(
-                f"{self.header_label()}: there is no column {name!r}. The columns are {listed}. "
-                f"Name the right one with {option} {repr(guess[0]) if guess else 'COLUMN'}"
+            remedy = f"Name the right one with {named(option)}"
+            if guesses and (close := get_close_matches(name, names, n=1, cutoff=0.75)):
+                remedy = f"If it is {close[0]!r}, use {named(option, close[0])}"
+            raise NoSuchColumn(
+                f"{self.header_label()}: there is no column {quoted(name)}. The columns are "
+                f"{listed(names, 30)}. {remedy}"
             )
         return column
 
@@ -77,17 +122,22 @@ class Table:
         return self.source + place
 
     def place(self, row: SupportsIndex) -> str:
-        return f"{self.unit} {self.places[row]}"
+        """Enough to tell the row from the table's others."""
+        return f"{self.origins.text(row) if self.origins else self.unit} {self.places[row]}"
+
+    def row_label(self, row: SupportsIndex) -> str:
+        return self.place(row) if self.origins else f"{self.source}, {self.place(row)}"
 
     def cell_label(self, row: int, column: Column) -> str:
-        return f"{self.source}, {self.place(row)}, column {column.name!r}"
+        heading = column.headings.text(row) if column.headings else column.name
+        return f"{self.row_label(row)}, column {quoted(heading)}"
 
     def refuse(self, row: int, column: Column, problem: str) -> NoReturn:
         raise InputError(f"{self.cell_label(row, column)}: {problem}")
 
-    def refuse_text(self, code: int, column: Column, problem: str) -> NoReturn:
-        """Refuse one of a column's distinct texts, at the place where it first appears."""
-        self.refuse(int(np.argmax(column.codes == code)), column, problem)
+    def refuse_text(self, text: str, column: Column, problem: str) -> NoReturn:
+        """Refuse one of a column's texts, at the place where it first appears."""
+        self.refuse(column.first_row(text), column, problem)
 
     def parse(
         self, column: Column, parser: Callable[[str], Any], dtype: type = float
@@ -98,8 +148,17 @@ class Table:
             try:
                 values[code] = parser(text)
             except InputError as error:
-                self.refuse_text(code, column, str(error))
+                self.refuse_text(text, column, str(error))
         return values[column.codes]
+
+
+class Located(NamedTuple):
+    table: Table
+    column: Column
+
+
+class NoSuchColumn(InputError):
+    """The table may have another shape than the one that it was read as."""
 
 
 def first_true(flags: NDArray[np.bool_]) -> int | None:

@@ -7,11 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from truecast.core.errors import InputError
+from truecast.core.option_names import named
+from truecast.questions.probabilities import LooksLikePercent
 from truecast.questions.yes_no import YES_NO
 from truecast.tables.cells import CellReader
-from truecast.tables.names import number_names
-from truecast.tables.rows import Expectations
-from truecast.tables.sources import Sheet, open_table
+from truecast.tables.names import number_names, refuse_blank
+from truecast.tables.sources.opening import Source, open_table
+from truecast.tables.sources.rows import Expectations
+from truecast.tables.sources.workbooks.sheets import Sheet
 from truecast.tables.table import Column, Table, first_true
 
 MAX_WAGER = 10**11
@@ -28,6 +31,7 @@ class WagerTable(NamedTuple):
     forecasters: list[str]
     reports: list[float]
     cents: list[int]
+    warnings: list[str]
 
 
 def _cents(text: str) -> int:
@@ -55,19 +59,31 @@ def read_wagers(
     wager: str,
     percent: bool,
     sheet: str | None,
+    encoding: str | None,
 ) -> WagerTable:
     expected = [forecaster, probability or "probability", "report", wager]
-    table = open_table(source, Expectations(expected), Sheet(sheet))
-    cells = CellReader({"percent": percent}, suggests_options=False)
+    table = open_table(Source(source, Sheet(sheet), encoding), Expectations(expected))
+    cells = CellReader({"percent": percent})
     result = _outcome(table, outcome, cells)
-    people = table.require(forecaster, "--forecaster")
+    people = table.require(forecaster, "forecaster")
     reported = table.find("report") if probability is None else None
-    reported = reported or table.require(probability or "probability", "--probability")
-    reports = table.parse(reported, cells.probability)
+    reported = reported or table.require(probability or "probability", "probability")
+    reports = table.parse(reported, partial(_report, cells))
     if (row := first_true(np.isnan(reports))) is not None:
         table.refuse(row, reported, "there is no report. Fill it in, or delete the row")
-    cents = table.parse(table.require(wager, "--wager"), _cents, np.int64)
-    return WagerTable(result, _names(table, people), reports.tolist(), cents.tolist())
+    cents = table.parse(table.require(wager, "wager"), _cents, np.int64)
+    names = _names(table, people)
+    return WagerTable(result, names, reports.tolist(), cents.tolist(), list(table.warnings))
+
+
+def _report(cells: CellReader, text: str) -> float:
+    try:
+        return cells.probability(text)
+    except LooksLikePercent as error:
+        raise InputError(
+            f"{error}. If it means {text}%, write it so, or if every report is a percentage, add "
+            f"{named('percent', True)}"
+        ) from None
 
 
 def _names(table: Table, column: Column) -> list[str]:
@@ -76,7 +92,7 @@ def _names(table: Table, column: Column) -> list[str]:
     for row in range(len(table)):
         text = column.text(row)
         if not text:
-            table.refuse(row, column, "the forecaster is blank. Fill it in, or delete the row")
+            refuse_blank("forecaster", table, row, column)
         if (first := first_rows.setdefault(numbers[text], row)) != row:
             problem = f"{text!r} already wagers on {table.place(first)}. Keep one row each"
             table.refuse(row, column, problem)

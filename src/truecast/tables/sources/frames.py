@@ -1,33 +1,32 @@
 """Tables that already have columns: pandas and polars frames, and Parquet files."""
 
-from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 
 from truecast.core.errors import InputError
 from truecast.core.extras import import_extra
-from truecast.tables.builder import check_size
+from truecast.tables.sources.limits import check_bytes, check_rows, check_shape
 from truecast.tables.table import Column, Table, as_text
 
-PARQUET_SUFFIXES = {".parquet", ".pq"}
 
-
-def read_parquet(path: Path) -> Table:
+def read_parquet(source: str, file: IO[bytes], max_rows: int | None) -> Table:
     parquet = import_extra("pyarrow.parquet", "parquet")
     try:
-        shape = parquet.read_metadata(path)
-        check_size(str(path), shape.num_rows, shape.num_columns)
-        return read_frame(str(path), pd.read_parquet(path, dtype_backend="numpy_nullable"))
+        shape = parquet.read_metadata(file)
+        check_shape(source, shape.num_rows, shape.num_columns)
+        check_rows(source, shape.num_rows, max_rows)
+        groups = map(shape.row_group, range(shape.num_row_groups))
+        check_bytes(source, sum(group.total_byte_size for group in groups))
+        return read_frame(source, pd.read_parquet(file, dtype_backend="numpy_nullable"))
     except parquet.core.pa.ArrowException as error:
-        raise InputError(f"{path} cannot be read as Parquet: {error}") from None
+        raise InputError(f"{source} cannot be read as Parquet: {error}") from None
 
 
 def read_frame(source: str, frame: Any) -> Table:
     if hasattr(frame, "get_columns"):  # Polars. Its to_pandas would need pyarrow.
-        check_size(source, *frame.shape)
+        check_shape(source, *frame.shape)
         frame = pd.DataFrame(
             {
                 series.name: series.to_numpy()
@@ -40,7 +39,7 @@ def read_frame(source: str, frame: Any) -> Table:
         raise InputError(
             f"expected a path, or a pandas or polars DataFrame, not {type(frame).__name__}"
         )
-    check_size(source, *frame.shape)
+    check_shape(source, *frame.shape)
     if all(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index()
     columns = []
@@ -59,6 +58,5 @@ def read_frame(source: str, frame: Any) -> Table:
 def _without_blank_rows(table: Table) -> Table:
     filled = np.zeros(len(table), dtype=bool)
     for column in table.columns:
-        filled |= (np.asarray(column.texts) != "")[column.codes]
-    columns = [column._replace(codes=column.codes[filled]) for column in table.columns]
-    return replace(table, columns=columns, places=table.places[filled])
+        filled |= column.rows_where(bool)
+    return table if filled.all() else table.take(filled)

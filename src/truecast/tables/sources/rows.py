@@ -2,14 +2,15 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
 from truecast.core.errors import InputError
+from truecast.core.option_names import named
 from truecast.core.text import plain_number
-from truecast.tables.builder import Builder
-from truecast.tables.headers import find_header
+from truecast.tables.sources.builder import Builder
+from truecast.tables.sources.headers import find_header
 from truecast.tables.table import Table
 
 #: Enough to hold the header, and few enough that the garbage collector does not keep scanning them.
@@ -17,6 +18,10 @@ _BATCH_ROWS = 200
 
 #: A row's place in its source, and its cells.
 PlacedRow: TypeAlias = tuple[int, Sequence[str]]
+
+
+class Empty(InputError):
+    """The file has no rows, which among several files is only worth a warning."""
 
 
 class TextRows(NamedTuple):
@@ -35,6 +40,7 @@ class Expectations(NamedTuple):
     drop_ragged: bool | None = None
     #: Whether a first row of numbers is data, in a table with no header.
     header_may_be_data: bool = False
+    max_rows: int | None = None
 
 
 def in_batches(rows: Iterator[PlacedRow]) -> Iterator[list[PlacedRow]]:
@@ -46,7 +52,7 @@ def tabulate(rows: TextRows, expected: Expectations) -> Table:
     top = next(rows.batches, [])
     found = find_header([cells for _, cells in top], expected.names)
     if found is None:
-        raise InputError(f"{rows.source} is empty")
+        raise Empty(f"{rows.source} is empty")
     header_place: int | None
     (header_place, header), below = top[found.position], top[found.position + 1 :]
     # A blank row and a repeated header both show in the first cell, which is quick to look at.
@@ -77,21 +83,32 @@ def _add_each(
 ) -> int:
     """Skips blank rows and repeated headers. Returns the number of ragged rows dropped."""
     width, ragged = len(header), 0
-    named = max(i for i, cell in enumerate(header) if cell.strip()) + 1
+    needed = max(i for i, cell in enumerate(header) if cell.strip()) + 1
     for place, cells in rows:
         if (cells == header and expected.names) or not "".join(cells).strip():
             continue
         # Empty cells after the last named column are a trailing delimiter, not raggedness.
-        if len(cells) >= named and not "".join(cells[width:]).strip():
+        if len(cells) >= needed and not "".join(cells[width:]).strip():
             builder.add([place], [[*cells, *[""] * width][:width]])
         elif expected.drop_ragged:
             ragged += 1
         else:
-            remedy = "Mend it (a value that holds the delimiter needs quotes)"
-            if expected.drop_ragged is not None:
-                remedy += ", or leave such rows out with --drop-ragged"
             raise InputError(
                 f"{at} {place}: the row is ragged, with {len(cells)} cells where the header "
-                f"has {named}. {remedy}"
+                f"has {needed}. {_remedy(cells, needed, expected)}"
             )
     return ragged
+
+
+def _remedy(cells: Sequence[str], needed: int, expected: Expectations) -> str:
+    if len(cells) < needed:
+        remedy = "If its last cells are blank, add their delimiters"
+    elif any(whole == "0" and part.isdigit() for whole, part in pairwise(cells)):
+        remedy = (
+            "If a decimal comma has split a number, write 0.7, or save the file with semicolons"
+        )
+    else:
+        remedy = "A value that holds the delimiter needs quotation marks"
+    if expected.drop_ragged is None:
+        return remedy
+    return f"{remedy}. Only to lose every such row's forecasts, add {named('drop_ragged', True)}"

@@ -8,17 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from truecast.core.errors import InputError
+from truecast.tables.sources.limits import check_shape
 from truecast.tables.table import Column, Table
 
-MAX_CELLS = 120_000_000
-_CHUNK_CELLS = 100_000
+#: A chunk has at least this many of each, so that the cost of one call per column is spread thin.
+_CHUNK_CELLS, _CHUNK_ROWS = 100_000, 200
 
 
 class Builder:
     """Gathers rows into columns a chunk at a time, keeping one copy of each repeated text."""
 
     def __init__(self, source: str, header: Sequence[str]) -> None:
+        check_shape(source, 0, len(header))
         self._source, self._header = source, header
         self._places = array("q")
         self._cells: list[str] = []
@@ -28,11 +29,11 @@ class Builder:
     def add(self, places: Iterable[int], rows: Iterable[Sequence[str]]) -> None:
         self._places.extend(places)
         self._cells += chain.from_iterable(rows)
-        if len(self._cells) >= _CHUNK_CELLS:
+        if len(self._cells) >= max(_CHUNK_CELLS, _CHUNK_ROWS * len(self._header)):
             self._flush()
 
     def _flush(self) -> None:
-        check_size(self._source, len(self._places), len(self._header))
+        check_shape(self._source, len(self._places), len(self._header))
         chunk = np.fromiter(self._cells, object, len(self._cells)).reshape(-1, len(self._header))
         for cells, texts, codes in zip(chunk.T, self._texts, self._codes, strict=True):
             local, distinct = pd.factorize(cells)
@@ -47,11 +48,3 @@ class Builder:
             for name, texts, codes in zip(self._header, self._texts, self._codes, strict=True)
         ]
         return Table(self._source, columns, np.array(self._places, dtype=np.int64))
-
-
-def check_size(source: str, rows: int, columns: int) -> None:
-    if rows * columns > MAX_CELLS:
-        raise InputError(
-            f"{source} is past the limit of {MAX_CELLS:,} cells. "
-            "Leave out unused columns, or split it by period"
-        )

@@ -1,0 +1,146 @@
+"""Signs that what was scored is not all forecasts."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from truecast.core.option_names import named
+from truecast.core.text import listed
+from truecast.tables.cells import CellReader
+from truecast.tables.layout import Roles
+from truecast.tables.options import ReadingOptions
+from truecast.tables.record import Doubt, Record
+from truecast.tables.table import Column
+
+#: Fewer values than this show no pattern.
+_A_FEW = 3
+#: Being certain and right on this many events is beyond a forecaster, however many there are.
+_MANY = 20
+_BINARY = "holds only 0 and 1"
+
+
+def find_doubts(record: Record, roles: Roles, options: ReadingOptions) -> list[Doubt]:
+    cells = CellReader(options)
+    doubts = list(_outcome_copies(record, roles))
+    if roles.shape == "wide":
+        settled = {name for doubt in doubts for name in doubt.copies}
+        columns = [column for column in roles.reports if column.name not in settled]
+        if not options.get("keep"):
+            doubts += _not_forecasts(columns, cells)
+        doubts += _options_side_by_side(columns, cells)
+    if len(record.events):
+        doubts += _too_low(record, roles) if cells.percent else ()
+        doubts += _one_sided(record) if options.get("yes") or options.get("no") else ()
+        doubts += _worse_than_even(record, cells)
+    return doubts
+
+
+def _if_none(names: Sequence[str]) -> str:
+    these = "it is no forecaster" if len(names) == 1 else "they are not forecasters"
+    return (
+        f"If {these}, use {named('ignore', names if len(names) <= 6 else None)}, or name the "
+        f"real ones with {named('keep')}."
+    )
+
+
+def _outcome_copies(record: Record, roles: Roles) -> Iterator[Doubt]:
+    answered = np.bincount(record.authors)
+    said_yes = np.bincount(record.authors, record.outcomes[record.event_of])
+    enough = (answered >= _MANY) | ((answered == len(record.events)) & (answered > _A_FEW))
+    for loss, relation in ((0, "equals"), (1, "is the opposite of")):
+        always = np.bincount(record.authors, record.losses == loss) == answered
+        copies = np.flatnonzero(always & enough & (said_yes > 0) & (said_yes < answered))
+        if names := [record.forecasters[author] for author in copies]:
+            remedy = _if_none(names) if roles.shape == "wide" else "If so, delete those rows."
+            each = "each of " if len(names) > 1 else ""
+            finding = (
+                f"In the table, {each}{listed(names)} {relation} the outcome on every event, so "
+                "it may be a copy of the result."
+            )
+            yield Doubt(finding, remedy, names)
+
+
+def _not_forecasts(columns: Sequence[Column], cells: CellReader) -> Iterator[Doubt]:
+    patterns = {column.name: _pattern(column, cells) for column in columns}
+    for pattern in filter(None, dict.fromkeys(patterns.values())):
+        names = [name for name in patterns if patterns[name] == pattern]
+        if len(names) < len(columns):  # Otherwise that is how these forecasters answer.
+            subject = "Column" if len(names) == 1 else "Each of the columns"
+            finding = f"{subject} {listed(names)} {pattern}, but was scored as a forecaster."
+            # Some real forecasters say nothing else.
+            yield Doubt(finding, _if_none(names), beside_advice=pattern != _BINARY)
+
+
+def _pattern(column: Column, cells: CellReader) -> str | None:
+    numbers = cells.numbers(column)
+    is_long_enough = np.count_nonzero(~column.rows_where(cells.is_missing)) >= _A_FEW
+    if len(set(numbers)) == 1 and is_long_enough:
+        return "never changes"
+    if numbers and set(numbers) <= {0, 1}:
+        return _BINARY
+    if len(numbers) > _A_FEW and (np.diff(numbers) == 1).all():
+        return "counts upwards"
+    if cells.odds and is_long_enough and all(number.is_integer() for number in numbers):
+        return "holds only whole numbers"
+    return None
+
+
+def _options_side_by_side(columns: Sequence[Column], cells: CellReader) -> Iterator[Doubt]:
+    """Neighbours that add up to 1, or to 1 and a bookmaker's margin, are one forecast."""
+    highest = 1.2 if cells.odds else 1.02
+    tops = [
+        [cells.probability(column.text(row)) for row in _top_rows(column)] for column in columns
+    ]
+    for width in (2, 3):
+        for start in range(len(columns) - width + 1):
+            part = np.array(tops[start : start + width])
+            part = part[:, (part >= 0).all(axis=0)]
+            totals = part.sum(axis=0)
+            if len(set(part[0])) > _A_FEW and totals.min() >= 0.98 and totals.max() <= highest:
+                names = listed([column.name for column in columns[start : start + width]])
+                yield Doubt(
+                    f"Columns {names} add up to about 100%, so they may be one forecaster's "
+                    "chances of different outcomes.",
+                    f"If so, name only the columns for yes, with {named('keep')}.",
+                )
+                return
+
+
+def _top_rows(column: Column) -> range:
+    return range(min(len(column.codes), 50))
+
+
+def _too_low(record: Record, roles: Roles) -> Iterator[Doubt]:
+    highest = np.zeros(len(record.forecasters))
+    np.maximum.at(highest, record.authors, record.reports)
+    # In a wide table, a column of goals would pass for percentages too.
+    bar = max(0.01, np.median(highest) / 5) if roles.shape == "wide" else 0.01
+    low = np.flatnonzero((highest > 0) & (highest <= bar))
+    if names := [record.forecasters[author] for author in low]:
+        yield Doubt(
+            f"With {named('percent', True)}, no forecast by {listed(names, 5)} is above "
+            f"{highest[low].max() * 100:.2g}%.",
+            "If those numbers run from 0 to 1, or are not forecasts, the scores are wrong.",
+        )
+
+
+def _one_sided(record: Record) -> Iterator[Doubt]:
+    if len(record.events) > _A_FEW and len(set(record.outcomes.tolist())) == 1:
+        yield Doubt(
+            f"Every outcome was read as {record.question.outcomes[record.outcomes[0]]}.",
+            f"1 is yes and 0 is no, unless {named('no')} or {named('yes')} says otherwise.",
+        )
+
+
+def _worse_than_even(record: Record, cells: CellReader) -> Iterator[Doubt]:
+    score = record.question.loss(record.event_means(record.reports), record.outcomes).mean()
+    # Over n events, luck seldom puts a calibrated crowd further than this above an even 0.25.
+    if score > 0.25 + max(0.03, 0.35 / math.sqrt(len(record.events))):
+        remedy = "Check that the forecasts are chances of the outcome that is read as yes."
+        if cells.percent:
+            remedy += f" Betting odds need {named('odds', True)}, not {named('percent', True)}."
+        yield Doubt(
+            f"The plain mean scored {score:.2f}, far worse than the 0.25 of always saying 50%.",
+            remedy,
+        )

@@ -1,0 +1,53 @@
+"""A table with a row for each person, whose headings name the events."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from truecast.core.errors import InputError
+from truecast.tables.options import EVENT_TIMES, ReadingOptions, column_name
+from truecast.tables.table import Column, Located, Table, header_key
+
+ANSWER_ROLES = ("outcome", *EVENT_TIMES)
+
+
+def rows_called(table: Table, column: Column, name: str) -> list[int]:
+    key = header_key(name)
+    rows: list[int] = np.flatnonzero(column.rows_where(lambda x: header_key(x) == key)).tolist()
+    return rows
+
+
+def without_answers(
+    table: Table, people: str, options: ReadingOptions
+) -> tuple[Table, list[tuple[str, Table]]]:
+    """Takes out each row that is called `outcome`, say, where a person's name would be."""
+    labels = {table.columns[0], table.find(people) or table.columns[0]}
+    roles = {
+        row: role
+        for role in ANSWER_ROLES
+        for column in labels
+        for row in rows_called(table, column, column_name(options, role))
+    }
+    if len(roles) == len(table):
+        raise InputError(f"{table.source} has no row of forecasts")
+    answers = [(roles[row], table.take(np.array([row]))) for row in sorted(roles)]
+    return table.take(np.delete(np.arange(len(table)), list(roles))), answers
+
+
+def event_columns(
+    table: Table, questions: Sequence[Column], answers: list[tuple[str, Table]]
+) -> Iterator[tuple[str, Located]]:
+    """The headings and each row of answers, turned into columns with a row for each question."""
+    position = {column: number for number, column in enumerate(table.columns)}
+    positions, each = np.array([position[x] for x in questions]), np.arange(len(questions))
+    names = Column.of("event", [column.name for column in questions], each)
+    names = replace(names, headings=names)
+    yield "event", Located(Table(table.source, [names], positions + 1, "heading"), names)
+    for role, row in answers:
+        cells = Column.of(role, [row.columns[at].text(0) for at in positions], each)
+        cells = replace(cells, headings=names)
+        places = replace(row, columns=[]).take(np.zeros_like(each))
+        turned = replace(places, columns=[names, cells])
+        yield "event", Located(turned, names)
+        yield role, Located(turned, cells)

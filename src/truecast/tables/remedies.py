@@ -1,0 +1,180 @@
+"""One message for all the cells that cannot be read, with only the remedies that fit them.
+
+An option applies to the whole table, so each remedy says what it would do, and when it is right.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from statistics import median_high
+
+from truecast.core.errors import InputError
+from truecast.core.option_names import named
+from truecast.core.text import listed, plain_number, quoted
+from truecast.questions.probabilities import written_number
+from truecast.questions.question import Question
+from truecast.tables import shape_hints
+from truecast.tables.cells import CellReader
+from truecast.tables.layout import Roles
+from truecast.tables.misread_warnings import is_summary
+from truecast.tables.table import Column, Table
+
+#: More unknown outcomes than this are not just other ways to write yes and no.
+_SPELLINGS = 10
+_OTHER_ODDS = re.compile(r"\d+/\d+|[+\-−][1-9]\d{2,3}|evens", re.IGNORECASE)
+#: What statistics programs write for an absence: -1, -0.01, 99, 999.
+_SENTINEL = re.compile(r"[-−].*|9{2,}([.,][09]*)?")
+
+
+def _unreadable(texts: Sequence[str], read: Callable[[str], object]) -> dict[str, str]:
+    """Each text that is refused, and why."""
+    refused = {}
+    for text in texts:
+        try:
+            read(text)
+        except InputError as error:
+            refused[text] = str(error)
+    return refused
+
+
+def unreadable_outcomes(
+    table: Table, column: Column, question: Question, cells: CellReader
+) -> InputError:
+    unknown = _unreadable(column.texts, lambda text: cells.outcome(question, text))
+    first, *others = unknown
+    sentences = [f"{table.cell_label(column.first_row(first), column)}: {unknown[first]}"]
+    if len(others) > _SPELLINGS:
+        return InputError(
+            f"{sentences[0]}. With {len(unknown):,} such values, the column may not say whether "
+            f"something happened. Name one that does with {named('outcome')}"
+        )
+    if others:
+        sentences.append(f"The column also holds {listed(others)}")
+    known = [text for text in column.texts if text not in unknown and plain_number(text)]
+    if known and any(text[:1].isdigit() for text in unknown):
+        meanings = (f"{text} as {cells.outcome(question, text) or 'absent'}" for text in known[:3])
+        sentences.append(
+            f"It reads {' and '.join(meanings)}, which is wrong if the column holds counts, or "
+            "numbers the options"
+        )
+    ways = [named(option, first) for option in ("yes", "no", "void", "missing")]
+    sentences.append(
+        f"Say what it means: {ways[0]}, {ways[1]}, {ways[2]} if the event was called off, or "
+        f"{ways[3]} if it is unresolved"
+    )
+    if others:
+        sentences.append(
+            "Do so for each value. Yes is the result whose chance was forecast, and no is any other"
+        )
+    return InputError(". ".join(sentences))
+
+
+def unreadable_probabilities(roles: Roles, cells: CellReader) -> InputError:
+    table = roles.table
+    refused = {column: _unreadable(column.texts, cells.probability) for column in roles.reports}
+    faults = {column: list(texts) for column, texts in refused.items() if texts}
+    column, (text, *_) = next(iter(faults.items()))
+    row = column.first_row(text)
+    sentences = [f"{table.cell_label(row, column)}: {refused[column][text]}"]
+    if len(faults) > 1:
+        names = listed([each.name for each in faults], 30)
+        sentences.append(f"{len(faults):,} columns have values that cannot be read: {names}")
+    if any(is_summary(each.text(row)) for each in table.columns):
+        sentences.append("If that row sums up the others, delete it")
+        return InputError(". ".join(sentences))
+    stray, scale = _on_stray_columns(roles, faults), _on_scale(roles.reports, faults, cells)
+    # The likelier remedy comes first.
+    sentences += [*scale, *stray] if len(faults) == len(roles.reports) else [*stray, *scale]
+    sentences += _on_markers(faults, cells)
+    return InputError(". ".join(sentences))
+
+
+def _on_stray_columns(roles: Roles, faults: dict[Column, list[str]]) -> Iterator[str]:
+    stray = [column.name for column, texts in faults.items() if _is_mostly(texts, column)]
+    if not stray:
+        return
+    if roles.shape == "long":
+        yield f"If the forecasts are in another column, name it with {named('probability')}"
+        return
+    keep = f"name each forecaster with {named('keep')}, or " if roles.shape == "wide" else ""
+    if len(stray) == len(roles.reports):
+        yield f"If only some hold forecasts, {keep}leave out the rest with {named('ignore')}"
+        return
+    these, them = ("these hold", "them") if len(stray) > 1 else ("this column holds", "it")
+    ignore = named("ignore", stray if len(stray) <= 6 else None)
+    yield f"If {these} no forecasts, {keep}leave {them} out with {ignore}"
+    if roles.shape == "wide" and len(roles.reports) - len(stray) == 1:
+        yield shape_hints.if_long()
+
+
+def _is_mostly(refused: list[str], column: Column) -> bool:
+    """Whether the column has no reading to speak of. Counts include 0 and 1."""
+    others = set(column.texts) - set(refused)
+    return not any(re.search(r"[.,%]", text) for text in others) or len(refused) > len(others)
+
+
+def _on_scale(
+    columns: Sequence[Column], faults: dict[Column, list[str]], cells: CellReader
+) -> Iterator[str]:
+    """Whether the numbers could be odds or percentages."""
+    if cells.odds:
+        return
+    numbers = {
+        column: [float(x) for x in map(plain_number, cells.filled(column)) if x]
+        for column in columns
+    }
+    high = {column: numbers[column] for column in faults if max(numbers[column], default=0) > 1}
+    if odds := [column.name for column in high if _look_like_odds(high[column])]:
+        yield (
+            f"The numbers in {listed(odds, 5)} look like decimal odds. If they are odds on yes, "
+            f"{named('odds', True)} reads 4 as 25%"
+        )
+    could_be = [x for values in high.values() for x in values if 1 < x <= 100]
+    if cells.percent or not could_be or all(_SENTINEL.fullmatch(f"{x:g}") for x in could_be):
+        return
+    example = f"{median_high(could_be):g} means {median_high(could_be):g}%"
+    fractions = [x for values in numbers.values() for x in values if 0 < x < 1]
+    if len(fractions) > len(could_be) or any(0 < _highest(numbers[each]) < 1 for each in columns):
+        yield (
+            f"If {example}, write it with the sign, since "
+            f"{named('percent', True)} would also read {fractions[0]:g} as {fractions[0]:g}%"
+        )
+    elif not odds:
+        yield (f"If every number is a percentage, so that {example}, add {named('percent', True)}")
+    else:
+        yield f"They are percentages, for {named('percent', True)}, only if {example}"
+
+
+def _highest(numbers: list[float]) -> float:
+    return max(numbers, default=0)
+
+
+def _look_like_odds(numbers: list[float]) -> bool:
+    """They are never below 1, seldom whole, and mostly short."""
+    is_short = sorted(numbers)[len(numbers) // 4] < 10
+    return min(numbers) >= 1 and is_short and not all(x.is_integer() for x in numbers)
+
+
+def _on_markers(faults: dict[Column, list[str]], cells: CellReader) -> Iterator[str]:
+    """Whether the odd values could mark an absence, or be forecasts in another notation."""
+    texts = list(dict.fromkeys(text for each in faults.values() for text in each))
+    if other_odds := [x for x in texts if _OTHER_ODDS.fullmatch(x) and not x.endswith("999")]:
+        yield (
+            f"If {quoted(other_odds[0])} is odds, convert them all to decimal odds, in which 3/2 "
+            f"and +150 are 2.5, for {named('odds', True)}"
+        )
+        return
+    words = [text for text in texts if not any(map(str.isdigit, text))]
+    numbers = list(filter(written_number, texts))
+    are_codes = all(_SENTINEL.fullmatch(x) or (cells.odds and x == "0") for x in numbers)
+    codes = numbers if are_codes and len(numbers) <= 3 else []
+    if errors := [text for text in texts if text.startswith(("#", "="))]:
+        yield f"Mend or recalculate {listed(errors, 3)} in the spreadsheet, and save it again"
+    if markers := [x for x in words if x[:1] not in "#="] + codes:
+        marks = "marks" if len(markers) == 1 else "mark"
+        yield (
+            f"If {listed(markers, 5)} {marks} an absent forecast, add "
+            f"{named('missing', markers[:5])}; if one that was taken back, "
+            f"{named('withdrawn', markers[:1])}"
+        )
+    if vague := sorted(set(texts) - {*words, *errors, *numbers}):
+        yield f"Retype {listed(vague, 5)} as one number"

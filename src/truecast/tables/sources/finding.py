@@ -1,0 +1,189 @@
+"""The files behind what the user named: paths, wildcards, folders, `.zip` and `.gz`."""
+
+import glob
+import gzip
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
+from itertools import islice
+from pathlib import Path, PurePath, PurePosixPath
+from typing import Any, NamedTuple
+
+from truecast.core.errors import InputError
+from truecast.core.text import listed
+from truecast.tables.sources import limits
+
+WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+PARQUET = {".parquet", ".pq"}
+JSON_LINES = {".jsonl", ".ndjson", ".json"}
+#: A .txt or .json beside them is more often a note or a setting than a table.
+_TABLES = {".csv", ".tsv", ".tab", *WORKBOOKS, *PARQUET, *JSON_LINES} - {".json"}
+_UNREADABLE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError)
+
+
+class File(NamedTuple):
+    #: For messages.
+    label: str
+    #: In full, and without any .gz. An archive counts as a folder.
+    path: PurePath
+    #: In bytes. A .gz does not reliably say what it unpacks to, so it has its packed size.
+    size: int
+    open: Callable[[], AbstractContextManager[Any]]
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    def read(self) -> bytes:
+        with self.open() as stream:
+            data: bytes = stream.read()
+        return data
+
+
+class Found(NamedTuple):
+    files: list[File]
+    warnings: list[str]
+
+
+@contextmanager
+def reading(label: object) -> Iterator[None]:
+    try:
+        yield
+    except _UNREADABLE as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read {label}: {reason}") from None
+
+
+def several(source: Any) -> list[Any]:
+    return list(source) if isinstance(source, list | tuple) else [source]
+
+
+def is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def files_on_disk(*sources: Any) -> list[Path]:
+    """Those that would be read, which no output may replace."""
+    paths = [Path(each) for source in sources for each in several(source) if is_path(each)]
+    return _listed(paths)[0]
+
+
+def find_files(paths: Sequence[Path], archives: ExitStack, but: Sequence[Path] = ()) -> Found:
+    """`but` is left out where there are others, as the outcomes are among the entrants' files."""
+    on_disk, passed_over = _listed(paths)
+    unwanted = {path.resolve() for path in but}
+    files: list[File] = []
+    for path in [path for path in on_disk if path.resolve() not in unwanted] or on_disk:
+        with reading(path):
+            if path.suffix.lower() == ".zip":
+                members, others = _members(path, archives.enter_context(zipfile.ZipFile(path)))
+                passed_over += others
+            else:
+                size = path.stat().st_size
+                members = [File(str(path), _in_full(path), size, partial(path.open, "rb"))]
+        files += map(_unpacked, members)
+        _check_count(path, len(files))
+    if not files:
+        where = listed([str(path) for path in paths])
+        raise InputError(f"{where} holds no file with the ending of a table, such as .csv or .xlsx")
+    if not passed_over:
+        return Found(files, [])
+    warning = f"Files passed over, as their ending is not a table's: {listed(passed_over, 5)}."
+    return Found(files, [warning])
+
+
+def _listed(paths: Iterable[Path]) -> tuple[list[Path], list[str]]:
+    """The files to read, each once, and those in folders that are passed over."""
+    wanted, others = [], []
+    for path in (match for pattern in paths for match in _matching(pattern)):
+        if not path.is_dir():
+            wanted.append(path)
+            continue
+        inside = list(islice(_walk(path), limits.MAX_FILES + 1))
+        _check_count(path, len(inside))
+        for file in sorted(inside, key=_in_natural_order):
+            if _is_table(file) or file.suffix.lower() == ".zip":
+                wanted.append(file)
+            else:
+                others.append(str(file))
+    return list({path.resolve(): path for path in wanted}.values()), others
+
+
+def _matching(pattern: Path) -> list[Path]:
+    """Python callers and Windows shells leave wildcards unexpanded."""
+    if os.path.lexists(pattern):
+        return [pattern]
+    matches = map(Path, glob.glob(str(pattern)))  # noqa: PTH207 - Path.glob takes no full pattern
+    return sorted(
+        (path for path in matches if not _is_hidden(path.name)), key=_in_natural_order
+    ) or [pattern]
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    def stop(error: OSError) -> None:
+        raise InputError(f"cannot read {error.filename}: {error.strerror}")
+
+    for parent, folders, names in os.walk(folder, onerror=stop, followlinks=True):
+        folders[:] = [name for name in folders if not _is_hidden(name)]
+        yield from (Path(parent, name) for name in names if not _is_hidden(name))
+
+
+def _members(path: Path, archive: zipfile.ZipFile) -> tuple[list[File], list[str]]:
+    """The tables in an archive, and the files that are passed over."""
+    _check_count(path, len(archive.infolist()))
+    inside = [
+        member
+        for member in sorted(archive.infolist(), key=lambda each: _in_natural_order(each.filename))
+        if not member.is_dir() and not any(map(_is_hidden, PurePosixPath(member.filename).parts))
+    ]
+    tables, others = [], []
+    for member in inside:
+        label, whole = f"{path}/{member.filename}", _in_full(path).with_suffix("") / member.filename
+        if len(inside) > 1 and not _is_table(whole):
+            others.append(label)
+        elif member.flag_bits & 1:
+            raise InputError(f"{path} has a password. Unpack it, and name the folder")
+        else:
+            tables.append(File(label, whole, member.file_size, partial(archive.open, member)))
+    return tables, others
+
+
+def _in_full(path: Path) -> Path:
+    """Links are not followed, since a forecaster may be named after one."""
+    return Path(os.path.normpath(path.absolute()))
+
+
+def _unpacked(file: File) -> File:
+    if file.suffix != ".gz":
+        return file
+
+    @contextmanager
+    def unpacking() -> Iterator[gzip.GzipFile]:
+        with file.open() as packed, gzip.GzipFile(fileobj=packed) as stream:
+            yield stream
+
+    return File(file.label, file.path.with_suffix(""), file.size, unpacking)
+
+
+def _is_table(path: PurePath) -> bool:
+    return PurePath(path.name.lower().removesuffix(".gz")).suffix in _TABLES
+
+
+def _is_hidden(name: str) -> bool:
+    """What systems and spreadsheets leave beside a user's files."""
+    return name.startswith((".", "~$")) or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
+
+
+def _in_natural_order(path: object) -> list[Any]:
+    """week2 comes before week10, which matters where only the order of rows tells the time."""
+    parts = re.split(r"(\d+)", str(path), flags=re.ASCII)
+    return [int(part) if position % 2 else part for position, part in enumerate(parts)]
+
+
+def _check_count(path: Path, files: int) -> None:
+    if files > limits.MAX_FILES:
+        raise limits.past_limit(str(path), f"{limits.MAX_FILES:,} files")

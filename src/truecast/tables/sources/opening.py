@@ -1,0 +1,162 @@
+"""Opens files and data frames as one `Table`, each with the reader that its kind needs."""
+
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from truecast.core.errors import InputError
+from truecast.core.option_names import named
+from truecast.core.progress import Progress, no_progress
+from truecast.core.text import listed
+from truecast.tables.options import NamedAfter
+from truecast.tables.sources import decoding, finding, frames, limits
+from truecast.tables.sources.delimited import read_delimited
+from truecast.tables.sources.finding import JSON_LINES, PARQUET, WORKBOOKS, File
+from truecast.tables.sources.joining import join
+from truecast.tables.sources.json_lines import read_json_lines
+from truecast.tables.sources.rows import (
+    Empty,
+    Expectations,
+    PlacedRow,
+    TextRows,
+    in_batches,
+    tabulate,
+)
+from truecast.tables.sources.workbooks.sheets import Sheet, read_sheet
+from truecast.tables.table import Column, Table
+
+#: The column that holds the name of each row's file or folder.
+NAMED_AFTER = "(its file or folder)"
+
+
+class Source(NamedTuple):
+    #: A path or a pandas or polars frame, or a list of them.
+    given: Any
+    sheet: Sheet = Sheet()
+    encoding: str | None = None
+    named_after: NamedAfter | None = None
+    #: Another table's files, which may lie among this one's.
+    but: Sequence[Path] = ()
+
+
+def open_table(source: Source, expected: Expectations, progress: Progress = no_progress) -> Table:
+    given = finding.several(source.given)
+    if not given:
+        raise InputError("expected a path, or a pandas or polars DataFrame, not an empty list")
+    if not all(map(finding.is_path, given)):
+        return _open_frames(given, source, expected)
+    with ExitStack() as archives:
+        files, warnings = finding.find_files(list(map(Path, given)), archives, source.but)
+        if not any(file.suffix in WORKBOOKS for file in files):
+            _refuse_sheet(source.sheet)
+        label = str(given[0]) if len(given) == 1 else f"{given[0]} and {len(given) - 1:,} more"
+        table = _Files(files, label, source, expected, progress).read()
+    return replace(table, warnings=[*warnings, *table.warnings])
+
+
+def _open_frames(given: list[Any], source: Source, expected: Expectations) -> Table:
+    _refuse_sheet(source.sheet)
+    if source.named_after:
+        raise InputError(f"{named('forecaster_from')} applies only to files")
+    labels = [f"data frame {n}" for n in range(1, len(given) + 1)]
+    tables = list(map(frames.read_frame, labels if given[1:] else ["the data frame"], given))
+    return _with_rows(join("the data frames", tables, expected.names))
+
+
+def _refuse_sheet(sheet: Sheet) -> None:
+    if sheet.name is not None:
+        raise InputError(f"{named(sheet.option)} applies only to an Excel or OpenDocument file")
+
+
+def _with_rows(table: Table) -> Table:
+    if not len(table):
+        raise Empty(f"{table.source} has no rows below its header")
+    return table
+
+
+class _Files:
+    def __init__(
+        self,
+        files: list[File],
+        label: str,
+        source: Source,
+        expected: Expectations,
+        progress: Progress,
+    ) -> None:
+        self._files, self._label = files, label if len(files) > 1 else files[0].label
+        self._source, self._expected, self._progress = source, expected, progress
+        self._tally, self._bytes_read = limits.Tally(self._label, expected.max_rows), 0
+        self._guessed: list[tuple[Table, str]] = []
+
+    def read(self) -> Table:
+        self._check_limits()
+        tables, empty = [], []
+        for file in self._files:
+            try:
+                with finding.reading(file.label):
+                    tables.append(self._named(file, _with_rows(self._one(file))))
+            except Empty:
+                empty.append(file.label)
+                if len(empty) == len(self._files):
+                    raise
+        table = join(self._label, tables, self._expected.names)
+        warnings = [*table.warnings, *decoding.guess_warning(self._guessed)]
+        if empty:
+            warnings.append(f"Files with no rows: {listed(empty, 5)}.")
+        return replace(table, warnings=warnings)
+
+    def _check_limits(self) -> None:
+        limits.check_bytes(self._label, sum(file.size for file in self._files))
+        for file in self._files:
+            with finding.reading(file.label), file.open() as stream:
+                if file.suffix in WORKBOOKS:
+                    self._tally.add_workbook(file.label, stream)
+                elif file.suffix in PARQUET:
+                    self._tally.add_bytes(stream)
+                else:
+                    self._tally.add_text(
+                        file.label, stream, delimited=file.suffix not in JSON_LINES
+                    )
+
+    def _one(self, file: File) -> Table:
+        self._progress("Reading", self._bytes_read, self._tally.size)
+        data = file.read()
+        before, self._bytes_read = self._bytes_read, self._bytes_read + len(data)
+        if file.suffix in WORKBOOKS:
+            rows, warnings = read_sheet(file, data, self._source.sheet)
+            return replace(tabulate(rows, self._expected), warnings=warnings)
+        if file.suffix in PARQUET:
+            return frames.read_parquet(file.label, io.BytesIO(data), self._expected.max_rows)
+        try:
+            lines = decoding.decode(data, self._source.encoding)
+            table = self._text(file, lines, before)
+        except UnicodeError:
+            raise decoding.not_text(file.label, self._source.encoding) from None
+        if self._source.encoding is None and not lines.encoding.startswith("utf"):
+            self._guessed.append((table, lines.encoding))
+        return table
+
+    def _text(self, file: File, lines: io.TextIOWrapper, bytes_before: int) -> Table:
+        if file.suffix in JSON_LINES:
+            return read_json_lines(file.label, lines)
+
+        stream = cast(io.BytesIO, lines.buffer)
+
+        def batches() -> Iterator[list[PlacedRow]]:
+            for batch in in_batches(read_delimited(file.label, lines, self._expected.names)):
+                yield batch
+                self._progress("Reading", bytes_before + stream.tell(), self._tally.size)
+
+        return tabulate(TextRows(file.label, "line", batches()), self._expected)
+
+    def _named(self, file: File, table: Table) -> Table:
+        if self._source.named_after is None:
+            return table
+        name = file.path.stem if self._source.named_after == "file" else file.path.parent.name
+        column = Column.of(NAMED_AFTER, [name], np.zeros(len(table), dtype=np.int32))
+        return replace(table, columns=[*table.columns, column])

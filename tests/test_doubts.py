@@ -1,0 +1,93 @@
+"""Messages suggest only what is safe to follow, and numbers that are no forecasts are doubted."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from seasons import wide_season
+
+import truecast as tc
+
+SEASON = wide_season(["a", "b", "c"], 40)
+HAPPENED = (SEASON["outcome"] == "yes").astype(int)
+IN_PERCENT = SEASON.assign(**(SEASON[["a", "b", "c"]] * 100).round())
+AS_ODDS = SEASON.assign(**(1 / SEASON[["a", "b", "c"]].clip(0.05, 0.95)).round(2))
+GOALS = np.arange(40) * 7 % 5
+
+
+def with_cell(value, table=SEASON, column="b"):
+    changed = table.astype({column: object})
+    changed.loc[5, column] = value
+    return changed
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "says", "does_not_say"),
+    [
+        (IN_PERCENT, {}, "add percent=True", "missing"),
+        (with_cell(99, IN_PERCENT), {}, "add percent=True", "missing"),
+        (with_cell(70), {}, "write it with the sign", "add percent"),
+        (SEASON.assign(b=IN_PERCENT["b"]), {}, "write it with the sign", "add percent"),
+        (AS_ODDS, {}, "odds=True", "add percent"),
+        (with_cell(99), {}, "missing=['99']", "percent"),
+        (with_cell(-0.01), {}, "missing=['-0.01']", "ignore"),
+        (with_cell("60-70%"), {}, "Retype '60-70%'", "missing"),
+        (with_cell("#REF!"), {}, "Mend or recalculate", "missing"),
+        (with_cell("5/2", AS_ODDS), {"odds": True}, "convert them all", "missing"),
+        (with_cell("+150", AS_ODDS), {"odds": True}, "convert them all", "missing"),
+        (with_cell(0.4, AS_ODDS), {"odds": True}, "0.4 is below 1", "percent"),
+        (with_cell("Total", with_cell(19), "event"), {}, "sums up the others", "percent"),
+        (SEASON.assign(outcome=HAPPENED + 1), {}, "reads 1 as yes", "percent"),
+        (SEASON.assign(outcome=range(40)), {}, "Name one that does", "yes="),
+        (with_cell("2024-01-32", column="locks_at"), {}, "not a date", "missing"),
+        (with_cell("TBC", column="locks_at"), {}, "missing='TBC'", "drop_event"),
+        (SEASON.assign(event="e"), {"ignore": "locks_at"}, "give `event` both", "repeats"),
+    ],
+)
+def test_only_fitting_remedies_are_offered(table, options, says, does_not_say):
+    with pytest.raises(tc.InputError) as refusal:
+        tc.backtest(table, **options)
+    assert says in str(refusal.value) and does_not_say not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "finding"),
+    [
+        (SEASON.assign(lost=1 - HAPPENED), {}, "'lost' is the opposite of the outcome"),
+        (SEASON.assign(not_c=1 - SEASON["c"]).iloc[:, [0, 1, 2, 6, 3, 4, 5]], {}, "add up to"),
+        (SEASON.assign(outcome=1 - HAPPENED), {}, "far worse than"),
+        (SEASON.assign(outcome=HAPPENED + 1), {"yes": 2}, "Every outcome was read as yes"),
+        (IN_PERCENT.assign(goals=GOALS), {"percent": True}, "no forecast by 'goals' is above 4%"),
+        (IN_PERCENT.assign(a=SEASON["a"]), {"percent": True}, "no forecast by 'a' is above 1%"),
+        (IN_PERCENT.assign(round=range(1, 41)), {"percent": True}, "'round' counts upwards"),
+        (AS_ODDS.assign(shots=GOALS + 1), {"odds": True}, "'shots' holds only whole numbers"),
+    ],
+)
+def test_a_doubt_is_a_warning_and_stands_beside_the_advice(table, options, finding):
+    result = tc.backtest(table, learner="wsu", **options)
+    assert finding in result.advice.text and finding in " ".join(result.warnings)
+    assert finding in tc.forecast(table, **options)._repr_html_().replace("&#39;", "'")
+
+
+@pytest.mark.parametrize(
+    ("table", "options"),
+    [
+        (SEASON, {}),
+        (IN_PERCENT, {"percent": True}),
+        (SEASON.assign(**SEASON[["a", "b", "c"]].round()), {}),
+        (SEASON.assign(even=0.5), {"keep": ["a", "even"]}),
+    ],
+)
+def test_an_ordinary_table_draws_none(table, options):
+    assert tc.backtest(table, learner="wsu", **options).warnings == []
+
+
+def test_real_revisions_with_ids_and_notes_draw_none():
+    rows = [("e", who, 0.1 * time, time, f"{who}{time}") for who in "ab" for time in (6, 7)]
+    table = pd.DataFrame(rows, columns=["event", "forecaster", "probability", "submitted_at", "id"])
+    assert tc.backtest(table.assign(outcome=1, locks_at=9), learner="wsu").warnings == []
+
+
+def test_a_long_table_read_as_wide_is_pointed_out():
+    table = pd.DataFrame({"user": list("abab"), "p": [0.1, 0.2, 0.7, 0.6], "outcome": [0, 0, 1, 1]})
+    result = tc.backtest(table.assign(confidence=[0.3, 0.5, 0.4, 0.9]), learner="wsu")
+    assert "'user' may name forecasters" in result.warnings[0]
