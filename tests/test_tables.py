@@ -115,6 +115,9 @@ def test_short_files_keep_their_names(read, name):
         "<b>Zoë</b>",
         "Zo&euml;",
         "Zoë_x000D_",
+        "**Zoë**",
+        "Zoë\tmore",
+        '"Zoë\nmore"',
     ],
 )
 def test_a_slip_in_a_name_makes_no_new_forecaster(read, slip):

@@ -25,6 +25,7 @@ _MARKUP = re.compile(
     r"|</?(?:[abipsu]|br|em|strong|span|div|font|su[bp]|code|mark|small|h\d|li|t[dh])\b[^<>]*>",
     re.IGNORECASE,
 )
+_EMPHASISED = re.compile(r"^(\*\*?|__?|`)(.+)\1$")
 
 
 def likeness(name: str) -> str:
@@ -35,7 +36,7 @@ def likeness(name: str) -> str:
 
 
 def _without_markup(name: str) -> str:
-    return html.unescape(_MARKUP.sub("", name))
+    return _EMPHASISED.sub(r"\2", html.unescape(_MARKUP.sub("", name)))
 
 
 def number_names(
@@ -46,10 +47,7 @@ def number_names(
     The order is alphabetical, so that nothing depends on the order of rows.
     """
     spellings = {text: unicodedata.normalize("NFC", from_spreadsheet(text)) for text in texts}
-    alike = defaultdict(set)
-    for name in spellings.values():
-        alike[name if policy == "separate" else likeness(name)].add(name)
-    twins = [sorted(group, key=_plainest) for group in alike.values() if len(group) > 1]
+    twins = [] if policy == "separate" else _twins(set(spellings.values()))
     if twins and policy is None:
         written = {name: text for text, name in spellings.items()}
         raise _doubt(twins, lambda name: locate(written[name]))
@@ -57,6 +55,17 @@ def number_names(
     names = sorted({chosen.get(name, name) for name in spellings.values()})
     positions = {name: position for position, name in enumerate(names)}
     return names, {text: positions[chosen.get(name, name)] for text, name in spellings.items()}
+
+
+def _twins(names: set[str]) -> list[list[str]]:
+    """The groups that may each be one name, with the plainest spelling first."""
+    keys = {name: likeness(name) for name in names}
+    known, alike = set(keys.values()), defaultdict(list)
+    for name, key in keys.items():
+        # A pasted name may bring the next cell or line with it.
+        start = key if name.isprintable() else likeness(re.split(r"[\t\r\n]", name)[0])
+        alike[start if start in known else key].append(name)
+    return sorted(sorted(group, key=_plainest) for group in alike.values() if len(group) > 1)
 
 
 def _plainest(name: str) -> tuple[bool, str]:
