@@ -40,7 +40,7 @@ def with_cell(value, table=SEASON, column="b"):
         (SEASON.assign(outcome=range(40)), {}, "Name one that does", "yes="),
         (with_cell("2024-01-32", column="locks_at"), {}, "not a date", "missing"),
         (with_cell("TBC", column="locks_at"), {}, "missing='TBC'", "drop_event"),
-        (SEASON.assign(event="e"), {"ignore": "locks_at"}, "give `event` both", "repeats"),
+        (SEASON.assign(event="e"), {"ignore": "locks_at"}, "give each with `event`", "repeats"),
     ],
 )
 def test_only_fitting_remedies_are_offered(table, options, says, does_not_say):
@@ -91,3 +91,45 @@ def test_a_long_table_read_as_wide_is_pointed_out():
     table = pd.DataFrame({"user": list("abab"), "p": [0.1, 0.2, 0.7, 0.6], "outcome": [0, 0, 1, 1]})
     result = tc.backtest(table.assign(confidence=[0.3, 0.5, 0.4, 0.9]), learner="wsu")
     assert "'user' may name forecasters" in result.warnings[0]
+
+
+LONG = SEASON.melt(
+    ["event", "outcome", "locks_at"], var_name="forecaster", value_name="probability"
+)
+FORM = pd.DataFrame({"forecaster": ["a", "b", "c", "outcome"], "Q1": [70, 20, 40, 1]})
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "warning"),
+    [
+        (LONG, {"withdrawn": "x"}, "took nothing back"),
+        (LONG.assign(Withdrawn=LONG.index < 2), {}, "where='Withdrawn=VALUE'"),
+        (
+            LONG.assign(submitted_at="2020-01-01", withdrawn_at=["1970-01-01", *[""] * 119]),
+            {},
+            "means never",
+        ),
+        (with_cell(0.3, IN_PERCENT), {"percent": True}, "0.3 was read as 0.3%"),
+        (FORM.assign(ID=[1, 2, 3, None]), {"by_person": True, "percent": True}, "ignore='ID'"),
+    ],
+)
+def test_what_may_have_been_missed_draws_a_warning(table, options, warning):
+    assert warning in " ".join(tc.backtest(table, learner="wsu", **options).warnings)
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "says"),
+    [
+        (LONG, {"outcomes": SEASON.rename(columns={"event": "id"})}, "rename one"),
+        (LONG.assign(withdrawn_at=False), {}, "Name one that holds times"),
+        (FORM[:3], {"by_person": True, "outcomes": FORM[3:]}, "a column for each question"),
+        (
+            FORM.replace({"c": "Closes", 40: "2024-01-01"}),
+            {"by_person": True, "percent": True},
+            "locks_at='Closes'",
+        ),
+    ],
+)
+def test_a_refusal_says_what_would_work(table, options, says):
+    with pytest.raises(tc.InputError, match=says):
+        tc.backtest(table, **options)

@@ -192,3 +192,58 @@ def test_a_withdrawal_counts_only_before_the_lock_on_open_events_too():
     )
     assert backtest(table).forecasts["mean"].tolist() == pytest.approx([0.4])
     assert tc.forecast(table).open[["event", "mean"]].to_numpy().tolist() == [["f", 0.3]]
+
+
+ENDING = "event,forecaster,probability,submitted_at,withdrawn_at,locks_at,outcome\n"
+
+
+@pytest.mark.parametrize(("ends", "mean"), [("2020-02-01", 0.1), ("2250-01-01", 0.5)])
+def test_a_withdrawal_that_is_only_planned_leaves_an_open_forecast_standing(ends, mean):
+    table = frame(f"{ENDING}q,a,0.9,2020-01-01,{ends},2251-01-01,\nq,b,0.1,2020-01-01,,,\n")
+    result = tc.forecast(table)
+    assert result.open["mean"].tolist() == pytest.approx([mean])
+    assert ("taken back: 1" in " ".join(result.warnings)) == (mean == 0.1)
+
+
+def test_overlapping_exports_agree_on_a_withdrawal_in_either_order():
+    table = frame(f"{ENDING}q,a,0.8,1,5,9,1\nq,a,0.8,1,,9,1\nq,b,0.3,1,,9,1\n")
+    assert (
+        backtest(table).dropped == backtest(table[::-1]).dropped == {"withdrawn": 1, "duplicate": 1}
+    )
+
+
+@pytest.mark.parametrize(("repeats", "mean"), [("first", 0.8), ("last", 0.3)])
+def test_repeats_go_by_position_when_one_row_has_no_time(repeats, mean):
+    table = frame(f"{ENDING}q,a,0.8,1,,9,1\nq,a,0.3,,,9,1\n")
+    assert backtest(table, repeats=repeats).forecasts["mean"].tolist() == [mean]
+
+
+def test_a_zero_for_absent_odds_is_still_the_outcome_no():
+    table = frame("a,b,outcome\n0,2,1\n4,4,0\n")
+    result = backtest(table, odds=True, missing=0).forecasts
+    assert result[["mean", "outcome"]].to_numpy().tolist() == [[0.5, 1], [0.25, 0]]
+    assert backtest(table, odds=True, missing=0, no=2).dropped == {"unresolved_event": 2}
+
+
+def test_the_outcomes_may_be_in_an_entrants_workbook_or_in_the_archive(tmp_path):
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        archive.writestr("key.csv", KEY.to_csv(index=False))
+        for name, own in SAID.groupby("forecaster"):
+            picks = own.drop(columns="forecaster")
+            archive.writestr(f"{name}\\picks.csv", picks.to_csv(index=False))
+            with pd.ExcelWriter(tmp_path / f"{name}.xlsx") as book:
+                picks.to_excel(book, sheet_name="picks", index=False)
+                KEY.astype(str).to_excel(book, sheet_name="key", index=False)
+    sheets = {"sheet": "picks", "outcomes": tmp_path / "f000.xlsx", "outcomes_sheet": "key"}
+    assert figures(tmp_path / "*.xlsx", forecaster_from="file", **sheets) == EXPECTED
+    key = tmp_path / "all.zip" / "key.csv"
+    assert figures(tmp_path / "all.zip", forecaster_from="folder", outcomes=key) == EXPECTED
+
+
+def test_files_that_may_have_been_taken_for_one_are_pointed_out(tmp_path):
+    for day, name in enumerate(["ivy", "jon"]):
+        save(frame(f"submitted_at,Q1\n{day},0.{day + 1}\n"), tmp_path / name / "entry.csv")
+    key = frame("event,outcome\nQ1,1\n")
+    result = backtest(tmp_path, by_person=True, forecaster_from="file", outcomes=key)
+    assert "forecaster_from='folder'" in " ".join(result.warnings)
+    assert "replaced by one in another file: 1" in result.advice.text

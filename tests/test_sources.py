@@ -28,6 +28,17 @@ def test_percentages_formulas_merges_and_errors_in_each_kind_of_workbook(ending)
         tc.backtest(path, sheet="broken")
 
 
+def test_a_hidden_sheet_and_a_merged_heading_are_not_data(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (HEADER.strip().split(","), [1], ["e", 0.1, 0.3, 0]):
+        book.active.append(row)
+    book.active.merge_cells("A2:D2")
+    lists = book.create_sheet("lists")
+    lists["A1"], lists.sheet_state = "yes", "veryHidden"
+    book.save(tmp_path / "t.xlsx")
+    assert means(tmp_path / "t.xlsx").tolist() == [[pytest.approx(0.2), 0]]
+
+
 def test_a_far_cell_that_holds_something_is_refused_by_its_place(tmp_path):
     book = openpyxl.Workbook()
     for row in (["a", "b", "outcome"], [0.1, 0.2, 1]):

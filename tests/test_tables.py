@@ -82,6 +82,12 @@ VARIANTS = {
     "offsets with names": dated(
         "2024-03-14 05:30 +0530 (IST)", "1 Apr 2024 7:00 PM -0500", "2024-01-05 UTC+0"
     ),
+    "zones after offsets": dated(
+        "2024-03-14 00:00:00 +0000 UTC", "2024-04-01 19:00 (EST)", "2024-01-05 08:00 HKT"
+    ),
+    "clocks without colons": dated(
+        "14.03.2024 01.02.00 +01:02", "2 Apr 2024 5.30 UTC+5:30", "2024-01-05T03-00-00+03:00"
+    ),
     "outcomes as percentages": swapped((",1,", ",100%,"), (",0,", ",0%,")),
     "unix time": dated("1710374400", "1712016000", "1704412800"),
 }
@@ -138,7 +144,8 @@ def test_a_short_year_has_one_century_however_the_date_is_written(read, year, fu
 
 
 @pytest.mark.parametrize(
-    "zone", ["CST", "CET+1", "EST -5 EST", "UTC+5.5", "UTC +2 h", "UTC+25", "+01:00 UTC+2"]
+    "zone",
+    ["CST", "CET+1", "EST -5 EST", "UTC+5.5", "UTC +2 h", "UTC+25", "-20:00", "+01:00 UTC+2"],
 )
 def test_a_zone_in_doubt_is_refused(read, zone):
     with pytest.raises(tc.InputError, match="not a date"):
@@ -276,6 +283,7 @@ def test_doubt_names_the_place_and_the_option_that_settles_it(read, text, place,
         (dated("2024-03-14", "2024-02-30", "2024-01-05"), "not a date"),
         (dated("March 2024", "April 2024", "May 2024"), "not a date"),
         (swapped(("x,NA", "x,")), "blank"),
+        (swapped(("x,NA", "#REF!,NA")), "error, not a name"),
         (dated("26/03/14", "26/04/02", "26/01/05"), "may start with the year"),
         ("a,b,outcome\n80%,0.5,1\n1,0.5,0\n", "1% or 100%"),
         (swapped(("x,NA", "x\u200b,NA")), "similar_names='merge'"),

@@ -21,9 +21,7 @@ from truecast.cli.shared import (
 
 @reading_flags
 def backtest(
-    table: Annotated[
-        list[Path] | None, typer.Argument(metavar="[FILE]...", help=TABLE_FORMATS)
-    ] = None,
+    table: Annotated[list[Path] | None, typer.Argument(metavar="FILE", help=TABLE_FORMATS)] = None,
     example: Annotated[bool, typer.Option("--example", help="Use a simulated season.")] = False,
     report: ReportPage = None,
     leaderboard_out: Annotated[Path | None, option("FILE", "Save the leaderboard as CSV.")] = None,

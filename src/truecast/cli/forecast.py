@@ -18,7 +18,7 @@ from truecast.cli.shared import (
 
 @reading_flags
 def forecast(
-    table: Annotated[list[Path], typer.Argument(metavar="FILE...", help=TABLE_FORMATS)],
+    table: Annotated[list[Path], typer.Argument(metavar="FILE", help=TABLE_FORMATS)],
     out: Annotated[Path | None, option("FILE", "Save the forecasts as CSV.")] = None,
     excel: Excel = False,
     learner: Annotated[str, option("RULE", "The credit blend, as wsu or wsu:eta=0.1.")] = "wsu",

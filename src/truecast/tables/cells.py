@@ -50,6 +50,9 @@ class CellReader:
     def is_missing(self, text: str) -> bool:
         return text in self._missing
 
+    def takes_back(self, text: str) -> bool:
+        return text in self._withdrawn
+
     def filled(self, column: Column) -> list[str]:
         """The column's texts that mark neither an absence nor a withdrawal."""
         return [x for x in column.texts if x not in self._missing and x not in self._withdrawn]
@@ -71,6 +74,10 @@ class CellReader:
         for outcome, spellings in self._outcomes.items():
             if text in spellings:
                 return outcome
+        # A 0 that marks absent odds still means no, unless no has been given another spelling.
+        usual = question.outcome_named(text.casefold())
+        if usual and not self._outcomes[usual].words:
+            return usual
         if text in self._missing or text.casefold() in _UNRESOLVED:
             return None
         if text.endswith("%") and (number := written_number(text)):

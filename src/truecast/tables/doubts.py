@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from truecast.core.option_names import named
-from truecast.core.text import listed
+from truecast.core.text import listed, plain_number
 from truecast.tables.cells import CellReader
 from truecast.tables.layout import Roles
 from truecast.tables.options import ReadingOptions
@@ -29,8 +29,11 @@ def find_doubts(record: Record, roles: Roles, options: ReadingOptions) -> list[D
         if not options.get("keep"):
             doubts += _not_forecasts(columns, cells)
         doubts += _options_side_by_side(columns, cells)
+    if roles.shape == "form":
+        doubts += _response_numbers(roles.reports, cells)
     if len(record.events):
-        doubts += _too_low(record, roles) if cells.percent else ()
+        if cells.percent:
+            doubts += list(_too_low(record, roles)) or _fractions(roles, cells)
         doubts += _one_sided(record) if options.get("yes") or options.get("no") else ()
         doubts += _worse_than_even(record, cells)
     return doubts
@@ -53,9 +56,9 @@ def _outcome_copies(record: Record, roles: Roles) -> Iterator[Doubt]:
         copies = np.flatnonzero(always & enough & (said_yes > 0) & (said_yes < answered))
         if names := [record.forecasters[author] for author in copies]:
             remedy = _if_none(names) if roles.shape == "wide" else "If so, delete those rows."
-            each = "each of " if len(names) > 1 else ""
+            each = "Each of " if len(names) > 1 else ""
             finding = (
-                f"In the table, {each}{listed(names)} {relation} the outcome on every event, so "
+                f"{each}{listed(names)} {relation} the outcome on every event, so "
                 "it may be a copy of the result."
             )
             yield Doubt(finding, remedy, names)
@@ -79,11 +82,38 @@ def _pattern(column: Column, cells: CellReader) -> str | None:
         return "never changes"
     if numbers and set(numbers) <= {0, 1}:
         return _BINARY
-    if len(numbers) > _A_FEW and (np.diff(numbers) == 1).all():
+    if _counts_upwards(numbers):
         return "counts upwards"
     if cells.odds and is_long_enough and all(number.is_integer() for number in numbers):
         return "holds only whole numbers"
     return None
+
+
+def _counts_upwards(numbers: list[float]) -> bool:
+    return len(numbers) >= _A_FEW and bool((np.diff(numbers) == 1).all())
+
+
+def _response_numbers(questions: Sequence[Column], cells: CellReader) -> Iterator[Doubt]:
+    for column in questions:
+        if _counts_upwards(cells.numbers(column)):
+            yield Doubt(
+                f"Column {listed([column.name])} counts upwards, but was read as a question.",
+                f"If it is none, use {named('ignore', column.name)}.",
+            )
+
+
+def _fractions(roles: Roles, cells: CellReader) -> Iterator[Doubt]:
+    """The first bare number below 1 among percentages."""
+    for column in roles.reports:
+        for text in cells.filled(column):
+            if 0 < float(plain_number(text) or 0) < 1:
+                place = roles.table.cell_label(column.first_row(text), column)
+                yield Doubt(
+                    f"{place}: {text} was read as {text}%, like any other number below 1.",
+                    "If it is out of 1, write it as a percentage.",
+                    beside_advice=False,
+                )
+                return
 
 
 def _options_side_by_side(columns: Sequence[Column], cells: CellReader) -> Iterator[Doubt]:

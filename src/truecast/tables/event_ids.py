@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from truecast.core.arrays import Ints
-from truecast.core.option_names import named
 from truecast.core.text import listed, quoted
 from truecast.tables.names import JOINER, likeness
 from truecast.tables.options import NamePolicy
@@ -63,11 +62,10 @@ def spread(
     added = [column.take(np.arange(len(rows))) for column in added]
     warning = (
         f"The outcomes have no column {listed([column.name for column in lacking], last='or')}, "
-        "so events that differ only there share an outcome. If they should not, add it, under the "
-        f"name that {named('event')} gives."
+        f"so they were joined on {listed(list(theirs))} alone. If it is there under another name, "
+        "rename it."
     )
-    warnings = [warning] if len(rows) > len(outcomes) else []
-    return replace(repeated, columns=[*repeated.columns, *added]), warnings
+    return replace(repeated, columns=[*repeated.columns, *added]), [warning]
 
 
 def _id(parts: list[str]) -> str:

@@ -75,7 +75,7 @@ class TableEvents:
     def listed_in(self, table: Table) -> NDArray[np.bool_]:
         return np.bincount(self.of_row[table], minlength=len(self.names)) > 0
 
-    def check_join(self, forecast_events: Ints) -> None:
+    def check_join(self, forecast_events: Ints, outcomes: Ints, *, is_part: bool) -> None:
         """Compares the events that were forecast with those in a second table of outcomes."""
         table = self._roles.outcomes
         if table is None:
@@ -88,10 +88,18 @@ class TableEvents:
                 f"no event in {self._table.source}, such as {self.names[asked[0]]!r}, is in "
                 f"{table.source}, whose events are like {self.names[known[0]]!r}. "
                 f"Ids are compared as text: write them alike, or check {named('event')}"
+                + (
+                    f". Or the rows that {named('where')} left have no event in common"
+                    if is_part
+                    else ""
+                )
             )
         for events, problem in (
-            (unlisted, "Events with forecasts but no row among the outcomes"),
-            (unasked, "Events among the outcomes that nobody forecast"),
+            (
+                unlisted[outcomes[unlisted] == NOT_GIVEN],
+                "Events with forecasts but no row among the outcomes",
+            ),
+            (unasked[:0] if is_part else unasked, "Events among the outcomes that nobody forecast"),
         ):
             if len(events):
                 example = self.names[events[0]]
@@ -170,10 +178,10 @@ class TableEvents:
     def _to_settle(self, role: str, table: Table, clashing: Ints) -> str:
         """Many clashes are seldom slips."""
         names = [self.names[event] for event in clashing]
-        remedies = [f"So do {listed(names[1:], 5)}"] if len(names) > 1 else []
+        remedies = [f"The same goes for {listed(names[1:], 5)}"] if len(names) > 1 else []
         if self._roles.shape != "form":
             remedies.append(
-                f"If it takes another column to tell events apart, give {named('event')} both"
+                f"If it takes several columns to name an event, give each with {named('event')}"
             )
         if role != "outcome" and table is self._roles.table:
             remedies.append(f"If these say when forecasts were made, use {named('submitted_at')}")

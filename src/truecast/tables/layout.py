@@ -88,6 +88,12 @@ class _Layout:
             spare = [column for _, column in unused]
             note = misread_warnings.no_outcomes(spare, reports, self._cells, is_form=bool(is_form))
             self._notes.insert(0, note)
+        if self._options.get("forecaster_from") and self._table.find("forecaster") in claims.free(
+            self._table
+        ):
+            self._notes.append(
+                f"Column 'forecaster' was not used, since {named('forecaster_from')} names them."
+            )
         read = [warning for table in self._tables for warning in table.warnings]
         notes = list(dict.fromkeys([*self._notes, *read, *claims.warnings]))
         return Roles(self._table, self._outcomes, shape, columns, reports, unused, notes)

@@ -76,8 +76,12 @@ def load(source: Any, options: ReadingOptions, progress: Progress) -> Loaded:
             outcomes = outcomes.take(rows)
     if (kept := texts(options.get("keep"))) and (people := table.find(forecaster_name(options))):
         wanted &= _required_rows(table, people, kept, "keep")
+        if options.get("similar_names") == "separate":
+            wanted &= people.rows_where(set(kept).__contains__)
     if not wanted.any():
-        raise InputError(f"no row of {table.source} meets every condition of {named('where')}")
+        raise InputError(
+            f"no row of {table.source} meets all of {named('where')} and {named('keep')}"
+        )
     filtered = len(table) - int(wanted.sum())
     return Loaded(
         table.take(wanted) if filtered else table, outcomes, answers, filtered, only_listed
@@ -96,12 +100,13 @@ def _open(source: Any, options: ReadingOptions, progress: Progress) -> tuple[Tab
         max_rows=None if is_filtered else limits.MAX_FORECASTS,
     )
     second, sheet = options.get("outcomes"), options.get("outcomes_sheet")
+    shares_a_file = sheet and options.get("sheet") not in (None, sheet)
     first = Source(
         source,
         Sheet(options.get("sheet")),
         options.get("encoding"),
         options.get("forecaster_from"),
-        but=files_on_disk(second),
+        but=[] if shares_a_file else files_on_disk(second),
     )
     table = open_table(first, expected, progress)
     if second is None and sheet is None:

@@ -25,6 +25,7 @@ _MARKUP = re.compile(
     r"|</?(?:[abipsu]|br|em|strong|span|div|font|su[bp]|code|mark|small|h\d|li|t[dh])\b[^<>]*>",
     re.IGNORECASE,
 )
+_ERRORS = {"#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
 _EMPHASISED = re.compile(r"^(\*\*?|__?|`)(.+)\1$")
 
 
@@ -89,6 +90,11 @@ def number_rows(
     located: Sequence[Located], policy: NamePolicy | None
 ) -> tuple[list[str], dict[Table, Ints]]:
     """The names in a role's columns, and for each table, every row's number."""
+
+    for table, column in located:
+        if errors := _ERRORS.intersection(column.texts):
+            problem = f"{min(errors)!r} is a spreadsheet's error, not a name. Mend it there"
+            table.refuse_text(min(errors), column, problem)
 
     def locate(text: str) -> str:
         table, column = next(each for each in located if text in each.column.texts)

@@ -26,9 +26,8 @@ from truecast.tables.options import EVENT_TIMES, FORECAST_TIMES, ReadingOptions
 from truecast.tables.record import DROP_REASONS, Doubt, Record
 from truecast.tables.revisions import Revisions
 from truecast.tables.table import Column, Table
-from truecast.tables.times import NO_TIME, TimeReader
-
-_NEVER = np.iinfo(np.int64).max
+from truecast.tables.times import NEVER, NO_TIME, TimeReader
+from truecast.tables.withdrawals import RowTimes, withdrawal_warnings
 
 
 def read_record(
@@ -53,6 +52,7 @@ class _Reader:
     def __init__(self, loaded: Loaded, options: ReadingOptions, forecasting: bool) -> None:
         self.roles = assign_roles(loaded, options, needs_outcomes=not forecasting)
         self.options, self.table, self.only_listed = options, loaded.table, loaded.only_listed
+        self.is_part = bool(loaded.filtered or loaded.only_listed)
         self.question, self.cells, self.forecasting = YES_NO, CellReader(options), forecasting
         self.warnings = list(self.roles.notes)
         self.doubts: list[Doubt] = []
@@ -71,8 +71,9 @@ class _Reader:
         forecasts = self._drop(forecasts, is_open, "unresolved_event")
 
         locks, resolutions = self.events.calendar(np.unique(forecasts.events))
-        submitted = self._row_times("submitted_at")
-        revisions = Revisions(self.roles, self.options, submitted, self.events.names, names)
+        times = RowTimes(*map(self._row_times, FORECAST_TIMES))
+        self.warnings += withdrawal_warnings(self.roles, self.options, self.cells, times)
+        revisions = Revisions(self.roles, self.options, times, self.events.names, names)
         forecasts = self._standing(forecasts, blanks, revisions, locks)
         waiting = self._standing_on_open(waiting, blanks, revisions)
         dropped = {reason: self.dropped[reason] for reason in DROP_REASONS if self.dropped[reason]}
@@ -83,8 +84,8 @@ class _Reader:
         event_ranks = np.empty(len(self.events.names), dtype=np.int64)
         event_ranks[events] = np.arange(len(events))
         # Those who answered only open events join after the rest, and those with no forecast never.
-        first_locks = np.full(len(names), _NEVER)
-        first_locks[waiting.authors] = _NEVER - 1
+        first_locks = np.full(len(names), NEVER)
+        first_locks[waiting.authors] = NEVER - 1
         np.minimum.at(first_locks, forecasts.authors, locks[forecasts.events])
         joining = np.argsort(first_locks, kind="stable")
         numbers = np.argsort(joining)
@@ -136,9 +137,9 @@ class _Reader:
     def _on_wanted_events(self, forecasts: Forecasts, outcomes: Ints) -> Forecasts:
         if self.only_listed and self.roles.outcomes:
             unlisted = ~self.events.listed_in(self.roles.outcomes)[forecasts.events]
-            if not unlisted.all():  # Then the ids do not match, which the next check says.
+            if not unlisted.all():  # The next check says what that means.
                 forecasts = self._drop(forecasts, unlisted, "filtered")
-        self.events.check_join(forecasts.events)
+        self.events.check_join(forecasts.events, outcomes, is_part=self.is_part)
         is_void = outcomes == outcome_number(self.question, VOID)
         for reason, events in (("dropped_event", self.events.excluded), ("void_event", is_void)):
             forecasts = self._drop(forecasts, events[forecasts.events], reason)
@@ -176,9 +177,9 @@ class _Reader:
         self, forecasts: Forecasts, blanks: Forecasts, revisions: Revisions, locks: Ints
     ) -> Forecasts:
         """Each forecaster's last word at the lock."""
-        submitted = revisions.submitted
+        times, submitted = revisions.times, revisions.times.submitted
         if not self.has_locks:
-            locks = np.full(len(locks), _NEVER)
+            locks = np.full(len(locks), NEVER)
         forecasts = self._drop(
             forecasts, submitted[forecasts.rows] > locks[forecasts.events], "after_lock"
         )
@@ -188,7 +189,15 @@ class _Reader:
         forecasts, dropped, doubts = revisions.latest(forecasts)
         self.dropped.update(dropped)
         self.doubts += doubts
-        forecasts = self._drop(forecasts, self._withdrawn(forecasts, locks), "withdrawn")
+        withdrawn = times.withdrawn_before(
+            forecasts, locks if self.has_locks else np.minimum(locks, times.now())
+        )
+        if withdrawn.any() and not self.has_locks:
+            self.warnings.append(
+                "With no lock times, a forecast that ended only after its event closed counts as "
+                "taken back too."
+            )
+        forecasts = self._drop(forecasts, withdrawn, "withdrawn")
         in_time = blanks.take(submitted[blanks.rows] <= locks[blanks.events])
         self.warnings += revisions.overtaken(forecasts, in_time)
         return forecasts
@@ -198,29 +207,29 @@ class _Reader:
     ) -> Forecasts:
         """A doubt about an open event does not stop a backtest, which does not score it."""
         try:
-            waiting, _, doubts = revisions.latest(waiting)
+            waiting, dropped, doubts = revisions.latest(waiting)
         except InputError as doubt:
             if self.forecasting:
                 raise
             self.warnings.append(f"The open events get no forecast. {doubt}.")
             return waiting.take(np.zeros(0, dtype=np.int64))
-        if len(waiting.rows) and self.roles.columns["withdrawn_at"]:
-            locks = np.full(len(self.events.names), _NEVER)
-            if self.roles.columns["locks_at"]:
-                planned = self.events.planned_locks()
-                locks = np.where(planned == NOT_GIVEN, locks, planned)
-            waiting = waiting.take(~self._withdrawn(waiting, locks))
+        locks = np.full(len(self.events.names), revisions.times.now())
+        if len(waiting.rows) and self.roles.columns["locks_at"]:
+            planned = self.events.planned_locks()
+            locks = np.where(planned == NOT_GIVEN, locks, np.minimum(planned, locks))
+        withdrawn = revisions.times.withdrawn_before(waiting, locks)
+        waiting = waiting.take(~withdrawn)
         if self.forecasting:
             self.doubts += doubts
+            if taken_back := withdrawn.sum() + dropped.get("withdrawn", 0):
+                self.warnings.append(
+                    f"Forecasts on open events that were taken back: {taken_back:,}."
+                )
             self.warnings += revisions.overtaken(waiting, blanks)
-            self.warnings += open_warnings(waiting, self.events, self.roles, revisions.submitted)
+            self.warnings += open_warnings(
+                waiting, self.events, self.roles, revisions.times.submitted
+            )
         return waiting
-
-    def _withdrawn(self, forecasts: Forecasts, locks: Ints) -> NDArray[np.bool_]:
-        """Strictly before the lock, since a platform may end every forecast at the lock itself."""
-        times = self._row_times("withdrawn_at")[forecasts.rows]
-        withdrawn: NDArray[np.bool_] = (times != NO_TIME) & (times < locks[forecasts.events])
-        return withdrawn
 
     def _in_order(
         self, forecasts: Forecasts, locks: Ints, resolutions: Ints, outcomes: Ints

@@ -12,11 +12,13 @@ from truecast.core.option_names import named
 from truecast.core.text import listed, plain_number, quoted
 from truecast.questions.probabilities import written_number
 from truecast.questions.question import Question
+from truecast.questions.yes_no import YES_NO
 from truecast.tables import shape_hints
 from truecast.tables.cells import CellReader
 from truecast.tables.layout import Roles
 from truecast.tables.misread_warnings import is_summary
 from truecast.tables.table import Column, Table
+from truecast.tables.times import looks_like_dates
 
 #: More unknown outcomes than this are not just other ways to write yes and no.
 _SPELLINGS = 10
@@ -81,11 +83,26 @@ def unreadable_probabilities(roles: Roles, cells: CellReader) -> InputError:
     if any(is_summary(each.text(row)) for each in table.columns):
         sentences.append("If that row sums up the others, delete it")
         return InputError(". ".join(sentences))
+    if remedy := _on_row_of_answers(roles, row, text):
+        return InputError(". ".join([*sentences, remedy]))
     stray, scale = _on_stray_columns(roles, faults), _on_scale(roles.reports, faults, cells)
     # The likelier remedy comes first.
     sentences += [*scale, *stray] if len(faults) == len(roles.reports) else [*stray, *scale]
     sentences += _on_markers(faults, cells)
+    if len(sentences) == 1:
+        sentences.append(f"Correct it, or if such rows hold no forecasts, use {named('where')}")
     return InputError(". ".join(sentences))
+
+
+def _on_row_of_answers(roles: Roles, row: int, text: str) -> str | None:
+    if roles.shape != "form":
+        return None
+    name = roles.columns["forecaster"][0].column.text(row) or roles.table.columns[0].text(row)
+    if looks_like_dates([text]):
+        return f"If that row says when forecasts closed, add {named('locks_at', name)}"
+    if YES_NO.outcome_named(text.casefold()) and not roles.columns["outcome"]:
+        return f"If that row says what happened, add {named('outcome', name)}"
+    return None
 
 
 def _on_stray_columns(roles: Roles, faults: dict[Column, list[str]]) -> Iterator[str]:

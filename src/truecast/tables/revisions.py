@@ -15,6 +15,7 @@ from truecast.tables.options import ReadingOptions, event_names
 from truecast.tables.record import Doubt
 from truecast.tables.table import first_true
 from truecast.tables.times import NO_TIME, looks_like_dates
+from truecast.tables.withdrawals import RowTimes
 
 
 class Latest(NamedTuple):
@@ -28,8 +29,7 @@ class Latest(NamedTuple):
 class Revisions(NamedTuple):
     roles: Roles
     options: ReadingOptions
-    #: When each row's forecast was made.
-    submitted: Ints
+    times: RowTimes
     events: Sequence[str]
     forecasters: Sequence[str]
 
@@ -37,7 +37,9 @@ class Revisions(NamedTuple):
         if not len(forecasts.rows):
             return Latest(forecasts, {}, [])
         repeats = self.options.get("repeats")
-        pairs, times = self._pairs(forecasts), self.submitted[forecasts.rows]
+        pairs, times = self._pairs(forecasts), self.times.submitted[forecasts.rows]
+        if repeats:  # One row with no time leaves only position to order them all.
+            times[np.isin(pairs, pairs[times == NO_TIME])] = NO_TIME
         order = np.lexsort(
             (-forecasts.rows if repeats == "first" else forecasts.rows, times, pairs)
         )
@@ -56,8 +58,15 @@ class Revisions(NamedTuple):
         }
         dropped["superseded"] = int((real & ~is_last).sum()) - sum(dropped.values())
         earlier = np.flatnonzero(~is_last)
-        doubts = self._other_events(forecasts.rows[earlier], forecasts.rows[earlier + 1])
-        return Latest(forecasts.take(is_last & real), dropped, list(doubts))
+        replaced = forecasts.rows[earlier], forecasts.rows[earlier + 1]
+        doubts = [
+            *self._other_events(*replaced),
+            *self._other_files(*(rows[~same[earlier]] for rows in replaced)),
+        ]
+        # Of two exports of one forecast, only the later may know that it was taken back.
+        knowing = unordered & same & (self.times.withdrawn[forecasts.rows] != NO_TIME)
+        forecasts.rows[last[knowing]] = forecasts.rows[knowing]
+        return Latest(forecasts.take(is_last & real), dropped, doubts)
 
     def overtaken(self, standing: Forecasts, blanks: Forecasts) -> Iterator[str]:
         """A warning if a forecast stands although a later row of its author's is blank."""
@@ -65,7 +74,7 @@ class Revisions(NamedTuple):
             return
         pairs, blank_pairs = self._pairs(standing), self._pairs(blanks)
         at = np.minimum(np.searchsorted(pairs, blank_pairs), len(pairs) - 1)
-        times, earlier = self.submitted[blanks.rows], self.submitted[standing.rows[at]]
+        times, earlier = self.times.submitted[blanks.rows], self.times.submitted[standing.rows[at]]
         in_doubt = (pairs[at] == blank_pairs) & ((times >= earlier) | (times == NO_TIME))
         if (first := first_true(in_doubt)) is not None:
             table, row = self.roles.table, blanks.rows[first]
@@ -113,13 +122,28 @@ class Revisions(NamedTuple):
                 f"{self._if_other_events(names[0])}.",
             )
 
+    def _other_files(self, rows: Ints, next_rows: Ints) -> Iterator[Doubt]:
+        table = self.roles.table
+        if table.origins is None:
+            return
+        crossing = table.origins.codes[rows] != table.origins.codes[next_rows]
+        if (first := first_true(crossing)) is not None:
+            yield Doubt(
+                f"Forecasts that were replaced by one in another file: {crossing.sum():,}, as "
+                f"{table.place(rows[first])} by {table.place(next_rows[first])}.",
+                "If the files reuse a name for different events, give each its own.",
+                # Each week's form is apt to have its own Q1.
+                beside_advice=self.roles.shape == "form",
+            )
+
     def _tie(self, two: Forecasts, tied: Forecasts) -> InputError:
         table, (one, other) = self.roles.table, sorted(two.rows)
-        has_times = (self.submitted[two.rows] != NO_TIME).all()
+        has_times = (self.times.submitted[two.rows] != NO_TIME).all()
         why = "and their times tie" if has_times else "with no time to order them"
+        what = "two different forecasts" if two.are_real.all() else "a forecast and a withdrawal"
         return InputError(
             f"{table.row_label(one)} and {table.place(other)}: "
-            f"{quoted(self.forecasters[two.authors[0]])} has two different forecasts for event "
+            f"{quoted(self.forecasters[two.authors[0]])} has {what} for event "
             f"{quoted(self.events[two.events[0]])}, {why}. {self._to_break_a_tie(two, tied)}"
         )
 

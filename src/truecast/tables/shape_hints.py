@@ -26,12 +26,15 @@ def if_long() -> str:
 def other_shape(loaded: Loaded, options: ReadingOptions) -> str | None:
     table, people = loaded.table, _people(loaded.table, options)
     if options.get("by_person"):
-        return None
+        return _on_key(loaded)
     if _may_be_a_form(loaded, people, options):
         remedy = named("by_person", True)
         if not table.find(forecaster_name(options)):
             remedy += f" and {named('forecaster', people.name if people else None)}"
         return f"It looks like a form, with a row for each person. If it is, add {remedy}"
+    names = event_names(options)
+    if loaded.outcomes and any(map(table.find, names)) != any(map(loaded.outcomes.find, names)):
+        return "If the two tables call the event's column differently, rename one"
     if table.find(forecaster_name(options)):
         return None
     if people and len(people.texts) < len(table) and not options.get("keep"):
@@ -40,6 +43,16 @@ def other_shape(loaded: Loaded, options: ReadingOptions) -> str | None:
         return (
             f"If each file is one forecaster's, add {named('forecaster_from', 'file')}; if each "
             f"folder, {named('forecaster_from', 'folder')}"
+        )
+    return None
+
+
+def _on_key(loaded: Loaded) -> str | None:
+    key = loaded.outcomes
+    if key and 2 * sum(bool(loaded.table.find(x.name)) for x in key.columns) > len(key.columns):
+        return (
+            "The outcomes seem to have a column for each question. Turn them into a row for each, "
+            "under 'event' and 'outcome', or paste them into the form as a row called 'outcome'"
         )
     return None
 

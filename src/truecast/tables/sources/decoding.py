@@ -20,9 +20,9 @@ def decode(data: bytes, encoding: str | None) -> io.TextIOWrapper:
         guess = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
         data, encoding = guess.markup, guess.original_encoding
     try:
-        return io.TextIOWrapper(
-            io.BytesIO(data.removeprefix(codecs.BOM_UTF8)), encoding, newline=""
-        )
+        if codecs.lookup(encoding or "utf-8").name == "utf-8":
+            encoding = "utf-8-sig"
+        return io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
     except LookupError:
         raise InputError(
             f"{named('encoding', encoding)} is not a known encoding, such as utf-8, cp1250 or "
@@ -54,7 +54,7 @@ def guess_warning(guessed: list[tuple[Table, str]]) -> list[str]:
     files = listed([table.source for table, _ in guessed], 3)
     return [
         f"Text that is not UTF-8 was read as {guessed[0][1].capitalize()}, in {files}. It gave "
-        f"{listed(samples, 5)}. If that is garbled, save it as CSV in UTF-8, or name the encoding "
-        f"of all the files, such as {named('encoding', 'cp1250')}. If one name has two spellings, "
-        "the file mixes encodings, and only retyping the name will mend it."
+        f"{listed(samples, 5)}. If that is garbled, save it as CSV in UTF-8; or if every file has "
+        f"one encoding, name it, as with {named('encoding', 'cp1250')}. If one name has two "
+        "spellings, the file mixes encodings, and only retyping the name will mend it."
     ]

@@ -75,18 +75,20 @@ def files_on_disk(*sources: Any) -> list[Path]:
 def find_files(paths: Sequence[Path], archives: ExitStack, but: Sequence[Path] = ()) -> Found:
     """`but` is left out where there are others, as the outcomes are among the entrants' files."""
     on_disk, passed_over = _listed(paths)
-    unwanted = {path.resolve() for path in but}
     files: list[File] = []
-    for path in [path for path in on_disk if path.resolve() not in unwanted] or on_disk:
+    for path in on_disk:
         with reading(path):
-            if path.suffix.lower() == ".zip":
-                members, others = _members(path, archives.enter_context(zipfile.ZipFile(path)))
-                passed_over += others
+            if packed := _archive_of(path):
+                members, others = _members(packed, archives.enter_context(zipfile.ZipFile(packed)))
+                members = [each for each in members if Path(each.label).is_relative_to(path)]
+                passed_over += others if packed == path else []
             else:
                 size = path.stat().st_size
                 members = [File(str(path), _in_full(path), size, partial(path.open, "rb"))]
         files += map(_unpacked, members)
         _check_count(path, len(files))
+    if unwanted := {path.resolve() for path in but}:
+        files = [file for file in files if not _is_among(Path(file.label), unwanted)] or files
     if not files:
         where = listed([str(path) for path in paths])
         raise InputError(f"{where} holds no file with the ending of a table, such as .csv or .xlsx")
@@ -94,6 +96,16 @@ def find_files(paths: Sequence[Path], archives: ExitStack, but: Sequence[Path] =
         return Found(files, [])
     warning = f"Files passed over, as their ending is not a table's: {listed(passed_over, 5)}."
     return Found(files, [warning])
+
+
+def _archive_of(path: Path) -> Path | None:
+    """A path may lead into an archive, as entries.zip/results.csv does."""
+    archives = (each for each in (path, *path.parents) if each.suffix.lower() == ".zip")
+    return next(filter(Path.is_file, archives), None)
+
+
+def _is_among(path: Path, others: set[Path]) -> bool:
+    return not others.isdisjoint([path.resolve(), *path.resolve().parents])
 
 
 def _listed(paths: Iterable[Path]) -> tuple[list[Path], list[str]]:
@@ -135,6 +147,8 @@ def _walk(folder: Path) -> Iterator[Path]:
 def _members(path: Path, archive: zipfile.ZipFile) -> tuple[list[File], list[str]]:
     """The tables in an archive, and the files that are passed over."""
     _check_count(path, len(archive.infolist()))
+    for member in archive.infolist():  # Some Windows programs write their own separator.
+        member.filename = member.filename.replace("\\", "/")
     inside = [
         member
         for member in sorted(archive.infolist(), key=lambda each: _in_natural_order(each.filename))

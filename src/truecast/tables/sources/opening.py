@@ -1,6 +1,7 @@
 """Opens files and data frames as one `Table`, each with the reader that its kind needs."""
 
 import io
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -106,9 +107,26 @@ class _Files:
                     raise
         table = join(self._label, tables, self._expected.names)
         warnings = [*table.warnings, *decoding.guess_warning(self._guessed)]
+        warnings += self._on_names()
         if empty:
             warnings.append(f"Files with no rows: {listed(empty, 5)}.")
         return replace(table, warnings=warnings)
+
+    def _on_names(self) -> Iterator[str]:
+        paths = {file.path for file in self._files}
+        if self._source.named_after == "file":
+            uses = Counter(stem for stem, _ in {(path.stem, path.parent) for path in paths})
+            if shared := sorted(stem for stem in uses if uses[stem] > 1):
+                yield (
+                    f"Files in different folders were taken as one forecaster's, since they share "
+                    f"a name: {listed(shared, 5)}. If each folder is a forecaster's, use "
+                    f"{named('forecaster_from', 'folder')}."
+                )
+        elif self._source.named_after and len(paths) > len({path.parent for path in paths}) == 1:
+            yield (
+                "All the files are in one folder, and so were taken as one forecaster's. If each "
+                f"file is a forecaster's, use {named('forecaster_from', 'file')}."
+            )
 
     def _check_limits(self) -> None:
         limits.check_bytes(self._label, sum(file.size for file in self._files))

@@ -24,6 +24,7 @@ from truecast.tables.sources.workbooks.prepared import Cell, Prepared
 from truecast.tables.table import as_text
 
 _PREPARE = {".xlsx": xlsx.prepare, ".xlsm": xlsx.prepare, ".ods": ods.prepare, ".xls": xls.prepare}
+_VISIBLE = python_calamine.SheetVisibleEnum.Visible
 _DAMAGED = (
     python_calamine.CalamineError,
     zipfile.BadZipFile,
@@ -49,7 +50,11 @@ def read_sheet(file: File, data: bytes, wanted: Sheet) -> tuple[TextRows, list[s
         prepare = _PREPARE.get(file.suffix)
         prepared = prepare(file.label, data, wanted.name) if prepare else Prepared(data)
         book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(prepared.data))
-        names = [name for name in book.sheet_names if wanted.name in (None, name)]
+        names = [
+            sheet.name
+            for sheet in book.sheets_metadata
+            if sheet.name == wanted.name or (wanted.name is None and sheet.visible == _VISIBLE)
+        ]
         filled = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.start is not None]
     except InputError:
         raise
@@ -97,7 +102,7 @@ def _rows(sheet: Any, shown: Mapping[Cell, str]) -> Iterator[PlacedRow]:
 def _unmerged(
     rows: Iterator[PlacedRow], merged: Sequence[tuple[Cell, Cell]]
 ) -> Iterator[PlacedRow]:
-    """A merged cell belongs to every place that it covers. But words merged across are a title."""
+    """A merged cell belongs to every place that it covers. But a title is merged across too."""
     starting = defaultdict(list)
     for (top, left), (bottom, right) in merged:
         starting[top + 1].append((bottom + 1, left, right + 1))
@@ -106,7 +111,8 @@ def _unmerged(
         cells = list(row)
         for last, left, stop in starting.get(place, ()):
             covered = cells[left:stop]
-            if covered and (stop - left == 1 or _is_value(covered[0])):
+            stands_alone = not any(cells[:left]) and not any(cells[stop:])
+            if covered and (stop - left == 1 or (_is_value(covered[0]) and not stands_alone)):
                 covering.append((last, left, covered[:1] * len(covered)))
         for _, left, texts in covering:
             cells[left : left + len(texts)] = texts
