@@ -28,8 +28,10 @@ _OFFSET_FROM_UTC = re.compile(
 )
 #: dateutil would reverse the sign in CET+1, and drop the offset in UTC +2 x.
 _NAME_AND_OFFSET = re.compile(
-    r":\d\d\b.*?(?:[a-z]{3}|\b(?:UTC|GMT|Z)\s*)[+-]\d|(?:UTC|GMT)\s*[+-]", re.IGNORECASE
+    r":\d\d.*(?<![-a-z])(?:[a-z]{3,5}|Z\s*)[+-]\d\d?(?::?\d\d)?$|(?:UTC|GMT)\s*[+-]", re.IGNORECASE
 )
+_NAME_AFTER_OFFSET = re.compile(r"(:\d\d\S* ?[+-]\d\d:?\d\d) \(?[A-Z]{3,5}\)?$")
+_NAME_IN_BRACKETS = re.compile(r"\(([A-Z]{3,5})\)$")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 Kind: TypeAlias = Literal["zoned", "unzoned", "counted"]
@@ -84,10 +86,7 @@ def _parsed(text: str) -> datetime:
         if moment.tzinfo:
             raise InputError(text)
         return moment.replace(tzinfo=timezone(ahead if offset[1] == "+" else -ahead))
-    text = re.sub(
-        r"(:\d\d\S* ?[+-]\d\d:?\d\d) \(?[A-Z]{3,5}\)?$", r"\1", text
-    )  # The offset says it all.
-    text = re.sub(r"\(([A-Z]{3,5})\)$", r"\1", text)
+    text = _NAME_IN_BRACKETS.sub(r"\1", _NAME_AFTER_OFFSET.sub(r"\1", text))
     # A missing part is filled from the default, so two defaults show that one was missing.
     moment, again = (
         parser.parse(text, _CENTURY, default=datetime(year, month, month), tzinfos=_zone)
