@@ -7,7 +7,7 @@ from truecast.backtesting.contest import Scored
 from truecast.backtesting.intervals import ENOUGH_EVENTS
 from truecast.core.text import listed
 from truecast.reporting.formats import count, error_saved
-from truecast.tables.record import Doubt
+from truecast.tables.record import Doubt, copies_among
 
 #: A smaller gain, in per cent of the baseline's error, is not worth changing anything for.
 WORTH_HAVING = 0.1
@@ -29,7 +29,7 @@ def advise(consensus: Scored, doubts: Sequence[Doubt] = ()) -> Advice:
     """A doubt about the table changes the words, and leaves the code to the figures."""
     advice = _by_the_figures(consensus)
     findings = " ".join(doubt.finding for doubt in doubts if doubt.beside_advice)
-    if copies := [name for doubt in doubts for name in doubt.copies]:
+    if copies := copies_among(doubts):
         return advice._replace(
             headline=f"Check the table first: {listed(copies, 3)} may not be a forecaster",
             reason=f"{findings} If the table is right after all: {advice.text}",

@@ -13,7 +13,7 @@ from truecast.backtesting.intervals import (
     widened,
 )
 from truecast.core.arrays import Floats
-from truecast.tables.record import Record
+from truecast.tables.record import Record, copies_among
 
 RANK_BY = ("relative", "total")
 
@@ -142,7 +142,7 @@ def rank_forecasters(
         for f in order
     ]
     contenders, upset = _contenders(compared, standings[: ranked.sum()], min_events)
-    if copies := [name for doubt in record.doubts for name in doubt.copies]:
+    if copies := copies_among(record.doubts):
         contenders = [standing.forecaster for standing in standings if standing.rank]
     return Leaderboard(
         standings, rank_by, min_events, contenders, upset, compared.independent, copies

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from truecast.backtesting.intervals import ENOUGH_EVENTS
 from truecast.backtesting.leaderboard import Leaderboard
+from truecast.core.text import in_a_sentence
 from truecast.reporting.formats import count
 
 
@@ -54,4 +55,4 @@ def _on_upset(leaderboard: Leaderboard, first: str, rival: str) -> str:
 def _listed(names: list[str]) -> str:
     if len(names) > 3:
         names = [*names[:2], count(len(names) - 2, "other")]
-    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
+    return in_a_sentence(names)

@@ -32,3 +32,8 @@ def named(name: str, value: bool | str | Sequence[str] | None = None) -> str:
     return " ".join(
         f"{flag(name)}{'=' if each.startswith('-') else ' '}{shlex.quote(each)}" for each in values
     )
+
+
+def named_with_few(name: str, values: Sequence[str]) -> str:
+    """With its values, unless they are too many to copy from a message."""
+    return named(name, values if len(values) <= 6 else None)

@@ -49,7 +49,11 @@ def listed(texts: Sequence[str], at_most: int = 10, last: str = "and") -> str:
     shown = [quoted(text) for text in texts[:at_most]]
     if len(texts) > at_most:
         shown.append(f"{len(texts) - at_most:,} more")
-    return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else shown[0]
+    return in_a_sentence(shown, last)
+
+
+def in_a_sentence(items: Sequence[str], last: str = "and") -> str:
+    return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else items[0]
 
 
 def quoted(text: str) -> str:

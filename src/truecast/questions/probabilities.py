@@ -6,15 +6,7 @@ from truecast.core.errors import InputError
 from truecast.core.text import plain_number
 
 
-class NotANumber(InputError):
-    """The text is not written like a probability at all."""
-
-
-class OutOfRange(InputError):
-    """The number is too large or too small."""
-
-
-class LooksLikePercent(OutOfRange):
+class LooksLikePercent(InputError):
     """A bare number is above 1 and at most 100."""
 
 
@@ -27,7 +19,7 @@ def read_probability(text: str, percent: bool = False) -> float:
     """With `percent`, a bare number runs from 0 to 100."""
     number = written_number(text)
     if number is None:
-        raise NotANumber(f"{text!r} is not a probability, such as 0.7 or 70%")
+        raise InputError(f"{text!r} is not a probability, such as 0.7 or 70%")
     in_percent = percent or text.endswith("%")
     # In decimal, so that 62.6% is exactly the float 0.626.
     value = float(Decimal(number).scaleb(-2) if in_percent else number)
@@ -35,14 +27,14 @@ def read_probability(text: str, percent: bool = False) -> float:
         return value
     if not in_percent and 1 < value <= 100:
         raise LooksLikePercent(f"{text} is above 1, outside [0, 1]")
-    raise OutOfRange(f"{text} is outside {'0 to 100 percent' if in_percent else '[0, 1]'}")
+    raise InputError(f"{text} is outside {'0 to 100 percent' if in_percent else '[0, 1]'}")
 
 
 def read_odds(text: str) -> float:
     """The probability at which decimal odds are fair."""
     number = plain_number(text)
     if number is None or text.startswith("+"):  # +150 is the American way to write 2.5.
-        raise NotANumber(f"{text!r} is not decimal odds, such as 2.5")
+        raise InputError(f"{text!r} is not decimal odds, such as 2.5")
     if float(number) < 1:
-        raise OutOfRange(f"{text} is below 1, which decimal odds never are")
+        raise InputError(f"{text} is below 1, which decimal odds never are")
     return 1 / float(number)

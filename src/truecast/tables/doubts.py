@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from truecast.core.option_names import named
-from truecast.core.text import listed, plain_number
+from truecast.core.option_names import named, named_with_few
+from truecast.core.text import listed, plain_number, quoted
 from truecast.tables.cells import CellReader
 from truecast.tables.layout import Roles
 from truecast.tables.options import ReadingOptions
-from truecast.tables.record import Doubt, Record
+from truecast.tables.record import Doubt, Record, copies_among
 from truecast.tables.table import Column
 
 #: Fewer values than this show no pattern.
@@ -24,11 +24,11 @@ def find_doubts(record: Record, roles: Roles, options: ReadingOptions) -> list[D
     cells = CellReader(options)
     doubts = list(_outcome_copies(record, roles))
     if roles.shape == "wide":
-        settled = {name for doubt in doubts for name in doubt.copies}
+        settled = set(copies_among(doubts))
         columns = [column for column in roles.reports if column.name not in settled]
         if not options.get("keep"):
             doubts += _not_forecasts(columns, cells)
-        doubts += _options_side_by_side(columns, cells)
+        doubts += _options_side_by_side(columns, len(roles.table), cells)
     if roles.shape == "form":
         doubts += _response_numbers(roles.reports, cells)
     if len(record.events):
@@ -42,7 +42,7 @@ def find_doubts(record: Record, roles: Roles, options: ReadingOptions) -> list[D
 def _if_none(names: Sequence[str]) -> str:
     these = "it is no forecaster" if len(names) == 1 else "they are not forecasters"
     return (
-        f"If {these}, use {named('ignore', names if len(names) <= 6 else None)}, or name the "
+        f"If {these}, use {named_with_few('ignore', names)}, or name the "
         f"real ones with {named('keep')}."
     )
 
@@ -97,7 +97,7 @@ def _response_numbers(questions: Sequence[Column], cells: CellReader) -> Iterato
     for column in questions:
         if _counts_upwards(cells.numbers(column)):
             yield Doubt(
-                f"Column {listed([column.name])} counts upwards, but was read as a question.",
+                f"Column {quoted(column.name)} counts upwards, but was read as a question.",
                 f"If it is none, use {named('ignore', column.name)}.",
             )
 
@@ -116,15 +116,16 @@ def _fractions(roles: Roles, cells: CellReader) -> Iterator[Doubt]:
                 return
 
 
-def _options_side_by_side(columns: Sequence[Column], cells: CellReader) -> Iterator[Doubt]:
+def _options_side_by_side(
+    columns: Sequence[Column], n_rows: int, cells: CellReader
+) -> Iterator[Doubt]:
     """Neighbours that add up to 1, or to 1 and a bookmaker's margin, are one forecast."""
     highest = 1.2 if cells.odds else 1.02
-    tops = [
-        [cells.probability(column.text(row)) for row in _top_rows(column)] for column in columns
-    ]
+    top_rows = range(min(n_rows, 50))
+    tops = np.array([[cells.probability(each.text(row)) for row in top_rows] for each in columns])
     for width in (2, 3):
         for start in range(len(columns) - width + 1):
-            part = np.array(tops[start : start + width])
+            part = tops[start : start + width]
             part = part[:, (part >= 0).all(axis=0)]
             totals = part.sum(axis=0)
             if len(set(part[0])) > _A_FEW and totals.min() >= 0.98 and totals.max() <= highest:
@@ -135,10 +136,6 @@ def _options_side_by_side(columns: Sequence[Column], cells: CellReader) -> Itera
                     f"If so, name only the columns for yes, with {named('keep')}.",
                 )
                 return
-
-
-def _top_rows(column: Column) -> range:
-    return range(min(len(column.codes), 50))
 
 
 def _too_low(record: Record, roles: Roles) -> Iterator[Doubt]:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
-from truecast.core.option_names import named
+from truecast.core.option_names import named, named_with_few
 from truecast.core.text import listed, quoted
 from truecast.questions.question import VOID, Question
 from truecast.tables.cells import CellReader
@@ -185,7 +185,7 @@ class TableEvents:
             )
         if role != "outcome" and table is self._roles.table:
             remedies.append(f"If these say when forecasts were made, use {named('submitted_at')}")
-        drop = named("drop_event", names if len(names) <= 6 else None)
+        drop = named_with_few("drop_event", names)
         return ". ".join([*remedies, f"Otherwise correct the table, or leave out with {drop}"])
 
     def _required_times(self, role: str, scored: Ints) -> Ints | None:
@@ -199,7 +199,7 @@ class TableEvents:
                 int(np.argmax(self.of_row[table] == undated[0])),
                 column,
                 f"there is an outcome but no time for event {listed(names, 6)}. Fill it in, or "
-                f"leave out with {named('drop_event', names if len(names) <= 6 else None)}",
+                f"leave out with {named_with_few('drop_event', names)}",
             )
         return times
 

@@ -51,7 +51,7 @@ def number_names(
     twins = [] if policy == "separate" else _twins(set(spellings.values()))
     if twins and policy is None:
         written = {name: text for text, name in spellings.items()}
-        raise _doubt(twins, lambda name: locate(written[name]))
+        raise _twins_error(twins, lambda name: locate(written[name]))
     chosen = {name: group[0] for group in twins for name in group}
     names = sorted({chosen.get(name, name) for name in spellings.values()})
     positions = {name: position for position, name in enumerate(names)}
@@ -73,7 +73,7 @@ def _plainest(name: str) -> tuple[bool, str]:
     return _without_markup(name) != name or not name.isprintable(), name
 
 
-def _doubt(twins: list[list[str]], locate: Callable[[str], str]) -> InputError:
+def _twins_error(twins: list[list[str]], locate: Callable[[str], str]) -> InputError:
     """The option settles every pair at once, so the user must see the others too."""
     (first, second, *_), *others = twins
     more = f" So are {'; '.join(map(listed, others[:10]))}" if others else ""
@@ -90,7 +90,6 @@ def number_rows(
     located: Sequence[Located], policy: NamePolicy | None
 ) -> tuple[list[str], dict[Table, Ints]]:
     """The names in a role's columns, and for each table, every row's number."""
-
     for table, column in located:
         if errors := _ERRORS.intersection(column.texts):
             problem = f"{min(errors)!r} is a spreadsheet's error, not a name. Mend it there"

@@ -152,8 +152,10 @@ class _Reader:
         return InputError(f"{self.table.source} has no forecast left to score. {reasons}")
 
     def _drop(self, forecasts: Forecasts, unwanted: NDArray[np.bool_], reason: str) -> Forecasts:
+        if not unwanted.any():
+            return forecasts
         self.dropped[reason] += int((unwanted & forecasts.are_real).sum())
-        return forecasts.take(~unwanted) if unwanted.any() else forecasts
+        return forecasts.take(~unwanted)
 
     def _read_times(self) -> dict[Column, Ints]:
         """One table's columns are read together, since they write dates in one order."""

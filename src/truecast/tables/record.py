@@ -49,6 +49,10 @@ class Doubt(NamedTuple):
         return f"{self.finding} {self.remedy}"
 
 
+def copies_among(doubts: Sequence[Doubt]) -> list[str]:
+    return [name for doubt in doubts for name in doubt.copies]
+
+
 @dataclass(frozen=True, eq=False)
 class Record:
     source: str

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import median_high
 
 from truecast.core.errors import InputError
-from truecast.core.option_names import named
+from truecast.core.option_names import named, named_with_few
 from truecast.core.text import listed, plain_number, quoted
 from truecast.questions.probabilities import written_number
 from truecast.questions.question import Question
@@ -117,7 +117,7 @@ def _on_stray_columns(roles: Roles, faults: dict[Column, list[str]]) -> Iterator
         yield f"If only some hold forecasts, {keep}leave out the rest with {named('ignore')}"
         return
     these, them = ("these hold", "them") if len(stray) > 1 else ("this column holds", "it")
-    ignore = named("ignore", stray if len(stray) <= 6 else None)
+    ignore = named_with_few("ignore", stray)
     yield f"If {these} no forecasts, {keep}leave {them} out with {ignore}"
     if roles.shape == "wide" and len(roles.reports) - len(stray) == 1:
         yield shape_hints.if_long()
@@ -139,7 +139,7 @@ def _on_scale(
         column: [float(x) for x in map(plain_number, cells.filled(column)) if x]
         for column in columns
     }
-    high = {column: numbers[column] for column in faults if max(numbers[column], default=0) > 1}
+    high = {column: numbers[column] for column in faults if _highest(numbers[column]) > 1}
     if odds := [column.name for column in high if _look_like_odds(high[column])]:
         yield (
             f"The numbers in {listed(odds, 5)} look like decimal odds. If they are odds on yes, "
@@ -156,7 +156,7 @@ def _on_scale(
             f"{named('percent', True)} would also read {fractions[0]:g} as {fractions[0]:g}%"
         )
     elif not odds:
-        yield (f"If every number is a percentage, so that {example}, add {named('percent', True)}")
+        yield f"If every number is a percentage, so that {example}, add {named('percent', True)}"
     else:
         yield f"They are percentages, for {named('percent', True)}, only if {example}"
 

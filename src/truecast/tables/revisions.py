@@ -70,7 +70,7 @@ class Revisions(NamedTuple):
 
     def overtaken(self, standing: Forecasts, blanks: Forecasts) -> Iterator[str]:
         """A warning if a forecast stands although a later row of its author's is blank."""
-        if not len(standing.rows):
+        if not len(standing.rows) or not len(blanks.rows):
             return
         pairs, blank_pairs = self._pairs(standing), self._pairs(blanks)
         at = np.minimum(np.searchsorted(pairs, blank_pairs), len(pairs) - 1)

@@ -48,8 +48,9 @@ def withdrawal_warnings(
             f"{named('withdrawn')} took nothing back."
         )
     for _, column in roles.unused:
-        filled = cells.filled(column)
-        if "withdraw" in header_key(column.name) and filled and not looks_like_dates(filled):
+        if "withdraw" not in header_key(column.name):
+            continue
+        if (filled := cells.filled(column)) and not looks_like_dates(filled):
             yield (
                 f"Column {quoted(column.name)} was not used. If it marks forecasts that were taken "
                 f"back, read only the others, with {named('where', column.name + '=VALUE')}."

@@ -69,12 +69,12 @@ def is_path(source: Any) -> bool:
 def files_on_disk(*sources: Any) -> list[Path]:
     """Those that would be read, which no output may replace."""
     paths = [Path(each) for source in sources for each in several(source) if is_path(each)]
-    return _listed(paths)[0]
+    return _expanded(paths)[0]
 
 
 def find_files(paths: Sequence[Path], archives: ExitStack, but: Sequence[Path] = ()) -> Found:
     """`but` is left out where there are others, as the outcomes are among the entrants' files."""
-    on_disk, passed_over = _listed(paths)
+    on_disk, passed_over = _expanded(paths)
     files: list[File] = []
     for path in on_disk:
         with reading(path):
@@ -108,7 +108,7 @@ def _is_among(path: Path, others: set[Path]) -> bool:
     return not others.isdisjoint([path.resolve(), *path.resolve().parents])
 
 
-def _listed(paths: Iterable[Path]) -> tuple[list[Path], list[str]]:
+def _expanded(paths: Iterable[Path]) -> tuple[list[Path], list[str]]:
     """The files to read, each once, and those in folders that are passed over."""
     wanted, others = [], []
     for path in (match for pattern in paths for match in _matching(pattern)):

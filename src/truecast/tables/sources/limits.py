@@ -57,23 +57,20 @@ class Tally:
 
     def add_bytes(self, stream: IO[bytes]) -> None:
         while chunk := stream.read(_CHUNK_BYTES):
-            self.size += len(chunk)
-            check_bytes(self.source, self.size)
+            self._add_size(len(chunk))
 
     def add_workbook(self, label: str, stream: IO[bytes]) -> None:
         data = stream.read(MAX_WORKBOOK_BYTES + 1)
         if len(data) > MAX_WORKBOOK_BYTES:
             raise past_limit(label, f"{MAX_WORKBOOK_BYTES / 1e6:.0f} MB for a workbook")
-        self.size += len(data)
-        if zipfile.is_zipfile(io.BytesIO(data)):
-            self.size += sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).filelist)
-        check_bytes(self.source, self.size)
+        self._add_size(len(data))
+        if zipfile.is_zipfile(book := io.BytesIO(data)):
+            self._add_size(sum(part.file_size for part in zipfile.ZipFile(book).filelist))
 
     def add_text(self, label: str, stream: IO[bytes], *, delimited: bool) -> None:
         first_line, open_line = self.lines, 0
         while chunk := stream.read(_CHUNK_BYTES):
-            self.size += len(chunk)
-            check_bytes(self.source, self.size)
+            self._add_size(len(chunk))
             ends = [end for end in map(chunk.find, (b"\n", b"\r")) if end >= 0]
             if open_line + min(ends, default=len(chunk)) > MAX_LINE_BYTES:
                 raise InputError(
@@ -88,6 +85,10 @@ class Tally:
                 self.cells += lines + max(_count(chunk, delimiter) for delimiter in ",;\t")
             self._check()
         self.lines -= 1  # The header.
+
+    def _add_size(self, size: int) -> None:
+        self.size += size
+        check_bytes(self.source, self.size)
 
     def _check(self) -> None:
         if self.cells > MAX_CELLS:

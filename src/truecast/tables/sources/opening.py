@@ -122,7 +122,7 @@ class _Files:
                     f"a name: {listed(shared, 5)}. If each folder is a forecaster's, use "
                     f"{named('forecaster_from', 'folder')}."
                 )
-        elif self._source.named_after and len(paths) > len({path.parent for path in paths}) == 1:
+        elif self._source.named_after and len(paths) > 1 and len({x.parent for x in paths}) == 1:
             yield (
                 "All the files are in one folder, and so were taken as one forecaster's. If each "
                 f"file is a forecaster's, use {named('forecaster_from', 'file')}."
