@@ -7,7 +7,7 @@ Each name is imported on first use, so that the command starts quickly.
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 if TYPE_CHECKING:
     from truecast.auditing.audit import audit as audit
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from truecast.lower_bound.study import reproduce as reproduce
     from truecast.one_off_wagers import wager as wager
     from truecast.programme.programme import Programme as Programme
+    from truecast.questions.scoring import score as score
     from truecast.questions.yes_no import brier as brier
     from truecast.river_policy import RiverPolicy as RiverPolicy
     from truecast.simulation import scenarios as scenarios
@@ -63,6 +64,7 @@ _HOMES = {
     "programme.programme": "Programme",
     "river_policy": "RiverPolicy",
     "questions.yes_no": "brier",
+    "questions.scoring": "score",
     "simulation.engine": "simulate Simulation scenarios",
     "one_off_wagers": "wager",
 }

@@ -2,30 +2,45 @@
 
 import math
 from fractions import Fraction
+from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from truecast.core.arrays import Floats
 from truecast.core.checks import finite_array, unit_array
 from truecast.core.errors import InputError
-from truecast.core.labels import in_order_of
+from truecast.core.labels import by_rows_of
 from truecast.learners.payouts import payout
 from truecast.mechanisms.wagering import wager_payouts
-from truecast.questions.question import VOID
+from truecast.questions.asking import Listed
+from truecast.questions.question import VOID, Question
+from truecast.questions.scoring import are_over_options, score
 from truecast.questions.yes_no import YES_NO, checked_outcomes
 
 
-def wager(reports: ArrayLike, wagers: ArrayLike, outcome: float) -> Floats:
-    """Pay out one event: m_i (1 − ℓ_i + Σ m_j ℓ_j / Σ m_j), with ℓ the Brier loss.
+def wager(
+    reports: Any,
+    wagers: ArrayLike,
+    outcome: float | str,
+    *,
+    options: Listed = None,
+    ordered: bool = False,
+    bins: Listed = None,
+) -> Floats:
+    """Pay out one event: m_i (1 − ℓ_i + Σ m_j ℓ_j / Σ m_j), with ℓ the loss of `brier` or `score`.
 
     An honest report maximises the expected payout. The paper's Definition 6 omits the division,
     which is right only for a pot of 1.
 
     Args:
-        reports: Each player's probability of yes.
-        wagers: The amount m that each player put in. Two pandas Series with the same unique
-            labels are paired by label.
-        outcome: 1 for yes, or 0 for no.
+        reports: Each player's probability of yes, or a row for each player, as `score` takes them.
+        wagers: The amount m that each player put in. A pandas Series is paired with the reports by
+            label, if they have the same unique labels.
+        outcome: 1 for yes, or 0 for no. With options, the one that happened, as `score` takes it.
+        options: Their names, in order.
+        ordered: The options are steps on a scale, so a near miss costs less.
+        bins: The edges between the options, for an outcome that is a number.
 
     Returns:
         What each player gets back, in the reports' order. The payouts are never negative, and add
@@ -33,21 +48,31 @@ def wager(reports: ArrayLike, wagers: ArrayLike, outcome: float) -> Floats:
 
     >>> wager([1.0, 0.0], [10, 10], outcome=1)
     array([15.,  5.])
+    >>> wager([[1, 0, 0], [0, 0, 1]], [10, 10], "away", options=["home", "draw", "away"])
+    array([ 5., 15.])
     """
-    stakes = finite_array("wagers", in_order_of(reports, wagers))
-    result = checked_outcomes(outcome)
+    stakes = finite_array("wagers", by_rows_of(reports, wagers))
     if stakes.ndim != 1 or not len(stakes) or (stakes < 0).any() or stakes.max() > 1e300:
         raise InputError("wagers must be a list of amounts from 0 to 1e300, one per report")
-    if result.ndim:
-        raise InputError("outcome must be a single 0 or 1")
-    return wager_payouts(stakes, YES_NO.loss(unit_array("reports", reports, len(stakes)), result))
+    if np.ndim(outcome):
+        raise InputError("outcome must be a single 0 or 1, option or number")
+    if options is None and bins is None and not are_over_options(reports):
+        losses = YES_NO.loss(unit_array("reports", reports, len(stakes)), checked_outcomes(outcome))
+    else:
+        losses = score(reports, outcome, options=options, ordered=ordered, bins=bins)
+    if np.shape(losses) != stakes.shape:
+        raise InputError(f"reports must hold {len(stakes)} reports, one for each wager")
+    return wager_payouts(stakes, losses)
 
 
-def whole_cent_payouts(reports: list[float], wagers: list[int], outcome: str) -> list[int]:
+def whole_cent_payouts(
+    question: Question, reports: Floats, wagers: list[int], outcome: str
+) -> list[int]:
     """Exact payouts, rounded down; the odd cents go to the largest remainders, earliest first."""
     if outcome == VOID:
         return wagers
-    losses = [YES_NO.loss_if(Fraction(str(report)), outcome) for report in reports]
+    as_written = np.vectorize(lambda chance: Fraction(str(chance)), otypes=[object])(reports)
+    losses = list(map(Fraction, question.loss_if(as_written, outcome)))
     pot = sum(wagers)
     mean_loss = sum(map(Fraction.__mul__, losses, wagers), Fraction()) / (pot or 1)
     exact = [payout(wager, loss, mean_loss) for wager, loss in zip(wagers, losses, strict=True)]

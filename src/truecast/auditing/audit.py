@@ -9,24 +9,27 @@ from typing import Any
 
 import numpy as np
 
+from truecast.auditing import search, three_options
 from truecast.auditing.best_responses import MAX_LOOKAHEAD, Situation
 from truecast.auditing.histories import LONGEST_HISTORY, Explorer
 from truecast.auditing.learner_interface import is_built_in
 from truecast.auditing.overlaps import overlaps
 from truecast.auditing.result import Audit
-from truecast.auditing.search import find_lies
-from truecast.core.checks import whole_number
+from truecast.core.checks import one_of, whole_number
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress, no_progress
 from truecast.kernels.streams import checked_seed
 from truecast.learners.registry import RULES, ChosenRule, choose, make_learner
 from truecast.mechanisms.registry import check_runnable, make_strategy
 from truecast.mechanisms.tuning import Tuner
+from truecast.questions.question import Question
+from truecast.questions.yes_no import YES_NO
 
 MAX_AUDITED_EXPERTS = 100
 #: Rates that are not given are tuned for so few rounds, because large rates make lies visible.
 HORIZON = 100
 _SINGLE_PRECISION = 5e-7
+QUESTIONS: dict[str, Question] = {YES_NO.kind: YES_NO, **three_options.QUESTIONS}
 
 
 def audit(
@@ -35,6 +38,7 @@ def audit(
     experts: int = 3,
     lookahead: int = 1,
     pool: bool = False,
+    kind: str = "yes/no",
     history: int = LONGEST_HISTORY,
     seed: int | None = 0,
     progress: Progress | None = None,
@@ -47,6 +51,7 @@ def audit(
         experts: How many there are, unless `learner` is already built.
         lookahead: The liar cares for its chance of selection this many rounds on.
         pool: Audit the named rule as a pool runs it, with overlapping events and absences.
+        kind: The questions asked: "yes/no", or "choice" or "ordered" with three options.
         history: How many rounds past the learner's present state the search may go.
         seed: Fixes the search.
         progress: Called with (task, done, total) as the work goes on.
@@ -61,6 +66,7 @@ def audit(
     experts = whole_number("experts", experts, 2, MAX_AUDITED_EXPERTS)
     lookahead = whole_number("lookahead", lookahead, 1, MAX_LOOKAHEAD)
     history = whole_number("history", history, 0, 10**6)
+    question = QUESTIONS[one_of("kind", kind, QUESTIONS)]
     generator = np.random.default_rng(checked_seed(seed))
     choice = choose(learner, **parameters) if names_a_rule(learner) else None
     if parameters and not choice:
@@ -73,16 +79,17 @@ def audit(
         check_runnable(choice)
         tuner = Tuner(choice, HORIZON)
         rates = choice.rule.describe(tuner.rates(experts))
-        situations = overlaps(partial(make_strategy, tuner), experts, generator)
+        situations = overlaps(partial(make_strategy, tuner), question, experts, generator)
     else:
         subject = _subject(learner, choice, experts, int(generator.integers(2**32)))
         name = subject.name if is_built_in(subject) else type(subject).__name__
         rates = subject.parameters if is_built_in(subject) else {}
         explorer = Explorer(subject, history, generator)
-        situations, warnings = explorer.situations(lookahead), explorer.warnings
+        situations, warnings = explorer.situations(lookahead, question), explorer.warnings
     watch = progress or no_progress
-    lies = find_lies(situations, lambda done: watch(f"Auditing {name}", done, 1))
-    if not any(np.ptp(situation.on_grid, axis=1).any() for situation in situations):
+    find_lies = search.find_lies if question == YES_NO else three_options.find_lies
+    lies, reports_matter = find_lies(situations, lambda done: watch(f"Auditing {name}", done, 1))
+    if not reports_matter:
         warnings.append(
             "No report ever changed the expert's probability, so no lie could pay. Does update "
             "change the learner in place? If it learns late, raise the lookahead."

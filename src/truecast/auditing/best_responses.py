@@ -22,6 +22,7 @@ from truecast.core.arrays import Floats
 from truecast.core.checks import one_of, unit_array, unit_number, whole_number
 from truecast.core.errors import InputError
 from truecast.learners.learner import Learner, raw_weight_after
+from truecast.questions.question import Question, Report
 from truecast.questions.yes_no import YES_NO
 
 LossName: TypeAlias = Literal["squared", "absolute"]
@@ -56,8 +57,8 @@ REPUTATIONS: dict[str, Reputation] = {
 
 
 class Response(NamedTuple):
-    belief: float
-    report: float
+    belief: Report
+    report: Report
     #: The expected payoffs of reporting `belief`, and of reporting `report`.
     honest: float
     best: float
@@ -68,15 +69,23 @@ class Response(NamedTuple):
 
     @property
     def distortion(self) -> float:
-        return abs(self.report - self.belief)
+        return float(np.abs(np.subtract(self.report, self.belief)).max())
 
 
 class Situation(ABC):
     """An expert is about to report, and everything but its belief is fixed."""
 
+    question: Question
+
     @abstractmethod
-    def payoff(self, report: float, outcome: int) -> float:
-        """The expert's expected reputation, given the outcome."""
+    def payoff_of_loss(self, loss: float, outcome: int) -> float:
+        """The expert's expected reputation, given the outcome and its own loss."""
+
+    def loss_of(self, reports: Any, outcome: int) -> Any:
+        return self.question.loss(reports, outcome)
+
+    def payoff(self, report: Report, outcome: int) -> float:
+        return self.payoff_of_loss(self.loss_of(report, outcome), outcome)
 
     @abstractmethod
     def describe(self) -> dict[str, Any]:
@@ -86,18 +95,25 @@ class Situation(ABC):
         """The largest gain that rounding could explain."""
         return ROUNDING
 
-    def expected(self, report: float, belief: float) -> float:
-        return belief * self.payoff(report, 1) + (1 - belief) * self.payoff(report, 0)
+    def expected(self, report: Report, belief: Report) -> float:
+        chances = enumerate(self.question.distributions(belief).tolist())
+        return sum(chance * self.payoff(report, outcome) for outcome, chance in chances)
+
+    def response(self, belief: Report, report: Report, payoff: float) -> Response:
+        """A tie goes to the belief."""
+        honest = self.expected(belief, belief)
+        if payoff - honest <= self.noise(honest):
+            return Response(belief, belief, honest, honest)
+        return Response(belief, report, honest, payoff)
 
     @cached_property
     def on_grid(self) -> Floats:
-        """Payoffs [outcome, report]. They serve every belief."""
+        """Payoffs [outcome, report] on a yes/no question. They serve every belief."""
         return np.array([[self.payoff(report, y) for report in GRID.tolist()] for y in (0, 1)])
 
     def respond(self, belief: float) -> Response:
-        """The best report: the grid's highest peaks are refined, and a tie goes to the belief."""
+        """The best report on a yes/no question: the grid's highest peaks are refined."""
         values = np.array([1 - belief, belief]) @ self.on_grid
-        honest = self.expected(belief, belief)
         found = [(float(values.max()), float(GRID[values.argmax()]))]
         padded = np.pad(values, 1, constant_values=-np.inf)
         peaks = np.flatnonzero((values > padded[:-2]) & (values >= padded[2:]))
@@ -110,9 +126,7 @@ class Situation(ABC):
             )
             found.append((-float(refined.fun), float(refined.x)))
         best, report = max(found)
-        if best - honest <= self.noise(honest):
-            return Response(belief, belief, honest, honest)
-        return Response(belief, report, honest, best)
+        return self.response(belief, report, best)
 
 
 @dataclass(eq=False)
@@ -123,27 +137,32 @@ class NextRound(Situation):
     expert: int
     reports: Floats
     #: For each further round that the expert plans for: its belief, and everyone's reports.
-    later: Sequence[tuple[float, Floats]] = ()
+    later: Sequence[tuple[Report, Floats]] = ()
     loss: LossName = "squared"
     reputation: ReputationName = "probability"
     #: The updates that led to this state, as [arguments, times].
     history: Sequence[tuple[list[Any], int]] = ()
+    question: Question = YES_NO
 
-    def payoff(self, report: float, outcome: int) -> float:
-        payoff = self._after(self.learner, self.expert, report, self.reports, outcome, 0)
+    def loss_of(self, reports: Any, outcome: int) -> Any:
+        loss = self.question.loss if self.loss == "squared" else LOSSES[self.loss]
+        return loss(reports, outcome)
+
+    def payoff_of_loss(self, loss: float, outcome: int) -> float:
+        payoff = self._after(self.learner, self.expert, loss, self.reports, outcome, 0)
         if not math.isfinite(payoff):
             raise InputError(
                 f"{type(self.learner).__name__} gave a probability of {payoff} when expert "
-                f"{self.expert} reported {report:g} and the outcome was {outcome}, from "
+                f"{self.expert} lost {loss:g} and the outcome was {outcome}, from "
                 f"probabilities {chances_of(self.learner)}. It must handle every loss from 0 to 1"
             )
         return payoff
 
     def _after(
-        self, learner: Any, hire: int, report: float, reports: Floats, outcome: int, depth: int
+        self, learner: Any, hire: int, own_loss: float, reports: Floats, outcome: int, depth: int
     ) -> float:
-        losses = LOSSES[self.loss](reports, outcome)
-        losses[self.expert] = LOSSES[self.loss](report, outcome)
+        losses = self.loss_of(reports, outcome)
+        losses[self.expert] = own_loss
         branches = successors(learner, hire, losses)
         return sum(chance * self._prospect(state, depth) for chance, state in branches)
 
@@ -153,10 +172,12 @@ class NextRound(Situation):
             return REPUTATIONS[self.reputation](self.learner, learner, self.expert)
         belief, reports = self.later[depth]
         hires = enumerate(chances_of(learner).tolist()) if is_bandit(learner) else [(0, 1.0)]
+        chances = enumerate(self.question.distributions(belief).tolist())
+        futures = [(y, happens, self.loss_of(belief, y)) for y, happens in chances]
         return sum(
-            drawn * happens * self._after(learner, hire, belief, reports, outcome, depth + 1)
+            drawn * happens * self._after(learner, hire, loss, reports, outcome, depth + 1)
             for hire, drawn in hires
-            for outcome, happens in enumerate((1 - belief, belief))
+            for outcome, happens, loss in futures
             if drawn > 0
         )
 
@@ -225,4 +246,4 @@ def best_report(
         one_of("loss", loss, LOSSES),
         one_of("reputation", reputation, REPUTATIONS),
     )
-    return situation.respond(unit_number("belief", belief)).report
+    return float(situation.respond(unit_number("belief", belief)).report)

@@ -17,6 +17,7 @@ from truecast.auditing.learner_interface import (
 )
 from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
+from truecast.questions.question import Question
 
 LONGEST_HISTORY = 2**13
 _RANDOM_HISTORIES, _RANDOM_ROUNDS = 4, 32
@@ -41,17 +42,18 @@ class Explorer:
         self._n_experts = check_interface(learner)
         self.warnings: list[str] = []
 
-    def situations(self, lookahead: int) -> list[NextRound]:
+    def situations(self, lookahead: int, question: Question) -> list[NextRound]:
         """The starting state's come first, and are kept even if the rest must be sampled."""
         branching = len(successors(self._start, 0, np.zeros(self._n_experts)))
         hires = self._n_experts if is_bandit(self._start) else 1
-        cost = branching * (2 * hires * branching) ** (lookahead - 1)
+        cost = branching * (len(question.outcomes) * hires * branching) ** (lookahead - 1)
         if cost > _MOST_FUTURES:
             raise InputError(
                 f"each report has {cost:,} futures to enumerate, past the limit of "
                 f"{_MOST_FUTURES}. Lower the lookahead or the number of experts"
             )
-        first, *others = (list(self._around(state, lookahead)) for state in self._states())
+        around = (self._around(state, lookahead, question) for state in self._states())
+        first, *others = map(list, around)
         rest = [situation for group in others for situation in group]
         shuffled = [rest[n] for n in self._generator.permutation(len(rest))]
         affordable = _UPDATES // cost
@@ -105,21 +107,33 @@ class Explorer:
             if chances.min() < _NEGLIGIBLE and number > 4:
                 return
 
-    def _around(self, state: Reached, lookahead: int) -> Iterator[NextRound]:
+    def _around(self, state: Reached, lookahead: int, question: Question) -> Iterator[NextRound]:
         n_experts, generator = self._n_experts, self._generator
         chances, bandit = chances_of(state.learner), is_bandit(state.learner)
         experts = (chances.argmin(), chances.argmax(), generator.integers(n_experts))
-        split = (np.arange(n_experts) % 2).astype(float)
+        sure = question.certain(np.arange(len(question.outcomes)))
+        split = sure[np.arange(n_experts) % len(sure)]
         for expert in dict.fromkeys(map(int, experts)):
-            profiles = [np.full(n_experts, x) for x in (0.5, 0.0, 1.0)]
-            profiles += [split, generator.random(n_experts).round(2)]
+            profiles = [np.array([report] * n_experts) for report in (question.even, *sure)]
+            profiles += [split, random_reports(question, generator, n_experts)]
             for reports in profiles[: 1 if bandit and lookahead == 1 else None]:
                 later = [
-                    (round(generator.random(), 2), profiles[generator.integers(len(profiles))])
+                    (
+                        random_reports(question, generator, 1)[0].tolist(),
+                        profiles[generator.integers(len(profiles))],
+                    )
                     for _ in range(lookahead - 1)
                 ]
                 if chances[expert] > 0 or not bandit:
-                    yield NextRound(state.learner, expert, reports, later, history=state.history)
+                    seen = state.learner, expert, reports, later
+                    yield NextRound(*seen, history=state.history, question=question)
+
+
+def random_reports(question: Question, generator: np.random.Generator, size: int) -> Floats:
+    """In hundredths, and spread evenly over all that can be said."""
+    cuts = np.sort(generator.random((size, len(question.outcomes) - 1)).round(2))
+    chances = np.diff(cuts, prepend=0, append=1).round(2)
+    return question.reports_from(chances[:, ::-1])
 
 
 def _gentle_step(learner: Any, hire: int, losses: Floats, chances: Floats) -> tuple[Any, list[Any]]:

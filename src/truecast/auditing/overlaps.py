@@ -11,7 +11,7 @@ import numpy as np
 from truecast.auditing.best_responses import Situation
 from truecast.core.arrays import Floats, Ints
 from truecast.mechanisms.strategy import Strategy
-from truecast.questions.yes_no import YES_NO
+from truecast.questions.question import Question
 
 SITUATIONS = 80
 _MOST_OPEN = 5
@@ -22,8 +22,8 @@ class ScriptedEvent(NamedTuple):
     reports: Floats
     #: The position of the one drawn, if the pool hires.
     hire: int
-    #: Its outcome if the audited event's is 0, and if it is 1. Any correlation is a mix of these.
-    outcomes: tuple[int, int]
+    #: Its outcome for each of the audited event's. Any correlation is a mix of these.
+    outcomes: tuple[int, ...]
 
     def lock(self, strategy: Strategy, name: int) -> None:
         strategy.lock({name: self.present}, lambda chances: np.array([self.hire]))
@@ -37,6 +37,7 @@ class Overlap(Situation):
     """Forecaster 0 reports on the last of the open events, and cares for its next share."""
 
     make: Callable[[], Strategy]
+    question: Question
     n_forecasters: int
     settled: list[ScriptedEvent]
     open: list[ScriptedEvent]
@@ -49,18 +50,18 @@ class Overlap(Situation):
         strategy.join(self.n_forecasters)
         for event in self.settled:
             event.lock(strategy, -1)
-            strategy.settle(-1, YES_NO.loss(event.reports, event.outcomes[0]))
+            strategy.settle(-1, self.loss_of(event.reports, event.outcomes[0]))
         for name, event in enumerate(self.open):
             event.lock(strategy, name)
         return strategy
 
-    def payoff(self, report: float, outcome: int) -> float:
+    def payoff_of_loss(self, loss: float, outcome: int) -> float:
         strategy = copy.deepcopy(self._locked)
         for name in self.resolution_order:
-            reports = self.open[name].reports.copy()
+            losses = self.loss_of(self.open[name].reports, self.open[name].outcomes[outcome])
             if name == len(self.open) - 1:
-                reports[0] = report
-            strategy.settle(name, YES_NO.loss(reports, self.open[name].outcomes[outcome]))
+                losses[0] = loss
+            strategy.settle(name, losses)
         return float(strategy.chances(self.next_present)[0, 0])
 
     def describe(self) -> dict[str, Any]:
@@ -75,26 +76,34 @@ class Overlap(Situation):
 
 
 def overlaps(
-    make: Callable[[], Strategy], n_forecasters: int, generator: np.random.Generator
+    make: Callable[[], Strategy],
+    question: Question,
+    n_forecasters: int,
+    generator: np.random.Generator,
 ) -> list[Overlap]:
+    same, fixed = tuple(range(len(question.outcomes))), (1,) * len(question.outcomes)
+    sure, even = question.certain(list(same)), np.array(question.even)
+    leaning = (even + 0.6 * (sure - even)).round(12)
+    usual = np.unique([*sure, *leaning, even], axis=0)
+
     def attendance(*certain: int) -> Ints:
         chosen = generator.random(n_forecasters) < 0.7
         chosen[[*certain, int(generator.integers(1, n_forecasters))]] = True
         return np.flatnonzero(chosen)
 
-    def event(present: Ints, outcomes: tuple[int, int]) -> ScriptedEvent:
-        reports = generator.choice([0.0, 0.2, 0.5, 0.8, 1.0], len(present))
+    def event(present: Ints, outcomes: tuple[int, ...]) -> ScriptedEvent:
+        reports = generator.choice(usual, len(present))
         return ScriptedEvent(present, reports, int(generator.integers(len(present))), outcomes)
 
     def situation() -> Overlap:
-        history = [event(attendance(), (1, 1)) for _ in range(generator.choice([0, 3, 12]))]
-        correlations = [(0, 1), (0, 1), (1, 0), (1, 1)]
+        history = [event(attendance(), fixed) for _ in range(generator.choice([0, 3, 12]))]
+        correlations = [same, same, same[::-1], fixed]
         others = [
             event(attendance(), correlations[generator.integers(len(correlations))])
             for _ in range(generator.integers(_MOST_OPEN))
         ]
-        events = [*others, event(attendance(0), (0, 1))._replace(hire=0)]
+        events = [*others, event(attendance(0), same)._replace(hire=0)]
         order = generator.permutation(len(events)).tolist()
-        return Overlap(make, n_forecasters, history, events, order, attendance(0))
+        return Overlap(make, question, n_forecasters, history, events, order, attendance(0))
 
     return [situation() for _ in range(SITUATIONS)]

@@ -8,9 +8,13 @@ import numpy as np
 
 from truecast.auditing.best_responses import Situation
 from truecast.auditing.search import Lie
+from truecast.auditing.three_options import Curves, triangle
 from truecast.core.errors import InputError
+from truecast.questions.yes_no import YES_NO
+from truecast.reporting.colours import GREY
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
@@ -26,6 +30,8 @@ class Audit:
         warnings: Sequence[str] = (),
     ) -> None:
         self.learner, self.parameters, self.warnings = learner, parameters, list(warnings)
+        #: Of question. With options, each belief and report in a witness is a list of three.
+        self.kind = situations[0].question.kind
         self.situations_searched = len(situations)
         self.lie_found = lies is not None
         #: In expected probability of selection.
@@ -37,7 +43,7 @@ class Audit:
         self.distortion_witness = _witness(lies[1]) if lies else None
         self._situations = [lie.situation for lie in lies] if lies else [situations[0]]
 
-    def replay(self, report: float) -> float:
+    def replay(self, report: float | Sequence[float]) -> float:
         """Run the real update again, in the situation of `witness`.
 
         Args:
@@ -48,7 +54,9 @@ class Audit:
         """
         if self.witness is None:
             raise InputError("no lie was found, so there is no witness to replay")
-        return self._situations[0].expected(report, self.witness["belief"])
+        situation = self._situations[0]
+        said = situation.question.checked_report("the report", report)
+        return situation.expected(said, self.witness["belief"])
 
     def to_dict(self) -> dict[str, Any]:
         """Return one of the results that `truecast audit --json` prints."""
@@ -74,18 +82,45 @@ def _witness(lie: Lie) -> dict[str, Any]:
 
 
 def plot_audits(audits: Sequence[Audit]) -> "Figure":
-    """Best report against belief, in each witness's situation."""
-    from truecast.reporting.colours import GREY
+    """Best report against belief, in each witness's situation. Each kind has a row."""
     from truecast.reporting.figures import canvas, legend
 
-    beliefs = np.linspace(0, 1, 81)
-    with canvas(2, height=4.2) as (figure, panels):
-        for axes, which, title in zip(panels, (0, -1), ("gains most", "strays most"), strict=True):
-            axes.plot([0, 1], [0, 1], color=GREY, linewidth=5, alpha=0.3, label="honest")
-            for number, each in enumerate(audits):
-                situation = each._situations[which]  # noqa: SLF001 (this module's own class)
-                reports = [situation.respond(belief).report for belief in beliefs.tolist()]
-                axes.plot(beliefs, reports, label=each.learner, gid=f"audit-{number}")
-            axes.set(title=f"Where a lie {title}", xlabel="belief", ylabel="best report")
-        legend(panels[1])
+    kinds = list(dict.fromkeys(each.kind for each in audits))
+    with canvas(2, height=4.2 * len(kinds), rows=len(kinds)) as (figure, panels):
+        for kind, row in zip(kinds, np.reshape(panels, (-1, 2)), strict=True):
+            draw = _on_a_line if kind == YES_NO.kind else _on_a_triangle
+            for axes, which, title in zip(row, (0, -1), ("gains most", "strays most"), strict=True):
+                # This module's own class.
+                shown = [(x.learner, x._situations[which]) for x in audits if x.kind == kind]  # noqa: SLF001
+                draw(axes, shown)
+                axes.set_title(
+                    f"Where a lie {title}" + ("" if kind == YES_NO.kind else f": {kind}")
+                )
+            legend(row[1])
     return figure
+
+
+def _on_a_line(axes: "Axes", shown: Sequence[tuple[str, Situation]]) -> None:
+    beliefs = np.linspace(0, 1, 81)
+    axes.plot([0, 1], [0, 1], color=GREY, linewidth=5, alpha=0.3, label="honest")
+    for number, (learner, situation) in enumerate(shown):
+        reports = [situation.respond(belief).report for belief in beliefs.tolist()]
+        axes.plot(beliefs, reports, label=learner, gid=f"audit-{number}")
+    axes.set(xlabel="belief", ylabel="best report")
+
+
+def _on_a_triangle(axes: "Axes", shown: Sequence[tuple[str, Situation]]) -> None:
+    """A line runs from each belief to its best report."""
+    beliefs, corners = triangle(8), np.array([[0, 0], [0.5, 0.75**0.5], [1, 0]])
+    starts, gaps = beliefs @ corners, np.full((len(beliefs), 2), np.nan)
+    axes.plot(*starts.T, "o", color=GREY, markersize=7, alpha=0.3, label="belief")
+    for number, (learner, situation) in enumerate(shown):
+        respond = Curves(situation).respond
+        ends = np.array([respond(belief).report for belief in beliefs]) @ corners
+        path = np.hstack([starts, ends, gaps]).reshape(-1, 2)
+        marks: Any = {"markevery": slice(1, None, 3), "markersize": 3}
+        axes.plot(*path.T, "o-", **marks, label=learner, gid=f"audit-{number}")
+    for corner, lift, name in zip(corners, (-16, 8, -16), "abc", strict=True):
+        axes.annotate(f"sure of {name}", corner, (0, lift), textcoords="offset points", ha="center")
+    axes.set(aspect="equal", xlim=(-0.12, 1.12), ylim=(-0.12, 0.98))
+    axes.set_axis_off()

@@ -11,12 +11,19 @@ from truecast.auditing.best_responses import GRID, Response, Situation
 from truecast.core.arrays import Floats
 
 _BELIEFS = np.linspace(0, 1, 101)
-_SHORTLIST = 8
+SHORTLIST = 8
 
 
 class Lie(NamedTuple):
     situation: Situation
     response: Response
+
+
+class Found(NamedTuple):
+    #: The most gainful and the most distorted.
+    lies: tuple[Lie, Lie] | None
+    #: Whether any report changed any payoff.
+    reports_matter: bool
 
 
 def _estimates(situation: Situation) -> tuple[Floats, Floats]:
@@ -42,10 +49,8 @@ def _estimates(situation: Situation) -> tuple[Floats, Floats]:
     return gains, np.where(gains > 0, abs(reports - _BELIEFS), 0.0)
 
 
-def find_lies(
-    situations: Sequence[Situation], tick: Callable[[float], None]
-) -> tuple[Lie, Lie] | None:
-    """The most gainful lie and the most distorted. Estimates only choose where to look."""
+def find_lies(situations: Sequence[Situation], tick: Callable[[float], None]) -> Found:
+    """On a yes/no question. Estimates only choose where to look."""
     estimates = np.empty((len(situations), 2, len(_BELIEFS)))
     for number, situation in enumerate(situations):
         estimates[number] = _estimates(situation)
@@ -58,10 +63,14 @@ def find_lies(
                 situations[n],
                 situations[n].respond(float(_BELIEFS[estimates[n, position].argmax()])),
             )
-            for n in np.argsort(-promise, kind="stable")[:_SHORTLIST]
+            for n in np.argsort(-promise, kind="stable")[:SHORTLIST]
         ]
         lies += [*found, _sharpen(max(found, key=lambda lie: measure(lie.response)), measure)]
     tick(1)
+    return Found(greatest(lies), any(np.ptp(each.on_grid, axis=1).any() for each in situations))
+
+
+def greatest(lies: Sequence[Lie]) -> tuple[Lie, Lie] | None:
     gainful = max(lies, key=lambda lie: lie.response.gain)
     distorted = max(lies, key=lambda lie: lie.response.distortion)
     return (gainful, distorted) if gainful.response.gain > 0 else None

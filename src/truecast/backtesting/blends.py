@@ -6,32 +6,24 @@ from typing import NamedTuple
 import numpy as np
 
 from truecast.backtesting.calendar import Calendar, Resolving
+from truecast.backtesting.open_events import OpenForecast
 from truecast.backtesting.replay import Played, play_blend, scored_blend
 from truecast.consensus.consensus import Consensus
 from truecast.consensus.registry import MEMBERS
 from truecast.consensus.stacks import MAX_STACKED
-from truecast.core.arrays import Floats
 from truecast.core.progress import Progress
 from truecast.learners.registry import ChosenRule
 from truecast.mechanisms.blending import stake_fraction
 from truecast.mechanisms.registry import make_strategy
 from truecast.mechanisms.strategy import Strategy
 from truecast.mechanisms.tuning import DEFAULT_ETA, Tuner
-from truecast.questions.question import Report
+from truecast.questions.reports import Reports
 from truecast.tables.record import Record
 
 #: With fewer events than this, loading compiled code takes longer than it saves.
 _WORTH_COMPILING = 3200
 #: With this many forecasters, the stacks double the cost of an event.
 _STACKS_DOUBLE_AT = 300
-
-
-class OpenForecast(NamedTuple):
-    event: str
-    forecasters: int
-    consensus: Report
-    wsu: Report
-    mean: Report
 
 
 class Blends(NamedTuple):
@@ -57,7 +49,7 @@ def play_blends(calendar: Calendar, wsu_choice: ChosenRule, progress: Progress) 
         calendar, consensus, wsu.forecasts, lambda done: progress("Finding the consensus", done, 1)
     )
     return Blends(
-        mean=scored_blend(record, record.event_means(record.reports)),
+        mean=scored_blend(record, record.means),
         wsu=wsu,
         consensus=combined,
         members=dict(zip(MEMBERS, members, strict=True)),
@@ -67,7 +59,9 @@ def play_blends(calendar: Calendar, wsu_choice: ChosenRule, progress: Progress) 
 
 def _new_consensus(record: Record, progress: Progress) -> Consensus:
     cost = 1 + (min(len(record.forecasters), MAX_STACKED) / _STACKS_DOUBLE_AT) ** 2
-    if cost * len(record.events) + len(record.open) / 2 < _WORTH_COMPILING:
+    # The stacks, which are half the cost of a yes/no event, learn from each coordinate in turn.
+    work = sum(len(question.outcomes) for question in record.questions) / 2
+    if cost * work + len(record.open) / 2 < _WORTH_COMPILING:
         return Consensus()
     progress("Compiling the consensus", 0, 1)
     from truecast.kernels.array_compiler import compiled_on_arrays
@@ -76,13 +70,15 @@ def _new_consensus(record: Record, progress: Progress) -> Consensus:
 
 
 def _play_consensus(
-    calendar: Calendar, consensus: Consensus, blends: Floats, tick: Callable[[float], None]
+    calendar: Calendar, consensus: Consensus, blends: Reports, tick: Callable[[float], None]
 ) -> list[Played]:
     """The consensus, and then each of its members."""
-    record, question = calendar.record, calendar.record.question
-    said = np.empty((1 + len(MEMBERS), len(record.events), len(question.outcomes)))
-    reports, blends = question.distributions(record.reports), question.distributions(blends)
-    outcomes, corners = record.outcomes.tolist(), question.corners
+    record, rows = calendar.record, 1 + len(MEMBERS)
+    said = record.for_each_event(lambda q, _, sizes: np.empty((len(sizes), rows, len(q.outcomes))))
+    reports, blends = (
+        each.map(lambda q, x: q.distributions(x)) for each in (record.reports, blends)
+    )
+    outcomes = record.outcomes.tolist()
     for step in calendar.steps():
         if isinstance(step, Resolving):
             consensus.settle(step.event, outcomes[step.event])
@@ -92,10 +88,14 @@ def _play_consensus(
         if step.newcomers:
             consensus.join(step.newcomers)
         for event in step.events:
-            span = record.spans[event]
-            ballot = consensus.ballot(record.authors[span], reports[span], blends[event], corners)
-            said[0, event], said[1:, event] = consensus.lock(event, ballot)
-    return [scored_blend(record, forecasts) for forecasts in question.reports_from(said)]
+            span, corners, row = record.spans[event], record.questions[event].corners, said[event]
+            seen = record.authors[span], reports.within(span), blends[event], corners
+            row[0], row[1:] = consensus.lock(event, consensus.ballot(*seen))
+
+    def played(row: int) -> Played:
+        return scored_blend(record, said.map(lambda question, x: question.reports_from(x[:, row])))
+
+    return list(map(played, range(rows)))
 
 
 def _forecast_open(record: Record, credit: Strategy, consensus: Consensus) -> list[OpenForecast]:
@@ -104,13 +104,12 @@ def _forecast_open(record: Record, credit: Strategy, consensus: Consensus) -> li
     if (newcomers := everyone - len(record.forecasters)) > 0:
         credit.join(newcomers)
         consensus.join(newcomers)
-    question, forecasts = record.question, []
-    for name, authors, reports in record.open:
+    forecasts = []
+    for name, question, authors, reports in record.open:
         blend = question.blend(credit.chances(authors)[:, 0], reports)
         said = question.distributions(reports), question.distributions(blend)
         ballot = consensus.ballot(authors, *said, question.corners)
         combined = np.array([consensus.forecast(ballot).consensus, ballot.blend, ballot.mean])
-        forecasts.append(
-            OpenForecast(name, len(authors), *question.reports_from(combined).tolist())
-        )
+        published = question.reports_from(combined).tolist()
+        forecasts.append(OpenForecast(name, question, len(authors), published))
     return forecasts

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from truecast.backtesting.blends import Blends, OpenForecast, default_eta, play_blends
+from truecast.backtesting.blends import Blends, default_eta, play_blends
 from truecast.backtesting.calendar import Calendar
 from truecast.backtesting.intervals import ROUNDING, mean_interval, paired, reach_of_luck, widened
+from truecast.backtesting.open_events import OpenForecast
 from truecast.backtesting.replay import (
     Played,
     play_blend,
@@ -18,12 +19,14 @@ from truecast.backtesting.replay import (
     scored_blend,
     usual_attendance,
 )
-from truecast.core.arrays import Floats
+from truecast.core.arrays import Floats, Ints
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress
 from truecast.learners.registry import ChosenRule, choose
 from truecast.mechanisms.registry import make_strategy
 from truecast.mechanisms.tuning import Tuner
+from truecast.questions.options import scaled
+from truecast.questions.question import Question
 from truecast.tables.record import Record
 
 CONSENSUS, MEAN, MEDIAN, RANDOM_HIRE = "consensus", "mean", "median", "random-hire"
@@ -98,16 +101,24 @@ def score_consensus(record: Record, blends: Blends) -> Scored:
     scored = _against(record, mean, Scored(CONSENSUS, CONSENSUS, blends.consensus, {}))
     if scored.interval is None or scored.difference is None:
         return scored
-    forecasts = blends.consensus.forecasts, blends.mean.forecasts
-    reach = reach_of_luck(record.question, *forecasts, record.outcomes, record.slates)
+    assert blends.consensus.forecasts is not None
+    reach = reach_of_luck(blends.consensus.forecasts, record.means, record.happened, record.slates)
     return replace(scored, interval=widened(scored.interval, scored.difference, reach))
 
 
-def _medians(record: Record) -> Floats:
-    ordered = record.reports[np.lexsort((record.reports, record.event_of))]
-    firsts, sizes = record.starts[:-1], record.sizes
-    medians: Floats = (ordered[firsts + (sizes - 1) // 2] + ordered[firsts + sizes // 2]) / 2
-    return medians
+def _medians(question: Question, reports: Floats, sizes: Ints) -> Floats:
+    """Each option's, scaled to add up to 1. If all are 0, the options have equal chances."""
+    events, firsts = np.repeat(np.arange(len(sizes)), sizes), np.cumsum(sizes) - sizes
+
+    def median(chances: Floats) -> Floats:
+        ordered = chances[np.lexsort((chances, events))]
+        medians: Floats = (ordered[firsts + (sizes - 1) // 2] + ordered[firsts + sizes // 2]) / 2
+        return medians
+
+    if reports.ndim == 1:
+        return median(reports)
+    medians = np.column_stack(list(map(median, reports.T)))
+    return scaled(np.where(medians.any(axis=1, keepdims=True), medians, 1.0))
 
 
 def run_contest(
@@ -152,7 +163,7 @@ def run_contest(
         scored = Scored(rule.name, str(choice), played, rule.describe(rates), rule.truthful)
         learners.append(_against(record, random_hire if rule.bandit else mean, scored))
 
-    median = against_mean(MEDIAN, scored_blend(record, _medians(record)))
+    median = against_mean(MEDIAN, scored_blend(record, record.for_each_event(_medians)))
     return Contest(
         baselines=[mean, median, random_hire],
         learners=learners,

@@ -1,18 +1,21 @@
 """The combined forecast of every open event, after learning from the resolved ones."""
 
 from os import PathLike
-from typing import Any, Unpack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
 from truecast.backtesting.advice import advise
-from truecast.backtesting.blends import Blends, OpenForecast, play_blends
+from truecast.backtesting.blends import Blends, play_blends
 from truecast.backtesting.calendar import Calendar
 from truecast.backtesting.contest import score_consensus
-from truecast.backtesting.score_grids import WHAT_THEY_ARE, dropped_grid, open_grid
+from truecast.backtesting.open_events import as_rows, open_grid
+from truecast.backtesting.score_grids import WHAT_THEY_ARE, dropped_grid
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress, no_progress
+from truecast.core.text import listed
 from truecast.files.outputs import check_writable, no_csv, write_csv
 from truecast.learners.registry import choose
 from truecast.mechanisms.registry import check_runnable
@@ -29,7 +32,10 @@ from truecast.tables.reading import read_record
 from truecast.tables.record import Record
 from truecast.tables.sources.finding import files_on_disk
 
-_ROWS_SHOWN = 1000
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_EVENTS_SHOWN, EVENTS_PLOTTED = 1000, 30
 
 
 class Forecast:
@@ -52,13 +58,17 @@ class Forecast:
 
     @property
     def open(self) -> pd.DataFrame:
-        """Each open event, how many forecast it, and its `consensus`, `wsu` and `mean`."""
-        return pd.DataFrame(self._open, columns=list(OpenForecast._fields))
+        """Each open event, how many forecast it, and its `consensus`, `wsu` and `mean`.
+
+        An event with options has a row for each `option`.
+        """
+        header, rows = as_rows(self._open)
+        return pd.DataFrame(rows, columns=header)
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `truecast forecast --json` prints."""
         return {
-            "open": [row._asdict() for row in self._open],
+            "open": [forecast.to_dict() for forecast in self._open],
             "learned_from": self.learned_from,
             "warnings": list(self.warnings),
         }
@@ -70,7 +80,24 @@ class Forecast:
             path: The file to write.
             excel: Add a byte-order mark, so that Excel shows accents.
         """
-        write_csv(path, OpenForecast._fields, self._open, excel)
+        write_csv(path, *as_rows(self._open), excel)
+
+    def plot(self, *events: str) -> "Figure":
+        """Return a figure of each open event's chances, under the consensus and the plain mean.
+
+        Args:
+            *events: Their ids, 30 at most. By default, the first 30.
+        """
+        from truecast.backtesting.plots import distributions
+
+        known = {forecast.event: forecast for forecast in self._open}
+        if unknown := [str(event) for event in events if str(event) not in known]:
+            raise InputError(f"there is no open event {listed(unknown, last='or')}")
+        if not known:
+            raise InputError("no event is open, so there is nothing to plot")
+        if len(events) > EVENTS_PLOTTED:
+            raise InputError(f"a plot can show {EVENTS_PLOTTED} events, not {len(events):,}")
+        return distributions([known[str(event)] for event in events or known][:EVENTS_PLOTTED])
 
     def show(self) -> None:
         """Print which forecast to use, and the forecasts."""
@@ -91,7 +118,7 @@ class Forecast:
         return f"{open_events}, after learning from {past}."
 
     def _grid(self) -> Grid:
-        grid = open_grid(self._open, _ROWS_SHOWN, f"{named('out', 'FILE')} saves them all.")
+        grid = open_grid(self._open, _EVENTS_SHOWN, f"{named('out', 'FILE')} saves them all.")
         return grid._replace(note=f"{grid.note} {WHAT_THEY_ARE}")
 
     def _which_to_use(self) -> str:
@@ -114,6 +141,7 @@ def forecast(
     learner: str = "wsu",
     out: str | PathLike[str] | None = None,
     excel: bool = False,
+    plot: str | PathLike[str] | None = None,
     progress: Progress | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> Forecast:
@@ -127,6 +155,7 @@ def forecast(
         learner: The credit blend, as "wsu" or "wsu:eta=0.1".
         out: Where to save the forecasts as CSV.
         excel: Add a byte-order mark to that file, so that Excel shows accents.
+        plot: Where to save a picture of the first 30, as .png, .svg or .pdf.
         progress: Called with (task, done, total) as the work goes on.
         **reading
 
@@ -142,12 +171,20 @@ def forecast(
         raise InputError(f"a forecast's learner must be wsu, or such as wsu:eta=0.1, not {chosen}")
     check_runnable(chosen)
     table = rereadable(table)
-    if out is not None:
-        check_writable(out, *files_on_disk(table, options.get("outcomes")))
-    elif excel:
+    inputs = files_on_disk(table, options.get("outcomes")) if out or plot else []
+    check_writable(out, *inputs)
+    if excel and out is None:
         raise no_csv("out")
+    if plot is not None:
+        from truecast.reporting import figures
+
+        figures.check_image(Path(plot), out, *inputs)
     record = read_record(table, options, progress, forecasting=True)
     result = Forecast(record, play_blends(Calendar(record), chosen, progress))
     if out is not None:
         result.write(out, excel=excel)
+    if plot is not None:
+        figures.save(result.plot(), plot)
+        if len(record.open) > EVENTS_PLOTTED:
+            result.warnings.append(f"The plot shows only the first {EVENTS_PLOTTED} open events.")
     return result

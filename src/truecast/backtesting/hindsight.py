@@ -24,20 +24,36 @@ class Hindsight(NamedTuple):
 
 def _gram(offsets: Any) -> Any:
     """offsetsᵀ offsets, formed outright only where that makes multiplying by it cheaper."""
-    n_events, n_forecasters = offsets.shape
+    n_rows, n_forecasters = offsets.shape
     if n_forecasters**2 > offsets.nnz:
         return aslinearoperator(offsets.T) @ aslinearoperator(offsets)
-    blocks = (offsets[first : first + 4096].toarray() for first in range(0, n_events, 4096))
+    blocks = (offsets[first : first + 4096].toarray() for first in range(0, n_rows, 4096))
     return sum(block.T @ block for block in blocks)
 
 
+def _errors_and_offsets(record: Record) -> tuple[Floats, Any]:
+    """With weights w on the simplex, the blend's errors are `errors + offsets @ w`.
+
+    There is a row for each coordinate of each event, since a loss is a sum of their squares.
+    """
+    errors, offsets = [], []
+    for batch, (question, events, means) in zip(
+        record.reports.batches, record.means.batches, strict=True
+    ):
+        sizes, centres = record.sizes[events], question.points(means)
+        errors.append((centres - question.corners[record.outcomes[events]]).T.ravel())
+        places = record.authors[batch.at], np.append(0, np.cumsum(sizes))
+        offsets += [
+            sparse.csr_array(
+                (points - centre.repeat(sizes), *places), (len(sizes), len(record.forecasters))
+            )
+            for points, centre in zip(question.points(batch.reports).T, centres.T, strict=True)
+        ]
+    return np.concatenate(errors), sparse.vstack(offsets) if offsets[1:] else offsets[0]
+
+
 def in_hindsight(record: Record) -> Hindsight:
-    means = record.event_means(record.reports)
-    errors, horizon = means - record.outcomes, len(record.events)
-    # With weights w on the simplex, the blend's errors are `errors + offsets @ w`.
-    offsets = sparse.csr_array(
-        (record.reports - means[record.event_of], record.authors, record.starts)
-    )
+    (errors, offsets), horizon = _errors_and_offsets(record), len(record.events)
     squared, linear, gram = errors @ errors, errors @ offsets, _gram(offsets)
     alone = (squared + 2 * linear + (offsets * offsets).sum(axis=0)) / horizon
     best = int(np.argmin(alone))
@@ -63,7 +79,7 @@ def in_hindsight(record: Record) -> Hindsight:
     heaviest = [f for f in np.argsort(-weights, kind="stable") if weights[f] >= 0.001]
     return Hindsight(
         best_forecaster=record.forecasters[best],
-        best_forecaster_brier=float(np.mean((errors + offsets @ vertex) ** 2)),
-        best_blend_brier=float(np.mean((errors + offsets @ weights) ** 2)),
+        best_forecaster_brier=float(np.sum((errors + offsets @ vertex) ** 2) / horizon),
+        best_blend_brier=float(np.sum((errors + offsets @ weights) ** 2) / horizon),
         best_blend={record.forecasters[f]: float(weights[f]) for f in heaviest},
     )

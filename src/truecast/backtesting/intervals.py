@@ -1,11 +1,14 @@
 """A 95% interval for a mean over events that are neither independent nor evenly spread."""
 
+from typing import Any
+
 import numpy as np
 from scipy.fft import dct
 from scipy.special import ndtri, stdtrit
 
 from truecast.core.arrays import Floats, Ints
-from truecast.questions.question import Question, Report
+from truecast.questions.question import Question
+from truecast.questions.reports import Reports
 
 #: Differences this small are rounding error, whose sign must not decide a verdict.
 ROUNDING = 1e-13
@@ -44,25 +47,30 @@ def mean_interval(values: Floats, slates: Ints) -> tuple[float, float] | None:
     return max(-1.0, float(mean - reach)), min(1.0, float(mean + reach))
 
 
-def reach_of_luck(
-    question: Question, forecasts: Report, baseline: Report, outcomes: Ints, slates: Ints
-) -> float:
+def reach_of_luck(forecasts: Reports, baseline: Reports, outcomes: Ints, slates: Ints) -> float:
     """The most that luck would add to the difference, 95 times in 100, were the baseline right.
 
     Where surprises are rare, a record may hold none. A bolder forecast then wins on every event,
     and the differences show no sign of what one surprise would have cost it.
     """
-    possible = range(len(question.outcomes))
-    gaps = np.column_stack(
-        [question.loss(forecasts, each) - question.loss(baseline, each) for each in possible]
+    pairs = zip(forecasts.batches, baseline.batches, strict=True)
+    deviations: Any = baseline.gathered(
+        [_deviations(a.question, a.reports, b.reports) for a, b in pairs]
     )
-    chances = np.maximum(question.distributions(baseline), 0)
-    gaps -= (chances * gaps).sum(axis=1, keepdims=True)
-    deviations = np.sqrt((chances * gaps**2).sum(axis=1))
     # If no slate has had two different outcomes, each may be one question asked several times.
     if not np.diff(outcomes)[np.diff(slates) == 0].any():
         deviations = np.bincount(slates, deviations)
-    return float(ndtri(0.975) * np.linalg.norm(deviations) / len(gaps))
+    return float(ndtri(0.975) * np.linalg.norm(deviations) / len(outcomes))
+
+
+def _deviations(question: Question, forecasts: Floats, baseline: Floats) -> Floats:
+    """Of each event's difference in loss, over outcomes that are drawn from the baseline."""
+    # The difference, less a part that is the same for every outcome.
+    gaps = 2 * (question.points(baseline) - question.points(forecasts)) @ question.corners.T
+    chances = np.maximum(question.distributions(baseline), 0)
+    gaps -= (chances * gaps).sum(axis=1, keepdims=True)
+    deviations: Floats = np.sqrt((chances * gaps**2).sum(axis=1))
+    return deviations
 
 
 def widened(interval: tuple[float, float], centre: float, reach: float) -> tuple[float, float]:

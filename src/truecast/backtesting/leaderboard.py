@@ -99,8 +99,8 @@ class _Comparisons:
         interval = mean_interval(gaps, slates) if len(shared) else None
         if interval is None:
             return _HeadToHead(gaps, is_ahead=False, is_behind=False)
-        said = record.reports[mine], record.reports[theirs]
-        reach = reach_of_luck(record.question, *said, record.outcomes[shared], slates)
+        said = record.reports.take(mine), record.reports.take(theirs)
+        reach = reach_of_luck(*said, record.happened[shared], slates)
         # It takes less to cast doubt on someone than to put them clearly ahead.
         return _HeadToHead(gaps, widened(interval, gaps.mean(), reach)[1] < 0, interval[0] > 0)
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from truecast.backtesting import page_charts, score_grids
+from truecast.backtesting import open_events, page_charts, score_grids
 from truecast.backtesting.findings import Findings
 from truecast.backtesting.leaderboard import Standing
 from truecast.backtesting.leaders import on_leaders
@@ -13,7 +13,7 @@ from truecast.reporting.charts import Chart
 from truecast.reporting.pages import render
 
 #: These keep the page to a size that a browser can open.
-MOST_PROFILES, MOST_OPEN_EVENTS = 2000, 2000
+MOST_PROFILES, MOST_OPEN_EVENTS, MOST_DISTRIBUTIONS = 2000, 2000, 500
 
 
 class Profile(NamedTuple):
@@ -30,23 +30,27 @@ def backtest_page(findings: Findings) -> str:
     def profile(standing: Standing) -> Profile:
         own = record.by_author[standing.number]
         outcomes = record.outcomes[record.event_of[own]]
-        calibration = page_charts.calibration(record.reports[own], outcomes)
+        calibration = page_charts.calibration(record.reports.take(own), outcomes)
         anchor = f"forecaster-{standing.number}"
         return Profile(anchor, standing, weights.of_one(standing.number), calibration)
 
     assert contest.consensus.played.forecasts is not None
     elsewhere = "truecast forecast --out FILE saves them all."
+    yes_no = [forecast for forecast in contest.open if not forecast.has_options]
+    with_options = [forecast for forecast in contest.open if forecast.has_options]
     return render(
         "truecast.backtesting",
         "backtest.html",
         source=Path(record.source).name,
         findings=findings,
-        open_events=score_grids.open_grid(contest.open, MOST_OPEN_EVENTS, elsewhere),
+        open_events=open_events.open_grid(yes_no, MOST_OPEN_EVENTS, elsewhere),
+        distributions=list(map(open_events.bars, with_options[:MOST_DISTRIBUTIONS])),
+        more_distributions=open_events.first_of(with_options, MOST_DISTRIBUTIONS, elsewhere),
         leaders=on_leaders(leaderboard, isolated),
         leaderboard=score_grids.leaderboard_grid(leaderboard),
         n_ranked=sum(standing.rank is not None for standing in leaderboard.standings),
         profiles=list(map(profile, leaderboard.standings[:MOST_PROFILES])),
-        blends=score_grids.blends_grid(contest),
+        blends=score_grids.blends_grid(contest, record),
         error_saved=page_charts.error_saved(findings),
         calibration=page_charts.calibration(contest.consensus.played.forecasts, record.outcomes),
         weights=weights.of_everyone(),

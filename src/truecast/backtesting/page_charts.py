@@ -5,8 +5,9 @@ import numpy as np
 from truecast.backtesting import series
 from truecast.backtesting.findings import Findings
 from truecast.backtesting.intervals import ENOUGH_EVENTS, ROUNDING
-from truecast.backtesting.score_grids import PLAIN_NAMES
+from truecast.backtesting.open_events import PLAIN_NAMES
 from truecast.core.arrays import Floats, Ints, spread_evenly
+from truecast.questions.reports import Reports
 from truecast.reporting import charts
 from truecast.reporting.charts import Chart, Mark
 from truecast.reporting.colours import COLOURS, GREY, MOST_GREY_LINES
@@ -50,7 +51,7 @@ def error_saved(findings: Findings) -> Chart | str:
     return charts.over_time(marks, "Error saved so far", "events closed")
 
 
-def calibration(forecasts: Floats, outcomes: Ints) -> Chart | str:
+def calibration(forecasts: Reports, outcomes: Ints) -> Chart | str:
     if len(outcomes) < ENOUGH_EVENTS:
         return _too_few(len(outcomes), "calibration")
     said, happened, low, high, *_ = series.calibration(forecasts, outcomes)

@@ -11,6 +11,7 @@ from truecast.mechanisms.mechanism import Draw, drawn_by, no_draw
 from truecast.mechanisms.registry import make_strategy
 from truecast.mechanisms.strategy import Strategy
 from truecast.mechanisms.tuning import Tuner
+from truecast.questions.reports import Reports
 from truecast.tables.record import Record
 
 HIRING_REPLICATES = 256
@@ -42,26 +43,26 @@ class Played(NamedTuple):
     #: For each event. A hirer's is the expected loss of the hire, averaged over replicates.
     losses: Floats
     #: A blend's forecast for each event.
-    forecasts: Floats | None = None
+    forecasts: Reports | None = None
     #: A blend's weights [sample, forecaster], and how many events had settled at each sample.
     weights: Floats | None = None
     settled: list[int] | None = None
 
 
-def scored_blend(record: Record, forecasts: Floats) -> Played:
-    return Played(record.question.loss(forecasts, record.outcomes), forecasts)
+def scored_blend(record: Record, forecasts: Reports) -> Played:
+    return Played(forecasts.losses(record.outcomes), forecasts)
 
 
 def play_blend(calendar: Calendar, strategy: Strategy, tick: Callable[[float], None]) -> Played:
     record, horizon = calendar.record, len(calendar.record.events)
-    forecasts = np.empty(horizon)
+    forecasts = record.means.map(lambda question, means: np.empty_like(means))
     marks = (spread_evenly(horizon, _WEIGHT_SAMPLES) + 1).tolist()
     sample_of = {mark: sample for sample, mark in enumerate(marks)}
     weights = np.full((len(marks), len(record.forecasters)), np.nan)
     for step in _play(calendar, strategy, no_draw):
         if isinstance(step, AtLock):
-            reports = record.reports[record.spans[step.event]]
-            forecasts[step.event] = record.question.blend(step.chances, reports)
+            reports = record.reports.within(record.spans[step.event])
+            forecasts[step.event] = record.questions[step.event].blend(step.chances, reports)
         elif step.settled in sample_of:
             now = strategy.weights()[:, 0]
             weights[sample_of[step.settled], : len(now)] = now

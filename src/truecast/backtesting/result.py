@@ -9,6 +9,7 @@ import pandas as pd
 
 from truecast.backtesting import score_grids, series
 from truecast.backtesting.contest import MEAN, Scored
+from truecast.backtesting.event_table import event_table
 from truecast.backtesting.findings import Findings
 from truecast.backtesting.leaders import on_leaders
 from truecast.backtesting.verdict import on_first_learner, reach_verdict
@@ -48,17 +49,13 @@ class Backtest:
 
     @property
     def forecasts(self) -> pd.DataFrame:
-        """For each scored event, its outcome and what every blend forecast at its lock."""
-        record = self._record
-        columns: dict[str, Any] = {"event": record.events}
-        if record.dated:
-            columns["locks_at"] = pd.to_datetime(record.locks, unit="us", utc=True)
-        columns |= {"outcome": record.outcomes, "forecasters": record.sizes}
+        """For each scored event, its outcome and what every blend forecast at its lock.
+
+        An event with options has a row for each `option`, whose `outcome` is 1 if it happened.
+        """
         contest = self._contest
-        for scored in (*self._findings.strategies, contest.consensus, *contest.members):
-            if scored.played.forecasts is not None:
-                columns.setdefault(scored.label, scored.played.forecasts)
-        return pd.DataFrame(columns)
+        shown = *self._findings.strategies, contest.consensus, *contest.members
+        return event_table(self._record, shown)
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `truecast backtest --json` prints."""
@@ -97,12 +94,12 @@ class Backtest:
         return cumulative_gain([self._contest.consensus, *self._findings.strategies], self._record)
 
     def plot_calibration(self) -> "Figure":
-        """Return a figure of how often events happened against how likely they were called."""
+        """Return a figure of how often things happened against how likely they were called."""
         from truecast.backtesting.plots import calibration
 
         blends = [scored for scored in self._contest.learners if scored.baseline == MEAN]
         shown = [self._contest.consensus, *blends[:1], self._contest.mean]
-        return calibration(shown, self._record.outcomes)
+        return calibration(shown, self._record)
 
     def write_report(self, path: str | PathLike[str]) -> None:
         """Write one HTML page that needs no other file and no network.
@@ -121,7 +118,7 @@ class Backtest:
             path: The file to write.
             excel: Add a byte-order mark, so that Excel shows accents.
         """
-        table = self.forecasts
+        table = self.forecasts.fillna({"option": ""})
         write_csv(path, list(table.columns), table.itertuples(index=False), excel)
 
     def write_leaderboard(self, path: str | PathLike[str], *, excel: bool = False) -> None:
@@ -145,7 +142,7 @@ class Backtest:
         if n_open := len(self._contest.open):
             say(f"`truecast forecast` gives forecasts for the {count(n_open, 'open event')}.")
         say()
-        terminal.show(score_grids.blends_grid(self._contest))
+        terminal.show(score_grids.blends_grid(self._contest, self._record))
         say(on_leaders(findings.leaderboard), "bold")
         say()
         terminal.show(score_grids.leaderboard_grid(findings.leaderboard, _TERMINAL_ROWS))
@@ -164,7 +161,7 @@ class Backtest:
             advice=self.advice,
             warnings=self.warnings,
             grids=[
-                score_grids.blends_grid(self._contest),
+                score_grids.blends_grid(self._contest, self._record),
                 score_grids.leaderboard_grid(findings.leaderboard),
                 *findings.specialist_grids(),
             ],

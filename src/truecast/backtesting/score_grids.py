@@ -4,19 +4,18 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from truecast.backtesting.blends import OpenForecast
-from truecast.backtesting.contest import CONSENSUS, MEAN, RANDOM_HIRE, Contest, Scored
+from truecast.backtesting.contest import MEAN, RANDOM_HIRE, Contest, Scored
 from truecast.backtesting.hindsight import Hindsight
 from truecast.backtesting.intervals import ENOUGH_EVENTS, paired
 from truecast.backtesting.leaderboard import Leaderboard
+from truecast.backtesting.open_events import PLAIN_NAMES
 from truecast.backtesting.replay import HIRING_REPLICATES
 from truecast.core.option_names import named
+from truecast.questions.ordered import Ordered
 from truecast.reporting import formats
 from truecast.reporting.formats import Grid
-from truecast.tables.record import DROP_REASONS
+from truecast.tables.record import DROP_REASONS, Record
 
-#: What each combined forecast is called in a table or a plot.
-PLAIN_NAMES = {CONSENSUS: "consensus", "wsu": "credit blend", MEAN: "plain mean"}
 WHAT_THEY_ARE = (
     "The plain mean treats everyone alike. The credit blend (wsu) follows credit, which honest and "
     "accurate forecasts earn. The consensus learns from past events how best to combine people."
@@ -33,23 +32,21 @@ def _interval(bounds: Sequence[float] | None, n_events: int) -> str:
     return formats.interval(bounds) or "cannot tell"
 
 
-def open_grid(forecasts: Sequence[OpenForecast], most: int, elsewhere: str) -> Grid:
-    """`elsewhere` says where to find those past the first `most`."""
-    note = "Each figure is the chance of yes, from every forecaster's latest forecast."
-    if len(forecasts) > most:
-        note += f" These are the first {most:,} of {len(forecasts):,}. {elsewhere}"
-    return Grid(
-        "Forecasts for the open events",
-        ["event", *PLAIN_NAMES.values(), "forecasters"],
-        [
-            [event, *map(formats.chance, chances), f"{forecasters:,}"]
-            for event, forecasters, *chances in forecasts[:most]
-        ],
-        note=note,
+def _scale(record: Record) -> str:
+    if not record.has_options:
+        return "A Brier score of 0 is perfect, and always saying 50% scores 0.25."
+    scale = (
+        "A Brier score of 0 is perfect, 1 is the worst, and giving every option the same chance "
+        f"would have scored {record.even_loss:.4f}."
     )
+    if any(isinstance(question, Ordered) for question, _ in record.alike):
+        scale += (
+            " For ordered options it is the ranked probability score, so near misses cost less."
+        )
+    return scale
 
 
-def blends_grid(contest: Contest) -> Grid:
+def blends_grid(contest: Contest, record: Record) -> Grid:
     return Grid(
         "Three ways to combine the forecasts",
         ["forecast", "error (Brier score)", "against the plain mean"],
@@ -61,7 +58,7 @@ def blends_grid(contest: Contest) -> Grid:
             ]
             for each in (contest.consensus, contest.wsu, contest.mean)
         ],
-        note=f"A Brier score of 0 is perfect, and always saying 50% scores 0.25. {WHAT_THEY_ARE}",
+        note=f"{_scale(record)} {WHAT_THEY_ARE}",
     )
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from truecast.backtesting.contest import Scored
 from truecast.backtesting.findings import Findings
 from truecast.core.arrays import Floats, Ints, spread_evenly
+from truecast.questions.reports import Reports
 from truecast.reporting.charts import round_top
 from truecast.tables.record import Record
 
@@ -27,7 +28,7 @@ class Calibration(NamedTuple):
 
     said: Floats
     happened: Floats
-    #: A 95% Wilson interval for `happened`, which treats events as independent.
+    #: A 95% Wilson interval for `happened`, which treats the forecasts as independent.
     low: Floats
     high: Floats
     #: How many forecasts fell in each range, used or not.
@@ -59,14 +60,16 @@ def loss_saved(scored: Scored, record: Record, most: int) -> Series:
     return Series(_when(record, record.locks[np.maximum(counts - 1, 0)], counts), saved[counts])
 
 
-def calibration(forecasts: Floats, outcomes: Ints) -> Calibration:
+def calibration(reports: Reports, outcomes: Ints) -> Calibration:
+    """Each option's chance counts as a forecast of its own."""
+    forecasts, came_true = reports.flat(), reports.certain(outcomes).flat()
     n_bins = int(np.clip(len(outcomes) // _EVENTS_A_BIN, 3, 10))
     top = round_top(forecasts.max())
     bins = np.minimum(forecasts / top * n_bins, n_bins - 1).astype(int)
     sizes = np.bincount(bins, minlength=n_bins)
     used = sizes > 0
     said, happened = (
-        np.bincount(bins, values, n_bins)[used] / sizes[used] for values in (forecasts, outcomes)
+        np.bincount(bins, values, n_bins)[used] / sizes[used] for values in (forecasts, came_true)
     )
     pull = 1.96**2 / sizes[used]
     centre, reach = happened + pull / 2, np.sqrt(pull * happened * (1 - happened) + pull**2 / 4)

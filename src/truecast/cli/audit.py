@@ -2,12 +2,13 @@
 
 import sys
 import traceback
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from truecast.cli.shared import Json, Plot, Seed, count, print_json, progress_display
+from truecast.cli.shared import Json, Plot, Seed, count, option, print_json, progress_display
 from truecast.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,6 +25,13 @@ def audit(
     pool: Annotated[
         bool, typer.Option("--pool", help="Audit the pool: overlapping events, and absences.")
     ] = False,
+    kind: Annotated[
+        list[str] | None,
+        option(
+            "yes/no|choice|ordered",
+            "The questions asked; the last two have three options. Repeats.",
+        ),
+    ] = None,
     seed: Seed = 0,
     plot: Plot = None,
     as_json: Json = False,
@@ -39,7 +47,7 @@ def audit(
         figures.check_image(plot)
     results = []
     with progress_display() as progress:
-        for learner in learners:
+        for learner, each_kind in product(learners, dict.fromkeys(kind or ["yes/no"])):
             is_users = not auditing.names_a_rule(learner)
             if is_users:
                 sys.path.insert(0, str(Path.cwd()))
@@ -50,6 +58,7 @@ def audit(
                         experts=experts,
                         lookahead=lookahead,
                         pool=pool,
+                        kind=each_kind,
                         seed=seed,
                         progress=progress,
                     )
@@ -72,12 +81,19 @@ def audit(
     terminal.wrote(plot)
 
 
+def _chances(report: float | list[float]) -> str:
+    if isinstance(report, list):
+        return f"({', '.join(map(_chances, report))})"
+    return f"{report:.4g}"
+
+
 def _show(results: list["Audit"]) -> None:
     from truecast.reporting import formats, terminal
 
     rows = [
         [
             formats.learner(result.learner, result.parameters),
+            result.kind,
             "lie found" if result.lie_found else "no lie found",
             f"{result.max_distortion:.3g}",
             f"{result.max_gain:.3g}",
@@ -85,15 +101,18 @@ def _show(results: list["Audit"]) -> None:
         ]
         for result in results
     ]
-    header = ["learner", "result", "largest distortion", "largest gain", "situations"]
+    header = ["learner", "questions", "result", "largest distortion", "largest gain", "situations"]
     note = '"No lie found" is the result of a search, not a proof.'
-    terminal.show(formats.Grid("Audit", header, rows, (0, 1), note))
+    if all(result.kind == "yes/no" for result in results):
+        note += " --kind choice and --kind ordered search reports over three options."
+    terminal.show(formats.Grid("Audit", header, rows, (0, 1, 2), note))
     for result in results:
         if lie := result.witness:
+            belief, report = _chances(lie["belief"]), _chances(lie["report"])
             terminal.say(
                 f"{result.learner}: expert {lie['expert']}, who holds "
-                f"{lie['probabilities'][lie['expert']]:.3g} and believes {lie['belief']:g}, should "
-                f"report {lie['report']:.4g}. That raises its expected chance of selection from "
+                f"{lie['probabilities'][lie['expert']]:.3g} and believes {belief}, should report "
+                f"{report}. That raises its expected chance of selection from "
                 f"{lie['honest_payoff']:.7g} to {lie['lying_payoff']:.7g}."
             )
     if any(result.lie_found for result in results):

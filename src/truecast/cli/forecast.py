@@ -9,6 +9,7 @@ from truecast.cli.shared import (
     TABLE_FORMATS,
     Excel,
     Json,
+    Plot,
     option,
     present,
     progress_display,
@@ -21,6 +22,7 @@ def forecast(
     table: Annotated[list[Path], typer.Argument(metavar="FILE", help=TABLE_FORMATS)],
     out: Annotated[Path | None, option("FILE", "Save the forecasts as CSV.")] = None,
     excel: Excel = False,
+    plot: Plot = None,
     learner: Annotated[str, option("RULE", "The credit blend, as wsu or wsu:eta=0.1.")] = "wsu",
     as_json: Json = False,
     **reading: Any,
@@ -34,6 +36,6 @@ def forecast(
 
     with progress_display() as progress:
         result = forecasting.forecast(
-            table, learner=learner, out=out, excel=excel, progress=progress, **reading
+            table, learner=learner, out=out, excel=excel, plot=plot, progress=progress, **reading
         )
-    present(result, as_json, out, warnings=result.warnings)
+    present(result, as_json, out, plot, warnings=result.warnings)

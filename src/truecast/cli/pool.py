@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from truecast.cli.command import App
-from truecast.cli.shared import Excel, Json, count, option, print_json
+from truecast.cli.shared import Excel, Json, count, option, print_json, reading_flag
+from truecast.core.text import listed
 from truecast.programme import clock
 
 if TYPE_CHECKING:
@@ -93,21 +94,30 @@ def open_event(
     event: _Event,
     deadline: Annotated[str | None, option("TIME", "As 2027-03-14T18:30+01:00, or in UTC.")] = None,
     available: Annotated[list[str] | None, option("NAME", "By default, everyone. Repeats.")] = None,
-    default_forecast: Annotated[str, option("P", "Used if no report comes.")] = "0.5",
+    default_forecast: Annotated[
+        str | None, option("P", "Used if no report comes. By default, equal chances.")
+    ] = None,
+    options: Annotated[str | None, option("A,B,C", "What can happen, if not yes or no.")] = None,
+    ordered: Annotated[bool, reading_flag("ordered")] = False,
+    bins: Annotated[str | None, reading_flag("bins")] = None,
     as_json: Json = False,
 ) -> None:
     """Open an event for reports. A hiring pool draws its hire."""
     from truecast.programme.pool_grids import moment
-    from truecast.questions.yes_no import YES_NO
 
     with _load(pool) as programme:
         result = programme.open(
             event,
             deadline=deadline,
             available=available,
-            default_forecast=YES_NO.read_report(default_forecast),
+            default_forecast=default_forecast,
+            options=options,
+            ordered=ordered,
+            bins=bins,
         )
     summary = f"{result['event']} is {result['status']}."
+    if result["options"]:
+        summary += f" A report gives the chances of {listed(result['options'], 20)}, in that order."
     if result["hire"]:
         summary += f" The hire is {result['hire']}."
     if result["deadline"]:
@@ -120,20 +130,29 @@ def report(
     pool: PoolFile,
     event: _Event,
     name: _Name,
-    probability: Annotated[str, typer.Argument(metavar="PROBABILITY", help="As 0.7 or 70%.")],
+    probability: Annotated[
+        str,
+        typer.Argument(
+            metavar="PROBABILITY",
+            help="As 0.7 or 70%. With options, as 0.2,0.5,0.3 or A=20%,C=80%.",
+        ),
+    ],
     as_json: Json = False,
 ) -> None:
     """Make or revise a report."""
     received_at = clock.now()  # Before the imports, which take long enough to miss a deadline.
 
     from truecast.programme import commands
+    from truecast.programme.decisions import find_event
     from truecast.programme.store import Store
-    from truecast.questions.yes_no import YES_NO
+    from truecast.reporting.distributions import in_a_line
 
-    said = YES_NO.read_report(probability)
     with closing(Store(pool)) as store:
-        result = commands.report(store, event, name, said, received_at)
-    _finish(result, as_json, f"{name} reports {said:g} on {event}.")
+        result = commands.report(store, event, name, probability, received_at)
+        with store.reading(needs_credit=False) as state:
+            question = find_event(state, event).question
+    said = in_a_line(question.published(question.read_report(probability)))
+    _finish(result, as_json, f"{name} reports {said} on {event}.")
 
 
 @app.command()
@@ -150,11 +169,14 @@ def lock(
     _finish(result, as_json, *map(published, result["events"]))
 
 
-@app.command()
+# So that a negative number is an outcome, and not an unknown option.
+@app.command(context_settings={"ignore_unknown_options": True})
 def resolve(
     pool: PoolFile,
     event: _Event,
-    outcome: Annotated[str, typer.Argument(metavar="yes|no|void")],
+    outcome: Annotated[
+        str, typer.Argument(metavar="OUTCOME", help="yes, no, an option, a number or void.")
+    ],
     correct: Annotated[bool, typer.Option("--correct", help="Replace a wrong outcome.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -223,7 +245,8 @@ def export(pool: PoolFile, file: _Output, excel: Excel = False, as_json: Json = 
     """Write the locked reports as CSV, for `truecast backtest`."""
     with _load(pool) as programme:
         result = programme.export(file, excel=excel)
-    summary = f"Wrote {file}. Backtest it with --learner {result['learner']}."
+    by_option = f" --option {result['option']}" if result["option"] else ""
+    summary = f"Wrote {file}. Backtest it with --learner {result['learner']}{by_option}."
     _finish(result, as_json, summary)
 
 

@@ -12,7 +12,7 @@ from truecast.cli.shared import Json, option, print_json, reading_flag
 def wager(
     table: Annotated[Path, typer.Argument(metavar="FILE", help="A row for each forecaster.")],
     outcome: Annotated[
-        str | None, option("yes|no|void", "What happened, unless the table has such a column.")
+        str | None, option("VALUE", "yes, no, an option, a number or void, if no column says.")
     ] = None,
     forecaster: Annotated[str, option("COLUMN", "The column of names.")] = "forecaster",
     probability: Annotated[
@@ -20,6 +20,13 @@ def wager(
     ] = None,
     wager: Annotated[str, option("COLUMN", "The column of amounts.")] = "wager",
     percent: Annotated[bool, reading_flag("percent")] = False,
+    option_column: Annotated[str | None, reading_flag("option")] = None,
+    options: Annotated[
+        str | None, option("A,B,C", "The options, which may each be a column.")
+    ] = None,
+    ordered: Annotated[bool, reading_flag("ordered")] = False,
+    bins: Annotated[str | None, reading_flag("bins")] = None,
+    normalise: Annotated[bool, reading_flag("normalise")] = False,
     sheet: Annotated[str | None, reading_flag("sheet")] = None,
     encoding: Annotated[str | None, reading_flag("encoding")] = None,
     as_json: Json = False,
@@ -27,23 +34,31 @@ def wager(
     """Pay out the wagers on one event, to the cent."""
     from truecast.one_off_wagers import whole_cent_payouts
     from truecast.reporting import terminal
+    from truecast.reporting.distributions import in_a_line
     from truecast.reporting.formats import Grid
     from truecast.tables.wagers import read_wagers
 
-    happened, names, reports, wagers, warnings = read_wagers(
+    question, happened, names, reports, wagers, warnings = read_wagers(
         table,
-        outcome=outcome,
-        forecaster=forecaster,
-        probability=probability,
-        wager=wager,
-        percent=percent,
-        sheet=sheet,
-        encoding=encoding,
+        outcome,
+        wager,
+        {
+            "forecaster": forecaster,
+            "probability": probability,
+            "percent": percent,
+            "option": option_column,
+            "options": options,
+            "ordered": ordered,
+            "bins": bins,
+            "normalise": normalise,
+            "sheet": sheet,
+            "encoding": encoding,
+        },
     )
     for warning in warnings:
         terminal.warn(warning)
-    paid = whole_cent_payouts(reports, wagers, happened)
-    players = zip(names, reports, wagers, paid, strict=True)
+    paid = whole_cent_payouts(question, reports, wagers, happened)
+    players = zip(names, map(question.published, reports), wagers, paid, strict=True)
     if as_json:
         payouts = [
             {"forecaster": name, "report": report, "wager": stake / 100, "payout": payout / 100}
@@ -51,12 +66,13 @@ def wager(
         ]
         return print_json({"outcome": happened, "pot": sum(wagers) / 100, "payouts": payouts})
     rows = [
-        [name, f"{report:g}", _money(stake), _money(payout), _profit(payout - stake)]
+        [name, in_a_line(report), _money(stake), _money(payout), _profit(payout - stake)]
         for name, report, stake, payout in players
     ]
     header = ["forecaster", "report", "wager", "payout", "profit"]
     note = f"The payouts add up to the pot, {_money(sum(wagers))}."
-    return terminal.show(Grid(f"Outcome: {happened}", header, rows, note=note))
+    words = (0, 1) if reports.ndim > 1 else (0,)
+    return terminal.show(Grid(f"Outcome: {happened}", header, rows, words, note))
 
 
 def _money(cents: int) -> str:

@@ -1,6 +1,6 @@
 """The members' forecasts, averaged with more weight on those that have erred less."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,23 +57,26 @@ class Consensus:
                 member.learn(ballot, forecast, outcome)
 
     def to_dict(self) -> dict[str, Any]:
-        """Its arrays are the consensus's own, not copies."""
+        """Its arrays are the consensus's own, not copies. It leaves out the events' corners."""
         return {
             "losses": self._losses,
             "members": [
                 {name: part for name, part in vars(member).items() if isinstance(part, np.ndarray)}
                 for member in self._members
             ],
-            "locked": list(self._locked.items()),
+            "locked": [
+                (event, ballot.present, ballot.reports, ballot.blend, forecasts)
+                for event, (ballot, forecasts) in self._locked.items()
+            ],
         }
 
-    def restore(self, saved: Mapping[str, Any]) -> None:
+    def restore(self, saved: Mapping[str, Any], corners: Callable[[Any], Floats]) -> None:
         """Fill a new, empty `Consensus` from `to_dict`."""
         self._losses = saved["losses"]
         for member, arrays in zip(self._members, saved["members"], strict=True):
             vars(member).update(arrays)
-        for event, (ballot, forecasts) in saved["locked"]:
-            self._locked[event] = Ballot._make(ballot), forecasts
+        for event, present, reports, blend, forecasts in saved["locked"]:
+            self._locked[event] = self.ballot(present, reports, blend, corners(event)), forecasts
 
 
 def _mean(reports: Floats) -> Floats:

@@ -58,3 +58,17 @@ def one_of(name: str, value: _Value, allowed: Collection[str]) -> _Value:
     if not isinstance(value, str) or value not in allowed:
         raise InputError(f"{name} must be {' or '.join(allowed)}, not {value!r}")
     return value
+
+
+def check_shapes(reports: tuple[int, ...], outcomes: tuple[int, ...]) -> None:
+    problem = f"reports of shape {reports} do not match outcomes of {outcomes}"
+    try:
+        np.broadcast_shapes(reports, outcomes)
+    except ValueError:
+        raise InputError(problem) from None
+    flat, other = sorted([reports, outcomes], key=len)
+    if len(flat) == 1 and flat != (1,) and other == (*flat, 1):
+        raise InputError(
+            f"{problem}: every report would be scored on every outcome. Flatten the column with "
+            "numpy.ravel"
+        )

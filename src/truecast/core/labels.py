@@ -16,3 +16,9 @@ def in_order_of(leader: Any, other: Any) -> Any:
             if (positions >= 0).all():
                 other = other.take(positions, axis=axis)
     return other
+
+
+def by_rows_of(leader: Any, other: Any) -> Any:
+    """`in_order_of`, where `other` has one value for each of a frame's rows."""
+    is_frame = len(getattr(leader, "axes", [])) == 2
+    return in_order_of(leader.T if is_frame else leader, other)

@@ -39,6 +39,11 @@ def plain_number(text: str) -> str | None:
     return text.replace(",", ".").replace("−", "-") if _NUMBER.fullmatch(text) else None
 
 
+def without_point_zero(text: str) -> str:
+    """An export may write the id 3 as 3.0. But 03 is another id."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
+
+
 def isolated(name: str) -> str:
     """For a sentence on a page, in which a right-to-left name would reorder its neighbours."""
     return name if name.isascii() else f"\N{FIRST STRONG ISOLATE}{name}\N{POP DIRECTIONAL ISOLATE}"

@@ -21,8 +21,8 @@ from truecast.programme.waiting_reports import (
     pause_for_other_processes,
     was_just_held,
 )
+from truecast.questions.asking import Listed, ask
 from truecast.questions.question import Report
-from truecast.questions.yes_no import YES_NO
 
 
 def create_if_absent(path: str | os.PathLike[str], learner: str, horizon: int) -> Created:
@@ -72,13 +72,17 @@ def open_event(
     *,
     deadline: datetime | str | None,
     available: Iterable[str] | None,
-    default_forecast: Report,
+    default_forecast: Report | None,
+    options: Listed,
+    ordered: bool,
+    bins: Listed,
 ) -> EventReceipt:
+    question = ask(options, ordered, bins)
     with store.writing() as state:
         opened = decisions.open_event(
             state,
             event,
-            YES_NO,
+            question,
             deadline=deadline,
             available=available,
             default_forecast=default_forecast,
@@ -113,7 +117,7 @@ def report(store: Store, event: str, forecaster: str, given: object, received_at
 def _report(store: Store, event: str, forecaster: str, given: object, received_at: str) -> Receipt:
     with store.writing(needs_credit=False) as state:
         found, name = find_event(state, event), find_forecaster(state, forecaster)
-        said = found.question.checked_report("the probability", given)
+        said = found.question.accepted("the probability", given)
         if _latest_report(store, found, name) == said:
             return _commit(store, state, [])
         now = clock.now()
@@ -155,8 +159,9 @@ def lock(store: Store, events: Sequence[str]) -> SlateReceipt:
 def resolve(store: Store, event: str, outcome: object, *, correct: bool) -> EventReceipt:
     decide = decisions.correct if correct else decisions.resolve
     with store.writing(needs_credit=not correct) as state:
-        receipt = _commit(store, state, _drafts(decide(state, event, str(outcome))))
-        row = queries.event_row(find_event(state, event))
+        found = find_event(state, event)
+        decided = decide(state, event, found.question.read_outcome(str(outcome)))
+        receipt, row = _commit(store, state, _drafts(decided)), queries.event_row(found)
     if correct:
         store.recompute_credit()
     return {**receipt, **row}

@@ -39,7 +39,9 @@ from truecast.programme.log.entries import (
 from truecast.programme.log.hashes import commitment
 from truecast.programme.names import clean_name
 from truecast.programme.state import Event, PoolState
+from truecast.questions.options import WithOptions
 from truecast.questions.question import VOID, Question, Report
+from truecast.questions.registry import question_to_dict
 
 MAX_FORECASTERS = 2000
 #: For a suggestion. Writers wait while it is looked for.
@@ -130,6 +132,10 @@ def open_event(
     """`link` is the next in the chain of draws. Only a pool that hires uses it."""
     name = clean_name("an event's name", event)
     _refuse_lookalike(name, state.spellings.get(("event", folded(name))))
+    for option in question.options if isinstance(question, WithOptions) else ():
+        clean_name("an option", option)
+    if default_forecast is None:
+        default_forecast = question.even
     if available is not None:
         available = tuple(sorted({find_forecaster(state, text) for text in available}))
     opened = Opened(
@@ -137,7 +143,7 @@ def open_event(
         question,
         None if deadline is None else stamp(deadline),
         available,
-        question.checked_report("the default forecast", default_forecast),
+        question.accepted("the default forecast", default_forecast),
     )
     if name in state.events:
         _refuse_new_terms(state.events[name], opened)
@@ -153,6 +159,8 @@ def _refuse_new_terms(event: Event, again: Opened) -> None:
     for term in ("question", "deadline", "available", "default_forecast"):
         if (was := getattr(event, term)) != getattr(again, term):
             shown = list(was) if isinstance(was, tuple) else was
+            if term == "question":
+                shown = question_to_dict(was)
             raise Conflict(
                 f"event {event.name!r} was already opened, with {term} {shown}. An event's terms "
                 "are fixed: void it, and open another"
@@ -235,6 +243,8 @@ def _forecast(
         openings[name].report if name in openings else event.default_forecast for name in heard
     ]
     said = [event.question.checked_report("a report", each) for each in given]
+    if said != given:
+        raise InputError(f"a report on event {event.name!r} is not in the form that a pool keeps")
     if len(said) > 1:
         return event.question.blend(weights, np.array(said))
     # A lone report is published to the last digit, though its share may round to just under 1.
@@ -243,7 +253,7 @@ def _forecast(
 
 def resolve(state: PoolState, event: str, outcome: str) -> Resolved | None:
     found = find_event(state, event)
-    outcome = found.question.read_outcome(outcome)
+    _check_outcome(found, outcome)
     if found.outcome == outcome:
         return None
     if found.outcome:
@@ -263,13 +273,19 @@ def resolve(state: PoolState, event: str, outcome: str) -> Resolved | None:
 
 def correct(state: PoolState, event: str, outcome: str) -> Corrected | None:
     found = find_event(state, event)
-    outcome = found.question.read_outcome(outcome)
+    _check_outcome(found, outcome)
     if found.outcome == outcome:
         return None
     if not found.outcome:
         raise Conflict(f"event {found.name!r} has no outcome to correct. Resolve it first")
     _refuse_scoring_unlocked(found, outcome, "It was voided while open")
     return Corrected(found.name, outcome)
+
+
+def _check_outcome(event: Event, outcome: str) -> None:
+    """It must be read already, and only once: a bin may be called by a number that is not in it."""
+    if outcome not in (*event.question.outcomes, VOID):
+        raise InputError(f"the entry gives outcome as {outcome!r:.80}, which the event cannot have")
 
 
 def _refuse_scoring_unlocked(event: Event, outcome: str, remedy: str) -> None:

@@ -3,9 +3,10 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from truecast.consensus.stacks import MAX_STACKED
+from truecast.core.text import plain_number
 from truecast.programme.clock import strictly_after
 from truecast.programme.log.entries import (
     Action,
@@ -13,25 +14,29 @@ from truecast.programme.log.entries import (
     Entry,
     Joined,
     Locked,
+    Opened,
     Reported,
     Resolved,
 )
 from truecast.programme.log.hashes import canonical, digest
 from truecast.programme.results import Exported
-from truecast.programme.state import PoolState
+from truecast.programme.state import Event, PoolState
 from truecast.programme.store import Store
 from truecast.programme.stored_log import StoredLog
-from truecast.questions.question import VOID
+from truecast.questions.options import WithOptions
+from truecast.questions.ordered import Ordered
+from truecast.questions.question import VOID, Question
 
-COLUMNS = (
-    "event",
-    "forecaster",
-    "probability",
-    "outcome",
-    "submitted_at",
-    "locks_at",
-    "resolves_at",
-)
+_COLUMNS = ["event", "forecaster", "probability", "outcome"]
+_TIMES = ["submitted_at", "locks_at", "resolves_at"]
+#: Only if an event has options.
+_OPTION, _KIND = "option", "kind"
+
+
+class Table(NamedTuple):
+    header: list[str]
+    rows: list[list[Any]]
+    summary: Exported
 
 
 def log_lines(log: StoredLog, until: int) -> Iterator[str]:
@@ -43,13 +48,34 @@ def log_lines(log: StoredLog, until: int) -> Iterator[str]:
             yield row.body + "\n"
 
 
-def table(store: Store) -> tuple[list[list[Any]], Exported]:
-    """The rows under `COLUMNS`, and why a backtest of them might not agree with the pool."""
+def table(store: Store) -> Table:
+    """The locked reports, and why a backtest of them might not agree with the pool."""
     past = _Past(store.log.entries(0, store.log.length(), ""))
-    rows = past.rows()
+    reports = past.reports()
     with store.reading(needs_credit=False) as state:
-        warnings = [*_differences(state, rows), *_differences_in_consensus(state, past)]
-        return rows, {"rows": len(rows), "learner": state.learner, "warnings": warnings}
+        warnings = [*_differences(state, reports), *_differences_in_consensus(state, past)]
+        learner = state.learner
+    header, rows, option = [*_COLUMNS, *_TIMES], reports, None
+    if any(isinstance(past.questions[event], WithOptions) for event, *_ in reports):
+        header, option = [*header, _OPTION, _KIND], _OPTION
+        rows = [row for each in reports for row in _by_option(past.questions[each[0]], each)]
+    summary: Exported = {
+        "rows": len(rows),
+        "learner": learner,
+        "option": option,
+        "warnings": warnings,
+    }
+    return Table(header, rows, summary)
+
+
+def _by_option(question: Question, report: list[Any]) -> list[list[Any]]:
+    if not isinstance(question, WithOptions):
+        return [[*report, None, question.kind]]
+    event, who, chances, *rest = report
+    # The outcome is given as its bin, so a numeric event needs no edges.
+    kind = Ordered.kind if isinstance(question, Ordered) else question.kind
+    named = question.published(chances).items()
+    return [[event, who, chance, *rest, option, kind] for option, chance in named]
 
 
 class _Past:
@@ -60,6 +86,7 @@ class _Past:
         self._locks: list[tuple[Locked, str]] = []
         self._outcomes: dict[str, str] = {}
         self._resolved: dict[str, str] = {}
+        self.questions: dict[str, Question] = {}
         #: For each forecaster, how many locks and resolutions came before.
         self.joined: dict[str, int] = {}
         self.first_heard: dict[str, int] = {}
@@ -76,6 +103,8 @@ class _Past:
                 self._submitted[action.event, action.forecaster] = action.received_at
             case Joined():
                 self.joined |= dict.fromkeys(action.forecasters, steps)
+            case Opened():
+                self.questions[action.event] = action.question
             case Locked():
                 self._locks.append((action, time))
                 for name in chain.from_iterable(action.reports.values()):
@@ -84,7 +113,7 @@ class _Past:
                 self._outcomes[action.event] = action.outcome
                 self._resolved.setdefault(action.event, time)
 
-    def rows(self) -> list[list[Any]]:
+    def reports(self) -> list[list[Any]]:
         """Each report that has locked. A corrected outcome takes the first resolution's time."""
         rows = []
         for locked, locks_at in self._locks:
@@ -106,10 +135,20 @@ def _differences(state: PoolState, rows: list[list[Any]]) -> list[str]:
         "drops void events": [event.name for event in locked if event.outcome == VOID],
         "drops unresolved events": [event.name for event in locked if not event.outcome],
         "never sees an event without reports": [e.name for e in locked if not e.n_reports],
+        "sorts ordered options that are numbers": [e.name for e in locked if _is_unsorted(e)],
         "does not know that anyone left": [n for n in state.names if not state.is_member(n)],
         "never sees someone without a scored report": [n for n in state.names if n not in scored],
     }
     return _explained(causes, "weights")
+
+
+def _is_unsorted(event: Event) -> bool:
+    """A scale scores the same from either end."""
+    numbers = [plain_number(name) for name in event.question.outcomes]
+    if not isinstance(event.question, Ordered) or not all(numbers):
+        return False
+    values = [float(number) for number in numbers if number]
+    return sorted(values) not in (values, values[::-1])
 
 
 def _differences_in_consensus(state: PoolState, past: _Past) -> list[str]:

@@ -1,6 +1,6 @@
 """A live pool, with a method for each `truecast pool` command."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
@@ -22,10 +22,12 @@ from truecast.programme.results import (
 )
 from truecast.programme.store import Store
 from truecast.programme.waiting_reports import report_in_flight
+from truecast.questions.asking import Listed
 
 DEFAULT_HORIZON = 1000
 
 _Path: TypeAlias = str | PathLike[str]
+_Report: TypeAlias = float | str | Iterable[float] | Mapping[str, float]
 
 
 def _flat(names: Iterable[str | Iterable[str]]) -> list[str]:
@@ -120,7 +122,10 @@ class Programme:
         *,
         deadline: datetime | str | None = None,
         available: Iterable[str] | None = None,
-        default_forecast: float = 0.5,
+        default_forecast: _Report | None = None,
+        options: Listed = None,
+        ordered: bool = False,
+        bins: Listed = None,
     ) -> EventReceipt:
         """Start taking reports on an event. A hiring pool draws now.
 
@@ -129,6 +134,11 @@ class Programme:
             deadline: When reports stop, as a datetime or in ISO format. No zone means UTC.
             available: Who may report, or be hired. By default, every member.
             default_forecast: The forecast if no report comes. A silent hire is scored on it.
+                By default, every outcome has the same chance.
+            options: The things that can happen, if the question is not yes or no.
+            ordered: They are steps on a scale, so a near miss costs less.
+            bins: For a numeric outcome, the edges between the options. A number that equals an edge
+                falls in the lower bin. Without `options`, the bins are named by their edges.
 
         Returns:
             The receipt, with the event as `events` lists it. That names any `hire`.
@@ -139,9 +149,12 @@ class Programme:
             deadline=deadline,
             available=None if available is None else _flat([available]),
             default_forecast=default_forecast,
+            options=options,
+            ordered=ordered,
+            bins=bins,
         )
 
-    def report(self, event: str, forecaster: str, probability: float) -> Receipt:
+    def report(self, event: str, forecaster: str, probability: _Report) -> Receipt:
         """Make or revise a report. Until the lock, the log holds only a commitment to it.
 
         It is in time if this is called by the deadline, even if it then has to wait for the file.
@@ -149,7 +162,8 @@ class Programme:
         Args:
             event: The event's name.
             forecaster: Who reports.
-            probability: Their probability of yes.
+            probability: Their probability of yes. With options, a list in their order, or a dict
+                that may leave out those with no chance. It must add up to within 0.02 of 1.
 
         Returns:
             The receipt.
@@ -177,6 +191,7 @@ class Programme:
         Args:
             event: The event's name.
             outcome: "yes", "no" or "void", in any spelling that a table may use, such as 1 or "n".
+                With options, one of them or "void"; with bins, a number too.
             correct: Replace an outcome that was entered wrongly. All credit is recomputed as if it
                 had been right at first. Forecasts and hires made since then stand.
 
@@ -203,7 +218,8 @@ class Programme:
 
         Returns:
             `events`: each unresolved one that they answered or may answer, with their own
-            `report`, their `stake`, and the range of gains `if_yes` and `if_no`.
+            `report`, their `stake`, and the range of gains under each outcome, `if_outcome`. For
+            yes/no, those are `if_yes` and `if_no` too.
         """
         with self._store.reading() as state:
             return queries.stakes(state, forecaster, clock.now())
@@ -238,12 +254,12 @@ class Programme:
             excel: Add a byte-order mark, so that Excel shows accents.
 
         Returns:
-            The number of `rows`, the `learner` to backtest with, and `warnings` if that would give
-            other weights or another consensus than the pool's.
+            The number of `rows`, the `learner` to backtest with, the `option` column if there is
+            one, and `warnings` if that would not give the pool's weights or consensus.
         """
         check_writable(path)
-        rows, summary = exports.table(self._store)
-        write_csv(path, exports.COLUMNS, rows, excel)
+        header, rows, summary = exports.table(self._store)
+        write_csv(path, header, rows, excel)
         return summary
 
     def log(self, path: _Path) -> LogWritten:

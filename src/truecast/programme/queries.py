@@ -1,11 +1,13 @@
 """The state as results. Nothing here shows a report before its lock, except to its author."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 
 from truecast.core.errors import InputError
 from truecast.mechanisms.mechanism import no_draw
 from truecast.programme.decisions import bar_to_reporting, find_forecaster
 from truecast.programme.results import (
+    Chances,
     EventRow,
     Events,
     History,
@@ -17,7 +19,10 @@ from truecast.programme.results import (
 )
 from truecast.programme.state import Event, PoolState, Settlement
 from truecast.programme.store import Store
+from truecast.questions.numeric import Numeric
+from truecast.questions.options import WithOptions
 from truecast.questions.question import VOID, Report
+from truecast.reporting.distributions import in_a_line
 
 
 def standings(state: PoolState) -> Standings:
@@ -44,16 +49,24 @@ def standings(state: PoolState) -> Standings:
     }
 
 
+def _published(event: Event, report: Report | None) -> Chances | None:
+    return None if report is None else event.question.published(report)
+
+
 def event_row(event: Event) -> EventRow:
+    question = event.question
     return {
         "event": event.name,
+        "kind": question.kind,
+        "options": list(question.options) if isinstance(question, WithOptions) else None,
+        "bins": list(question.edges) if isinstance(question, Numeric) else None,
         "status": event.status,
         "deadline": event.deadline,
         "available": None if event.available is None else list(event.available),
-        "default_forecast": event.default_forecast,
+        "default_forecast": question.published(event.default_forecast),
         "hire": event.hires[0] if event.hires else None,
-        "forecast": event.forecast,
-        "consensus": event.consensus,
+        "forecast": _published(event, event.forecast),
+        "consensus": _published(event, event.consensus),
         "outcome": event.outcome,
         "reports": event.n_reports,
         "corrected": event.corrected,
@@ -82,13 +95,13 @@ def _history_row(state: PoolState, moved: Settlement, name: str) -> HistoryRow:
     scored_on = moved.reports.get(name, event.default_forecast if name in event.hires else None)
     loss = None
     if scored_on is not None and event.outcome and event.outcome != VOID:
-        loss = event.question.loss_if(scored_on, event.outcome)
+        loss = float(event.question.loss_if(scored_on, event.outcome))
     stake, change, weight = moved.stakes[position], moved.changes[position], moved.weights[position]
     return {
         "event": event.name,
         "outcome": event.outcome,
         "corrected": event.corrected,
-        "report": moved.reports.get(name),
+        "report": _published(event, moved.reports.get(name)),
         "loss": loss,
         "stake": stake,
         "change": change,
@@ -96,6 +109,10 @@ def _history_row(state: PoolState, moved: Settlement, name: str) -> HistoryRow:
         "weight_after": weight,
         "reason": _reason(event, loss, stake, change, reported=name in moved.reports),
     }
+
+
+def _default(event: Event) -> str:
+    return in_a_line(event.question.published(event.default_forecast))
 
 
 def _reason(
@@ -106,7 +123,7 @@ def _reason(
     if loss is None:
         return f"a part of what the hire, {' and '.join(event.hires)}, forfeited"
     if event.hires:
-        scored = "" if reported else f", on the default forecast of {event.default_forecast:g}"
+        scored = "" if reported else f", on the default forecast of {_default(event)}"
         return f"hired, and forfeited the loss of {loss:.3f} times the bond{scored}"
     pot_loss = loss + change / stake if stake else loss
     return f"a loss of {loss:.3f}, against {pot_loss:.3f} for the pot as a whole"
@@ -127,15 +144,18 @@ def stakes(state: PoolState, forecaster: str, time: str, hidden_until: int = 0) 
             said = event.seals[name].opening().report
         if state.has_stakes(event):
             stake = float(state.credit.stakes_on(event.name)[state.present(event).index(number), 0])
+        prospects = _prospects(state, event, name, said, stake)
+        yes_no = {} if isinstance(event.question, WithOptions) else deepcopy(prospects)
         rows.append(
             {
                 **event_row(event),
                 "may_report": may_report,
                 "reported": reported,
-                "report": said,
+                "report": _published(event, said),
                 "stake": stake,
-                "if_yes": _prospect(state, event, name, said, stake, "yes"),
-                "if_no": _prospect(state, event, name, said, stake, "no"),
+                "if_yes": yes_no.get("yes"),
+                "if_no": yes_no.get("no"),
+                "if_outcome": prospects,
             }
         )
     return {"forecaster": name, "events": rows}
@@ -147,27 +167,28 @@ def _next_stake(state: PoolState, name: str) -> float:
     return float(offer.terms.deposit(state.credit.free, state.credit.free).amounts[0])
 
 
-def _prospect(
-    state: PoolState, event: Event, name: str, said: Report | None, stake: float, outcome: str
-) -> list[float]:
-    """The least and the most that the credit could change by."""
+def _prospects(
+    state: PoolState, event: Event, name: str, said: Report | None, stake: float
+) -> dict[str, list[float]]:
+    """For each outcome, the least and the most that the credit could change by."""
+    outcomes, loss_if = event.question.outcomes, event.question.loss_if
     if event.status == "locked":
-        due = state.credit.due(event.name, state.losses(event, outcome))
-        change = float(due[state.present(event).index(state.numbers[name]), 0]) - stake
-        return [change, change]
+        reports, own = state.scored_reports(event), state.present(event).index(state.numbers[name])
+        due = {x: state.credit.due(event.name, loss_if(reports, x))[own, 0] for x in outcomes}
+        return {outcome: [float(due[outcome]) - stake] * 2 for outcome in outcomes}
     # Rivals' reports are sealed, so the pot's mean loss could be anything. A hire has no rivals.
     most_from_rivals = 0.0 if event.hires else 1.0
     if said is None and name in event.hires and name not in event.seals:
         said = event.default_forecast
     if said is None:
-        return [-stake, most_from_rivals * stake]
-    loss = event.question.loss_if(said, outcome)
-    return [stake * (0.0 - loss), stake * (most_from_rivals - loss)]
+        return {outcome: [-stake, most_from_rivals * stake] for outcome in outcomes}
+    losses = {outcome: float(loss_if(said, outcome)) for outcome in outcomes}
+    return {x: [stake * (0.0 - losses[x]), stake * (most_from_rivals - losses[x])] for x in losses}
 
 
 def lock_warnings(state: PoolState, slate: Sequence[Event]) -> list[str]:
     unanswered = [
-        f"Nobody reported on {event.name!r}, so its forecast is the default, {event.forecast:g}."
+        f"Nobody reported on {event.name!r}, so its forecast is the default, {_default(event)}."
         for event in slate
         if not event.n_reports
     ]

@@ -4,11 +4,14 @@ Each is built afresh, and shares nothing with the pool's state.
 """
 
 # pydantic, which describes these in OpenAPI, needs this TypedDict before Python 3.12.
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from typing_extensions import TypedDict
 
 from truecast.programme.state import Status
+
+#: The probability of yes, or each option's.
+Chances: TypeAlias = float | dict[str, float]
 
 
 class Receipt(TypedDict):
@@ -23,16 +26,20 @@ class EventRow(TypedDict):
     """An event. `reports` counts them; none is shown before the lock.
 
     `forecast` is the credit's blend, or the hire's report. A blended event gets a `consensus` too.
+    `kind` is yes/no, choice, ordered or numeric, and `bins` has a numeric event's edges.
     """
 
     event: str
+    kind: str
+    options: list[str] | None
+    bins: list[float] | None
     status: Status
     deadline: str | None
     available: list[str] | None
-    default_forecast: float
+    default_forecast: Chances
     hire: str | None
-    forecast: float | None
-    consensus: float | None
+    forecast: Chances | None
+    consensus: Chances | None
     outcome: str | None
     reports: int
     corrected: bool
@@ -68,14 +75,18 @@ class Standings(TypedDict):
 
 
 class StakeRow(EventRow):
-    """`if_yes` and `if_no` are the least and the most that the credit could change by."""
+    """`if_outcome` has the least and the most that the credit could change by, for each outcome.
+
+    `if_yes` and `if_no` repeat them, and are null for an event with options.
+    """
 
     may_report: bool
     reported: bool
-    report: float | None
+    report: Chances | None
     stake: float
-    if_yes: list[float]
-    if_no: list[float]
+    if_yes: list[float] | None
+    if_no: list[float] | None
+    if_outcome: dict[str, list[float]]
 
 
 class Stakes(TypedDict):
@@ -87,7 +98,7 @@ class HistoryRow(TypedDict):
     event: str
     outcome: str | None
     corrected: bool
-    report: float | None
+    report: Chances | None
     loss: float | None
     stake: float
     change: float
@@ -109,8 +120,11 @@ class NewToken(TypedDict):
 
 
 class Exported(TypedDict):
+    """`option` names the column for a backtest's `--option`, if any event has options."""
+
     rows: int
     learner: str
+    option: str | None
     warnings: list[str]
 
 

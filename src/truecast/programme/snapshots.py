@@ -70,7 +70,7 @@ def load(checksum: str, text: str) -> PoolState | None:
     state.chains = list(map(Chain._make, saved["chains"]))
     state.credit.restore(saved["credit"], state.mechanism.terms_type)
     state.consensus.numbers, learned = saved["consensus"]
-    state.consensus.restore(learned)
+    state.consensus.restore(learned, lambda event: state.events[event].question.corners)
     state.recent_lock_figures.extend(saved["recent_lock_figures"])
     state.settlements.extend(map(Settlement._make, saved["settlements"]))
     return state

@@ -119,13 +119,16 @@ class PoolState:
     def has_stakes(self, event: Event) -> bool:
         return event.name in self.credit.terms
 
-    def losses(self, event: Event, outcome: str) -> Floats | None:
-        """For those present. Anyone without a report is taken to have given the default."""
-        if outcome == VOID:
-            return None
+    def scored_reports(self, event: Event) -> Floats:
+        """Of those present. Anyone without a report is taken to have given the default."""
         names = (self.names[number] for number in self.present(event))
         said = [event.reports.get(name, event.default_forecast) for name in names]
-        losses: Floats = event.question.loss_if(np.array(said), outcome)
+        return np.array(said, float).reshape(-1, *np.shape(event.default_forecast))
+
+    def losses(self, event: Event, outcome: str) -> Floats | None:
+        if outcome == VOID:
+            return None
+        losses: Floats = event.question.loss_if(self.scored_reports(event), outcome)
         return losses
 
     def apply(self, entry: Entry, final_outcomes: Mapping[str, str] | None = None) -> None:

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias
 
+import numpy as np
+
 from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
 
@@ -35,6 +37,10 @@ class Question(ABC):
         """The outcome that a word in lower case stands for, if any."""
 
     @abstractmethod
+    def unknown_outcome(self, text: str) -> UnknownOutcome:
+        """The error for a text that names no outcome."""
+
+    @abstractmethod
     def read_report(self, text: str) -> Report:
         """A report as it is typed in a shell or a form."""
 
@@ -43,12 +49,20 @@ class Question(ABC):
         """A report from Python or JSON. An error calls it `name`."""
 
     @abstractmethod
+    def published(self, report: Report) -> Any:
+        """A report or a forecast as the public JSON has it."""
+
+    @abstractmethod
     def blend(self, weights: Floats, reports: Floats) -> Report:
         """One forecast from several reports, given weights that sum to 1."""
 
     @abstractmethod
     def loss(self, reports: Any, outcomes: Any) -> Any:
         """Strictly proper, and in [0, 1]. It takes one report and outcome, or arrays of them."""
+
+    @abstractmethod
+    def points(self, reports: Floats) -> Floats:
+        """An array of reports as [report, coordinate], in the space of `corners`."""
 
     @property
     @abstractmethod
@@ -67,6 +81,22 @@ class Question(ABC):
     def reports_from(self, distributions: Floats) -> Floats:
         """The inverse of `distributions`."""
 
+    @property
+    def even(self) -> Report:
+        """The report that gives every outcome the same chance."""
+        return self.reports_from(np.full(len(self.outcomes), 1 / len(self.outcomes))).tolist()
+
+    def certain(self, outcomes: Any) -> Floats:
+        """The report that is sure of an outcome, for one position or an array of them."""
+        certain: Floats = self.reports_from(np.eye(len(self.outcomes)))[outcomes]
+        return certain
+
+    def accepted(self, name: str, given: object) -> Report:
+        """A report that was typed, or given in Python or JSON."""
+        return (
+            self.read_report(given) if isinstance(given, str) else self.checked_report(name, given)
+        )
+
     def read_outcome(self, text: str) -> str:
         """One of `outcomes`, or `VOID`. Tables and live pools both read outcomes here."""
         word = text.strip().casefold()
@@ -74,8 +104,7 @@ class Question(ABC):
             return outcome
         if word in _VOID_SPELLINGS:
             return VOID
-        choices = ", ".join(reversed(self.outcomes))  # So that yes comes before no.
-        raise UnknownOutcome(f"the outcome must be {choices} or {VOID}, not {text!r:.60}")
+        raise self.unknown_outcome(text)
 
     def loss_if(self, reports: Any, outcome: str) -> Any:
         """The loss, for an outcome given by its name."""

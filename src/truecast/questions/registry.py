@@ -1,18 +1,24 @@
-"""Every kind of question by name. A new one needs its own file and a line in `KINDS`."""
+"""Every kind of question by name. A new one needs its own file and a place in `KINDS`."""
 
 from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any
 
+from truecast.questions.choice import Choice
+from truecast.questions.numeric import Numeric
+from truecast.questions.ordered import Ordered
 from truecast.questions.question import Question
 from truecast.questions.yes_no import YesNo
 
-KINDS: dict[str, type[Question]] = {question.kind: question for question in (YesNo,)}
+KINDS: dict[str, type[Question]] = {kind.kind: kind for kind in (YesNo, Choice, Ordered, Numeric)}
 
 
 def question_to_dict(question: Question) -> dict[str, Any]:
-    return {"kind": question.kind, **vars(question)}
+    """Each field is a tuple, and is saved as a list."""
+    saved = {field.name: list(getattr(question, field.name)) for field in fields(question)}
+    return {"kind": question.kind, **saved}
 
 
 def question_from_dict(saved: Mapping[str, Any]) -> Question:
-    fields = dict(saved)
-    return KINDS[fields.pop("kind")](**fields)
+    given: Any = {name: tuple(values) for name, values in saved.items() if name != "kind"}
+    return KINDS[saved["kind"]](**given)

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from truecast.core.arrays import Floats
-from truecast.core.checks import finite_array, unit_array, unit_number
+from truecast.core.checks import check_shapes, finite_array, unit_array, unit_number
 from truecast.core.errors import InputError
 from truecast.core.labels import in_order_of
 from truecast.core.text import plain_number
 from truecast.questions.probabilities import read_probability
-from truecast.questions.question import Question
+from truecast.questions.question import VOID, Question, UnknownOutcome
 
 _WORDS = {
     **dict.fromkeys(["yes", "y", "true", "t"], "yes"),
@@ -34,6 +34,9 @@ class YesNo(Question):
         number = plain_number(word)
         return _NUMBERS.get(float(number)) if number else _WORDS.get(word)
 
+    def unknown_outcome(self, text: str) -> UnknownOutcome:
+        return UnknownOutcome(f"the outcome must be yes, no or {VOID}, not {text!r:.60}")
+
     def read_report(self, text: str) -> float:
         try:
             return read_probability(text.strip())
@@ -45,11 +48,17 @@ class YesNo(Question):
     def checked_report(self, name: str, value: object) -> float:
         return abs(unit_number(name, value))  # −0.0 must be the same report as 0.0.
 
+    def published(self, report: float) -> float:
+        return float(report)
+
     def blend(self, weights: Floats, reports: Floats) -> float:
         return min(1.0, float(weights @ reports))  # Rounding must not carry it past 1.
 
     def loss(self, reports: Any, outcomes: Any) -> Any:
         return (reports - outcomes) ** 2
+
+    def points(self, reports: Floats) -> Floats:
+        return reports[:, None]
 
     @property
     def corners(self) -> Floats:
@@ -95,20 +104,6 @@ def brier(reports: ArrayLike, outcome: ArrayLike) -> float | Floats:
     """
     probabilities = unit_array("reports", reports)
     outcomes = checked_outcomes(in_order_of(reports, outcome))
-    _check_shapes(probabilities.shape, outcomes.shape)
+    check_shapes(probabilities.shape, outcomes.shape)
     losses: Floats = YES_NO.loss(probabilities, outcomes)
     return losses if losses.ndim else float(losses)
-
-
-def _check_shapes(reports: tuple[int, ...], outcomes: tuple[int, ...]) -> None:
-    problem = f"reports of shape {reports} do not match outcomes of {outcomes}"
-    try:
-        np.broadcast_shapes(reports, outcomes)
-    except ValueError:
-        raise InputError(problem) from None
-    flat, other = sorted([reports, outcomes], key=len)
-    if len(flat) == 1 and flat != (1,) and other == (*flat, 1):
-        raise InputError(
-            f"{problem}: every report would be scored on every outcome. Flatten the column with "
-            "numpy.ravel"
-        )

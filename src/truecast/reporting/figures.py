@@ -53,12 +53,12 @@ class Picture(Figure):
 
 @contextmanager
 def canvas(
-    panels: int = 1, width: float = 8.6, height: float = 3.8
+    panels: int = 1, width: float = 8.6, height: float = 3.8, rows: int = 1
 ) -> Iterator[tuple[Figure, Any]]:
     """A figure and its axes, side by side. The style holds inside the `with` block."""
     with matplotlib.rc_context(_STYLE):
         figure = Picture(figsize=(width, height), layout="constrained")
-        yield figure, figure.subplots(1, panels)
+        yield figure, figure.subplots(rows, panels)
 
 
 def legend(axes: Axes, *, beside: bool = True) -> None:
@@ -66,12 +66,12 @@ def legend(axes: Axes, *, beside: bool = True) -> None:
     lines = [line for line in axes.lines if line.get_gid() or str(line.get_label())[:1] != "_"]
     place: Any = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if beside else {}
     box = axes.legend(lines, ["label"] * len(lines), **place)
-    labels = _short_labels([printable(str(line.get_label())) for line in lines])
+    labels = short_labels([str(line.get_label()) for line in lines])
     for text, label in zip(box.get_texts(), labels, strict=True):
         text.set(text=label, parse_math=False)
 
 
-def _short_labels(names: list[str]) -> list[str]:
+def short_labels(names: Sequence[str]) -> list[str]:
     """A long name loses its middle. If two are then alike, each gets a number."""
 
     def shortened(name: str) -> str:
@@ -80,7 +80,7 @@ def _short_labels(names: list[str]) -> list[str]:
         start, end = (set_cell_size(text, _LABEL_COLUMNS // 2) for text in (name, name[::-1]))
         return f"{start.rstrip()}…{end.rstrip()[::-1]}"
 
-    labels = list(map(shortened, names))
+    labels = list(map(shortened, map(printable, names)))
     return [
         f"{label} ({place})" if labels.count(label) > 1 else label
         for place, label in enumerate(labels, start=1)

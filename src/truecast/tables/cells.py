@@ -4,7 +4,9 @@ import math
 
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
-from truecast.core.text import plain_number, quoted
+from truecast.core.text import from_spreadsheet, plain_number, quoted
+from truecast.questions.numeric import Numeric
+from truecast.questions.options import WithOptions
 from truecast.questions.probabilities import read_odds, read_probability, written_number
 from truecast.questions.question import VOID, Question, UnknownOutcome
 from truecast.tables.options import OneOrMore, ReadingOptions, texts
@@ -38,6 +40,7 @@ class _Spellings:
 class CellReader:
     def __init__(self, options: ReadingOptions) -> None:
         self.percent, self.odds = bool(options.get("percent")), bool(options.get("odds"))
+        self.normalise = bool(options.get("normalise"))
         self._missing = _Spellings([*MISSING, *texts(options.get("missing"))])
         self._withdrawn = _Spellings(options.get("withdrawn"))
         own = {"yes": options.get("yes"), "no": options.get("no"), VOID: options.get("void")}
@@ -55,7 +58,10 @@ class CellReader:
 
     def filled(self, column: Column) -> list[str]:
         """The column's texts that mark neither an absence nor a withdrawal."""
-        return [x for x in column.texts if x not in self._missing and x not in self._withdrawn]
+        return list(filter(self._is_filled, column.texts))
+
+    def _is_filled(self, text: str) -> bool:
+        return text not in self._missing and text not in self._withdrawn
 
     def numbers(self, column: Column) -> list[float]:
         """Those among its texts, as they are written."""
@@ -69,8 +75,17 @@ class CellReader:
             return math.nan
         return read_odds(text) if self.odds else read_probability(text, self.percent)
 
+    def share(self, text: str) -> float:
+        """`probability`, for a report that will be scaled, so that it may be of any size."""
+        number = plain_number(text)
+        if number and 1 < float(number) < math.inf and self._is_filled(text):
+            return float(number) / (100 if self.percent else 1)
+        return self.probability(text)
+
     def outcome(self, question: Question, text: str) -> str | None:
         """One of the question's outcomes, `VOID`, or None while the event is unresolved."""
+        if isinstance(question, WithOptions):
+            return self._option(question, from_spreadsheet(text))
         for outcome, spellings in self._outcomes.items():
             if text in spellings:
                 return outcome
@@ -89,3 +104,14 @@ class CellReader:
                 f"{quoted(text)} is not a known outcome. An event's is 1 or 0, yes or no, true or "
                 "false, or else void"
             ) from None
+
+    def _option(self, question: WithOptions, text: str) -> str | None:
+        """An option may be called `none` or `open`. But -999 among amounts may mark an absence."""
+        given = next((each for each in self._outcomes if text in self._outcomes[each]), None)
+        if given == VOID:
+            return VOID
+        is_absent = text in self._missing or text.casefold() in _UNRESOLVED
+        if is_absent and plain_number(text) and isinstance(question, Numeric):
+            return None
+        found = question.outcome_named(text.casefold()) or question.outcome_named(given or "")
+        return found or (None if is_absent else question.read_outcome(text))

@@ -10,7 +10,7 @@ from truecast.tables.options import EVENT_TIMES, FORECAST_TIMES, ReadingOptions,
 from truecast.tables.table import Column, Located, NoSuchColumn, Table
 
 #: No row can do without these.
-_ESSENTIAL = ("event", "forecaster", "probability")
+_ESSENTIAL = ("event", "forecaster", "probability", "option")
 
 
 class Claims:

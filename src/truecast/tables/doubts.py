@@ -23,7 +23,7 @@ _BINARY = "holds only 0 and 1"
 def find_doubts(record: Record, roles: Roles, options: ReadingOptions) -> list[Doubt]:
     cells = CellReader(options)
     doubts = list(_outcome_copies(record, roles))
-    if roles.shape == "wide":
+    if roles.shape == "wide" and not roles.has_options:
         settled = set(copies_among(doubts))
         columns = [column for column in roles.reports if column.name not in settled]
         if not options.get("keep"):
@@ -32,7 +32,7 @@ def find_doubts(record: Record, roles: Roles, options: ReadingOptions) -> list[D
     if roles.shape == "form":
         doubts += _response_numbers(roles.reports, cells)
     if len(record.events):
-        if cells.percent:
+        if cells.percent and not record.has_options:
             doubts += list(_too_low(record, roles)) or _fractions(roles, cells)
         doubts += _one_sided(record) if options.get("yes") or options.get("no") else ()
         doubts += _worse_than_even(record, cells)
@@ -49,13 +49,18 @@ def _if_none(names: Sequence[str]) -> str:
 
 def _outcome_copies(record: Record, roles: Roles) -> Iterator[Doubt]:
     answered = np.bincount(record.authors)
-    said_yes = np.bincount(record.authors, record.outcomes[record.event_of])
+    happened = record.happened[record.event_of]
+    any_one = np.zeros(len(answered), dtype=np.int64)
+    any_one[record.authors] = happened
+    varied = np.bincount(record.authors, happened != any_one[record.authors]) > 0
     enough = (answered >= _MANY) | ((answered == len(record.events)) & (answered > _A_FEW))
     for loss, relation in ((0, "equals"), (1, "is the opposite of")):
         always = np.bincount(record.authors, record.losses == loss) == answered
-        copies = np.flatnonzero(always & enough & (said_yes > 0) & (said_yes < answered))
+        copies = np.flatnonzero(always & enough & varied)
         if names := [record.forecasters[author] for author in copies]:
             remedy = _if_none(names) if roles.shape == "wide" else "If so, delete those rows."
+            if roles.shape == "wide" and roles.has_options:
+                remedy = f"If so, name the real forecasters with {named('keep')}."
             each = "Each of " if len(names) > 1 else ""
             finding = (
                 f"{each}{listed(names)} {relation} the outcome on every event, so "
@@ -129,18 +134,26 @@ def _options_side_by_side(
             part = part[:, (part >= 0).all(axis=0)]
             totals = part.sum(axis=0)
             if len(set(part[0])) > _A_FEW and totals.min() >= 0.98 and totals.max() <= highest:
-                names = listed([column.name for column in columns[start : start + width]])
+                names = [column.name for column in columns[start : start + width]]
                 yield Doubt(
-                    f"Columns {names} add up to about 100%, so they may be one forecaster's "
-                    "chances of different outcomes.",
-                    f"If so, name only the columns for yes, with {named('keep')}.",
+                    f"Columns {listed(names)} add up to about 100%, so they may be one "
+                    "forecaster's chances of different outcomes.",
+                    f"If so, list the outcomes, as with {named('options', _endings(names))}, or "
+                    f"name only the columns for yes, with {named('keep')}.",
                 )
                 return
 
 
+def _endings(names: Sequence[str]) -> str:
+    """H,D,A from B365H, B365D and B365A."""
+    letters = enumerate(zip(*names, strict=False))
+    shared = next((place for place, each in letters if len(set(each)) > 1), 0)
+    return ",".join(name[shared:] for name in names)
+
+
 def _too_low(record: Record, roles: Roles) -> Iterator[Doubt]:
     highest = np.zeros(len(record.forecasters))
-    np.maximum.at(highest, record.authors, record.reports)
+    np.maximum.at(highest, record.authors, record.reports.batches[0].reports)
     # In a wide table, a column of goals would pass for percentages too.
     bar = max(0.01, np.median(highest) / 5) if roles.shape == "wide" else 0.01
     low = np.flatnonzero((highest > 0) & (highest <= bar))
@@ -153,21 +166,25 @@ def _too_low(record: Record, roles: Roles) -> Iterator[Doubt]:
 
 
 def _one_sided(record: Record) -> Iterator[Doubt]:
-    if len(record.events) > _A_FEW and len(set(record.outcomes.tolist())) == 1:
+    if len(record.events) > _A_FEW and not record.happened.any():
         yield Doubt(
-            f"Every outcome was read as {record.question.outcomes[record.outcomes[0]]}.",
+            f"Every outcome was read as {record.questions[0].outcomes[record.outcomes[0]]}.",
             f"1 is yes and 0 is no, unless {named('no')} or {named('yes')} says otherwise.",
         )
 
 
 def _worse_than_even(record: Record, cells: CellReader) -> Iterator[Doubt]:
-    score = record.question.loss(record.event_means(record.reports), record.outcomes).mean()
-    # Over n events, luck seldom puts a calibrated crowd further than this above an even 0.25.
-    if score > 0.25 + max(0.03, 0.35 / math.sqrt(len(record.events))):
-        remedy = "Check that the forecasts are chances of the outcome that is read as yes."
+    score, even = record.means.losses(record.outcomes).mean(), record.even_loss
+    # Over n events, luck seldom puts a calibrated crowd further than this above even chances.
+    if score > even + max(0.03, 0.35 / math.sqrt(len(record.events))):
+        saying, remedy = "50%", "chances of the outcome that is read as yes"
+        if record.has_options:
+            saying, remedy = "that the options are equally likely", "matched to the right options"
+        remedy = f"Check that the forecasts are {remedy}."
         if cells.percent:
             remedy += f" Betting odds need {named('odds', True)}, not {named('percent', True)}."
         yield Doubt(
-            f"The plain mean scored {score:.2f}, far worse than the 0.25 of always saying 50%.",
+            f"The plain mean scored {score:.2f}, far worse than the {even:.2f} of always saying "
+            f"{saying}.",
             remedy,
         )

@@ -10,6 +10,7 @@ from truecast.core.errors import InputError
 from truecast.core.option_names import named, named_with_few
 from truecast.core.text import listed, quoted
 from truecast.questions.question import VOID, Question
+from truecast.questions.yes_no import YES_NO
 from truecast.tables.cells import CellReader
 from truecast.tables.layout import Roles
 from truecast.tables.names import number_rows, refuse_blank
@@ -20,11 +21,24 @@ from truecast.tables.times import NO_TIME
 
 #: Outcomes are read as whole numbers, as times are, so one value marks an absence of either.
 NOT_GIVEN = NO_TIME
+VOIDED = -1
+_PLURALS = {"outcome": "outcomes", "kind": "kinds", "bins": "sets of edges"}
 
 
-def outcome_number(question: Question, outcome: str | None) -> int:
-    """Its position among the question's outcomes. A void comes after them."""
-    return NOT_GIVEN if outcome is None else [*question.outcomes, VOID].index(outcome)
+def outcome_number(question: Question, text: str, cells: CellReader) -> int:
+    """Its position among the question's outcomes, or `VOIDED`, or `NOT_GIVEN`."""
+    outcome = cells.outcome(question, text)
+    if outcome is None:
+        return NOT_GIVEN
+    return VOIDED if outcome == VOID else question.outcomes.index(outcome)
+
+
+def yes_no_outcomes(cells: CellReader, table: Table, column: Column) -> Ints:
+    try:
+        numbers: Ints = np.array([outcome_number(YES_NO, text, cells) for text in column.texts])
+    except InputError:
+        raise unreadable_outcomes(table, column, cells) from None
+    return numbers[column.codes]
 
 
 class TableEvents:
@@ -58,19 +72,6 @@ class TableEvents:
             return number_rows(located, options.get("similar_names"))
         rows = np.arange(len(self._table))
         return [self._table.place(row) for row in rows], {self._table: rows}
-
-    def outcomes(self, question: Question, cells: CellReader) -> Ints:
-        """As `outcome_number` gives them."""
-
-        def read(table: Table, column: Column) -> Ints:
-            try:
-                outcomes = [cells.outcome(question, text) for text in column.texts]
-            except InputError:
-                raise unreadable_outcomes(table, column, question, cells) from None
-            numbers: Ints = np.array([outcome_number(question, each) for each in outcomes])
-            return numbers[column.codes]
-
-        return self._per_event("outcome", read)
 
     def listed_in(self, table: Table) -> NDArray[np.bool_]:
         return np.bincount(self.of_row[table], minlength=len(self.names)) > 0
@@ -144,9 +145,9 @@ class TableEvents:
         return first_rows
 
     def _given_times(self, role: str) -> Ints:
-        return self._per_event(role, lambda table, column: self._times[column])
+        return self.per_event(role, lambda table, column: self._times[column])
 
-    def _per_event(self, role: str, read: Callable[[Table, Column], Ints]) -> Ints:
+    def per_event(self, role: str, read: Callable[[Table, Column], Ints]) -> Ints:
         """The one value that all of an event's rows, in either table, agree on."""
         result = np.full(len(self.names), NOT_GIVEN)
         # Where each event's value came from, to quote in a conflict.
@@ -165,7 +166,7 @@ class TableEvents:
                 row = rows[clash]
                 name, earlier = self.names[events[row]], source_rows[events[row]]
                 other_table, other = located[sources[events[row]]]
-                what = "outcomes" if role == "outcome" else "times"
+                what = _PLURALS.get(role, "times")
                 table.refuse(
                     row,
                     column,
@@ -183,7 +184,7 @@ class TableEvents:
             remedies.append(
                 f"If it takes several columns to name an event, give each with {named('event')}"
             )
-        if role != "outcome" and table is self._roles.table:
+        if role in EVENT_TIMES and table is self._roles.table:
             remedies.append(f"If these say when forecasts were made, use {named('submitted_at')}")
         drop = named_with_few("drop_event", names)
         return ". ".join([*remedies, f"Otherwise correct the table, or leave out with {drop}"])

@@ -1,5 +1,6 @@
 """Who said what about which event, whatever the table's shape."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from truecast.core.arrays import Floats, Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.text import plain_number
+from truecast.questions.options import WithOptions
+from truecast.questions.question import Question
 from truecast.tables.cells import TAKEN_BACK, CellReader
 from truecast.tables.layout import Roles
 from truecast.tables.names import number_names, number_rows, refuse_blank
@@ -22,6 +25,7 @@ class Forecasts(NamedTuple):
     rows: Ints
     events: Ints
     authors: Ints
+    #: A probability or, once an event's options are gathered, a number that `Asked` can look up.
     #: Until revisions are settled, some may be `TAKEN_BACK`.
     reports: Floats
 
@@ -39,6 +43,25 @@ class Said(NamedTuple):
     forecasts: Forecasts
     #: A long table's rows that hold no probability.
     blanks: Forecasts
+    #: Each forecast's position among the columns of reports, while it is one option's cell.
+    columns: Ints | None
+
+
+class Asked(NamedTuple):
+    #: By event. In a table with options, None for one that nobody forecast.
+    questions: Sequence[Question | None]
+    #: For each number of options, the distinct reports [report, option].
+    distributions: dict[int, Floats]
+
+    def question(self, event: int) -> Question:
+        question = self.questions[event]
+        assert question
+        return question
+
+    def reports(self, question: Question, numbers: Floats) -> Floats:
+        if not isinstance(question, WithOptions):
+            return numbers
+        return self.distributions[len(question.options)][numbers.astype(np.int64)]
 
 
 def read_forecasts(
@@ -47,7 +70,7 @@ def read_forecasts(
     """`event_of` has the event of each row, or in a form, of each column of reports."""
     table = roles.table
     if roles.shape == "wide":
-        written = [column.name for column in roles.reports]
+        written = [heading.name for heading in roles.headings]
         names, numbers = number_names(written, policy, lambda text: table.header_label())
         author_of = np.array([numbers[text] for text in written])
     else:
@@ -62,15 +85,17 @@ def read_forecasts(
         refuse_blank("forecaster", table, rows[nameless], roles.columns["forecaster"][0].column)
     empty = np.delete(np.arange(len(table)), rows) if roles.shape == "long" else rows[:0]
     blanks = Forecasts(empty, event_of[empty], author_of[empty], np.full(len(empty), np.nan))
-    return Said(names, Forecasts(rows, events, authors, reports), blanks)
+    forecasts = Forecasts(rows, events, authors, reports)
+    return Said(names, forecasts, blanks, columns if roles.has_options else None)
 
 
 def _filled_cells(roles: Roles, cells: CellReader) -> tuple[Ints, Ints, Floats]:
     """Each one's row, its position among the columns of reports, and its probability."""
+    read = cells.share if _may_be_of_any_size(roles, cells) else cells.probability
     try:
-        meanings = [np.array(list(map(cells.probability, each.texts))) for each in roles.reports]
+        meanings = [np.array(list(map(read, each.texts))) for each in roles.reports]
     except InputError:
-        raise unreadable_probabilities(roles, cells) from None
+        raise unreadable_probabilities(roles, cells, read) from None
     rows, reports, total = [], [], 0
     for column, meaning in zip(roles.reports, meanings, strict=True):
         _check_bare_ones(roles.table, column, cells)
@@ -80,6 +105,13 @@ def _filled_cells(roles: Roles, cells: CellReader) -> tuple[Ints, Ints, Floats]:
         reports.append(meaning[column.codes[rows[-1]]])
     columns = np.repeat(np.arange(len(rows)), list(map(len, rows)))
     return np.concatenate(rows), columns, np.concatenate(reports)
+
+
+def _may_be_of_any_size(roles: Roles, cells: CellReader) -> bool:
+    """Not beside a 50%, where a bare 30 could be 30% or 3,000%."""
+    if not (roles.has_options and cells.normalise) or cells.odds:
+        return False
+    return cells.percent or not any(x.endswith("%") for each in roles.reports for x in each.texts)
 
 
 def _check_bare_ones(table: Table, column: Column, cells: CellReader) -> None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from truecast.core.errors import InputError
+from truecast.tables.option_columns import Heading
 from truecast.tables.options import EVENT_TIMES, ReadingOptions, column_name
 from truecast.tables.table import Column, Located, Table, header_key
 
@@ -36,18 +37,24 @@ def without_answers(
 
 
 def event_columns(
-    table: Table, questions: Sequence[Column], answers: list[tuple[str, Table]]
+    table: Table, headings: Sequence[Heading], answers: list[tuple[str, Table]]
 ) -> Iterator[tuple[str, Located]]:
-    """The headings and each row of answers, turned into columns with a row for each question."""
+    """The headings and each row of answers, turned into columns with a row for each heading."""
     position = {column: number for number, column in enumerate(table.columns)}
-    positions, each = np.array([position[x] for x in questions]), np.arange(len(questions))
-    names = Column.of("event", [column.name for column in questions], each)
-    names = replace(names, headings=names)
+    positions = np.array([position[heading.column] for heading in headings])
+    each = np.arange(len(headings))
+    in_full = Column.of("event", [heading.column.name for heading in headings], each)
+
+    def turned(role: str, texts: list[str]) -> Column:
+        return replace(Column.of(role, texts, each), headings=in_full)
+
+    names = turned("event", [heading.name for heading in headings])
+    options = turned("option", [heading.option for heading in headings])
     yield "event", Located(Table(table.source, [names], positions + 1, "heading"), names)
     for role, row in answers:
-        cells = Column.of(role, [row.columns[at].text(0) for at in positions], each)
-        cells = replace(cells, headings=names)
+        cells = turned(role, [row.columns[at].text(0) for at in positions])
         places = replace(row, columns=[]).take(np.zeros_like(each))
-        turned = replace(places, columns=[names, cells])
-        yield "event", Located(turned, names)
-        yield role, Located(turned, cells)
+        answered = replace(places, columns=[names, cells])
+        yield "event", Located(answered, names)
+        yield "option", Located(answered, options)
+        yield role, Located(answered, cells)

@@ -5,21 +5,20 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
-from truecast.core.text import listed
-from truecast.questions.probabilities import written_number
 from truecast.tables import event_ids, forms, misread_warnings, shape_hints
 from truecast.tables.cells import CellReader
 from truecast.tables.claims import Claims
 from truecast.tables.loading import Loaded, conditions, forecaster_name
+from truecast.tables.option_columns import Heading, Wanted
 from truecast.tables.options import (
     EVENT_TIMES,
     FORECAST_TIMES,
     ReadingOptions,
     column_name,
     event_names,
-    texts,
 )
-from truecast.tables.table import Column, Located, NoSuchColumn, Table, header_key
+from truecast.tables.report_columns import ReportColumns
+from truecast.tables.table import Column, Located, NoSuchColumn, Table
 
 #: A row is one forecast, one event, or one person.
 Shape: TypeAlias = Literal["long", "wide", "form"]
@@ -33,10 +32,28 @@ class Roles(NamedTuple):
     shape: Shape
     #: For each role, its column in every table that has one.
     columns: dict[str, list[Located]]
-    #: The columns of probabilities: one, or one for each forecaster, or one for each event.
-    reports: list[Column]
+    #: The columns of probabilities, with whose they are or what they are about.
+    headings: list[Heading]
+    wanted: Wanted
     unused: list[Located]
     notes: list[str]
+
+    @property
+    def reports(self) -> list[Column]:
+        return [heading.column for heading in self.headings]
+
+    @property
+    def option_by_row(self) -> Located | None:
+        """The column that names each row's option."""
+        return next((each for each in self.columns["option"] if each.table is self.table), None)
+
+    @property
+    def has_locks(self) -> bool:
+        return any(self.columns[role] for role in EVENT_TIMES)
+
+    @property
+    def has_options(self) -> bool:
+        return bool(self.option_by_row) or any(heading.option for heading in self.headings)
 
     @property
     def asked(self) -> Table:
@@ -58,7 +75,7 @@ def assign_roles(loaded: Loaded, options: ReadingOptions, *, needs_outcomes: boo
 class _Layout:
     def __init__(self, loaded: Loaded, options: ReadingOptions) -> None:
         self._table, self._outcomes, self._answers = loaded.table, loaded.outcomes, loaded.answers
-        self._options, self._cells = options, CellReader(options)
+        self._options, self._cells, self._wanted = options, CellReader(options), Wanted.of(options)
         self._columns: dict[str, list[Located]] = defaultdict(list)
         self._notes: list[str] = []
         if self._outcomes and not options.get("by_person"):
@@ -78,9 +95,14 @@ class _Layout:
         for name in conditions(self._options):
             for table in self._tables:
                 claims.set_aside(table.find(name), "where")
-        reports = self._reports(shape)
+        if is_form or columns["option"] or self._wanted.names:
+            self._take_kinds(shape)
+        headings = self._headings(shape)
+        reports = [heading.column for heading in headings]
+        if not columns["option"] and not any(heading.option for heading in headings):
+            self._check_needs_no_options()
         if is_form:
-            turned = list(forms.event_columns(self._table, reports, self._answers))
+            turned = list(forms.event_columns(self._table, headings, self._answers))
             for role, located in reversed(turned):
                 columns[role].insert(0, located)
         unused = [Located(table, column) for table in self._tables for column in claims.free(table)]
@@ -96,20 +118,25 @@ class _Layout:
             )
         read = [warning for table in self._tables for warning in table.warnings]
         notes = list(dict.fromkeys([*self._notes, *read, *claims.warnings]))
-        return Roles(self._table, self._outcomes, shape, columns, reports, unused, notes)
+        return Roles(
+            self._table, self._outcomes, shape, columns, headings, self._wanted, unused, notes
+        )
 
     def _take_rows(self, needs_outcomes: bool) -> Shape:
         claims, columns, table, options = self._claims, self._columns, self._table, self._options
         columns["outcome"] = claims.take("outcome", self._tables[-1:], required=needs_outcomes)
-        if self._outcomes and table.find(column_name(options, "outcome")):
+        self._take_options()
+        theirs = table.find(column_name(options, "outcome"))
+        if self._outcomes and theirs and theirs not in (x.column for x in columns["option"]):
             columns["outcome"] += claims.take("outcome", [table])
         columns["forecaster"] = claims.take("forecaster", [table], forecaster_name(options))
         is_long = bool(columns["forecaster"])
-        columns["probability"] = claims.take("probability", [table], required=is_long)
-        if columns["probability"] and not is_long:
+        if columns["option"] or not self._wanted.names:
+            columns["probability"] = claims.take("probability", [table], required=is_long)
+        if (columns["probability"] or options.get("probability")) and not is_long:
             table.require("forecaster", "forecaster")
         for each in self._tables:
-            self._take_ids(each, required=is_long or self._outcomes is not None)
+            self._take_ids(each, required=bool(is_long or self._tables[1:] or columns["option"]))
         for role in EVENT_TIMES:
             columns[role] = claims.take(role, self._tables)
         return "long" if is_long else "wide"
@@ -152,48 +179,51 @@ class _Layout:
         if table is self._table:
             self._notes += event_ids.gap_warnings(table, parts)
 
-    def _reports(self, shape: Shape) -> list[Column]:
-        if shape == "long":
-            return [self._columns["probability"][0].column]
-        if shape == "wide" and (kept := texts(self._options.get("keep"))):
-            found = (self._claims.take("keep", [self._table], name)[0].column for name in kept)
-            return list(dict.fromkeys(found))
-        reports, aside = self._columns_of_numbers()
-        notes = [
-            f"Columns set aside because they {why}: {listed(aside[why], 30)}." for why in aside
-        ]
-        if shape == "form" and not reports:
-            raise InputError(
-                f"{self._table.header_label()}: no column holds numbers, so none can be a "
-                f"question. A forecast is a probability, such as 0.7 or 70%. {' '.join(notes)}"
-            )
-        if shape == "wide" and len(reports) < 2 and ("hold only text" in aside or not reports):
-            raise NoSuchColumn(
-                f"{self._table.header_label()}: there is no column 'forecaster', so each column "
-                f"was taken for a forecaster, but {'only one holds' if reports else 'none holds'} "
-                f"numbers. {''.join(note + ' ' for note in notes)}{shape_hints.if_long()}"
-                + (f". If there is one forecaster, use {named('keep')}" if reports else "")
-            )
-        self._notes += notes
-        for column in reports:
-            self._claims.set_aside(column, "keep")
-        return reports
+    def _take_options(self) -> None:
+        """The outcomes may have the column too, if it is not the one that they are read from."""
+        if name := self._options.get("option"):
+            theirs = [x for x in self._tables[1:] if x.find(name) in self._claims.free(x)]
+            self._columns["option"] = self._claims.take("option", [self._table])
+            self._columns["option"] += self._claims.take("option", theirs)
 
-    def _columns_of_numbers(self) -> tuple[list[Column], dict[str, list[str]]]:
-        """Among those with no role. Also the names of the others, under the reason."""
-        table, numeric, aside = self._table, [], defaultdict(list)
-        for column in self._claims.free(table):
-            filled = self._cells.filled(column)
-            if not column.name or header_key(column.name) == "unnamed:0":
-                if filled and column is not table.columns[0]:
-                    problem = "this column holds values but has no name. Name it, or delete it"
-                    table.refuse_text(filled[0], column, problem)
-                if filled:
-                    aside["have no name, and begin with"].append(filled[0])
-            elif not filled:
-                aside["are empty"].append(column.name)
-            elif not any(map(written_number, filled)):
-                aside["hold only text"].append(column.name)
-            else:
-                numeric.append(table.require(column.name, "ignore"))
-        return numeric, aside
+    def _headings(self, shape: Shape) -> list[Heading]:
+        finder = ReportColumns(self._table, self._claims, self._options)
+        names = None if self._columns["option"] else self._wanted.names
+        if shape == "form":
+            headings = finder.of_questions([x for _, c in self._columns["event"] for x in c.texts])
+        elif shape == "wide":
+            headings = (
+                finder.of_forecasters_and_options(names) if names else finder.of_forecasters()
+            )
+        elif names:
+            headings = finder.of_options(names)
+        else:
+            headings = [Heading(self._columns["probability"][0].column, "")]
+        self._notes += finder.notes
+        return headings
+
+    def _take_kinds(self, shape: Shape) -> None:
+        tables = self._tables[1:] if shape == "form" else self._tables
+        self._columns["kind"] = self._claims.take("kind", tables)
+        if column := self._wanted.edges_column:
+            self._columns["bins"] = self._claims.take("bins", tables, column)
+        for role in ("kind", *(["bins"] if column else [])):
+            if self._options.get(role) and not tables:
+                raise InputError(f"in a form, {named(role)} names a column of {named('outcomes')}")
+
+    def _check_needs_no_options(self) -> None:
+        remedy = (
+            f"Name the column of options with {named('option')}, or if each has a column of its "
+            f"own, list them with {named('options')}"
+        )
+        if self._options.get("by_person"):
+            remedy = "A form's columns for one question are called as in 'Winner [north]'"
+        for name in ("bins", "kind", "options", "ordered", "normalise"):
+            value = self._options.get(name)
+            if value is True:
+                self._notes.append(f"No question has options, so {named(name, True)} did nothing.")
+            elif value is not None and value is not False:
+                raise InputError(
+                    f"{named(name)} is for questions with options, and {self._table.source} was "
+                    f"read as having none. {remedy}"
+                )

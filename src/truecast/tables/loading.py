@@ -1,6 +1,5 @@
 """Opens the forecasts and the outcomes, and keeps the rows that are wanted."""
 
-import re
 from collections import defaultdict
 from typing import Any, NamedTuple
 
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress
-from truecast.core.text import listed, quoted
+from truecast.core.text import listed, quoted, without_point_zero
 from truecast.tables import forms
 from truecast.tables.names import likeness
 from truecast.tables.options import (
@@ -92,7 +91,8 @@ def _open(source: Any, options: ReadingOptions, progress: Progress) -> tuple[Tab
     roles = ("forecaster", "probability", "outcome", *EVENT_TIMES, *FORECAST_TIMES)
     names = [column_name(options, role) for role in roles]
     names += [*event_names(options), *conditions(options)]
-    names += texts(options.get("keep")) + texts(options.get("ignore"))
+    names += [*texts(options.get("keep")), *texts(options.get("ignore"))]
+    names += [*texts(options.get("option")), *texts(options.get("kind"))]
     is_filtered = options.get("where") or options.get("keep")
     expected = Expectations(
         names,
@@ -118,8 +118,7 @@ def _open(source: Any, options: ReadingOptions, progress: Progress) -> tuple[Tab
 
 
 def _key(text: str) -> str:
-    """An export may write the round 3 as 3.0. But 03 is another id."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", likeness(text))
+    return without_point_zero(likeness(text))
 
 
 def _rows_with(column: Column, values: list[str]) -> NDArray[np.bool_]:

@@ -8,13 +8,13 @@ import numpy as np
 from truecast.core.arrays import Ints
 from truecast.core.option_names import named
 from truecast.tables.events import NOT_GIVEN, TableEvents
-from truecast.tables.forecasts import Forecasts
+from truecast.tables.forecasts import Asked, Forecasts
 from truecast.tables.layout import Roles
 from truecast.tables.misread_warnings import odd_events
 from truecast.tables.record import OpenEvent
 
 
-def open_events(waiting: Forecasts, known: TableEvents) -> list[OpenEvent]:
+def open_events(waiting: Forecasts, known: TableEvents, asked: Asked) -> list[OpenEvent]:
     """Those that lock soonest come first, and those with no lock time last."""
     if not len(waiting.rows):
         return []
@@ -22,10 +22,12 @@ def open_events(waiting: Forecasts, known: TableEvents) -> list[OpenEvent]:
     order = np.lexsort((waiting.authors, waiting.events, locks, locks == NOT_GIVEN))
     _, events, authors, reports = waiting.take(order)
     starts = [*np.flatnonzero(np.diff(events, prepend=-1)), len(events)]
-    return [
-        OpenEvent(known.names[events[start]], authors[start:end], reports[start:end])
-        for start, end in pairwise(starts)
-    ]
+    found = []
+    for start, end in pairwise(starts):
+        name, question = known.names[events[start]], asked.question(events[start])
+        said = asked.reports(question, reports[start:end])
+        found.append(OpenEvent(name, question, authors[start:end], said))
+    return found
 
 
 def open_warnings(

@@ -34,6 +34,7 @@ class Option(NamedTuple):
 
 _COLUMNS, _SHAPE, _PART = "Which column is which", "The table's shape", "Reading only part of it"
 _VALUES, _DOUBTS = "How values are written", "When the table is in doubt"
+_OPTIONS = "Questions with several options"
 
 
 def _column(holds: str) -> Option:
@@ -78,13 +79,29 @@ class ReadingOptions(TypedDict, total=False):
     sheet: Annotated[str | None, Option(_SHAPE, "The sheet to read, in a workbook.", "NAME")]
     outcomes_sheet: Annotated[str | None, Option(_SHAPE, "The sheet of outcomes.", "NAME")]
 
+    option: Annotated[
+        str | None, Option(_OPTIONS, "The column that names each row's option.", "COLUMN")
+    ]
+    options: Annotated[
+        Any, Option(_OPTIONS, "The options in order. Columns XA, XB, XC are X's report.", "A,B,C")
+    ]
+    ordered: Annotated[bool, _switch(_OPTIONS, "They are a scale, so a near miss costs less.")]
+    bins: Annotated[
+        Any,
+        Option(_OPTIONS, "For numeric outcomes, the edges between options, as 2.5,5.", "EDGES"),
+    ]
+    kind: Annotated[
+        str | None, Option(_OPTIONS, "The column that says choice or ordered.", "COLUMN")
+    ]
+    normalise: Annotated[bool, _switch(_OPTIONS, "Scale reports that do not add up to 100%.")]
+
     keep: Annotated[OneOrMore, _several(_PART, "Read only this forecaster.", "NAME")]
     ignore: Annotated[OneOrMore, _several(_PART, "A column to leave out.")]
     where: Annotated[OneOrMore, _several(_PART, "Read only these rows.", "COLUMN=VALUE")]
     drop_event: Annotated[OneOrMore, _several(_PART, "An event to leave out.", "ID")]
 
     percent: Annotated[bool, _switch(_VALUES, "Bare numbers run from 0 to 100.")]
-    odds: Annotated[bool, _switch(_VALUES, "Numbers are decimal odds on yes: 4 is 25%.")]
+    odds: Annotated[bool, _switch(_VALUES, "Numbers are decimal odds: 4 is 25%.")]
     yes: Annotated[OneOrMore, _spellings("that an event happened")]
     no: Annotated[OneOrMore, _spellings("that it did not")]
     void: Annotated[OneOrMore, _spellings("that it was annulled")]
@@ -109,6 +126,7 @@ _EXCLUSIVE = [
     ("percent", "odds"),
     ("forecaster", "forecaster_from"),
     ("by_person", "probability"),
+    ("by_person", "option"),
 ]
 _DECLARED = {name: get_args(hint) for name, hint in ReadingOptions.__annotations__.items()}
 OPTIONS: dict[str, Option] = {name: option for name, (_, option) in _DECLARED.items()}

@@ -1,6 +1,6 @@
 """A clean history: the scored events in the order they locked, with one report per forecaster."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -10,6 +10,8 @@ import numpy as np
 
 from truecast.core.arrays import Floats, Ints
 from truecast.questions.question import Question
+from truecast.questions.reports import Batch, Positions, Reports, scored_alike
+from truecast.questions.yes_no import YES_NO
 
 #: Why a forecast can be left out. The keys are public, in the JSON.
 DROP_REASONS = {
@@ -30,6 +32,7 @@ class OpenEvent(NamedTuple):
     """It has forecasts and no outcome."""
 
     name: str
+    question: Question
     #: Numbered as in the record. Those past its `forecasters` have answered only open events.
     authors: Ints
     reports: Floats
@@ -57,8 +60,8 @@ def copies_among(doubts: Sequence[Doubt]) -> list[str]:
 class Record:
     source: str
     events: list[str]
-    question: Question
-    #: Positions in the question's `outcomes`.
+    questions: list[Question]
+    #: Positions in each question's `outcomes`.
     outcomes: Ints
     #: Never decreasing. An outcome is known at a lock only if it resolved strictly earlier.
     locks: Ints
@@ -71,7 +74,8 @@ class Record:
     #: Event e's forecasts are positions `starts[e]` to `starts[e + 1]` of the next two arrays.
     starts: Ints
     authors: Ints
-    reports: Floats
+    #: In the batches of `scored_alike(questions)`.
+    reports: Reports
     open: list[OpenEvent]
     dropped: dict[str, int]
     warnings: list[str]
@@ -99,8 +103,21 @@ class Record:
 
     @cached_property
     def losses(self) -> Floats:
-        losses: Floats = self.question.loss(self.reports, self.outcomes[self.event_of])
-        return losses
+        return self.reports.losses(self.outcomes[self.event_of])
+
+    @cached_property
+    def happened(self) -> Ints:
+        """Each outcome's name as a number, which does not depend on the order of the options."""
+        return ranks_of_names(self.questions, self.outcomes)
+
+    @cached_property
+    def alike(self) -> list[tuple[Question, Positions]]:
+        """The events of each batch of `reports`."""
+        return scored_alike(self.questions)
+
+    @property
+    def has_options(self) -> bool:
+        return any(question != YES_NO for question, _ in self.alike)
 
     @cached_property
     def slates(self) -> Ints:
@@ -110,5 +127,36 @@ class Record:
 
     def event_means(self, values: Floats) -> Floats:
         """The mean, for each event, of one value per forecast."""
-        means: Floats = np.add.reduceat(values, self.starts[:-1]) / self.sizes
-        return means
+        return _means(values, self.sizes)
+
+    def for_each_event(self, combine: Callable[[Question, Floats, Ints], Floats]) -> Reports:
+        """`combine` is given a batch's question, its reports, and how many each event has."""
+        return Reports(
+            [
+                Batch(question, events, combine(question, batch.reports, self.sizes[events]))
+                for (question, events), batch in zip(self.alike, self.reports.batches, strict=True)
+            ]
+        )
+
+    @cached_property
+    def means(self) -> Reports:
+        return self.for_each_event(lambda question, reports, sizes: _means(reports, sizes))
+
+    @property
+    def even_loss(self) -> float:
+        """The score of always giving every outcome the same chance."""
+        evens = self.means.map(lambda question, means: np.full_like(means, question.even))
+        return float(evens.losses(self.outcomes).mean())
+
+
+def _means(values: Floats, sizes: Ints) -> Floats:
+    means: Floats = (np.add.reduceat(values, np.cumsum(sizes) - sizes).T / sizes).T
+    return means
+
+
+def ranks_of_names(questions: Sequence[Question], outcomes: Ints) -> Ints:
+    names = [
+        question.outcomes[at] for question, at in zip(questions, outcomes.tolist(), strict=True)
+    ]
+    ranks = {name: rank for rank, name in enumerate(sorted(set(names)))}
+    return np.array([ranks[name] for name in names], dtype=np.int64)

@@ -10,8 +10,7 @@ from statistics import median_high
 from truecast.core.errors import InputError
 from truecast.core.option_names import named, named_with_few
 from truecast.core.text import listed, plain_number, quoted
-from truecast.questions.probabilities import written_number
-from truecast.questions.question import Question
+from truecast.questions.probabilities import split_numbers, written_number
 from truecast.questions.yes_no import YES_NO
 from truecast.tables import shape_hints
 from truecast.tables.cells import CellReader
@@ -38,22 +37,20 @@ def _unreadable(texts: Sequence[str], read: Callable[[str], object]) -> dict[str
     return refused
 
 
-def unreadable_outcomes(
-    table: Table, column: Column, question: Question, cells: CellReader
-) -> InputError:
-    unknown = _unreadable(column.texts, lambda text: cells.outcome(question, text))
+def unreadable_outcomes(table: Table, column: Column, cells: CellReader) -> InputError:
+    unknown = _unreadable(column.texts, lambda text: cells.outcome(YES_NO, text))
     first, *others = unknown
     sentences = [f"{table.cell_label(column.first_row(first), column)}: {unknown[first]}"]
     if len(others) > _SPELLINGS:
         return InputError(
             f"{sentences[0]}. With {len(unknown):,} such values, the column may not say whether "
-            f"something happened. Name one that does with {named('outcome')}"
+            f"something happened. Name one that does with {named('outcome')}. {_if_options()}"
         )
     if others:
         sentences.append(f"The column also holds {listed(others)}")
     known = [text for text in column.texts if text not in unknown and plain_number(text)]
     if known and any(text[:1].isdigit() for text in unknown):
-        meanings = (f"{text} as {cells.outcome(question, text) or 'absent'}" for text in known[:3])
+        meanings = (f"{text} as {cells.outcome(YES_NO, text) or 'absent'}" for text in known[:3])
         sentences.append(
             f"It reads {' and '.join(meanings)}, which is wrong if the column holds counts, or "
             "numbers the options"
@@ -67,12 +64,22 @@ def unreadable_outcomes(
         sentences.append(
             "Do so for each value. Yes is the result whose chance was forecast, and no is any other"
         )
+        sentences.append(_if_options())
     return InputError(". ".join(sentences))
 
 
-def unreadable_probabilities(roles: Roles, cells: CellReader) -> InputError:
+def _if_options() -> str:
+    return (
+        f"If the forecasts give a chance to each of several options, use {named('option')} for a "
+        f"row each, or {named('options')} for a column each"
+    )
+
+
+def unreadable_probabilities(
+    roles: Roles, cells: CellReader, read: Callable[[str], float]
+) -> InputError:
     table = roles.table
-    refused = {column: _unreadable(column.texts, cells.probability) for column in roles.reports}
+    refused = {column: _unreadable(column.texts, read) for column in roles.reports}
     faults = {column: list(texts) for column, texts in refused.items() if texts}
     column, (text, *_) = next(iter(faults.items()))
     row = column.first_row(text)
@@ -83,15 +90,26 @@ def unreadable_probabilities(roles: Roles, cells: CellReader) -> InputError:
     if any(is_summary(each.text(row)) for each in table.columns):
         sentences.append("If that row sums up the others, delete it")
         return InputError(". ".join(sentences))
-    if remedy := _on_row_of_answers(roles, row, text):
+    if remedy := _on_row_of_answers(roles, row, text) or shape_hints.of_a_hub(roles.unused):
         return InputError(". ".join([*sentences, remedy]))
+    if roles.shape == "long" and not roles.has_options and _is_a_list(text):
+        sentences.append(f"If it has a chance for each option, list them with {named('options')}")
     stray, scale = _on_stray_columns(roles, faults), _on_scale(roles.reports, faults, cells)
     # The likelier remedy comes first.
     sentences += [*scale, *stray] if len(faults) == len(roles.reports) else [*stray, *scale]
     sentences += _on_markers(faults, cells)
+    if len(sentences) == 1 and cells.odds and (number := plain_number(text)) and float(number) < 1:
+        sentences.append(
+            f"Correct it, or if these are probabilities, leave out {named('odds', True)}"
+        )
     if len(sentences) == 1:
         sentences.append(f"Correct it, or if such rows hold no forecasts, use {named('where')}")
     return InputError(". ".join(sentences))
+
+
+def _is_a_list(text: str) -> bool:
+    parts = split_numbers(text)
+    return len(parts) > 1 and all(map(written_number, parts)) and not written_number(text)
 
 
 def _on_row_of_answers(roles: Roles, row: int, text: str) -> str | None:
@@ -142,7 +160,7 @@ def _on_scale(
     high = {column: numbers[column] for column in faults if _highest(numbers[column]) > 1}
     if odds := [column.name for column in high if _look_like_odds(high[column])]:
         yield (
-            f"The numbers in {listed(odds, 5)} look like decimal odds. If they are odds on yes, "
+            f"The numbers in {listed(odds, 5)} look like decimal odds. If they are, "
             f"{named('odds', True)} reads 4 as 25%"
         )
     could_be = [x for values in high.values() for x in values if 1 < x <= 100]

@@ -9,6 +9,7 @@ from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.text import listed, quoted
+from truecast.questions.options import adds_up
 from truecast.tables.forecasts import Forecasts
 from truecast.tables.layout import Roles
 from truecast.tables.options import ReadingOptions, event_names
@@ -150,11 +151,12 @@ class Revisions(NamedTuple):
     def _to_break_a_tie(self, two: Forecasts, tied: Forecasts) -> str:
         if names := self._telling_columns(two.rows[:1], two.rows[1:]):
             differ = f"The rows differ in column {listed(names, 3)}"
-            if abs(tied.reports.sum() - 1) > 0.02:
+            if self.roles.has_options or not adds_up(tied.reports.sum()):
                 return f"{differ}. {self._if_other_events(names[0])}"
             return (
-                f"{differ} and add up to 100%, so this looks like a row for each option. Read only "
-                f"the option that means yes, with {named('where', names[0] + '=VALUE')}"
+                f"{differ} and add up to 100%, so this looks like a row for each option. If so, "
+                f"add {named('option', names[0])}. Or read only the option "
+                f"that means yes, with {named('where', names[0] + '=VALUE')}"
             )
         remedies, origins = [], self.roles.table.origins
         if origins and origins.text(two.rows[0]) != origins.text(two.rows[1]):

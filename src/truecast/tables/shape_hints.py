@@ -1,6 +1,7 @@
 """What else a table could be, when it does not fit the shape that it was read as."""
 
 import re
+from collections.abc import Iterable
 
 from truecast.core.option_names import named
 from truecast.core.text import quoted
@@ -8,7 +9,7 @@ from truecast.questions.probabilities import written_number
 from truecast.tables.forms import rows_called
 from truecast.tables.loading import Loaded, forecaster_name
 from truecast.tables.options import ReadingOptions, column_name, event_names, texts
-from truecast.tables.table import Column, Table, header_key
+from truecast.tables.table import Column, Located, Table, header_key
 
 _PERSON = re.compile(
     r"(what(is|'s))?(your|full|user|display)?name\??|email(address)?"
@@ -21,6 +22,15 @@ def if_long() -> str:
         f"If a row is one forecast, name the columns with {named('event')}, {named('forecaster')} "
         f"and {named('probability')}"
     )
+
+
+def of_a_hub(unused: Iterable[Located]) -> str | None:
+    """A hubverse file mixes probabilities with quantiles, means and samples."""
+    for _, column in unused:
+        if column.name == "output_type" and "pmf" in column.texts and len(column.texts) > 1:
+            remedy = named("where", "output_type=pmf")
+            return f"Only a hub's pmf rows hold the chances of options, so add {remedy}"
+    return None
 
 
 def other_shape(loaded: Loaded, options: ReadingOptions) -> str | None:

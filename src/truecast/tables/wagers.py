@@ -1,23 +1,35 @@
 """A table of one event's reports and wagers."""
 
 import re
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from truecast.core.arrays import Floats, Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.questions.probabilities import LooksLikePercent
+from truecast.questions.question import Question
 from truecast.questions.yes_no import YES_NO
 from truecast.tables.cells import CellReader
-from truecast.tables.names import number_names, refuse_blank
+from truecast.tables.events import TableEvents
+from truecast.tables.forecasts import read_forecasts
+from truecast.tables.layout import assign_roles
+from truecast.tables.loading import Loaded
+from truecast.tables.names import number_names, number_rows, refuse_blank
+from truecast.tables.option_reports import OptionReports
+from truecast.tables.options import ReadingOptions, column_name
 from truecast.tables.sources.opening import Source, open_table
 from truecast.tables.sources.rows import Expectations
 from truecast.tables.sources.workbooks.sheets import Sheet
 from truecast.tables.table import Column, Table, first_true
+from truecast.tables.times import NO_TIME
+from truecast.tables.withdrawals import RowTimes
 
 MAX_WAGER = 10**11
+_NO_REPORT = "there is no report. Fill it in, or delete the row"
 
 _AMOUNT = re.compile(
     r"(?P<whole>\d*|[1-9]\d{0,2}(?P<group>[,. '\xa0\u202f])\d{3}(?:(?P=group)\d{3})*)"
@@ -27,9 +39,10 @@ _AMOUNT = re.compile(
 
 
 class WagerTable(NamedTuple):
+    question: Question
     outcome: str
     forecasters: list[str]
-    reports: list[float]
+    reports: Floats
     cents: list[int]
     warnings: list[str]
 
@@ -51,29 +64,68 @@ def _cents(text: str) -> int:
 
 
 def read_wagers(
-    source: Any,
-    *,
-    outcome: str | None,
-    forecaster: str,
-    probability: str | None,
-    wager: str,
-    percent: bool,
-    sheet: str | None,
-    encoding: str | None,
+    source: Any, outcome: str | None, wager: str, options: ReadingOptions
 ) -> WagerTable:
+    """`options` may say how the reports are written, as for a table of forecasts."""
+    forecaster, probability = column_name(options, "forecaster"), options.get("probability")
     expected = [forecaster, probability or "probability", "report", wager]
-    table = open_table(Source(source, Sheet(sheet), encoding), Expectations(expected))
-    cells = CellReader({"percent": percent})
-    result = _outcome(table, outcome, cells)
-    people = table.require(forecaster, "forecaster")
-    reported = table.find("report") if probability is None else None
-    reported = reported or table.require(probability or "probability", "probability")
+    given = Source(source, Sheet(options.get("sheet")), options.get("encoding"))
+    table, cells = open_table(given, Expectations(expected)), CellReader(options)
+    people, amounts = table.require(forecaster, "forecaster"), table.require(wager, "wager")
+    name = probability or ("report" if table.find("report") else "probability")
+    if options.get("option") or options.get("options") is not None:
+        return _with_options(table, outcome, amounts, {**options, "probability": name})
+    if stray := [key for key in ("ordered", "bins", "normalise") if options.get(key)]:
+        raise InputError(f"{named(stray[0])} needs {named('options')} or {named('option')}")
+    result = _outcome(table, outcome, YES_NO, cells)
+    reported = table.require(name, "probability")
     reports = table.parse(reported, partial(_report, cells))
     if (row := first_true(np.isnan(reports))) is not None:
-        table.refuse(row, reported, "there is no report. Fill it in, or delete the row")
-    cents = table.parse(table.require(wager, "wager"), _cents, np.int64)
-    names = _names(table, people)
-    return WagerTable(result, names, reports.tolist(), cents.tolist(), list(table.warnings))
+        table.refuse(row, reported, _NO_REPORT)
+    cents = table.parse(amounts, _cents, np.int64).tolist()
+    return WagerTable(YES_NO, result, _names(table, people), reports, cents, list(table.warnings))
+
+
+def _with_options(
+    table: Table, outcome: str | None, amounts: Column, options: ReadingOptions
+) -> WagerTable:
+    """It is read as a table of forecasts on one event."""
+    cells, name = CellReader(options), options.get("probability")
+    event = Column.of("the event", [table.source], np.zeros(len(table), dtype=np.int32))
+    table = replace(table, columns=[*table.columns, event])
+    options = {**options, "event": [event.name], "ignore": [amounts.name]}
+    if name and not table.find(name):  # Then each option has a column of its own.
+        options["probability"] = None if name == "probability" else name
+    roles = assign_roles(Loaded(table, None, [], 0, False), options, needs_outcomes=False)
+    events, never = TableEvents(roles, options, {}, []), np.full(len(table), NO_TIME)
+    said = read_forecasts(roles, "merge", cells, events.of_row[table])
+    gathered = OptionReports(roles, events, said, RowTimes(never, never), cells).gather()
+    forecasts = gathered.said.forecasts
+    forecasts = forecasts.take(np.argsort(forecasts.rows))
+    people = roles.columns["forecaster"][0].column
+    names = _names(table.take(forecasts.rows), people.take(forecasts.rows))
+    authors = number_rows(roles.columns["forecaster"], "merge")[1][table]
+    if (row := first_true(~np.isin(authors, forecasts.authors))) is not None:
+        table.refuse(row, roles.reports[0], _NO_REPORT)
+    cents = _one_wager_each(table, amounts, authors)[forecasts.authors].tolist()
+    question = gathered.asked.question(0)
+    reports = gathered.asked.reports(question, forecasts.reports)
+    warnings = [*table.warnings, *gathered.warnings, *(each.warning for each in gathered.doubts)]
+    result = _outcome(table, outcome, question, cells)
+    return WagerTable(question, result, names, reports, cents, warnings)
+
+
+def _one_wager_each(table: Table, amounts: Column, authors: Ints) -> Ints:
+    """It may be on one of a forecaster's rows, or repeated on several."""
+    cents = table.parse(amounts, lambda text: _cents(text) if text else -1, np.int64)
+    theirs = np.full(authors.max() + 1, -1)
+    np.maximum.at(theirs, authors, cents)
+    if (row := first_true(theirs[authors] < 0)) is not None:
+        table.refuse(row, amounts, "there is no wager. Fill it in, or delete the row")
+    if (row := first_true((cents >= 0) & (cents != theirs[authors]))) is not None:
+        problem = "this forecaster has another wager on another row. One covers the whole report"
+        table.refuse(row, amounts, f"{problem}, so give it once, or the same on every row")
+    return theirs
 
 
 def _report(cells: CellReader, text: str) -> float:
@@ -99,13 +151,14 @@ def _names(table: Table, column: Column) -> list[str]:
     return [names[number] for number in first_rows]
 
 
-def _outcome(table: Table, given: str | None, cells: CellReader) -> str:
-    read = partial(cells.outcome, YES_NO)
+def _outcome(table: Table, given: str | None, question: Question, cells: CellReader) -> str:
+    read = partial(cells.outcome, question)
     values = [] if given is None else [read(given.strip())]
     if column := table.find("outcome"):
         values += table.parse(column, read, object).tolist()
     known = {value for value in values if value is not None}
     if len(known) != 1:
         problem = "more than one outcome is given" if known else "the outcome is not given"
-        raise InputError(f"{table.source}: {problem}. Give one, with --outcome yes, no or void")
+        choices = "yes, no" if question == YES_NO else "and an option"
+        raise InputError(f"{table.source}: {problem}. Give one, with --outcome {choices} or void")
     return known.pop()

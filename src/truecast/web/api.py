@@ -143,11 +143,12 @@ async def resolve(service: Served, body: bodies.Resolve) -> results.EventReceipt
 async def export(service: Served, excel: bool = False) -> Response:
     """The locked reports as CSV. `Truecast-Warning` headers say why a backtest would differ.
 
+    If any event has options, there is a row for each, and a backtest needs `--option option`.
     `excel` adds a byte-order mark, so that Excel shows accents.
     """
-    rows, summary = await service.file_work.run(exports.table, service.store)
+    header, rows, summary = await service.file_work.run(exports.table, service.store)
     table = io.StringIO()
-    await service.file_work.run(csv_to, table, exports.COLUMNS, rows, excel)
+    await service.file_work.run(csv_to, table, header, rows, excel)
     response = Response(table.getvalue(), media_type=_TABLE_TYPE)
     for warning in summary["warnings"]:
         response.headers.append("Truecast-Warning", warning.encode("unicode_escape").decode())

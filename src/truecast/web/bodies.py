@@ -1,10 +1,24 @@
 """What the API's requests hold. OpenAPI names its schemas after these classes."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 
 _Probability = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+
+
+def _form_of(report: Any) -> str:
+    """So that an error is about the form that was meant, and not about all three."""
+    return type(report).__name__ if isinstance(report, list | dict) else "number"
+
+
+_Report = Annotated[
+    Annotated[_Probability, Tag("number")]
+    | Annotated[list[_Probability], Tag("list")]
+    | Annotated[dict[str, _Probability], Tag("dict")],
+    Discriminator(_form_of),
+    Field(description="The chance of yes; or each option's, in their order or by name."),
+]
 
 
 class _Body(BaseModel):
@@ -24,12 +38,15 @@ class Open(_Body):
     event: str
     deadline: str | None = None
     available: list[str] | None = None
-    default_forecast: _Probability = 0.5
+    default_forecast: _Report | None = None
+    options: list[str] | None = None
+    ordered: bool = False
+    bins: list[float] | None = Field(None, description="The edges between a number's options.")
 
 
 class Report(_Body):
     event: str
-    probability: _Probability
+    probability: _Report
     forecaster: str | None = None
 
 
@@ -40,7 +57,8 @@ class Lock(_Body):
 class Resolve(_Body):
     event: str
     outcome: str | bool | float = Field(
-        description="yes, no or void, in any spelling that a table may use.", examples=["yes"]
+        description="yes, no, an option, a number or void, in any spelling that a table may use.",
+        examples=["yes"],
     )
     correct: bool = False
 

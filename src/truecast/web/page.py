@@ -9,6 +9,7 @@ import numpy as np
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, RedirectResponse
+from starlette.datastructures import FormData
 
 from truecast.core.errors import InputError
 from truecast.programme import clock, commands, pool_grids, queries
@@ -16,7 +17,6 @@ from truecast.programme.database import StorageError
 from truecast.programme.log.hashes import digest
 from truecast.programme.store import Holder
 from truecast.programme.tokens import OPERATOR, holder_of, last_known_holder_of
-from truecast.questions.yes_no import YES_NO
 from truecast.reporting import figures
 from truecast.reporting.pages import render
 from truecast.web.refusals import explain, status_of
@@ -36,6 +36,14 @@ def _form_key(token: str) -> str:
 def _forecaster(holder: Holder | None) -> Holder | None:
     """The operator's token signs nobody in."""
     return holder if holder and holder.name != OPERATOR else None
+
+
+def _typed(probability: str, form: FormData) -> str:
+    """An event with options has a box for each, in order. One that is left empty is 0."""
+    boxes = [str(text).strip().replace(",", ".") for text in form.getlist("chance")]
+    if any(";" in text or "=" in text for text in boxes):
+        raise InputError("each box takes one probability, such as 0.2 or 20%")
+    return ";".join(text or "0" for text in boxes) if boxes else probability
 
 
 class Page:
@@ -78,6 +86,7 @@ class Page:
             form_key=_form_key(self.token(request)),
             problem=problem,
             prospect=pool_grids.prospect,
+            prospects=pool_grids.prospects,
             moment=pool_grids.moment,
             **context,
         )
@@ -159,7 +168,7 @@ async def report(
         if not hmac.compare_digest(key.encode(), _form_key(token).encode()):
             problem = "That form was out of date. Nothing was recorded."
             return await page.refuse(request, problem, 403)
-        said = event, holder.name, YES_NO.read_report(probability)
+        said = event, holder.name, _typed(probability, await request.form())
         await service.reports.run(commands.report, service.store, *said, request.state.received_at)
     except (InputError, StorageError) as error:
         return await page.refuse(request, f"Sorry: {explain(error)}.", status_of(error))

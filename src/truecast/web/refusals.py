@@ -49,6 +49,6 @@ def explain(error: Exception) -> str:
 async def refuse(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
         # The default answer repeats the input, and cannot be written if that holds a NaN.
-        problems = (f"{each['loc'][-1]!a}: {each['msg']}" for each in error.errors())
+        problems = (f"{each['loc'][:2][-1]!a}: {each['msg']}" for each in error.errors())
         return JSONResponse({"detail": "; ".join(problems)}, 422)
     return JSONResponse({"detail": explain(error)}, status_of(error))

@@ -1,0 +1,72 @@
+"""How many? An ordered question whose options are bins, and whose outcome is a number."""
+
+import math
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from truecast.core.errors import InputError
+from truecast.core.text import listed, plain_number, quoted
+from truecast.questions.ordered import Ordered
+from truecast.questions.question import VOID, UnknownOutcome
+
+_THOUSANDS_OR_DECIMALS = re.compile(r"[+\-−]?[1-9]\d{0,2},\d{3}")
+
+
+def _written(edge: float) -> str:
+    return str(edge).removesuffix(".0")
+
+
+def check_edges(edges: Sequence[float]) -> None:
+    if not edges or not all(map(math.isfinite, edges)):
+        raise InputError("the bins need at least one edge, and each must be a finite number")
+    for lower, upper in pairwise(edges):
+        if upper <= lower:
+            raise InputError(
+                f"the bins' edges are out of order: {_written(upper)} comes after "
+                f"{_written(lower)}. List each once, from the lowest to the highest, with no "
+                "thousands separators"
+            )
+
+
+def bin_names(edges: Sequence[float]) -> tuple[str, ...]:
+    written = list(map(_written, edges))
+    between = (f"over {lower} up to {upper}" for lower, upper in pairwise(written))
+    return f"up to {written[0]}", *between, f"over {written[-1]}"
+
+
+@dataclass(frozen=True)
+class Numeric(Ordered):
+    kind = "numeric"
+    #: Between the options. A number that equals an edge falls in the lower bin.
+    edges: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        check_edges(self.edges)
+        if len(self.edges) != len(self.options) - 1:
+            raise InputError(
+                f"the {len(self.options)} options {listed(self.options, 6)} need "
+                f"{len(self.options) - 1} edges between them, not {len(self.edges)}. The first "
+                "and last bins are open-ended, so give only the inner edges"
+            )
+        super().__post_init__()
+
+    def outcome_of(self, number: float) -> str:
+        return self.options[bisect_left(self.edges, number)]
+
+    def outcome_named(self, word: str) -> str | None:
+        """A number is always an amount, even where an option is called by it."""
+        if not (number := plain_number(word)):
+            return super().outcome_named(word)
+        outcome, whole = self.outcome_of(float(number)), number.replace(".", "")
+        if _THOUSANDS_OR_DECIMALS.fullmatch(word) and outcome != self.outcome_of(float(whole)):
+            raise UnknownOutcome(f"{word!r} could be {whole} or {number}. Write one of those")
+        return outcome
+
+    def unknown_outcome(self, text: str) -> UnknownOutcome:
+        return UnknownOutcome(
+            "the outcome must be a number with no unit or thousands separator, or one of the bins, "
+            f"{listed(self.options, 6, 'or')}, or else {VOID}, not {quoted(text)}"
+        )

@@ -1,0 +1,20 @@
+"""Which step of a scale? The loss is the ranked probability score, so a near miss costs less."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from truecast.questions.options import WithOptions
+
+
+@dataclass(frozen=True)
+class Ordered(WithOptions):
+    kind = "ordered"
+
+    def _coordinates(self, distributions: Any) -> Any:
+        return np.cumsum(distributions[..., :-1], axis=-1)
+
+    @property
+    def _divisor(self) -> int:
+        return len(self.options) - 1

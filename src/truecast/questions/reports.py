@@ -1,0 +1,102 @@
+"""Many reports at once, on events of any kinds. Those that are scored alike share an array."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from truecast.core.arrays import Floats, Ints
+from truecast.questions.question import Question, Report
+
+#: A slice where a batch is the only one, so that a table of one kind needs no index.
+Positions: TypeAlias = Ints | slice
+
+
+class Batch(NamedTuple):
+    #: It scores them all, though their own questions may have other names for the options.
+    question: Question
+    #: Where they are among all the reports, in order.
+    at: Positions
+    reports: Floats
+
+
+def scored_alike(questions: Sequence[Question]) -> list[tuple[Question, Positions]]:
+    """For each kind and number of outcomes, one such question and the positions of them all."""
+    groups: dict[tuple[str, int], list[int]] = {}
+    for position, question in enumerate(questions):
+        groups.setdefault((question.kind, len(question.outcomes)), []).append(position)
+    if len(groups) == 1:
+        return [(questions[0], slice(None))]
+    return [(questions[group[0]], np.array(group)) for group in groups.values()]
+
+
+@dataclass(frozen=True, eq=False)
+class Reports:
+    batches: list[Batch]
+
+    def __len__(self) -> int:
+        return sum(len(batch.reports) for batch in self.batches)
+
+    def __getitem__(self, position: int) -> Floats:
+        array, place = self._find(position)
+        report: Floats = array[place]
+        return report
+
+    def __setitem__(self, position: int, report: Report) -> None:
+        array, place = self._find(position)
+        array[place] = report
+
+    def within(self, span: slice) -> Floats:
+        """Neighbours that are scored alike, as one event's reports are."""
+        array, place = self._find(span.start)
+        return array[place : place + span.stop - span.start]
+
+    def take(self, positions: Ints) -> "Reports":
+        if len(self.batches) == 1:
+            return self.map(lambda question, reports: reports[positions])
+        numbers, places = self._index[:, positions]
+        batches = []
+        for number in np.unique(numbers):
+            question, _, reports = self.batches[number]
+            at = np.flatnonzero(numbers == number)
+            batches.append(Batch(question, at, reports[places[at]]))
+        return Reports(batches)
+
+    def map(self, change: Callable[[Question, Floats], Floats]) -> "Reports":
+        return Reports([Batch(q, at, change(q, reports)) for q, at, reports in self.batches])
+
+    def gathered(self, values: Sequence[Floats]) -> Floats:
+        """One array in the reports' order, from an array for each batch."""
+        if len(values) == 1:
+            return values[0]
+        gathered = np.empty(len(self))
+        for batch, part in zip(self.batches, values, strict=True):
+            gathered[batch.at] = part
+        return gathered
+
+    def losses(self, outcomes: Ints) -> Floats:
+        return self.gathered([q.loss(reports, outcomes[at]) for q, at, reports in self.batches])
+
+    def certain(self, outcomes: Ints) -> "Reports":
+        """In place of each, the report that is sure of its outcome."""
+        return Reports([Batch(q, at, q.certain(outcomes[at])) for q, at, _ in self.batches])
+
+    def flat(self) -> Floats:
+        """Every probability that is stated, a batch at a time."""
+        return np.concatenate([batch.reports.ravel() for batch in self.batches])
+
+    def _find(self, position: int) -> tuple[Floats, int]:
+        if len(self.batches) == 1:
+            return self.batches[0].reports, position
+        number, place = self._index[:, position].tolist()
+        return self.batches[number].reports, place
+
+    @cached_property
+    def _index(self) -> Ints:
+        """Each report's batch, and its place there."""
+        index = np.empty((2, len(self)), dtype=np.int64)
+        for number, (_, at, reports) in enumerate(self.batches):
+            index[0, at], index[1, at] = number, np.arange(len(reports))
+        return index

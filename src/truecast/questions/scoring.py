@@ -1,0 +1,116 @@
+"""Scores reports over options that are given as arrays, frames or mappings, with no table."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from truecast.core.arrays import Floats, Ints
+from truecast.core.checks import check_shapes, finite_array, unit_array
+from truecast.core.errors import InputError
+from truecast.core.labels import by_rows_of
+from truecast.core.text import listed, plain_number
+from truecast.questions.asking import Listed, read_edges, read_options, with_options
+from truecast.questions.numeric import Numeric
+from truecast.questions.options import WithOptions, adds_up, not_adding_up, scaled
+from truecast.questions.question import UnknownOutcome
+
+
+def score(
+    reports: Any,
+    outcome: Any,
+    *,
+    options: Listed = None,
+    ordered: bool = False,
+    bins: Listed = None,
+) -> float | Floats:
+    """The loss of a report over several options. Lower is better, and honesty is best.
+
+    It is half the Brier score summed over the options or, if they are ordered, the ranked
+    probability score divided by one less than their number. With two options, both equal `brier`.
+
+    Args:
+        reports: A probability for each option, or an array whose last axis is the options. A dict,
+            a Series or a frame's columns names them. Each report must add up to within 0.02 of 1,
+            and is scaled to 1.
+        outcome: The option that happened, by its name or its position from 0; or with `bins`, the
+            number. One for all the reports, or one for each. A Series is paired with a frame's rows
+            by label, if they have the same unique labels.
+        options: Their names, in order. Reports that name their options are put in this order.
+        ordered: The options are steps on a scale, so a near miss costs less.
+        bins: The edges between the options, which makes them ordered. A number that equals an edge
+            falls in the lower bin.
+
+    Returns:
+        A loss in [0, 1] for each report, in the reports' order.
+
+    >>> round(score([0.2, 0.5, 0.3], outcome=2), 3)
+    0.39
+    >>> round(score({"low": 0.2, "middle": 0.5, "high": 0.3}, "high", ordered=True), 3)
+    0.265
+    """
+    question, chances = _read(reports, read_options(options), ordered, read_edges(bins))
+    if len(getattr(reports, "axes", ())) == 2:
+        outcome = by_rows_of(reports, outcome)
+    outcomes = _positions(question, outcome)
+    check_shapes(chances.shape[:-1], outcomes.shape)
+    losses: Floats = question.loss(chances, outcomes)
+    return losses if losses.ndim else float(losses)
+
+
+def are_over_options(reports: Any) -> bool:
+    """Whether each of several reports is more than one number."""
+    given = np.asarray(reports, dtype=object)
+    return given.ndim > 1 or any(hasattr(each, "keys") for each in given.ravel())
+
+
+def _read(
+    reports: Any, names: tuple[str, ...] | None, ordered: bool, edges: tuple[float, ...] | None
+) -> tuple[WithOptions, Floats]:
+    if isinstance(reports, list | tuple) and reports and all(hasattr(x, "keys") for x in reports):
+        names = names or read_options(dict.fromkeys(key for each in reports for key in dict(each)))
+        assert names is not None
+        question = with_options(names, ordered, edges)
+        return question, np.array([question.checked_report("a report", x) for x in reports])
+    labels = read_options(reports.keys()) if hasattr(reports, "keys") else None
+    chances = unit_array(
+        "reports", list(reports.values()) if isinstance(reports, Mapping) else reports
+    )
+    if not chances.ndim:
+        raise InputError("a report over options has a probability for each. For yes/no, use brier")
+    numbered = tuple(map(str, range(chances.shape[-1])))
+    question = with_options(names or labels or numbered, ordered, edges)
+    if names and labels and labels != numbered:
+        chances = chances @ np.array([question.checked_report("reports", {x: 1}) for x in labels])
+    if chances.shape[-1] != len(question.options):
+        raise InputError(
+            f"each report must have a probability for each of {listed(question.options)}, but "
+            f"the reports have shape {chances.shape}"
+        )
+    totals = chances.sum(axis=-1)
+    if len(wrong := np.argwhere(~adds_up(totals))):
+        place = f"reports{wrong[0].tolist() or ''}"
+        raise InputError(f"{place} {not_adding_up(totals[tuple(wrong[0])])}. Correct or scale them")
+    return question, scaled(chances)
+
+
+def _positions(question: WithOptions, outcome: Any) -> Ints:
+    if isinstance(question, Numeric) and np.asarray(outcome).dtype.kind in "iuf":
+        return np.asarray(np.searchsorted(question.edges, finite_array("outcome", outcome)))
+    given = np.asarray(outcome, dtype=object)
+    known = {each: _position(question, each) for each in set(given.ravel().tolist())}
+    positions = [known[each] for each in given.ravel().tolist()]
+    return np.array(positions, dtype=np.int64).reshape(given.shape)
+
+
+def _position(question: WithOptions, outcome: Any) -> int:
+    # Where an option is called by a number, a position could be taken for a name.
+    is_positional = not any(map(plain_number, question.options))
+    if is_positional and not isinstance(outcome, bool) and outcome in range(len(question.options)):
+        return int(outcome)
+    if name := question.outcome_named(str(outcome).strip().casefold()):
+        return question.options.index(name)
+    raise UnknownOutcome(
+        f"outcome must be one of the options, {listed(question.options, last='or')}, not "
+        f"{outcome!r:.60}"
+    )

@@ -1,0 +1,55 @@
+"""A forecast over options in few enough words or rows to be read."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from truecast.core.arrays import Floats
+from truecast.questions.numeric import Numeric, bin_names
+from truecast.questions.ordered import Ordered
+from truecast.questions.question import Question
+
+MOST_ROWS = 12
+_MOST_IN_A_LINE = 6
+#: Of a long scale, each end is lumped together as far as it holds this much.
+_TAIL = 0.005
+
+
+def condensed(question: Question, chances: Floats) -> tuple[Sequence[str], Floats]:
+    """Labels and chances [forecast, row], from [forecast, outcome]. The first forecast decides."""
+    names = question.outcomes
+    if len(names) <= MOST_ROWS:
+        return names, chances
+    if isinstance(question, Ordered):
+        cuts = _cuts(chances[0])
+        return _ranges(question, cuts), np.add.reduceat(chances, cuts[:-1], axis=1)
+    likeliest, rest = np.split(np.argsort(-chances[0], kind="stable"), [MOST_ROWS - 1])
+    labels = [*(names[option] for option in likeliest), f"the other {len(rest)}"]
+    return labels, np.column_stack([chances[:, likeliest], chances[:, rest].sum(axis=1)])
+
+
+def _cuts(chances: Floats) -> list[int]:
+    """Where each run of neighbours starts, and the last ends. The inner runs are equally long."""
+    first, last = np.searchsorted(np.cumsum(chances), [_TAIL, 1 - _TAIL]).tolist()
+    step = -(-(last + 1 - first) // (MOST_ROWS - 2))
+    inner = (cut for cut in range(first, last + 1 + step, step) if cut < len(chances))
+    return sorted({0, *inner, len(chances)})
+
+
+def _ranges(question: Ordered, cuts: list[int]) -> Sequence[str]:
+    if isinstance(question, Numeric):
+        return bin_names([question.edges[cut - 1] for cut in cuts[1:-1]])
+    ends = ((question.options[start], question.options[end - 1]) for start, end in pairwise(cuts))
+    return [first if first == last else f"{first} … {last}" for first, last in ends]
+
+
+def in_a_line(report: float | Mapping[str, float] | None) -> str:
+    """A published report. Of many options, only the likeliest are named."""
+    if not isinstance(report, Mapping):
+        return "" if report is None else f"{report:.4g}"
+    likeliest = sorted(report, key=lambda name: -report[name])[:_MOST_IN_A_LINE]
+    parts = [f"{name} {report[name]:.3g}" for name in report if name in likeliest]
+    if others := [report[name] for name in report if name not in likeliest]:
+        parts.append(f"{len(others)} more {sum(others):.3g}")
+    return ", ".join(parts)
