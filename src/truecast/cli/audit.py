@@ -108,9 +108,10 @@ def _show(results: list["Audit"]) -> None:
     terminal.show(formats.Grid("Audit", header, rows, (0, 1, 2), note))
     for result in results:
         if lie := result.witness:
+            kind = "" if result.kind == "yes/no" else f", {result.kind}"
             belief, report = _chances(lie["belief"]), _chances(lie["report"])
             terminal.say(
-                f"{result.learner}: expert {lie['expert']}, who holds "
+                f"{result.learner}{kind}: expert {lie['expert']}, who holds "
                 f"{lie['probabilities'][lie['expert']]:.3g} and believes {belief}, should report "
                 f"{report}. That raises its expected chance of selection from "
                 f"{lie['honest_payoff']:.7g} to {lie['lying_payoff']:.7g}."

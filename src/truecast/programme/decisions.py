@@ -15,7 +15,7 @@ from truecast.core.arrays import Floats
 from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
-from truecast.core.text import folded
+from truecast.core.text import folded, listed
 from truecast.learners.registry import ChosenRule, choose
 from truecast.learners.rule import MAX_HORIZON
 from truecast.mechanisms.mechanism import drawn_by, no_draw
@@ -41,7 +41,6 @@ from truecast.programme.names import clean_name
 from truecast.programme.state import Event, PoolState
 from truecast.questions.options import WithOptions
 from truecast.questions.question import VOID, Question, Report
-from truecast.questions.registry import question_to_dict
 
 MAX_FORECASTERS = 2000
 #: For a suggestion. Writers wait while it is looked for.
@@ -158,12 +157,12 @@ def open_event(
 def _refuse_new_terms(event: Event, again: Opened) -> None:
     for term in ("question", "deadline", "available", "default_forecast"):
         if (was := getattr(event, term)) != getattr(again, term):
-            shown = list(was) if isinstance(was, tuple) else was
+            shown = f"with {term} {list(was) if isinstance(was, tuple) else was}"
             if term == "question":
-                shown = question_to_dict(was)
+                shown = f"with the kind {was.kind} and the outcomes {listed(was.outcomes)}"
             raise Conflict(
-                f"event {event.name!r} was already opened, with {term} {shown}. An event's terms "
-                "are fixed: void it, and open another"
+                f"event {event.name!r} was already opened, {shown}. An event's terms are fixed: "
+                "void it, and open another"
             )
 
 

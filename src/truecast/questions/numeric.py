@@ -47,9 +47,9 @@ class Numeric(Ordered):
         check_edges(self.edges)
         if len(self.edges) != len(self.options) - 1:
             raise InputError(
-                f"the {len(self.options)} options {listed(self.options, 6)} need "
-                f"{len(self.options) - 1} edges between them, not {len(self.edges)}. The first "
-                "and last bins are open-ended, so give only the inner edges"
+                f"the edges make {len(self.edges) + 1} bins, but there are {len(self.options)} "
+                f"options: {listed(self.options, 6)}. The first and last bins are open-ended, so "
+                "give only the edges between options"
             )
         super().__post_init__()
 

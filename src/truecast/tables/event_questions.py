@@ -131,7 +131,8 @@ class EventQuestions:
         if all(map(plain_number, names)):
             return tuple(sorted(names, key=lambda name: float(plain_number(name) or 0)))
         self._in_file_order[event] = True
-        labels = self._orders.setdefault(frozenset(labels), labels)
+        if not self._kinds[event]:  # One scale for them all, so that a shuffled table is noticed.
+            labels = self._orders.setdefault(frozenset(labels), labels)
         return tuple(self._labels[label] for label in labels)
 
     def _positions(self, questions: list[Question | None]) -> Ints:

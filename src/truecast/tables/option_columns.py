@@ -59,12 +59,17 @@ def _stem(name: str, option: str) -> str | None:
 def by_stem(columns: Sequence[Column], options: Sequence[str]) -> dict[str, list[Heading]]:
     """Every way to read a column's name as a stem and an option, under the stem's key."""
     stems = defaultdict(list)
-    endings = [(option, header_key(option).rstrip(")]")) for option in options]
+    endings = [(option, header_key(option).rstrip(")]")) for option in sorted(options, key=len)]
     for column in columns:
         key = header_key(column.name).rstrip(")]")
-        for option, ending in endings:
-            if key.endswith(ending) and (stem := _stem(column.name, option)) is not None:
-                stems[header_key(stem)].append(Heading(column, stem, option))
+        # Under one stem the longest option wins, so that X-1 is X's chance of -1, and not of 1.
+        readings = {
+            header_key(stem): Heading(column, stem, option)
+            for option, ending in endings
+            if key.endswith(ending) and (stem := _stem(column.name, option)) is not None
+        }
+        for stem_key, heading in readings.items():
+            stems[stem_key].append(heading)
     return stems
 
 

@@ -18,6 +18,7 @@ from truecast.questions.yes_no import YES_NO
 from truecast.tables.cells import CellReader
 from truecast.tables.events import NOT_GIVEN, VOIDED, TableEvents, outcome_number
 from truecast.tables.layout import Roles
+from truecast.tables.remedies import SENTINEL
 from truecast.tables.table import Column, Table, first_true
 
 #: In place of an outcome's number, for a text that is none.
@@ -111,12 +112,19 @@ class OptionOutcomes(NamedTuple):
             remedies.append("Correct it")
         elif plain_number(text) and not any(map(plain_number, question.options[:1])):
             remedies.append(f"If it is an amount, give the options' edges with {named('bins')}")
+        elif YES_NO.outcome_named(text.casefold()) and (by_row := self.roles.option_by_row):
+            where = named("where", f"{by_row.column.name}={question.options[0]}")
+            remedies.append(
+                f"Name the option that happened. Or if one means yes, read only its rows, as with "
+                f"{where} in place of {named('option')}"
+            )
         elif self.roles.wanted.names:
             remedies.append(f"Correct it, or add it to {named('options')}")
         else:
             remedies.append("Correct it, or if nobody named that option, add it with a chance of 0")
-        remedies.append(
-            f"If the event was called off, add {named(VOID, text)}; if it is unresolved, "
-            + named("missing", text)
-        )
+        if not plain_number(text) or SENTINEL.fullmatch(text):
+            remedies.append(
+                f"If the event was called off, add {named(VOID, text)}; if it is unresolved, "
+                + named("missing", text)
+            )
         return ". ".join(remedies)

@@ -23,7 +23,7 @@ from truecast.tables.times import looks_like_dates
 _SPELLINGS = 10
 _OTHER_ODDS = re.compile(r"\d+/\d+|[+\-−][1-9]\d{2,3}|evens", re.IGNORECASE)
 #: What statistics programs write for an absence: -1, -0.01, 99, 999.
-_SENTINEL = re.compile(r"[-−].*|9{2,}([.,][09]*)?")
+SENTINEL = re.compile(r"[-−].*|9{2,}([.,][09]*)?")
 
 
 def _unreadable(texts: Sequence[str], read: Callable[[str], object]) -> dict[str, str]:
@@ -44,7 +44,7 @@ def unreadable_outcomes(table: Table, column: Column, cells: CellReader) -> Inpu
     if len(others) > _SPELLINGS:
         return InputError(
             f"{sentences[0]}. With {len(unknown):,} such values, the column may not say whether "
-            f"something happened. Name one that does with {named('outcome')}. {_if_options()}"
+            f"something happened. Name one that does with {named('outcome')}. {if_options()}"
         )
     if others:
         sentences.append(f"The column also holds {listed(others)}")
@@ -64,11 +64,11 @@ def unreadable_outcomes(table: Table, column: Column, cells: CellReader) -> Inpu
         sentences.append(
             "Do so for each value. Yes is the result whose chance was forecast, and no is any other"
         )
-        sentences.append(_if_options())
+        sentences.append(if_options())
     return InputError(". ".join(sentences))
 
 
-def _if_options() -> str:
+def if_options() -> str:
     return (
         f"If the forecasts give a chance to each of several options, use {named('option')} for a "
         f"row each, or {named('options')} for a column each"
@@ -92,7 +92,7 @@ def unreadable_probabilities(
         return InputError(". ".join(sentences))
     if remedy := _on_row_of_answers(roles, row, text) or shape_hints.of_a_hub(roles.unused):
         return InputError(". ".join([*sentences, remedy]))
-    if roles.shape == "long" and not roles.has_options and _is_a_list(text):
+    if roles.shape == "long" and not roles.has_options and is_a_list(text):
         sentences.append(f"If it has a chance for each option, list them with {named('options')}")
     stray, scale = _on_stray_columns(roles, faults), _on_scale(roles.reports, faults, cells)
     # The likelier remedy comes first.
@@ -107,7 +107,7 @@ def unreadable_probabilities(
     return InputError(". ".join(sentences))
 
 
-def _is_a_list(text: str) -> bool:
+def is_a_list(text: str) -> bool:
     parts = split_numbers(text)
     return len(parts) > 1 and all(map(written_number, parts)) and not written_number(text)
 
@@ -164,7 +164,7 @@ def _on_scale(
             f"{named('odds', True)} reads 4 as 25%"
         )
     could_be = [x for values in high.values() for x in values if 1 < x <= 100]
-    if cells.percent or not could_be or all(_SENTINEL.fullmatch(f"{x:g}") for x in could_be):
+    if cells.percent or not could_be or all(SENTINEL.fullmatch(f"{x:g}") for x in could_be):
         return
     example = f"{median_high(could_be):g} means {median_high(could_be):g}%"
     fractions = [x for values in numbers.values() for x in values if 0 < x < 1]
@@ -200,7 +200,7 @@ def _on_markers(faults: dict[Column, list[str]], cells: CellReader) -> Iterator[
         return
     words = [text for text in texts if not any(map(str.isdigit, text))]
     numbers = list(filter(written_number, texts))
-    are_codes = all(_SENTINEL.fullmatch(x) or (cells.odds and x == "0") for x in numbers)
+    are_codes = all(SENTINEL.fullmatch(x) or (cells.odds and x == "0") for x in numbers)
     codes = numbers if are_codes and len(numbers) <= 3 else []
     if errors := [text for text in texts if text.startswith(("#", "="))]:
         yield f"Mend or recalculate {listed(errors, 3)} in the spreadsheet, and save it again"

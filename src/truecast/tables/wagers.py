@@ -11,7 +11,7 @@ from truecast.core.arrays import Floats, Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.questions.probabilities import LooksLikePercent
-from truecast.questions.question import Question
+from truecast.questions.question import Question, UnknownOutcome
 from truecast.questions.yes_no import YES_NO
 from truecast.tables.cells import CellReader
 from truecast.tables.events import TableEvents
@@ -21,6 +21,7 @@ from truecast.tables.loading import Loaded
 from truecast.tables.names import number_names, number_rows, refuse_blank
 from truecast.tables.option_reports import OptionReports
 from truecast.tables.options import ReadingOptions, column_name
+from truecast.tables.remedies import if_options, is_a_list
 from truecast.tables.sources.opening import Source, open_table
 from truecast.tables.sources.rows import Expectations
 from truecast.tables.sources.workbooks.sheets import Sheet
@@ -77,7 +78,10 @@ def read_wagers(
         return _with_options(table, outcome, amounts, {**options, "probability": name})
     if stray := [key for key in ("ordered", "bins", "normalise") if options.get(key)]:
         raise InputError(f"{named(stray[0])} needs {named('options')} or {named('option')}")
-    result = _outcome(table, outcome, YES_NO, cells)
+    try:
+        result = _outcome(table, outcome, YES_NO, cells)
+    except UnknownOutcome as error:
+        raise InputError(f"{error}. {if_options()}") from None
     reported = table.require(name, "probability")
     reports = table.parse(reported, partial(_report, cells))
     if (row := first_true(np.isnan(reports))) is not None:
@@ -136,6 +140,10 @@ def _report(cells: CellReader, text: str) -> float:
             f"{error}. If it means {text}%, write it so, or if every report is a percentage, add "
             f"{named('percent', True)}"
         ) from None
+    except InputError as error:
+        if is_a_list(text):
+            raise InputError(f"{error}. If it is a list, name its {named('options')}") from None
+        raise
 
 
 def _names(table: Table, column: Column) -> list[str]:
