@@ -39,6 +39,10 @@ def plain_number(text: str) -> str | None:
     return text.replace(",", ".").replace("−", "-") if _NUMBER.fullmatch(text) else None
 
 
+def in_full(number: float) -> str:
+    return without_point_zero(str(number))
+
+
 def without_point_zero(text: str) -> str:
     """An export may write the id 3 as 3.0. But 03 is another id."""
     return re.sub(r"^(-?\d+)\.0+$", r"\1", text)

@@ -33,7 +33,7 @@ def prospects(row: StakeRow) -> str:
     """Of many outcomes, only the best and the worst."""
     bounds = row["if_outcome"]
     if len({tuple(each) for each in bounds.values()}) == 1:
-        return f"any outcome: {prospect(next(iter(bounds.values())))}"
+        return f"{prospect(next(iter(bounds.values())))}, whichever happens"
     shown = row["options"] or ["yes", "no"]
     if len(shown) <= _MOST_PROSPECTS:
         return "; ".join(f"{outcome}: {prospect(bounds[outcome])}" for outcome in shown)
@@ -109,7 +109,7 @@ def stakes_grid(rows: Sequence[StakeRow]) -> Grid:
         "status",
         "report",
         "stake",
-        *(["if"] if has_options else ["if yes", "if no"]),
+        *(["by outcome"] if has_options else ["if yes", "if no"]),
     ]
     note = "In credit. A blended event's stake is fixed only when it locks."
     return Grid("At stake", header, cells, (0, 1, 2, 4) if has_options else (0, 1), note)

@@ -8,15 +8,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from truecast.core.errors import InputError
-from truecast.core.text import listed, plain_number, quoted
+from truecast.core.text import in_full, listed, plain_number, quoted
 from truecast.questions.ordered import Ordered
 from truecast.questions.question import VOID, UnknownOutcome
 
 _THOUSANDS_OR_DECIMALS = re.compile(r"[+\-−]?[1-9]\d{0,2},\d{3}")
-
-
-def _written(edge: float) -> str:
-    return str(edge).removesuffix(".0")
 
 
 def check_edges(edges: Sequence[float]) -> None:
@@ -25,14 +21,14 @@ def check_edges(edges: Sequence[float]) -> None:
     for lower, upper in pairwise(edges):
         if upper <= lower:
             raise InputError(
-                f"the bins' edges are out of order: {_written(upper)} comes after "
-                f"{_written(lower)}. List each once, from the lowest to the highest, with no "
+                f"the bins' edges are out of order: {in_full(upper)} comes after "
+                f"{in_full(lower)}. List each once, from the lowest to the highest, with no "
                 "thousands separators"
             )
 
 
 def bin_names(edges: Sequence[float]) -> tuple[str, ...]:
-    written = list(map(_written, edges))
+    written = list(map(in_full, edges))
     between = (f"over {lower} up to {upper}" for lower, upper in pairwise(written))
     return f"up to {written[0]}", *between, f"over {written[-1]}"
 

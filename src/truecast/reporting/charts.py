@@ -74,7 +74,7 @@ def square(marks: Sequence[Mark], top: float, up_title: str, across_title: str) 
 
 def round_top(share: float) -> float:
     """Where to end an axis of chances, so that rare events are not squeezed into its corner."""
-    return next((top for top in (0.1, 0.2, 0.4) if share <= top), 1.0)
+    return next((top for top in (0.02, 0.04, 0.1, 0.2, 0.4) if share <= top), 1.0)
 
 
 def _round_steps(low: float, high: float) -> Floats:

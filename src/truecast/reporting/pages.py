@@ -6,6 +6,7 @@ from typing import Any
 import jinja2
 
 from truecast import __version__
+from truecast.core.text import in_full
 from truecast.reporting import formats
 
 
@@ -21,7 +22,7 @@ def _environment(package: str) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals["version"] = __version__
-    environment.filters.update(count=formats.count, percent=formats.percent)
+    environment.filters.update(count=formats.count, percent=formats.percent, number=in_full)
     return environment
 
 
