@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -35,7 +36,8 @@ def golden(name):
 
 def golden_words(expected, folder):
     """A golden entry's arguments, with its files in that folder."""
-    return [folder / w if w.endswith(".csv") else w for w in expected["arguments"].split()]
+    words = shlex.split(expected["arguments"])
+    return [folder / w if n == 0 or w.endswith(".csv") else w for n, w in enumerate(words)]
 
 
 class Finished(NamedTuple):

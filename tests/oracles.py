@@ -77,3 +77,11 @@ BANDIT = {
     "lb-prod": (lb_prod, {"eta": 0.2}),
 }
 TRUTHFUL = {"wsu", "elf-x", "wsu-ux", "wsu-ux-biased", "lb-prod", "chord-exp3", "chord-tsallis"}
+
+
+def loss_over_options(report, happened, ordered):
+    """`happened` is the option's position."""
+    gaps = [chance - (option == happened) for option, chance in enumerate(report)]
+    if not ordered:
+        return sum(gap**2 for gap in gaps) / 2
+    return sum(sum(gaps[:step]) ** 2 for step in range(1, len(gaps))) / (len(gaps) - 1)

@@ -51,3 +51,30 @@ WORLDS = {
     "rare events": lambda g: (g.uniform(0.01, 0.05, 30), 1),
     "rare events in slates": lambda g: (g.uniform(0.01, 0.05, 6), 10),
 }
+
+
+#: Each kind's options. Two choices have as many options as each other, under other names.
+KINDS = [
+    ("yes/no", [""]),
+    ("choice", ["home", "draw", "away"]),
+    ("choice", ["elm", "oak", "ash"]),
+    ("choice", ["up", "down"]),
+    ("ordered", ["low", "middle", "high", "top"]),
+]
+
+
+def mixed_season(seed, n_events, n_forecasters, kinds=KINDS):
+    """`random_season`'s calendar, with a row for each option."""
+    generator, rows = np.random.default_rng(seed), []
+    for _, forecasts in random_season(seed, n_events, n_forecasters).groupby("event"):
+        kind, options = kinds[generator.integers(len(kinds))]
+        outcomes = ["yes", "no"] if kind == "yes/no" else options
+        chances = generator.dirichlet(np.ones(len(outcomes)))
+        outcome = generator.choice(outcomes, p=chances)
+        for row in forecasts.to_dict("records"):
+            report = generator.multinomial(20, chances) / 20
+            rows += [
+                row | {"option": option, "probability": said, "outcome": outcome, "kind": kind}
+                for option, said in zip(options, report, strict=False)
+            ]
+    return pd.DataFrame(rows)

@@ -13,6 +13,7 @@ from truecast.mechanisms.blending import Blending
 from truecast.mechanisms.strategy import OnCredit
 from truecast.mechanisms.tuning import Tuner
 from truecast.mechanisms.wagering import Wagers
+from truecast.questions.yes_no import YES_NO
 
 
 class PlainWSU:
@@ -227,8 +228,8 @@ class InTurn(OnCredit):
 @pytest.mark.parametrize("adaptation", [Renormalising, InTurn])
 def test_the_obvious_adaptations_are_caught(adaptation):
     blending = Blending(Tuner(choose("wsu:eta=0.5"), 1))
-    situations = overlaps(lambda: adaptation(blending), 3, np.random.default_rng(0))
-    assert find_lies(situations, lambda done: None)[1].response.distortion > 0.02
+    situations = overlaps(lambda: adaptation(blending), YES_NO, 3, np.random.default_rng(0))
+    assert find_lies(situations, lambda done: None).lies[1].response.distortion > 0.02
 
 
 def test_the_command_audits_a_users_file(cli, tmp_path):

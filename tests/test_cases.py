@@ -12,6 +12,7 @@ ODDS = "decimal_odds.csv --outcome Result --locks-at Date --yes H --no D --no A"
 ENTRIES = "entry_alder.csv entry_birch.csv --event id --probability pred"
 ENTRIES += " --outcomes entry_results.csv"
 FORM = "form_responses.csv --forecaster Name --outcomes form_responses_key.csv"
+GRID = "--by-person --forecaster Name --submitted-at Timestamp --percent"
 
 
 @pytest.fixture
@@ -56,6 +57,12 @@ def warning_with(result, *words):
         (f"{ENTRIES} --forecaster-from file", 2, 0.14125, {"unresolved_event": 2}),
         (f"{FORM} --by-person", 3, 0.078889, {}),
         ("form_with_answer_row.csv --by-person --forecaster Name", 3, 0.078889, {}),
+        (
+            f"form_with_grid.csv {GRID} --outcomes form_with_grid_key.csv",
+            2,
+            0.1975,
+            {"superseded": 1},
+        ),
         ("stray_row.xlsx", 30, 0.2525, {}),
         ("merged.ods", 3, 0.240833, {}),
     ],

@@ -40,6 +40,19 @@ def test_real_data(cli, real_data, name, advice):
     assert f"{gain:.1f}% less error" in result["advice"]["text"]
 
 
+@pytest.mark.parametrize("name", ["football", "gjp", "flu_hub"])
+def test_real_data_with_options(cli, real_data, name):
+    expected = golden("programmes")[name]
+    result = cli("backtest --json --members --learner wsu", *golden_words(expected, real_data)).json
+    for key in ("events", "forecasters", "forecasts"):
+        assert result[key] == expected[key]
+    for row in (*result["members"], result["consensus"]):
+        if wanted := expected["brier"].get(row["name"]):
+            # The golden file's own tolerances: it may order events that resolve together otherwise.
+            within = 1e-8 if row["name"] in ("mean", "wsu") else 0.003 * wanted
+            assert row["brier"] == pytest.approx(wanted, abs=within)
+
+
 def by_the_oracle(season, wsu):
     """Each event's forecasts of yes. The calendar is followed literally too."""
     oracle, waiting, found = Oracle(), [], {}

@@ -1,10 +1,11 @@
-"""Any mixture of actions conserves credit, verifies, and equals a fresh replay."""
+"""Any mixture of actions and kinds conserves credit, verifies, and equals a fresh replay."""
 
 import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -16,7 +17,29 @@ from truecast.programme.decisions import Conflict
 from truecast.programme.store import Store
 
 picks = st.integers(0, 50)
-outcomes = st.sampled_from(["yes", "no", "void"])
+#: A number stands for the outcome in that place, whatever the question.
+outcomes = st.sampled_from([0, 1, 2, 3, "void"])
+questions = st.sampled_from(
+    [
+        {},
+        {"options": "a,b,c"},
+        {"options": "yes,no"},
+        {"options": "a,b,c,d", "ordered": True},
+        {"bins": [0.5, 1.5]},
+    ]
+)
+points = st.lists(st.floats(0, 1), min_size=3, max_size=3)
+
+
+def report_from(cuts, options):
+    return np.diff([0, *sorted(cuts[: len(options) - 1]), 1]) if options else cuts[0]
+
+
+def outcome_from(place, event):
+    if place == "void" or event["bins"]:
+        return place
+    names = event["options"] or ["yes", "no"]
+    return names[place % len(names)]
 
 
 class Running(RuleBasedStateMachine):
@@ -33,7 +56,7 @@ class Running(RuleBasedStateMachine):
         events = [each for each in self.pool.events()["events"] if each["status"] in statuses]
         if not events:
             raise Conflict
-        return events[number % len(events)]["event"]
+        return events[number % len(events)]
 
     @rule()
     def join(self):
@@ -45,29 +68,32 @@ class Running(RuleBasedStateMachine):
         with suppress(Conflict):
             self.pool.leave(self.names[who % len(self.names)])
 
-    @rule(reports=st.lists(st.floats(0, 1), max_size=4), at_once=st.booleans())
-    def open(self, reports, at_once):
-        event = self.pool.open(f"e{len(self.pool.events()['events'])}")["event"]
-        for name, said in zip(self.names, reports, strict=False):
+    @rule(question=questions, reports=st.lists(points, max_size=4), at_once=st.booleans())
+    def open(self, question, reports, at_once):
+        event = f"e{len(self.pool.events()['events'])}"
+        options = self.pool.open(event, **question)["options"]
+        for name, cuts in zip(self.names, reports, strict=False):
             with suppress(Conflict):
-                self.pool.report(event, name, said)
+                self.pool.report(event, name, report_from(cuts, options))
         if at_once:
             self.pool.lock(event)
 
     @rule(events=st.lists(picks, min_size=1, max_size=3))
     def lock(self, events):
         with suppress(Conflict):
-            self.pool.lock(self.pick(event, "open") for event in events)
+            self.pool.lock(self.pick(event, "open")["event"] for event in events)
 
     @rule(event=picks, outcome=outcomes)
     def resolve(self, event, outcome):
         with suppress(Conflict):
-            self.pool.resolve(self.pick(event, "open", "locked"), outcome)
+            event = self.pick(event, "open", "locked")
+            self.pool.resolve(event["event"], outcome_from(outcome, event))
 
     @rule(event=picks, outcome=outcomes)
     def correct(self, event, outcome):
         with suppress(Conflict):
-            self.pool.resolve(self.pick(event, "resolved"), outcome, correct=True)
+            event = self.pick(event, "resolved")
+            self.pool.resolve(event["event"], outcome_from(outcome, event), correct=True)
 
     @rule()
     def restart(self):

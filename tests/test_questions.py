@@ -8,11 +8,17 @@ import pytest
 from conftest import bearer, client_for
 
 import truecast as tc
+from truecast.questions.asking import ask
 from truecast.questions.registry import KINDS, question_from_dict, question_to_dict
 from truecast.questions.yes_no import YES_NO
 
 #: For each kind: a question, and the report that states given chances of its outcomes.
-EXAMPLES = {"yes/no": (YES_NO, lambda chances: chances[1])}
+EXAMPLES = {
+    "yes/no": (YES_NO, lambda chances: chances[1]),
+    "choice": (ask("a,b,c,d", False, None), list),
+    "ordered": (ask("a,b,c,d", True, None), list),
+    "numeric": (ask(None, False, "-1,0.5"), list),
+}
 SPELLINGS = {
     "yes": ["yes", " YES ", "y", "True", "t", "1", "1.0", "1,0", 1, 1.0, True, np.True_],
     "no": ["no", "N", "false", "f", "0", "0.0", "-0", 0, 0.0, False, np.float32(0)],
@@ -31,6 +37,7 @@ def test_the_loss_is_strictly_proper_and_within_0_and_1(kind):
     assert question.blend(np.full(40, 1 / 40), reports) == pytest.approx(stating(beliefs.mean(0)))
     assert question.distributions(reports) == pytest.approx(beliefs)
     assert question.reports_from(beliefs) == pytest.approx(reports)
+    assert question.points(reports) == pytest.approx(beliefs @ question.corners)
     distances = beliefs @ question.corners - question.corners[:, None]
     assert (distances**2).sum(axis=2) == pytest.approx(losses)
     assert question_from_dict(json.loads(json.dumps(question_to_dict(question)))) == question

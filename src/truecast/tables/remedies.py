@@ -94,14 +94,12 @@ def unreadable_probabilities(
         return InputError(". ".join([*sentences, remedy]))
     if roles.shape == "long" and not roles.has_options and is_a_list(text):
         sentences.append(f"If it has a chance for each option, list them with {named('options')}")
+    if cells.odds and 0 < float(plain_number(text) or 0) < 1:
+        sentences.append(f"Correct it, or for probabilities, leave out {named('odds', True)}")
     stray, scale = _on_stray_columns(roles, faults), _on_scale(roles.reports, faults, cells)
     # The likelier remedy comes first.
     sentences += [*scale, *stray] if len(faults) == len(roles.reports) else [*stray, *scale]
     sentences += _on_markers(faults, cells)
-    if len(sentences) == 1 and cells.odds and (number := plain_number(text)) and float(number) < 1:
-        sentences.append(
-            f"Correct it, or if these are probabilities, leave out {named('odds', True)}"
-        )
     if len(sentences) == 1:
         sentences.append(f"Correct it, or if such rows hold no forecasts, use {named('where')}")
     return InputError(". ".join(sentences))
@@ -126,6 +124,9 @@ def _on_row_of_answers(roles: Roles, row: int, text: str) -> str | None:
 def _on_stray_columns(roles: Roles, faults: dict[Column, list[str]]) -> Iterator[str]:
     stray = [column.name for column, texts in faults.items() if _is_mostly(texts, column)]
     if not stray:
+        return
+    if roles.shape == "wide" and any(heading.option for heading in roles.headings):
+        yield f"If only some sets of columns hold forecasts, name each with {named('keep')}"
         return
     if roles.shape == "long":
         yield f"If the forecasts are in another column, name it with {named('probability')}"
