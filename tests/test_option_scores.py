@@ -5,6 +5,7 @@ from itertools import product
 import consensus_oracle
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import scoringrules
 from oracles import loss_over_options
@@ -45,6 +46,16 @@ def test_every_way_to_give_a_report_scores_alike():
     assert tc.score([0.2, 0.5, 0.3], 3, options=[1, 2, 3]) == pytest.approx(0.39)
 
 
+def test_names_count_for_more_than_positions():
+    assert tc.score({"yes": 0.8, "no": 0.2}, 1) == pytest.approx(0.04)
+    assert tc.score(pl.DataFrame({"y": [0.8], "x": [0.2]}), "x", options="x,y") == pytest.approx(
+        0.64
+    )
+    assert tc.score({0: 0.2, 1: 0.5, 2: 0.3}, 2, options=[2, 1, 0]) == pytest.approx(0.39)
+    assert tc.score({2: 0.5, 1: 0.2, 3: 0.3}, 3, ordered=True) == pytest.approx(0.265)
+    assert tc.score(pd.DataFrame([[0.2, 0.5, 0.3]]), "c", options="a,b,c") == pytest.approx(0.39)
+
+
 def test_a_number_on_an_edge_falls_in_the_lower_bin():
     sure = np.eye(3)[[0, 0, 1, 1, 2]]
     assert not tc.score(sure, [-9, 2.5, 2.5000001, 5, 5.1], bins=[2.5, 5]).any()
@@ -65,6 +76,9 @@ def test_a_number_on_an_edge_falls_in_the_lower_bin():
         ({"a": 0.5, "d": 0.5}, "a", {"options": "a,b,c"}, "'d', which is not an option"),
         ([[0.5, 0.5]] * 2, [[0], [1]], {}, "do not match"),
         (0.5, 0, {}, "use brier"),
+        ([[0.5, 0.5]] * 2, pd.Series(["0", None], dtype="string"), {}, "one of the options"),
+        ([[0.5, 0.5]] * 2, [[0], [0, 1]], {"bins": [1]}, "one of the options"),
+        ([{"b": 1}, {"a": 0.5, "b": 0.5}], "a", {"ordered": True}, "options' order"),
         (np.full(501, 1 / 501), 0, {}, "2 to 500 options"),
     ],
 )

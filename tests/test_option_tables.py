@@ -15,6 +15,7 @@ q,b,H,0.6,A
 q,b,D,0,A
 q,b,A,0.4,A
 """
+MARKED = ROWS.replace(",A\n", ",0\n").replace(".3,0", ".3,1").replace(".4,0", ".4,1")
 BY_ROW, BY_COLUMN = "--option option", "--options H,D,A"
 #: Of a and b in `ROWS`.
 CHOICE, ORDERED = {"a": 0.39, "b": 0.36}, {"a": 0.265, "b": 0.36}
@@ -63,7 +64,7 @@ def warned(result, words):
         (LONG + "q,a,H,1,A\nq,a,D,0,A\nq,a,A,0,A\n" + ROWS, f"{BY_ROW} --repeats last"),
         (LONG + ROWS.replace(",A\n", ",\n", 5), BY_ROW),
         (
-            LONG + ROWS.replace(",A\n", ",0\n").replace(".3,0", ".3,1").replace(".4,0", ".4,1"),
+            LONG + MARKED,
             BY_ROW,
         ),
         (LONG + ROWS.replace("A", "none"), BY_ROW),
@@ -97,6 +98,15 @@ def warned(result, words):
         ),
         ("event;forecaster;probability;outcome\nq;a;0,2 0,5 0,3;A\nq;b;0,6 0 0,4;A", BY_COLUMN),
         (FORM + "outcome,A,,", BY_PERSON),
+        (FORM.replace("[H]", "[[0 1)]").replace("[D]", "[(1 2]]") + "outcome,A,,", BY_PERSON),
+        (LONG + ROWS.replace("a,H", "a,0.50").replace("b,H", "b,+.5"), BY_ROW),
+        (LONG + ROWS.replace("H", "500").replace("D", '"1,000"').replace("A", '"2,000"'), BY_ROW),
+        (LONG + ROWS.replace(",A\n", ",**A**\n"), BY_ROW),
+        (
+            "event,forecaster,H,D,A,xH,xD,xA,outcome\nq,a,.2,.5,.3,7,7,7,A\nq,b,.6,0,.4,7,7,7,A",
+            BY_COLUMN,
+        ),
+        ("H,D,A,aH,aD,aA,bH,bD,bA,outcome\nElm,-,Oak,.2,.5,.3,.6,0,.4,A", BY_COLUMN),
         (FORM + "outcome,0,0,1", BY_PERSON),
         (FORM + "outcome,,,yes", BY_PERSON),
     ],
@@ -107,7 +117,16 @@ def test_every_shape_gives_the_same_scores(run, text, arguments):
 
 
 @pytest.mark.parametrize(
-    ("number", "option"), [("-1", "H"), ("2.5", "H"), ("5", "D"), ("5.01", "A")]
+    ("number", "option"),
+    [
+        ("-1", "H"),
+        ("2.5", "H"),
+        ("5", "D"),
+        ("5.01", "A"),
+        ("3%", "D"),
+        ('"1,250.5"', "A"),
+        ("1 250", "A"),
+    ],
 )
 def test_a_numeric_outcome_is_its_bin(run, number, option):
     expected = scores(run(LONG + ROWS.replace(",A\n", f",{option}\n"), f"{BY_ROW} --ordered"))
@@ -139,6 +158,25 @@ unasked,anything,,
     result = run(table, f"{BY_ROW} --bins edges --outcomes key.csv", key=key)
     assert scores(result) == pytest.approx({"a": (0.39 + 3 * 0.265 + 0.5) / 6, "b": 4 * 0.36 / 6})
     assert (result.json["forecasts"], result.json["dropped"]) == (12, {"void_event": 1})
+
+
+def test_a_filter_on_the_kind_leaves_it_in_force(run):
+    table = LONG[:-1] + ",kind\n" + timed(ROWS, "ordered")
+    assert scores(run(table, f"{BY_ROW} --where kind=ordered")) == pytest.approx(ORDERED)
+
+
+def test_marks_are_never_amounts(run):
+    assert scores(run(LONG + MARKED, f"{BY_ROW} --bins 5,10")) == pytest.approx(ORDERED)
+    table, key = "event,aH,aD,aA\nq,.2,.5,.3", "event,option,outcome\nq,H,0\nq,D,0\nq,A,1"
+    arguments = f"{BY_COLUMN} --bins 5,10 --outcomes key.csv"
+    assert "read only the marked rows" in run(table, arguments, key=key).err
+    followed = run(table, f"{arguments} --where outcome=1 --outcome option", key=key)
+    assert scores(followed) == pytest.approx({"a": 0.265})
+
+
+def test_a_decimal_comma_is_no_list_of_two(run):
+    table = "event;forecaster;probability;outcome\nq;a;[0,2 0,8];y\nr;a;0,1;yes"
+    assert scores(run(table, "--options x,y")) == pytest.approx({"a": (0.04 + 0.81) / 2})
 
 
 def test_revisions_and_withdrawals_are_of_whole_reports(run):
@@ -219,8 +257,37 @@ def test_saved_forecasts_read_back(run, tmp_path):
         (LONG + ROWS.replace(",A\n", ",7\n"), BY_ROW, ["line 2,", "--bins"]),
         (LONG + ROWS.replace(",A\n", ",yes\n"), BY_ROW, ["line 2,", "--where option=H"]),
         (LONG + ROWS.replace(",A\n", ",1\n").replace(".2,1", ".2,0"), BY_ROW, ["exactly one"]),
-        (LONG + ROWS.replace(",A\n", ',"1,500"\n'), f"{BY_ROW} --bins 5,100", ["1500 or 1.500"]),
-        (LONG + ROWS.replace(",A\n", ",3%\n"), f"{BY_ROW} --bins 1,5", ["line 2,", "no unit"]),
+        (LONG + ROWS.replace(",A\n", ',"1,500"\n'), f"{BY_ROW} --bins 5,100", ["1500 or 1.5000"]),
+        (LONG + ROWS.replace(",A\n", ",3 kg\n"), f"{BY_ROW} --bins 1,5", ["line 2,", "no unit"]),
+        (LONG + ROWS.replace(",A\n", ",3%\n"), f"{BY_ROW} --bins .1,.5", ["0.03 or 3"]),
+        ("aH;aD;aA;outcome\n0,2;0,5;0,3;1.234", f"{BY_COLUMN} --bins 500,1000", ["1234 or 1.2340"]),
+        (
+            LONG + ROWS.replace(",A\n", ",7\n", 1).replace(",A\n", ",8\n"),
+            f"{BY_ROW} --bins 1,2",
+            ["line 3,", "two different outcomes"],
+        ),
+        (LONG + "q,a,1,.2,\nq,a,X,.5,\nq,a,2,.3,1", BY_ROW, ["line 4,", "could mark option '2'"]),
+        (LONG + "q,a,H,.2,\nq,a,D,.5,\nq,a,A,.3,1", f"{BY_ROW} --bins 5,10", ["could mark"]),
+        ("Name,q [Yes],q [No]\na,20,80\noutcome,,1", BY_PERSON, ["could mark option 'No'"]),
+        (
+            LONG + MARKED + "r,a,H,1,0\nr,a,D,0,0\nr,a,A,0,0",
+            f"{BY_ROW} --bins 5,10",
+            ["line 8,", "'r' must have exactly one"],
+        ),
+        (
+            LONG + MARKED.replace(",1\n", ",won\n").replace(",0\n", ",lost\n"),
+            BY_ROW,
+            ["--yes and --no"],
+        ),
+        (LONG + MARKED, "", ["two different outcomes", "--option"]),
+        (LONG + ROWS, "", ["'A' is not a known outcome", "--option for a row each"]),
+        (
+            "Name,q [over 10],q [5-10],q [under 5]\na,20,50,30\noutcome,12,,",
+            f"{BY_PERSON} --bins 5,10",
+            ["from high to low"],
+        ),
+        ("a>2.5,a<2.5,outcome\n.8,.2,3", "--options >2.5,<2.5 --bins 2.5", ["from high to low"]),
+        ("aH,aD,aA,aH,outcome\n1,0,0,1,H", BY_COLUMN, ["2 columns are named 'aH'"]),
         (LONG + ROWS, f"{BY_ROW} --bins 5,2.5", ["2.5 comes after 5", "lowest to the highest"]),
         (LONG + ROWS, f"{BY_ROW} --bins 1,2,3", ["line 2,", "4 bins", "3 options"]),
         (
@@ -275,7 +342,9 @@ def test_the_run_stops_with_the_place_and_the_remedy(run, text, arguments, says)
 @pytest.mark.parametrize(
     ("text", "arguments", "says", "beside_advice"),
     [
-        (LONG + ROWS.replace("b,H", "b,HH"), BY_ROW, "may be mistyped", True),
+        (LONG + ROWS.replace("b,H", "b,HH"), BY_ROW, "misspelling", False),
+        (LONG + ROWS.replace("q,b,D,0,A\n", ""), f"{BY_ROW} --ordered", "scale's length", False),
+        (LONG + ROWS + "q,a,Total,1,A", f"{BY_ROW} --normalise", "'Total' was read", False),
         (WIDE + "q,2.1,3.3,3.4,2.1,3.2,4.5,A", f"{BY_COLUMN} --normalise", "use --odds", True),
         (WIDE + "q,.2,.5,.3,.3,,.2,A", f"{BY_COLUMN} --normalise", "left out", True),
         (WIDE + "q,.2,.5,.3,.3,0,.2,A", f"{BY_COLUMN} --normalise", "furthest was 50%", False),
@@ -315,6 +384,10 @@ def test_python_takes_lists_and_names_its_keywords(tmp_path):
 @pytest.mark.parametrize(
     ("text", "arguments"),
     [
+        (
+            "forecaster,option,report,wager,outcome\na,H,.2,100,0\na,D,.5,,0\na,A,.3,,1\nb,H,.6,300,0\nb,A,.4,,1",
+            BY_ROW,
+        ),
         ("forecaster,H,D,A,wager\na,.2,.5,.3,100\nb,.6,,.4,300", f"{BY_COLUMN} --outcome A"),
         ('forecaster,report,wager,outcome\na,".2,.5,.3",100,A\nb,.6 0 .4,300,', BY_COLUMN),
         (

@@ -54,7 +54,7 @@ def wager(
     stakes = finite_array("wagers", by_rows_of(reports, wagers))
     if stakes.ndim != 1 or not len(stakes) or (stakes < 0).any() or stakes.max() > 1e300:
         raise InputError("wagers must be a list of amounts from 0 to 1e300, one per report")
-    if np.ndim(outcome):
+    if np.asarray(outcome, dtype=object).ndim:
         raise InputError("outcome must be a single 0 or 1, option or number")
     if options is None and bins is None and not are_over_options(reports):
         losses = YES_NO.loss(unit_array("reports", reports, len(stakes)), checked_outcomes(outcome))

@@ -23,6 +23,8 @@ PoolFile = Annotated[Path, typer.Argument(metavar="POOL", help="The pool's file.
 _Event = Annotated[str, typer.Argument(metavar="EVENT")]
 _Name = Annotated[str, typer.Argument(metavar="NAME")]
 _Output = Annotated[Path, typer.Argument(metavar="FILE")]
+#: So that -3 is an argument, and not an unknown option.
+_TAKES_NEGATIVES = {"ignore_unknown_options": True}
 
 
 def _load(pool: Path) -> "Programme":
@@ -125,7 +127,7 @@ def open_event(
     _finish(result, as_json, summary)
 
 
-@app.command()
+@app.command(context_settings=_TAKES_NEGATIVES)
 def report(
     pool: PoolFile,
     event: _Event,
@@ -169,8 +171,7 @@ def lock(
     _finish(result, as_json, *map(published, result["events"]))
 
 
-# So that a negative number is an outcome, and not an unknown option.
-@app.command(context_settings={"ignore_unknown_options": True})
+@app.command(context_settings=_TAKES_NEGATIVES)
 def resolve(
     pool: PoolFile,
     event: _Event,

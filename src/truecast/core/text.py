@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 
 _NUMBER = re.compile(r"[+\-−]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?", re.ASCII)
+#: 1,500 or 1.500, which is one and a half in some countries and fifteen hundred in others.
+THOUSANDS_OR_DECIMALS = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
 _FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
 
 

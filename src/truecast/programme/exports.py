@@ -6,7 +6,6 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from truecast.consensus.stacks import MAX_STACKED
-from truecast.core.text import plain_number
 from truecast.programme.clock import strictly_after
 from truecast.programme.log.entries import (
     Action,
@@ -23,7 +22,7 @@ from truecast.programme.results import Exported
 from truecast.programme.state import Event, PoolState
 from truecast.programme.store import Store
 from truecast.programme.stored_log import StoredLog
-from truecast.questions.options import WithOptions
+from truecast.questions.options import WithOptions, in_numerical_order
 from truecast.questions.ordered import Ordered
 from truecast.questions.question import VOID, Question
 
@@ -144,11 +143,9 @@ def _differences(state: PoolState, rows: list[list[Any]]) -> list[str]:
 
 def _is_unsorted(event: Event) -> bool:
     """A scale scores the same from either end."""
-    numbers = [plain_number(name) for name in event.question.outcomes]
-    if not isinstance(event.question, Ordered) or not all(numbers):
-        return False
-    values = [float(number) for number in numbers if number]
-    return sorted(values) not in (values, values[::-1])
+    options = event.question.outcomes
+    in_order = None, options, options[::-1]
+    return isinstance(event.question, Ordered) and in_numerical_order(options) not in in_order
 
 
 def _differences_in_consensus(state: PoolState, past: _Past) -> list[str]:

@@ -1,23 +1,30 @@
 """The question that `options`, `ordered` and `bins` ask for, in a shell or in Python."""
 
 import csv
+import math
+import re
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 from truecast.core.checks import finite_array
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
-from truecast.core.text import plain_number, quoted
+from truecast.core.text import listed, quoted
 from truecast.questions.choice import Choice
 from truecast.questions.numeric import Numeric, bin_names, check_edges
 from truecast.questions.options import WithOptions
 from truecast.questions.ordered import Ordered
-from truecast.questions.probabilities import split_numbers
+from truecast.questions.probabilities import split_numbers, written_number
 from truecast.questions.question import Question
 from truecast.questions.yes_no import YES_NO
 
 #: A list, or one text with commas.
 Listed: TypeAlias = str | Iterable[Any] | None
+
+_NUMBER_IN_A_NAME = re.compile(r"(?<![\d.%])-?\d+(?:,\d{3})*(?:\.\d+)?")
+_ABOVE = re.compile(r">|≥|\d\+|over|above|more|at least", re.IGNORECASE)
+_BELOW = re.compile(r"<|≤|under|below|less|fewer|up to", re.IGNORECASE)
 
 
 def read_options(given: Listed) -> tuple[str, ...] | None:
@@ -35,12 +42,12 @@ def read_edges(given: Listed | float) -> tuple[float, ...] | None:
     if given is None:
         return None
     if isinstance(given, str):
-        numbers = list(map(plain_number, split_numbers(given)))
+        numbers = list(map(written_number, split_numbers(given)))
         if None in numbers:
             raise InputError(f"{quoted(given)} is not a list of the bins' edges, as 2.5,5,7.5 is")
         given = numbers
-    listed: Any = list(given) if isinstance(given, Iterable) else [given]
-    edges = tuple(finite_array("the bins' edges", listed).ravel().tolist())
+    several: Any = list(given) if isinstance(given, Iterable) else [given]
+    edges = tuple(finite_array("the bins' edges", several).ravel().tolist())
     check_edges(edges)
     return edges
 
@@ -48,9 +55,28 @@ def read_edges(given: Listed | float) -> tuple[float, ...] | None:
 def with_options(
     options: tuple[str, ...], ordered: bool, edges: tuple[float, ...] | None
 ) -> WithOptions:
-    if edges:
-        return Numeric(options, edges)
-    return Ordered(options) if ordered else Choice(options)
+    if not edges:
+        return Ordered(options) if ordered else Choice(options)
+    question = Numeric(options, edges)
+    if _describe(options[::-1], edges) and not _describe(options, edges):
+        raise InputError(
+            f"the options {listed(options, 6)} seem to run from high to low. List them from the "
+            f"lowest bin to the highest, in {named('options')}"
+        )
+    return question
+
+
+def _describe(names: tuple[str, ...], edges: tuple[float, ...]) -> bool:
+    """Whether each name, such as `over 10` or `5-10`, could be that of the bin in its place."""
+    for name, (low, high) in zip(names, pairwise((-math.inf, *edges, math.inf)), strict=True):
+        numbers = [float(each.replace(",", "")) for each in _NUMBER_IN_A_NAME.findall(name)]
+        if not numbers or min(numbers) < low or max(numbers) > high:
+            return False
+        if (_ABOVE.search(name) and min(numbers) == high) or (
+            _BELOW.search(name) and max(numbers) == low
+        ):
+            return False
+    return True
 
 
 def ask(options: Listed, ordered: bool, bins: Listed) -> Question:

@@ -8,11 +8,22 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from truecast.core.errors import InputError
-from truecast.core.text import in_full, listed, plain_number, quoted
+from truecast.core.text import THOUSANDS_OR_DECIMALS, in_full, listed, plain_number, quoted
 from truecast.questions.ordered import Ordered
 from truecast.questions.question import VOID, UnknownOutcome
 
-_THOUSANDS_OR_DECIMALS = re.compile(r"[+\-−]?[1-9]\d{0,2},\d{3}")
+#: With separators that cannot be a decimal mark: 1,250.5 or 1.250,5 or 1,250,000 or 1 250.
+_GROUPED = re.compile(
+    r"[+\-−]?[1-9]\d{0,2}(?P<by>[,.' \xa0\u202f])\d{3}((?P=by)\d{3})*((?!(?P=by))[.,]\d+)?"
+)
+
+
+def written_amount(text: str) -> str | None:
+    """The number in the text, less any per cent sign and thousands separators."""
+    bare = text.removesuffix("%").rstrip()
+    if (grouped := _GROUPED.fullmatch(bare)) and not THOUSANDS_OR_DECIMALS.fullmatch(bare):
+        bare = bare.replace(grouped["by"], "")
+    return plain_number(bare)
 
 
 def check_edges(edges: Sequence[float]) -> None:
@@ -54,15 +65,25 @@ class Numeric(Ordered):
 
     def outcome_named(self, word: str) -> str | None:
         """A number is always an amount, even where an option is called by it."""
-        if not (number := plain_number(word)):
+        if not (number := written_amount(word)):
             return super().outcome_named(word)
-        outcome, whole = self.outcome_of(float(number)), number.replace(".", "")
-        if _THOUSANDS_OR_DECIMALS.fullmatch(word) and outcome != self.outcome_of(float(whole)):
-            raise UnknownOutcome(f"{word!r} could be {whole} or {number}. Write one of those")
-        return outcome
+        # Edges that are all small may be fractions, or may be percentages too.
+        if word.endswith("%") and max(map(abs, self.edges)) <= 1:
+            self._refuse_if_it_matters(word, number, float(number) / 100)
+        if "," in word:
+            self.check_thousands(word)
+        return self.outcome_of(float(number))
+
+    def check_thousands(self, text: str) -> None:
+        if THOUSANDS_OR_DECIMALS.fullmatch(text) and (number := plain_number(text)):
+            self._refuse_if_it_matters(text, f"{number}0", float(number.replace(".", "")))
+
+    def _refuse_if_it_matters(self, text: str, one: str, other: float) -> None:
+        if self.outcome_of(float(one)) != self.outcome_of(other):
+            raise UnknownOutcome(f"{text!r} could be {other:g} or {one}. Write one of those")
 
     def unknown_outcome(self, text: str) -> UnknownOutcome:
         return UnknownOutcome(
-            "the outcome must be a number with no unit or thousands separator, or one of the bins, "
+            "the outcome must be a number with no unit, or one of the bins, "
             f"{listed(self.options, 6, 'or')}, or else {VOID}, not {quoted(text)}"
         )

@@ -1,8 +1,10 @@
 """What the kinds with options share. A report is a probability for each option, in their order."""
 
+import re
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -11,7 +13,7 @@ import numpy as np
 from truecast.core.arrays import Floats
 from truecast.core.checks import unit_array, unit_number
 from truecast.core.errors import InputError
-from truecast.core.text import folded, listed, quoted, without_point_zero
+from truecast.core.text import THOUSANDS_OR_DECIMALS, folded, listed, plain_number, quoted
 from truecast.questions.probabilities import read_probability, split_numbers
 from truecast.questions.question import VOID, Question, UnknownOutcome
 from truecast.questions.yes_no import YES_NO
@@ -23,9 +25,24 @@ _SLACK = 0.02 + 1e-9
 _ROUNDING = 1e-14
 
 
+def _as_number(name: str) -> Decimal | None:
+    """007 is an id, and 1,000 could be either of two numbers."""
+    number = plain_number(name)
+    if not number or re.match(r"0\d", name) or THOUSANDS_OR_DECIMALS.fullmatch(name):
+        return None
+    return Decimal(number)
+
+
 def option_key(name: str) -> str:
-    """Two spellings with the same key are one option."""
-    return without_point_zero(folded(name))
+    """Two spellings with the same key are one option, as are 0.5 and +.50."""
+    number = _as_number(key := folded(name))
+    return key if number is None else str((number + 0).normalize())
+
+
+def in_numerical_order(names: Sequence[str]) -> tuple[str, ...] | None:
+    """None unless they are all numbers."""
+    numbers = {name: number for name in names if (number := _as_number(name)) is not None}
+    return tuple(sorted(names, key=numbers.__getitem__)) if numbers.keys() == set(names) else None
 
 
 def adds_up(totals: Any) -> Any:
@@ -39,8 +56,12 @@ def scaled(reports: Floats) -> Floats:
     return result
 
 
+def as_total(total: float) -> str:
+    return f"{100 * total:,.0f}%" if 10 <= total < 1e9 else f"{100 * total:.4g}%"
+
+
 def not_adding_up(total: float) -> str:
-    return f"add up to {100 * total:,.4g}%, not to within 2 points of 100%"
+    return f"add up to {as_total(total)}, not to within 2 points of 100%"
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 """Scores reports over options that are given as arrays, frames or mappings, with no table."""
 
 from collections.abc import Mapping
-from typing import Any
+from functools import cache, partial
+from numbers import Real
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -9,11 +11,19 @@ from truecast.core.arrays import Floats, Ints
 from truecast.core.checks import check_shapes, finite_array, unit_array
 from truecast.core.errors import InputError
 from truecast.core.labels import by_rows_of
-from truecast.core.text import listed, plain_number
+from truecast.core.text import listed, plain_number, quoted, without_point_zero
 from truecast.questions.asking import Listed, read_edges, read_options, with_options
 from truecast.questions.numeric import Numeric
-from truecast.questions.options import WithOptions, adds_up, not_adding_up, scaled
+from truecast.questions.options import (
+    WithOptions,
+    adds_up,
+    in_numerical_order,
+    not_adding_up,
+    scaled,
+)
 from truecast.questions.question import UnknownOutcome
+
+_Names: TypeAlias = tuple[str, ...]
 
 
 def score(
@@ -33,9 +43,9 @@ def score(
         reports: A probability for each option, or an array whose last axis is the options. A dict,
             a Series or a frame's columns names them. Each report must add up to within 0.02 of 1,
             and is scaled to 1.
-        outcome: The option that happened, by its name or its position from 0; or with `bins`, the
-            number. One for all the reports, or one for each. A Series is paired with a frame's rows
-            by label, if they have the same unique labels.
+        outcome: The option that happened, by its name or else its position from 0; or with `bins`,
+            the number. Between yes and no, 1 is yes. Give one for all the reports, or one for each.
+            A Series is paired with a frame's rows by label, if they have the same unique labels.
         options: Their names, in order. Reports that name their options are put in this order.
         ordered: The options are steps on a scale, so a near miss costs less.
         bins: The edges between the options, which makes them ordered. A number that equals an edge
@@ -65,23 +75,25 @@ def are_over_options(reports: Any) -> bool:
 
 
 def _read(
-    reports: Any, names: tuple[str, ...] | None, ordered: bool, edges: tuple[float, ...] | None
+    reports: Any, names: _Names | None, ordered: bool, edges: tuple[float, ...] | None
 ) -> tuple[WithOptions, Floats]:
     if isinstance(reports, list | tuple) and reports and all(hasattr(x, "keys") for x in reports):
-        names = names or read_options(dict.fromkeys(key for each in reports for key in dict(each)))
-        assert names is not None
-        question = with_options(names, ordered, edges)
+        labels = [read_options(report.keys()) or () for report in reports]
+        question = _asked(names, labels, ordered, edges)
         return question, np.array([question.checked_report("a report", x) for x in reports])
-    labels = read_options(reports.keys()) if hasattr(reports, "keys") else None
+    own = read_options(
+        reports.keys() if hasattr(reports, "keys") else getattr(reports, "columns", None)
+    )
     chances = unit_array(
         "reports", list(reports.values()) if isinstance(reports, Mapping) else reports
     )
     if not chances.ndim:
         raise InputError("a report over options has a probability for each. For yes/no, use brier")
     numbered = tuple(map(str, range(chances.shape[-1])))
-    question = with_options(names or labels or numbered, ordered, edges)
-    if names and labels and labels != numbered:
-        chances = chances @ np.array([question.checked_report("reports", {x: 1}) for x in labels])
+    question = _asked(names, [own or numbered], ordered, edges)
+    # A frame's columns are numbered unless they are named.
+    if own and (own != numbered or set(own) <= set(question.options)):
+        chances = chances @ np.array([question.checked_report("reports", {x: 1}) for x in own])
     if chances.shape[-1] != len(question.options):
         raise InputError(
             f"each report must have a probability for each of {listed(question.options)}, but "
@@ -94,23 +106,36 @@ def _read(
     return question, scaled(chances)
 
 
+def _asked(
+    names: _Names | None, labels: list[_Names], ordered: bool, edges: tuple[float, ...] | None
+) -> WithOptions:
+    """`labels` has the options that each report names."""
+    if names is None:
+        names = tuple(dict.fromkeys(label for each in labels for label in each))
+        if (ordered or edges) and (by_size := in_numerical_order(names)):
+            names = by_size
+        elif (ordered or edges) and len(set(labels)) > 1:
+            raise InputError("the reports do not show the options' order. Give it in `options`")
+    return with_options(names, ordered, edges)
+
+
 def _positions(question: WithOptions, outcome: Any) -> Ints:
-    if isinstance(question, Numeric) and np.asarray(outcome).dtype.kind in "iuf":
-        return np.asarray(np.searchsorted(question.edges, finite_array("outcome", outcome)))
     given = np.asarray(outcome, dtype=object)
-    known = {each: _position(question, each) for each in set(given.ravel().tolist())}
-    positions = [known[each] for each in given.ravel().tolist()]
-    return np.array(positions, dtype=np.int64).reshape(given.shape)
+    outcomes = given.ravel().tolist()
+    if isinstance(question, Numeric) and all(isinstance(each, Real) for each in outcomes):
+        return np.asarray(np.searchsorted(question.edges, finite_array("outcome", outcome)))
+    position = cache(partial(_position, question))
+    return np.array([position(str(each)) for each in outcomes], np.int64).reshape(given.shape)
 
 
-def _position(question: WithOptions, outcome: Any) -> int:
-    # Where an option is called by a number, a position could be taken for a name.
-    is_positional = not any(map(plain_number, question.options))
-    if is_positional and not isinstance(outcome, bool) and outcome in range(len(question.options)):
-        return int(outcome)
-    if name := question.outcome_named(str(outcome).strip().casefold()):
+def _position(question: WithOptions, outcome: str) -> int:
+    if name := question.outcome_named(outcome.strip().casefold()):
         return question.options.index(name)
+    places = {str(place): place for place in range(len(question.options))}
+    # Where an option is called by a number, a position could be taken for a name.
+    if without_point_zero(outcome) in places and not any(map(plain_number, question.options)):
+        return places[without_point_zero(outcome)]
     raise UnknownOutcome(
         f"outcome must be one of the options, {listed(question.options, last='or')}, not "
-        f"{outcome!r:.60}"
+        + quoted(outcome)
     )

@@ -1,6 +1,7 @@
 """What each event asks, in a table with options: its kind, and its options in their order."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple, NoReturn
 
@@ -11,15 +12,16 @@ from numpy.typing import NDArray
 from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
-from truecast.core.text import listed, plain_number, quoted
+from truecast.core.text import listed, quoted
 from truecast.questions.asking import read_edges, with_options
-from truecast.questions.options import WithOptions, option_key
+from truecast.questions.options import WithOptions, in_numerical_order, option_key
 from truecast.questions.question import Question
 from truecast.questions.yes_no import YES_NO
 from truecast.tables.cells import CellReader
 from truecast.tables.events import NOT_GIVEN, TableEvents
 from truecast.tables.forecasts import Said
 from truecast.tables.layout import Roles
+from truecast.tables.misread_warnings import is_summary
 from truecast.tables.names import likeness, number_names, number_rows
 from truecast.tables.table import Column, Table, first_true, header_key
 
@@ -48,6 +50,14 @@ def _key(name: str) -> str:
     return option_key(likeness(name))
 
 
+def position_among(question: Question | None, name: str) -> int:
+    """A table's name for an option may come with markup."""
+    if not isinstance(question, WithOptions):
+        return NO_OPTION
+    positions = map(question.position_of, (name, likeness(name)))
+    return next((position for position in positions if position is not None), NO_OPTION)
+
+
 class EventQuestions:
     def __init__(self, roles: Roles, events: TableEvents, said: Said, cells: CellReader) -> None:
         assert said.columns is not None
@@ -73,7 +83,7 @@ class EventQuestions:
             except InputError as error:
                 self._refuse(cell, f"event {quoted(events.names[event])} cannot be read: {error}")
         positions = self._positions(questions)
-        return Found(questions, positions, self._in_file_order, self._warnings(questions))
+        return Found(questions, positions, self._in_file_order, list(self._warnings(questions)))
 
     def _numbered(self) -> tuple[list[str], Ints, dict[int, list[int]]]:
         """The options' names, each cell's among them, and each event's in the order they appear."""
@@ -128,8 +138,8 @@ class EventQuestions:
             )
         if not is_ordered or not self._roles.option_by_row:
             return names
-        if all(map(plain_number, names)):
-            return tuple(sorted(names, key=lambda name: float(plain_number(name) or 0)))
+        if by_size := in_numerical_order(names):
+            return by_size
         self._in_file_order[event] = True
         if not self._kinds[event]:  # One scale for them all, so that a shuffled table is noticed.
             labels = self._orders.setdefault(frozenset(labels), labels)
@@ -148,12 +158,7 @@ class EventQuestions:
         return found
 
     def _position_in(self, question: Question | None, label: int) -> int:
-        if label == NO_OPTION or not isinstance(question, WithOptions):
-            return NO_OPTION
-        name = self._labels[label]
-        position = question.position_of(name)
-        position = question.position_of(likeness(name)) if position is None else position
-        return NO_OPTION if position is None else position
+        return NO_OPTION if label == NO_OPTION else position_among(question, self._labels[label])
 
     def _refuse_option(self, cell: int, question: Question | None) -> NoReturn:
         assert question
@@ -205,13 +210,15 @@ class EventQuestions:
         edges_of = {number: edges for edges, number in distinct.items()}
         return [edges_of[number] for number in numbers.tolist()]
 
-    def _warnings(self, questions: list[Question | None]) -> list[str]:
+    def _warnings(self, questions: list[Question | None]) -> Iterator[str]:
+        for name in filter(is_summary, self._labels):
+            yield f"{quoted(name)} was read as an option. If it only sums up the others, delete it."
         guessed = (questions[event] for event in np.flatnonzero(self._in_file_order))
         orders = list(dict.fromkeys(question.outcomes for question in guessed if question))
         if not orders:
-            return []
+            return
         others = f", and likewise for {len(orders) - 1:,} more" if len(orders) > 1 else ""
-        return [
+        yield (
             f"Ordered options were taken in the order of their rows: {listed(orders[0], 12)}"
             f"{others}. If that is wrong, sort the rows or give it with {named('options')}."
-        ]
+        )

@@ -1,6 +1,7 @@
 """What the tables say about each event: its name, its outcome, and when it locked and resolved."""
 
 from collections.abc import Callable, Mapping
+from typing import NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -164,17 +165,23 @@ class TableEvents:
             differs = values[rows] != result[events[rows]]
             if (clash := first_true(differs)) is not None:
                 row = rows[clash]
-                name, earlier = self.names[events[row]], source_rows[events[row]]
-                other_table, other = located[sources[events[row]]]
-                what = _PLURALS.get(role, "times")
-                table.refuse(
-                    row,
-                    column,
-                    f"event {quoted(name)} has two different {what}: {column.text(row)!r} here, "
-                    f"and {other.text(earlier)!r} in {other_table.row_label(earlier)}. "
-                    + self._to_settle(role, table, np.unique(events[rows][differs])),
+                earlier = located[sources[events[row]]], source_rows[events[row]]
+                self.refuse_clash(
+                    role, Located(table, column), row, *earlier, events[rows][differs]
                 )
         return result
+
+    def refuse_clash(
+        self, role: str, here: Located, row: int, there: Located, earlier: int, clashing: Ints
+    ) -> NoReturn:
+        (table, column), name = here, self.names[self.of_row[here.table][row]]
+        table.refuse(
+            row,
+            column,
+            f"event {quoted(name)} has two different {_PLURALS.get(role, 'times')}: "
+            f"{column.text(row)!r} here, and {there.column.text(earlier)!r} in "
+            f"{there.table.row_label(earlier)}. {self._to_settle(role, table, np.unique(clashing))}",
+        )
 
     def _to_settle(self, role: str, table: Table, clashing: Ints) -> str:
         """Many clashes are seldom slips."""
@@ -184,10 +191,20 @@ class TableEvents:
             remedies.append(
                 f"If it takes several columns to name an event, give each with {named('event')}"
             )
+        if role == "outcome" and self._roles.shape != "form":
+            remedies.append(self._if_marks())
         if role in EVENT_TIMES and table is self._roles.table:
             remedies.append(f"If these say when forecasts were made, use {named('submitted_at')}")
         drop = named_with_few("drop_event", names)
         return ". ".join([*remedies, f"Otherwise correct the table, or leave out with {drop}"])
+
+    def _if_marks(self) -> str:
+        if not self._roles.has_options:
+            return f"If a row is one option's, name the column of options with {named('option')}"
+        return (
+            "If the outcomes mark the option that happened, read only the marked rows with "
+            f"{named('where')}, and give their column of options with {named('outcome')}"
+        )
 
     def _required_times(self, role: str, scored: Ints) -> Ints | None:
         if not self._roles.columns[role]:

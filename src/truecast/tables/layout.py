@@ -92,11 +92,11 @@ class _Layout:
         shape = self._take_form(needs_outcomes) if is_form else self._take_rows(needs_outcomes)
         for role in FORECAST_TIMES:
             columns[role] = claims.take(role, [self._table])
+        if is_form or columns["option"] or self._wanted.names:
+            self._take_kinds(shape)
         for name in conditions(self._options):
             for table in self._tables:
                 claims.set_aside(table.find(name), "where")
-        if is_form or columns["option"] or self._wanted.names:
-            self._take_kinds(shape)
         headings = self._headings(shape)
         reports = [heading.column for heading in headings]
         if not columns["option"] and not any(heading.option for heading in headings):

@@ -17,7 +17,8 @@ from truecast.tables.options import ReadingOptions
 from truecast.tables.table import Column, Table, header_key
 
 _SEPARATORS = " _-.:|/([\t\n\xa0–"
-_GRID = re.compile(r"(.+?)\s*\[([^\[\]]+)\]", re.DOTALL)
+#: The last bracket after a space opens the option, which may be an interval such as [0,1).
+_GRID = re.compile(r"(.+\s|[^\[]+)\[(.+)\]", re.DOTALL)
 
 
 class Heading(NamedTuple):
@@ -78,14 +79,23 @@ def lacking(headings: Sequence[Heading], options: Sequence[str]) -> list[str]:
     return [option for option in options if option not in present]
 
 
+def _hold_numbers(headings: Sequence[Heading], cells: CellReader) -> bool:
+    return any(any(map(written_number, cells.filled(each.column))) for each in headings)
+
+
 def full_sets(
-    table: Table, stems: dict[str, list[Heading]], options: Sequence[str]
+    table: Table, stems: dict[str, list[Heading]], options: Sequence[str], cells: CellReader
 ) -> dict[str, list[Heading]]:
-    """The stems that have a column for every option."""
-    full = {key: each for key, each in stems.items() if not lacking(each, options)}
+    """The stems that have a column for every option, and some numbers."""
+    full = {
+        key: each
+        for key, each in stems.items()
+        if not lacking(each, options) and _hold_numbers(each, cells)
+    }
     owners: dict[object, Heading] = {}
     for key, headings in full.items():
         for heading in headings:
+            table.find(heading.column.name)  # It refuses two columns with one name.
             for claim in (heading.column, (key, heading.option)):
                 if (other := owners.setdefault(claim, heading)) is not heading:
                     raise InputError(
@@ -119,11 +129,13 @@ def from_lists(
     """A column whose cells are whole reports, as a column for each option and one for yes/no."""
     parts = {text: split_numbers(text) for text in cells.filled(column)}
     lists = {text: each for text, each in parts.items() if len(each) == len(options)}
+    if not any("." in text for text in parts):  # Then 0,8 is one number.
+        lists = {text: each for text, each in lists.items() if not plain_number(text)}
     for text in parts:
         if lists and text not in lists and len(parts[text]) > 1 and not plain_number(text):
             problem = (
-                f"{quoted(text)} holds {len(parts[text])} numbers. Give one for each of "
-                + listed(options)
+                f"{quoted(text)} is not a list of {len(options)} numbers. Give one for each of "
+                f"{listed(options)}, in that order"
             )
             table.refuse_text(text, column, problem)
 
@@ -141,14 +153,16 @@ def from_lists(
 def grids(columns: Sequence[Column], answered: Collection[str], cells: CellReader) -> list[Heading]:
     """A form's choices. A heading that the outcomes name in full is a question of its own."""
     known, stems = set(map(likeness, answered)), defaultdict(list)
+    plain = {likeness(column.name) for column in columns}  # A quiz has Q, Q [Score] and so on.
     for column in columns:
         if found := _GRID.fullmatch(column.name):
-            stems[likeness(found[1])].append(Heading(column, found[1], found[2].strip()))
+            stems[likeness(found[1])].append(Heading(column, found[1].strip(), found[2].strip()))
     return [
         heading._replace(name=grid[0].name)
-        for grid in stems.values()
+        for stem, grid in stems.items()
         if len(grid) > 1
-        and any(any(map(written_number, cells.filled(each.column))) for each in grid)
+        and stem not in plain
+        and _hold_numbers(grid, cells)
         and not any(likeness(each.column.name) in known for each in grid)
         for heading in grid
     ]

@@ -64,7 +64,7 @@ def unreadable_outcomes(table: Table, column: Column, cells: CellReader) -> Inpu
         sentences.append(
             "Do so for each value. Yes is the result whose chance was forecast, and no is any other"
         )
-        sentences.append(if_options())
+    sentences.append(if_options())
     return InputError(". ".join(sentences))
 
 
@@ -84,9 +84,10 @@ def unreadable_probabilities(
     column, (text, *_) = next(iter(faults.items()))
     row = column.first_row(text)
     sentences = [f"{table.cell_label(row, column)}: {refused[column][text]}"]
-    if len(faults) > 1:
-        names = listed([each.name for each in faults], 30)
-        sentences.append(f"{len(faults):,} columns have values that cannot be read: {names}")
+    if len(names := list(dict.fromkeys(each.name for each in faults))) > 1:
+        sentences.append(
+            f"{len(names):,} columns have values that cannot be read: {listed(names, 30)}"
+        )
     if any(is_summary(each.text(row)) for each in table.columns):
         sentences.append("If that row sums up the others, delete it")
         return InputError(". ".join(sentences))

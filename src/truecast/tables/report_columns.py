@@ -63,12 +63,12 @@ class ReportColumns:
                     problem = f"{named('keep', name)} finds no column {examples}"
                     raise option_columns.no_full_set(table, free, options, problem)
             stems = {key: stems[key] for key in map(header_key, kept)}
-        sets = option_columns.full_sets(table, stems, options)
+        sets = option_columns.full_sets(table, stems, options, self._cells)
         if "" in sets:
             raise NoSuchColumn(
                 f"{table.header_label()}: the columns {listed(options, 4)} name no forecaster. "
                 f"Name the column of forecasters with {named('forecaster')}, or use "
-                + named("forecaster_from")
+                + f"{named('forecaster_from')}. If they hold no forecasts, use {named('keep')}"
             )
         if not sets:
             example = listed([f"X{option}" for option in options], 3)
@@ -93,11 +93,13 @@ class ReportColumns:
     def of_options(self, options: Sequence[str], name: str | None = None) -> list[Heading]:
         """Where a row is one whole report. `name` is the column or the stem that holds it."""
         table, free = self._table, self._claims.free(self._table)
-        sets = option_columns.full_sets(table, option_columns.by_stem(free, options), options)
+        stems = option_columns.by_stem(free, options)
+        sets = option_columns.full_sets(table, stems, options, self._cells)
         name = name or column_name(self._options, "probability")
         plain = table.find(name)
-        if header_key(name) in sets:
-            sets = {"": sets[header_key(name)]}
+        chosen = header_key(name)
+        if chosen in sets or ("" in sets and not self._options.get("probability")):
+            sets = {"": sets.get(chosen) or sets[""]}
         if plain and (lists := option_columns.from_lists(table, plain, options, self._cells)):
             self._claims.take("probability", [table], name)
             return lists
@@ -107,7 +109,7 @@ class ReportColumns:
                 f"{listed([each[0].name for each in sets.values()], last='or')}. Choose with "
                 + named("probability")
             )
-        if not sets or (self._options.get("probability") and not plain and "" not in sets):
+        if not sets or (self._options.get("probability") and not plain and chosen not in stems):
             problem = (
                 f"there is no column for each of {listed(options, 4)}, and none called "
                 f"{quoted(name)} whose cells list {len(options)} probabilities"

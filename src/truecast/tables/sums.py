@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from truecast.core.arrays import Floats, Ints
 from truecast.core.option_names import named
 from truecast.core.text import listed, quoted
-from truecast.questions.options import adds_up, not_adding_up
+from truecast.questions.options import adds_up, as_total, not_adding_up
+from truecast.questions.ordered import Ordered
 from truecast.questions.question import Question
 from truecast.tables import shape_hints
 from truecast.tables.cells import CellReader
@@ -123,7 +124,7 @@ class Checker(NamedTuple):
     def doubts(self, tally: Tally, questions: Sequence[Question | None]) -> Iterator[Doubt]:
         yield from self._on_scaling(tally)
         if self.roles.option_by_row and not self.roles.wanted.names:
-            yield from self._on_lone_options(tally, questions)
+            yield from self._on_absent_options(tally, questions)
 
     def _on_scaling(self, tally: Tally) -> Iterator[Doubt]:
         table, rows, totals = self.roles.table, tally.firsts.rows, tally.totals
@@ -135,7 +136,7 @@ class Checker(NamedTuple):
         furthest = int(np.argmax(odd * abs(totals - 1)))
         finding = (
             f"Reports that were scaled to add up to 100%: {odd.sum():,}. The furthest was "
-            f"{100 * totals[furthest]:,.4g}%, at {table.row_label(rows[furthest])}."
+            f"{as_total(totals[furthest])}, at {table.row_label(rows[furthest])}."
         )
         cells = tally.cells
         if self.reader.odds:
@@ -154,24 +155,25 @@ class Checker(NamedTuple):
         books = np.bincount(tally.report_of, 1 / np.maximum(tally.cells.reports, 1))
         return bool(_LEAST_BOOK < np.median(books) < _MOST_BOOK)
 
-    def _on_lone_options(
+    def _on_absent_options(
         self, tally: Tally, questions: Sequence[Question | None]
     ) -> Iterator[Doubt]:
-        """A mistyped option is in one report, which lacks one that all the others have."""
-        events, n_events = tally.cells.events, len(self.events)
-        slots = np.unique(
-            events * (tally.widths.max(initial=0) + 1) + tally.positions, return_inverse=True
-        )[1]
-        naming, of_event = np.bincount(slots)[slots], events[tally.starts]
-        n_reports = np.bincount(of_event, minlength=n_events)[events]
-        has_full = np.bincount(of_event, tally.sizes == tally.widths, n_events) > 0
-        one_lacks = np.bincount(events, naming == n_reports - 1, n_events) > 0
-        if (cell := first_true((naming == 1) & (one_lacks & ~has_full)[events])) is not None:
-            question = questions[events[cell]]
-            assert question
-            yield Doubt(
-                f"{self.roles.table.row_label(tally.cells.rows[cell])}: no other report on event "
-                f"{quoted(self.events[events[cell]])} has the option "
-                f"{quoted(question.outcomes[tally.positions[cell]])}, so it may be mistyped.",
-                f"Its options were read as {listed(question.outcomes)}.",
-            )
+        """An event's options are those that appear, so a slip or one report can add to them."""
+        firsts, is_partial = tally.firsts, (tally.sizes > 0) & (tally.sizes < tally.widths)
+        has_full = np.bincount(firsts.events, tally.sizes == tally.widths, len(self.events)) > 0
+        is_scale = np.array([isinstance(question, Ordered) for question in questions])
+        for events, remedy in (
+            (~has_full, "No report has them all, so check that none is another's misspelling."),
+            (is_scale, f"Scores depend on the scale's length, so fix it with {named('options')}."),
+        ):
+            if (report := first_true(is_partial & events[firsts.events])) is not None:
+                question = questions[firsts.events[report]]
+                assert question
+                yield Doubt(
+                    f"{self.roles.table.row_label(firsts.rows[report])}: the report leaves out "
+                    f"{listed(tally.left_out(report, question), 5)}, of the options "
+                    f"{listed(question.outcomes)} that appear for event "
+                    f"{quoted(self.events[firsts.events[report]])}.",
+                    remedy,
+                    beside_advice=False,
+                )

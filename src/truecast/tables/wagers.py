@@ -10,15 +10,17 @@ import numpy as np
 from truecast.core.arrays import Floats, Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
+from truecast.core.text import THOUSANDS_OR_DECIMALS
 from truecast.questions.probabilities import LooksLikePercent
-from truecast.questions.question import Question, UnknownOutcome
+from truecast.questions.question import VOID, Question, UnknownOutcome
 from truecast.questions.yes_no import YES_NO
 from truecast.tables.cells import CellReader
-from truecast.tables.events import TableEvents
+from truecast.tables.events import NOT_GIVEN, VOIDED, TableEvents
 from truecast.tables.forecasts import read_forecasts
 from truecast.tables.layout import assign_roles
 from truecast.tables.loading import Loaded
 from truecast.tables.names import number_names, number_rows, refuse_blank
+from truecast.tables.option_outcomes import OptionOutcomes
 from truecast.tables.option_reports import OptionReports
 from truecast.tables.options import ReadingOptions, column_name
 from truecast.tables.remedies import if_options, is_a_list
@@ -50,7 +52,7 @@ class WagerTable(NamedTuple):
 
 def _cents(text: str) -> int:
     bare = text.strip("$€£ \xa0")
-    if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", bare):
+    if THOUSANDS_OR_DECIMALS.fullmatch(bare):
         raise InputError(
             f"{text!r} could be {bare[:-4]}{bare[-3:]} or about {bare[:-4]}. Write it without the "
             "thousands separator, or with two decimals"
@@ -79,7 +81,9 @@ def read_wagers(
     if stray := [key for key in ("ordered", "bins", "normalise") if options.get(key)]:
         raise InputError(f"{named(stray[0])} needs {named('options')} or {named('option')}")
     try:
-        result = _outcome(table, outcome, YES_NO, cells)
+        column, read = table.find("outcome"), partial(cells.outcome, YES_NO)
+        stated = table.parse(column, read, object).tolist() if column else []
+        result = _outcome(table, outcome, stated, YES_NO, cells)
     except UnknownOutcome as error:
         raise InputError(f"{error}. {if_options()}") from None
     reported = table.require(name, "probability")
@@ -115,7 +119,12 @@ def _with_options(
     question = gathered.asked.question(0)
     reports = gathered.asked.reports(question, forecasts.reports)
     warnings = [*table.warnings, *gathered.warnings, *(each.warning for each in gathered.doubts)]
-    result = _outcome(table, outcome, question, cells)
+    reader = OptionOutcomes(roles, events, [question], cells)
+    number = events.per_event("outcome", reader.read)[0]
+    stated = (
+        [] if number == NOT_GIVEN else [VOID if number == VOIDED else question.outcomes[number]]
+    )
+    result = _outcome(table, outcome, stated, question, cells)
     return WagerTable(question, result, names, reports, cents, warnings)
 
 
@@ -159,11 +168,11 @@ def _names(table: Table, column: Column) -> list[str]:
     return [names[number] for number in first_rows]
 
 
-def _outcome(table: Table, given: str | None, question: Question, cells: CellReader) -> str:
-    read = partial(cells.outcome, question)
-    values = [] if given is None else [read(given.strip())]
-    if column := table.find("outcome"):
-        values += table.parse(column, read, object).tolist()
+def _outcome(
+    table: Table, given: str | None, stated: list[str], question: Question, cells: CellReader
+) -> str:
+    """`stated` is what the table itself says."""
+    values = [*stated, None if given is None else cells.outcome(question, given.strip())]
     known = {value for value in values if value is not None}
     if len(known) != 1:
         problem = "more than one outcome is given" if known else "the outcome is not given"
