@@ -75,9 +75,7 @@ def _play_consensus(
     """The consensus, and then each of its members."""
     record, rows = calendar.record, 1 + len(MEMBERS)
     said = record.for_each_event(lambda q, _, sizes: np.empty((len(sizes), rows, len(q.outcomes))))
-    reports, blends = (
-        each.map(lambda q, x: q.distributions(x)) for each in (record.reports, blends)
-    )
+    blends = blends.map(lambda question, reports: question.distributions(reports))
     outcomes = record.outcomes.tolist()
     for step in calendar.steps():
         if isinstance(step, Resolving):
@@ -88,8 +86,9 @@ def _play_consensus(
         if step.newcomers:
             consensus.join(step.newcomers)
         for event in step.events:
-            span, corners, row = record.spans[event], record.questions[event].corners, said[event]
-            seen = record.authors[span], reports.within(span), blends[event], corners
+            span, question, row = record.spans[event], record.questions[event], said[event]
+            reports = question.distributions(record.reports.within(span))
+            seen = record.authors[span], reports, blends[event], question.corners
             row[0], row[1:] = consensus.lock(event, consensus.ballot(*seen))
 
     def played(row: int) -> Played:

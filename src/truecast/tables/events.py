@@ -175,12 +175,13 @@ class TableEvents:
         self, role: str, here: Located, row: int, there: Located, earlier: int, clashing: Ints
     ) -> NoReturn:
         (table, column), name = here, self.names[self.of_row[here.table][row]]
+        remedy = self._to_settle(role, table, np.unique(clashing))
         table.refuse(
             row,
             column,
             f"event {quoted(name)} has two different {_PLURALS.get(role, 'times')}: "
             f"{column.text(row)!r} here, and {there.column.text(earlier)!r} in "
-            f"{there.table.row_label(earlier)}. {self._to_settle(role, table, np.unique(clashing))}",
+            f"{there.table.row_label(earlier)}. {remedy}",
         )
 
     def _to_settle(self, role: str, table: Table, clashing: Ints) -> str:

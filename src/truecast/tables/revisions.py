@@ -12,7 +12,7 @@ from truecast.core.text import listed, quoted
 from truecast.questions.options import adds_up
 from truecast.tables.forecasts import Forecasts
 from truecast.tables.layout import Roles
-from truecast.tables.options import ReadingOptions, event_names
+from truecast.tables.options import ReadingOptions, Repeats, event_names
 from truecast.tables.record import Doubt
 from truecast.tables.table import first_true
 from truecast.tables.times import NO_TIME, looks_like_dates
@@ -38,13 +38,7 @@ class Revisions(NamedTuple):
         if not len(forecasts.rows):
             return Latest(forecasts, {}, [])
         repeats = self.options.get("repeats")
-        pairs, times = self._pairs(forecasts), self.times.submitted[forecasts.rows]
-        if repeats:  # One row with no time leaves only position to order them all.
-            times[np.isin(pairs, pairs[times == NO_TIME])] = NO_TIME
-        order = np.lexsort(
-            (-forecasts.rows if repeats == "first" else forecasts.rows, times, pairs)
-        )
-        forecasts, pairs, times = forecasts.take(order), pairs[order], times[order]
+        forecasts, pairs, times = self._in_order(forecasts, repeats)
         is_last = np.append(pairs[1:] != pairs[:-1], True)
         last = np.flatnonzero(is_last)[np.cumsum(is_last) - is_last]
         unordered = ~is_last & ((times == times[last]) | (times == NO_TIME))
@@ -68,6 +62,18 @@ class Revisions(NamedTuple):
         knowing = unordered & same & (self.times.withdrawn[forecasts.rows] != NO_TIME)
         forecasts.rows[last[knowing]] = forecasts.rows[knowing]
         return Latest(forecasts.take(is_last & real), dropped, doubts)
+
+    def _in_order(
+        self, forecasts: Forecasts, repeats: Repeats | None
+    ) -> tuple[Forecasts, Ints, Ints]:
+        """By event, author and time. Also each one's pair of event and author, and its time."""
+        pairs, times = self._pairs(forecasts), self.times.submitted[forecasts.rows]
+        if repeats:  # One row with no time leaves only position to order them all.
+            times[np.isin(pairs, pairs[times == NO_TIME])] = NO_TIME
+        order = np.lexsort(
+            (-forecasts.rows if repeats == "first" else forecasts.rows, times, pairs)
+        )
+        return forecasts.take(order), pairs[order], times[order]
 
     def overtaken(self, standing: Forecasts, blanks: Forecasts) -> Iterator[str]:
         """A warning if a forecast stands although a later row of its author's is blank."""
