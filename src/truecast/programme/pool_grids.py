@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from truecast.programme.results import EventRow, HistoryRow, StakeRow, StandingRow
+from truecast.programme.results import Chances, EventRow, HistoryRow, StakeRow, StandingRow
 from truecast.reporting.distributions import in_a_line
 from truecast.reporting.formats import Grid, percent, signed
 
@@ -11,6 +11,10 @@ _MOST_PROSPECTS = 5
 
 def moment(time: str | None) -> str:
     return f"{time[:10]} {time[11:19].removesuffix(':00')} UTC" if time else ""
+
+
+def _brief(report: Chances | None) -> str:
+    return in_a_line(report, digits=4)
 
 
 def _marked(outcome: str | None, corrected: bool) -> str:
@@ -44,10 +48,10 @@ def prospects(row: StakeRow) -> str:
 
 
 def published(row: EventRow) -> str:
-    sentence = f"The forecast for {row['event']} is {in_a_line(row['forecast'])}."
+    sentence = f"The forecast for {row['event']} is {_brief(row['forecast'])}."
     if row["consensus"] is None:
         return sentence
-    return f"{sentence} The consensus is {in_a_line(row['consensus'])}."
+    return f"{sentence} The consensus is {_brief(row['consensus'])}."
 
 
 def standings_grid(rows: Sequence[StandingRow]) -> Grid:
@@ -70,8 +74,8 @@ def events_grid(rows: Sequence[EventRow], note: str = "") -> Grid:
         [
             row["event"],
             _marked(row["outcome"] or row["status"], row["corrected"]),
-            in_a_line(row["forecast"]),
-            *([] if hiring else [in_a_line(row["consensus"])]),
+            _brief(row["forecast"]),
+            *([] if hiring else [_brief(row["consensus"])]),
             row["hire"] or str(row["reports"]),
             moment(row["deadline"]),
         ]
@@ -94,7 +98,7 @@ def stakes_grid(rows: Sequence[StakeRow]) -> Grid:
         [
             row["event"],
             row["status"],
-            in_a_line(row["report"]),
+            _brief(row["report"]),
             f"{row['stake']:.4f}",
             *(
                 [prospects(row)]
@@ -120,7 +124,7 @@ def history_grid(rows: Sequence[HistoryRow], title: str) -> Grid:
         [
             row["event"],
             _marked(row["outcome"], row["corrected"]),
-            in_a_line(row["report"]),
+            _brief(row["report"]),
             f"{row['stake']:.4f}",
             signed(row["change"]),
             percent(row["weight_after"]),

@@ -49,10 +49,10 @@ def _percent(share: float) -> str:
     return chance(share).replace(".0%", "%")
 
 
-def in_a_line(report: float | Mapping[str, float] | None) -> str:
+def in_a_line(report: float | Mapping[str, float] | None, digits: int = 6) -> str:
     """A published report. Of many options, only the likeliest are named."""
     if not isinstance(report, Mapping):
-        return "" if report is None else f"{report:.4g}"
+        return "" if report is None else f"{report:.{digits}g}"
     likeliest = sorted(report, key=lambda name: -report[name])[:_MOST_IN_A_LINE]
     parts = [f"{name}: {_percent(report[name])}" for name in report if name in likeliest]
     if others := [report[name] for name in report if name not in likeliest]:
