@@ -51,6 +51,12 @@ def test_files_are_joined_by_column_name_whatever_their_format(tmp_path):
     assert "notes.txt" in warnings and "empty.csv" in warnings and "DS_Store" not in warnings
 
 
+def test_a_warning_names_a_file_however_long_its_path(tmp_path):
+    save(SEASON, (folder := tmp_path / ("deep" * 30)) / "a.csv")
+    (folder / "notes.txt").touch()
+    assert "notes.txt" in " ".join(backtest(folder).warnings)
+
+
 def test_a_file_or_folder_for_each_forecaster(tmp_path):
     for name, own in SAID.groupby("forecaster"):
         own = own.drop(columns="forecaster")

@@ -68,5 +68,5 @@ def in_a_sentence(items: Sequence[str], last: str = "and") -> str:
 
 
 def quoted(text: str) -> str:
-    """Cut short, since a cell may hold pages of text."""
-    return repr(text if len(text) <= 80 else text[:79] + "…")
+    """A cell may hold pages of text. It loses its middle, since a path's end names the file."""
+    return repr(text if len(text) <= 80 else f"{text[:34]}…{text[-45:]}")
