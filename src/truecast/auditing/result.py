@@ -30,7 +30,7 @@ class Audit:
         warnings: Sequence[str] = (),
     ) -> None:
         self.learner, self.parameters, self.warnings = learner, parameters, list(warnings)
-        #: Of question. With options, each belief and report in a witness is a list of three.
+        #: The kind of question. With options, a witness's belief and report are lists of three.
         self.kind = situations[0].question.kind
         self.situations_searched = len(situations)
         self.lie_found = lies is not None

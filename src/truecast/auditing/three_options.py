@@ -31,6 +31,8 @@ _BELIEFS, _REPORTS = triangle(10), triangle(40)
 
 
 class Curves:
+    """For each outcome, the expert's payoff as a smooth function of its own loss."""
+
     def __init__(self, situation: Situation) -> None:
         self.situation = situation
         measured = [[situation.payoff_of_loss(x, y) for x in _LOSSES.tolist()] for y in _OUTCOMES]

@@ -14,7 +14,6 @@ from truecast.reporting.formats import Grid
 
 #: What each combined forecast is called in a table or a plot.
 PLAIN_NAMES = {"consensus": "consensus", "wsu": "credit blend", "mean": "plain mean"}
-TITLE = "Forecasts for the open events"
 
 
 class OpenForecast(NamedTuple):
@@ -89,7 +88,9 @@ def open_grid(forecasts: Sequence[OpenForecast], most: int, elsewhere: str) -> G
     if any(len(each.question.outcomes) > MOST_ROWS for each in shown):
         note += f" Past {MOST_ROWS} options, some share a row."
     header = ["event", *(["option"] if has_options else []), *PLAIN_NAMES.values(), "forecasters"]
-    return Grid(TITLE, header, rows, (0, 1) if has_options else (0,), note)
+    return Grid(
+        "Forecasts for the open events", header, rows, (0, 1) if has_options else (0,), note
+    )
 
 
 class Bars(NamedTuple):

@@ -282,7 +282,7 @@ def correct(state: PoolState, event: str, outcome: str) -> Corrected | None:
 
 
 def _check_outcome(event: Event, outcome: str) -> None:
-    """It must be read already, and only once: a bin may be called by a number that is not in it."""
+    """Not `read_outcome`, which would take a bin that is called 2 for the amount 2."""
     if outcome not in (*event.question.outcomes, VOID):
         raise InputError(f"the entry gives outcome as {outcome!r:.80}, which the event cannot have")
 

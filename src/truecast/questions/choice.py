@@ -10,9 +10,10 @@ from truecast.questions.options import WithOptions
 class Choice(WithOptions):
     kind = "choice"
 
-    def _coordinates(self, distributions: Any) -> Any:
+    @staticmethod
+    def _coordinates(distributions: Any) -> Any:
         return distributions
 
-    @property
-    def _divisor(self) -> int:
+    @staticmethod
+    def _divisor(n_options: int) -> int:
         return 2

@@ -2,11 +2,14 @@
 
 import math
 import re
-from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
 from truecast.core.text import THOUSANDS_OR_DECIMALS, in_full, listed, plain_number, quoted
 from truecast.questions.ordered import Ordered
@@ -60,8 +63,12 @@ class Numeric(Ordered):
             )
         super().__post_init__()
 
+    def bins_of(self, numbers: ArrayLike) -> Ints:
+        """The position of each number's option."""
+        return np.asarray(np.searchsorted(self.edges, numbers))
+
     def outcome_of(self, number: float) -> str:
-        return self.options[bisect_left(self.edges, number)]
+        return self.options[int(self.bins_of(number))]
 
     def outcome_named(self, word: str) -> str | None:
         """A number is always an amount, even where an option is called by it."""
@@ -76,6 +83,7 @@ class Numeric(Ordered):
 
     def check_thousands(self, text: str) -> None:
         if THOUSANDS_OR_DECIMALS.fullmatch(text) and (number := plain_number(text)):
+            # With a fourth decimal, it could no longer be read as thousands.
             self._refuse_if_it_matters(text, f"{number}0", float(number.replace(".", "")))
 
     def _refuse_if_it_matters(self, text: str, one: str, other: float) -> None:

@@ -82,13 +82,14 @@ class WithOptions(Question):
                 twins = listed([name, self.options[last]])
                 raise InputError(f"the options {twins} are the same. Give each its own name")
 
+    @staticmethod
     @abstractmethod
-    def _coordinates(self, distributions: Any) -> Any:
+    def _coordinates(distributions: Any) -> Any:
         """Linear along the last axis. The loss is the squared distance there, over `_divisor`."""
 
-    @property
+    @staticmethod
     @abstractmethod
-    def _divisor(self) -> int:
+    def _divisor(n_options: int) -> int:
         """The greatest such squared distance."""
 
     @property
@@ -105,9 +106,11 @@ class WithOptions(Question):
     def outcome_named(self, word: str) -> str | None:
         if (position := self.position_of(word)) is not None:
             return self.options[position]
+        if len(self.options) > 2:
+            return None
         # Options called yes and no answer to 1 and 0 too.
-        meanings = {YES_NO.outcome_named(name.casefold()): name for name in self.options[:3]}
-        is_yes_no = len(self.options) == 2 and meanings.keys() == set(YES_NO.outcomes)
+        meanings = {YES_NO.outcome_named(name.casefold()): name for name in self.options}
+        is_yes_no = meanings.keys() == set(YES_NO.outcomes)
         return meanings.get(YES_NO.outcome_named(word)) if is_yes_no else None
 
     def unknown_outcome(self, text: str) -> UnknownOutcome:
@@ -121,7 +124,7 @@ class WithOptions(Question):
         said: Any
         try:
             if "=" in text:
-                said = {name: read_probability(chance) for name, chance in _named_chances(text)}
+                said = _named_chances(text)
             else:
                 said = list(map(read_probability, split_numbers(text)))
         except InputError as error:
@@ -168,15 +171,16 @@ class WithOptions(Question):
     def loss(self, reports: Any, outcomes: Any) -> Any:
         happened = np.arange(len(self.options)) == np.asarray(outcomes)[..., None]
         gaps = self._coordinates(np.asarray(reports) - happened)
-        return np.minimum((gaps * gaps).sum(axis=-1) / self._divisor, 1)
+        return np.minimum((gaps * gaps).sum(axis=-1) / self._divisor(len(self.options)), 1)
 
-    def points(self, reports: Floats) -> Floats:
-        points: Floats = self._coordinates(reports) / np.sqrt(self._divisor)
+    @classmethod
+    def points(cls, reports: Floats) -> Floats:
+        points: Floats = cls._coordinates(reports) / np.sqrt(cls._divisor(reports.shape[-1]))
         return points
 
     @property
     def corners(self) -> Floats:
-        return _corners(self)
+        return _corners(type(self), len(self.options))
 
     def distributions(self, reports: Any) -> Floats:
         return np.asarray(reports, dtype=np.float64)
@@ -185,14 +189,15 @@ class WithOptions(Question):
         return np.minimum(distributions, 1.0)
 
 
-def _named_chances(text: str) -> list[tuple[str, str]]:
+def _named_chances(text: str) -> dict[str, float]:
     pairs = [part.rpartition("=") for part in text.split(";" if ";" in text else ",")]
     named = {name.strip(): chance.strip() for name, _, chance in pairs}
     if "" in named or len(named) < len(pairs):
         raise InputError(f"{quoted(text)} does not name each option once, before an = sign")
-    return list(named.items())
+    return {name: read_probability(chance) for name, chance in named.items()}
 
 
 @lru_cache(maxsize=32)
-def _corners(question: WithOptions) -> Floats:
-    return np.ascontiguousarray(question.points(np.eye(len(question.options))))
+def _corners(kind: type[WithOptions], n_options: int) -> Floats:
+    """Events whose options have other names share them."""
+    return np.ascontiguousarray(kind.points(np.eye(n_options)))

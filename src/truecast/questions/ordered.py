@@ -12,9 +12,10 @@ from truecast.questions.options import WithOptions
 class Ordered(WithOptions):
     kind = "ordered"
 
-    def _coordinates(self, distributions: Any) -> Any:
+    @staticmethod
+    def _coordinates(distributions: Any) -> Any:
         return np.cumsum(distributions[..., :-1], axis=-1)
 
-    @property
-    def _divisor(self) -> int:
-        return len(self.options) - 1
+    @staticmethod
+    def _divisor(n_options: int) -> int:
+        return n_options - 1

@@ -123,7 +123,7 @@ def _positions(question: WithOptions, outcome: Any) -> Ints:
     given = np.asarray(outcome, dtype=object)
     outcomes = given.ravel().tolist()
     if isinstance(question, Numeric) and all(isinstance(each, Real) for each in outcomes):
-        return np.asarray(np.searchsorted(question.edges, finite_array("outcome", outcome)))
+        return question.bins_of(finite_array("outcome", outcome))
     position = cache(partial(_position, question))
     return np.array([position(str(each)) for each in outcomes], np.int64).reshape(given.shape)
 

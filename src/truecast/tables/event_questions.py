@@ -1,9 +1,9 @@
 """What each event asks, in a table with options: its kind, and its options in their order."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -56,6 +56,21 @@ def position_among(question: Question | None, name: str) -> int:
         return NO_OPTION
     positions = map(question.position_of, (name, likeness(name)))
     return next((position for position in positions if position is not None), NO_OPTION)
+
+
+def by_question(
+    read: Callable[[Question | None, str], int],
+    questions: Sequence[Question | None],
+    events: Ints,
+    texts: Sequence[str],
+    codes: NDArray[Any],
+) -> Ints:
+    """What each of `texts[codes]` means to its event's question. No pair is read twice."""
+    read_once, size = cache(read), len(texts)
+    numbered, pairs = pd.factorize(events * size + codes)
+    found = [read_once(questions[pair // size], texts[pair % size]) for pair in pairs.tolist()]
+    meanings: Ints = np.array(found, dtype=np.int64)[numbered]
+    return meanings
 
 
 class EventQuestions:
@@ -146,19 +161,13 @@ class EventQuestions:
         return tuple(self._labels[label] for label in labels)
 
     def _positions(self, questions: list[Question | None]) -> Ints:
-        said, size = self._said, len(self._labels) + 1
-        codes, pairs = pd.factorize(said.events * size + self._of_cell + 1)
-        position_in = cache(self._position_in)
-        by_pair = [position_in(questions[x // size], x % size - 1) for x in pairs.tolist()]
-        found: Ints = np.array(by_pair, dtype=np.int64)[codes]
+        said, labels = self._said, ["", *self._labels]  # The blank is for `NO_OPTION`.
+        found = by_question(position_among, questions, said.events, labels, self._of_cell + 1)
         has_options = np.array([isinstance(each, WithOptions) for each in questions])
         needs_one = has_options[said.events] & (said.are_real | (self._of_cell != NO_OPTION))
         if (cell := first_true(needs_one & (found == NO_OPTION))) is not None:
             self._refuse_option(cell, questions[said.events[cell]])
         return found
-
-    def _position_in(self, question: Question | None, label: int) -> int:
-        return NO_OPTION if label == NO_OPTION else position_among(question, self._labels[label])
 
     def _refuse_option(self, cell: int, question: Question | None) -> NoReturn:
         assert question

@@ -32,6 +32,10 @@ class Forecasts(NamedTuple):
     def take(self, chosen: NDArray[Any]) -> "Forecasts":
         return Forecasts._make(part[chosen] for part in self)
 
+    def pairs(self, n_authors: int) -> Ints:
+        """One number for each one's event and author."""
+        return self.events * n_authors + self.authors
+
     @property
     def are_real(self) -> NDArray[np.bool_]:
         real: NDArray[np.bool_] = self.reports != TAKEN_BACK

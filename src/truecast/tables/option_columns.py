@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from truecast.core.errors import InputError
@@ -131,8 +130,10 @@ def from_lists(
     lists = {text: each for text, each in parts.items() if len(each) == len(options)}
     if not any("." in text for text in parts):  # Then 0,8 is one number.
         lists = {text: each for text, each in lists.items() if not plain_number(text)}
+    if not lists:
+        return []
     for text in parts:
-        if lists and text not in lists and len(parts[text]) > 1 and not plain_number(text):
+        if text not in lists and len(parts[text]) > 1 and not plain_number(text):
             problem = (
                 f"{quoted(text)} is not a list of {len(options)} numbers. Give one for each of "
                 f"{listed(options)}, in that order"
@@ -140,14 +141,14 @@ def from_lists(
             table.refuse_text(text, column, problem)
 
     def part(texts: list[str]) -> Column:
-        return replace(Column.of(column.name, texts, column.codes), absent_from=None)
+        return Column.of(column.name, texts, column.codes)
 
     headings = [
         Heading(part([lists[x][at] if x in lists else "" for x in column.texts]), "", option)
-        for at, option in enumerate(options if lists else ())
+        for at, option in enumerate(options)
     ]
     plain = part(["" if text in lists else text for text in column.texts])
-    return [*headings, Heading(plain, "")] if lists else []
+    return [*headings, Heading(plain, "")]
 
 
 def grids(columns: Sequence[Column], answered: Collection[str], cells: CellReader) -> list[Heading]:

@@ -1,12 +1,10 @@
 """The outcomes in a table with options: an option's name, a number, or a 1 on its rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from truecast.core.arrays import Ints
@@ -19,7 +17,7 @@ from truecast.questions.probabilities import written_number
 from truecast.questions.question import VOID, Question
 from truecast.questions.yes_no import YES_NO
 from truecast.tables.cells import CellReader
-from truecast.tables.event_questions import NO_OPTION, position_among
+from truecast.tables.event_questions import NO_OPTION, by_question, position_among
 from truecast.tables.events import NOT_GIVEN, VOIDED, TableEvents, outcome_number
 from truecast.tables.layout import Roles
 from truecast.tables.names import likeness
@@ -53,7 +51,7 @@ class OptionOutcomes(NamedTuple):
     def read(self, table: Table, column: Column) -> Ints:
         """Each row's outcome, as `outcome_number` gives it."""
         events = self.events.of_row[table]
-        outcomes = self._by_event(events, column, self._number)
+        outcomes = by_question(self._number, self.questions, events, column.texts, column.codes)
         marked = self._marked(table, column, outcomes)
         outcomes = outcomes if marked is None else marked
         if (row := first_true(outcomes == _UNKNOWN)) is not None:
@@ -62,16 +60,6 @@ class OptionOutcomes(NamedTuple):
             self._check_amounts(table, column, outcomes)
         return outcomes
 
-    def _by_event(
-        self, events: Ints, column: Column, read: Callable[[Question | None, str], int]
-    ) -> Ints:
-        """Each row's text, read as its event's question would."""
-        number, size, questions = cache(read), len(column.texts), self.questions
-        codes, pairs = pd.factorize(events * size + column.codes)
-        found = [number(questions[x // size], column.texts[x % size]) for x in pairs.tolist()]
-        numbers: Ints = np.array(found, dtype=np.int64)[codes]
-        return numbers
-
     def _number(self, question: Question | None, text: str) -> int:
         for spelling in (text, likeness(text)) if isinstance(question, WithOptions) else (text,):
             with suppress(InputError):
@@ -79,9 +67,8 @@ class OptionOutcomes(NamedTuple):
         return _UNKNOWN
 
     def _rows_of(self, kind: type, table: Table) -> NDArray[np.bool_]:
-        return np.array([isinstance(each, kind) for each in self.questions])[
-            self.events.of_row[table]
-        ]
+        by_event = np.array([isinstance(each, kind) for each in self.questions])
+        return by_event[self.events.of_row[table]]
 
     def _marked(self, table: Table, column: Column, by_name: Ints) -> Ints | None:
         """The outcomes, if the column says of each row's option whether it happened."""
@@ -116,12 +103,14 @@ class OptionOutcomes(NamedTuple):
     def _marks(self, table: Table, column: Column, by_name: Ints) -> _Marks | None:
         """The column read as marks, if it holds nothing else on the events with options."""
         options = next((x.column for x in self.roles.columns["option"] if x.table is table), None)
+        if options is None:
+            return None
         events, theirs = self.events.of_row[table], self._rows_of(WithOptions, table)
         marks = np.array([self._number(YES_NO, text) for text in column.texts])[column.codes]
         says_no, says_yes = (theirs & (marks == mark) for mark in (0, 1))
-        if options is None or (theirs & (marks == _UNKNOWN)).any() or not says_yes.any():
+        if (theirs & (marks == _UNKNOWN)).any() or not says_yes.any():
             return None
-        positions = self._by_event(events, options, _position)
+        positions = by_question(_position, self.questions, events, options.texts, options.codes)
         winners = np.full(len(self.questions), _UNKNOWN)
         winners[events[says_yes]] = positions[says_yes]
         is_winner = (positions == winners[events]) & (positions != _UNKNOWN)

@@ -51,7 +51,7 @@ class OptionReports:
         self._reader, self._cells, self._columns = reader, said.forecasts, said.columns
         self._found = EventQuestions(roles, events, said, reader).found()
         rows = self._cells.rows
-        self._pairs = self._cells.events * len(said.names) + self._cells.authors
+        self._pairs = self._cells.pairs(len(said.names))
         self._when = times.submitted[rows] if roles.option_by_row else rows
         self._duplicates = 0
 
@@ -168,7 +168,7 @@ class OptionReports:
         blanks = self._said.blanks
         if not self._roles.option_by_row or not len(blanks.rows):
             return blanks
-        pairs = blanks.events * len(self._said.names) + blanks.authors
+        pairs = blanks.pairs(len(self._said.names))
         near = np.isin(self._pairs, pairs)
         filled = set(zip(self._pairs[near].tolist(), self._when[near].tolist(), strict=True))
         theirs = zip(pairs.tolist(), self._times.submitted[blanks.rows].tolist(), strict=True)

@@ -62,8 +62,8 @@ class _Reader:
         self.events = TableEvents(self.roles, options, self.times, self.notes.warnings)
 
     def record(self) -> Record:
-        notes = self.notes
-        (names, forecasts, blanks, _), asked = self._said()
+        notes, times = self.notes, self._row_times()
+        (names, forecasts, blanks, _), asked = self._said(times)
         outcomes = self._outcomes(asked)
         forecasts = self._on_wanted_events(forecasts, outcomes)
         is_open = (outcomes == NOT_GIVEN)[forecasts.events]
@@ -71,7 +71,6 @@ class _Reader:
         forecasts = notes.drop(forecasts, is_open, "unresolved_event")
 
         locks, resolutions = self.events.calendar(np.unique(forecasts.events))
-        times = self._row_times()
         notes.warnings += withdrawal_warnings(self.roles, self.options, self.cells, times)
         revisions = Revisions(self.roles, self.options, times, self.events.names, names)
         forecasts = at_the_lock.standing(forecasts, blanks, revisions, locks, notes)
@@ -115,7 +114,7 @@ class _Reader:
             warnings=notes.warnings,
         )
 
-    def _said(self) -> tuple[Said, Asked]:
+    def _said(self, times: RowTimes) -> tuple[Said, Asked]:
         roles, notes = self.roles, self.notes
         policy, event_of = self.options.get("similar_names"), self.events.of_row[roles.asked]
         said = read_forecasts(roles, policy, self.cells, event_of)
@@ -126,9 +125,7 @@ class _Reader:
         notes.warnings += misread_warnings.odd_forecasters(said.names, are_columns=are_columns)
         asked = Asked([YES_NO] * len(self.events.names), {})
         if roles.has_options:
-            gathered = OptionReports(
-                roles, self.events, said, self._row_times(), self.cells
-            ).gather()
+            gathered = OptionReports(roles, self.events, said, times, self.cells).gather()
             said, asked = gathered.said, gathered.asked
             notes.dropped["duplicate"] += gathered.duplicates
             notes.warnings += gathered.warnings

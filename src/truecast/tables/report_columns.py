@@ -68,7 +68,7 @@ class ReportColumns:
             raise NoSuchColumn(
                 f"{table.header_label()}: the columns {listed(options, 4)} name no forecaster. "
                 f"Name the column of forecasters with {named('forecaster')}, or use "
-                + f"{named('forecaster_from')}. If they hold no forecasts, use {named('keep')}"
+                f"{named('forecaster_from')}. If they hold no forecasts, use {named('keep')}"
             )
         if not sets:
             example = listed([f"X{option}" for option in options], 3)
@@ -90,12 +90,12 @@ class ReportColumns:
             )
         return headings
 
-    def of_options(self, options: Sequence[str], name: str | None = None) -> list[Heading]:
-        """Where a row is one whole report. `name` is the column or the stem that holds it."""
+    def of_options(self, options: Sequence[str]) -> list[Heading]:
+        """Where a row is one whole report. `probability` may name its column, or their stem."""
         table, free = self._table, self._claims.free(self._table)
         stems = option_columns.by_stem(free, options)
         sets = option_columns.full_sets(table, stems, options, self._cells)
-        name = name or column_name(self._options, "probability")
+        name = column_name(self._options, "probability")
         plain = table.find(name)
         chosen = header_key(name)
         if chosen in sets or ("" in sets and not self._options.get("probability")):
@@ -116,7 +116,7 @@ class ReportColumns:
             )
             raise option_columns.no_full_set(table, free, options, problem)
         (headings,) = sets.values()
-        return self._taken([*headings, *([Heading(plain, "")] if plain in free and plain else [])])
+        return self._taken([*headings, *([Heading(plain, "")] if plain and plain in free else [])])
 
     def _taken(self, headings: list[Heading]) -> list[Heading]:
         for heading in headings:

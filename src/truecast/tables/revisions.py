@@ -92,7 +92,7 @@ class Revisions(NamedTuple):
             )
 
     def _pairs(self, forecasts: Forecasts) -> Ints:
-        return forecasts.events * len(self.forecasters) + forecasts.authors
+        return forecasts.pairs(len(self.forecasters))
 
     def _telling_columns(self, rows: Ints, others: Ints) -> list[str]:
         """The unused ones in which paired rows differ. Options recur, unlike ids and notes."""
