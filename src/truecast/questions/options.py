@@ -199,5 +199,5 @@ def _named_chances(text: str) -> dict[str, float]:
 
 @lru_cache(maxsize=32)
 def _corners(kind: type[WithOptions], n_options: int) -> Floats:
-    """Events whose options have other names share them."""
+    """Cached by kind and size, since the options' names do not affect them."""
     return np.ascontiguousarray(kind.points(np.eye(n_options)))

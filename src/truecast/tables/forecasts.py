@@ -33,7 +33,7 @@ class Forecasts(NamedTuple):
         return Forecasts._make(part[chosen] for part in self)
 
     def pairs(self, n_authors: int) -> Ints:
-        """One number for each one's event and author."""
+        """A key for each forecast, shared by those with the same event and author."""
         return self.events * n_authors + self.authors
 
     @property
