@@ -220,9 +220,9 @@ class InTurn(OnCredit):
     def lock(self, slate, draw):
         self.waiting = getattr(self, "waiting", {}) | slate
 
-    def settle(self, event, losses):
-        self.credit.hold({event: Wagers(self.waiting[event], 0.5)})
-        super().settle(event, losses)
+    def settle(self, event, losses, side):
+        self.credit.hold({event: Wagers(self.waiting[event].present, 0.5)})
+        super().settle(event, losses, side)
 
 
 @pytest.mark.parametrize("adaptation", [Renormalising, InTurn])

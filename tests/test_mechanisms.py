@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 from truecast.learners.registry import choose
 from truecast.mechanisms.credit import Credit
+from truecast.mechanisms.draws import Draw
 from truecast.mechanisms.hiring import Bonds
+from truecast.mechanisms.mechanism import Attendance
 from truecast.mechanisms.registry import make_strategy
 from truecast.mechanisms.tuning import Tuner
 from truecast.mechanisms.wagering import Wagers
@@ -29,8 +31,17 @@ def pool(name, n=N, replicates=1, **rates):
     return strategy
 
 
+class Chosen(Draw):
+    def __init__(self, positions):
+        self.positions = np.atleast_1d(positions)
+
+    def hire(self, chances):
+        return self.positions % len(chances)
+
+
 def lock(strategy, slate, hire=0):
-    return strategy.lock(slate, lambda chances: np.atleast_1d(hire) % len(chances))
+    heard = strategy.lock({event: Attendance(who) for event, who in slate.items()}, Chosen(hire))
+    return {event: each.chances for event, each in heard.items()}
 
 
 @given(

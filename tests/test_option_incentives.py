@@ -9,7 +9,9 @@ import pytest
 from oracles import loss_over_options
 
 import truecast as tc
+from truecast.auditing.overlaps import ScriptedDraw
 from truecast.learners.registry import choose
+from truecast.mechanisms.mechanism import Attendance
 from truecast.mechanisms.registry import make_strategy
 from truecast.mechanisms.tuning import Tuner
 from truecast.questions.asking import ask
@@ -47,8 +49,8 @@ def expected_credit(learner, kind, belief, seed):
         locked, drawn = make_strategy(tuner), 1.0
         locked.join(3)
         for event, hire in enumerate(hires):
-            chances = locked.lock({event: ATTENDANCE[event]}, lambda _, at=hire: np.array([at]))
-            drawn *= chances[event][hire] if tuner.rule.bandit else 1
+            heard = locked.lock({event: Attendance(ATTENDANCE[event])}, ScriptedDraw(hire))
+            drawn *= heard[event].chances[hire] if tuner.rule.bandit else 1
         for outcomes, chance in np.ndenumerate(joint.reshape(sizes)):
             for number, report in enumerate(reports if chance else ()):
                 said[0][0], pool = questions[0].reports_from(report), copy.deepcopy(locked)

@@ -16,6 +16,21 @@ from truecast.programme import queries, snapshots
 from truecast.programme.decisions import Conflict
 from truecast.programme.store import Store
 
+PRICES = {
+    "prices": {"a": 3, "b": 0, "c": 1} | {f"f{number}": number for number in range(50)},
+    "error_cost": 100,
+}
+learners = st.sampled_from(
+    [
+        "wsu",
+        "wsu:alpha=0.1",
+        "chord-exp3:eta=0.4",
+        "lb-prod:alpha=0.1",
+        "wsu-ux",
+        "panel",
+        "panel:seats=3,alpha=0.1",
+    ]
+)
 picks = st.integers(0, 50)
 #: A number stands for the outcome in that place, whatever the question.
 outcomes = st.sampled_from([0, 1, 2, 3, "void"])
@@ -43,13 +58,14 @@ def outcome_from(place, event):
 
 
 class Running(RuleBasedStateMachine):
-    @initialize(learner=st.sampled_from(["wsu", "wsu", "chord-exp3:eta=0.4", "lb-prod", "wsu-ux"]))
-    def create(self, learner):
+    @initialize(learner=learners, over_time=st.booleans(), is_priced=st.booleans())
+    def create(self, learner, over_time, is_priced):
         self.folder = tempfile.TemporaryDirectory()
         self.path, self.names = Path(self.folder.name, "pool"), ["a", "b", "c"]
         self.snapshots = mock.patch.object(snapshots, "EVERY", 5)
         self.snapshots.start()
-        self.pool = tc.Programme.create(self.path, learner)
+        prices = PRICES if is_priced and learner.partition(":")[0] != "wsu" else {}
+        self.pool = tc.Programme.create(self.path, learner, over_time=over_time, **prices)
         self.pool.join(self.names)
 
     def pick(self, number, *statuses):
@@ -68,11 +84,11 @@ class Running(RuleBasedStateMachine):
         with suppress(Conflict):
             self.pool.leave(self.names[who % len(self.names)])
 
-    @rule(question=questions, reports=st.lists(points, max_size=4), at_once=st.booleans())
+    @rule(question=questions, reports=st.lists(points, max_size=5), at_once=st.booleans())
     def open(self, question, reports, at_once):
         event = f"e{len(self.pool.events()['events'])}"
-        options = self.pool.open(event, **question)["options"]
-        for name, cuts in zip(self.names, reports, strict=False):
+        options = self.pool.open(event, deadline="2999-01-01", **question)["options"]
+        for name, cuts in zip(["a", *self.names], reports, strict=False):  # The first revises.
             with suppress(Conflict):
                 self.pool.report(event, name, report_from(cuts, options))
         if at_once:
@@ -118,9 +134,10 @@ class Running(RuleBasedStateMachine):
             assert self.pool.verify()["head"] == self.pool.standings()["head"]
             for name in self.names:
                 assert all(row["stake"] >= 0 for row in self.pool.stakes(name)["events"])
+                assert all(row["reason"] for row in self.pool.history(name)["events"])
             self.pool.close()
             self.folder.cleanup()
 
 
 TestRunning = Running.TestCase
-TestRunning.settings = settings(max_examples=40, stateful_step_count=35)
+TestRunning.settings = settings(max_examples=56, stateful_step_count=35)

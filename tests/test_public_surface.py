@@ -78,13 +78,16 @@ def keys(label, value):
 def json_keys(cli, tmp_path):
     (tmp_path / "w").write_text("forecaster,report,wager\na,1,1\n")
     (tmp_path / "f").write_text("a,b\n0.2,0.4\n")
+    (tmp_path / "d").write_text("a,b,outcome,submitted_at,locks_at\n0.2,0.4,1,0,1\n")
+    (tmp_path / "fees").write_text("forecaster,price\na,1\nb,2\n")
     commands = """backtest --example --members; forecast f; learners; wager w --outcome no
+        backtest d --over-time --frontier --prices fees --error-cost 9 --prize 5
         audit exp3 --lookahead 2; audit hedge --pool; simulate wsu --horizon 9
         simulate wsu --selfish --horizon 1
         lower-bound --horizon 100; pool create p; pool join p a b; pool open p e
         pool report p e a 1; pool stakes p a; pool lock p e; pool resolve p e no; pool standings p
         pool events p; pool history p a; pool leave p a; pool token p; pool export p t; pool log p l
-        pool verify l"""
+        pool verify l; pool prize p 5"""
     for command in commands.replace("\n", ";").split(";"):
         words = command.split()
         label = " ".join(words[: 1 + (words[0] == "pool")])

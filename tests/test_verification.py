@@ -102,8 +102,9 @@ def test_the_log_holds_no_secret_and_draws_follow_the_documented_recipe(tmp_path
 def test_draws_are_uniform():
     link, numbers = "00" * 32, []
     for _ in range(8000):
-        numbers.append(draws.uniform(link := draws.hashed(link)))
-    assert abs(np.histogram(numbers, 8, (0, 1))[0] - 1000).max() < 4 * 30
+        numbers.append(draws.uniforms(link := draws.hashed(link), 3)[:, 0])
+    assert abs(np.histogram(np.array(numbers)[:, 0], 8, (0, 1))[0] - 1000).max() < 4 * 30
+    assert abs(np.histogramdd(np.array(numbers), 2, [(0, 1)] * 3)[0] - 1000).max() < 4 * 30
 
 
 @pytest.mark.parametrize("text", ["", "[]", "{}", "null", "a,b", "[" * 10**5])

@@ -16,6 +16,7 @@ ROUTES = {
     "GET stakes?forecaster=a": (None, [401, 401, 403, 200, 403]),
     "GET history?forecaster=a": (None, [401, 401, 403, 200, 200]),
     "GET export": (None, [401, 401, 403, 403, 200]),
+    "GET prize?pot=5": (None, [401, 401, 403, 403, 409]),
     "GET verify": (None, [401, 401, 403, 403, 200]),
     "POST report": (
         {"event": "e", "forecaster": "a", "probability": 0.1},

@@ -1,6 +1,5 @@
 """Settles the wagers on a single event, outside any pool."""
 
-import math
 from fractions import Fraction
 from typing import Any
 
@@ -11,6 +10,7 @@ from truecast.core.arrays import Floats
 from truecast.core.checks import finite_array, unit_array
 from truecast.core.errors import InputError
 from truecast.core.labels import by_rows_of
+from truecast.core.money import to_the_cent
 from truecast.learners.payouts import payout
 from truecast.mechanisms.wagering import wager_payouts
 from truecast.questions.asking import Listed
@@ -68,7 +68,7 @@ def wager(
 def whole_cent_payouts(
     question: Question, reports: Floats, wagers: list[int], outcome: str
 ) -> list[int]:
-    """Exact payouts, rounded down; the odd cents go to the largest remainders, earliest first."""
+    """The payouts are worked out exactly, and add up to the pot."""
     if outcome == VOID:
         return wagers
     as_written = np.vectorize(lambda chance: Fraction(str(chance)), otypes=[object])(reports)
@@ -76,8 +76,4 @@ def whole_cent_payouts(
     pot = sum(wagers)
     mean_loss = sum(map(Fraction.__mul__, losses, wagers), Fraction()) / (pot or 1)
     exact = [payout(wager, loss, mean_loss) for wager, loss in zip(wagers, losses, strict=True)]
-    paid = [math.floor(amount) for amount in exact]
-    by_remainder = sorted(range(len(paid)), key=lambda i: paid[i] - exact[i])
-    for i in by_remainder[: pot - sum(paid)]:
-        paid[i] += 1
-    return paid
+    return to_the_cent(exact)

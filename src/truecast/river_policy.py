@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from truecast.core.checks import unit_number
 from truecast.core.errors import InputError
 from truecast.core.extras import import_extra
-from truecast.learners.registry import choose, make_learner
+from truecast.learners.registry import choose_learner, make_learner
 
 if TYPE_CHECKING:
     Policy = Any
@@ -40,7 +40,7 @@ class RiverPolicy(Policy):  # type: ignore[misc]
         # River clones a policy by reading its constructor's arguments back from these names.
         self.learner, self.horizon, self.seed = learner, horizon, seed
         self.reward_range = reward_range
-        if not choose(learner).rule.bandit:
+        if not choose_learner(learner).rule.bandit:
             raise InputError(f"{learner} needs every arm's loss, so it cannot be a bandit policy")
         if not reward_range[0] < reward_range[1]:
             raise InputError(f"reward_range must be (lowest, highest), not {reward_range!r}")

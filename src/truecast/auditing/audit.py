@@ -4,6 +4,7 @@ import importlib
 import inspect
 import runpy
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -19,7 +20,7 @@ from truecast.core.checks import one_of, whole_number
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress, no_progress
 from truecast.kernels.streams import checked_seed
-from truecast.learners.registry import RULES, ChosenRule, choose, make_learner
+from truecast.learners.registry import POOL_RULES, ChosenRule, all_rules, choose, make_learner
 from truecast.mechanisms.registry import check_runnable, make_strategy
 from truecast.mechanisms.tuning import Tuner
 from truecast.questions.question import Question
@@ -50,7 +51,8 @@ def audit(
         learner: A name, a learner, a class of your own, or "module:Class".
         experts: How many there are, unless `learner` is already built.
         lookahead: The liar cares for its chance of selection this many rounds on.
-        pool: Audit the named rule as a pool runs it, with overlapping events and absences.
+        pool: Audit the named rule as a pool runs it, with overlapping events and absences. A panel
+            is always audited so.
         kind: The questions asked: "yes/no", or "choice" or "ordered" with three options.
         history: How many rounds past the learner's present state the search may go.
         seed: Fixes the search.
@@ -72,14 +74,21 @@ def audit(
     if parameters and not choice:
         raise InputError(f"{', '.join(parameters)} can be given only with a built-in rule's name")
     situations: Sequence[Situation]
-    if pool:
+    for_any_seat: Sequence[Situation] = []
+    if pool or (choice and choice.rule.name in POOL_RULES):
         if not choice or lookahead > 1:
             raise InputError("a pool is audited by its rule's name, and with no lookahead")
         name, warnings = choice.rule.name, []
         check_runnable(choice)
         tuner = Tuner(choice, HORIZON)
         rates = choice.rule.describe(tuner.rates(experts))
-        situations = overlaps(partial(make_strategy, tuner), question, experts, generator)
+        search_among = partial(overlaps, partial(make_strategy, tuner), question)
+        situations = search_among(experts, generator, tuner.seats)
+        if tuner.seats > 1:
+            # The lie needs a share near 1/seats, and so about as many forecasters as seats.
+            crowd = min(max(experts, tuner.seats), MAX_AUDITED_EXPERTS)
+            crowded = search_among(crowd, generator, tuner.seats)
+            for_any_seat = [replace(each, any_of_seats=tuner.seats) for each in crowded]
     else:
         subject = _subject(learner, choice, experts, int(generator.integers(2**32)))
         name = subject.name if is_built_in(subject) else type(subject).__name__
@@ -88,7 +97,11 @@ def audit(
         situations, warnings = explorer.situations(lookahead, question), explorer.warnings
     watch = progress or no_progress
     find_lies = search.find_lies if question == YES_NO else three_options.find_lies
-    lies, reports_matter = find_lies(situations, lambda done: watch(f"Auditing {name}", done, 1))
+
+    def tick(done: float) -> None:
+        watch(f"Auditing {name}", done, 1)
+
+    lies, reports_matter = find_lies(situations, tick)
     if not reports_matter:
         warnings.append(
             "No report ever changed the expert's probability, so no lie could pay. Does update "
@@ -96,7 +109,10 @@ def audit(
         )
     if lies and not choice and lies[0].response.gain < _SINGLE_PRECISION * lies[0].response.honest:
         warnings.append("The gain is so small that rounding, as in float32, could explain it.")
-    return Audit(name, rates, situations, lies, warnings)
+    result = Audit(name, rates, situations, lies, warnings)
+    if for_any_seat:
+        result.hired_at_all = Audit(name, rates, for_any_seat, find_lies(for_any_seat, tick).lies)
+    return result
 
 
 def names_a_rule(learner: object) -> bool:
@@ -104,7 +120,7 @@ def names_a_rule(learner: object) -> bool:
     if not isinstance(learner, str):
         return False
     module, _, name = learner.rpartition(":")
-    return not (module and name.isidentifier()) or module.lower() in RULES
+    return not (module and name.isidentifier()) or module.lower() in all_rules()
 
 
 def _subject(learner: Any, choice: ChosenRule | None, n_experts: int, seed: int) -> Any:

@@ -41,6 +41,8 @@ class Audit:
         #: The lie with `max_gain`, and the one with `max_distortion`. None if there is none.
         self.witness = _witness(lies[0]) if lies else None
         self.distortion_witness = _witness(lies[1]) if lies else None
+        #: For a panel of several seats, a second audit: of someone who wants only to hold one.
+        self.hired_at_all: Audit | None = None
         self._situations = [lie.situation for lie in lies] if lies else [situations[0]]
 
     def replay(self, report: float | Sequence[float]) -> float:
@@ -60,7 +62,10 @@ class Audit:
 
     def to_dict(self) -> dict[str, Any]:
         """Return one of the results that `truecast audit --json` prints."""
-        return deepcopy({name: x for name, x in vars(self).items() if not name.startswith("_")})
+        public = {name: x for name, x in vars(self).items() if not name.startswith("_")}
+        return deepcopy(
+            public | {"hired_at_all": self.hired_at_all and self.hired_at_all.to_dict()}
+        )
 
     def plot(self) -> "Figure":
         """Return a figure of the best report against the belief."""
@@ -81,17 +86,24 @@ def _witness(lie: Lie) -> dict[str, Any]:
     return {"belief": belief, "report": report, **payoffs, **lie.situation.describe()}
 
 
+def with_labels(audit: Audit, label: str) -> list[tuple[str, Audit]]:
+    """The audit, and any second one that it holds."""
+    second = [(f"{label}, to be hired at all", audit.hired_at_all)] if audit.hired_at_all else []
+    return [(label, audit), *second]
+
+
 def plot_audits(audits: Sequence[Audit]) -> "Figure":
     """Best report against belief, in each witness's situation. Each kind has a row."""
     from truecast.reporting.figures import canvas, legend
 
+    searches = [search for each in audits for search in with_labels(each, each.learner)]
     kinds = list(dict.fromkeys(each.kind for each in audits))
     with canvas(2, height=4.2 * len(kinds), rows=len(kinds)) as (figure, panels):
         for kind, row in zip(kinds, np.reshape(panels, (-1, 2)), strict=True):
             draw = _on_a_line if kind == YES_NO.kind else _on_a_triangle
             for axes, which, title in zip(row, (0, -1), ("gains most", "strays most"), strict=True):
                 # This module's own class.
-                shown = [(x.learner, x._situations[which]) for x in audits if x.kind == kind]  # noqa: SLF001
+                shown = [(label, x._situations[which]) for label, x in searches if x.kind == kind]  # noqa: SLF001
                 draw(axes, shown)
                 axes.set_title(
                     f"Where a lie {title}" + ("" if kind == YES_NO.kind else f": {kind}")

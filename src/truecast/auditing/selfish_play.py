@@ -23,7 +23,7 @@ from truecast.core.checks import one_of, unit_array, unit_number, whole_number
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress, no_progress
 from truecast.kernels.streams import checked_seed
-from truecast.learners.registry import choose, make_learner
+from truecast.learners.registry import choose_learner, make_learner
 from truecast.questions.yes_no import checked_outcomes
 from truecast.simulation.engine import standard_error
 
@@ -120,7 +120,7 @@ def simulate_selfish(
     held, results = unit_array("beliefs", beliefs), checked_outcomes(outcomes)
     if held.ndim != 2 or results.shape != held.shape[:1]:
         raise InputError("beliefs must have a row for each outcome, and a column for each expert")
-    (horizon, n_experts), choice = held.shape, choose(name, **parameters)
+    (horizon, n_experts), choice = held.shape, choose_learner(name, **parameters)
     one_for_all = isinstance(behaviour, str) or callable(behaviour)
     behaviours: list[Any] = [behaviour] * n_experts if one_for_all else list(behaviour)  # type: ignore[arg-type]
     if len(behaviours) != n_experts:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from truecast.backtesting.contest import Scored
 from truecast.backtesting.intervals import ENOUGH_EVENTS
+from truecast.backtesting.scored import Scored
 from truecast.core.text import listed
 from truecast.reporting.formats import count, error_saved
 from truecast.tables.record import Doubt, copies_among

@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Any, Unpack
 
 from truecast.backtesting import example as simulated
+from truecast.backtesting.calendar import Calendar
 from truecast.backtesting.contest import run_contest
 from truecast.backtesting.findings import Findings
 from truecast.backtesting.hindsight import in_hindsight
+from truecast.backtesting.hiring_runs import Market
 from truecast.backtesting.leaderboard import RANK_BY, rank_forecasters
 from truecast.backtesting.result import Backtest
 from truecast.core.checks import one_of, whole_number
@@ -18,6 +21,8 @@ from truecast.core.progress import Progress, no_progress
 from truecast.files.outputs import check_writable, no_csv
 from truecast.kernels.streams import checked_seed
 from truecast.learners.registry import choose
+from truecast.mechanisms.prices import Prices
+from truecast.mechanisms.prizes import Pot, Prize
 from truecast.mechanisms.registry import check_runnable
 from truecast.tables.options import (
     ReadingOptions,
@@ -26,6 +31,7 @@ from truecast.tables.options import (
     takes_reading_options,
     texts,
 )
+from truecast.tables.prices import read_prices
 from truecast.tables.reading import read_record
 from truecast.tables.sources.finding import files_on_disk
 
@@ -46,6 +52,12 @@ def backtest(
     excel: bool = False,
     rank_by: str = "relative",
     members: bool = False,
+    frontier: bool = False,
+    plot: str | PathLike[str] | None = None,
+    prices: Any = None,
+    error_cost: float | None = None,
+    prize: Pot | None = None,
+    prize_rule: str = "shared",
     progress: Progress | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> Backtest:
@@ -56,7 +68,7 @@ def backtest(
     Args:
         table: The forecasts: a file, a folder, a pandas or polars frame, or a list of them.
         example: Use a simulated season in place of a table.
-        learner: One or more rules, as "wsu" or "wsu:eta=0.1". The verdict is about the first.
+        learner: One or more rules, as "wsu" or "panel:seats=2". The verdict is about the first.
         min_events: The events that a forecaster needs for a rank.
         seed: Fixes the draws of the hiring rules.
         report: Where to write a self-contained page.
@@ -66,6 +78,13 @@ def backtest(
         rank_by: "relative" for the relative score's average over one's events, or "total" for its
             sum.
         members: Show the consensus's nine members too.
+        frontier: Try panels of 1, 2, 3, 5 and 8 seats, to see how many forecasts are worth buying.
+        plot: Where to save a picture of the frontier, as .png, .svg or .pdf.
+        prices: Each forecaster's fee for one forecast: a dict, or a file or frame with the columns
+            `forecaster` and `price`.
+        error_cost: The money that an error of 1 costs you. Hiring rules then weigh fees too.
+        prize: A pot of money, to divide among the forecasters.
+        prize_rule: "shared", which is truthful but flat, or "squared", which rewards gambling.
         progress: Called with (task, done, total) as the work goes on.
         **reading
 
@@ -85,21 +104,38 @@ def backtest(
         min_events = whole_number("min_events", min_events, 1)
     seed, progress = checked_seed(seed), progress or no_progress
     one_of("rank_by", rank_by, RANK_BY)
-    outputs = [report, forecasts_out, leaderboard_out]
-    inputs = files_on_disk(table, options.get("outcomes")) if any(outputs) else []
+    if prize is None and prize_rule != "shared":
+        raise InputError(f"{named('prize_rule')} needs a pot. Give one with {named('prize')}")
+    pot = None if prize is None else Prize.checked(prize, prize_rule)
+    outputs = [report, forecasts_out, leaderboard_out, plot]
+    inputs = files_on_disk(table, options.get("outcomes"), prices) if any(outputs) else []
     for place, output in enumerate(outputs, start=1):
         check_writable(output, *inputs, *outputs[place:])
     if excel and forecasts_out is None and leaderboard_out is None:
         raise no_csv("leaderboard_out")
+    if plot is not None:
+        from truecast.reporting import figures
+
+        if not frontier:
+            raise InputError(
+                f"{named('plot')} draws the frontier, so add {named('frontier', True)}"
+            )
+        figures.check_image(Path(plot))
+    fees, about_fees = read_prices(prices, options.get("encoding"))
+    price_list = Prices.checked(fees, error_cost)
 
     record = read_record(simulated.example_season() if example else table, options, progress)
     if example:
         record = replace(record, source=simulated.SOURCE, warnings=[simulated.WARNING])
-    contest = run_contest(record, list(distinct.values()), seed, progress, members=members)
+    record.warnings.extend(about_fees)
+    market = Market(Calendar(record), price_list, seed)
+    contest = run_contest(
+        market, list(distinct.values()), progress, members=members, frontier=frontier
+    )
     weights = contest.wsu.played.weights
     assert weights is not None
     progress("Ranking", 0, 1)
-    leaderboard = rank_forecasters(record, weights[-1], min_events, rank_by)
+    leaderboard = rank_forecasters(record, weights[-1], min_events, rank_by, pot)
     result = Backtest(Findings(record, contest, leaderboard, in_hindsight(record)))
     progress("Ranking", 1, 1)
     if report is not None:
@@ -108,4 +144,6 @@ def backtest(
         result.write_forecasts(forecasts_out, excel=excel)
     if leaderboard_out is not None:
         result.write_leaderboard(leaderboard_out, excel=excel)
+    if plot is not None:
+        figures.save(result.plot_frontier(), plot)
     return result

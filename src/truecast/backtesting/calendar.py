@@ -1,6 +1,7 @@
 """The order in which a record's events lock and resolve. No outcome comes before its time."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,12 @@ class Calendar:
         """For each event, how many were locked and not yet settled at its lock, itself included."""
         unsettled: Ints = (self.ends - self.known)[self.record.slates]
         return unsettled
+
+    @cached_property
+    def last_locks(self) -> Ints:
+        """When each forecaster's last event locked."""
+        record = self.record
+        return np.array([record.locks[record.event_of[own[-1]]] for own in record.by_author])
 
     def most_open_forecasts(self) -> int:
         settled = np.append(0, np.cumsum(self.record.sizes[self.resolving]))

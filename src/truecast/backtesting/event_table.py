@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from truecast.backtesting.contest import Scored
+from truecast.backtesting.scored import Scored
 from truecast.core.arrays import Floats
 from truecast.questions.options import WithOptions
 from truecast.questions.reports import Reports

@@ -6,9 +6,11 @@ from functools import cached_property
 
 from truecast.backtesting import score_grids
 from truecast.backtesting.advice import Advice, advise
-from truecast.backtesting.contest import Contest, Scored
+from truecast.backtesting.contest import Contest
 from truecast.backtesting.hindsight import Hindsight
 from truecast.backtesting.leaderboard import Leaderboard
+from truecast.backtesting.scored import Scored
+from truecast.backtesting.spending import spending_grid
 from truecast.core.option_names import named
 from truecast.reporting.formats import Grid, count
 from truecast.tables.record import Record
@@ -28,6 +30,21 @@ class Findings:
     @property
     def strategies(self) -> list[Scored]:
         return [*self.contest.baselines, *self.contest.learners]
+
+    @property
+    def _by_baseline(self) -> list[Scored]:
+        return [
+            scored
+            for baseline in self.contest.baselines
+            for scored in self.strategies
+            if (scored.baseline or scored.name) == baseline.name
+        ]
+
+    @property
+    def dropped_grid(self) -> Grid:
+        return score_grids.dropped_grid(
+            self.record.dropped, over_time=self.leaderboard.is_over_time
+        )
 
     @property
     def rule_warnings(self) -> list[str]:
@@ -56,8 +73,11 @@ class Findings:
     def specialist_grids(self, shown: Callable[[str], str] = str) -> list[Grid]:
         """`shown` prepares a name to stand among other words."""
         members = self.contest.members
+        hirers = [scored for scored in self._by_baseline if scored.played.purchases]
+        is_hiring = len(hirers) > 1 or hirers[0].purchases.cost is not None
         return [
             *([score_grids.members_grid(members)] if members else []),
             score_grids.hindsight_grid(self.hindsight, self.contest.mean, shown),
-            score_grids.strategies_grid(self.strategies),
+            score_grids.strategies_grid(self._by_baseline),
+            *([spending_grid(hirers)] if is_hiring else []),
         ]

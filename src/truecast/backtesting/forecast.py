@@ -9,7 +9,7 @@ import pandas as pd
 from truecast.backtesting.advice import advise
 from truecast.backtesting.blends import Blends, play_blends
 from truecast.backtesting.calendar import Calendar
-from truecast.backtesting.contest import score_consensus
+from truecast.backtesting.contest import fading_warnings, score_consensus
 from truecast.backtesting.open_events import as_rows, open_grid
 from truecast.backtesting.score_grids import WHAT_THEY_ARE, dropped_grid
 from truecast.core.errors import InputError
@@ -180,7 +180,9 @@ def forecast(
 
         figures.check_image(Path(plot), out, *inputs)
     record = read_record(table, options, progress, forecasting=True)
-    result = Forecast(record, play_blends(Calendar(record), chosen, progress))
+    blends = play_blends(Calendar(record), chosen, progress)
+    result = Forecast(record, blends)
+    result.warnings += fading_warnings(record, chosen, blends.wsu)
     if out is not None:
         result.write(out, excel=excel)
     if plot is not None:

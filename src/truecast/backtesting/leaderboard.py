@@ -13,19 +13,22 @@ from truecast.backtesting.intervals import (
     widened,
 )
 from truecast.core.arrays import Floats
+from truecast.mechanisms.prizes import Prize, Tally
 from truecast.tables.record import Record, copies_among
+from truecast.tables.scoresheet import Scoresheet
 
 RANK_BY = ("relative", "total")
 
 #: With fewer slates, intervals could say nothing, so they treat events as independent and say so.
 _MIN_SLATES = 5
+_IF_ASKED_FOR = ("time_covered", "prize")
 
 
 class Standing(NamedTuple):
     #: None for someone with too few compared events.
     rank: int | None
     forecaster: str
-    #: In the record.
+    #: On the scoresheet.
     number: int
     events: int
     #: Those of their events that someone else answered too, which make their relative score.
@@ -37,11 +40,14 @@ class Standing(NamedTuple):
     interval: tuple[float, float] | None
     weight: float
     total_relative_brier: float
+    #: Over time, the mean part of an event's span for which they had a forecast standing.
+    time_covered: float | None
+    prize: float | None
 
     def to_dict(self) -> dict[str, Any]:
         row = self._asdict() | {"interval": self.interval and list(self.interval)}
         del row["number"], row["compared"]
-        return row
+        return {key: row[key] for key in row if row[key] is not None or key not in _IF_ASKED_FOR}
 
 
 class Upset(NamedTuple):
@@ -62,10 +68,16 @@ class Leaderboard(NamedTuple):
     assumes_independence: bool
     #: Those that seem to be the outcome under another name, and so distort every rank.
     copies: list[str]
+    sheet: Scoresheet
+    prize: Prize | None
+
+    @property
+    def is_over_time(self) -> bool:
+        return self.sheet.covered is not None
 
 
 class _HeadToHead(NamedTuple):
-    #: One's loss less the other's, on each event.
+    #: One's relative score less the other's, on each event.
     gaps: Floats
     is_ahead: bool
     is_behind: bool
@@ -74,33 +86,36 @@ class _HeadToHead(NamedTuple):
 class _Comparisons:
     """The forecasts that have others to be compared with."""
 
-    def __init__(self, record: Record) -> None:
-        self._record = record
-        self.independent = bool(record.slates[-1] + 1 < min(_MIN_SLATES, len(record.events)))
-        self._slates = np.arange(len(record.events)) if self.independent else record.slates
-        self._theirs = [own[record.sizes[record.event_of[own]] > 1] for own in record.by_author]
-        relative = paired(record.losses, record.event_means(record.losses)[record.event_of])
-        self.counts = np.array([len(own) for own in self._theirs])
-        self.totals = np.array([relative[own].sum() for own in self._theirs])
-        self.means = self.totals / np.maximum(self.counts, 1)
+    def __init__(self, sheet: Scoresheet) -> None:
+        self._sheet, n_events = sheet, len(sheet.slates)
+        self.independent = bool(sheet.slates[-1] + 1 < min(_MIN_SLATES, n_events))
+        self._slates = np.arange(n_events) if self.independent else sheet.slates
+        self._relative, sizes = paired(sheet.relative, np.zeros(())), sheet.sizes
+        self._theirs = [own[sizes[own] > 1] for own in sheet.by_author]
+        self.tally = Tally()
+        self.tally.join(len(sheet.forecasters))
+        self.tally.add(sheet.authors, self._relative, sizes)
+        self.counts = self.tally.compared
         self.intervals = [
-            mean_interval(relative[own], self._slates[record.event_of[own]]) if len(own) else None
+            mean_interval(self._relative[own], self._slates[sheet.event_of[own]])
+            if len(own)
+            else None
             for own in self._theirs
         ]
 
     def head_to_head(self, one: int, other: int) -> _HeadToHead:
         """On the events that both answered."""
-        record, mine, theirs = self._record, self._theirs[one], self._theirs[other]
+        sheet, mine, theirs = self._sheet, self._theirs[one], self._theirs[other]
         shared, in_mine, in_theirs = np.intersect1d(
-            record.event_of[mine], record.event_of[theirs], assume_unique=True, return_indices=True
+            sheet.event_of[mine], sheet.event_of[theirs], assume_unique=True, return_indices=True
         )
         mine, theirs, slates = mine[in_mine], theirs[in_theirs], self._slates[shared]
-        gaps = paired(record.losses[mine], record.losses[theirs])
+        gaps = paired(self._relative[mine], self._relative[theirs])
         interval = mean_interval(gaps, slates) if len(shared) else None
         if interval is None:
             return _HeadToHead(gaps, is_ahead=False, is_behind=False)
-        said = record.reports.take(mine), record.reports.take(theirs)
-        reach = reach_of_luck(*said, record.happened[shared], slates)
+        said = sheet.reports.take(mine), sheet.reports.take(theirs)
+        reach = reach_of_luck(*said, sheet.happened[shared], slates)
         # It takes less to cast doubt on someone than to put them clearly ahead.
         return _HeadToHead(gaps, widened(interval, gaps.mean(), reach)[1] < 0, interval[0] > 0)
 
@@ -112,40 +127,57 @@ class _Comparisons:
 
 
 def rank_forecasters(
-    record: Record, weights: Floats, min_events: int | None, rank_by: str
+    record: Record, weights: Floats, min_events: int | None, rank_by: str, prize: Prize | None
 ) -> Leaderboard:
-    compared = _Comparisons(record)
+    sheet = record.scoresheet()
+    compared = _Comparisons(sheet)
+    totals, means, counts = compared.tally.totals, compared.tally.means, compared.counts
     if min_events is None:
-        min_events = min(ENOUGH_EVENTS, max(1, math.ceil(compared.counts.max() / 2)))
+        min_events = min(ENOUGH_EVENTS, max(1, math.ceil(counts.max() / 2)))
     # Rounded, so that the order in which losses were added cannot break a tie.
-    scores = compared.totals.round(9) if rank_by == "total" else compared.means.round(12)
-    ranked = compared.counts >= min_events
+    scores, ranked = (
+        totals.round(9) if rank_by == "total" else means.round(12),
+        counts >= min_events,
+    )
     order = sorted(
-        range(len(scores)),
-        key=lambda f: (not ranked[f], not compared.counts[f], scores[f], record.forecasters[f]),
+        np.flatnonzero(compared.tally.events).tolist(),
+        key=lambda f: (not ranked[f], not counts[f], scores[f], sheet.forecasters[f]),
     )
     ranked_scores = np.sort(scores[ranked])
-    standings = [
-        Standing(
+    cents = prize.divided(compared.tally, sheet.forecasters) if prize else None
+
+    def standing(f: int) -> Standing:
+        own = sheet.by_author[f]
+        return Standing(
             rank=int(np.searchsorted(ranked_scores, scores[f])) + 1 if ranked[f] else None,
-            forecaster=record.forecasters[f],
+            forecaster=sheet.forecasters[f],
             number=f,
-            events=len(record.by_author[f]),
-            compared=int(compared.counts[f]),
-            coverage=len(record.by_author[f]) / len(record.events),
-            brier=float(record.losses[record.by_author[f]].mean()),
-            relative_brier=float(compared.means[f]),
-            total_relative_brier=float(compared.totals[f]),
+            events=len(own),
+            compared=int(counts[f]),
+            coverage=len(own) / len(sheet.slates),
+            brier=float(sheet.losses[own].mean()),
+            relative_brier=float(means[f]),
+            total_relative_brier=float(totals[f]),
             interval=compared.intervals[f],
-            weight=float(weights[f]),
+            weight=float(weights[f]) if f < len(weights) else 0.0,
+            time_covered=None if sheet.covered is None else float(sheet.covered[own].mean()),
+            prize=cents[f] / 100 if cents else None,
         )
-        for f in order
-    ]
+
+    standings = list(map(standing, order))
     contenders, upset = _contenders(compared, standings[: ranked.sum()], min_events)
     if copies := copies_among(record.doubts):
         contenders = [standing.forecaster for standing in standings if standing.rank]
     return Leaderboard(
-        standings, rank_by, min_events, contenders, upset, compared.independent, copies
+        standings,
+        rank_by,
+        min_events,
+        contenders,
+        upset,
+        compared.independent,
+        copies,
+        sheet,
+        prize,
     )
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from truecast.backtesting import open_events, page_charts, score_grids
 from truecast.backtesting.findings import Findings
+from truecast.backtesting.frontier import frontier_grid, on_frontier
 from truecast.backtesting.leaderboard import Standing
 from truecast.backtesting.leaders import on_leaders
 from truecast.backtesting.verdict import on_first_learner
@@ -25,12 +26,16 @@ class Profile(NamedTuple):
 
 def backtest_page(findings: Findings) -> str:
     record, contest, leaderboard = findings.record, findings.contest, findings.leaderboard
-    weights = page_charts.WeightCharts(findings)
+    weights, sheet, frontier = (
+        page_charts.WeightCharts(findings),
+        leaderboard.sheet,
+        contest.frontier,
+    )
 
     def profile(standing: Standing) -> Profile:
-        own = record.by_author[standing.number]
-        outcomes = record.outcomes[record.event_of[own]]
-        calibration = page_charts.calibration(record.reports.take(own), outcomes)
+        own = sheet.by_author[standing.number]
+        outcomes = sheet.outcomes[sheet.event_of[own]]
+        calibration = page_charts.calibration(sheet.reports.take(own), outcomes)
         anchor = f"forecaster-{standing.number}"
         return Profile(anchor, standing, weights.of_one(standing.number), calibration)
 
@@ -50,11 +55,14 @@ def backtest_page(findings: Findings) -> str:
         leaderboard=score_grids.leaderboard_grid(leaderboard),
         n_ranked=sum(standing.rank is not None for standing in leaderboard.standings),
         profiles=list(map(profile, leaderboard.standings[:MOST_PROFILES])),
+        hiring=frontier and frontier_grid(frontier),
+        on_hiring=frontier and on_frontier(frontier),
+        hiring_chart=frontier and page_charts.error_against_spending(frontier),
         blends=score_grids.blends_grid(contest, record),
         error_saved=page_charts.error_saved(findings),
         calibration=page_charts.calibration(contest.consensus.played.forecasts, record.outcomes),
         weights=weights.of_everyone(),
-        dropped=score_grids.dropped_grid(record.dropped),
+        dropped=findings.dropped_grid,
         specialist_grids=findings.specialist_grids(isolated),
         verdict=on_first_learner(contest).text,
     )

@@ -1,11 +1,16 @@
 """The page's charts. Where one would show nothing, a sentence says why instead."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from truecast.backtesting import series
 from truecast.backtesting.findings import Findings
+from truecast.backtesting.frontier import spent, spent_title
+from truecast.backtesting.hirers import Frontier
 from truecast.backtesting.intervals import ENOUGH_EVENTS, ROUNDING
 from truecast.backtesting.open_events import PLAIN_NAMES
+from truecast.backtesting.scored import Scored
 from truecast.core.arrays import Floats, Ints, spread_evenly
 from truecast.questions.reports import Reports
 from truecast.reporting import charts
@@ -67,6 +72,26 @@ def calibration(forecasts: Reports, outcomes: Ints) -> Chart | str:
     )
 
 
+def error_against_spending(frontier: Frontier) -> Chart | str:
+    def places(strategies: Sequence[Scored]) -> tuple[Floats, Floats]:
+        return np.array(list(map(spent, strategies))), np.array([x.brier for x in strategies])
+
+    _, panels, at_random = zip(*frontier.points, strict=True)
+    panel, by_lot, everything = map(places, (panels, at_random, [frontier.everything]))
+    across, up = np.hstack([panel, by_lot, everything])
+    if np.ptp(up) < ROUNDING or not across.any():
+        return "Every plan has the same error, or costs nothing, so there is no chart."
+    marks = [
+        Mark(*panel, COLOURS[0], "dots"),
+        Mark(*panel, COLOURS[0], label="a panel"),
+        Mark(*by_lot, GREY, "dots"),
+        Mark(*by_lot, GREY, label="as many seats at random"),
+        Mark(*everything, COLOURS[1], "dots", "buying everything"),
+        Mark(np.append(0, everything[0]), everything[1].repeat(2), COLOURS[1], "guide"),
+    ]
+    return charts.of_figures(marks, "Error (Brier score)", spent_title(frontier))
+
+
 class WeightCharts:
     def __init__(self, findings: Findings) -> None:
         self._names = findings.record.forecasters
@@ -104,6 +129,8 @@ class WeightCharts:
         return Mark(*outline, GREY, "band", f"the range of {count(n_others, 'other')}")
 
     def of_one(self, number: int) -> Chart | str:
+        if number >= len(self._names):
+            return "They took back every forecast before its lock, so they hold no credit."
         if self._reason:
             return self._reason
         joined = np.flatnonzero(~np.isnan(self._weights[:, number]))

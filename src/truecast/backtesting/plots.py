@@ -8,8 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from truecast.backtesting import series
-from truecast.backtesting.contest import MEAN, RANDOM_HIRE, Scored
+from truecast.backtesting.frontier import spent, spent_title
+from truecast.backtesting.hirers import Frontier
 from truecast.backtesting.open_events import PLAIN_NAMES, OpenForecast
+from truecast.backtesting.scored import MEAN, Scored
 from truecast.core.arrays import spread_evenly
 from truecast.questions.ordered import Ordered
 from truecast.reporting.colours import COLOURS, GREY
@@ -21,18 +23,43 @@ _POINTS, _PANELS_ACROSS = 1000, 3
 
 
 def cumulative_gain(strategies: Sequence[Scored], record: Record) -> Figure:
-    titles = {MEAN: "Blends, over the plain mean", RANDOM_HIRE: "Hiring, over random hiring"}
-    shown = [name for name in titles if any(scored.baseline == name for scored in strategies)]
+    groups = {
+        "Blends, over the plain mean": [x for x in strategies if x.baseline == MEAN],
+        "Hiring, over random hiring": [x for x in strategies if x.baseline not in (None, MEAN)],
+    }
+    shown = [title for title in groups if groups[title]]
     with canvas(len(shown)) as (figure, panels):
-        for axes, baseline in zip(np.atleast_1d(panels), shown, strict=True):
+        for axes, title in zip(np.atleast_1d(panels), shown, strict=True):
             axes.axhline(0, color=GREY, linewidth=1)
             axes.set_prop_cycle(NEVER_TWICE)
-            for scored in (scored for scored in strategies if scored.baseline == baseline):
+            for scored in groups[title]:
                 at, saved = series.loss_saved(scored, record, _POINTS)
                 axes.plot(at, saved, label=scored.label)
-            axes.set(title=titles[baseline], ylabel="Brier loss saved")
+            axes.set(title=title, ylabel="Brier loss saved")
             label_time(axes, at, "events locked")
             legend(axes, beside=False)
+    return figure
+
+
+def error_against_spending(frontier: Frontier) -> Figure:
+    seats, panels, at_random = zip(*frontier.points, strict=True)
+    across, errors = list(map(spent, panels)), [panel.brier for panel in panels]
+    everything = frontier.everything
+    with canvas(height=4.4) as (figure, axes):
+        axes.plot(across, errors, "o-", color=COLOURS[0], label="a panel, with 8 runs in 10")
+        low, high = np.array([panel.purchases.spread for panel in panels]).T
+        axes.vlines(across, low, high, color=COLOURS[0], alpha=0.4)
+        for number, *place in zip(seats, across, errors, strict=True):
+            axes.annotate(str(number), tuple(place), (5, 4), textcoords="offset points")
+        by_lot = list(map(spent, at_random)), [each.brier for each in at_random]
+        axes.plot(*by_lot, "o--", color=GREY, markersize=4, label="as many seats at random")
+        axes.axhline(everything.brier, color=COLOURS[1], linewidth=0.8, linestyle=":")
+        axes.plot(
+            spent(everything), everything.brier, "s", color=COLOURS[1], label="buying everything"
+        )
+        axes.set(title="How many to hire: each dot is marked with its seats", xlim=(0, None))
+        axes.set(xlabel=spent_title(frontier), ylabel="error (Brier score)")
+        legend(axes, beside=False)
     return figure
 
 

@@ -1,52 +1,87 @@
 """Plays a record through a strategy, never showing it an outcome before its time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from truecast.backtesting.calendar import Calendar, Resolving
-from truecast.core.arrays import Floats, Ints, spread_evenly
-from truecast.mechanisms.mechanism import Draw, drawn_by, no_draw
-from truecast.mechanisms.registry import make_strategy
-from truecast.mechanisms.strategy import Strategy
-from truecast.mechanisms.tuning import Tuner
+from truecast.core.arrays import Floats, spread_evenly
+from truecast.mechanisms.draws import NO_DRAW, Draw
+from truecast.mechanisms.mechanism import FADED, Attendance
+from truecast.mechanisms.strategy import Heard, Strategy
 from truecast.questions.reports import Reports
 from truecast.tables.record import Record
 
-HIRING_REPLICATES = 256
 _WEIGHT_SAMPLES = 300
-#: Recorded divisions held at once. Past it, the replicates are played in batches.
-_OPEN_CELLS = 50_000_000
 
 
 class AtLock(NamedTuple):
     event: int
-    chances: Floats
+    heard: Heard
 
 
-def _play(calendar: Calendar, strategy: Strategy, draw: Draw) -> Iterator[AtLock | Resolving]:
-    """Takes the strategy through every lock and resolution, saying what has just happened."""
-    record = calendar.record
+class Sample(NamedTuple):
+    """The weights [forecaster, replicate], at one of a few hundred evenly spaced resolutions."""
+
+    settled: int
+    weights: Floats
+    #: Those with forecasts still to come, whose weight is below `FADED` in most replicates.
+    faded: list[int]
+
+
+def play(
+    calendar: Calendar, strategy: Strategy, draw: Draw, losses: Floats
+) -> Iterator[AtLock | Sample]:
+    """Takes the strategy through every lock and resolution. It is scored on `losses`."""
+    record, outcomes = calendar.record, calendar.record.outcomes.tolist()
+    marks = set((spread_evenly(len(outcomes), _WEIGHT_SAMPLES) + 1).tolist())
     for step in calendar.steps():
         if isinstance(step, Resolving):
-            strategy.settle(step.event, record.losses[record.spans[step.event]])
-            yield step
+            side = record.questions[step.event].side(outcomes[step.event])
+            strategy.settle(step.event, losses[record.spans[step.event]], side)
+            if step.settled in marks:
+                yield _sample(calendar, step, strategy.weights())
             continue
         if step.newcomers:
             strategy.join(step.newcomers)
-        slate = {event: record.authors[record.spans[event]] for event in step.events}
+        slate = {
+            event: Attendance(record.authors[record.spans[event]], record.questions[event].n_sides)
+            for event in step.events
+        }
         yield from map(AtLock._make, strategy.lock(slate, draw).items())
 
 
+def _sample(calendar: Calendar, step: Resolving, weights: Floats) -> Sample:
+    is_active = calendar.last_locks[: len(weights)] >= calendar.record.resolutions[step.event]
+    is_faded = 2 * np.count_nonzero(weights < FADED, axis=1) > weights.shape[1]
+    return Sample(step.settled, weights, np.flatnonzero(is_active & is_faded).tolist())
+
+
+class Purchases(NamedTuple):
+    #: The mean number of forecasts for an event.
+    bought: float
+    #: The mean of the fees for each event, if there are prices.
+    fees: Floats | None
+    #: The 10th and 90th percentiles of one run's score.
+    spread: tuple[float, float] | None = None
+
+    @property
+    def cost(self) -> float | None:
+        return None if self.fees is None else float(self.fees.mean())
+
+
 class Played(NamedTuple):
-    #: For each event. A hirer's is the expected loss of the hire, averaged over replicates.
+    #: For each event. A hirer's is a mean over replicates.
     losses: Floats
     #: A blend's forecast for each event.
     forecasts: Reports | None = None
     #: A blend's weights [sample, forecaster], and how many events had settled at each sample.
     weights: Floats | None = None
     settled: list[int] | None = None
+    purchases: Purchases | None = None
+    #: As in any `Sample`.
+    faded: Sequence[int] = ()
 
 
 def scored_blend(record: Record, forecasts: Reports) -> Played:
@@ -56,41 +91,19 @@ def scored_blend(record: Record, forecasts: Reports) -> Played:
 def play_blend(calendar: Calendar, strategy: Strategy, tick: Callable[[float], None]) -> Played:
     record, horizon = calendar.record, len(calendar.record.events)
     forecasts = record.means.map(lambda question, means: np.empty_like(means))
-    marks = (spread_evenly(horizon, _WEIGHT_SAMPLES) + 1).tolist()
-    sample_of = {mark: sample for sample, mark in enumerate(marks)}
-    weights = np.full((len(marks), len(record.forecasters)), np.nan)
-    for step in _play(calendar, strategy, no_draw):
+    weights = np.full((min(horizon, _WEIGHT_SAMPLES), len(record.forecasters)), np.nan)
+    marks, faded = list[int](), set[int]()
+    for step in play(calendar, strategy, NO_DRAW, record.losses):
         if isinstance(step, AtLock):
             reports = record.reports.within(record.spans[step.event])
-            forecasts[step.event] = record.questions[step.event].blend(step.chances, reports)
-        elif step.settled in sample_of:
-            now = strategy.weights()[:, 0]
-            weights[sample_of[step.settled], : len(now)] = now
+            forecasts[step.event] = record.questions[step.event].blend(step.heard.chances, reports)
+        else:
+            weights[len(marks), : len(step.weights)] = step.weights[:, 0]
+            marks.append(step.settled)
+            faded.update(step.faded)
             tick(step.settled / horizon)
-    return scored_blend(record, forecasts)._replace(weights=weights, settled=marks)
-
-
-def play_hiring(
-    calendar: Calendar, tuner: Tuner, seed: int, tick: Callable[[float], None]
-) -> Played:
-    record, horizon = calendar.record, len(calendar.record.events)
-    batch, most_open = HIRING_REPLICATES, calendar.most_open_forecasts()
-    while batch > 1 and batch * most_open > _OPEN_CELLS:
-        batch //= 2
-    generator, totals = np.random.default_rng(seed), np.zeros(horizon)
-
-    def draw(chances: Floats) -> Ints:
-        return drawn_by(generator.random(batch), chances)
-
-    for finished in range(0, HIRING_REPLICATES, batch):
-        for step in _play(calendar, make_strategy(tuner, batch), draw):
-            if isinstance(step, AtLock):
-                totals[step.event] += batch * (
-                    record.losses[record.spans[step.event]] @ step.chances
-                )
-            elif step.settled % 64 == 0:
-                tick((finished + batch * step.settled / horizon) / HIRING_REPLICATES)
-    return Played(totals / HIRING_REPLICATES)
+    played = scored_blend(record, forecasts)
+    return played._replace(weights=weights, settled=marks, faded=sorted(faded))
 
 
 def usual_attendance(record: Record) -> int:

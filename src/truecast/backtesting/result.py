@@ -8,14 +8,18 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from truecast.backtesting import score_grids, series
-from truecast.backtesting.contest import MEAN, Scored
 from truecast.backtesting.event_table import event_table
 from truecast.backtesting.findings import Findings
+from truecast.backtesting.frontier import frontier_grid, frontier_keys, on_frontier
+from truecast.backtesting.hirers import Frontier
 from truecast.backtesting.leaders import on_leaders
+from truecast.backtesting.scored import MEAN, Scored
 from truecast.backtesting.verdict import on_first_learner, reach_verdict
+from truecast.core.errors import InputError
+from truecast.core.option_names import named
 from truecast.files.outputs import write_csv
 from truecast.reporting import terminal
-from truecast.reporting.formats import count
+from truecast.reporting.formats import Grid, count
 from truecast.reporting.pages import render
 
 if TYPE_CHECKING:
@@ -48,6 +52,11 @@ class Backtest:
         return pd.DataFrame(self.to_dict()["leaderboard"]).astype({"rank": "Int64"})
 
     @property
+    def frontier(self) -> pd.DataFrame:
+        """A row for each number of seats. It is empty unless `frontier=True` was given."""
+        return pd.DataFrame(self.to_dict().get("frontier"))
+
+    @property
     def forecasts(self) -> pd.DataFrame:
         """For each scored event, its outcome and what every blend forecast at its lock.
 
@@ -61,6 +70,7 @@ class Backtest:
         """Return what `truecast backtest --json` prints."""
         findings, advice = self._findings, self.advice
         members = [_against_mean(member) for member in self._contest.members]
+        frontier, prize = self._contest.frontier, findings.leaderboard.prize
         return {
             "events": len(self._record.events),
             "forecasters": len(self._record.forecasters),
@@ -77,6 +87,8 @@ class Backtest:
             "hindsight": deepcopy(findings.hindsight._asdict()),
             "leaderboard": [standing.to_dict() for standing in findings.leaderboard.standings],
             "contenders": list(findings.leaderboard.contenders),
+            **({"prize": prize.to_dict()} if prize else {}),
+            **(frontier_keys(frontier) if frontier else {}),
             "verdict": {"code": self.verdict.code, "text": self.verdict.text},
             "warnings": list(self.warnings),
         }
@@ -100,6 +112,16 @@ class Backtest:
         blends = [scored for scored in self._contest.learners if scored.baseline == MEAN]
         shown = [self._contest.consensus, *blends[:1], self._contest.mean]
         return calibration(shown, self._record)
+
+    def plot_frontier(self) -> "Figure":
+        """Return a figure of each panel's error against the forecasts bought, or the fees."""
+        from truecast.backtesting.plots import error_against_spending
+
+        if not self._contest.frontier:
+            raise InputError(
+                f"there is no frontier to plot. Backtest with {named('frontier', True)}"
+            )
+        return error_against_spending(self._contest.frontier)
 
     def write_report(self, path: str | PathLike[str]) -> None:
         """Write one HTML page that needs no other file and no network.
@@ -147,13 +169,17 @@ class Backtest:
         say()
         terminal.show(score_grids.leaderboard_grid(findings.leaderboard, _TERMINAL_ROWS))
         if self.dropped:
-            terminal.show(score_grids.dropped_grid(self.dropped))
+            terminal.show(findings.dropped_grid)
         for grid in findings.specialist_grids():
             terminal.show(grid)
         say(f"On the first of these rules: {on_first_learner(self._contest).text}", "dim")
+        if frontier := self._contest.frontier:
+            say()
+            terminal.show(frontier_grid(frontier))
+            say(on_frontier(frontier), "bold")
 
     def _repr_html_(self) -> str:
-        findings = self._findings
+        findings, frontier = self._findings, self._contest.frontier
         return render(
             "truecast.backtesting",
             "notebook.html",
@@ -163,12 +189,18 @@ class Backtest:
             grids=[
                 score_grids.blends_grid(self._contest, self._record),
                 score_grids.leaderboard_grid(findings.leaderboard),
+                *([_with_its_sentence(frontier)] if frontier else []),
                 *findings.specialist_grids(),
             ],
         )
 
     def __repr__(self) -> str:
         return f"<Backtest of {self._findings.summary} {self.advice.headline}.>"
+
+
+def _with_its_sentence(frontier: Frontier) -> Grid:
+    grid = frontier_grid(frontier)
+    return grid._replace(note=f"{grid.note} {on_frontier(frontier)}")
 
 
 def _against_mean(scored: Scored) -> dict[str, Any]:

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from truecast.backtesting.contest import MEAN, RANDOM_HIRE, Contest, Scored
+from truecast.backtesting.contest import Contest
 from truecast.backtesting.hindsight import Hindsight
 from truecast.backtesting.intervals import ENOUGH_EVENTS, paired
 from truecast.backtesting.leaderboard import Leaderboard
 from truecast.backtesting.open_events import PLAIN_NAMES
-from truecast.backtesting.replay import HIRING_REPLICATES
+from truecast.backtesting.scored import MEAN, Scored
 from truecast.core.option_names import named
 from truecast.questions.ordered import Ordered
 from truecast.reporting import formats
@@ -80,10 +80,7 @@ def _scores(scored: Scored, is_baseline: bool) -> list[str]:
 
 
 def strategies_grid(strategies: Sequence[Scored]) -> Grid:
-    blends, hirers = (
-        [scored for scored in strategies if name in (scored.name, scored.baseline)]
-        for name in (MEAN, RANDOM_HIRE)
-    )
+    """Each baseline must come just before those that are compared with it."""
     return Grid(
         "Other rules",
         ["rule", "truthful", "Brier", "difference", "95% interval"],
@@ -93,12 +90,12 @@ def strategies_grid(strategies: Sequence[Scored]) -> Grid:
                 formats.yes_no(scored.truthful),
                 *_scores(scored, scored.baseline is None),
             ]
-            for scored in (*blends, *hirers)
+            for scored in strategies
         ],
         note="Lower is better. Each is compared with the baseline above it. Under a truthful rule, "
         "honest forecasts earn the most weight. η is how fast a rule learns, and γ how often it "
-        "hires at random. A hiring rule pays for one forecast per event; its score is a mean over "
-        f"{HIRING_REPLICATES} runs of the draws.",
+        "hires at random. A hiring rule pays for one forecast per event, and a panel for one per "
+        "seat at most.",
         ranges=(4,),
     )
 
@@ -131,17 +128,30 @@ def leaderboard_grid(leaderboard: Leaderboard, most: int | None = None) -> Grid:
         "those who took easier events. Weight is their part of all credit, which good forecasts "
         "win and poor ones lose."
     ]
+    if leaderboard.is_over_time:
+        notes.append(
+            "Each forecast counts for as long as it stood, and time is how much of an event's span "
+            "that was. Weight goes by the forecasts at the lock."
+        )
     if any(standing.compared < standing.events for standing in standings):
         notes.append("An event that only one person answered does not count towards a rank.")
     if any(standing.rank is None for standing in standings):
         notes.append(f"A rank takes {formats.count(leaderboard.min_events, 'shared event')}.")
     if leaderboard.assumes_independence:
         notes.append("Most events closed together, so the ranges may be too narrow.")
+    if leaderboard.prize:
+        notes.append(leaderboard.prize.text)
     if most and len(standings) > most:
         notes.append(f"{named('leaderboard_out', 'FILE')} saves all {len(standings):,}.")
+    header = ["#", "forecaster", "relative", "95% range", "total", "Brier", "events"]
     return Grid(
         "Leaderboard",
-        ["#", "forecaster", "relative", "95% range", "total", "Brier", "events", "weight"],
+        [
+            *header,
+            *(["time"] if leaderboard.is_over_time else []),
+            "weight",
+            *(["prize"] if leaderboard.prize else []),
+        ],
         [
             [
                 str(standing.rank or "–"),
@@ -151,7 +161,13 @@ def leaderboard_grid(leaderboard: Leaderboard, most: int | None = None) -> Grid:
                 formats.signed(standing.total_relative_brier, 2) if standing.compared else "–",
                 f"{standing.brier:.4f}",
                 f"{standing.events:,}",
+                *(
+                    []
+                    if standing.time_covered is None
+                    else [formats.percent(standing.time_covered)]
+                ),
                 formats.percent(standing.weight),
+                *([] if standing.prize is None else [f"{standing.prize:,.2f}"]),
             ]
             for standing in standings[:most]
         ],
@@ -161,6 +177,9 @@ def leaderboard_grid(leaderboard: Leaderboard, most: int | None = None) -> Grid:
     )
 
 
-def dropped_grid(dropped: Mapping[str, int]) -> Grid:
+def dropped_grid(dropped: Mapping[str, int], *, over_time: bool = False) -> Grid:
     rows = [[DROP_REASONS[reason], f"{number:,}"] for reason, number in dropped.items()]
-    return Grid("What was not scored", ["reason", "forecasts"], rows)
+    note = ""
+    if over_time and dropped.keys() & {"superseded", "withdrawn"}:
+        note = "The leaderboard does count a replaced or withdrawn forecast, while it stood."
+    return Grid("What was not scored", ["reason", "forecasts"], rows, note=note)

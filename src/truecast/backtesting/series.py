@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from truecast.backtesting.contest import Scored
 from truecast.backtesting.findings import Findings
+from truecast.backtesting.scored import Scored
 from truecast.core.arrays import Floats, Ints, spread_evenly
 from truecast.questions.reports import Reports
 from truecast.reporting.charts import round_top

@@ -3,10 +3,11 @@
 from typing import Literal, NamedTuple, TypeAlias
 
 from truecast.backtesting.advice import WORTH_HAVING
-from truecast.backtesting.contest import MEAN, Contest
+from truecast.backtesting.contest import Contest
 from truecast.backtesting.intervals import ENOUGH_EVENTS
 from truecast.backtesting.leaderboard import Leaderboard
 from truecast.backtesting.leaders import on_leaders
+from truecast.backtesting.scored import MEAN, InMoney, Scored
 from truecast.reporting import formats
 
 _Code: TypeAlias = Literal["better", "worse", "no_difference", "nothing_to_learn"]
@@ -24,6 +25,28 @@ def reach_verdict(contest: Contest, leaderboard: Leaderboard) -> Verdict:
     return verdict._replace(text=" ".join([verdict.text, on_leaders(leaderboard), *absent]))
 
 
+class _Comparison(NamedTuple):
+    scores: str
+    interval: tuple[float, float] | None
+    gain_percent: float | None
+
+
+def _in_error(scored: Scored) -> _Comparison:
+    assert scored.difference is not None
+    own, other = formats.told_apart(scored.brier, scored.brier - scored.difference)
+    return _Comparison(
+        f"a Brier score of {own} against {other}", scored.interval, scored.gain_percent
+    )
+
+
+def _in_money(money: InMoney) -> _Comparison:
+    own, difference, interval = money
+    assert difference is not None
+    other = own - difference
+    scores = f"errors and fees of {formats.money(own)} an event against {formats.money(other)}"
+    return _Comparison(scores, interval, -100 * difference / other if other > 0 else None)
+
+
 def on_first_learner(contest: Contest) -> Verdict:
     first = contest.learners[0]
     name, baseline = first.label, "the plain mean" if first.baseline == MEAN else "random hiring"
@@ -35,10 +58,8 @@ def on_first_learner(contest: Contest) -> Verdict:
             f"from and did just what {baseline} does. Judging it takes events that lock after "
             "earlier ones have resolved.",
         )
-    assert first.difference is not None
-    own, other = formats.told_apart(first.brier, first.brier - first.difference)
-    scores = f"a Brier score of {own} against {other}"
-    low, high = first.interval or (0.0, 0.0)
+    scores, interval, gain = _in_money(first.money) if first.money else _in_error(first)
+    low, high = interval or (0.0, 0.0)
     code: _Code = "better" if high < 0 else "worse" if low > 0 else "no_difference"
     if len(first.played.losses) < ENOUGH_EVENTS:
         text = (
@@ -46,18 +67,19 @@ def on_first_learner(contest: Contest) -> Verdict:
         )
         return Verdict(code, "Too few events to judge", text)
     if formats.signed(low) != formats.signed(high):
-        scores += f" (95% interval for the difference: {formats.interval(first.interval)})"
+        scores += f" (95% interval for the difference: {formats.interval(interval)})"
     if code == "no_difference":
         return Verdict(
             code,
             "No difference shown",
             f"No difference was shown between {name} and {baseline}, with {scores}.",
         )
-    if first.gain_percent is not None and abs(first.gain_percent) < WORTH_HAVING:
+    if gain is not None and abs(gain) < WORTH_HAVING:
+        measure = "cost" if first.money else "error"
         return Verdict(
             code,
             "No difference that matters",
-            f"{name} had {formats.error_saved(first.gain_percent)} error than {baseline}, which is "
+            f"{name} had {formats.error_saved(gain)} {measure} than {baseline}, which is "
             "too small a difference to matter.",
         )
     if code == "worse":

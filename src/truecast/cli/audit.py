@@ -88,33 +88,44 @@ def _chances(report: float | list[float]) -> str:
 
 
 def _show(results: list["Audit"]) -> None:
+    from truecast.auditing.result import with_labels
     from truecast.reporting import formats, terminal
 
+    searches = [
+        search
+        for each in results
+        for search in with_labels(each, formats.learner(each.learner, each.parameters))
+    ]
     rows = [
         [
-            formats.learner(result.learner, result.parameters),
+            label,
             result.kind,
             "lie found" if result.lie_found else "no lie found",
             f"{result.max_distortion:.3g}",
             f"{result.max_gain:.3g}",
             f"{result.situations_searched:,}",
         ]
-        for result in results
+        for label, result in searches
     ]
     header = ["learner", "questions", "result", "largest distortion", "largest gain", "situations"]
     note = '"No lie found" is the result of a search, not a proof.'
     if all(result.kind == "yes/no" for result in results):
         note += " --kind choice and --kind ordered search reports over three options."
+    if any(result.hired_at_all for result in results):
+        note += (
+            " A panel's first row is about expected seats. The chance of being hired at all stops "
+            "at 1, so someone who is paid once, and is nearly sure of a seat, gains by caution."
+        )
     terminal.show(formats.Grid("Audit", header, rows, (0, 1, 2), note))
-    for result in results:
+    for label, result in searches:
         if lie := result.witness:
             kind = "" if result.kind == "yes/no" else f", {result.kind}"
             belief, report = _chances(lie["belief"]), _chances(lie["report"])
             terminal.say(
-                f"{result.learner}{kind}: expert {lie['expert']}, who holds "
+                f"{label}{kind}: expert {lie['expert']}, who holds "
                 f"{lie['probabilities'][lie['expert']]:.3g} and believes {belief}, should report "
                 f"{report}. That raises its expected chance of selection from "
                 f"{lie['honest_payoff']:.7g} to {lie['lying_payoff']:.7g}."
             )
-    if any(result.lie_found for result in results):
+    if any(result.lie_found for _, result in searches):
         terminal.say("--json gives each witness in full, to replay.", "dim")

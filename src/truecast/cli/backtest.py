@@ -5,11 +5,14 @@ from typing import Annotated, Any
 
 import typer
 
-from truecast.cli.command import RULES
+from truecast.cli.command import PAYING, RULES
 from truecast.cli.shared import (
     TABLE_FORMATS,
+    ErrorCost,
     Excel,
     Json,
+    PriceList,
+    PrizeRule,
     ReportPage,
     count,
     option,
@@ -30,6 +33,19 @@ def backtest(
     ] = None,
     excel: Excel = False,
     as_json: Json = False,
+    frontier: Annotated[
+        bool,
+        typer.Option(
+            "--frontier", help="Find how many forecasts are worth buying.", rich_help_panel=PAYING
+        ),
+    ] = False,
+    plot: Annotated[
+        Path | None, option("IMAGE", "Draw the frontier, as .png, .svg or .pdf.", PAYING)
+    ] = None,
+    prices: PriceList = None,
+    error_cost: ErrorCost = None,
+    prize: Annotated[str | None, option("POT", "Divide this much prize money.", PAYING)] = None,
+    prize_rule: PrizeRule = "shared",
     rank_by: Annotated[
         str,
         option("relative|total", "Rank by the relative score's average, or by its sum.", RULES),
@@ -43,7 +59,7 @@ def backtest(
     ] = False,
     learner: Annotated[
         list[str] | None,
-        option("RULE", "NAME or NAME:eta=0.1. Repeats. The verdict is about the first.", RULES),
+        option("RULE", "As wsu or panel:seats=2. Repeats. The verdict is about the first.", RULES),
     ] = None,
     seed: Annotated[int, count("Fixes the draws of the hiring rules.", RULES)] = 0,
     **reading: Any,
@@ -69,7 +85,13 @@ def backtest(
             excel=excel,
             rank_by=rank_by,
             members=members,
+            frontier=frontier,
+            plot=plot,
+            prices=prices,
+            error_cost=error_cost,
+            prize=prize,
+            prize_rule=prize_rule,
             progress=progress,
             **reading,
         )
-    present(result, as_json, report, forecasts_out, leaderboard_out, warnings=result.warnings)
+    present(result, as_json, report, forecasts_out, leaderboard_out, plot, warnings=result.warnings)

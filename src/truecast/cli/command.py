@@ -9,6 +9,7 @@ import typer.core
 
 #: The group of options that `--help` lists last.
 RULES = "Ranking and other rules"
+PAYING = "Whom to pay"
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _slips: ContextVar[tuple[str, ...]] = ContextVar("slips", default=())

@@ -1,45 +1,54 @@
 """`truecast learners`."""
 
+from typing import TYPE_CHECKING, Any
+
 from truecast.cli.shared import Json, print_json
+
+if TYPE_CHECKING:
+    from truecast.learners.rule import Rule
+
+
+def _entry(rule: "Rule") -> dict[str, Any]:
+    from truecast.mechanisms.registry import can_backtest, can_run_live
+
+    return {
+        "name": rule.name,
+        "feedback": rule.feedback,
+        "truthful": rule.truthful,
+        "bound": rule.guarantee,
+        "parameters": [parameter.name for parameter in rule.parameters],
+        "levy": rule.takes_levy,
+        "valid": rule.valid_range,
+        "needs_horizon": rule.needs_horizon,
+        "backtest": can_backtest(rule),
+        "live": can_run_live(rule),
+        "source": rule.source,
+    }
 
 
 def learners(as_json: Json = False) -> None:
     """List the learners and their guarantees."""
-    from truecast.learners.registry import RULES
-    from truecast.mechanisms.registry import can_backtest, can_run_live
+    from truecast.learners.registry import POOL_RULES, RULES
     from truecast.reporting import terminal
     from truecast.reporting.formats import Grid, yes_no
 
-    entries = [
-        {
-            "name": rule.name,
-            "feedback": rule.feedback,
-            "truthful": rule.truthful,
-            "bound": rule.guarantee,
-            "parameters": [parameter.name for parameter in rule.parameters],
-            "valid": rule.valid_range,
-            "needs_horizon": rule.needs_horizon,
-            "backtest": can_backtest(rule),
-            "live": can_run_live(rule),
-            "source": rule.source,
-        }
-        for rule in RULES.values()
-    ]
-    if as_json:
-        return print_json({"learners": entries})
+    entries, pool_only = (list(map(_entry, rules.values())) for rules in (RULES, POOL_RULES))
+    if as_json:  # Apart, since a program may give each of `learners` to the simulator.
+        return print_json({"learners": entries, "pool_only": pool_only})
     rows = [
         [
-            rule.name,
-            "hires" if rule.bandit else "blends",
-            yes_no(rule.truthful),
-            rule.guarantee,
+            entry["name"],
+            "hires" if entry["feedback"] == "bandit" else "blends",
+            yes_no(entry["truthful"]),
+            entry["bound"],
             ", ".join(place for place in ("backtest", "live") if entry[place]),
         ]
-        for rule, entry in zip(RULES.values(), entries, strict=True)
+        for entry in (*entries, *pool_only)
     ]
     header = ["learner", "job", "truthful", "regret bound", "in a pool"]
     note = (
         "K experts, T rounds. Truthful means that honesty maximises the expected chance of being "
-        "selected in the next round. Start with wsu to blend, and chord-exp3 to hire."
+        "selected in the next round, or on a panel, the expected seats. Start with wsu to blend, "
+        "and panel:seats=2 to hire. Any rule that runs live takes a levy, as in wsu:alpha=0.001."
     )
     return terminal.show(Grid("Learners", header, rows, range(len(header)), note))

@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from truecast.cli.command import App
-from truecast.cli.shared import Excel, Json, count, option, print_json, reading_flag
+from truecast.cli.shared import (
+    ErrorCost,
+    Excel,
+    Json,
+    PriceList,
+    PrizeRule,
+    count,
+    option,
+    print_json,
+    reading_flag,
+)
 from truecast.core.text import listed
 from truecast.programme import clock
 
@@ -54,16 +64,21 @@ def _finish(result: Mapping[str, Any], as_json: bool, *shown: "str | Grid") -> N
 def create(
     pool: PoolFile,
     learner: Annotated[
-        str, option("RULE", "wsu to blend, or a rule such as chord-exp3 to hire.")
+        str, option("RULE", "wsu to blend, or a rule such as panel:seats=2 to hire.")
     ] = "wsu",
     horizon: Annotated[int, count("The number of events that a hiring rule is tuned for.")] = 1000,
+    over_time: Annotated[bool, reading_flag("over_time")] = False,
+    prices: PriceList = None,
+    error_cost: ErrorCost = None,
     as_json: Json = False,
 ) -> None:
     """Start a pool."""
     from truecast.programme.programme import Programme
 
     is_new = not pool.exists()
-    with Programme.create(pool, learner, horizon=horizon) as programme:
+    with Programme.create(
+        pool, learner, horizon=horizon, over_time=over_time, prices=prices, error_cost=error_cost
+    ) as programme:
         result = {**programme.standings(), "changed": is_new}
     summary = f"{pool} runs {result['learner']}. Keep it private: it holds sealed reports."
     _finish(result, as_json, summary, f"Publish its head: {result['head']}")
@@ -104,8 +119,8 @@ def open_event(
     bins: Annotated[str | None, reading_flag("bins")] = None,
     as_json: Json = False,
 ) -> None:
-    """Open an event for reports. A hiring pool draws its hire."""
-    from truecast.programme.pool_grids import moment
+    """Open an event for reports. A hiring pool draws its hires."""
+    from truecast.programme.pool_grids import hired, moment
 
     with _load(pool) as programme:
         result = programme.open(
@@ -121,7 +136,7 @@ def open_event(
     if result["options"]:
         summary += f" A report gives the chances of {listed(result['options'], 20)}, in that order."
     if result["hire"]:
-        summary += f" The hire is {result['hire']}."
+        summary += f" {hired(result)}"
     if result["deadline"]:
         summary += f" Reports close at {moment(result['deadline'])}."
     _finish(result, as_json, summary)
@@ -194,7 +209,7 @@ def standings(pool: PoolFile, as_json: Json = False) -> None:
 
     with _load(pool) as programme:
         result = programme.standings()
-    _finish(result, as_json, standings_grid(result["forecasters"]), f"Head: {result['head']}")
+    _finish(result, as_json, standings_grid(result), f"Head: {result['head']}")
 
 
 @app.command()
@@ -227,6 +242,21 @@ def history(pool: PoolFile, name: _Name, as_json: Json = False) -> None:
     _finish(result, as_json, history_grid(result["events"], f"The history of {name}"))
 
 
+@app.command(context_settings=_TAKES_NEGATIVES)
+def prize(
+    pool: PoolFile,
+    pot: Annotated[str, typer.Argument(metavar="POT", help="The prize money, as 5000 or 12.50.")],
+    prize_rule: PrizeRule = "shared",
+    as_json: Json = False,
+) -> None:
+    """Work out how to divide prize money, to the cent."""
+    from truecast.programme.pool_grids import prizes_grid
+
+    with _load(pool) as programme:
+        result = programme.prize(pot, prize_rule=prize_rule)
+    _finish(result, as_json, prizes_grid(result))
+
+
 @app.command()
 def token(
     pool: PoolFile,
@@ -246,8 +276,9 @@ def export(pool: PoolFile, file: _Output, excel: Excel = False, as_json: Json = 
     """Write the locked reports as CSV, for `truecast backtest`."""
     with _load(pool) as programme:
         result = programme.export(file, excel=excel)
-    by_option = f" --option {result['option']}" if result["option"] else ""
-    summary = f"Wrote {file}. Backtest it with --learner {result['learner']}{by_option}."
+    flags = f" --option {result['option']}" if result["option"] else ""
+    flags += " --over-time" if result["over_time"] else ""
+    summary = f"Wrote {file}. Backtest it with --learner {result['learner']}{flags}."
     _finish(result, as_json, summary)
 
 

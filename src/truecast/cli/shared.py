@@ -10,7 +10,9 @@ from typing import Annotated, Any
 
 import typer
 
-from truecast.cli.command import typing_slips
+from truecast.cli.command import PAYING, typing_slips
+from truecast.core.errors import InputError
+from truecast.core.money import read_amount
 from truecast.core.option_names import flag
 from truecast.core.progress import Progress
 from truecast.core.text import printable
@@ -32,6 +34,13 @@ def _whole(text: str) -> int:
     raise typer.BadParameter(f"{text!r} is not a whole number, such as 1000 or 1e6")
 
 
+def _amount(text: str) -> float:
+    try:
+        return float(read_amount(text, "an amount above 0"))
+    except InputError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
 def count(purpose: str, group: str | None = None) -> Any:
     """An option whose whole number may be typed as 1e6."""
     return typer.Option(parser=_whole, metavar="N", help=purpose, rich_help_panel=group)
@@ -51,6 +60,23 @@ Threads = Annotated[int | None, count("Threads to use. By default, one for each 
 Scheduler = Annotated[str | None, option("ADDRESS", "Run on the cluster of this Dask scheduler.")]
 ReportPage = Annotated[Path | None, option("PAGE.html", "Write a self-contained report.")]
 Plot = Annotated[Path | None, option("IMAGE", "Write a plot, as .png, .svg or .pdf.")]
+
+PriceList = Annotated[
+    Path | None,
+    option("FILE", "Fees for one forecast, in the columns forecaster and price.", PAYING),
+]
+ErrorCost = Annotated[
+    float | None,
+    typer.Option(
+        parser=_amount,
+        metavar="AMOUNT",
+        help="The money that an error of 1 costs you. Hiring then weighs fees too.",
+        rich_help_panel=PAYING,
+    ),
+]
+PrizeRule = Annotated[
+    str, option("shared|squared", "shared is truthful but flat; squared rewards gambling.", PAYING)
+]
 
 
 def reading_flag(name: str, group: str | None = None) -> Any:

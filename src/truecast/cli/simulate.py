@@ -61,11 +61,11 @@ def simulate(
     as_json: Json = False,
 ) -> None:
     """Measure learners' regret on a sequence of losses."""
-    from truecast.learners.registry import choose
+    from truecast.learners.registry import choose_learner
     from truecast.reporting import regrets, terminal
     from truecast.simulation import engine, workers
 
-    choices = list(map(choose, learners))
+    choices = list(map(choose_learner, learners))
     selfish_options = _given(behaviour=behaviour, loss=loss, reputation=reputation)
     other_options = _given(losses=losses, means=means, anytime=anytime, scheduler=scheduler)
     if misfits := list(other_options if selfish else selfish_options):

@@ -1,12 +1,12 @@
 """`truecast wager`."""
 
-from decimal import Decimal
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from truecast.cli.shared import Json, option, print_json, reading_flag
+from truecast.core.money import as_money
 
 
 def wager(
@@ -66,18 +66,14 @@ def wager(
         ]
         return print_json({"outcome": happened, "pot": sum(wagers) / 100, "payouts": payouts})
     rows = [
-        [name, in_a_line(report), _money(stake), _money(payout), _profit(payout - stake)]
+        [name, in_a_line(report), as_money(stake), as_money(payout), _profit(payout - stake)]
         for name, report, stake, payout in players
     ]
     header = ["forecaster", "report", "wager", "payout", "profit"]
-    note = f"The payouts add up to the pot, {_money(sum(wagers))}."
+    note = f"The payouts add up to the pot, {as_money(sum(wagers))}."
     words = (0, 1) if reports.ndim > 1 else (0,)
     return terminal.show(Grid(f"Outcome: {happened}", header, rows, words, note))
 
 
-def _money(cents: int) -> str:
-    return f"{Decimal(cents).scaleb(-2):,}"
-
-
 def _profit(cents: int) -> str:
-    return f"+{_money(cents)}" if cents > 0 else _money(cents)
+    return f"+{as_money(cents)}" if cents > 0 else as_money(cents)

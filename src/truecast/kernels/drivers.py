@@ -29,6 +29,8 @@ class Formulas(NamedTuple):
     update: Formula
     lottery: Formula | None
     schedule: Formula | None
+    #: Known when compiling, so that a loop with no levy pays nothing for it.
+    levied: bool = False
 
 
 @formula
@@ -70,10 +72,18 @@ def stepper(rule: Formulas) -> Formula:
     update, schedule, anytime = rule.update, rule.schedule or _absent, rule.schedule is not None
 
     def step(
-        state: State, expert: int, seen: Real, number: int, eta: float, gamma: float, extras: Extras
+        state: State,
+        expert: int,
+        seen: Real,
+        number: int,
+        eta: float,
+        gamma: float,
+        extras: Extras,
+        alpha: float,
     ) -> None:
         now = Round(number, state.shape[1], eta, gamma, extras)
         _play(update, schedule, anytime, state, float(expert), seen, now)
+        mix_with_uniform(state, 1 - alpha)
         tidy(state)
 
     return compiled(step)
@@ -110,7 +120,7 @@ def block_runner(rule: Formulas, unrolled: int) -> Formula:
     number of experts, to have a loop compiled for that number alone, or 0 for any number.
     """
     update, schedule, anytime = rule.update, rule.schedule or _absent, rule.schedule is not None
-    lottery = rule.lottery or _absent
+    lottery, levied = rule.lottery or _absent, rule.levied
     feedback = _lottery_feedback if rule.lottery else _full_feedback
     if rule.bandit:
         feedback = _bandit_feedback
@@ -123,6 +133,7 @@ def block_runner(rule: Formulas, unrolled: int) -> Formula:
         eta: float,
         gamma: float,
         extras: Extras,
+        alpha: float,
     ) -> None:
         n_experts = unrolled if unrolled else block.shape[1]
         state, rows = as_rows(stored, n_experts), as_rows(block, n_experts)
@@ -134,6 +145,8 @@ def block_runner(rule: Formulas, unrolled: int) -> Formula:
             expert, seen = feedback(lottery, state, stream, losses, gamma)
             now = Round(number, n_experts, eta, gamma, extras)
             _play(update, schedule, anytime, state, expert, seen, now)
+            if levied:
+                mix_with_uniform(state, 1 - alpha)
             if due_for_tidying(number, eta):
                 tidy(state)
         stream[WORDS] += paid

@@ -59,7 +59,10 @@ def _sum_groups(sums: Row, weights: Row, size: int) -> Real:
 
 @cache
 def block_runner(update: Formula) -> Formula:
-    """Takes the arguments of `drivers.block_runner`'s loop, with `SCRATCH_ROWS` more rows."""
+    """Takes the arguments of `drivers.block_runner`'s loop, with `SCRATCH_ROWS` more rows.
+
+    It cannot apply a levy, which changes the others' proportions.
+    """
 
     def run_lumped_block(
         stored: Floats,
@@ -69,6 +72,7 @@ def block_runner(update: Formula) -> Formula:
         eta: float,
         gamma: float,
         extras: Extras,
+        alpha: float,
     ) -> None:
         n_experts = block.shape[1]
         size = int(math.sqrt(n_experts / 5))  # Small groups, since members must be gathered.

@@ -28,6 +28,8 @@ RULE = replace(
     runs_as="hiring",
     bond_formulas=BondFormulas(bond, by_weight),
     raw_weight=None,
+    takes_levy=True,
+    bound_survives_levy=True,
 )
 
 

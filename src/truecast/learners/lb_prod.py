@@ -43,6 +43,7 @@ RULE = Rule(
     runs_as="hiring",
     bond_formulas=BondFormulas(bond, claim),
     parameters=(ETA,),
+    takes_levy=True,
     valid_range="0 < eta < 1",
     is_valid=lambda rates, n_experts: rates.eta < 1,
     tuning=tuning,

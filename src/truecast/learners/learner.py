@@ -133,8 +133,8 @@ class Learner:
         return "weight", "depth", *self._rule.memory
 
     def _advance(self, expert: int, seen: float | Floats) -> None:
-        eta, gamma, extras = self._rates
-        self._step(self._state, expert, seen, self._rounds + 1, eta, gamma, extras)
+        eta, gamma, extras, alpha = self._rates
+        self._step(self._state, expert, seen, self._rounds + 1, eta, gamma, extras, alpha)
         self._rounds += 1
 
     def _added_attributes(self) -> dict[str, Any]:

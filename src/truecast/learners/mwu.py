@@ -25,6 +25,7 @@ RULE = replace(
     source="paper, Def. 5",
     update=update,
     runs_as="delayed-blend",
+    takes_levy=False,
     schedule=None,
     memory=("log_weight",),
     prepare=take_logarithms,

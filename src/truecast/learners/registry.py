@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from numpy.typing import ArrayLike
 
 from truecast.core.errors import InputError
+from truecast.learners import panel
 from truecast.learners.chord_exp3 import ChordEXP3
 from truecast.learners.chord_tsallis import ChordTsallis
 from truecast.learners.elf_x import ELFX
@@ -37,6 +38,8 @@ LEARNERS: tuple[type[Learner], ...] = (
 )
 CLASSES = {rule_of(learner).name: learner for learner in LEARNERS}
 RULES = {name: rule_of(learner) for name, learner in CLASSES.items()}
+#: These have no class, and run only in backtests, live pools and audits of a pool.
+POOL_RULES = {rule.name: rule for rule in (panel.RULE,)}
 
 
 class ChosenRule(NamedTuple):
@@ -50,11 +53,26 @@ class ChosenRule(NamedTuple):
         return f"{self.rule.name}:{settings}" if settings else self.rule.name
 
 
+def all_rules() -> dict[str, Rule]:
+    return RULES | POOL_RULES
+
+
+def choose_learner(text: str, **parameters: float | None) -> ChosenRule:
+    """`choose`, for a rule that is to be played round by round."""
+    chosen = choose(text, **parameters)
+    if chosen.rule.name in POOL_RULES:
+        raise InputError(
+            f"{chosen.rule.name} works on forecasters' credit, so it runs only in a backtest, a "
+            "live pool or an audit"
+        )
+    return chosen
+
+
 def choose(text: str, **parameters: float | None) -> ChosenRule:
     """Read `NAME` or `NAME:eta=0.08,gamma=0.4`, adding any parameters given as keywords."""
     name, _, settings = (part.strip() for part in str(text).lower().partition(":"))
-    if name not in RULES:
-        raise InputError(f"there is no learner {name!r}. Choose from: {', '.join(RULES)}")
+    if name not in (rules := all_rules()):
+        raise InputError(f"there is no learner {name!r}. Choose from: {', '.join(rules)}")
     given = {key: value for key, value in parameters.items() if value is not None}
     for setting in filter(None, settings.split(",")):
         key, _, value = (part.strip() for part in setting.partition("="))
@@ -66,8 +84,8 @@ def choose(text: str, **parameters: float | None) -> ChosenRule:
             raise InputError(
                 f"cannot read {setting!r} in {text!r}. Write it like wsu-ux:eta=0.08,gamma=0.4"
             ) from None
-    RULES[name].check_given(given)
-    return ChosenRule(RULES[name], {key: float(value) for key, value in given.items()})
+    rules[name].check_given(given)
+    return ChosenRule(rules[name], rules[name].typed(given))
 
 
 def make_learner(
@@ -95,7 +113,7 @@ def make_learner(
     >>> make_learner("wsu-ux:eta=0.08", 2, gamma=0.4)
     WSUUX(n_experts=2, eta=0.08, gamma=0.4)
     """
-    rule, given = choose(name, **parameters)
+    rule, given = choose_learner(name, **parameters)
     return CLASSES[rule.name](n_experts, horizon=horizon, seed=seed, weights=weights, **given)
 
 

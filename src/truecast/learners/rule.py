@@ -11,6 +11,7 @@ import numpy as np
 from truecast.core.arrays import Floats
 from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
+from truecast.core.text import in_a_sentence
 from truecast.kernels.formula import Extras, Formula
 from truecast.kernels.weights import WEIGHT
 
@@ -29,10 +30,16 @@ class Parameter(NamedTuple):
     default: float | None = None
     #: What it may be on its own. `Rule.is_valid` then tests the parameters together.
     allows: Callable[[float], bool] = lambda value: 0 < value < math.inf
+    #: That range in words, unless the rule's `valid_range` covers it.
+    valid_range: str = ""
+    #: A count, which is shown as one, and even at its default.
+    is_whole: bool = False
 
 
 #: The learning rate and the share of uniform exploration, which the drivers act on too.
 ETA, GAMMA = Parameter("eta"), Parameter("gamma")
+#: The levy: after each update, every weight moves this part of the way to the mean.
+ALPHA = Parameter("alpha", 0.0, lambda value: 0 <= value < 1, "0 ≤ alpha < 1")
 
 
 class Rates(NamedTuple):
@@ -41,6 +48,12 @@ class Rates(NamedTuple):
     eta: float = 0.0
     gamma: float = 0.0
     extras: Extras = ()
+    alpha: float = 0.0
+
+
+def cost_of_levy(rates: Rates, horizon: int) -> float:
+    """What it adds to a bound that is proved from ln π, since it keeps 1 − α of every weight."""
+    return -horizon * math.log1p(-rates.alpha) / rates.eta
 
 
 class BondFormulas(NamedTuple):
@@ -61,8 +74,8 @@ class Rule:
 
     #: `update(state, expert, seen, now)` changes `state` in place. A bandit has `seen` the drawn
     #: expert's loss. Otherwise it is everyone's losses, and `expert` is the winner of the rule's
-    #: lottery, if it has one.
-    update: Formula
+    #: lottery, if it has one. A rule with no update exists only as its mechanism.
+    update: Formula | None
     #: Whether the experts not drawn keep their proportions, and the rule has no memory rows.
     #: The simulator may then lump them into one, which is faster when there are many.
     lumpable: bool = False
@@ -84,7 +97,12 @@ class Rule:
     #: What the "hiring" mechanism needs.
     bond_formulas: BondFormulas | None = None
 
+    #: In a pool, its η whatever the horizon and the number present.
+    pool_eta: float | None = None
+
     parameters: tuple[Parameter, ...] = ()
+    #: Whether it takes `ALPHA` too. Mixing is affine, so it keeps a truthful rule truthful.
+    takes_levy: bool = False
     #: The valid range, in words and as a test of (rates, n_experts).
     valid_range: str = ""
     is_valid: Callable[[Rates, int], bool] = lambda rates, n_experts: True
@@ -94,6 +112,8 @@ class Rule:
     bound: Callable[[Rates, int, int], float | None] = lambda rates, n_experts, horizon: None
     #: The same under `schedule`, for (n_experts, horizon).
     anytime_bound: Callable[[int, int], float | None] = lambda n_experts, horizon: None
+    #: Whether `bound` still holds under a levy, once `cost_of_levy` is added.
+    bound_survives_levy: bool = False
 
     def __deepcopy__(self, memo: object) -> "Rule":
         return self
@@ -116,14 +136,29 @@ class Rule:
         return [each.name for each in self.parameters if each.default is None]
 
     @property
+    def _declared(self) -> dict[str, Parameter]:
+        return {
+            each.name: each for each in (*self.parameters, *([ALPHA] if self.takes_levy else []))
+        }
+
+    @property
     def _extras(self) -> dict[str, float]:
         return {each.name: each.default for each in self.parameters if each.default is not None}
 
     def formulas(self, rates: Rates) -> "Formulas":
         from truecast.kernels.drivers import Formulas
 
+        assert self.update
         schedule = None if rates.eta else self.schedule
-        return Formulas(self.bandit, self.update, self.lottery, schedule)
+        return Formulas(self.bandit, self.update, self.lottery, schedule, rates.alpha > 0)
+
+    def proved_bound(self, rates: Rates, n_experts: int, horizon: int) -> float | None:
+        if self.schedule and not rates.eta:
+            return None if rates.alpha else self.anytime_bound(n_experts, horizon)
+        bound = self.bound(rates, n_experts, horizon)
+        if bound is None or not rates.alpha:
+            return bound
+        return bound + cost_of_levy(rates, horizon) if self.bound_survives_levy else None
 
     def start(self, weights: Floats) -> Floats:
         state = np.zeros((2 + len(self.memory) + self.scratch_rows, len(weights)))
@@ -134,20 +169,30 @@ class Rule:
 
     def describe(self, rates: Rates) -> dict[str, float]:
         """The values by name, without those that are unset or at their default."""
-        names, values = ("eta", "gamma", *self._extras), (rates.eta, rates.gamma, *rates.extras)
-        named = zip(names, values, strict=True)
-        return {name: value for name, value in named if value != self._extras.get(name, 0)}
+        extras = dict(zip(self._extras, rates.extras, strict=False))
+        values = {"eta": rates.eta, "gamma": rates.gamma, **extras, "alpha": rates.alpha}
+        return {
+            name: value
+            for name, value in self.typed(values).items()
+            if isinstance(value, int) or value != self._extras.get(name, 0)
+        }
+
+    def typed(self, values: Mapping[str, float]) -> dict[str, float]:
+        """Counts as ints, and the rest as floats."""
+        whole = {each.name for each in self.parameters if each.is_whole}
+        return {name: int(x) if name in whole else float(x) for name, x in values.items()}
 
     def check_given(self, given: Mapping[str, object]) -> None:
         """Refuse a parameter that the rule does not take, or a value that it never could."""
-        declared = {each.name: each for each in self.parameters}
+        declared = self._declared
         for name, value in given.items():
             if name not in declared:
-                takes = " and ".join(declared) or "no parameters"
+                takes = in_a_sentence(list(declared) or ["no parameters"])
                 raise InputError(f"{self.name} takes {takes}, not {name!r}")
             is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
             if not (is_number and declared[name].allows(value)):  # type: ignore[arg-type]
-                raise InputError(f"{self.name} needs {self.valid_range}; {name} is {value!r}")
+                valid = declared[name].valid_range or self.valid_range
+                raise InputError(f"{self.name} needs {valid}; {name} is {value!r}")
 
     def unset_rates(self, given: Mapping[str, float]) -> list[str]:
         return [name for name in self.rate_names if name not in given]
@@ -158,6 +203,7 @@ class Rule:
             float(given.get("eta", tuned.eta)),
             float(given.get("gamma", tuned.gamma)),
             tuple(float(given.get(name, default)) for name, default in self._extras.items()),
+            float(given.get("alpha", 0.0)),
         )
 
     def rates(self, n_experts: int, horizon: int | None, given: Mapping[str, float]) -> Rates:

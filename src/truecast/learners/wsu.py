@@ -45,11 +45,13 @@ RULE = Rule(
     runs_as="blending",
     schedule=schedule,
     parameters=(ETA,),
+    takes_levy=True,
     valid_range="0 < eta ≤ 1/2",
     is_valid=lambda rates, n_experts: rates.eta <= 0.5,
     tuning=lambda n_experts, horizon: Rates(schedule(n_experts, horizon)),
     bound=bound,
     anytime_bound=anytime_bound,
+    bound_survives_levy=True,
 )
 
 

@@ -46,6 +46,7 @@ RULE = Rule(
     lumpable=True,
     bond_formulas=BondFormulas(bond, by_weight),
     parameters=(ETA, GAMMA),
+    takes_levy=True,
     valid_range="0 < eta < 1/2, 0 < gamma < 1/2 and eta·K/gamma ≤ 1/2",
     is_valid=is_valid,
     tuning=tuning,

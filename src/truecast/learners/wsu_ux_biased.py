@@ -42,6 +42,7 @@ RULE = Rule(
     lumpable=True,
     bond_formulas=BondFormulas(bond, by_weight),
     parameters=(ETA, GAMMA),
+    takes_levy=True,
     valid_range="0 < eta·K < gamma ≤ 1/2",
     is_valid=lambda rates, n_experts: rates.eta * n_experts < rates.gamma <= 0.5,
     tuning=tuning,

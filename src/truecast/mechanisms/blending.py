@@ -5,7 +5,8 @@ from typing import Any
 
 from truecast.core.arrays import Floats, Ints
 from truecast.mechanisms.credit import Credit
-from truecast.mechanisms.mechanism import Draw, Mechanism, Offer, Slate, shares
+from truecast.mechanisms.draws import Draw
+from truecast.mechanisms.mechanism import Mechanism, Offer, Slate, shares
 from truecast.mechanisms.terms import Figures
 from truecast.mechanisms.wagering import Wagers
 
@@ -23,15 +24,15 @@ class Blending(Mechanism):
         return shares(weights, present)
 
     def offers(self, credit: Credit, slate: Slate, draw: Draw) -> dict[Any, Offer]:
-        fraction = stake_fraction(self.tuner.blend_rates.eta, credit.unsettled + len(slate))
+        fraction = stake_fraction(self.tuner.fixed_rates.eta, credit.unsettled + len(slate))
         weights = credit.weights()
         return {
             event: Offer(Wagers(present, fraction), self.chances(weights, present)[:, 0])
-            for event, present in slate.items()
+            for event, (present, _) in slate.items()
         }
 
     def warnings_about(self, recent: Sequence[Figures]) -> list[str]:
-        capped = [figures["fraction"] < self.tuner.blend_rates.eta for figures in recent]
+        capped = [figures["fraction"] < self.tuner.fixed_rates.eta for figures in recent]
         if sum(capped) < 3 or not capped[-1]:
             return []
         return [

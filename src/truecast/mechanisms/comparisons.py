@@ -13,7 +13,9 @@ from truecast.core.arrays import Floats, Ints
 from truecast.kernels.weights import WEIGHT, true_weights
 from truecast.learners.exp3 import penalty
 from truecast.learners.hedge import LOG_WEIGHT
-from truecast.mechanisms.mechanism import Draw, Slate, mean_chances
+from truecast.mechanisms.draws import Draw
+from truecast.mechanisms.mechanism import Slate, mean_chances
+from truecast.mechanisms.strategy import Heard
 from truecast.mechanisms.tuning import Tuner
 
 
@@ -37,7 +39,7 @@ class DelayedBlend:
     def __init__(self, tuner: Tuner, replicates: int) -> None:
         from truecast.kernels import drivers
 
-        self._rule, self._rates = tuner.rule, tuner.blend_rates
+        self._rule, self._rates = tuner.rule, tuner.fixed_rates
         self._step = drivers.stepper(self._rule.formulas(self._rates))
         self._state = np.zeros((0, 0))
         self._present: dict[Hashable, Ints] = {}
@@ -60,11 +62,11 @@ class DelayedBlend:
         chances: Floats = held / held.sum()
         return chances
 
-    def lock(self, slate: Slate, draw: Draw) -> dict[Any, Floats]:
-        self._present.update(slate)
-        return {event: self.chances(present)[:, 0] for event, present in slate.items()}
+    def lock(self, slate: Slate, draw: Draw) -> dict[Any, Heard]:
+        self._present |= {event: each.present for event, each in slate.items()}
+        return {event: Heard(self.chances(each.present)[:, 0]) for event, each in slate.items()}
 
-    def settle(self, event: Hashable, losses: Floats) -> None:
+    def settle(self, event: Hashable, losses: Floats, side: int = 0) -> None:
         present = self._present.pop(event)
         charged = np.full(self._state.shape[1], self.chances(present)[:, 0] @ losses)
         charged[present] = losses
@@ -93,16 +95,16 @@ class DelayedEXP3:
     def chances(self, present: Ints) -> Floats:
         return _softmax(self._log_weights[present])
 
-    def lock(self, slate: Slate, draw: Draw) -> dict[Any, Floats]:
-        means = {}
-        for event, present in slate.items():
+    def lock(self, slate: Slate, draw: Draw) -> dict[Any, Heard]:
+        heard = {}
+        for event, (present, _) in slate.items():
             chances = self.chances(present)
-            hire = draw(chances)
+            hire = draw.hire(chances)
             self._drawn[event] = present, hire, chances[hire, self._replicates]
-            means[event] = mean_chances(chances)
-        return means
+            heard[event] = Heard(mean_chances(chances), hire[None])
+        return heard
 
-    def settle(self, event: Hashable, losses: Floats) -> None:
+    def settle(self, event: Hashable, losses: Floats, side: int = 0) -> None:
         present, hire, chance = self._drawn.pop(event)
         step = self._tuner.rates(len(present)).eta * losses[hire]
         # The estimated mean loss is the hire's loss. Crediting those present charges the absent.

@@ -69,19 +69,24 @@ class Credit:
             self._escrow.deposit(event, Deposit(cells, amounts))
             self.terms[event] = terms
 
-    def due(self, event: Hashable, losses: Floats | None) -> Floats:
+    def due(self, event: Hashable, losses: Floats | None, side: int = 0) -> Floats:
         """What each of those present would be paid, their own stake included. `None` voids it."""
-        return self.terms[event].payouts(self._escrow[event].amounts, losses)
+        return self.terms[event].payouts(self._escrow[event].amounts, losses, side)
 
     def stakes_on(self, event: Hashable) -> Floats:
         """What each of those present has at stake, which is what a void would give back."""
         return self.due(event, None)
 
-    def settle(self, event: Hashable, losses: Floats | None) -> Floats:
-        paid = self.due(event, losses)
+    def settle(self, event: Hashable, losses: Floats | None, side: int = 0) -> Floats:
+        paid = self.due(event, losses, side)
         self._escrow.withdraw(event)
         self.free[self.terms.pop(event).present] += paid
         return paid
+
+    def levy(self, alpha: float) -> None:
+        """Move each member's free credit that part of the way to their mean."""
+        free = self.free[self.members]
+        self.free[self.members] = (1 - alpha) * free + alpha * free.mean(axis=0)
 
     def to_dict(self) -> dict[str, Any]:
         """For credit with one replicate."""

@@ -10,8 +10,9 @@ from truecast.core.arrays import Floats, Ints
 from truecast.kernels.formula import Round
 from truecast.kernels.weights import explore
 from truecast.mechanisms.credit import Credit
+from truecast.mechanisms.draws import Draw
 from truecast.mechanisms.escrow import Deposit
-from truecast.mechanisms.mechanism import Draw, Mechanism, Offer, Slate, mean_chances, shares
+from truecast.mechanisms.mechanism import Mechanism, Offer, Slate, mean_chances, shares
 from truecast.mechanisms.terms import Figures, Terms
 
 MAX_BOND = 0.5
@@ -36,15 +37,14 @@ class Bonds(Terms):
     division: Floats
 
     @property
-    def hired(self) -> list[int]:
-        positions: list[int] = self.hires[:, 0].tolist()
-        return positions
+    def holders(self) -> Ints:
+        return self.hires
 
     def deposit(self, free: Floats, free_before_slate: Floats) -> Deposit:
         cells = _cells(self.present[self.hires]).ravel()
         return Deposit(cells, self.fractions.ravel() * free.ravel()[cells])
 
-    def payouts(self, deposited: Floats, losses: Floats | None) -> Floats:
+    def payouts(self, deposited: Floats, losses: Floats | None, side: int) -> Floats:
         bonds = deposited.reshape(self.hires.shape)
         loss = 0.0 if losses is None else losses[self.hires]
         paid: Floats = np.multiply(self.division, (loss * bonds).sum(axis=0), order="C")
@@ -72,7 +72,7 @@ class Hiring(Mechanism):
 
     def offers(self, credit: Credit, slate: Slate, draw: Draw) -> dict[Any, Offer]:
         weights = credit.weights()  # Posting a bond does not change them.
-        return {event: self._offer(weights, present, draw) for event, present in slate.items()}
+        return {event: self._offer(weights, each.present, draw) for event, each in slate.items()}
 
     def _explored(self, held: Floats) -> Floats:
         chances: Floats = explore(held, len(held), self.tuner.rates(len(held)).gamma)
@@ -83,13 +83,14 @@ class Hiring(Mechanism):
         bond, claim = self.tuner.rule.bond_formulas
         held = shares(weights, present)
         chances = self._explored(held)
-        hire = draw(chances)
+        hire = draw.hire(chances)
         claims, cells = np.array(claim(held), order="C"), _cells(hire)
         claims.reshape(-1)[cells] = 0
         total = claims.sum(axis=0)
         if len(present) > 1:
             # Overlapping events have no round number, so a bond may not depend on one.
-            now = Round(0, len(present), *self.tuner.rates(len(present)))
+            eta, gamma, extras, _ = self.tuner.rates(len(present))
+            now = Round(0, len(present), eta, gamma, extras)
             rate, _, _ = bond(held.ravel()[cells], total, now)
             fraction = np.minimum(rate * total, MAX_BOND)
         else:

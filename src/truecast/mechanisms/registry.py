@@ -3,12 +3,13 @@
 from collections.abc import Callable
 
 from truecast.core.errors import InputError
-from truecast.learners.registry import RULES, ChosenRule
+from truecast.learners.registry import ChosenRule, all_rules
 from truecast.learners.rule import Rule
 from truecast.mechanisms.blending import Blending
 from truecast.mechanisms.comparisons import DelayedBlend, DelayedEXP3
 from truecast.mechanisms.hiring import Hiring
 from truecast.mechanisms.mechanism import Mechanism
+from truecast.mechanisms.panels import Panel
 from truecast.mechanisms.strategy import OnCredit, Strategy
 from truecast.mechanisms.tuning import Tuner
 
@@ -16,6 +17,7 @@ from truecast.mechanisms.tuning import Tuner
 MECHANISMS: dict[str | None, type[Mechanism]] = {
     "blending": Blending,
     "hiring": Hiring,
+    "panel": Panel,
 }
 #: These ignore incentives, and run only in backtests and audits.
 COMPARISONS: dict[str | None, Callable[[Tuner, int], Strategy]] = {
@@ -44,7 +46,7 @@ def check_runnable(chosen: ChosenRule, *, live: bool = False) -> None:
         if live and not rule.truthful:
             reason = "forecasters would gain by lying to it"
         place = "run a live programme" if live else "run in a pool"
-        allowed = ", ".join(name for name, other in RULES.items() if fits(other))
+        allowed = ", ".join(name for name, other in all_rules().items() if fits(other))
         raise InputError(f"{rule.name} cannot {place}: {reason}. Use one of {allowed}")
     if not rule.unset_rates(given):
         rule.rates(2, None, given)

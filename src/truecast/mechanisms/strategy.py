@@ -1,11 +1,21 @@
 """What the backtest and the audit play through a calendar of events."""
 
 from collections.abc import Hashable
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from truecast.core.arrays import Floats, Ints
 from truecast.mechanisms.credit import Credit
-from truecast.mechanisms.mechanism import Draw, Mechanism, Slate
+from truecast.mechanisms.draws import Draw
+from truecast.mechanisms.mechanism import Mechanism, Slate
+
+
+class Heard(NamedTuple):
+    """Whose reports make an event's forecast."""
+
+    #: As an `Offer` has them.
+    chances: Floats
+    #: The position in each seat, [seat, replicate]. None if everyone is heard.
+    holders: Ints | None = None
 
 
 class Strategy(Protocol):
@@ -16,10 +26,10 @@ class Strategy(Protocol):
     def chances(self, present: Ints) -> Floats:
         """How the next event would blend, or hire among, those present: [position, replicate]."""
 
-    def lock(self, slate: Slate, draw: Draw) -> dict[Any, Floats]:
-        """Commit to the slate's events. Returns each one's chances, as a mean over replicates."""
+    def lock(self, slate: Slate, draw: Draw) -> dict[Any, Heard]:
+        """Commit to the slate's events."""
 
-    def settle(self, event: Hashable, losses: Floats) -> None: ...
+    def settle(self, event: Hashable, losses: Floats, side: int = 0) -> None: ...
 
 
 class OnCredit:
@@ -37,10 +47,10 @@ class OnCredit:
     def chances(self, present: Ints) -> Floats:
         return self.mechanism.chances(self.weights(), present)
 
-    def lock(self, slate: Slate, draw: Draw) -> dict[Any, Floats]:
+    def lock(self, slate: Slate, draw: Draw) -> dict[Any, Heard]:
         offers = self.mechanism.offers(self.credit, slate, draw)
         self.credit.hold({event: offer.terms for event, offer in offers.items()})
-        return {event: offer.chances for event, offer in offers.items()}
+        return {event: Heard(chances, terms.holders) for event, (terms, chances) in offers.items()}
 
-    def settle(self, event: Hashable, losses: Floats) -> None:
-        self.credit.settle(event, losses)
+    def settle(self, event: Hashable, losses: Floats, side: int = 0) -> None:
+        self.mechanism.settle(self.credit, event, losses, side)

@@ -1,6 +1,7 @@
 """What is agreed about an event before its outcome is known: who stakes what, and how it pays."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
@@ -23,16 +24,27 @@ class Terms(ABC):
         return self  # They never change, and the audit copies credit thousands of times.
 
     @property
+    def holders(self) -> Ints | None:
+        """The position in each seat, [seat, replicate]. None if everyone is heard."""
+        return None
+
+    @property
+    def seats(self) -> dict[int, int]:
+        """How many each hire holds in the first replicate, by position, from most to fewest."""
+        return (
+            {} if self.holders is None else dict(Counter(self.holders[:, 0].tolist()).most_common())
+        )
+
+    @property
     def hired(self) -> list[int]:
-        """The positions of the hires in the first replicate. Empty if everyone is heard."""
-        return []
+        return list(self.seats)
 
     @abstractmethod
     def deposit(self, free: Floats, free_before_slate: Floats) -> Deposit:
         """What is to be taken from free credit until the event resolves."""
 
     @abstractmethod
-    def payouts(self, deposited: Floats, losses: Floats | None) -> Floats:
+    def payouts(self, deposited: Floats, losses: Floats | None, side: int) -> Floats:
         """How the deposit is paid out, as [position, replicate]. No losses means a void event."""
 
     @abstractmethod

@@ -11,27 +11,33 @@ DEFAULT_ETA = 0.25
 
 
 class Tuner:
-    """A hiring rule is tuned for the horizon and for those present. A blend takes one η."""
+    """A bandit is tuned for the horizon and for those present. A blend or a panel takes one η."""
 
     def __init__(self, chosen: ChosenRule, horizon: int, blend_eta: float = DEFAULT_ETA) -> None:
         self.rule, self._given = chosen
-        self._horizon, self._blend_eta = horizon, blend_eta
+        self._horizon, self._eta = (
+            horizon,
+            self.rule.pool_eta or (blend_eta if self.rule.tuning else 0.0),
+        )
+        self.is_fixed = not self.rule.bandit or self.rule.pool_eta is not None
+        self.alpha = self._given.get("alpha", 0.0)
+        self.seats = int(self._given.get("seats", 1))
         #: By the number present: the horizon that was tuned for, and the rates.
         self._known: dict[int, tuple[int, Rates]] = {}
 
     @cached_property
-    def blend_rates(self) -> Rates:
+    def fixed_rates(self) -> Rates:
         """A rule with no tuning sets its own η, round by round, unless it was given one."""
-        return self.rule.override(Rates(self._blend_eta if self.rule.tuning else 0.0), self._given)
+        return self.rule.override(Rates(self._eta), self._given)
 
     def rates(self, n_present: int) -> Rates:
         return self._tuned(n_present)[1]
 
     def _tuned(self, n_present: int) -> tuple[int, Rates]:
-        if not self.rule.bandit:
-            return self._horizon, self.blend_rates
+        if self.is_fixed:
+            return self._horizon, self.fixed_rates
         if n_present < 2:
-            return self._horizon, Rates()
+            return self._horizon, Rates(alpha=self.alpha)
         if n_present not in self._known:
             horizon = self._horizon
             if self.rule.unset_rates(self._given):

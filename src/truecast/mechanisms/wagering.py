@@ -27,7 +27,7 @@ class Wagers(Terms):
     def deposit(self, free: Floats, free_before_slate: Floats) -> Deposit:
         return Deposit(self.present, self.fraction * free_before_slate[:, 0][self.present])
 
-    def payouts(self, deposited: Floats, losses: Floats | None) -> Floats:
+    def payouts(self, deposited: Floats, losses: Floats | None, side: int) -> Floats:
         return (deposited if losses is None else wager_payouts(deposited, losses))[:, None]
 
     def figures(self) -> Figures:

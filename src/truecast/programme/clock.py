@@ -30,3 +30,7 @@ def strictly_after(previous: str, time: str) -> str:
 
 def seconds_between(earlier: str, later: str) -> float:
     return (datetime.fromisoformat(later) - datetime.fromisoformat(earlier)).total_seconds()
+
+
+def microseconds(time: str) -> int:
+    return (datetime.fromisoformat(time) - datetime.fromtimestamp(0, UTC)) // timedelta.resolution

@@ -7,13 +7,15 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from truecast.mechanisms.prices import Prices
 from truecast.programme import clock, decisions, draws, queries
 from truecast.programme.database import create_database
 from truecast.programme.decisions import Conflict, find_event, find_forecaster
+from truecast.programme.events import Event
 from truecast.programme.log.entries import Action, Created, Locked, Opening
 from truecast.programme.log.hashes import commitment
 from truecast.programme.results import EventReceipt, Receipt, SlateReceipt
-from truecast.programme.state import Event, PoolState
+from truecast.programme.state import PoolState
 from truecast.programme.store import Draft, Store
 from truecast.programme.stored_log import as_row
 from truecast.programme.waiting_reports import (
@@ -25,10 +27,12 @@ from truecast.questions.asking import Listed, ask
 from truecast.questions.question import Report
 
 
-def create_if_absent(path: str | os.PathLike[str], learner: str, horizon: int) -> Created:
+def create_if_absent(
+    path: str | os.PathLike[str], learner: str, horizon: int, over_time: bool, prices: Prices | None
+) -> Created:
     """Returns the settings that were asked for. A file that exists is never replaced."""
     seed, anchor = draws.new_chain()
-    first = decisions.create(learner, horizon, anchor)
+    first = decisions.create(learner, horizon, anchor, over_time, prices)
     if not Path(path).is_file():
         with suppress(FileExistsError):
             create_database(path, as_row(first, seed, 1, "", clock.now()))
@@ -37,10 +41,13 @@ def create_if_absent(path: str | os.PathLike[str], learner: str, horizon: int) -
 
 def check_settings(store: Store, wanted: Created) -> None:
     with store.reading(needs_credit=False) as state:
-        if (state.learner, state.horizon) != (wanted.learner, wanted.horizon):
+        found = Created(state.learner, state.horizon, wanted.chain, state.over_time, state.prices)
+        if found != wanted:
+            scoring = "scores over time" if state.over_time else "scores the last reports"
+            prices = ", with other prices or none" if state.prices != wanted.prices else ""
             raise Conflict(
                 f"{store.database.path} is already a pool, of {state.learner} with horizon "
-                f"{state.horizon}"
+                f"{state.horizon}, which {scoring}{prices}"
             )
 
 
@@ -145,13 +152,17 @@ def _latest_report(store: Store, event: Event, name: str) -> Report | None:
 def lock(store: Store, events: Sequence[str]) -> SlateReceipt:
     let_waiting_reports_in(store)
     with store.writing() as state:
-        slate, reports = [find_event(state, name) for name in events], {}
+        slate, reports, revisions = [find_event(state, name) for name in events], {}, {}
         for found in slate:
             if found.status == "open":
                 reports[found.name] = {name: seal.opening() for name, seal in found.seals.items()}
+                revisions[found.name] = {
+                    name: [seal.opening() for seal in seals]
+                    for name, seals in found.earlier_seals.items()
+                }
             elif not found.lock_entry:
                 raise Conflict(f"event {found.name!r} was voided, and cannot lock")
-        receipt = _commit(store, state, _drafts(decisions.lock(state, reports)))
+        receipt = _commit(store, state, _drafts(decisions.lock(state, reports, revisions)))
         rows = list(map(queries.event_row, slate))
         return {**receipt, "warnings": queries.lock_warnings(state, slate), "events": rows}
 

@@ -3,11 +3,12 @@
 Nothing here changes the state or reads a secret, so anyone can run it again on the public log.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from difflib import get_close_matches
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -18,11 +19,14 @@ from truecast.core.option_names import named
 from truecast.core.text import folded, listed
 from truecast.learners.registry import ChosenRule, choose
 from truecast.learners.rule import MAX_HORIZON
-from truecast.mechanisms.mechanism import drawn_by, no_draw
+from truecast.mechanisms.draws import NO_DRAW, Draw
+from truecast.mechanisms.mechanism import Attendance
+from truecast.mechanisms.prices import Prices
 from truecast.mechanisms.registry import check_runnable
 from truecast.mechanisms.tuning import Tuner
 from truecast.programme import draws
 from truecast.programme.clock import stamp
+from truecast.programme.events import Event
 from truecast.programme.log.entries import (
     Corrected,
     Created,
@@ -35,14 +39,17 @@ from truecast.programme.log.entries import (
     Renewed,
     Reported,
     Resolved,
+    Revisions,
 )
 from truecast.programme.log.hashes import commitment
 from truecast.programme.names import clean_name
-from truecast.programme.state import Event, PoolState
+from truecast.programme.state import PoolState
 from truecast.questions.options import WithOptions
 from truecast.questions.question import VOID, Question, Report
 
 MAX_FORECASTERS = 2000
+#: By one forecaster on one event, where the lock must reveal them all.
+MAX_REPORTS_OVER_TIME = 1000
 #: For a suggestion. Writers wait while it is looked for.
 _NAMES_SEARCHED = 300
 
@@ -77,13 +84,23 @@ def _refuse_lookalike(name: str, existing: str | None) -> None:
         raise Conflict(f"{name!r} is nearly the same as {existing!r}")
 
 
-def create(learner: str, horizon: int, anchor: str) -> Created:
+def create(
+    learner: str, horizon: int, anchor: str, over_time: bool, prices: Prices | None
+) -> Created:
     chosen, horizon = choose(learner), whole_number("horizon", horizon, 1, MAX_HORIZON)
     check_runnable(chosen, live=True)
-    rates = Tuner(chosen, horizon).rates(2)
-    if not chosen.rule.bandit:  # Recorded, so that a later release may have another default.
+    if prices and not chosen.rule.bandit:
+        raise InputError(
+            f"{chosen.rule.name} hears from everyone, so it has no use for {named('prices')}. To "
+            f"hire, add {named('learner', 'panel:seats=2')}"
+        )
+    if prices and len(prices.fees) > MAX_FORECASTERS:
+        raise InputError(f"a pool's price list can hold {MAX_FORECASTERS:,} forecasters")
+    tuner = Tuner(chosen, horizon)
+    rates = tuner.rates(2)
+    if tuner.is_fixed:  # Recorded, so that a later release may have another default.
         chosen = ChosenRule(chosen.rule, chosen.rule.describe(rates))
-    return Created(str(chosen), horizon, renew(anchor))
+    return Created(str(chosen), horizon, renew(anchor), bool(over_time), prices)
 
 
 def renewal_due(state: PoolState, drawn: int = 0) -> bool:
@@ -106,6 +123,8 @@ def join(state: PoolState, forecasters: Iterable[str]) -> Joined | None:
             raise Conflict(f"{name!r} has left, and cannot rejoin: that would reset their credit")
     if len(state.names) + len(newcomers) > MAX_FORECASTERS:
         raise InputError(f"a pool can hold {MAX_FORECASTERS:,} forecasters, leavers included")
+    if state.prices:
+        state.prices.of([*state.names, *newcomers.values()])
     return Joined(tuple(newcomers.values())) if newcomers else None
 
 
@@ -147,6 +166,10 @@ def open_event(
     if name in state.events:
         _refuse_new_terms(state.events[name], opened)
         return None
+    if state.over_time and deadline is None:
+        raise InputError(
+            f"this pool scores over time, so an event needs a {named('deadline')} to fix its span"
+        )
     if gone := [other for other in available or () if not state.is_member(other)]:
         raise Conflict(f"{gone[0]!r} has left, and cannot be available")
     if available == () or (state.mechanism.hires and not state.names):
@@ -169,8 +192,8 @@ def _refuse_new_terms(event: Event, again: Opened) -> None:
 def _draw(state: PoolState, opened: Opened, link: str) -> Drawn:
     if draws.hashed(link) != state.chains[0].last_link:
         raise InputError("the draw's link is not the next in the published chain")
-    slate = {opened.event: state.roster(opened.available)}
-    draw = partial(drawn_by, np.array([draws.uniform(link)]))
+    slate = {opened.event: Attendance(state.roster(opened.available), opened.question.n_sides)}
+    draw = Draw(partial(draws.uniforms, link))
     terms, chances = state.mechanism.offers(state.credit, slate, draw)[opened.event]
     hires = tuple(state.names[number] for number in terms.present[terms.hired])
     return Drawn(link, hires, tuple(chances[terms.hired].tolist()), terms.figures())
@@ -182,8 +205,8 @@ def bar_to_reporting(state: PoolState, event: Event, name: str, received_at: str
     if event.deadline and received_at > event.deadline:
         return f"the deadline for event {event.name!r} passed at {event.deadline}"
     if event.hires:
-        hires = " or ".join(map(repr, event.hires))
-        return None if name in event.hires else f"only the hire, {hires}, may report"
+        hires = f"hire{'s' if event.hires[1:] else ''}, {listed(event.hires)}"
+        return None if name in event.hires else f"only the {hires}, may report"
     if event.available is not None and name not in event.available:
         return f"{name!r} is not among those available for event {event.name!r}"
     return None if state.is_member(name) or name in event.seals else f"{name!r} has left"
@@ -195,34 +218,60 @@ def report(
     found, name = find_event(state, event), find_forecaster(state, forecaster)
     if problem := bar_to_reporting(state, found, name, received_at):
         raise Conflict(problem)
+    if len(found.earlier_seals.get(name, ())) + 1 >= MAX_REPORTS_OVER_TIME:
+        raise Conflict(
+            f"{name!r} has reached the limit of {MAX_REPORTS_OVER_TIME:,} reports on this event, "
+            "so the last one stands"
+        )
     return Reported(found.name, name, sealed, stamp(received_at))
 
 
-def lock(state: PoolState, reports: Mapping[str, Mapping[str, Opening]]) -> Locked | None:
-    """`reports` opens the latest commitments on each event."""
+def lock(
+    state: PoolState, reports: Mapping[str, Mapping[str, Opening]], revisions: Revisions
+) -> Locked | None:
+    """`reports` opens the latest commitments on each event, and `revisions` any earlier ones."""
     if not reports:
         return None
     events = [find_event(state, name) for name in reports]
+    revealed = {each.name: revisions.get(each.name, {}) for each in events if each.earlier_seals}
     for event, openings in zip(events, reports.values(), strict=True):
-        opened = {who: commitment(event.name, who, each) for who, each in openings.items()}
-        sealed = {who: seal.commitment for who, seal in event.seals.items()}
-        if event.status != "open" or opened != sealed:
-            raise InputError(f"the reports on event {event.name!r} do not match their commitments")
-    slate = {each.name: state.roster(each.seals) for each in events if not state.has_stakes(each)}
-    offers = state.mechanism.offers(state.credit, slate, no_draw) if slate else {}
+        _check_openings(event, openings, revealed.get(event.name, {}))
+    slate = {
+        each.name: Attendance(state.roster(each.seals), each.question.n_sides)
+        for each in events
+        if not state.has_stakes(each)
+    }
+    offers = state.mechanism.offers(state.credit, slate, NO_DRAW) if slate else {}
     forecasts, consensus = {}, {}
     for event in events:
         if event.hires:
-            heard, weights = list(event.hires), np.full(len(event.hires), 1 / len(event.hires))
+            seats = np.array(event.seats or [1])
+            heard, weights = list(event.hires), seats / seats.sum()
         else:
-            heard, weights = [state.names[n] for n in slate[event.name]], offers[event.name].chances
+            terms, weights = offers[event.name]
+            heard = [state.names[number] for number in terms.present]
         forecasts[event.name] = _forecast(event, reports[event.name], heard, weights)
         if not event.hires:
             consensus[event.name] = _consensus(
                 state, event, reports[event.name], forecasts[event.name]
             )
     figures = {name: offer.terms.figures() for name, offer in offers.items()}
-    return Locked(reports, forecasts, figures, consensus)
+    return Locked(reports, forecasts, figures, consensus, revealed)
+
+
+def _check_openings(
+    event: Event, latest: Mapping[str, Opening], earlier: Mapping[str, Sequence[Opening]]
+) -> None:
+    given = {who: [*earlier.get(who, ()), opening] for who, opening in latest.items()}
+    opened = {who: [commitment(event.name, who, each) for each in given[who]] for who in given}
+    sealed = {who: [seal.commitment for seal in event.seals_of(who)] for who in event.seals}
+    if event.status != "open" or opened != sealed or earlier.keys() != event.earlier_seals.keys():
+        raise InputError(f"the reports on event {event.name!r} do not match their commitments")
+    for report, _ in chain.from_iterable(given.values()):
+        if event.question.checked_report("a report", report) != report:
+            raise InputError(
+                f"a report on event {event.name!r} is not in the form that a pool keeps"
+            )
 
 
 def _consensus(
@@ -238,12 +287,10 @@ def _consensus(
 def _forecast(
     event: Event, openings: Mapping[str, Opening], heard: list[str], weights: Floats
 ) -> Report:
-    given = [
+    given = (
         openings[name].report if name in openings else event.default_forecast for name in heard
-    ]
+    )
     said = [event.question.checked_report("a report", each) for each in given]
-    if said != given:
-        raise InputError(f"a report on event {event.name!r} is not in the form that a pool keeps")
     if len(said) > 1:
         return event.question.blend(weights, np.array(said))
     # A lone report is published to the last digit, though its share may round to just under 1.
@@ -263,7 +310,7 @@ def resolve(state: PoolState, event: str, outcome: str) -> Resolved | None:
     _refuse_scoring_unlocked(found, outcome, "Lock it first")
     paid = {}
     if state.has_stakes(found):
-        due = state.credit.due(found.name, state.losses(found, outcome))[:, 0].tolist()
+        due = state.due(found, outcome).tolist()
         paid = {state.names[n]: each for n, each in zip(state.present(found), due, strict=True)}
     if found.hires:  # What the others get follows from the recorded terms.
         paid = {name: paid[name] for name in found.hires}

@@ -4,6 +4,10 @@ import hashlib
 import hmac
 import secrets
 
+import numpy as np
+
+from truecast.core.arrays import Floats
+
 #: Draws in one chain. The next chain is announced when half of them are left.
 CHAIN_LINKS = 1024
 
@@ -15,10 +19,11 @@ def hashed(link: str, times: int = 1) -> str:
     return value.hex()
 
 
-def uniform(link: str) -> float:
+def uniforms(link: str, count: int) -> Floats:
     """From the link alone: were the event's name mixed in, the operator could try names."""
-    bits = hmac.digest(bytes.fromhex(link), b"truecast draw", "sha256")
-    return (int.from_bytes(bits[:8]) >> 11) / 2**53
+    messages = (f"truecast order {n}" if n else "truecast draw" for n in range(count))
+    hashes = (hmac.digest(bytes.fromhex(link), each.encode(), "sha256") for each in messages)
+    return np.array([[(int.from_bytes(bits[:8]) >> 11) / 2**53] for bits in hashes])
 
 
 def new_chain() -> tuple[str, str]:

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 from truecast.consensus.stacks import MAX_STACKED
 from truecast.programme.clock import strictly_after
+from truecast.programme.events import Event
 from truecast.programme.log.entries import (
     Action,
     Corrected,
+    Created,
     Entry,
     Joined,
     Locked,
@@ -19,7 +21,7 @@ from truecast.programme.log.entries import (
 )
 from truecast.programme.log.hashes import canonical, digest
 from truecast.programme.results import Exported
-from truecast.programme.state import Event, PoolState
+from truecast.programme.state import PoolState
 from truecast.programme.store import Store
 from truecast.programme.stored_log import StoredLog
 from truecast.questions.options import WithOptions, in_numerical_order
@@ -28,6 +30,8 @@ from truecast.questions.question import VOID, Question
 
 _COLUMNS = ["event", "forecaster", "probability", "outcome"]
 _TIMES = ["submitted_at", "locks_at", "resolves_at"]
+#: Only in a pool that scores over time.
+_SPAN = ["opens_at", "due_at"]
 #: Only if an event has options.
 _OPTION, _KIND = "option", "kind"
 
@@ -54,7 +58,7 @@ def table(store: Store) -> Table:
     with store.reading(needs_credit=False) as state:
         warnings = [*_differences(state, reports), *_differences_in_consensus(state, past)]
         learner = state.learner
-    header, rows, option = [*_COLUMNS, *_TIMES], reports, None
+    header, rows, option = [*_COLUMNS, *_TIMES, *(_SPAN if past.over_time else [])], reports, None
     if any(isinstance(past.questions[event], WithOptions) for event, *_ in reports):
         header, option = [*header, _OPTION, _KIND], _OPTION
         rows = [row for each in reports for row in _by_option(past.questions[each[0]], each)]
@@ -62,6 +66,7 @@ def table(store: Store) -> Table:
         "rows": len(rows),
         "learner": learner,
         "option": option,
+        "over_time": past.over_time,
         "warnings": warnings,
     }
     return Table(header, rows, summary)
@@ -81,7 +86,9 @@ class _Past:
     """What the log says that the state does not keep."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:
-        self._submitted: dict[tuple[str, str], str] = {}
+        self._submitted: dict[tuple[str, str], list[str]] = {}
+        self._spans: dict[str, tuple[str, str | None]] = {}
+        self.over_time = False
         self._locks: list[tuple[Locked, str]] = []
         self._outcomes: dict[str, str] = {}
         self._resolved: dict[str, str] = {}
@@ -99,11 +106,16 @@ class _Past:
         steps = len(self._locks) + len(self._resolved)
         match action:
             case Reported():
-                self._submitted[action.event, action.forecaster] = action.received_at
+                times = self._submitted.setdefault((action.event, action.forecaster), [])
+                earlier = times[-1] if times and self.over_time else ""
+                times.append(strictly_after(earlier, action.received_at))
+            case Created():
+                self.over_time = action.over_time
             case Joined():
                 self.joined |= dict.fromkeys(action.forecasters, steps)
             case Opened():
                 self.questions[action.event] = action.question
+                self._spans[action.event] = time, action.deadline
             case Locked():
                 self._locks.append((action, time))
                 for name in chain.from_iterable(action.reports.values()):
@@ -113,13 +125,30 @@ class _Past:
                 self._resolved.setdefault(action.event, time)
 
     def reports(self) -> list[list[Any]]:
-        """Each report that has locked. A corrected outcome takes the first resolution's time."""
+        """Each that a lock revealed. A corrected outcome takes the first resolution's time."""
         rows = []
         for locked, locks_at in self._locks:
             for event, openings in locked.reports.items():
-                for who, opening in openings.items():
-                    times = self._submitted[event, who], locks_at, self._resolved.get(event)
-                    rows.append([event, who, opening.report, self._outcomes.get(event), *times])
+                outcome, span = (
+                    self._outcomes.get(event),
+                    self._spans[event] if self.over_time else (),
+                )
+                for who in openings:
+                    revealed = locked.openings_of(event, who)
+                    times = self._submitted[event, who][-len(revealed) :]
+                    rows += [
+                        [
+                            event,
+                            who,
+                            said,
+                            outcome,
+                            time,
+                            locks_at,
+                            self._resolved.get(event),
+                            *span,
+                        ]
+                        for (said, _), time in zip(revealed, times, strict=True)
+                    ]
         return rows
 
 

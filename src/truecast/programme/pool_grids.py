@@ -1,10 +1,19 @@
 """A programme's tables, as text for the terminal and the page."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from truecast.programme.results import Chances, EventRow, HistoryRow, StakeRow, StandingRow
+from truecast.core.text import in_a_sentence
+from truecast.programme.results import (
+    Chances,
+    EventRow,
+    HistoryRow,
+    Prizes,
+    StakeRow,
+    StandingRow,
+    Standings,
+)
 from truecast.reporting.distributions import in_a_line
-from truecast.reporting.formats import Grid, percent, signed
+from truecast.reporting.formats import Grid, count, money, percent, signed
 
 _MOST_PROSPECTS = 5
 
@@ -54,18 +63,58 @@ def published(row: EventRow) -> str:
     return f"{sentence} The consensus is {_brief(row['consensus'])}."
 
 
-def standings_grid(rows: Sequence[StandingRow]) -> Grid:
+def _hires(row: EventRow) -> list[str]:
+    seats = row["seats"] or {}
+    return [
+        f"{name} ({seats[name]} seats)" if seats.get(name, 1) > 1 else name for name in row["hires"]
+    ]
+
+
+def hired(row: EventRow) -> str:
+    opening = "The hires are" if row["hires"][1:] else "The hire is"
+    fees = "" if row["cost"] is None else f", for {money(row['cost'])}"
+    return f"{opening} {in_a_sentence(_hires(row))}{fees}."
+
+
+def standings_grid(standings: Standings) -> Grid:
+    rows = standings["forecasters"]
+    note = "A weight is a forecaster's part of all credit, staked or not."
+    columns: dict[str, Callable[[StandingRow], str]] = {"forecaster": _name}
+    if standings["over_time"]:
+        rows = sorted(rows, key=lambda row: (row["relative_brier"] is None, row["relative_brier"]))
+        columns["relative"] = lambda row: signed(row["relative_brier"]) or "–"
+        columns["events"] = lambda row: f"{row['events']:,}"
+        note = (
+            "Relative is a forecaster's error less everyone's average, for as long as each report "
+            f"stood, so below zero is good. {note} It goes by the reports at the lock."
+        )
+    columns["weight"] = lambda row: percent(row["weight"])
+    columns["credit"] = lambda row: f"{row['credit']:.4f}"
+    columns["staked"] = lambda row: f"{row['staked']:.4f}"
+    if any(row["hired"] for row in rows):
+        columns["hired"] = lambda row: f"{row['hired']:,}"
+    if any(row["fees"] is not None for row in rows):
+        columns["fees"] = lambda row: money(row["fees"])
+        note += " Fees are for every event that they were hired for, void or unanswered ones too."
+    cells = [[cell(row) for cell in columns.values()] for row in rows]
+    return Grid("Standings", list(columns), cells, note=note)
+
+
+def prizes_grid(prizes: Prizes) -> Grid:
     cells = [
         [
-            _name(row),
-            percent(row["weight"]),
-            f"{row['credit']:.4f}",
-            f"{row['staked']:.4f}",
+            row["forecaster"],
+            f"{row['events']:,}",
+            signed(row["total_relative_brier"], 2),
+            f"{row['prize']:,.2f}",
         ]
-        for row in rows
+        for row in prizes["prizes"]
     ]
-    note = "A weight is a forecaster's part of all credit, staked or not."
-    return Grid("Standings", ["forecaster", "weight", "credit", "staked"], cells, note=note)
+    note = "Total adds up one's error less everyone's average, so below zero is good."
+    title = f"Prizes for {count(prizes['events'], 'event')}"
+    return Grid(
+        title, ["forecaster", "events", "total", "prize"], cells, note=f"{note} {prizes['text']}"
+    )
 
 
 def events_grid(rows: Sequence[EventRow], note: str = "") -> Grid:
@@ -76,7 +125,7 @@ def events_grid(rows: Sequence[EventRow], note: str = "") -> Grid:
             _marked(row["outcome"] or row["status"], row["corrected"]),
             _brief(row["forecast"]),
             *([] if hiring else [_brief(row["consensus"])]),
-            row["hire"] or str(row["reports"]),
+            ", ".join(_hires(row)) or str(row["reports"]),
             moment(row["deadline"]),
         ]
         for row in rows
@@ -85,7 +134,7 @@ def events_grid(rows: Sequence[EventRow], note: str = "") -> Grid:
         "event",
         "status",
         "forecast",
-        *(["hire"] if hiring else ["consensus", "reports"]),
+        *(["hired"] if hiring else ["consensus", "reports"]),
         "deadline",
     ]
     words = (0, 1, 3) if hiring else (0, 1)
@@ -134,5 +183,7 @@ def history_grid(rows: Sequence[HistoryRow], title: str) -> Grid:
     ]
     header = ["event", "outcome", "report", "stake", "change", "weight", "why"]
     note = "Stakes and changes are in credit. Weights also move when someone joins or leaves."
+    if any(row["levy"] for row in rows):
+        note += " They move by the levy too, after every event."
     words = (0, 1, 2, 6) if any(isinstance(row["report"], dict) for row in rows) else (0, 1, 6)
     return Grid(title, header, cells, words, note)

@@ -4,22 +4,27 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 from truecast.files.outputs import check_writable, write_csv
+from truecast.mechanisms.prices import Prices
+from truecast.mechanisms.prizes import Pot, Prize
 from truecast.programme import clock, commands, exports, queries, tokens, verification
+from truecast.programme.history import whole_history
 from truecast.programme.results import (
     EventReceipt,
     Events,
     Exported,
     History,
     LogWritten,
+    Prizes,
     Receipt,
     SlateReceipt,
     Stakes,
     Standings,
     Verified,
 )
+from truecast.programme.stakes import stakes_of
 from truecast.programme.store import Store
 from truecast.programme.waiting_reports import report_in_flight
 from truecast.questions.asking import Listed
@@ -51,19 +56,41 @@ class Programme:
         self._store = Store(path)
 
     @classmethod
-    def create(cls, path: _Path, learner: str = "wsu", *, horizon: int = DEFAULT_HORIZON) -> Self:
+    def create(
+        cls,
+        path: _Path,
+        learner: str = "wsu",
+        *,
+        horizon: int = DEFAULT_HORIZON,
+        over_time: bool = False,
+        prices: Any = None,
+        error_cost: float | None = None,
+    ) -> Self:
         """Start a pool.
 
         Args:
             path: Its file. One that exists is never replaced: if it is a pool with these settings,
                 it is loaded.
-            learner: "wsu" to blend, or a truthful bandit rule such as "chord-exp3" to hire.
+            learner: "wsu" to blend, or a rule such as "panel:seats=2" to hire. Any takes a levy,
+                as "wsu:alpha=0.001".
             horizon: The number of events that a hiring rule is tuned for.
+            over_time: Scores and prizes count each report for as long as it stood. Every event
+                then needs a deadline, and its lock reveals every revision.
+            prices: Each forecaster's fee for one forecast, as `backtest` takes them. The list is
+                public and fixed, and only those on it can join.
+            error_cost: The money that an error of 1 costs you. Hiring then weighs fees too.
 
         Returns:
             The pool, open.
         """
-        wanted = commands.create_if_absent(path, learner, horizon)
+        if prices is not None:
+            from truecast.tables.prices import (
+                read_prices,  # It needs pandas, which is slow to load.
+            )
+
+            prices, _ = read_prices(prices)
+        price_list = Prices.checked(prices, error_cost)
+        wanted = commands.create_if_absent(path, learner, horizon, over_time, price_list)
         programme = cls(path)
         try:
             commands.check_settings(programme._store, wanted)
@@ -141,7 +168,7 @@ class Programme:
                 falls in the lower bin. Without `options`, the bins are named by their edges.
 
         Returns:
-            The receipt, with the event as `events` lists it. That names any `hire`.
+            The receipt, with the event as `events` lists it. That names any `hires`.
         """
         return commands.open_event(
             self._store,
@@ -222,7 +249,7 @@ class Programme:
             yes/no, those are `if_yes` and `if_no` too.
         """
         with self._store.reading() as state:
-            return queries.stakes(state, forecaster, clock.now())
+            return stakes_of(state, forecaster, clock.now())
 
     def history(self, forecaster: str) -> History:
         """Show why a forecaster's weight moved. It replays the whole log.
@@ -233,7 +260,21 @@ class Programme:
         Returns:
             `events`: each one on which they could win or lose, with the `change` and its `reason`.
         """
-        return queries.whole_history(self._store, forecaster)
+        return whole_history(self._store, forecaster)
+
+    def prize(self, pot: Pot, *, prize_rule: str = "shared") -> Prizes:
+        """Divide prize money over the events that have resolved. It records nothing.
+
+        Args:
+            pot: The amount, in whole cents.
+            prize_rule: "shared", which is truthful but flat, or "squared", which rewards gambling.
+
+        Returns:
+            `prizes`, which add up to the pot, and a `text` on what the rule rewards.
+        """
+        prize = Prize.checked(pot, prize_rule)
+        with self._store.reading() as state:
+            return queries.prizes(state, prize)
 
     def token(self, forecaster: str | None = None) -> str:
         """Make a token for the web service, replacing the last.
@@ -255,7 +296,8 @@ class Programme:
 
         Returns:
             The number of `rows`, the `learner` to backtest with, the `option` column if there is
-            one, and `warnings` if that would not give the pool's weights or consensus.
+            one, whether to score `over_time`, and `warnings` if that would not
+            give the pool's weights or consensus.
         """
         check_writable(path)
         header, rows, summary = exports.table(self._store)

@@ -8,7 +8,8 @@ from typing import Literal, TypeAlias
 
 from typing_extensions import TypedDict
 
-from truecast.programme.state import Status
+from truecast.mechanisms.prizes import PrizeTerms
+from truecast.programme.events import Status
 
 #: The probability of yes, or each option's.
 Chances: TypeAlias = float | dict[str, float]
@@ -25,7 +26,9 @@ class Receipt(TypedDict):
 class EventRow(TypedDict):
     """An event. `reports` counts them; none is shown before the lock.
 
-    `forecast` is the credit's blend, or the hire's report. A blended event gets a `consensus` too.
+    `forecast` is the credit's blend, or the hires' mean. A blended event gets a `consensus` too.
+    `hire` is the first of `hires`. On a panel each holds some `seats`, and with prices they `cost`
+    the sum of their fees.
     `kind` is yes/no, choice, ordered or numeric, and `bins` has a numeric event's edges.
     """
 
@@ -38,6 +41,9 @@ class EventRow(TypedDict):
     available: list[str] | None
     default_forecast: Chances
     hire: str | None
+    hires: list[str]
+    seats: dict[str, int] | None
+    cost: float | None
     forecast: Chances | None
     consensus: Chances | None
     outcome: str | None
@@ -58,17 +64,27 @@ class SlateReceipt(Receipt, Events):
 
 
 class StandingRow(TypedDict):
-    """`weight` is the forecaster's part of all credit. `credit` includes what is `staked`."""
+    """`weight` is the forecaster's part of all credit. `credit` includes what is `staked`.
+
+    The relative score is as in a backtest, over their resolved `events`. `hired` counts the events
+    that they were drawn for, and with prices, `fees` is what those came to.
+    """
 
     forecaster: str
     weight: float
     credit: float
     staked: float
     status: Literal["member", "leaving"]
+    events: int
+    relative_brier: float | None
+    total_relative_brier: float
+    hired: int
+    fees: float | None
 
 
 class Standings(TypedDict):
     learner: str
+    over_time: bool
     forecasters: list[StandingRow]
     entries: int
     head: str
@@ -102,6 +118,7 @@ class HistoryRow(TypedDict):
     loss: float | None
     stake: float
     change: float
+    levy: float
     weight_before: float
     weight_after: float
     reason: str
@@ -110,6 +127,22 @@ class HistoryRow(TypedDict):
 class History(TypedDict):
     forecaster: str
     events: list[HistoryRow]
+
+
+class PrizeRow(TypedDict):
+    forecaster: str
+    events: int
+    total_relative_brier: float
+    prize: float
+
+
+class Prizes(PrizeTerms):
+    """How the pot would be divided over the resolved `events`, largest prize first."""
+
+    events: int
+    prizes: list[PrizeRow]
+    head: str
+    warnings: list[str]
 
 
 class NewToken(TypedDict):
@@ -125,6 +158,7 @@ class Exported(TypedDict):
     rows: int
     learner: str
     option: str | None
+    over_time: bool
     warnings: list[str]
 
 

@@ -11,9 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from truecast.mechanisms.prices import Prices
+from truecast.mechanisms.prizes import Tally
+from truecast.programme.events import Event
 from truecast.programme.log.hashes import digest
 from truecast.programme.sealed import Chain, Seal
-from truecast.programme.state import Event, PoolState, Settlement
+from truecast.programme.state import PoolState, Settlement
 from truecast.questions.registry import question_from_dict, question_to_dict
 
 #: Entries between one snapshot and the next.
@@ -28,6 +31,7 @@ _PLAIN = (
     "format",
     "learner",
     "horizon",
+    "over_time",
     "settled",
     "trail",
     "trail_stride",
@@ -49,7 +53,10 @@ def dump(state: PoolState) -> tuple[str, str]:
             for event in state.events.values()
         ],
         "chains": state.chains,
+        "prices": state.prices and vars(state.prices),
         "credit": state.credit.to_dict(),
+        "mechanism": state.mechanism.learned(),
+        "tally": state.tally.sums,
         "consensus": [state.consensus.numbers, state.consensus.to_dict()],
         "recent_lock_figures": list(state.recent_lock_figures),
         "settlements": list(state.settlements),
@@ -69,6 +76,8 @@ def load(checksum: str, text: str) -> PoolState | None:
         state.add_event(_event(fields))
     state.chains = list(map(Chain._make, saved["chains"]))
     state.credit.restore(saved["credit"], state.mechanism.terms_type)
+    state.mechanism.restore(saved["mechanism"])
+    state.prices, state.tally = saved["prices"] and Prices(**saved["prices"]), Tally(saved["tally"])
     state.consensus.numbers, learned = saved["consensus"]
     state.consensus.restore(learned, lambda event: state.events[event].question.corners)
     state.recent_lock_figures.extend(saved["recent_lock_figures"])
@@ -83,6 +92,8 @@ def _event(fields: dict[str, Any]) -> Event:
     event.available = None if event.available is None else tuple(event.available)
     event.hires = tuple(event.hires)
     event.seals = {name: Seal._make(seal) for name, seal in event.seals.items()}
+    for seals in event.earlier_seals.values():
+        seals[:] = map(Seal._make, seals)
     return event
 
 

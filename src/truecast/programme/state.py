@@ -2,9 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeAlias, assert_never
+from typing import NamedTuple, assert_never
 
 import numpy as np
 
@@ -13,9 +12,12 @@ from truecast.core.text import folded
 from truecast.learners.registry import choose
 from truecast.mechanisms.credit import Credit
 from truecast.mechanisms.mechanism import Mechanism
+from truecast.mechanisms.prices import Prices
+from truecast.mechanisms.prizes import Tally
 from truecast.mechanisms.registry import make_mechanism
 from truecast.mechanisms.terms import Figures, Terms
 from truecast.mechanisms.tuning import Tuner
+from truecast.programme.events import Event
 from truecast.programme.log.entries import (
     Corrected,
     Created,
@@ -30,36 +32,11 @@ from truecast.programme.log.entries import (
 )
 from truecast.programme.pool_consensus import PoolConsensus
 from truecast.programme.sealed import Chain, Seal
-from truecast.questions.question import VOID, Question, Report
-
-Status: TypeAlias = Literal["open", "locked", "resolved"]
+from truecast.questions.question import VOID, Report
 
 RECENT_SETTLEMENTS = 20
 _TRAIL_SAMPLES = 120
 _RECENT_LOCKS = 10
-
-
-@dataclass
-class Event:
-    name: str
-    question: Question
-    deadline: str | None
-    #: None for every member.
-    available: tuple[str, ...] | None
-    default_forecast: Report
-    #: Empty if everyone is heard.
-    hires: tuple[str, ...] = ()
-    status: Status = "open"
-    #: Until the lock.
-    seals: dict[str, Seal] = field(default_factory=dict)
-    #: From the lock until the event resolves.
-    reports: dict[str, Report] = field(default_factory=dict)
-    n_reports: int = 0
-    lock_entry: int | None = None
-    forecast: Report | None = None
-    consensus: Report | None = None
-    outcome: str | None = None
-    corrected: bool = False
 
 
 class Settlement(NamedTuple):
@@ -68,8 +45,13 @@ class Settlement(NamedTuple):
     event: str
     present: list[int]
     reports: dict[str, Report]
+    #: Their losses, with any fees that count. Empty if it was void.
+    scored: list[float]
+    #: What a panel's sole hire would be scored against.
+    par: float | None
     stakes: list[float]
     changes: list[float]
+    levies: list[float]
     weights: list[float]
     total_credit: int
 
@@ -78,7 +60,8 @@ class PoolState:
     def __init__(self, kept_settlements: int | None = RECENT_SETTLEMENTS) -> None:
         #: The number, hash, time and format of the latest entry.
         self.entries, self.head, self.time, self.format = 0, "", "", 0
-        self.learner, self.horizon = "", 0
+        self.learner, self.horizon, self.over_time = "", 0, False
+        self.prices: Prices | None = None
         self.names: list[str] = []
         self.numbers: dict[str, int] = {}
         self.events: dict[str, Event] = {}
@@ -88,8 +71,9 @@ class PoolState:
         self.chains: list[Chain] = []
         self.credit = Credit()
         self.consensus = PoolConsensus()
+        self.tally = Tally()
         #: Set by a correction. Who is a member and who may report are still right; amounts of
-        #: credit and the consensus are not, until the log is replayed.
+        #: credit, scores and the consensus are not, until the log is replayed.
         self.credit_is_outdated = False
         self.recent_lock_figures: deque[Figures] = deque(maxlen=_RECENT_LOCKS)
         self.settled = 0
@@ -119,43 +103,50 @@ class PoolState:
     def has_stakes(self, event: Event) -> bool:
         return event.name in self.credit.terms
 
-    def scored_reports(self, event: Event) -> Floats:
-        """Of those present. Anyone without a report is taken to have given the default."""
-        names = (self.names[number] for number in self.present(event))
-        said = [event.reports.get(name, event.default_forecast) for name in names]
-        return np.array(said, float).reshape(-1, *np.shape(event.default_forecast))
+    def scored(
+        self, event: Event, outcome: str, losses: Floats | None = None
+    ) -> tuple[Floats | None, int]:
+        """What the mechanism is told: the scores of those present, and the side that happened.
 
-    def losses(self, event: Event, outcome: str) -> Floats | None:
+        `losses` stand in for those of the reports, which may still be sealed.
+        """
         if outcome == VOID:
-            return None
-        losses: Floats = event.question.loss_if(self.scored_reports(event), outcome)
-        return losses
+            return None, 0
+        names, question = [self.names[number] for number in self.present(event)], event.question
+        if losses is None:
+            losses = question.loss_if(event.said_by(names), outcome)
+        if self.prices:
+            losses = self.prices.scored(losses, self.prices.of(names))
+        return losses, question.side(question.outcomes.index(outcome))
+
+    def due(self, event: Event, outcome: str, losses: Floats | None = None) -> Floats:
+        """What each of those present would be paid, their own stake included."""
+        return self.credit.due(event.name, *self.scored(event, outcome, losses))[:, 0]
 
     def apply(self, entry: Entry, final_outcomes: Mapping[str, str] | None = None) -> None:
         """`final_outcomes`, if given, holds every correction in the log, to use at resolution."""
         match action := entry.action:
             case Reported():
-                event = self.events[action.event]
-                seal = Seal(entry.number, action.commitment, action.received_at, entry.secret)
-                event.seals[action.forecaster] = seal
-                event.n_reports = len(event.seals)
+                self._seal(action, entry)
             case Created():
                 self.learner, self.horizon = action.learner, action.horizon
+                self.over_time, self.prices = action.over_time, action.prices
                 self._add_chain(action.chain, entry)
             case Renewed():
                 self._add_chain(action, entry)
             case Joined():
                 self.enrol(action.forecasters)
                 self.credit.join(len(action.forecasters))
+                self.tally.join(len(action.forecasters))
                 if not self.mechanism.hires:
                     self.consensus.enrol(action.forecasters)
             case Left():
                 self.credit.leave(self.numbers[action.forecaster])
                 self._release_leavers()
             case Opened():
-                self._open(action)
+                self._open(action, entry.time)
             case Locked():
-                self._lock(action, entry.number)
+                self._lock(action, entry)
             case Resolved():
                 self._resolve(
                     action.event, (final_outcomes or {}).get(action.event, action.outcome)
@@ -191,27 +182,45 @@ class PoolState:
         hired = [present.tolist().index(self.numbers[name]) for name in hires]
         return self.mechanism.terms_type.from_figures(present, hired, figures)
 
-    def _open(self, opened: Opened) -> None:
+    def _open(self, opened: Opened, time: str) -> None:
         event = Event(
             opened.event,
             opened.question,
             opened.deadline,
             opened.available,
             opened.default_forecast,
+            time,
         )
         self.add_event(event)
         if drawn := opened.drawn:
             chain, *later = self.chains
             chain = chain._replace(last_link=drawn.link, links_left=chain.links_left - 1)
             self.chains = [chain, *later] if chain.links_left else later
-            event.hires = drawn.hires
+            event.hires, event.seats = drawn.hires, drawn.figures.get("seats")
+            event.cost = float(self.prices.of(drawn.hires).sum()) if self.prices else None
             self.credit.hold({event.name: self._terms(event.available, drawn.hires, drawn.figures)})
 
-    def _lock(self, locked: Locked, number: int) -> None:
+    def _seal(self, reported: Reported, entry: Entry) -> None:
+        event, name = self.events[reported.event], reported.forecaster
+        if self.over_time and name in event.seals:
+            event.earlier_seals.setdefault(name, []).append(event.seals[name])
+        event.seals[name] = Seal(
+            entry.number, reported.commitment, reported.received_at, entry.secret
+        )
+        event.n_reports = len(event.seals)
+
+    def _lock(self, locked: Locked, entry: Entry) -> None:
         for name, openings in locked.reports.items():
             event = self.events[name]
             event.reports = {forecaster: each.report for forecaster, each in openings.items()}
-            event.status, event.lock_entry, event.seals = "locked", number, {}
+            for who in openings if self.over_time else ():
+                seals = event.seals_of(who)
+                event.timelines[who] = [
+                    (seal.received_at, opening.report)
+                    for seal, opening in zip(seals, locked.openings_of(name, who), strict=True)
+                ]
+            event.status, event.lock_entry, event.locked_at = "locked", entry.number, entry.time
+            event.seals, event.earlier_seals = {}, {}
             event.forecast, event.consensus = locked.forecasts[name], locked.consensus.get(name)
             if self._teaches_consensus(event):
                 ballot = self.consensus.ballot_of(event.question, event.reports, self._blend(event))
@@ -238,21 +247,31 @@ class PoolState:
         if self._teaches_consensus(event):
             happened = None if outcome == VOID else event.question.outcomes.index(outcome)
             self.consensus.settle(name, happened)
+        if event.heard and outcome != VOID:
+            score = event.relative_over_time if self.over_time else event.relative_at_lock
+            authors = np.array([self.numbers[name] for name in event.heard])
+            self.tally.add(authors, score(outcome), np.full(len(authors), len(authors)))
         event.status, event.outcome = "resolved", outcome
-        event.seals, event.reports = {}, {}
+        event.seals, event.earlier_seals, event.reports, event.timelines = {}, {}, {}, {}
         self._release_leavers()
 
     def _settle(self, event: Event, outcome: str) -> None:
         present, stakes = self.present(event), self.credit.stakes_on(event.name)[:, 0]
-        paid = self.credit.settle(event.name, self.losses(event, outcome))[:, 0]
+        pars = self.credit.terms[event.name].figures().get("pars")
+        scored, side = self.scored(event, outcome)
+        before = self.credit.free[present, 0]
+        paid = self.mechanism.settle(self.credit, event.name, scored, side)[:, 0]
         weights = self.credit.weights()[:, 0]
         self.settlements.append(
             Settlement(
                 event=event.name,
                 present=present,
                 reports=event.reports,
+                scored=[] if scored is None else scored.tolist(),
+                par=pars and pars[side],
                 stakes=stakes.tolist(),
                 changes=(paid - stakes).tolist(),
+                levies=(self.credit.free[present, 0] - (before + paid)).tolist(),
                 weights=weights[present].tolist(),
                 total_credit=len(self.names),
             )

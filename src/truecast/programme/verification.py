@@ -68,10 +68,11 @@ def verify_store(store: Store, head: str | None) -> Verified:
 
 
 def _learned(state: PoolState) -> Floats:
-    """Every number that the consensus has learned."""
+    """Every number that the consensus and the mechanism have learned, and the scores."""
     saved = state.consensus.to_dict()
     arrays = (array.ravel() for member in saved["members"] for array in member.values())
-    return np.concatenate([saved["losses"], *arrays])
+    others = np.ravel(state.mechanism.learned() or []), state.tally.sums.ravel()
+    return np.concatenate([saved["losses"], *arrays, *others])
 
 
 def _check_secrets(store: Store, state: PoolState) -> None:
@@ -81,10 +82,11 @@ def _check_secrets(store: Store, state: PoolState) -> None:
         if draws.hashed(seed, chain.links_left) != chain.last_link:
             raise Unverified(f"the secret of the chain in entry {chain.entry} is damaged")
     for event in state.unresolved.values():
-        for name, seal in event.seals.items():
-            opening = seal._replace(secret=store.log.entry(seal.entry).secret).opening()
-            if commitment(event.name, name, opening) != seal.commitment:
-                raise Unverified(f"the sealed report by {name!r} on {event.name!r} is damaged")
+        for name in event.seals:
+            for seal in event.seals_of(name):
+                opening = seal._replace(secret=store.log.entry(seal.entry).secret).opening()
+                if commitment(event.name, name, opening) != seal.commitment:
+                    raise Unverified(f"the sealed report by {name!r} on {event.name!r} is damaged")
 
 
 def _verify(lines: Iterable[str], head: str | None) -> tuple[Verified, PoolState]:
@@ -155,7 +157,9 @@ def _decide(state: PoolState, entry: Entry) -> Action | None:
             said = action.event, action.forecaster, action.commitment
             return decisions.report(state, *said, action.received_at)
         case Created():
-            return decisions.create(action.learner, action.horizon, action.chain.anchor)
+            return decisions.create(
+                action.learner, action.horizon, action.chain.anchor, action.over_time, action.prices
+            )
         case Renewed():
             return decisions.renew(action.anchor)
         case Joined():
@@ -173,7 +177,7 @@ def _decide(state: PoolState, entry: Entry) -> Action | None:
                 link=action.drawn.link if action.drawn else "",
             )
         case Locked():
-            return decisions.lock(state, action.reports)
+            return decisions.lock(state, action.reports, action.revisions)
         case Resolved():
             return decisions.resolve(state, action.event, action.outcome)
         case Corrected():
@@ -190,7 +194,7 @@ def _compare(body: Body, entry: Entry, decided: Action | None) -> None:
     if strays := body.keys() - expected.keys() - set(ENVELOPE):
         raise InputError(f"in format {entry.format}, such an entry has no key {min(strays)!r:.80}")
     # A wrong hire makes its terms wrong too, so it is the fault to name.
-    for key in sorted(expected, key=lambda key: (key != "hire", key)):
+    for key in sorted(expected, key=lambda key: (key not in ("hire", "hires"), key)):
         if not _same(body.get(key), expected[key]):
             raise InputError(
                 f"the entry gives {key} as {body.get(key)!r:.80}, but the rules give "

@@ -86,6 +86,19 @@ class Question(ABC):
         """The report that gives every outcome the same chance."""
         return self.reports_from(np.full(len(self.outcomes), 1 / len(self.outcomes))).tolist()
 
+    @property
+    def n_sides(self) -> int:
+        return 2 if len(self.outcomes) == 2 else 1
+
+    def side(self, outcome: int) -> int:
+        """Two outcomes count as no and yes, 0 and 1, by the alphabet and not by their listing.
+
+        With more, they all count alike.
+        """
+        if self.n_sides == 1:
+            return 0
+        return int(self.outcomes[outcome].casefold() > self.outcomes[1 - outcome].casefold())
+
     def certain(self, outcomes: Any) -> Floats:
         """The report that is sure of an outcome, for one position or an array of them."""
         certain: Floats = self.reports_from(np.eye(len(self.outcomes)))[outcomes]

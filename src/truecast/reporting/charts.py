@@ -72,6 +72,16 @@ def square(marks: Sequence[Mark], top: float, up_title: str, across_title: str) 
     return Chart(paths, ticks, ticks[::-1], across_title, up_title)
 
 
+def of_figures(marks: Sequence[Mark], up_title: str, across_title: str) -> Chart:
+    """Plain numbers on both axes. Those across start from 0, and neither may all be the same."""
+    ups = np.concatenate([mark.up for mark in marks])
+    up = _round_steps(np.nanmin(ups), np.nanmax(ups))
+    across = np.linspace(0, _round_steps(0, max(mark.across.max() for mark in marks))[-1], _ACROSS)
+    paths = [(mark, _path(mark, mark.across / across[-1], up[0], up[-1])) for mark in marks]
+    labels = [f"{tick:,.6g}" for tick in across], [f"{tick:.6g}" for tick in up[::-1]]
+    return Chart(paths, *labels, across_title, up_title)
+
+
 def round_top(share: float) -> float:
     """Where to end an axis of chances, so that rare events are not squeezed into its corner."""
     return next((top for top in (0.02, 0.04, 0.1, 0.2, 0.4) if share <= top), 1.0)

@@ -49,6 +49,13 @@ def figure(value: float | None) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e10 else f"{value:.4g}"
 
 
+def money(amount: float | None) -> str:
+    """In any currency. A price may be a fraction of a cent."""
+    if amount is None:
+        return "–"
+    return f"{amount:.2g}" if 0 < abs(amount) < 0.1 else f"{amount:,.2f}"
+
+
 def compact(value: float, digits: int) -> str:
     """As 1.5e6, not 1.5e+06."""
     return f"{value:.{digits}g}".replace("e+0", "e").replace("e+", "e")
@@ -61,7 +68,10 @@ def horizon(rounds: int) -> str:
 
 def learner(name: str, parameters: Mapping[str, float]) -> str:
     symbols = {"eta": "η", "gamma": "γ"}
-    settings = (f"{symbols.get(key, key)}={value:.3g}" for key, value in parameters.items())
+    settings = (
+        f"{symbols.get(key, key)}={value if isinstance(value, int) else format(value, '.3g')}"
+        for key, value in parameters.items()
+    )
     return " ".join([name, *settings])
 
 

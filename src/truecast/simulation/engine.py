@@ -16,7 +16,7 @@ from truecast.core.progress import Progress
 from truecast.kernels import drivers, lumped
 from truecast.kernels.lanes import WIDTH, aligned
 from truecast.kernels.streams import WORDS, checked_seed, seeded_streams
-from truecast.learners.registry import RULES, ChosenRule, choose
+from truecast.learners.registry import RULES, ChosenRule, choose_learner
 from truecast.learners.rule import Rates
 from truecast.simulation import scenarios
 from truecast.simulation.scenarios import Recorded, Scenario
@@ -100,7 +100,7 @@ def simulate(
     0.875
     """
     scenario = losses if isinstance(losses, Scenario) else Recorded(losses)
-    run = (choose(name, **parameters), scenario)
+    run = (choose_learner(name, **parameters), scenario)
     with workers(threads, scheduler, progress) as crew:
         return simulate_all([run], replicates, seed, anytime, crew)[0]
 
@@ -127,7 +127,6 @@ def simulate_all(
     results = []
     for ((rule, _), scenario), rates, plan in zip(runs, all_rates, plans, strict=True):
         distinct = np.concatenate([next(finished) for _ in plan])
-        bound = rule.anytime_bound if anytime and rule.schedule else partial(rule.bound, rates)
         results.append(
             Simulation(
                 learner=rule.name,
@@ -137,7 +136,7 @@ def simulate_all(
                 regrets=np.resize(distinct, replicates),
                 regret=float(distinct.mean()),
                 standard_error=standard_error(distinct) if rule.random else 0.0,
-                bound=bound(scenario.n_experts, scenario.horizon),
+                bound=rule.proved_bound(rates, scenario.n_experts, scenario.horizon),
             )
         )
     return results
@@ -168,8 +167,9 @@ def _play(
 ) -> Floats:
     rule, n_experts = RULES[name], scenario.n_experts
     formulas, start = rule.formulas(rates), rule.start(np.full(n_experts, 1 / n_experts))
-    if rule.lumpable and not formulas.schedule and n_experts >= lumped.WORTHWHILE_FROM:
-        run_block = lumped.block_runner(rule.update)
+    mixes = formulas.schedule or formulas.levied
+    if rule.lumpable and not mixes and n_experts >= lumped.WORTHWHILE_FROM:
+        run_block = lumped.block_runner(formulas.update)
         start = np.vstack([start, np.zeros((lumped.SCRATCH_ROWS, n_experts))])
     else:
         unrolled = rule.random and n_experts <= _UNROLL_UP_TO

@@ -137,7 +137,7 @@ class TableEvents:
     def planned_locks(self) -> Ints:
         """As they were given, for events that need have none. Failing that, the file's order."""
         return (
-            self._given_times("locks_at") if self._roles.columns["locks_at"] else self._first_rows()
+            self.given_times("locks_at") if self._roles.columns["locks_at"] else self._first_rows()
         )
 
     def _first_rows(self) -> Ints:
@@ -145,7 +145,7 @@ class TableEvents:
         np.minimum.at(first_rows, self.of_row[self._table], np.arange(len(self._table)))
         return first_rows
 
-    def _given_times(self, role: str) -> Ints:
+    def given_times(self, role: str) -> Ints:
         return self.per_event(role, lambda table, column: self._times[column])
 
     def per_event(self, role: str, read: Callable[[Table, Column], Ints]) -> Ints:
@@ -210,7 +210,7 @@ class TableEvents:
     def _required_times(self, role: str, scored: Ints) -> Ints | None:
         if not self._roles.columns[role]:
             return None
-        times = self._given_times(role)
+        times = self.given_times(role)
         if len(undated := scored[times[scored] == NOT_GIVEN]):
             names = [self.names[event] for event in undated]
             table, column = self._listing(self._roles.columns[role], undated[0])

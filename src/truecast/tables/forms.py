@@ -7,10 +7,12 @@ import numpy as np
 
 from truecast.core.errors import InputError
 from truecast.tables.option_columns import Heading
-from truecast.tables.options import EVENT_TIMES, ReadingOptions, column_name
+from truecast.tables.options import ReadingOptions, column_name, event_times
 from truecast.tables.table import Column, Located, Table, header_key
 
-ANSWER_ROLES = ("outcome", *EVENT_TIMES)
+
+def answer_roles(options: ReadingOptions) -> tuple[str, ...]:
+    return "outcome", *event_times(options)
 
 
 def rows_called(table: Table, column: Column, name: str) -> list[int]:
@@ -26,7 +28,7 @@ def without_answers(
     labels = {table.columns[0], table.find(people) or table.columns[0]}
     roles = {
         row: role
-        for role in ANSWER_ROLES
+        for role in answer_roles(options)
         for column in labels
         for row in rows_called(table, column, column_name(options, role))
     }

@@ -16,6 +16,7 @@ from truecast.tables.options import (
     ReadingOptions,
     column_name,
     event_names,
+    event_times,
 )
 from truecast.tables.report_columns import ReportColumns
 from truecast.tables.table import Column, Located, NoSuchColumn, Table
@@ -137,7 +138,7 @@ class _Layout:
             table.require("forecaster", "forecaster")
         for each in self._tables:
             self._take_ids(each, required=bool(is_long or self._tables[1:] or columns["option"]))
-        for role in EVENT_TIMES:
+        for role in event_times(options):
             columns[role] = claims.take(role, self._tables)
         return "long" if is_long else "wide"
 
@@ -151,7 +152,7 @@ class _Layout:
                 f"{named('event')} can only name the one column of them in {named('outcomes')}"
             )
         answered = {role for role, _ in self._answers}
-        for role in forms.ANSWER_ROLES:
+        for role in forms.answer_roles(options):
             is_needed = (role == "outcome" and needs_outcomes) or bool(options.get(role))
             if role in answered and not any(
                 table.find(column_name(options, role)) for table in self._tables[1:]

@@ -13,11 +13,11 @@ from truecast.core.text import listed, quoted, without_point_zero
 from truecast.tables import forms
 from truecast.tables.names import likeness
 from truecast.tables.options import (
-    EVENT_TIMES,
     FORECAST_TIMES,
     ReadingOptions,
     column_name,
     event_names,
+    event_times,
     texts,
 )
 from truecast.tables.sources import limits
@@ -88,7 +88,7 @@ def load(source: Any, options: ReadingOptions, progress: Progress) -> Loaded:
 
 
 def _open(source: Any, options: ReadingOptions, progress: Progress) -> tuple[Table, Table | None]:
-    roles = ("forecaster", "probability", "outcome", *EVENT_TIMES, *FORECAST_TIMES)
+    roles = ("forecaster", "probability", "outcome", *event_times(options), *FORECAST_TIMES)
     names = [column_name(options, role) for role in roles]
     names += [*event_names(options), *conditions(options)]
     names += [*texts(options.get("keep")), *texts(options.get("ignore"))]

@@ -34,7 +34,7 @@ class Option(NamedTuple):
 
 _COLUMNS, _SHAPE, _PART = "Which column is which", "The table's shape", "Reading only part of it"
 _VALUES, _DOUBTS = "How values are written", "When the table is in doubt"
-_OPTIONS = "Questions with several options"
+_OPTIONS, _OVER_TIME = "Questions with several options", "Scoring over time"
 
 
 def _column(holds: str) -> Option:
@@ -95,6 +95,15 @@ class ReadingOptions(TypedDict, total=False):
     ]
     normalise: Annotated[bool, _switch(_OPTIONS, "Scale reports that do not add up to 100%.")]
 
+    over_time: Annotated[bool, _switch(_OVER_TIME, "Rank each forecast for as long as it stood.")]
+    opens_at: Annotated[
+        str | None, Option(_OVER_TIME, "The column of times when events opened.", "COLUMN")
+    ]
+    due_at: Annotated[
+        str | None,
+        Option(_OVER_TIME, "The column of scheduled locks, if some were moved.", "COLUMN"),
+    ]
+
     keep: Annotated[OneOrMore, _several(_PART, "Read only this forecaster.", "NAME")]
     ignore: Annotated[OneOrMore, _several(_PART, "A column to leave out.")]
     where: Annotated[OneOrMore, _several(_PART, "Read only these rows.", "COLUMN=VALUE")]
@@ -121,6 +130,7 @@ class ReadingOptions(TypedDict, total=False):
 
 
 EVENT_TIMES = ("locks_at", "resolves_at")
+SPAN_TIMES = ("opens_at", "due_at")
 FORECAST_TIMES = ("submitted_at", "withdrawn_at")
 _EXCLUSIVE = [
     ("percent", "odds"),
@@ -151,6 +161,11 @@ def column_name(options: Mapping[str, Any], role: str) -> str:
     return str(options.get(role) or role)
 
 
+def event_times(options: ReadingOptions) -> tuple[str, ...]:
+    """The roles of the times that are read for each event."""
+    return (*EVENT_TIMES, *SPAN_TIMES) if options.get("over_time") else EVENT_TIMES
+
+
 def event_names(options: ReadingOptions) -> list[str]:
     return list(dict.fromkeys(texts(options.get("event")))) or ["event"]
 
@@ -169,6 +184,9 @@ def checked_options(given: Mapping[str, Any]) -> ReadingOptions:
     for pair in _EXCLUSIVE:
         if all(map(checked.get, pair)):
             raise InputError(f"{' and '.join(map(named, pair))} cannot be used together")
+    for name in SPAN_TIMES:
+        if checked.get(name) and not checked.get("over_time"):
+            raise InputError(f"{named(name)} is used only with {named('over_time', True)}")
     options: ReadingOptions = checked
     return options
 

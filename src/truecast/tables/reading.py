@@ -23,10 +23,11 @@ from truecast.tables.loading import Loaded, load
 from truecast.tables.open_events import open_events
 from truecast.tables.option_outcomes import OptionOutcomes
 from truecast.tables.option_reports import OptionReports
-from truecast.tables.options import EVENT_TIMES, FORECAST_TIMES, ReadingOptions
+from truecast.tables.options import EVENT_TIMES, FORECAST_TIMES, ReadingOptions, event_times
 from truecast.tables.record import DROP_REASONS, Record
 from truecast.tables.revisions import Revisions
 from truecast.tables.table import Column, Table
+from truecast.tables.timelines import Timelines
 from truecast.tables.times import NO_TIME, TimeReader
 from truecast.tables.withdrawals import RowTimes, withdrawal_warnings
 
@@ -73,6 +74,10 @@ class _Reader:
         locks, resolutions = self.events.calendar(np.unique(forecasts.events))
         notes.warnings += withdrawal_warnings(self.roles, self.options, self.cells, times)
         revisions = Revisions(self.roles, self.options, times, self.events.names, names)
+        timelines = None
+        if self.options.get("over_time") and not self.forecasting:
+            timelines = Timelines(forecasts, revisions, self.events, locks)
+            notes.warnings += timelines.warnings
         forecasts = at_the_lock.standing(forecasts, blanks, revisions, locks, notes)
         waiting = at_the_lock.standing_on_open(
             waiting, blanks, revisions, self.events, notes, forecasting=self.forecasting
@@ -96,6 +101,7 @@ class _Reader:
         notes.warnings += filter(None, [self.clock.warning()])
         notes.warnings += islice(misread_warnings.odd_events(scored), 3)
         waiting = waiting._replace(authors=numbers[waiting.authors])
+        timed = timelines.scoresheet(asked, outcomes, joining) if timelines else None
         return Record(
             source=self.table.source,
             events=scored,
@@ -112,6 +118,7 @@ class _Reader:
             open=open_events(waiting, self.events, asked),
             dropped=dropped,
             warnings=notes.warnings,
+            timed=timed,
         )
 
     def _said(self, times: RowTimes) -> tuple[Said, Asked]:
@@ -170,7 +177,7 @@ class _Reader:
     def _read_times(self) -> dict[Column, Ints]:
         """One table's columns are read together, since they write dates in one order."""
         columns: dict[Table, list[Column]] = defaultdict(list)
-        for role in (*EVENT_TIMES, *FORECAST_TIMES):
+        for role in (*event_times(self.options), *FORECAST_TIMES):
             for table, column in self.roles.columns[role]:
                 columns[table].append(column)
         return {

@@ -12,6 +12,7 @@ from truecast.core.arrays import Floats, Ints
 from truecast.questions.question import Question
 from truecast.questions.reports import Batch, Positions, Reports, scored_alike
 from truecast.questions.yes_no import YES_NO
+from truecast.tables.scoresheet import Scoresheet, positions_by_author
 
 #: Why a forecast can be left out. The keys are public, in the JSON.
 DROP_REASONS = {
@@ -81,6 +82,8 @@ class Record:
     warnings: list[str]
     #: Each is among the warnings too.
     doubts: Sequence[Doubt] = ()
+    #: Only if the forecasts are scored over time.
+    timed: Scoresheet | None = None
 
     @cached_property
     def sizes(self) -> Ints:
@@ -98,8 +101,7 @@ class Record:
     @cached_property
     def by_author(self) -> list[Ints]:
         """Where each forecaster's forecasts are, in the order of the events."""
-        ends = np.cumsum(np.bincount(self.authors))
-        return np.split(np.argsort(self.authors, kind="stable"), ends[:-1])
+        return positions_by_author(self.authors, len(self.forecasters))
 
     @cached_property
     def losses(self) -> Floats:
@@ -124,6 +126,19 @@ class Record:
         """Each event's slate, numbered from 0. Events that lock together share one."""
         slates: Ints = np.unique(self.locks, return_inverse=True)[1]
         return slates
+
+    def scoresheet(self) -> Scoresheet:
+        return self.timed or Scoresheet(
+            forecasters=self.forecasters,
+            slates=self.slates,
+            outcomes=self.outcomes,
+            happened=self.happened,
+            event_of=self.event_of,
+            authors=self.authors,
+            losses=self.losses,
+            relative=self.losses - self.event_means(self.losses)[self.event_of],
+            reports=self.reports,
+        )
 
     def event_means(self, values: Floats) -> Floats:
         """The mean, for each event, of one value per forecast."""

@@ -1,9 +1,10 @@
 """Which of a forecaster's several forecasts on an event is their last word."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
@@ -12,11 +13,19 @@ from truecast.core.text import listed, quoted
 from truecast.questions.options import adds_up
 from truecast.tables.forecasts import Forecasts
 from truecast.tables.layout import Roles
-from truecast.tables.options import ReadingOptions, Repeats, event_names
+from truecast.tables.options import ReadingOptions, event_names
 from truecast.tables.record import Doubt
 from truecast.tables.table import first_true
 from truecast.tables.times import NO_TIME, looks_like_dates
 from truecast.tables.withdrawals import RowTimes
+
+_Flags: TypeAlias = NDArray[np.bool_]
+
+
+def _ends_of_runs(changes: _Flags) -> tuple[_Flags, Ints]:
+    """Whether each is the last of its run, and where that last one is."""
+    is_last = np.append(changes, True)
+    return is_last, np.flatnonzero(is_last)[np.cumsum(is_last) - is_last]
 
 
 class Latest(NamedTuple):
@@ -37,15 +46,10 @@ class Revisions(NamedTuple):
     def latest(self, forecasts: Forecasts) -> Latest:
         if not len(forecasts.rows):
             return Latest(forecasts, {}, [])
-        repeats = self.options.get("repeats")
-        forecasts, pairs, times = self._in_order(forecasts, repeats)
-        is_last = np.append(pairs[1:] != pairs[:-1], True)
-        last = np.flatnonzero(is_last)[np.cumsum(is_last) - is_last]
+        forecasts, pairs, times = self._in_order(forecasts)
+        is_last, last = _ends_of_runs(np.diff(pairs) != 0)
         unordered = ~is_last & ((times == times[last]) | (times == NO_TIME))
-        same = forecasts.reports == forecasts.reports[last]
-        if repeats is None and (clash := first_true(unordered & ~same)) is not None:
-            tied = (pairs == pairs[clash]) & (unordered | is_last)
-            raise self._tie(forecasts.take(np.array([clash, last[clash]])), forecasts.take(tied))
+        same = self._same_as(last, forecasts, unordered)
         real = forecasts.are_real
         dropped = {
             "duplicate": int((unordered & same & real).sum()),
@@ -58,17 +62,36 @@ class Revisions(NamedTuple):
             *self._other_events(*replaced),
             *self._other_files(*(rows[~same[earlier]] for rows in replaced)),
         ]
-        # Of two exports of one forecast, only the later may know that it was taken back.
-        knowing = unordered & same & (self.times.withdrawn[forecasts.rows] != NO_TIME)
-        forecasts.rows[last[knowing]] = forecasts.rows[knowing]
+        self._pass_on_withdrawals(forecasts, unordered & same, last)
         return Latest(forecasts.take(is_last & real), dropped, doubts)
 
-    def _in_order(
-        self, forecasts: Forecasts, repeats: Repeats | None
-    ) -> tuple[Forecasts, Ints, Ints]:
+    def at_each_time(self, forecasts: Forecasts) -> Forecasts:
+        """The last word at every moment, by event, author and time. All must have times."""
+        forecasts, pairs, times = self._in_order(forecasts)
+        is_last, last = _ends_of_runs((np.diff(pairs) != 0) | (np.diff(times) != 0))
+        same = self._same_as(last, forecasts, ~is_last)
+        self._pass_on_withdrawals(forecasts, ~is_last & same, last)
+        return forecasts.take(is_last)
+
+    def _same_as(self, last: Ints, forecasts: Forecasts, unordered: _Flags) -> _Flags:
+        """Whether each repeats the last of its run. One that no time puts before it must."""
+        same: _Flags = forecasts.reports == forecasts.reports[last]
+        if not self.options.get("repeats") and (clash := first_true(unordered & ~same)) is not None:
+            tied = np.append(np.flatnonzero((last == last[clash]) & unordered), last[clash])
+            raise self._tie(forecasts.take(np.array([clash, last[clash]])), forecasts.take(tied))
+        return same
+
+    def _pass_on_withdrawals(self, forecasts: Forecasts, repeated: _Flags, last: Ints) -> None:
+        """Of two exports of one forecast, only the later may know that it was taken back."""
+        knowing = repeated & (self.times.withdrawn[forecasts.rows] != NO_TIME)
+        forecasts.rows[last[knowing]] = forecasts.rows[knowing]
+
+    def _in_order(self, forecasts: Forecasts) -> tuple[Forecasts, Ints, Ints]:
         """By event, author and time. Also each one's pair of event and author, and its time."""
         pairs, times = self._pairs(forecasts), self.times.submitted[forecasts.rows]
-        if repeats:  # One row with no time leaves only position to order them all.
+        if repeats := self.options.get(
+            "repeats"
+        ):  # One row with no time leaves only position to order them all.
             times[np.isin(pairs, pairs[times == NO_TIME])] = NO_TIME
         order = np.lexsort(
             (-forecasts.rows if repeats == "first" else forecasts.rows, times, pairs)

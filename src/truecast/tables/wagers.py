@@ -1,6 +1,5 @@
 """A table of one event's reports and wagers."""
 
-import re
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -9,8 +8,8 @@ import numpy as np
 
 from truecast.core.arrays import Floats, Ints
 from truecast.core.errors import InputError
+from truecast.core.money import read_cents
 from truecast.core.option_names import named
-from truecast.core.text import THOUSANDS_OR_DECIMALS
 from truecast.questions.probabilities import LooksLikePercent
 from truecast.questions.question import VOID, Question, UnknownOutcome
 from truecast.questions.yes_no import YES_NO
@@ -31,14 +30,7 @@ from truecast.tables.table import Column, Table, first_true
 from truecast.tables.times import NO_TIME
 from truecast.tables.withdrawals import RowTimes
 
-MAX_WAGER = 10**11
 _NO_REPORT = "there is no report. Fill it in, or delete the row"
-
-_AMOUNT = re.compile(
-    r"(?P<whole>\d*|[1-9]\d{0,2}(?P<group>[,. '\xa0\u202f])\d{3}(?:(?P=group)\d{3})*)"
-    r"(?:(?P<point>[.,])(?P<cents>\d\d?)0*)?",
-    re.ASCII,
-)
 
 
 class WagerTable(NamedTuple):
@@ -48,22 +40,6 @@ class WagerTable(NamedTuple):
     reports: Floats
     cents: list[int]
     warnings: list[str]
-
-
-def _cents(text: str) -> int:
-    bare = text.strip("$€£ \xa0")
-    if THOUSANDS_OR_DECIMALS.fullmatch(bare):
-        raise InputError(
-            f"{text!r} could be {bare[:-4]}{bare[-3:]} or about {bare[:-4]}. Write it without the "
-            "thousands separator, or with two decimals"
-        )
-    match = _AMOUNT.fullmatch(bare)
-    if not bare or not match or (match["point"] and match["point"] == match["group"]):
-        raise InputError(f"{text!r} is not an amount of 0 or more in whole cents, such as 12.50")
-    whole = int(re.sub(r"\D", "", match["whole"]) or 0)
-    if whole >= MAX_WAGER:
-        raise InputError(f"{text} is past the limit of {MAX_WAGER:,}")
-    return 100 * whole + int((match["cents"] or "0").ljust(2, "0"))
 
 
 def read_wagers(
@@ -90,7 +66,7 @@ def read_wagers(
     reports = table.parse(reported, partial(_report, cells))
     if (row := first_true(np.isnan(reports))) is not None:
         table.refuse(row, reported, _NO_REPORT)
-    cents = table.parse(amounts, _cents, np.int64).tolist()
+    cents = table.parse(amounts, read_cents, np.int64).tolist()
     return WagerTable(YES_NO, result, _names(table, people), reports, cents, list(table.warnings))
 
 
@@ -130,7 +106,7 @@ def _with_options(
 
 def _one_wager_each(table: Table, amounts: Column, authors: Ints) -> Ints:
     """It may be on one of a forecaster's rows, or repeated on several."""
-    cents = table.parse(amounts, lambda text: _cents(text) if text else -1, np.int64)
+    cents = table.parse(amounts, lambda text: read_cents(text) if text else -1, np.int64)
     theirs = np.full(authors.max() + 1, -1)
     np.maximum.at(theirs, authors, cents)
     if (row := first_true(theirs[authors] < 0)) is not None:

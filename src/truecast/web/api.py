@@ -9,7 +9,10 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import StreamingResponse
 
 from truecast.files.outputs import csv_to
+from truecast.mechanisms.prizes import Prize
 from truecast.programme import clock, commands, exports, queries, results, tokens, verification
+from truecast.programme.history import whole_history
+from truecast.programme.stakes import stakes_of
 from truecast.web import access, bodies
 from truecast.web.access import Anyone, Forecaster, Reporter, subject
 from truecast.web.refusals import refusals
@@ -85,7 +88,7 @@ def stakes(service: Served, holder: Forecaster, forecaster: str | None = None) -
     """Your own reports on unresolved events, and what you stand to win or lose."""
     subject(holder, forecaster)
     with service.store.reading() as state:
-        return queries.stakes(state, holder.name, clock.now(), holder.hidden_until)
+        return stakes_of(state, holder.name, clock.now(), holder.hidden_until)
 
 
 @router.get("/history", tags=["forecaster", "operator"], responses=refusals(403, 404, 422))
@@ -95,7 +98,7 @@ async def history(
     """Why your weight moved on each event. The operator names a forecaster."""
     if (name := subject(holder, forecaster)) is None:
         raise HTTPException(400, "name a forecaster, with ?forecaster=NAME")
-    return await service.file_work.run(queries.whole_history, service.store, name)
+    return await service.file_work.run(whole_history, service.store, name)
 
 
 @router.post("/token", tags=["forecaster", "operator"], responses=refusals(*_WITH_BODY, 404))
@@ -144,6 +147,7 @@ async def export(service: Served, excel: bool = False) -> Response:
     """The locked reports as CSV. `Truecast-Warning` headers say why a backtest would differ.
 
     If any event has options, there is a row for each, and a backtest needs `--option option`.
+    In a pool that scores over time, every revision is there, for a backtest with `--over-time`.
     `excel` adds a byte-order mark, so that Excel shows accents.
     """
     header, rows, summary = await service.file_work.run(exports.table, service.store)
@@ -153,6 +157,14 @@ async def export(service: Served, excel: bool = False) -> Response:
     for warning in summary["warnings"]:
         response.headers.append("Truecast-Warning", warning.encode("unicode_escape").decode())
     return response
+
+
+@router.get("/prize", responses=refusals(403, 409, 422), **_OPERATOR)
+def prize(service: Served, pot: str, prize_rule: str = "shared") -> results.Prizes:
+    """How to divide prize money, by the rule `shared` or `squared`. It records nothing."""
+    wanted = Prize.checked(pot, prize_rule)
+    with service.store.reading() as state:
+        return queries.prizes(state, wanted)
 
 
 @router.get("/verify", responses=refusals(403, 422), **_OPERATOR)

@@ -14,7 +14,9 @@ from starlette.datastructures import FormData
 from truecast.core.errors import InputError
 from truecast.programme import clock, commands, pool_grids, queries
 from truecast.programme.database import StorageError
+from truecast.programme.history import history
 from truecast.programme.log.hashes import digest
+from truecast.programme.stakes import stakes_of
 from truecast.programme.store import Holder
 from truecast.programme.tokens import OPERATOR, holder_of, last_known_holder_of
 from truecast.reporting import figures
@@ -66,11 +68,12 @@ class Page:
             note = f"{hidden:,} earlier events are in the log." if hidden else ""
             standings, recent, stakes = queries.standings(state), [], []
             if holder:
-                recent = queries.history(state, holder.name)["events"]
-                own = queries.stakes(state, holder.name, clock.now(), holder.hidden_until)
+                recent = history(state, holder.name)["events"]
+                own = stakes_of(state, holder.name, clock.now(), holder.hidden_until)
                 stakes = own["events"]
             context = {
                 "hiring": state.mechanism.hires,
+                "seats": state.mechanism.tuner.seats,
                 "has_history": bool(state.settled),
                 "events": pool_grids.events_grid(list(map(queries.event_row, shown)), note),
             }
@@ -79,7 +82,7 @@ class Page:
             "programme.html",
             title=self._store.database.path.stem,
             pool=standings,
-            standings=pool_grids.standings_grid(standings["forecasters"]),
+            standings=pool_grids.standings_grid(standings),
             recent=pool_grids.history_grid(recent[::-1], "Why your weight moved lately"),
             stakes=stakes,
             name=holder and holder.name,

@@ -3,10 +3,11 @@
 A field that an older format lacks needs a default, or a value that its reader supplies.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
+from truecast.mechanisms.prices import Prices
 from truecast.mechanisms.terms import Figures
 from truecast.questions.question import Question, Report
 
@@ -19,6 +20,10 @@ class Opening(NamedTuple):
 
     report: Report
     salt: str
+
+
+#: By event, and then by forecaster. It leaves out those that have none.
+Revisions: TypeAlias = Mapping[str, Mapping[str, Sequence[Opening]]]
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,8 @@ class Created:
     learner: str
     horizon: int
     chain: Renewed
+    over_time: bool = False
+    prices: Prices | None = None
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,7 @@ class Left:
 
 @dataclass(frozen=True)
 class Drawn:
-    """Who was hired for an event, with what chance, and on what terms."""
+    """Who was hired for an event, with what chance at each seat, and on what terms."""
 
     link: str
     hires: tuple[str, ...]
@@ -86,6 +93,12 @@ class Locked:
     figures: Mapping[str, Figures]
     #: Empty in a pool that hires.
     consensus: Mapping[str, Report] = field(default_factory=dict)
+    #: In a pool that scores over time, the reports that were replaced, earliest first.
+    revisions: Revisions = field(default_factory=dict)
+
+    def openings_of(self, event: str, forecaster: str) -> list[Opening]:
+        """All that are revealed, earliest first."""
+        return [*self.revisions.get(event, {}).get(forecaster, ()), self.reports[event][forecaster]]
 
 
 @dataclass(frozen=True)

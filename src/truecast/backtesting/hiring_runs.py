@@ -1,0 +1,118 @@
+"""Plays a hiring strategy many times over, and adds up what it bought and how it did."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import numpy as np
+
+from truecast.backtesting.calendar import Calendar
+from truecast.backtesting.replay import AtLock, Played, Purchases, play, scored_blend
+from truecast.core.arrays import Floats, Ints
+from truecast.mechanisms.draws import Draw, first_seats
+from truecast.mechanisms.mechanism import Slate
+from truecast.mechanisms.prices import Prices
+from truecast.mechanisms.strategy import Heard, Strategy
+
+HIRING_REPLICATES = 256
+#: Recorded terms held at once. Past it, the replicates are played in batches.
+_OPEN_CELLS = 50_000_000
+
+
+class Market:
+    """A record's forecasts, on sale."""
+
+    def __init__(self, calendar: Calendar, prices: Prices | None, seed: int) -> None:
+        self.calendar, self.record, self._seed = calendar, calendar.record, seed
+        self.error_cost = prices.error_cost if prices else None
+        #: For each forecast, its fee, and what a hiring rule scores it on.
+        self._fees, self._scored = None, self.record.losses
+        if prices:
+            self._fees = prices.of(self.record.forecasters)[self.record.authors]
+            self._scored = prices.scored(self.record.losses, self._fees)
+
+    def hiring(self, make: Callable[[int], Strategy], tick: Callable[[float], None]) -> Played:
+        """`make` is given the number of replicates."""
+        horizon, most_open = len(self.record.events), self.calendar.most_open_forecasts()
+        batch = HIRING_REPLICATES
+        while batch > 1 and batch * most_open > _OPEN_CELLS:
+            batch //= 2
+        generator = np.random.default_rng(self._seed)
+        draw = Draw(lambda count: generator.random((count, batch)))
+        means, runs, faded = np.zeros((horizon, 3)), np.zeros(HIRING_REPLICATES), set[int]()
+        for finished in range(0, HIRING_REPLICATES, batch):
+            for step in play(self.calendar, make(batch), draw, self._scored):
+                if isinstance(step, AtLock):
+                    drawn, *expected = self._hires_on(step.event, step.heard)
+                    runs[finished : finished + batch] += drawn
+                    means[step.event] += expected
+                else:
+                    faded.update(step.faded)
+                    tick((finished + batch * step.settled / horizon) / HIRING_REPLICATES)
+        losses, bought, fees = means.T * (batch / HIRING_REPLICATES)
+        low, high = np.percentile(runs / horizon, [10, 90]).tolist()
+        purchases = Purchases(
+            float(bought.mean()), None if self._fees is None else fees, (low, high)
+        )
+        return Played(losses, purchases=purchases, faded=sorted(faded))
+
+    def _hires_on(self, event: int, heard: Heard) -> tuple[Floats, float, float, float]:
+        """The loss in each replicate; then the mean loss, number of hires and fees."""
+        record, span, (chances, holders) = self.record, self.record.spans[event], heard
+        assert holders is not None
+        fees = None if self._fees is None else self._fees[span]
+        if len(holders) == 1:  # The means are then known without this draw's luck.
+            losses = record.losses[span]
+            cost = 0 if fees is None else float(fees @ chances)
+            return losses[holders[0]], float(losses @ chances), 1, cost
+        forecasts = record.reports.within(span)[holders].mean(axis=0)
+        losses = record.questions[event].loss(forecasts, record.outcomes[event])
+        paid = first_seats(holders) / len(losses)
+        cost = 0 if fees is None else (paid * fees[holders]).sum()
+        return losses, losses.mean(), paid.sum(), cost
+
+    def at_random(self, seats: int) -> Played:
+        """The exact means for seats that are drawn from equal shares."""
+        record, sizes = self.record, self.record.sizes
+        one, everyone = record.event_means(record.losses), scored_blend(record, record.means).losses
+        # Each gets seats // n, and the odd ones go to a sample drawn without replacement.
+        odd = seats % sizes
+        kept = odd * (sizes - odd) / (seats**2 * np.maximum(sizes - 1, 1))
+        losses = kept * one + (1 - kept) * everyone
+        return Played(losses, purchases=self._buying(np.minimum(seats, sizes)))
+
+    def with_spread(self, seats: int) -> Played:
+        """`at_random`, and how one run of it varies."""
+        exact = self.at_random(seats)
+        runs = self.hiring(lambda replicates: _AtRandom(seats), lambda done: None)
+        assert exact.purchases and runs.purchases
+        return exact._replace(purchases=exact.purchases._replace(spread=runs.purchases.spread))
+
+    def everything(self) -> Purchases:
+        return self._buying(self.record.sizes)
+
+    def _buying(self, counts: Ints) -> Purchases:
+        fees = None if self._fees is None else counts * self.record.event_means(self._fees)
+        return Purchases(float(counts.mean()), fees)
+
+
+class _AtRandom:
+    """A strategy that never learns."""
+
+    def __init__(self, seats: int) -> None:
+        self._seats = seats
+
+    def join(self, count: int) -> None:
+        pass
+
+    def weights(self) -> Floats:
+        return np.ones((1, 1))
+
+    def chances(self, present: Ints) -> Floats:
+        return np.full((len(present), 1), 1 / len(present))
+
+    def lock(self, slate: Slate, draw: Draw) -> dict[Any, Heard]:
+        equal = {event: self.chances(each.present) for event, each in slate.items()}
+        return {event: Heard(x[:, 0], draw.seats(x, self._seats)) for event, x in equal.items()}
+
+    def settle(self, event: Hashable, losses: Floats, side: int = 0) -> None:
+        pass

@@ -1,0 +1,65 @@
+"""What forecasts cost, and how a fee counts against a hire."""
+
+import numbers
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+import numpy as np
+
+from truecast.core.arrays import Floats
+from truecast.core.errors import InputError
+from truecast.core.money import MAX_AMOUNT
+from truecast.core.option_names import named
+from truecast.core.text import folded, listed, quoted
+
+
+def _is_amount(value: object) -> bool:
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    return is_number and 0 <= value < MAX_AMOUNT  # type: ignore[operator]
+
+
+@dataclass(frozen=True)
+class Prices:
+    #: Each forecaster's, for one forecast.
+    fees: Mapping[str, float]
+    #: The money that a loss of 1 costs the buyer. Without it, fees do not affect who is hired.
+    error_cost: float | None = None
+
+    @classmethod
+    def checked(cls, fees: Mapping[str, float] | None, error_cost: float | None) -> "Prices | None":
+        if error_cost is not None and not (_is_amount(error_cost) and error_cost > 0):
+            raise InputError(
+                f"{named('error_cost')} must be an amount above 0 and under {MAX_AMOUNT:,}, not "
+                f"{error_cost!r:.60}"
+            )
+        if fees is None:
+            if error_cost is not None:
+                raise InputError(
+                    f"{named('error_cost')} is weighed against {named('prices')}, so give those too"
+                )
+            return None
+        if not fees:
+            raise InputError(f"{named('prices')} lists nobody")
+        for name, fee in fees.items():
+            if not _is_amount(fee):
+                raise InputError(
+                    f"the price of {quoted(name)} must be an amount of 0 or more and under "
+                    f"{MAX_AMOUNT:,}, not {fee!r:.60}"
+                )
+        in_order = {name: abs(float(fees[name])) for name in sorted(fees)}
+        return cls(in_order, error_cost and float(error_cost))
+
+    def of(self, names: Sequence[str]) -> Floats:
+        if unpriced := [name for name in names if name not in self.fees]:
+            spare = {folded(name): name for name in self.fees.keys() - set(names)}
+            close = get_close_matches(folded(unpriced[0]), spare, n=1, cutoff=0.8)
+            hint = f"; {quoted(spare[close[0]])} is listed, but names must match" if close else ""
+            raise InputError(f"there is no price for {listed(unpriced, 5, 'or')}{hint}")
+        return np.array([self.fees[name] for name in names])
+
+    def scored(self, losses: Floats, fees: Floats) -> Floats:
+        """What each hire is scored on. A fee does not depend on the report, so it stays proper."""
+        if self.error_cost is None:
+            return losses
+        return (self.error_cost * losses + fees) / (self.error_cost + max(self.fees.values()))
