@@ -1,6 +1,7 @@
 """Backtests for a buyer: panels, prices, the spread of one run, and the frontier."""
 
 import copy
+from decimal import Decimal
 from itertools import combinations, product
 
 import numpy as np
@@ -70,6 +71,7 @@ def test_a_priced_panel_by_exact_enumeration(m, monkeypatch):
     row, means = rows_of(result.to_dict())["panel", m], chances @ totals / 4
     errors = np.sqrt(chances @ (totals / 4 - means) ** 2 / 2**16)
     assert (abs([row["brier"], row["bought"], row["cost"]] - means) <= 4 * errors + 1e-12).all()
+    assert any("'listed, and dearest', who has no forecast" in each for each in result.warnings)
     assert row["total_cost"] == pytest.approx(10 * row["brier"] + row["cost"])
     for bound, part in zip(row["spread"], (0.1, 0.9), strict=True):
         scores = totals[:, 0] / 4
@@ -139,6 +141,9 @@ def test_the_frontier_shows_what_each_number_of_seats_is_worth(cli, tmp_path):
     assert [point["seats"] for point in frontier] == [1, 2, 3, 5]
     assert frontier[1]["brier"] == rows["panel", 2]["brier"]
     assert frontier[1]["at_random"] == rows["random-hire:seats=2", None]["brier"]
+    for point in frontier:
+        assert sum(point["hired"].values()) == pytest.approx(point["bought"])
+        assert max(point["hired"], key=point["hired"].get) == result["leaderboard"][0]["forecaster"]
     everything = result["buying_everything"]
     assert everything["bought"] == 5 and everything["brier"] == rows["mean", None]["brier"]
     assert frontier[-1]["at_random"] == pytest.approx(everything["brier"])
@@ -179,6 +184,7 @@ def test_a_tiny_frontier_claims_nothing(table, text, tmp_path):
     "text",
     [
         "forecaster,price\na,1250.5\nb,0.004\n",
+        "forecaster,price\na,1.2505E+03\nb,4e-3\n",
         'Price,Notes,Forecaster\r\n"$1,250.50",dear, a \r\n$0.004,,b\r\n\r\n',
         "Our vendors\n\nforecaster;price\na;1.250,50 €\nb;0,004 €\nb;0,0040\n",
     ],
@@ -188,6 +194,14 @@ def test_a_price_list_as_people_save_it(text, tmp_path):
     table, prices = wide_season(["a", "b"], 3), tmp_path / "prices.csv"
     row = rows_of(tc.backtest(table, learner="wsu", prices=prices).to_dict())["random-hire", None]
     assert row["cost"] == pytest.approx(1250.504 / 2, abs=1e-12)
+
+
+def test_a_typed_price_is_never_in_doubt(tmp_path):
+    frame = pd.DataFrame({"forecaster": ["a"], "price": [1.125]})
+    frame.to_excel(tmp_path / "prices.xlsx", index=False)
+    for prices in (frame, tmp_path / "prices.xlsx", {"a": Decimal("1.125")}):
+        result = tc.backtest(wide_season(["a"], 3), learner="panel", prices=prices)
+        assert result.strategies["cost"].max() == 1.125
 
 
 @pytest.mark.parametrize(
@@ -203,6 +217,7 @@ def test_a_price_list_as_people_save_it(text, tmp_path):
         ('ann,1\nbob,"1,500"', "", "could be 1500 or about 1"),
         ("ann,$1\nbob,€2", "", "mix '$' and '€'"),
         ("ann,1\nbob,2\nann,3", "", "'ann' has another price on line 2"),
+        ("ann,1\nbob,2\nTotal,3", "", "'Total' only adds up the other prices"),
         ("ann,1\n,2", "", "the forecaster is blank"),
         ("ann,1\nbob,2", "--error-cost 0", "--error-cost must be an amount above 0"),
         ("ann,1\nbob,2", "--error-cost=-5", "is not an amount above 0"),

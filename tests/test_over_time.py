@@ -41,6 +41,19 @@ def test_a_span_of_nothing_scores_the_last_forecasts():
     assert totals(table, withdrawn="gone") == pytest.approx({"A": -0.16, "B": 0.16, "C": 0})
 
 
+def test_forecasts_after_the_scheduled_lock_draw_a_warning():
+    rows = [("A", 4, 0.1), ("A", 5, 0.2), ("A", 6, 0.9), ("B", 4, 0.6)]
+    table = pd.DataFrame(rows, columns=COLUMNS).assign(event="e", outcome=1, due_at=3, locks_at=9)
+    assert totals(table) == pytest.approx({"A": -0.075, "B": 0.075})
+    for times, warning in (
+        ({}, "scored on their last forecasts: 1."),
+        ({"opens_at": 0}, "not for a rank: 4."),
+        ({"opens_at": 7, "due_at": 9, "resolves_at": 6}, "everyone scores 0: 1."),
+        ({"opened": "2026-01-01"}, "when events opened, with `opens_at`"),
+    ):
+        assert warning in " ".join(tc.backtest(table.assign(**times), over_time=True).warnings)
+
+
 def day_by_day(rows, opens, due, stops, outcome):
     scores = {
         name: 0.0 for (name, day), (said, _) in rows.items() if said != "gone" and day <= stops
@@ -101,7 +114,7 @@ def test_honest_revisions_are_best_with_early_resolution(keeps_the_span):
                 (1, 2, 3, 3), (1, 1, 1, 0), alive * [*hazards[news], 1], strict=True
             ):
                 losses = (np.array([first, *plan, 0.3, 0.9, 0.5]) - outcome) ** 2
-                spells = Spells(authors, made, ends_of(authors, made, 9), losses)
+                spells = Spells(authors, made, ends_of(authors, made), losses)
                 span = Span(0, 3 if keeps_the_span else day, day)
                 total += chance * score_over_time(spells, span).relative[0]
         return total
@@ -241,6 +254,29 @@ def test_the_lock_reveals_every_revision_and_verify_rechecks_them(pool, tmp_path
     ):
         with pytest.raises(tc.InputError, match="do not match their commitments"):
             verify_lines(rechained([*earlier, lock | {"revisions": {"e": forged}}]), None)
+
+
+def test_verify_doubts_a_report_that_is_dated_well_before_it_was_written(pool, tmp_path):
+    *earlier, last = log_of(pool, tmp_path)
+    assert pool.verify()["warnings"] == []
+    backdated = last | {"received_at": earlier[0]["time"]}
+    (warning,) = verify_lines(rechained([*earlier, backdated]), None)["warnings"]
+    assert "scored from 2027-01-01" in warning
+
+
+def test_a_hire_is_scored_on_the_default_until_they_report(tmp_path, on_day):
+    on_day(0)
+    with tc.Programme.create(tmp_path / "p", "panel:seats=2", over_time=True) as panel:
+        panel.join("A", "B")
+        panel.open("e", deadline="2027-01-09")
+        panel.report("e", "A", 1)
+        on_day(6)
+        panel.report("e", "B", 1)
+        on_day(8)
+        panel.lock("e")
+        panel.resolve("e", "yes")
+        scores = {x["forecaster"]: x["relative_brier"] for x in panel.standings()["forecasters"]}
+    assert scores == pytest.approx({"A": -0.125 * 6 / 8, "B": 0.125 * 6 / 8})
 
 
 def test_another_pool_keeps_its_revisions_sealed(tmp_path):

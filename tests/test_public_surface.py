@@ -12,7 +12,7 @@ from truecast.learners.registry import LEARNERS
 from truecast.lower_bound.tuning import BestTuning
 
 #: Keys under these are the user's own names, or depend on the rule.
-OPAQUE = {"best_blend", "state", "if_outcome"}
+OPAQUE = {"hired", "best_blend", "state", "if_outcome"}
 
 
 def arguments(label, function):

@@ -128,6 +128,8 @@ def backtest(
     if example:
         record = replace(record, source=simulated.SOURCE, warnings=[simulated.WARNING])
     record.warnings.extend(about_fees)
+    if price_list:
+        record.warnings.extend(price_list.warnings(record.forecasters))
     market = Market(Calendar(record), price_list, seed)
     contest = run_contest(
         market, list(distinct.values()), progress, members=members, frontier=frontier

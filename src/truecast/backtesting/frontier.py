@@ -1,17 +1,21 @@
 """What each number of seats is worth: as JSON, as a table, and in a sentence."""
 
 from collections.abc import Iterator
+from copy import copy
 from typing import Any
 
 from truecast.backtesting.hirers import Frontier, Point
 from truecast.backtesting.intervals import ENOUGH_EVENTS, paired
 from truecast.backtesting.scored import Scored
 from truecast.backtesting.spending import SPENDING_NOTE, spending_cells, spending_header
+from truecast.core.text import in_a_sentence
 from truecast.reporting import formats
 from truecast.reporting.formats import Grid, count
 
 #: A panel with no more error than this above the plain mean's, in per cent, is said to match it.
 MATCHES_WITHIN = 1.0
+_MOST_HIRES = 12
+_EVERYTHING = "buying everything"
 _WORDS = [
     "no",
     "one",
@@ -33,7 +37,8 @@ def frontier_keys(frontier: Frontier) -> dict[str, Any]:
     def row(point: Point) -> dict[str, Any]:
         seats, panel, at_random = point
         scores = {"seats": seats, "brier": panel.brier, "at_random": at_random.brier}
-        return scores | panel.spending() | {"cost_at_random": at_random.purchases.cost}
+        more = {"cost_at_random": at_random.purchases.cost, "hired": copy(panel.purchases.hired)}
+        return scores | panel.spending() | more
 
     everything = frontier.everything
     return {
@@ -76,6 +81,19 @@ def frontier_grid(frontier: Frontier) -> Grid:
     )
 
 
+def hires_grid(frontier: Frontier) -> Grid:
+    hired = [point.panel.purchases.hired or {} for point in frontier.points]
+    names = sorted(hired[0], key=lambda name: -sum(each[name] for each in hired))
+    rest = f" These are the first {_MOST_HIRES} of {len(names):,}." if names[_MOST_HIRES:] else ""
+    return Grid(
+        "Whom the panels hired",
+        ["forecaster", *(count(point.seats, "seat") for point in frontier.points)],
+        [[name, *(f"{each[name]:.0%}" for each in hired)] for name in names[:_MOST_HIRES]],
+        note="The part of all events for which each was hired, as a mean over the runs. A panel "
+        f"starts by treating everyone alike.{rest}",
+    )
+
+
 def _in_words(number: int) -> str:
     return _WORDS[number] if number < len(_WORDS) else f"{number:,}"
 
@@ -95,44 +113,50 @@ def on_frontier(frontier: Frontier) -> str:
         return "There is only one forecaster, so there is nobody to choose between."
     if (n_events := len(frontier.everything.played.losses)) < ENOUGH_EVENTS:
         return f"With only {count(n_events, 'event')}, it is too early to say how many to hire."
-    return " ".join([*_on_total_cost(frontier), _on_matching(frontier)])
+    return " ".join([*_on_total_cost(frontier), *_on_matching(frontier)])
 
 
 def _on_total_cost(frontier: Frontier) -> Iterator[str]:
-    if not (everything := frontier.everything.money):
+    plans = {_seats(x): x.panel for x in frontier.points} | {_EVERYTHING: frontier.everything}
+    if not (totals := {name: x.money.total_cost for name, x in plans.items() if x.money}):
         return
-    totals = {_seats(x): x.panel.money.total_cost for x in frontier.points if x.panel.money}
-    best = min(totals, key=totals.__getitem__)
-    panel, all_of_it = formats.money(totals[best]), formats.money(everything.total_cost)
-    if totals[best] < everything.total_cost:
-        least = f"{best} cost least: {panel} an event, against {all_of_it} for buying everything"
-    else:
-        least = f"buying everything cost least: {all_of_it} an event, against {panel} for {best}"
-    yield f"Counting errors and fees together, {least}."
+    best, *others = sorted(totals, key=totals.__getitem__)
+    rival = others[0] if best == _EVERYTHING else _EVERYTHING
+    yield (
+        f"Counting errors and fees together, {best} cost least: {formats.money(totals[best])} an "
+        f"event, against {formats.money(totals[rival])} for {rival}."
+    )
+    if close := [x for x in others if totals[x] <= totals[best] * (1 + MATCHES_WITHIN / 100)]:
+        yield f"But {in_a_sentence(close)} cost about the same."
 
 
-def _on_matching(frontier: Frontier) -> str:
+def _on_matching(frontier: Frontier) -> Iterator[str]:
     mean = frontier.everything
 
     def gain(point: Point) -> float | None:
         return mean.as_gain(float(paired(point.panel.played.losses, mean.played.losses).mean()))
 
-    everyone = "both" if frontier.n_forecasters == 2 else f"all {_in_words(frontier.n_forecasters)}"
-    matching = (
-        x for x in frontier.points if (its := gain(x)) is not None and its >= -MATCHES_WITHIN
-    )
-    match = next(matching, None)
+    def matches(point: Point) -> bool:
+        return (its := gain(point)) is not None and its >= -MATCHES_WITHIN
+
+    match = next(filter(matches, frontier.points), None)
     point = match or min(frontier.points, key=lambda point: point.panel.brier)
-    error = f"{formats.error_saved(gain(point))} error"
-    if not point.panel.interval or point.panel.interval[1] >= 0:
-        error += ", though not clearly less than hiring at random"
-    if not match:
-        return (
+    yield from _against_random(point)
+    everyone = "both" if frontier.n_forecasters == 2 else f"all {_in_words(frontier.n_forecasters)}"
+    error, buying = f"{formats.error_saved(gain(point))} error", _buying(point.panel)
+    if match:
+        subject = f"{_seats(point).capitalize()} {'matches' if point.seats == 1 else 'match'}"
+        yield f"{subject} the mean of {everyone}, buying {buying} ({error})."
+    else:
+        yield (
             f"No panel matches the mean of {everyone}. The closest, with {_seats(point)}, has "
-            f"{error}, and buys {_buying(point.panel)}."
+            f"{error}, and buys {buying}."
         )
-    verb = "matches" if point.seats == 1 else "match"
-    return (
-        f"{_seats(point).capitalize()} {verb} the mean of {everyone}, buying "
-        f"{_buying(point.panel)} ({error})."
-    )
+
+
+def _against_random(point: Point) -> Iterator[str]:
+    low, high = point.panel.interval or (0.0, 0.0)
+    if low > 0:
+        yield f"With {_seats(point)}, hiring at random had less error than the panel."
+    elif high >= 0:
+        yield f"With {_seats(point)}, the panel was not shown to beat hiring at random."

@@ -38,37 +38,48 @@ class Market:
             batch //= 2
         generator = np.random.default_rng(self._seed)
         draw = Draw(lambda count: generator.random((count, batch)))
-        means, runs, faded = np.zeros((horizon, 3)), np.zeros(HIRING_REPLICATES), set[int]()
+        record, runs, faded = self.record, np.zeros(HIRING_REPLICATES), set[int]()
+        # Means over the replicates: each event's loss, and whether each forecast was bought.
+        losses, bought = np.zeros(horizon), np.zeros(len(record.authors))
         for finished in range(0, HIRING_REPLICATES, batch):
             for step in play(self.calendar, make(batch), draw, self._scored):
                 if isinstance(step, AtLock):
-                    drawn, *expected = self._hires_on(step.event, step.heard)
+                    drawn, loss, hired = self._hires_on(step.event, step.heard)
                     runs[finished : finished + batch] += drawn
-                    means[step.event] += expected
+                    losses[step.event] += loss
+                    bought[record.spans[step.event]] += hired
                 else:
                     faded.update(step.faded)
                     tick((finished + batch * step.settled / horizon) / HIRING_REPLICATES)
-        losses, bought, fees = means.T * (batch / HIRING_REPLICATES)
-        low, high = np.percentile(runs / horizon, [10, 90]).tolist()
-        purchases = Purchases(
-            float(bought.mean()), None if self._fees is None else fees, (low, high)
+        for totals in (losses, bought):
+            totals *= batch / HIRING_REPLICATES
+        return Played(
+            losses, purchases=self._purchases(bought, runs / horizon), faded=sorted(faded)
         )
-        return Played(losses, purchases=purchases, faded=sorted(faded))
 
-    def _hires_on(self, event: int, heard: Heard) -> tuple[Floats, float, float, float]:
-        """The loss in each replicate; then the mean loss, number of hires and fees."""
+    def _hires_on(self, event: int, heard: Heard) -> tuple[Floats, float, Floats]:
+        """The loss in each replicate, its mean, and each position's chance of being hired."""
         record, span, (chances, holders) = self.record, self.record.spans[event], heard
         assert holders is not None
-        fees = None if self._fees is None else self._fees[span]
         if len(holders) == 1:  # The means are then known without this draw's luck.
-            losses = record.losses[span]
-            cost = 0 if fees is None else float(fees @ chances)
-            return losses[holders[0]], float(losses @ chances), 1, cost
+            return record.losses[span][holders[0]], float(record.losses[span] @ chances), chances
         forecasts = record.reports.within(span)[holders].mean(axis=0)
         losses = record.questions[event].loss(forecasts, record.outcomes[event])
-        paid = first_seats(holders) / len(losses)
-        cost = 0 if fees is None else (paid * fees[holders]).sum()
-        return losses, losses.mean(), paid.sum(), cost
+        hires = np.bincount(holders[first_seats(holders)], minlength=len(chances))
+        return losses, losses.mean(), hires / len(losses)
+
+    def _purchases(self, bought: Floats, runs: Floats) -> Purchases:
+        record = self.record
+        hired = np.bincount(record.authors, bought) / len(record.events)
+        low, high = np.percentile(runs, [10, 90]).tolist()
+        return Purchases(
+            bought=round(float(hired.sum()), 9),  # So that one hire for each event comes to 1.
+            fees=None
+            if self._fees is None
+            else np.bincount(record.event_of, bought * self._fees).astype(np.float64),
+            spread=(low, high),
+            hired=dict(zip(record.forecasters, hired.tolist(), strict=True)),
+        )
 
     def at_random(self, seats: int) -> Played:
         """The exact means for seats that are drawn from equal shares."""

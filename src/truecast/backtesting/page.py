@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from truecast.backtesting import open_events, page_charts, score_grids
 from truecast.backtesting.findings import Findings
-from truecast.backtesting.frontier import frontier_grid, on_frontier
+from truecast.backtesting.frontier import frontier_grid, hires_grid, on_frontier
 from truecast.backtesting.leaderboard import Standing
 from truecast.backtesting.leaders import on_leaders
 from truecast.backtesting.verdict import on_first_learner
@@ -56,6 +56,7 @@ def backtest_page(findings: Findings) -> str:
         n_ranked=sum(standing.rank is not None for standing in leaderboard.standings),
         profiles=list(map(profile, leaderboard.standings[:MOST_PROFILES])),
         hiring=frontier and frontier_grid(frontier),
+        hires=frontier and hires_grid(frontier),
         on_hiring=frontier and on_frontier(frontier),
         hiring_chart=frontier and page_charts.error_against_spending(frontier),
         blends=score_grids.blends_grid(contest, record),

@@ -65,6 +65,8 @@ class Purchases(NamedTuple):
     fees: Floats | None
     #: The 10th and 90th percentiles of one run's score.
     spread: tuple[float, float] | None = None
+    #: For a rule that learns, the mean part of all events for which each forecaster was hired.
+    hired: dict[str, float] | None = None
 
     @property
     def cost(self) -> float | None:

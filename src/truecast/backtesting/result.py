@@ -10,7 +10,7 @@ import pandas as pd
 from truecast.backtesting import score_grids, series
 from truecast.backtesting.event_table import event_table
 from truecast.backtesting.findings import Findings
-from truecast.backtesting.frontier import frontier_grid, frontier_keys, on_frontier
+from truecast.backtesting.frontier import frontier_grid, frontier_keys, hires_grid, on_frontier
 from truecast.backtesting.hirers import Frontier
 from truecast.backtesting.leaders import on_leaders
 from truecast.backtesting.scored import MEAN, Scored
@@ -176,7 +176,10 @@ class Backtest:
         if frontier := self._contest.frontier:
             say()
             terminal.show(frontier_grid(frontier))
+            terminal.show(hires_grid(frontier))
             say(on_frontier(frontier), "bold")
+        elif self._contest.baselines[-1].purchases.cost is not None:
+            say(f"To see how many to hire at these prices, add {named('frontier', True)}.", "bold")
 
     def _repr_html_(self) -> str:
         findings, frontier = self._findings, self._contest.frontier
@@ -189,7 +192,7 @@ class Backtest:
             grids=[
                 score_grids.blends_grid(self._contest, self._record),
                 score_grids.leaderboard_grid(findings.leaderboard),
-                *([_with_its_sentence(frontier)] if frontier else []),
+                *([_with_its_sentence(frontier), hires_grid(frontier)] if frontier else []),
                 *findings.specialist_grids(),
             ],
         )

@@ -140,7 +140,7 @@ def leaderboard_grid(leaderboard: Leaderboard, most: int | None = None) -> Grid:
     if leaderboard.assumes_independence:
         notes.append("Most events closed together, so the ranges may be too narrow.")
     if leaderboard.prize:
-        notes.append(leaderboard.prize.text)
+        notes.append(leaderboard.prize.to_dict()["text"])
     if most and len(standings) > most:
         notes.append(f"{named('leaderboard_out', 'FILE')} saves all {len(standings):,}.")
     header = ["#", "forecaster", "relative", "95% range", "total", "Brier", "events"]

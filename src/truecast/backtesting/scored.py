@@ -73,7 +73,7 @@ class Scored:
 
     def spending(self) -> dict[str, Any]:
         """The keys that a strategy has because it buys forecasts."""
-        bought, _, spread = self.purchases
+        bought, spread = self.purchases.bought, self.purchases.spread
         figures: dict[str, Any] = {"bought": bought, "cost": self.purchases.cost, "spread": spread}
         figures |= self.money._asdict() if self.money else {}
         return {key: list(x) if isinstance(x, tuple) else x for key, x in figures.items()}

@@ -11,7 +11,6 @@ from truecast.cli.shared import (
     ErrorCost,
     Excel,
     Json,
-    PriceList,
     PrizeRule,
     ReportPage,
     count,
@@ -42,7 +41,10 @@ def backtest(
     plot: Annotated[
         Path | None, option("IMAGE", "Draw the frontier, as .png, .svg or .pdf.", PAYING)
     ] = None,
-    prices: PriceList = None,
+    prices: Annotated[
+        Path | None,
+        option("FILE", "Fees for one forecast, in the columns forecaster and price.", PAYING),
+    ] = None,
     error_cost: ErrorCost = None,
     prize: Annotated[str | None, option("POT", "Divide this much prize money.", PAYING)] = None,
     prize_rule: PrizeRule = "shared",

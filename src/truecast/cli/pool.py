@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from truecast.cli.command import App
+from truecast.cli.command import PAYING, App
 from truecast.cli.shared import (
     ErrorCost,
     Excel,
     Json,
-    PriceList,
     PrizeRule,
     count,
     option,
@@ -68,7 +67,9 @@ def create(
     ] = "wsu",
     horizon: Annotated[int, count("The number of events that a hiring rule is tuned for.")] = 1000,
     over_time: Annotated[bool, reading_flag("over_time")] = False,
-    prices: PriceList = None,
+    prices: Annotated[
+        Path | None, option("FILE", "Columns forecaster and price. Fixed, and public.", PAYING)
+    ] = None,
     error_cost: ErrorCost = None,
     as_json: Json = False,
 ) -> None:
@@ -81,6 +82,11 @@ def create(
     ) as programme:
         result = {**programme.standings(), "changed": is_new}
     summary = f"{pool} runs {result['learner']}. Keep it private: it holds sealed reports."
+    if prices:
+        summary += (
+            " Its prices and any error cost are fixed, and public: the log needs them, so that "
+            "anyone can check the payouts. Only those on the price list can join."
+        )
     _finish(result, as_json, summary, f"Publish its head: {result['head']}")
 
 

@@ -61,10 +61,6 @@ Scheduler = Annotated[str | None, option("ADDRESS", "Run on the cluster of this 
 ReportPage = Annotated[Path | None, option("PAGE.html", "Write a self-contained report.")]
 Plot = Annotated[Path | None, option("IMAGE", "Write a plot, as .png, .svg or .pdf.")]
 
-PriceList = Annotated[
-    Path | None,
-    option("FILE", "Fees for one forecast, in the columns forecaster and price.", PAYING),
-]
 ErrorCost = Annotated[
     float | None,
     typer.Option(

@@ -34,7 +34,7 @@ RULE = replace(
 
 
 class ChordEXP3(BanditLearner):
-    """Hire truthfully with EXP3's √T bound: the rule to start with.
+    """Hire truthfully with EXP3's √T bound: the bandit to start with.
 
     π ← (1 − ℓ)π + ℓF, where F is EXP3's step for a loss of 1: the chord of EXP3's curve. On losses
     of 0 and 1 it is EXP3. The proof of the bound is in docs/learners.md.

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from truecast.core.arrays import Floats, Ints
 
@@ -42,8 +43,7 @@ def _no_randomness(count: int) -> Floats:
 NO_DRAW = Draw(_no_randomness)
 
 
-def first_seats(holders: Ints) -> Floats:
-    """1 at each hire's first seat, and 0 at the rest: a hire is paid once."""
-    firsts = np.ones(holders.shape)
-    firsts[1:] = holders[1:] != holders[:-1]
+def first_seats(holders: Ints) -> NDArray[np.bool_]:
+    """Marks one seat of each hire's, since a hire is paid once."""
+    firsts: NDArray[np.bool_] = np.diff(holders, axis=0, prepend=-1) != 0
     return firsts

@@ -11,8 +11,8 @@ class Span(NamedTuple):
     opens: int
     #: The scheduled lock. It fixes the divisor, or exaggerating an early end would pay.
     due: int
-    #: When forecasts stopped counting, if that was earlier.
-    stops: int
+    #: When it really locked. The count stops at the earlier of the two.
+    locks: int
 
 
 class Spells(NamedTuple):
@@ -38,9 +38,9 @@ class Scores(NamedTuple):
     longest: Ints
 
 
-def ends_of(authors: Ints, made: Ints, never: int) -> Ints:
+def ends_of(authors: Ints, made: Ints) -> Ints:
     """When each forecast was replaced, given them in the order of `Spells`."""
-    return np.where(np.diff(authors, append=-1) == 0, np.roll(made, -1), never)
+    return np.where(np.diff(authors, append=-1) == 0, np.roll(made, -1), np.iinfo(np.int64).max)
 
 
 def score_over_time(spells: Spells, span: Span) -> Scores:
@@ -70,9 +70,9 @@ def _sums(places: Ints, values: Floats) -> Floats:
 
 def _within(spells: Spells, span: Span) -> tuple[Ints, Ints, int]:
     """Each one's start and end, and the span's length. With none, the last forecasts fill it."""
-    stops = min(span.due, span.stops)
     if span.due <= span.opens:
-        ends = (spells.ended > stops).astype(np.int64)
+        ends = (spells.ended > span.locks).astype(np.int64)
         return np.zeros_like(ends), ends, 1
+    stops = min(span.due, span.locks)
     starts = np.clip(spells.made, span.opens, max(stops, span.opens))
     return starts, np.maximum(starts, np.minimum(spells.ended, stops)), span.due - span.opens

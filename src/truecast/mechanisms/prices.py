@@ -1,8 +1,9 @@
 """What forecasts cost, and how a fee counts against a hire."""
 
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from difflib import get_close_matches
 
 import numpy as np
@@ -15,8 +16,8 @@ from truecast.core.text import folded, listed, quoted
 
 
 def _is_amount(value: object) -> bool:
-    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    return is_number and 0 <= value < MAX_AMOUNT  # type: ignore[operator]
+    is_number = isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool)
+    return is_number and 0 <= float(value) < MAX_AMOUNT  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,15 @@ class Prices:
             hint = f"; {quoted(spare[close[0]])} is listed, but names must match" if close else ""
             raise InputError(f"there is no price for {listed(unpriced, 5, 'or')}{hint}")
         return np.array([self.fees[name] for name in names])
+
+    def warnings(self, names: Sequence[str]) -> Iterator[str]:
+        """Given everyone who can be hired."""
+        dearest = max(self.fees, key=self.fees.__getitem__)
+        if self.error_cost and self.fees[dearest] > self.of(names).max():
+            yield (
+                f"The highest price is that of {quoted(dearest)}, who has no forecast here. Every "
+                "hire's score is scaled by it, which slows learning, so consider deleting that row."
+            )
 
     def scored(self, losses: Floats, fees: Floats) -> Floats:
         """What each hire is scored on. A fee does not depend on the report, so it stays proper."""

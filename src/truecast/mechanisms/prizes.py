@@ -68,6 +68,7 @@ def _squared(tally: Tally) -> Floats:
 class PrizeRule(NamedTuple):
     claims: Callable[[Tally], Floats]
     truthful: bool
+    pays: str
     rewards: str
 
 
@@ -75,18 +76,24 @@ PRIZE_RULES = {
     "shared": PrizeRule(
         lambda tally: tally.events_won,
         truthful=True,
-        rewards="Each event gets an equal part, and those who answered it divide that by their "
-        "relative scores. Honest forecasts earn the most, but the rule is flat: it mostly pays for "
-        "taking part, however briefly.",
+        pays="Each event gets an equal part, and those who answered it divide that by their "
+        "relative scores.",
+        rewards="Honest forecasts earn the most, but the rule is flat: it mostly pays for taking "
+        "part, however briefly.",
     ),
     "squared": PrizeRule(
         _squared,
         truthful=False,
-        rewards="It pays in proportion to the square of how far one's total beat the others, or "
-        "equally if nobody did. That favours the leaders, and so it rewards gambling: an "
-        "exaggerated forecast can earn more than an honest one.",
+        pays="It pays in proportion to the square of how far one's total beat the others, or "
+        "equally if nobody did.",
+        rewards="That favours the leaders, and so it rewards gambling: an exaggerated forecast can "
+        "earn more than an honest one.",
     ),
 }
+_AMONG_HIRES = (
+    "This pool hires, so only the hires are scored, and a sole hire has nobody to beat. Outcomes "
+    "decide who is hired later, so honest forecasts are not promised to earn the most."
+)
 
 
 class PrizeTerms(TypedDict):
@@ -111,16 +118,15 @@ class Prize(NamedTuple):
             raise InputError("the prize must be more than 0")
         return cls(cents, rule)
 
-    def to_dict(self) -> PrizeTerms:
-        truthful = PRIZE_RULES[self.rule].truthful
-        return {"pot": self.cents / 100, "rule": self.rule, "truthful": truthful, "text": self.text}
-
-    @property
-    def text(self) -> str:
-        return (
-            f"The prizes add up to {as_money(self.cents)}, by the {self.rule} rule. "
-            f"{PRIZE_RULES[self.rule].rewards}"
-        )
+    def to_dict(self, *, among_hires: bool = False) -> PrizeTerms:
+        rule = PRIZE_RULES[self.rule]
+        total = f"The prizes add up to {as_money(self.cents)}, by the {self.rule} rule."
+        return {
+            "pot": self.cents / 100,
+            "rule": self.rule,
+            "truthful": rule.truthful and not among_hires,
+            "text": f"{total} {rule.pays} {_AMONG_HIRES if among_hires else rule.rewards}",
+        }
 
     def divided(self, tally: Tally, names: Sequence[str]) -> list[int]:
         """In cents. Of equal remainders, the first in the alphabet gets an odd cent."""

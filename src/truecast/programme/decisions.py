@@ -124,7 +124,10 @@ def join(state: PoolState, forecasters: Iterable[str]) -> Joined | None:
     if len(state.names) + len(newcomers) > MAX_FORECASTERS:
         raise InputError(f"a pool can hold {MAX_FORECASTERS:,} forecasters, leavers included")
     if state.prices:
-        state.prices.of([*state.names, *newcomers.values()])
+        try:
+            state.prices.of([*state.names, *newcomers.values()])
+        except InputError as error:
+            raise InputError(f"{error}. A pool's price list is fixed when it is created") from None
     return Joined(tuple(newcomers.values())) if newcomers else None
 
 

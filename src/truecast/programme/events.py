@@ -67,8 +67,9 @@ class Event:
 
     def relative_over_time(self, outcome: str) -> Floats:
         assert self.deadline
-        silent = [(self.opened_at, self.default_forecast)]
-        timelines = [self.timelines.get(name, silent) for name in self.heard]
+        # A hire has no blank: the default stands until they report.
+        before = [(self.opened_at, self.default_forecast)] if self.hires else []
+        timelines = [[*before, *self.timelines.get(name, ())] for name in self.heard]
         authors = np.repeat(np.arange(len(timelines)), list(map(len, timelines)))
         # The log's order stands, even if the clock was set back.
         times = ([microseconds(time) for time, _ in timeline] for timeline in timelines)
@@ -76,6 +77,4 @@ class Event:
         said = np.array([report for timeline in timelines for _, report in timeline], float)
         losses = self.question.loss_if(said, outcome)
         span = Span._make(map(microseconds, (self.opened_at, self.deadline, self.locked_at)))
-        return score_over_time(
-            Spells(authors, made, ends_of(authors, made, span.due + 1), losses), span
-        ).relative
+        return score_over_time(Spells(authors, made, ends_of(authors, made), losses), span).relative

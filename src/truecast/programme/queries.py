@@ -110,16 +110,8 @@ def prizes(state: PoolState, prize: Prize) -> Prizes:
         warnings.append(
             f"Events that have not resolved, and so do not count: {len(state.unresolved):,}."
         )
-    if state.mechanism.hires:
-        warnings.append(
-            "This pool hires, so only the hires share an event's part, and a sole hire gets it "
-            "however they did. Outcomes decide who is hired later, so no prize rule is promised to "
-            "be truthful here."
-        )
-    terms = prize.to_dict()
     return {
-        **terms,
-        "truthful": terms["truthful"] and not state.mechanism.hires,
+        **prize.to_dict(among_hires=state.mechanism.hires),
         "events": round(tally.events_won.sum()),
         "prizes": sorted(rows, key=lambda row: (-row["prize"], row["forecaster"])),
         "head": state.head,

@@ -41,6 +41,7 @@ from truecast.programme.store import Store
 
 #: What reading or deciding raises when a line is JSON, but not shaped like an entry.
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
+_SLOWEST_WRITE = 2 * PATIENCE_SECONDS
 
 
 class Unverified(InputError):
@@ -207,12 +208,17 @@ def _doubts(state: PoolState, entry: Entry) -> list[str]:
     doubts = []
     if entry.time < state.time:
         doubts.append(f"the clock goes back, from {state.time}")
-    if isinstance(entry.action, Reported):
-        deadline = state.events[entry.action.event].deadline
-        if deadline and seconds_between(deadline, entry.time) > 2 * PATIENCE_SECONDS:
+    if isinstance(action := entry.action, Reported):
+        deadline = state.events[action.event].deadline
+        if deadline and seconds_between(deadline, entry.time) > _SLOWEST_WRITE:
             doubts.append(
                 f"a report is said to have arrived by its deadline, {deadline}, but was not "
                 f"written until {entry.time}"
+            )
+        elif state.over_time and seconds_between(action.received_at, entry.time) > _SLOWEST_WRITE:
+            doubts.append(
+                f"a report is scored from {action.received_at}, but was not written until "
+                f"{entry.time}"
             )
     return doubts
 

@@ -20,6 +20,7 @@ from truecast.tables.times import looks_like_dates
 
 _SUMMARIES = {"average", "avg", "mean", "median", "total", "grandtotal", "sum", "consensus"}
 _WHEN = {
+    "opens_at": "events opened",
     "locks_at": "forecasts closed",
     "resolves_at": "outcomes were known",
     "submitted_at": "forecasts were made",
@@ -62,7 +63,7 @@ def _roles_for(column: Column, event_of_row: Ints | None, cells: CellReader) -> 
     if (usual[events] != codes).any():
         return "submitted_at", "withdrawn_at"
     has_gaps = (usual[event_of_row[~filled]] >= 0).any() or 2 * filled.sum() < len(filled)
-    return (*EVENT_TIMES, "submitted_at", *(["withdrawn_at"] if has_gaps else []))
+    return ("opens_at", *EVENT_TIMES, "submitted_at", *(["withdrawn_at"] if has_gaps else []))
 
 
 def no_outcomes(

@@ -101,7 +101,7 @@ class ReadingOptions(TypedDict, total=False):
     ]
     due_at: Annotated[
         str | None,
-        Option(_OVER_TIME, "The column of scheduled locks, if some were moved.", "COLUMN"),
+        Option(_OVER_TIME, "The column of scheduled locks, if some came early.", "COLUMN"),
     ]
 
     keep: Annotated[OneOrMore, _several(_PART, "Read only this forecaster.", "NAME")]

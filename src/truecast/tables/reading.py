@@ -23,7 +23,7 @@ from truecast.tables.loading import Loaded, load
 from truecast.tables.open_events import open_events
 from truecast.tables.option_outcomes import OptionOutcomes
 from truecast.tables.option_reports import OptionReports
-from truecast.tables.options import EVENT_TIMES, FORECAST_TIMES, ReadingOptions, event_times
+from truecast.tables.options import FORECAST_TIMES, ReadingOptions, event_times
 from truecast.tables.record import DROP_REASONS, Record
 from truecast.tables.revisions import Revisions
 from truecast.tables.table import Column, Table
@@ -77,7 +77,7 @@ class _Reader:
         timelines = None
         if self.options.get("over_time") and not self.forecasting:
             timelines = Timelines(forecasts, revisions, self.events, locks)
-            notes.warnings += timelines.warnings
+            notes.warnings += timelines.warnings()
         forecasts = at_the_lock.standing(forecasts, blanks, revisions, locks, notes)
         waiting = at_the_lock.standing_on_open(
             waiting, blanks, revisions, self.events, notes, forecasting=self.forecasting
@@ -149,7 +149,7 @@ class _Reader:
 
     def _unused_times(self) -> Iterator[str]:
         for table in filter(None, (self.table, self.roles.outcomes)):
-            roles = (*EVENT_TIMES, *FORECAST_TIMES) if table is self.table else EVENT_TIMES
+            roles = (*event_times(self.options), *(FORECAST_TIMES if table is self.table else ()))
             yield from misread_warnings.unused_times(
                 [column for owner, column in self.roles.unused if owner is table],
                 self.events.of_row.get(table),

@@ -1,5 +1,6 @@
 """When each forecast stood, and each event was open, for scoring over time."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -16,7 +17,7 @@ from truecast.tables.record import ranks_of_names
 from truecast.tables.revisions import Revisions
 from truecast.tables.scoresheet import Scoresheet
 from truecast.tables.table import first_true
-from truecast.tables.times import NEVER, NO_TIME
+from truecast.tables.times import NO_TIME
 
 _NEEDED = {"submitted_at": "each forecast was made", "locks_at": "each event was to lock"}
 
@@ -32,7 +33,7 @@ class Timelines:
         if len(forecasts.rows):
             forecasts = revisions.at_each_time(forecasts)
         made = times.submitted[forecasts.rows]
-        ended = ends_of(forecasts.pairs(len(self._names)), made, NEVER)
+        ended = ends_of(forecasts.pairs(len(self._names)), made)
         withdrawn = times.withdrawn_before(forecasts, locks)
         ended[withdrawn] = np.minimum(ended, times.withdrawn[forecasts.rows])[withdrawn]
         order = np.flatnonzero(forecasts.are_real)
@@ -40,10 +41,10 @@ class Timelines:
         self._forecasts, self._made, self._ended = forecasts.take(order), made[order], ended[order]
         firsts = np.flatnonzero(np.diff(self._forecasts.events, prepend=-1))
         self._events, self._starts = self._forecasts.events[firsts], np.append(firsts, len(order))
-        self.warnings: list[str] = []
-        self._opens, self._due = self._spans(events)
+        self._opens, self._due, self._guessed = self._spans(events)
 
-    def _spans(self, events: TableEvents) -> tuple[Ints, Ints]:
+    def _spans(self, events: TableEvents) -> tuple[Ints, Ints, int]:
+        """When each event opened and was due, and how many of the openings were not given."""
         opens, due, planned = (
             events.given_times(role)[self._events] for role in ("opens_at", "due_at", "locks_at")
         )
@@ -55,16 +56,26 @@ class Timelines:
             )
         if (unknown := opens == NOT_GIVEN).any():
             opens[unknown] = np.minimum.reduceat(self._made, self._starts[:-1])[unknown]
-            self.warnings.append(
-                f"Events with no opening time ({named('opens_at')}): {unknown.sum():,}. Each is "
+        return opens, due, int(unknown.sum())
+
+    def warnings(self) -> Iterator[str]:
+        opens, due, sizes = self._opens, self._due, np.diff(self._starts)
+        if self._guessed:
+            yield (
+                f"Events with no opening time ({named('opens_at')}): {self._guessed:,}. Each is "
                 "taken to open at its first forecast, so whoever came first set its length."
             )
-        if instant := np.count_nonzero(opens >= due):
-            self.warnings.append(
-                "Events that opened only as they locked, and so were scored on their last "
-                f"forecasts: {instant:,}."
-            )
-        return opens, due
+        has_span = opens < due
+        oddities = {
+            "Events that were open for no time, and so scored on their last forecasts": ~has_span,
+            "Events that had ended by the time they opened, on which everyone scores 0": (
+                has_span & (self._locks[self._events] <= opens)
+            ),
+            f"Forecasts made after {named('due_at')}, which count for credit but not for a rank": (
+                has_span.repeat(sizes) & (self._made > due.repeat(sizes))
+            ),
+        }
+        yield from (f"{what}: {flags.sum():,}." for what, flags in oddities.items() if flags.any())
 
     def scoresheet(self, asked: Asked, outcomes: Ints, joining: Ints) -> Scoresheet:
         """`joining` has the authors in the order that the record numbers them."""
