@@ -298,3 +298,12 @@ def test_an_event_needs_a_deadline_and_takes_only_so_many_revisions(pool, monkey
     pool.report("e", "A", 0.7)
     with pytest.raises(tc.InputError, match="limit of 3 reports"):
         pool.report("e", "A", 0.6)
+
+
+def test_on_a_phone_a_large_prize_stays_under_its_heading(browser, tmp_path):
+    tc.backtest(EXAMPLE, over_time=True, prize=1_000_000, report=tmp_path / "r.html")
+    browser.set_viewport_size({"width": 390, "height": 800})
+    browser.goto((tmp_path / "r.html").as_uri())
+    edges = "row => [...row.cells].map(cell => Math.round(cell.getBoundingClientRect().right))"
+    header, first, *_ = (row.evaluate(edges) for row in browser.locator("#best tr").all())
+    assert len(header) > 8 and first == header
