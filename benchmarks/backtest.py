@@ -11,6 +11,7 @@ from itertools import starmap
 from pathlib import Path
 
 from measuring import command, table
+from seasons import write
 
 _STANDING_IN = """
 from truecast.backtesting import blends
@@ -23,26 +24,6 @@ blends._play_consensus = lambda calendar, _, said, tick: [
 main()
 """
 WITHOUT_CONSENSUS = [sys.executable, "-c", _STANDING_IN]
-
-
-def write(path, n_events, each):
-    import numpy as np
-    import pandas as pd
-
-    generator = np.random.default_rng(0)
-    chances, event = generator.random(n_events), np.repeat(np.arange(n_events), each)
-    who = generator.random((n_events, 200)).argsort(axis=1)[:, :each].ravel()
-    locks = np.datetime64("2010-01-01T00:00") + np.arange(n_events) * 60
-    resolutions = locks + generator.integers(1, 1440, n_events)
-    columns = {
-        "event": event,
-        "forecaster": np.char.add("simulated-", np.arange(200).astype(str))[who],
-        "probability": generator.normal(chances[event], 0.05 + who / 1000).clip(0, 1).round(3),
-        "outcome": (generator.random(n_events) < chances).astype(int)[event],
-        "locks_at": locks.astype(str)[event],
-        "resolves_at": resolutions.astype(str)[event],
-    }
-    pd.DataFrame(columns).to_csv(path, index=False)
 
 
 def measure(n_events, each):

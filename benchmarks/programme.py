@@ -2,7 +2,6 @@
 
 import json
 import os
-import random
 import sqlite3
 import subprocess
 import tempfile
@@ -16,34 +15,16 @@ from statistics import median
 from urllib.parse import urlsplit
 
 from measuring import COMMAND, command, table
+from pools import NAMES, fill
 
 import truecast as tc
-from truecast.programme import clock
-from truecast.programme.log.entries import Opening, Reported
-from truecast.programme.log.hashes import commitment
-from truecast.programme.store import Draft, Store
 
-NAMES = [f"simulated-{number}" for number in range(200)]
 CLIENTS, TIMED_EVENTS = 20, [f"timed-{number}" for number in range(15)]
 
 
-def fill(path):
-    """Each event's reports go in one transaction, so that the set-up does not wait on the disk."""
-    generator = random.Random(0)
-    with tc.Programme.create(path) as programme, closing(Store(path)) as store:
-        programme.join(NAMES)
-        for event in map(str, range(493)):
-            programme.open(event)
-            with store.writing():
-                now, drafts = clock.now(), []
-                for name in NAMES:
-                    said = Opening(round(generator.random(), 2), generator.randbytes(16).hex())
-                    drafts.append(
-                        Draft(Reported(event, name, commitment(event, name, said), now), said)
-                    )
-                store.append(drafts, now)
-            programme.lock(event)
-            programme.resolve(event, generator.random() < 0.5)
+def prepare(path):
+    fill(path)
+    with tc.Programme.load(path) as programme:
         for event in TIMED_EVENTS:
             programme.open(event)
         return (
@@ -137,7 +118,7 @@ def syncs_a_second(path):
 # Not the system's temporary folder, which may be held in memory.
 with tempfile.TemporaryDirectory(dir=".") as folder:
     path = Path(folder, "large.pool")
-    operator, tokens, entries = fill(path)
+    operator, tokens, entries = prepare(path)
     rows = over_http(path, operator, tokens)
     rows.append(
         ["bare fsyncs a second on this disk", f"{syncs_a_second(Path(folder, 'probe')):.0f}"]

@@ -53,10 +53,10 @@ def flags(label, command):
     yield label
     positional = [each for each in command.params if each.param_type_name == "argument"]
     for position, each in enumerate(positional):
-        optional = "" if each.required else ", optional"
-        yield f"{label} (argument {position}{optional})"
-        if each.nargs < 0:
-            yield f"{label} (argument {position} and on{optional})"
+        for optional in [""] if each.required else ["", ", optional"]:  # It may still be given.
+            yield f"{label} (argument {position}{optional})"
+            if each.nargs < 0:
+                yield f"{label} (argument {position} and on{optional})"
     for each in command.params:
         if each not in positional:
             yield from (f"{label} {word}" for word in (*each.opts, *each.secondary_opts))
@@ -80,6 +80,7 @@ def json_keys(cli, tmp_path):
     (tmp_path / "f").write_text("a,b\n0.2,0.4\n")
     (tmp_path / "d").write_text("a,b,outcome,submitted_at,locks_at\n0.2,0.4,1,0,1\n")
     (tmp_path / "fees").write_text("forecaster,price\na,1\nb,2\n")
+    (tmp_path / "i").write_text("event,forecaster,probability\nf,b,0.4\n")
     commands = """backtest --example --members; forecast f; learners; wager w --outcome no
         backtest d --over-time --frontier --prices fees --error-cost 9 --prize 5
         audit exp3 --lookahead 2; audit hedge --pool; simulate wsu --horizon 9
@@ -87,7 +88,9 @@ def json_keys(cli, tmp_path):
         lower-bound --horizon 100; pool create p; pool join p a b; pool open p e
         pool report p e a 1; pool stakes p a; pool lock p e; pool resolve p e no; pool standings p
         pool events p; pool history p a; pool leave p a; pool token p; pool export p t; pool log p l
-        pool verify l; pool prize p 5"""
+        pool verify l; pool prize p 5; pool open p f; pool report p f b 1; pool forecast p
+        pool amend p f --title T; pool withdraw p f b; pool import p i; pool backup p c
+        pool restore c p"""
     for command in commands.replace("\n", ";").split(";"):
         words = command.split()
         label = " ".join(words[: 1 + (words[0] == "pool")])

@@ -53,7 +53,10 @@ def test_a_pool_opens_whole_and_carries_on(stored, cli, tmp_path):
     expected, old_log = beside(stored), stored.with_suffix(".jsonl").read_bytes()
     assert cli("pool standings p --json").json["head"] == expected["heads"][-1]
     for command, printed in expected["commands"]:
-        assert_kept(printed, cli(command, "--json").json, command)
+        result = cli(command, "--json").json
+        if stored.parent.name < "0.6" and command.startswith("pool lock"):
+            result["warnings"] = [x for x in result["warnings"] if "locked before the" not in x]
+        assert_kept(printed, result, command)
     # Those commands wrote both files before they changed the pool.
     assert (tmp_path / "l.jsonl").read_bytes() == old_log
     assert (tmp_path / "t.csv").read_bytes() == stored.with_suffix(".csv").read_bytes()

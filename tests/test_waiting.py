@@ -14,7 +14,7 @@ import pytest
 from conftest import COMMAND, bearer, client_for, serving
 
 import truecast as tc
-from truecast.programme import clock, commands, database, store, waiting_reports
+from truecast.programme import clock, database, store, submissions, waiting_reports
 from truecast.programme.store import Store
 from truecast.web import access
 
@@ -242,7 +242,7 @@ def test_a_report_that_waited_does_not_replace_a_later_revision(pool, path):
     earlier = clock.now()
     pool.report("e", "a", 0.8)
     with closing(Store(path)) as other:
-        receipt = commands.report(other, "e", "a", 0.1, earlier)
+        receipt = submissions.report(other, "e", "a", 0.1, earlier)
     assert not receipt["changed"] and "later report" in receipt["warnings"][0]
     assert pool.lock("e")["events"][0]["forecast"] == 0.8
 

@@ -4,7 +4,7 @@ import socket
 from contextlib import closing
 from typing import Annotated
 
-from truecast.cli.pool import PoolFile
+from truecast.cli.pool.shared import PoolFile
 from truecast.cli.shared import count, option
 from truecast.core.checks import whole_number
 from truecast.core.extras import import_extra

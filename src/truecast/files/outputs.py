@@ -25,9 +25,7 @@ def check_writable(path: str | PathLike[str] | None, *precious: object) -> None:
     if path is None:
         return
     target = Path(path)
-    if target.is_dir() or not target.parent.is_dir():
-        problem = "it is a folder" if target.is_dir() else f"there is no folder {target.parent}"
-        raise InputError(f"cannot write {target}: {problem}")
+    check_has_folder(target)
     if target.is_file() and _is_database(target):
         raise InputError(f"writing {target} would replace a pool. Choose another name")
     for other in (Path(x) for x in precious if isinstance(x, str | PathLike)):
@@ -35,6 +33,12 @@ def check_writable(path: str | PathLike[str] | None, *precious: object) -> None:
             target.exists() and other.exists() and target.samefile(other)
         ):
             raise InputError(f"writing {target} would replace {other}. Choose another name")
+
+
+def check_has_folder(target: Path) -> None:
+    if target.is_dir() or not target.parent.is_dir():
+        problem = "it is a folder" if target.is_dir() else f"there is no folder {target.parent}"
+        raise InputError(f"cannot write {target}: {problem}")
 
 
 def _is_database(path: Path) -> bool:

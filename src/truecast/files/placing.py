@@ -1,8 +1,19 @@
-"""Gives a finished file its name, without ever replacing another."""
+"""Builds a file aside and then gives it its name, so that a crash never leaves half of one."""
 
 import os
-from contextlib import suppress
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+
+@contextmanager
+def private_draft(target: Path) -> Iterator[Path]:
+    """An empty file on the target's disk, which only its owner can read."""
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".truecast-") as folder:
+        draft = Path(folder, "draft")
+        draft.touch(0o600)
+        yield draft
 
 
 def put_in_place(draft: Path, target: Path) -> None:
@@ -16,7 +27,16 @@ def put_in_place(draft: Path, target: Path) -> None:
         # so a crash in between can leave an empty file.
         target.touch(0o600, exist_ok=False)
         draft.replace(target)
-    # A new name is durable only once its folder is synced. Windows and some shares cannot do that.
+    _sync_name(target)
+
+
+def put_over(draft: Path, target: Path) -> None:
+    draft.replace(target)
+    _sync_name(target)
+
+
+def _sync_name(target: Path) -> None:
+    """A new name is durable only once its folder is synced. Windows and some shares cannot."""
     with suppress(OSError):
         descriptor = os.open(target.parent, os.O_RDONLY)
         try:

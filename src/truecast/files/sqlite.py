@@ -1,10 +1,12 @@
-"""Opens an SQLite file that already exists."""
+"""Opens an SQLite file that already exists, and knows what a crash leaves beside one."""
 
 import os
 import sqlite3
 from pathlib import Path, PurePath
 from typing import Literal, TypeAlias
 from urllib.parse import quote
+
+from truecast.core.errors import InputError
 
 Mode: TypeAlias = Literal["ro", "rw"]
 
@@ -26,6 +28,19 @@ def connect(path: Path, mode: Mode) -> sqlite3.Connection:
         isolation_level=None,
         check_same_thread=False,
     )
+
+
+def journal_of(path: Path) -> Path:
+    """After a crash, SQLite plays this into whatever file then has the path."""
+    return path.with_name(f"{path.name}-journal")
+
+
+def refuse_stray_journal(path: Path) -> None:
+    if journal_of(path).exists() and not path.exists():
+        raise InputError(
+            f"{journal_of(path)} is left from a crash, and would damage a new {path.name}. Keep it "
+            "beside the pool that had that name, or delete it if that pool is gone"
+        )
 
 
 def error_name(error: sqlite3.Error) -> str:

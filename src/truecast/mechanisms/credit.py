@@ -41,6 +41,10 @@ class Credit:
         self.members = np.append(self.members, np.ones(count, dtype=bool))
         self._escrow.resize(self.free.size)
 
+    def start_from(self, weights: Floats) -> None:
+        """Divide all credit in these proportions, while none is at stake."""
+        self.free[:] = (len(weights) * (weights / weights.sum()))[:, None]
+
     def leave(self, forecaster: int) -> None:
         """The credit stays theirs until `release_leavers` finds nothing of theirs at stake."""
         self.members[forecaster] = False

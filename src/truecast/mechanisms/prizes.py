@@ -20,8 +20,8 @@ Pot: TypeAlias = float | str | Decimal
 class Tally:
     """Each forecaster's sums over the scored events."""
 
-    def __init__(self, sums: Floats | None = None) -> None:
-        self.sums = np.zeros((4, 0)) if sums is None else sums
+    def __init__(self) -> None:
+        self.sums: Floats = np.zeros((4, 0))
 
     def join(self, count: int) -> None:
         self.sums = np.hstack([self.sums, np.zeros((4, count))])

@@ -17,6 +17,13 @@ def stamp(moment: datetime | str) -> str:
     return in_utc.isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
+def from_microseconds(count: int) -> str:
+    try:
+        return stamp(datetime.fromtimestamp(0, UTC) + count * timedelta.resolution)
+    except OverflowError:
+        raise InputError("a time must fall in the years 1 to 9999, in UTC") from None
+
+
 def now() -> str:
     return stamp(datetime.now(UTC))
 
@@ -26,6 +33,11 @@ def strictly_after(previous: str, time: str) -> str:
     if time > previous:
         return time
     return stamp(datetime.fromisoformat(previous) + timedelta(microseconds=1))
+
+
+def moment(time: str | None) -> str:
+    """As people read it."""
+    return f"{time[:10]} {time[11:19].removesuffix(':00')} UTC" if time else ""
 
 
 def seconds_between(earlier: str, later: str) -> float:

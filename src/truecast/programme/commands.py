@@ -1,60 +1,61 @@
-"""The actions on a pool. Each is one transaction: decide, append, and say what happened."""
+"""The operator's actions. Each is one transaction: decide, append, and say what happened."""
 
 import os
-import secrets
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
-from truecast.mechanisms.prices import Prices
-from truecast.programme import clock, decisions, draws, queries
+from truecast.core.errors import InputError
+from truecast.core.option_names import named
+from truecast.core.text import in_a_sentence
+from truecast.programme import advisories, clock, decisions, draws, queries
 from truecast.programme.database import create_database
-from truecast.programme.decisions import Conflict, find_event, find_forecaster
-from truecast.programme.events import Event
-from truecast.programme.log.entries import Action, Created, Locked, Opening
-from truecast.programme.log.hashes import commitment
+from truecast.programme.decisions import Conflict, Settings, find_event
+from truecast.programme.log.entries import (
+    Action,
+    Amended,
+)
 from truecast.programme.results import EventReceipt, Receipt, SlateReceipt
+from truecast.programme.sealing import unsealed
 from truecast.programme.state import PoolState
 from truecast.programme.store import Draft, Store
 from truecast.programme.stored_log import as_row
 from truecast.programme.waiting_reports import (
     let_waiting_reports_in,
-    pause_for_other_processes,
-    was_just_held,
 )
 from truecast.questions.asking import Listed, ask
 from truecast.questions.question import Report
 
 
-def create_if_absent(
-    path: str | os.PathLike[str], learner: str, horizon: int, over_time: bool, prices: Prices | None
-) -> Created:
-    """Returns the settings that were asked for. A file that exists is never replaced."""
+def create_if_absent(path: str | os.PathLike[str], settings: Settings) -> Settings:
+    """Returns the settings as a log records them. A file that exists is never replaced."""
     seed, anchor = draws.new_chain()
-    first = decisions.create(learner, horizon, anchor, over_time, prices)
+    first = decisions.create(settings, anchor)
     if not Path(path).is_file():
         with suppress(FileExistsError):
             create_database(path, as_row(first, seed, 1, "", clock.now()))
-    return first
+    return Settings.of(first)
 
 
-def check_settings(store: Store, wanted: Created) -> None:
-    with store.reading(needs_credit=False) as state:
-        found = Created(state.learner, state.horizon, wanted.chain, state.over_time, state.prices)
-        if found != wanted:
-            scoring = "scores over time" if state.over_time else "scores the last reports"
-            prices = ", with other prices or none" if state.prices != wanted.prices else ""
-            raise Conflict(
-                f"{store.database.path} is already a pool, of {state.learner} with horizon "
-                f"{state.horizon}, which {scoring}{prices}"
-            )
-
-
-def _commit(store: Store, state: PoolState, drafts: Sequence[Draft], time: str = "") -> Receipt:
-    if drafts:
-        store.append(drafts, time or clock.now())
-    return {"changed": bool(drafts), "head": state.head, "warnings": []}
+def check_settings(store: Store, wanted: Settings) -> None:
+    if (found := Settings.of(store.log.founding())) == wanted:
+        return
+    differences = {
+        "prices": "with other prices or none",
+        "weights": "with other starting weights or none",
+        "lock_at_deadline": f"with locks {'at' if found.lock_at_deadline else 'not at'} deadlines",
+    }
+    scoring = "scores over time" if found.over_time else "scores the last reports"
+    others = (
+        text for key, text in differences.items() if getattr(found, key) != getattr(wanted, key)
+    )
+    raise Conflict(
+        f"{store.database.path} is already a pool, of {found.learner} with horizon "
+        f"{found.horizon}, which {', '.join([scoring, *others])}"
+    )
 
 
 def _drafts(action: Action | None) -> list[Draft]:
@@ -63,14 +64,14 @@ def _drafts(action: Action | None) -> list[Draft]:
 
 def join(store: Store, forecasters: Sequence[str]) -> Receipt:
     with store.writing(needs_credit=False) as state:
-        receipt = _commit(store, state, _drafts(decisions.join(state, forecasters)))
-        return {**receipt, "warnings": queries.tuning_warnings(state, None)}
+        receipt = store.commit(_drafts(decisions.join(state, forecasters)))
+        return {**receipt, "warnings": advisories.on_tuning(state, None)}
 
 
 def leave(store: Store, forecaster: str) -> Receipt:
     let_waiting_reports_in(store)
     with store.writing(needs_credit=False) as state:
-        return _commit(store, state, _drafts(decisions.leave(state, forecaster)))
+        return store.commit(_drafts(decisions.leave(state, forecaster)))
 
 
 def open_event(
@@ -83,6 +84,8 @@ def open_event(
     options: Listed,
     ordered: bool,
     bins: Listed,
+    title: str | None,
+    details: str | None,
 ) -> EventReceipt:
     question = ask(options, ordered, bins)
     with store.writing() as state:
@@ -91,6 +94,8 @@ def open_event(
             event,
             question,
             deadline=deadline,
+            title=title,
+            details=details,
             available=available,
             default_forecast=default_forecast,
             link=_next_link(state) if state.mechanism.hires else "",
@@ -99,11 +104,11 @@ def open_event(
         if opened and opened.drawn and decisions.renewal_due(state, drawn=1):
             seed, anchor = draws.new_chain()
             drafts.append(Draft(decisions.renew(anchor), seed))
-        receipt, found = _commit(store, state, drafts), find_event(state, event)
-        warnings = queries.tuning_warnings(state, found.available)
-        if found.status == "open" and found.deadline and found.deadline < clock.now():
-            warnings.append(f"The deadline, {found.deadline}, has already passed.")
-        return {**receipt, "warnings": warnings, **queries.event_row(found)}
+        now = clock.now()
+        receipt, found = store.commit(drafts, now), find_event(state, event)
+        warnings = advisories.on_tuning(state, found.available)
+        warnings += advisories.on_deadline(found, now)
+        return {**receipt, "warnings": warnings, **queries.event_row(found, now)}
 
 
 def _next_link(state: PoolState) -> str:
@@ -111,60 +116,52 @@ def _next_link(state: PoolState) -> str:
     return draws.hashed(chain.seed(), chain.links_left - 1)
 
 
-def report(store: Store, event: str, forecaster: str, given: object, received_at: str) -> Receipt:
-    """It is judged by when it was received, however long it then waits for the file."""
-    receipt = _report(store, event, forecaster, given, received_at)
-    if not receipt["changed"] and was_just_held(store):
-        # A repeat leaves no entry, so an earlier report that is still waiting would replace it.
-        pause_for_other_processes()
-        return _report(store, event, forecaster, given, received_at)
-    return receipt
-
-
-def _report(store: Store, event: str, forecaster: str, given: object, received_at: str) -> Receipt:
+def amend(
+    store: Store,
+    event: str,
+    *,
+    title: str | None,
+    details: str | None,
+    deadline: datetime | str | None,
+) -> EventReceipt:
+    """None leaves a term as it is, and an empty text removes it."""
+    if (title, details, deadline) == (None, None, None):
+        terms = in_a_sentence(list(map(named, ("title", "details", "deadline"))), "or")
+        raise InputError(f"say what to change, with {terms}")
+    if deadline is not None:
+        let_waiting_reports_in(store)
     with store.writing(needs_credit=False) as state:
-        found, name = find_event(state, event), find_forecaster(state, forecaster)
-        said = found.question.accepted("the probability", given)
-        if _latest_report(store, found, name) == said:
-            return _commit(store, state, [])
-        now = clock.now()
-        received_at = min(received_at, now)  # The clock may have been set back since.
-        opening = Opening(said, secrets.token_hex(16))
-        sealed = commitment(found.name, name, opening)
-        reported = decisions.report(state, found.name, name, sealed, received_at)
-        if name in found.seals and received_at < found.seals[name].received_at <= now:
-            warning = "A later report was recorded while this one waited, and that one stands."
-            return {**_commit(store, state, []), "warnings": [warning]}
-        return _commit(store, state, [Draft(reported, opening)], now)
+        found, now = find_event(state, event), clock.now()
+        before = Amended(found.name, found.title, found.details, found.deadline)
+        given = {"title": title, "details": details, "deadline": deadline}
+        changes: dict[str, Any] = {
+            term: None if text == "" else text for term, text in given.items() if text is not None
+        }
+        amended = decisions.amend(state, replace(before, **changes), now)
+        receipt = store.commit(_drafts(amended), now)
+        warnings = list(advisories.on_deadline(found, now)) if deadline else []
+        if before.title not in (None, found.title) or before.details not in (None, found.details):
+            warnings += advisories.on_rewording(found)
+        return {**receipt, "warnings": warnings, **queries.event_row(found, now)}
 
 
-def _latest_report(store: Store, event: Event, name: str) -> Report | None:
-    if name in event.seals:
-        return event.seals[name].opening().report
-    if event.lock_entry is None:
-        return None
-    locked = store.log.entry(event.lock_entry).action
-    assert isinstance(locked, Locked)
-    opening = locked.reports[event.name].get(name)
-    return opening.report if opening else None
-
-
-def lock(store: Store, events: Sequence[str]) -> SlateReceipt:
+def lock(store: Store, events: Sequence[str], due_by: str | None = None) -> SlateReceipt:
+    """With `due_by`, every event whose deadline had passed by then joins the slate."""
     let_waiting_reports_in(store)
     with store.writing() as state:
-        slate, reports, revisions = [find_event(state, name) for name in events], {}, {}
-        for found in slate:
-            if found.status == "open":
-                reports[found.name] = {name: seal.opening() for name, seal in found.seals.items()}
-                revisions[found.name] = {
-                    name: [seal.opening() for seal in seals]
-                    for name, seals in found.earlier_seals.items()
-                }
-            elif not found.lock_entry:
-                raise Conflict(f"event {found.name!r} was voided, and cannot lock")
-        receipt = _commit(store, state, _drafts(decisions.lock(state, reports, revisions)))
-        rows = list(map(queries.event_row, slate))
-        return {**receipt, "warnings": queries.lock_warnings(state, slate), "events": rows}
+        slate, now = [find_event(state, name) for name in events], clock.now()
+        if due_by:
+            slate += [event for event in queries.due_events(state, due_by) if event not in slate]
+        if voided := [each.name for each in slate if each.status != "open" and not each.lock_entry]:
+            raise Conflict(f"event {voided[0]!r} was voided, and cannot lock")
+        still_open = [event for event in slate if event.status == "open"]
+        receipt = store.commit(_drafts(unsealed(state, still_open)), now)
+        warnings = [
+            *advisories.on_lock(state, slate),
+            *advisories.on_locking_early(still_open, now),
+        ]
+        rows = [queries.event_row(event, now) for event in slate]
+        return {**receipt, "warnings": warnings if slate else [], "events": rows}
 
 
 def resolve(store: Store, event: str, outcome: object, *, correct: bool) -> EventReceipt:
@@ -172,7 +169,7 @@ def resolve(store: Store, event: str, outcome: object, *, correct: bool) -> Even
     with store.writing(needs_credit=not correct) as state:
         found = find_event(state, event)
         decided = decide(state, event, found.question.read_outcome(str(outcome)))
-        receipt, row = _commit(store, state, _drafts(decided)), queries.event_row(found)
+        receipt, row = store.commit(_drafts(decided)), queries.event_row(found, clock.now())
     if correct:
         store.recompute_credit()
     return {**receipt, **row}

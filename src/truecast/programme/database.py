@@ -6,18 +6,17 @@ Nobody waits for the file while holding `lock`, so one waiting thread never stop
 import math
 import os
 import sqlite3
-import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from truecast.core.errors import InputError
 from truecast.files.outputs import check_writable
-from truecast.files.placing import put_in_place
-from truecast.files.sqlite import connect, error_name
+from truecast.files.placing import private_draft, put_in_place
+from truecast.files.sqlite import connect, error_name, refuse_stray_journal
 from truecast.programme.log.registry import known_format, newest_format
 
 #: How long another process may hold the file before those who need it give up.
@@ -69,6 +68,10 @@ class StorageError(OSError):
 
 class FileHeld(StorageError):
     """Another process has held the file for longer than the caller would wait."""
+
+
+class Corrupt(StorageError):
+    """SQLite cannot make sense of the file."""
 
 
 class StoredEntry(NamedTuple):
@@ -175,7 +178,8 @@ class Database:
                 raise NotAPool(f"{self.path} is not a truecast pool") from None
             hint = ". Is the disk full?" if error_name(error).startswith("SQLITE_IOERR") else "."
             message = f"cannot use {self.path}: {error}{hint} Nothing was changed"
-            raise StorageError(message) from error
+            is_corrupt = error_name(error).startswith("SQLITE_CORRUPT")
+            raise (Corrupt if is_corrupt else StorageError)(message) from error
 
     def execute(self, query: str, *arguments: object) -> list[Any]:
         """A change needs a writer's transaction around it."""
@@ -187,23 +191,37 @@ class Database:
             for statement in (*_MIGRATIONS.get(number, ()), f"PRAGMA user_version = {number}"):
                 self.execute(statement)
 
-    def insert(self, entry: StoredEntry) -> None:
-        self.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?)", *entry)
+    def hold_until_closed(self) -> None:
+        """Shuts out every other connection, between transactions too."""
+        with self.transaction("write"):
+            self.execute("PRAGMA locking_mode = EXCLUSIVE")
+
+    def copy_to(self, empty: Path) -> None:
+        with self.transaction("read"), closing(connect(empty, "rw")) as copy:
+            self._connection.backup(copy)
+
+    def overwrite_with(self, copy: Path) -> None:
+        """One transaction, so a crash undoes it. Call `hold_until_closed` first."""
+        with self.lock, self._explained(), closing(connect(copy, "ro")) as source:
+            source.backup(self._connection)
+
+    def insert(self, entries: Iterable[StoredEntry]) -> None:
+        with self.transaction("write"):
+            self._connection.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?)", entries)
 
 
 def create_database(path: str | os.PathLike[str], first: StoredEntry) -> None:
     """Built aside and then put in place, so that it is whole. Raises `FileExistsError`."""
     check_writable(path)
     target = Path(path)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".truecast-") as folder:
-        draft = Path(folder, "pool")
-        draft.touch(0o600)
+    refuse_stray_journal(target)
+    with private_draft(target) as draft:
         try:
             with closing(connect(draft, "rw")) as connection:
                 connection.executescript(_FORMAT_1_SCHEMA)
             with closing(Database(draft)) as database, database.transaction("write"):
                 database.migrate()
-                database.insert(first)
+                database.insert([first])
                 database.commit()
         except (sqlite3.Error, StorageError) as error:
             raise StorageError(f"cannot create {path}: {error.__cause__ or error}") from error

@@ -1,7 +1,7 @@
 """One event of a live pool, and how its forecasters did against each other."""
 
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,7 +14,14 @@ from truecast.questions.question import Question, Report
 Status: TypeAlias = Literal["open", "locked", "resolved"]
 
 
-@dataclass
+class Scores(NamedTuple):
+    """They run over an event's `heard`."""
+
+    losses: Floats
+    relative: Floats
+
+
+@dataclass(eq=False)
 class Event:
     name: str
     question: Question
@@ -23,6 +30,11 @@ class Event:
     available: tuple[str, ...] | None
     default_forecast: Report
     opened_at: str
+    title: str | None = None
+    details: str | None = None
+    amended: bool = False
+    #: A form that was made before an amendment still asks under one of these.
+    earlier_titles: list[str] = field(default_factory=list)
     #: Empty if everyone is heard.
     hires: tuple[str, ...] = ()
     #: How many each hire holds, on a panel.
@@ -32,12 +44,15 @@ class Event:
     status: Status = "open"
     #: Until the lock.
     seals: dict[str, Seal] = field(default_factory=dict)
-    #: In a pool that scores over time, those that were replaced, earliest first.
+    #: In a pool that scores over time, those that were replaced or withdrawn, earliest first.
     earlier_seals: dict[str, list[Seal]] = field(default_factory=dict)
+    #: Until the lock, when each of those who withdrew a report last did so.
+    withdrawn_at: dict[str, str] = field(default_factory=dict)
     #: From the lock until the event resolves.
     reports: dict[str, Report] = field(default_factory=dict)
     #: The same, with every revision and when it was received, in a pool that scores over time.
-    timelines: dict[str, list[tuple[str, Report]]] = field(default_factory=dict)
+    #: None stands for a withdrawal.
+    timelines: dict[str, list[tuple[str, Report | None]]] = field(default_factory=dict)
     n_reports: int = 0
     lock_entry: int | None = None
     locked_at: str = ""
@@ -49,32 +64,47 @@ class Event:
     @property
     def heard(self) -> list[str]:
         """Those who are scored, between the lock and the resolution."""
-        return list(self.hires or self.reports)
+        return list(self.hires or self.timelines or self.reports)
 
     def seals_of(self, name: str) -> list[Seal]:
         """Those that the lock will reveal."""
-        return [*self.earlier_seals.get(name, ()), self.seals[name]]
+        last = [self.seals[name]] if name in self.seals else []
+        return [*self.earlier_seals.get(name, ()), *last]
+
+    def last_heard_at(self, name: str) -> str:
+        """When their latest report or withdrawal was received. Empty if there was none."""
+        seal = self.seals.get(name)
+        return seal.received_at if seal else self.withdrawn_at.get(name, "")
+
+    def is_past_deadline(self, time: str) -> bool:
+        return self.deadline is not None and time > self.deadline
+
+    def forget_seals(self) -> None:
+        self.seals, self.earlier_seals, self.withdrawn_at = {}, {}, {}
 
     def said_by(self, names: list[str]) -> Floats:
         """Anyone without a report is taken to have given the default."""
         said = [self.reports.get(name, self.default_forecast) for name in names]
         return np.array(said, float).reshape(-1, *np.shape(self.default_forecast))
 
-    def relative_at_lock(self, outcome: str) -> Floats:
+    def scores_at_lock(self, outcome: str) -> Scores:
         losses: Floats = self.question.loss_if(self.said_by(self.heard), outcome)
-        relative: Floats = losses - losses.mean()
-        return relative
+        return Scores(losses, losses - losses.mean())
 
-    def relative_over_time(self, outcome: str) -> Floats:
+    def scores_over_time(self, outcome: str) -> Scores:
         assert self.deadline
-        # A hire has no blank: the default stands until they report.
-        before = [(self.opened_at, self.default_forecast)] if self.hires else []
+        # A hire has no blank: the default stands whenever no report of theirs does.
+        before = [(self.opened_at, None)] if self.hires else []
         timelines = [[*before, *self.timelines.get(name, ())] for name in self.heard]
         authors = np.repeat(np.arange(len(timelines)), list(map(len, timelines)))
         # The log's order stands, even if the clock was set back.
         times = ([microseconds(time) for time, _ in timeline] for timeline in timelines)
         made = np.concatenate(list(map(np.maximum.accumulate, times)))
-        said = np.array([report for timeline in timelines for _, report in timeline], float)
-        losses = self.question.loss_if(said, outcome)
+        given = [report for timeline in timelines for _, report in timeline]
+        said = [self.default_forecast if report is None else report for report in given]
+        losses = self.question.loss_if(np.array(said, float), outcome)
+        counted = np.array([bool(self.hires) or report is not None for report in given])
+        spells = Spells._make(x[counted] for x in (authors, made, ends_of(authors, made), losses))
         span = Span._make(map(microseconds, (self.opened_at, self.deadline, self.locked_at)))
-        return score_over_time(Spells(authors, made, ends_of(authors, made), losses), span).relative
+        scored = score_over_time(spells, span)
+        return Scores(scored.losses, scored.relative)

@@ -10,6 +10,7 @@ from truecast.programme.clock import strictly_after
 from truecast.programme.events import Event
 from truecast.programme.log.entries import (
     Action,
+    Amended,
     Corrected,
     Created,
     Entry,
@@ -18,6 +19,7 @@ from truecast.programme.log.entries import (
     Opened,
     Reported,
     Resolved,
+    Withdrawn,
 )
 from truecast.programme.log.hashes import canonical, digest
 from truecast.programme.results import Exported
@@ -32,6 +34,8 @@ _COLUMNS = ["event", "forecaster", "probability", "outcome"]
 _TIMES = ["submitted_at", "locks_at", "resolves_at"]
 #: Only in a pool that scores over time.
 _SPAN = ["opens_at", "due_at"]
+#: Only if, in such a pool, a report was withdrawn.
+_WITHDRAWN = "withdrawn_at"
 #: Only if an event has options.
 _OPTION, _KIND = "option", "kind"
 
@@ -56,9 +60,9 @@ def table(store: Store) -> Table:
     past = _Past(store.log.entries(0, store.log.length(), ""))
     reports = past.reports()
     with store.reading(needs_credit=False) as state:
-        warnings = [*_differences(state, reports), *_differences_in_consensus(state, past)]
+        warnings = [*_differences(state, past, reports), *_differences_in_consensus(state, past)]
         learner = state.learner
-    header, rows, option = [*_COLUMNS, *_TIMES, *(_SPAN if past.over_time else [])], reports, None
+    header, rows, option = past.header, reports, None
     if any(isinstance(past.questions[event], WithOptions) for event, *_ in reports):
         header, option = [*header, _OPTION, _KIND], _OPTION
         rows = [row for each in reports for row in _by_option(past.questions[each[0]], each)]
@@ -86,9 +90,12 @@ class _Past:
     """What the log says that the state does not keep."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:
-        self._submitted: dict[tuple[str, str], list[str]] = {}
-        self._spans: dict[str, tuple[str, str | None]] = {}
-        self.over_time = False
+        #: For each event and forecaster, when each report was made and withdrawn.
+        self._spells: dict[tuple[str, str], list[list[str | None]]] = {}
+        self._latest_spell: dict[tuple[str, str], str] = {}
+        self._opened: dict[str, str] = {}
+        self._due: dict[str, str | None] = {}
+        self.over_time = self.has_starting_weights = self._shows_withdrawals = False
         self._locks: list[tuple[Locked, str]] = []
         self._outcomes: dict[str, str] = {}
         self._resolved: dict[str, str] = {}
@@ -96,26 +103,50 @@ class _Past:
         #: For each forecaster, how many locks and resolutions came before.
         self.joined: dict[str, int] = {}
         self.first_heard: dict[str, int] = {}
-        time = ""
+        self._written = self._last_step = ""
         for entry in entries:
-            # A backtest goes by the times, so they must keep the log's order.
-            time = strictly_after(time, entry.time)
-            self._note(entry.action, time)
+            self._note(entry.action, self._time_of(entry))
+
+    @property
+    def header(self) -> list[str]:
+        span = _SPAN if self.over_time else []
+        return [*_COLUMNS, *_TIMES, *span, *([_WITHDRAWN] if self._shows_withdrawals else [])]
+
+    def _time_of(self, entry: Entry) -> str:
+        """A backtest goes by the times of locks and resolutions, so they keep the log's order."""
+        self._written = strictly_after(self._written, entry.time)
+        time = entry.original_time or self._written
+        if isinstance(entry.action, Locked):
+            time = self._last_step = strictly_after(self._last_step, time)
+        elif isinstance(entry.action, Resolved):
+            time = self._last_step = max(self._last_step, time)
+        return time
+
+    def _received(self, action: Reported | Withdrawn) -> str:
+        pair = action.event, action.forecaster
+        earlier = self._latest_spell.get(pair, "") if self.over_time else ""
+        self._latest_spell[pair] = strictly_after(earlier, action.received_at)
+        return self._latest_spell[pair]
 
     def _note(self, action: Action, time: str) -> None:
         steps = len(self._locks) + len(self._resolved)
         match action:
             case Reported():
-                times = self._submitted.setdefault((action.event, action.forecaster), [])
-                earlier = times[-1] if times and self.over_time else ""
-                times.append(strictly_after(earlier, action.received_at))
+                spells = self._spells.setdefault((action.event, action.forecaster), [])
+                spells.append([self._received(action), None])
+            case Withdrawn():
+                self._spells[action.event, action.forecaster][-1][1] = self._received(action)
+                self._shows_withdrawals = self.over_time
             case Created():
-                self.over_time = action.over_time
+                self.over_time, self.has_starting_weights = action.over_time, bool(action.weights)
+                self.joined = dict.fromkeys(action.weights or (), steps)
             case Joined():
                 self.joined |= dict.fromkeys(action.forecasters, steps)
             case Opened():
                 self.questions[action.event] = action.question
-                self._spans[action.event] = time, action.deadline
+                self._opened[action.event], self._due[action.event] = time, action.deadline
+            case Amended():
+                self._due[action.event] = action.deadline
             case Locked():
                 self._locks.append((action, time))
                 for name in chain.from_iterable(action.reports.values()):
@@ -126,43 +157,34 @@ class _Past:
 
     def reports(self) -> list[list[Any]]:
         """Each that a lock revealed. A corrected outcome takes the first resolution's time."""
-        rows = []
+        rows, width = [], len(self.header)
         for locked, locks_at in self._locks:
-            for event, openings in locked.reports.items():
-                outcome, span = (
-                    self._outcomes.get(event),
-                    self._spans[event] if self.over_time else (),
-                )
-                for who in openings:
+            for event in locked.reports:
+                outcome, times = self._outcomes.get(event), [locks_at, self._resolved.get(event)]
+                times += [self._opened[event], self._due[event]]
+                for who in locked.authors(event):
                     revealed = locked.openings_of(event, who)
-                    times = self._submitted[event, who][-len(revealed) :]
+                    spells = self._spells[event, who][-len(revealed) :]
                     rows += [
-                        [
-                            event,
-                            who,
-                            said,
-                            outcome,
-                            time,
-                            locks_at,
-                            self._resolved.get(event),
-                            *span,
-                        ]
-                        for (said, _), time in zip(revealed, times, strict=True)
+                        [event, who, said, outcome, made, *times, withdrawn][:width]
+                        for (said, _), (made, withdrawn) in zip(revealed, spells, strict=True)
                     ]
         return rows
 
 
-def _differences(state: PoolState, rows: list[list[Any]]) -> list[str]:
+def _differences(state: PoolState, past: _Past, rows: list[list[Any]]) -> list[str]:
     if state.mechanism.hires:
         return [
             "This pool hires, so the table holds only the hires' reports. A backtest will differ."
         ]
     locked = [event for event in state.events.values() if event.lock_entry]
     scored = {who for _, who, _, outcome, *_ in rows if outcome not in (None, VOID)}
+    unanswered = [event.name for event in locked if not event.n_reports]
     causes = {
         "drops void events": [event.name for event in locked if event.outcome == VOID],
         "drops unresolved events": [event.name for event in locked if not event.outcome],
-        "never sees an event without reports": [e.name for e in locked if not e.n_reports],
+        "never sees an event without reports": unanswered if state.counts_unanswered else [],
+        "starts everyone level": list(state.names) if past.has_starting_weights else [],
         "sorts ordered options that are numbers": [e.name for e in locked if _is_unsorted(e)],
         "does not know that anyone left": [n for n in state.names if not state.is_member(n)],
         "never sees someone without a scored report": [n for n in state.names if n not in scored],

@@ -1,11 +1,11 @@
-"""The names that a pool accepts for forecasters and events."""
+"""The names that a pool accepts for forecasters and events, and the wording of its questions."""
 
 import unicodedata
 
 from truecast.core.errors import InputError
 from truecast.core.text import folded
 
-MAX_NAME_LENGTH = 200
+MAX_NAME_LENGTH, MAX_TITLE_LENGTH, MAX_DETAILS_LENGTH = 200, 500, 10_000
 _REORDERING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
 
@@ -18,6 +18,30 @@ def clean_name(kind: str, text: object) -> str:
             f"characters, not {text!r:.60}"
         )
     return name
+
+
+def clean_title(text: object) -> str | None:
+    """On one line, however it was pasted."""
+    title = _wording("the title", text, MAX_TITLE_LENGTH)
+    return title and " ".join(title.split())
+
+
+def clean_details(text: object) -> str | None:
+    return _wording("the details", text, MAX_DETAILS_LENGTH)
+
+
+def _wording(kind: str, text: object, longest: int) -> str | None:
+    """None if it is blank."""
+    if text is None:
+        return None
+    if not isinstance(text, str):
+        raise InputError(f"{kind} must be text, not {text!r:.60}")
+    wording = "\n".join(unicodedata.normalize("NFC", text).strip().splitlines())
+    if len(wording) > longest:
+        raise InputError(f"{kind} can have {longest:,} characters, not {len(wording):,}")
+    if control := next((x for x in wording if x not in "\n\t" and _is_control(x)), None):
+        raise InputError(f"{kind} cannot hold the control character {control!r}")
+    return wording or None
 
 
 def _is_control(character: str) -> bool:

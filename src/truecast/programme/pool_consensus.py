@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from truecast.consensus.consensus import Consensus
-from truecast.consensus.member import Ballot
+from truecast.core.arrays import Floats, Ints
 from truecast.questions.question import Question, Report
 
 
@@ -21,8 +21,8 @@ class PoolConsensus(Consensus):
         self.numbers |= {name: number for number, name in enumerate(sorted(names), start=before)}
         self.join(len(self.numbers) - before)
 
-    def ballot_of(self, question: Question, reports: Mapping[str, Report], blend: Report) -> Ballot:
+    def votes(self, question: Question, reports: Mapping[str, Report]) -> tuple[Ints, Floats]:
+        """Who is present and what they said, as a ballot takes them."""
         names = sorted(reports, key=self.numbers.__getitem__)
         present = np.array([self.numbers[name] for name in names])
-        said = question.distributions(np.array([reports[name] for name in names], float))
-        return self.ballot(present, said, question.distributions(blend), question.corners)
+        return present, question.distributions(np.array([reports[name] for name in names], float))

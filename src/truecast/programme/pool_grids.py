@@ -2,24 +2,24 @@
 
 from collections.abc import Callable, Sequence
 
-from truecast.core.text import in_a_sentence
+from truecast.core.text import in_a_sentence, listed
+from truecast.programme.clock import moment
 from truecast.programme.results import (
     Chances,
     EventRow,
+    ForecastRow,
     HistoryRow,
+    ImportReceipt,
+    ListedEvent,
     Prizes,
     StakeRow,
     StandingRow,
     Standings,
 )
 from truecast.reporting.distributions import in_a_line
-from truecast.reporting.formats import Grid, count, money, percent, signed
+from truecast.reporting.formats import Grid, chance, count, money, percent, signed
 
-_MOST_PROSPECTS = 5
-
-
-def moment(time: str | None) -> str:
-    return f"{time[:10]} {time[11:19].removesuffix(':00')} UTC" if time else ""
+_MOST_PROSPECTS, _MOST_NAMES = 5, 50
 
 
 def _brief(report: Chances | None) -> str:
@@ -32,6 +32,19 @@ def _marked(outcome: str | None, corrected: bool) -> str:
 
 def _name(row: StandingRow) -> str:
     return f"{row['forecaster']} (leaving)" if row["status"] == "leaving" else row["forecaster"]
+
+
+def _status(row: EventRow) -> str:
+    return "closed" if row["closed"] and row["status"] == "open" else row["status"]
+
+
+def _titled(row: EventRow) -> str:
+    return f"{row['event']}: {row['title']}" if row["title"] else row["event"]
+
+
+def _some_of(names: Sequence[str], most: int) -> str:
+    others = [f"{len(names) - most:,} more"] if names[most:] else []
+    return in_a_sentence([*names[:most], *others]) if names else ""
 
 
 def _any_options(rows: Sequence[EventRow]) -> bool:
@@ -70,25 +83,48 @@ def _hires(row: EventRow) -> list[str]:
     ]
 
 
-def hired(row: EventRow) -> str:
+def _hired(row: EventRow) -> str:
     opening = "The hires are" if row["hires"][1:] else "The hire is"
     fees = "" if row["cost"] is None else f", for {money(row['cost'])}"
     return f"{opening} {in_a_sentence(_hires(row))}{fees}."
 
 
+def described(row: EventRow) -> list[str]:
+    """An event's terms, a line at a time."""
+    summary = f"{row['event']} is {_status(row)}."
+    if row["options"]:
+        summary += f" A report gives the chances of {listed(row['options'], 20)}, in that order."
+    if row["hire"]:
+        summary += f" {_hired(row)}"
+    if row["deadline"]:
+        summary += (
+            f" Reports {'closed' if row['closed'] else 'close'} at {moment(row['deadline'])}."
+        )
+    return [
+        summary,
+        *filter(None, [row["title"]]),
+        *(row["details"] or "").expandtabs().splitlines(),
+    ]
+
+
 def standings_grid(standings: Standings) -> Grid:
     rows = standings["forecasters"]
-    note = "A weight is a forecaster's part of all credit, staked or not."
+    note = (
+        "A weight is a forecaster's part of all credit, staked or not. Brier is their mean error "
+        "on the resolved events that they answered, from 0 to 1. Relative is that less the average "
+        "of all who answered, so below zero is good."
+    )
     columns: dict[str, Callable[[StandingRow], str]] = {"forecaster": _name}
+    weight = {"weight": lambda row: percent(row["weight"])}
+    scores = {
+        "relative": lambda row: signed(row["relative_brier"]) or "–",
+        "events": lambda row: f"{row['events']:,}",
+        "Brier": lambda row: "–" if row["brier"] is None else f"{row['brier']:.4f}",
+    }
+    columns |= scores | weight if standings["over_time"] else weight | scores
     if standings["over_time"]:
         rows = sorted(rows, key=lambda row: (row["relative_brier"] is None, row["relative_brier"]))
-        columns["relative"] = lambda row: signed(row["relative_brier"]) or "–"
-        columns["events"] = lambda row: f"{row['events']:,}"
-        note = (
-            "Relative is a forecaster's error less everyone's average, for as long as each report "
-            f"stood, so below zero is good. {note} It goes by the reports at the lock."
-        )
-    columns["weight"] = lambda row: percent(row["weight"])
+        note += " Both count each report for as long as it stood. Weights go by those at the lock."
     columns["credit"] = lambda row: f"{row['credit']:.4f}"
     columns["staked"] = lambda row: f"{row['staked']:.4f}"
     if any(row["hired"] for row in rows):
@@ -119,10 +155,12 @@ def prizes_grid(prizes: Prizes) -> Grid:
 
 def events_grid(rows: Sequence[EventRow], note: str = "") -> Grid:
     hiring = any(row["hire"] for row in rows)
+    if any(_status(row) == "closed" for row in rows):
+        note = f"A closed event is past its deadline, and waits to be locked. {note}".strip()
     cells = [
         [
-            row["event"],
-            _marked(row["outcome"] or row["status"], row["corrected"]),
+            _titled(row),
+            _marked(row["outcome"] or _status(row), row["corrected"]),
             _brief(row["forecast"]),
             *([] if hiring else [_brief(row["consensus"])]),
             ", ".join(_hires(row)) or str(row["reports"]),
@@ -141,12 +179,68 @@ def events_grid(rows: Sequence[EventRow], note: str = "") -> Grid:
     return Grid("Events", header, cells, (0, 1, 2, 3) if _any_options(rows) else words, note)
 
 
+def waiting_grid(rows: Sequence[ListedEvent]) -> Grid:
+    cells = [
+        [
+            row["event"],
+            f"{len(row['yet_to_report']):,}",
+            _some_of(row["yet_to_report"], _MOST_NAMES),
+        ]
+        for row in rows
+        if row["yet_to_report"]
+    ]
+    return Grid("Yet to report", ["event", "how many", "who"], cells, (0, 2))
+
+
+def forecasts_grid(rows: Sequence[ForecastRow]) -> Grid:
+    def shown(forecast: Chances | None) -> str:
+        return chance(forecast) if isinstance(forecast, float) else in_a_line(forecast)
+
+    header = ["consensus", "credit blend", "plain mean"]
+    figures = [[row["consensus"], row["wsu"], row["mean"]] for row in rows]
+    if any(row["consensus"] is None for row in rows):
+        header, figures = ["forecast"], [[row["forecast"]] for row in rows]
+    cells = [
+        [row["event"], *map(shown, theirs), f"{row['forecasters']:,}"]
+        for row, theirs in zip(rows, figures, strict=True)
+    ]
+    has_options = any(isinstance(row["forecast"], dict) for row in rows)
+    note = (
+        "This is what a lock would publish now; with no report, that is the default. Keep it "
+        "private until then, since it can give away a sealed report."
+    )
+    words = range(1 + len(header) if has_options else 1)
+    return Grid("Forecasts so far", ["event", *header, "reports"], cells, words, note)
+
+
+def import_grid(result: ImportReceipt) -> Grid:
+    from truecast.tables.record import DROP_REASONS
+
+    def listing(what: str, names: Sequence[str], most: int = 3) -> tuple[str, int, str]:
+        return what, len(names), _some_of(names, most)
+
+    revised = f"{result['revised']:,} in place of an earlier one" if result["revised"] else ""
+    rows = [
+        listing("new forecasters", result["joined"], _MOST_NAMES),
+        listing("new events", result["opened"]),
+        ("reports", result["reports"], revised),
+        ("withdrawals", result["withdrawn"], ""),
+        listing("events locked", result["locked"]),
+        listing("events resolved", result["resolved"]),
+        ("forecasts already in the pool", result["repeated"], ""),
+        *(("left out", number, DROP_REASONS[why]) for why, number in result["dropped"].items()),
+    ]
+    cells = [[what, f"{number:,}", which] for what, number, which in rows if number]
+    title = "What the import would do" if result["dry_run"] else "The import"
+    return Grid(title, ["what", "how many", "which"], cells, (0, 2))
+
+
 def stakes_grid(rows: Sequence[StakeRow]) -> Grid:
     has_options = _any_options(rows)
     cells = [
         [
-            row["event"],
-            row["status"],
+            _titled(row),
+            _status(row),
             _brief(row["report"]),
             f"{row['stake']:.4f}",
             *(

@@ -4,21 +4,36 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, Unpack
 
+from truecast.core.progress import Progress, no_progress
 from truecast.files.outputs import check_writable, write_csv
 from truecast.mechanisms.prices import Prices
 from truecast.mechanisms.prizes import Pot, Prize
-from truecast.programme import clock, commands, exports, queries, tokens, verification
+from truecast.programme import (
+    backups,
+    clock,
+    commands,
+    exports,
+    queries,
+    submissions,
+    tokens,
+    verification,
+)
+from truecast.programme.decisions import Settings
 from truecast.programme.history import whole_history
+from truecast.programme.open_forecasts import open_forecasts
 from truecast.programme.results import (
     EventReceipt,
     Events,
     Exported,
+    Forecasts,
     History,
+    ImportReceipt,
     LogWritten,
     Prizes,
     Receipt,
+    Restored,
     SlateReceipt,
     Stakes,
     Standings,
@@ -28,6 +43,7 @@ from truecast.programme.stakes import stakes_of
 from truecast.programme.store import Store
 from truecast.programme.waiting_reports import report_in_flight
 from truecast.questions.asking import Listed
+from truecast.tables.options import ReadingOptions, takes_reading_options
 
 DEFAULT_HORIZON = 1000
 
@@ -65,6 +81,8 @@ class Programme:
         over_time: bool = False,
         prices: Any = None,
         error_cost: float | None = None,
+        lock_at_deadline: bool = False,
+        weights: Any = None,
     ) -> Self:
         """Start a pool.
 
@@ -79,18 +97,25 @@ class Programme:
             prices: Each forecaster's fee for one forecast, as `backtest` takes them. The list is
                 public and fixed, and only those on it can join.
             error_cost: The money that an error of 1 costs you. Hiring then weighs fees too.
+            lock_at_deadline: The web service locks each event by itself, once its deadline passes.
+            weights: The first members, and the weights that they start with: a saved leaderboard,
+                any table with the columns `forecaster` and `weight`, or a dict.
 
         Returns:
             The pool, open.
         """
+        # Reading a table needs pandas, which is slow to load.
         if prices is not None:
-            from truecast.tables.prices import (
-                read_prices,  # It needs pandas, which is slow to load.
-            )
+            from truecast.tables.prices import read_prices
 
             prices, _ = read_prices(prices)
+        if weights is not None:
+            from truecast.tables.weights import read_weights
+
+            weights, _ = read_weights(weights)
         price_list = Prices.checked(prices, error_cost)
-        wanted = commands.create_if_absent(path, learner, horizon, over_time, price_list)
+        settings = Settings(learner, horizon, over_time, price_list, lock_at_deadline, weights)
+        wanted = commands.create_if_absent(path, settings)
         programme = cls(path)
         try:
             commands.check_settings(programme._store, wanted)
@@ -153,11 +178,13 @@ class Programme:
         options: Listed = None,
         ordered: bool = False,
         bins: Listed = None,
+        title: str | None = None,
+        details: str | None = None,
     ) -> EventReceipt:
         """Start taking reports on an event. A hiring pool draws now.
 
         Args:
-            event: Its name.
+            event: Its name, by which commands and tables refer to it.
             deadline: When reports stop, as a datetime or in ISO format. No zone means UTC.
             available: Who may report, or be hired. By default, every member.
             default_forecast: The forecast if no report comes. A silent hire is scored on it.
@@ -166,6 +193,8 @@ class Programme:
             ordered: They are steps on a scale, so a near miss costs less.
             bins: For a numeric outcome, the edges between the options. A number that equals an edge
                 falls in the lower bin. Without `options`, the bins are named by their edges.
+            title: The question, in a line. A form may use it as the event's heading.
+            details: Anything more, such as how it resolves.
 
         Returns:
             The receipt, with the event as `events` lists it. That names any `hires`.
@@ -179,7 +208,33 @@ class Programme:
             options=options,
             ordered=ordered,
             bins=bins,
+            title=title,
+            details=details,
         )
+
+    def amend(
+        self,
+        event: str,
+        *,
+        title: str | None = None,
+        details: str | None = None,
+        deadline: datetime | str | None = None,
+    ) -> EventReceipt:
+        """Reword an event or move its deadline. The log keeps both versions.
+
+        What is not given stays as it is, and an empty text removes it.
+
+        Args:
+            event: The event's name.
+            title: The new title.
+            details: The new details.
+            deadline: The new deadline, until the event locks. It is fixed once it has passed on a
+                hired event, or once anyone has reported on an event that is scored over time.
+
+        Returns:
+            The receipt, with the event as it now stands.
+        """
+        return commands.amend(self._store, event, title=title, details=details, deadline=deadline)
 
     def report(self, event: str, forecaster: str, probability: _Report) -> Receipt:
         """Make or revise a report. Until the lock, the log holds only a commitment to it.
@@ -196,19 +251,36 @@ class Programme:
             The receipt.
         """
         with report_in_flight(self._store) as received_at:
-            return commands.report(self._store, event, forecaster, probability, received_at)
+            return submissions.report(self._store, event, forecaster, probability, received_at)
 
-    def lock(self, *events: str | Iterable[str]) -> SlateReceipt:
+    def withdraw(self, event: str, forecaster: str) -> Receipt:
+        """Take back a report, by the deadline. Its author may still report again.
+
+        Nothing is then staked on it. But a hire is scored on the default, and over time a report
+        counts for as long as it stood.
+
+        Args:
+            event: The event's name.
+            forecaster: Whose report it is.
+
+        Returns:
+            The receipt.
+        """
+        with report_in_flight(self._store) as received_at:
+            return submissions.withdraw(self._store, event, forecaster, received_at)
+
+    def lock(self, *events: str | Iterable[str], due: bool = False) -> SlateReceipt:
         """Reveal the reports and publish the forecasts.
 
         Args:
             *events: Their names, one by one or in lists. Events locked together form a slate.
+            due: Also lock every open event whose deadline has passed.
 
         Returns:
             The receipt, with `events`, each of which has its `forecast` and, if the pool blends,
             its `consensus`.
         """
-        return commands.lock(self._store, _flat(events))
+        return commands.lock(self._store, _flat(events), clock.now() if due else None)
 
     def resolve(
         self, event: str, outcome: str | bool | float, *, correct: bool = False
@@ -227,15 +299,56 @@ class Programme:
         """
         return commands.resolve(self._store, event, outcome, correct=correct)
 
+    @takes_reading_options
+    def import_table(
+        self,
+        table: Any = None,
+        *,
+        dry_run: bool = False,
+        scored_only: bool = False,
+        progress: Progress | None = None,
+        **reading: Unpack[ReadingOptions],
+    ) -> ImportReceipt:
+        """Add a table's forecasters, events, reports and outcomes: all of them, or on a fault none.
+
+        Rows that the pool already has change nothing. The log marks the rest as imported.
+
+        Args:
+            table: Anything that `backtest` reads, with an id for each event, or a list of events
+                with no forecasts. Leave it out to enter only the results in `outcomes`.
+            dry_run: Check it and say what would be added, but change nothing.
+            scored_only: Leave out void and unresolved events, as a backtest does.
+            progress: Called with (task, done, total) as the work goes on.
+            **reading
+
+        Returns:
+            The receipt, with who `joined`, the events `opened`, `locked` and `resolved`, and counts
+            of `reports`, and of forecasts that were `repeated` or `dropped`.
+        """
+        from truecast.programme.importing.command import import_table
+
+        flags = {"dry_run": dry_run, "scored_only": scored_only}
+        return import_table(
+            self._store, table, dict(reading), **flags, progress=progress or no_progress
+        )
+
     def standings(self) -> Standings:
         """Return `forecasters`, heaviest first, with the `learner`, `entries` and `head`."""
         with self._store.reading() as state:
             return queries.standings(state)
 
     def events(self) -> Events:
-        """Return `events` in the order they opened, with their forecasts and outcomes."""
+        """Return `events` as they opened, with forecasts, outcomes and who has yet to report."""
         with self._store.reading(needs_credit=False) as state:
-            return queries.events(state)
+            return queries.events(state, clock.now())
+
+    def forecast(self) -> Forecasts:
+        """Return what each open event would publish if it locked now, under `open`.
+
+        Keep it private until the lock, since it can give away a sealed report.
+        """
+        with self._store.reading() as state:
+            return open_forecasts(state)
 
     def stakes(self, forecaster: str) -> Stakes:
         """Show what a forecaster stands to win or lose.
@@ -321,27 +434,57 @@ class Programme:
             file.writelines(exports.log_lines(self._store.log, entries))
         return {"entries": entries, "head": head}
 
-    def verify(self, head: str | None = None) -> Verified:
+    def backup(self, copy: _Path) -> LogWritten:
+        """Write a checked copy that only its owner can read. The pool may be in use meanwhile.
+
+        Args:
+            copy: The file to write. One that exists must be an earlier copy of this pool.
+
+        Returns:
+            The copy's number of `entries`, and its `head`.
+        """
+        return backups.back_up(self._store, Path(copy))
+
+    @staticmethod
+    def restore(copy: _Path, path: _Path) -> Restored:
+        """Put a backup in a pool's place, even after a crash. No server may be running on it.
+
+        Args:
+            copy: The backup, which stays as it is.
+            path: The pool's file. Whatever is there is kept, under another name.
+
+        Returns:
+            The `entries` and `head`, where the old file is `kept`, the `entries_lost` and
+            `draws_lost`, and `warnings` that say what to do about them.
+        """
+        return backups.restore(Path(copy), Path(path))
+
+    def verify(self, head: str | None = None, *, progress: Progress | None = None) -> Verified:
         """`verify_log` on this pool's own log. It also checks the rest of the file against it.
 
         Args:
             head: A head that was published earlier.
+            progress: Called with (task, done, total) as the work goes on.
 
         Returns:
             What `verify_log` does.
         """
-        return verification.verify_store(self._store, head)
+        return verification.verify_store(self._store, head, progress or no_progress)
 
     @staticmethod
-    def verify_log(path: _Path, head: str | None = None) -> Verified:
+    def verify_log(
+        path: _Path, head: str | None = None, *, progress: Progress | None = None
+    ) -> Verified:
         """Recheck every draw, forecast and payout, and the chaining. Raises `InputError` if not.
 
         Args:
             path: A public log, in any format up to this release's.
             head: A head that was published earlier. Any change or cut up to it then fails too.
+            progress: Called with (task, done, total) as the work goes on.
 
         Returns:
-            The numbers of `entries`, `draws` and `payouts`, the `head`, and any `warnings`.
+            The numbers of `entries`, `draws`, `payouts` and `imported` entries, the `head`, and any
+            `warnings`.
         """
         with Path(path).open(encoding="utf-8-sig", errors="replace") as lines:
-            return verification.verify_lines(lines, head)
+            return verification.verify_lines(lines, head, progress or no_progress)

@@ -1,11 +1,7 @@
 """The state as results, for anyone to see. Nothing here shows a report before its lock."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
 
-from truecast.core.errors import InputError
-from truecast.core.option_names import named
-from truecast.mechanisms.mechanism import FADED, SUGGESTED_ALPHA, on_faded
 from truecast.mechanisms.prizes import Prize
 from truecast.programme.decisions import Conflict
 from truecast.programme.events import Event
@@ -13,6 +9,7 @@ from truecast.programme.results import (
     Chances,
     EventRow,
     Events,
+    ListedEvent,
     PrizeRow,
     Prizes,
     StandingRow,
@@ -30,6 +27,7 @@ def standings(state: PoolState) -> Standings:
     events, compared, means, totals = (
         part.tolist() for part in (tally.events, tally.compared, tally.means, tally.totals)
     )
+    losses = state.accounts.total_losses.tolist()
     hired = Counter(name for event in state.events.values() for name in event.hires)
     weights, free, staked = (
         part[:, 0].tolist() for part in (credit.weights(), credit.free, credit.staked())
@@ -42,6 +40,7 @@ def standings(state: PoolState) -> Standings:
             "staked": staked[n],
             "status": "member" if credit.members[n] else "leaving",
             "events": events[n],
+            "brier": losses[n] / events[n] if events[n] else None,
             "relative_brier": means[n] if compared[n] else None,
             "total_relative_brier": totals[n],
             "hired": hired[name],
@@ -53,6 +52,7 @@ def standings(state: PoolState) -> Standings:
     return {
         "learner": state.learner,
         "over_time": state.over_time,
+        "lock_at_deadline": state.lock_at_deadline,
         "forecasters": sorted(rows, key=lambda row: -row["weight"]),
         "entries": state.entries,
         "head": state.head,
@@ -63,14 +63,18 @@ def published(event: Event, report: Report | None) -> Chances | None:
     return None if report is None else event.question.published(report)
 
 
-def event_row(event: Event) -> EventRow:
+def event_row(event: Event, time: str) -> EventRow:
     question = event.question
     return {
         "event": event.name,
+        "title": event.title,
+        "details": event.details,
+        "amended": event.amended,
         "kind": question.kind,
         "options": list(question.options) if isinstance(question, WithOptions) else None,
         "bins": list(question.edges) if isinstance(question, Numeric) else None,
         "status": event.status,
+        "closed": event.status != "open" or event.is_past_deadline(time),
         "deadline": event.deadline,
         "available": None if event.available is None else list(event.available),
         "default_forecast": question.published(event.default_forecast),
@@ -86,8 +90,30 @@ def event_row(event: Event) -> EventRow:
     }
 
 
-def events(state: PoolState) -> Events:
-    return {"events": list(map(event_row, state.events.values()))}
+def events(state: PoolState, time: str) -> Events:
+    members = [state.names[number] for number in state.roster(None).tolist()]
+    rows: list[ListedEvent] = [
+        {**event_row(event, time), "yet_to_report": _yet_to_report(state, event, members)}
+        for event in state.events.values()
+    ]
+    return {"events": rows}
+
+
+def _yet_to_report(state: PoolState, event: Event, members: list[str]) -> list[str]:
+    if event.status != "open":
+        return []
+    asked = event.hires or (
+        filter(state.is_member, event.available) if event.available else members
+    )
+    return sorted(name for name in asked if name not in event.seals)
+
+
+def due_events(state: PoolState, time: str) -> list[Event]:
+    """Those that are past their deadline and have not locked."""
+    unresolved = state.unresolved.values()
+    return [
+        event for event in unresolved if event.status == "open" and event.is_past_deadline(time)
+    ]
 
 
 def default_of(event: Event) -> str:
@@ -117,31 +143,3 @@ def prizes(state: PoolState, prize: Prize) -> Prizes:
         "head": state.head,
         "warnings": warnings,
     }
-
-
-def lock_warnings(state: PoolState, slate: Sequence[Event]) -> list[str]:
-    unanswered = [
-        f"Nobody reported on {event.name!r}, so its forecast is the default, {default_of(event)}."
-        for event in slate
-        if not event.n_reports
-    ]
-    return [
-        *unanswered,
-        *state.mechanism.warnings_about(state.recent_lock_figures),
-        *_fading(state, slate),
-    ]
-
-
-def _fading(state: PoolState, slate: Sequence[Event]) -> Iterator[str]:
-    weights = state.credit.weights()[:, 0]
-    present = {n for event in slate if state.has_stakes(event) for n in state.present(event)}
-    if names := [state.names[n] for n in sorted(present) if weights[n] < FADED]:
-        levied = named("learner", f"{state.mechanism.tuner.rule.name}:alpha={SUGGESTED_ALPHA}")
-        yield f"{on_faded(names)}. It is set when a pool is created, as with {levied}."
-
-
-def tuning_warnings(state: PoolState, available: Sequence[str] | None) -> list[str]:
-    try:
-        return state.mechanism.tuner.warnings([len(state.roster(available))])
-    except InputError as error:
-        return [f"No event can open with everyone available: {error}."]

@@ -30,13 +30,18 @@ class EventRow(TypedDict):
     `hire` is the first of `hires`. On a panel each holds some `seats`, and with prices they `cost`
     the sum of their fees.
     `kind` is yes/no, choice, ordered or numeric, and `bins` has a numeric event's edges.
+    It is `closed` once it takes no more reports: past its deadline, its `status` is still open.
     """
 
     event: str
+    title: str | None
+    details: str | None
+    amended: bool
     kind: str
     options: list[str] | None
     bins: list[float] | None
     status: Status
+    closed: bool
     deadline: str | None
     available: list[str] | None
     default_forecast: Chances
@@ -55,19 +60,62 @@ class EventReceipt(Receipt, EventRow):
     """An action's receipt, with the event as it now stands."""
 
 
+class ListedEvent(EventRow):
+    """Until the lock, `yet_to_report` has those who were asked and have no report standing."""
+
+    yet_to_report: list[str]
+
+
 class Events(TypedDict):
+    events: list[ListedEvent]
+
+
+class SlateReceipt(Receipt):
+    """A lock's receipt, with each of its events."""
+
     events: list[EventRow]
 
 
-class SlateReceipt(Receipt, Events):
-    """A lock's receipt, with each of its events."""
+class ForecastRow(TypedDict):
+    """What a lock would publish now. A pool that hires has no `consensus`, `wsu` or `mean`."""
+
+    event: str
+    forecasters: int
+    forecast: Chances
+    consensus: Chances | None
+    wsu: Chances | None
+    mean: Chances | None
+
+
+class Forecasts(TypedDict):
+    open: list[ForecastRow]
+    learned_from: int
+    warnings: list[str]
+
+
+class ImportReceipt(Receipt):
+    """What an import added or, in a `dry_run`, would add. `revised` counts some of the `reports`.
+
+    `repeated` counts forecasts that the pool already had, and `dropped` the rest, by reason.
+    """
+
+    dry_run: bool
+    joined: list[str]
+    opened: list[str]
+    reports: int
+    revised: int
+    withdrawn: int
+    locked: list[str]
+    resolved: list[str]
+    repeated: int
+    dropped: dict[str, int]
 
 
 class StandingRow(TypedDict):
     """`weight` is the forecaster's part of all credit. `credit` includes what is `staked`.
 
-    The relative score is as in a backtest, over their resolved `events`. `hired` counts the events
-    that they were drawn for, and with prices, `fees` is what those came to.
+    `brier` and the relative score are as in a backtest, over their resolved `events`. `hired`
+    counts the events that they were drawn for, and with prices, `fees` is their cost.
     """
 
     forecaster: str
@@ -76,6 +124,7 @@ class StandingRow(TypedDict):
     staked: float
     status: Literal["member", "leaving"]
     events: int
+    brier: float | None
     relative_brier: float | None
     total_relative_brier: float
     hired: int
@@ -85,6 +134,7 @@ class StandingRow(TypedDict):
 class Standings(TypedDict):
     learner: str
     over_time: bool
+    lock_at_deadline: bool
     forecasters: list[StandingRow]
     entries: int
     head: str
@@ -167,9 +217,21 @@ class LogWritten(TypedDict):
     head: str
 
 
+class Restored(LogWritten):
+    """`kept` is where the replaced file now is. It tells what was lost, if it could be read."""
+
+    kept: str | None
+    entries_lost: int | None
+    draws_lost: int | None
+    warnings: list[str]
+
+
 class Verified(TypedDict):
+    """`imported` counts the entries that were copied from tables, and so sealed by nobody."""
+
     entries: int
     head: str
     draws: int
     payouts: int
+    imported: int
     warnings: list[str]

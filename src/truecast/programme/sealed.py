@@ -13,13 +13,14 @@ class DamagedSecret(InputError):
 
 
 class Seal(NamedTuple):
-    """A forecaster's latest report on an open event."""
+    """A forecaster's report on an open event."""
 
     entry: int
     commitment: str
     received_at: str
     #: The opening as JSON, if the state was read from the pool's own file.
     secret: str | None
+    withdrawn_at: str | None = None
 
     def opening(self) -> Opening:
         match _parsed(self.secret):

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truecast.mechanisms.prices import Prices
-from truecast.mechanisms.prizes import Tally
 from truecast.programme.events import Event
 from truecast.programme.log.hashes import digest
 from truecast.programme.sealed import Chain, Seal
@@ -32,6 +31,8 @@ _PLAIN = (
     "learner",
     "horizon",
     "over_time",
+    "lock_at_deadline",
+    "counts_unanswered",
     "settled",
     "trail",
     "trail_stride",
@@ -56,7 +57,7 @@ def dump(state: PoolState) -> tuple[str, str]:
         "prices": state.prices and vars(state.prices),
         "credit": state.credit.to_dict(),
         "mechanism": state.mechanism.learned(),
-        "tally": state.tally.sums,
+        "scores": [state.tally.sums, state.accounts.total_losses],
         "consensus": [state.consensus.numbers, state.consensus.to_dict()],
         "recent_lock_figures": list(state.recent_lock_figures),
         "settlements": list(state.settlements),
@@ -77,12 +78,19 @@ def load(checksum: str, text: str) -> PoolState | None:
     state.chains = list(map(Chain._make, saved["chains"]))
     state.credit.restore(saved["credit"], state.mechanism.terms_type)
     state.mechanism.restore(saved["mechanism"])
-    state.prices, state.tally = saved["prices"] and Prices(**saved["prices"]), Tally(saved["tally"])
+    state.prices = saved["prices"] and Prices(**saved["prices"])
+    state.tally.sums, state.accounts.total_losses = saved["scores"]
     state.consensus.numbers, learned = saved["consensus"]
     state.consensus.restore(learned, lambda event: state.events[event].question.corners)
     state.recent_lock_figures.extend(saved["recent_lock_figures"])
     state.settlements.extend(map(Settlement._make, saved["settlements"]))
     return state
+
+
+def copy_of(state: PoolState) -> PoolState:
+    copy = load(*dump(state))
+    assert copy
+    return copy
 
 
 def _event(fields: dict[str, Any]) -> Event:

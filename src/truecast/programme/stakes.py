@@ -34,7 +34,7 @@ def stakes_of(state: PoolState, forecaster: str, time: str, hidden_until: int = 
         yes_no = {} if isinstance(event.question, WithOptions) else deepcopy(prospects)
         rows.append(
             {
-                **event_row(event),
+                **event_row(event, time),
                 "may_report": may_report,
                 "reported": reported,
                 "report": published(event, said),

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Mapping
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple, assert_never
 
@@ -17,8 +18,19 @@ from truecast.mechanisms.prizes import Tally
 from truecast.mechanisms.registry import make_mechanism
 from truecast.mechanisms.terms import Figures, Terms
 from truecast.mechanisms.tuning import Tuner
+from truecast.programme.accounts import (
+    Accounts,
+    Enrolling,
+    Hearing,
+    Leaving,
+    Move,
+    Releasing,
+    Settling,
+    Staking,
+)
 from truecast.programme.events import Event
 from truecast.programme.log.entries import (
+    Amended,
     Corrected,
     Created,
     Entry,
@@ -26,9 +38,11 @@ from truecast.programme.log.entries import (
     Left,
     Locked,
     Opened,
+    Opening,
     Renewed,
     Reported,
     Resolved,
+    Withdrawn,
 )
 from truecast.programme.pool_consensus import PoolConsensus
 from truecast.programme.sealed import Chain, Seal
@@ -61,6 +75,7 @@ class PoolState:
         #: The number, hash, time and format of the latest entry.
         self.entries, self.head, self.time, self.format = 0, "", "", 0
         self.learner, self.horizon, self.over_time = "", 0, False
+        self.lock_at_deadline = self.counts_unanswered = False
         self.prices: Prices | None = None
         self.names: list[str] = []
         self.numbers: dict[str, int] = {}
@@ -69,9 +84,6 @@ class PoolState:
         #: Each name in use, under its kind and its folded spelling.
         self.spellings: dict[tuple[str, str], str] = {}
         self.chains: list[Chain] = []
-        self.credit = Credit()
-        self.consensus = PoolConsensus()
-        self.tally = Tally()
         #: Set by a correction. Who is a member and who may report are still right; amounts of
         #: credit, scores and the consensus are not, until the log is replayed.
         self.credit_is_outdated = False
@@ -83,8 +95,24 @@ class PoolState:
         self.trail_stride = 1
 
     @cached_property
+    def accounts(self) -> Accounts:
+        return Accounts(make_mechanism(Tuner(choose(self.learner), self.horizon)))
+
+    @property
     def mechanism(self) -> Mechanism:
-        return make_mechanism(Tuner(choose(self.learner), self.horizon))
+        return self.accounts.mechanism
+
+    @property
+    def credit(self) -> Credit:
+        return self.accounts.credit
+
+    @property
+    def consensus(self) -> PoolConsensus:
+        return self.accounts.consensus
+
+    @property
+    def tally(self) -> Tally:
+        return self.accounts.tally
 
     def is_member(self, name: str) -> bool:
         return name in self.numbers and bool(self.credit.members[self.numbers[name]])
@@ -103,8 +131,8 @@ class PoolState:
     def has_stakes(self, event: Event) -> bool:
         return event.name in self.credit.terms
 
-    def scored(
-        self, event: Event, outcome: str, losses: Floats | None = None
+    def _scored(
+        self, event: Event, present: list[int], outcome: str, losses: Floats | None = None
     ) -> tuple[Floats | None, int]:
         """What the mechanism is told: the scores of those present, and the side that happened.
 
@@ -112,7 +140,7 @@ class PoolState:
         """
         if outcome == VOID:
             return None, 0
-        names, question = [self.names[number] for number in self.present(event)], event.question
+        names, question = [self.names[number] for number in present], event.question
         if losses is None:
             losses = question.loss_if(event.said_by(names), outcome)
         if self.prices:
@@ -121,7 +149,22 @@ class PoolState:
 
     def due(self, event: Event, outcome: str, losses: Floats | None = None) -> Floats:
         """What each of those present would be paid, their own stake included."""
-        return self.credit.due(event.name, *self.scored(event, outcome, losses))[:, 0]
+        scored = self._scored(event, self.present(event), outcome, losses)
+        return self.credit.due(event.name, *scored)[:, 0]
+
+    def settling(self, event: Event, present: list[int] | None, outcome: str) -> Settling:
+        """The move that gives the event this outcome. It does not depend on any credit."""
+        scored = (None, 0) if present is None else self._scored(event, present, outcome)
+        authors = np.array([self.numbers[name] for name in event.heard], dtype=np.int64)
+        if outcome == VOID:
+            return Settling(event, present, *scored, None, authors, None)
+        score = event.scores_over_time if self.over_time else event.scores_at_lock
+        scores = score(outcome) if event.heard else None
+        happened = event.question.outcomes.index(outcome)
+        return Settling(event, present, *scored, happened, authors, scores)
+
+    def make(self, move: Move) -> None:
+        self.accounts.make(move)
 
     def apply(self, entry: Entry, final_outcomes: Mapping[str, str] | None = None) -> None:
         """`final_outcomes`, if given, holds every correction in the log, to use at resolution."""
@@ -129,22 +172,21 @@ class PoolState:
             case Reported():
                 self._seal(action, entry)
             case Created():
-                self.learner, self.horizon = action.learner, action.horizon
-                self.over_time, self.prices = action.over_time, action.prices
-                self._add_chain(action.chain, entry)
+                self._create(action, entry)
             case Renewed():
                 self._add_chain(action, entry)
             case Joined():
                 self.enrol(action.forecasters)
-                self.credit.join(len(action.forecasters))
-                self.tally.join(len(action.forecasters))
-                if not self.mechanism.hires:
-                    self.consensus.enrol(action.forecasters)
+                self.make(Enrolling(action.forecasters))
             case Left():
-                self.credit.leave(self.numbers[action.forecaster])
+                self.make(Leaving(self.numbers[action.forecaster]))
                 self._release_leavers()
             case Opened():
-                self._open(action, entry.time)
+                self._open(action, entry.happened_at)
+            case Amended():
+                self._amend(action)
+            case Withdrawn():
+                self._withdraw(action)
             case Locked():
                 self._lock(action, entry)
             case Resolved():
@@ -170,12 +212,24 @@ class PoolState:
         if event.status != "resolved":
             self.unresolved[event.name] = event
 
+    def _create(self, created: Created, entry: Entry) -> None:
+        self.learner, self.horizon = created.learner, created.horizon
+        self.over_time, self.prices = created.over_time, created.prices
+        self.lock_at_deadline = created.lock_at_deadline
+        self.counts_unanswered = created.counts_unanswered
+        self._add_chain(created.chain, entry)
+        if created.weights:
+            names, weights = zip(*sorted(created.weights.items()), strict=True)
+            self.enrol(names)
+            self.make(Enrolling(names, np.array(weights)))
+
     def _add_chain(self, announced: Renewed, entry: Entry) -> None:
         self.chains.append(Chain(entry.number, announced.anchor, announced.links, entry.secret))
 
     def _release_leavers(self) -> None:
-        waiting = (self.numbers[name] for each in self.unresolved.values() for name in each.seals)
-        self.credit.release_leavers(waiting)
+        if self.credit.leaving:
+            sealed = (name for event in self.unresolved.values() for name in event.seals)
+            self.make(Releasing([self.numbers[name] for name in sealed]))
 
     def _terms(self, names: Iterable[str] | None, hires: Iterable[str], figures: Figures) -> Terms:
         present = self.roster(names)
@@ -190,6 +244,8 @@ class PoolState:
             opened.available,
             opened.default_forecast,
             time,
+            opened.title,
+            opened.details,
         )
         self.add_event(event)
         if drawn := opened.drawn:
@@ -198,7 +254,15 @@ class PoolState:
             self.chains = [chain, *later] if chain.links_left else later
             event.hires, event.seats = drawn.hires, drawn.figures.get("seats")
             event.cost = float(self.prices.of(drawn.hires).sum()) if self.prices else None
-            self.credit.hold({event.name: self._terms(event.available, drawn.hires, drawn.figures)})
+            terms = self._terms(event.available, drawn.hires, drawn.figures)
+            self.make(Staking({event.name: terms}))
+
+    def _amend(self, amended: Amended) -> None:
+        event = self.events[amended.event]
+        if event.title and event.title != amended.title:
+            event.earlier_titles.append(event.title)
+        event.title, event.details = amended.title, amended.details
+        event.deadline, event.amended = amended.deadline, True
 
     def _seal(self, reported: Reported, entry: Entry) -> None:
         event, name = self.events[reported.event], reported.forecaster
@@ -209,58 +273,53 @@ class PoolState:
         )
         event.n_reports = len(event.seals)
 
+    def _withdraw(self, withdrawn: Withdrawn) -> None:
+        event, name = self.events[withdrawn.event], withdrawn.forecaster
+        seal = event.seals.pop(name)._replace(withdrawn_at=withdrawn.received_at)
+        if self.over_time:
+            event.earlier_seals.setdefault(name, []).append(seal)
+        event.withdrawn_at[name], event.n_reports = withdrawn.received_at, len(event.seals)
+        self._release_leavers()
+
     def _lock(self, locked: Locked, entry: Entry) -> None:
         for name, openings in locked.reports.items():
             event = self.events[name]
             event.reports = {forecaster: each.report for forecaster, each in openings.items()}
-            for who in openings if self.over_time else ():
-                seals = event.seals_of(who)
-                event.timelines[who] = [
-                    (seal.received_at, opening.report)
-                    for seal, opening in zip(seals, locked.openings_of(name, who), strict=True)
-                ]
-            event.status, event.lock_entry, event.locked_at = "locked", entry.number, entry.time
-            event.seals, event.earlier_seals = {}, {}
+            for who in locked.authors(name) if self.over_time else ():
+                event.timelines[who] = _timeline(event.seals_of(who), locked.openings_of(name, who))
+            event.status, event.lock_entry = "locked", entry.number
+            event.locked_at = entry.happened_at
+            event.forget_seals()
             event.forecast, event.consensus = locked.forecasts[name], locked.consensus.get(name)
-            if self._teaches_consensus(event):
-                ballot = self.consensus.ballot_of(event.question, event.reports, self._blend(event))
-                self.consensus.lock(name, ballot)
+            if self.accounts.teaches_consensus(event):
+                present = self.roster(event.reports)
+                said = event.said_by([self.names[number] for number in present.tolist()])
+                votes = self.consensus.votes(event.question, event.reports)
+                self.make(Hearing(event, present, said, votes))
         if slate := locked.figures:
-            self.credit.hold({e: self._terms(locked.reports[e], (), slate[e]) for e in slate})
+            self.make(Staking({e: self._terms(locked.reports[e], (), slate[e]) for e in slate}))
             self.recent_lock_figures.append(next(iter(slate.values())))
-
-    def _teaches_consensus(self, event: Event) -> bool:
-        return bool(event.reports) and not self.mechanism.hires
-
-    def _blend(self, event: Event) -> Report:
-        """The published forecast, unless a correction has since changed the credit behind it."""
-        present = self.roster(event.reports)
-        said = np.array([event.reports[self.names[number]] for number in present], float)
-        return event.question.blend(
-            self.mechanism.chances(self.credit.weights(), present)[:, 0], said
-        )
 
     def _resolve(self, name: str, outcome: str) -> None:
         event = self.unresolved.pop(name)
-        if self.has_stakes(event):
-            self._settle(event, outcome)
-        if self._teaches_consensus(event):
-            happened = None if outcome == VOID else event.question.outcomes.index(outcome)
-            self.consensus.settle(name, happened)
-        if event.heard and outcome != VOID:
-            score = event.relative_over_time if self.over_time else event.relative_at_lock
-            authors = np.array([self.numbers[name] for name in event.heard])
-            self.tally.add(authors, score(outcome), np.full(len(authors), len(authors)))
+        present = self.present(event) if self.has_stakes(event) else None
+        move = self.settling(copy(event), present, outcome)
+        if present is None:
+            self.make(move)
+        else:
+            self._settle(move, present)
         event.status, event.outcome = "resolved", outcome
-        event.seals, event.earlier_seals, event.reports, event.timelines = {}, {}, {}, {}
+        event.reports, event.timelines = {}, {}
+        event.forget_seals()
         self._release_leavers()
 
-    def _settle(self, event: Event, outcome: str) -> None:
-        present, stakes = self.present(event), self.credit.stakes_on(event.name)[:, 0]
+    def _settle(self, move: Settling, present: list[int]) -> None:
+        """Makes the move, and notes what it did to credit."""
+        event, scored, side = move.event, move.scored, move.side
+        stakes, before = self.credit.stakes_on(event.name)[:, 0], self.credit.free[present, 0]
         pars = self.credit.terms[event.name].figures().get("pars")
-        scored, side = self.scored(event, outcome)
-        before = self.credit.free[present, 0]
-        paid = self.mechanism.settle(self.credit, event.name, scored, side)[:, 0]
+        paid = self.credit.due(event.name, scored, side)[:, 0]
+        self.make(move)
         weights = self.credit.weights()[:, 0]
         self.settlements.append(
             Settlement(
@@ -281,6 +340,15 @@ class PoolState:
             self.trail.append((self.settled, weights.round(6).tolist()))
         if len(self.trail) == _TRAIL_SAMPLES:
             self.trail, self.trail_stride = self.trail[1::2], 2 * self.trail_stride
+
+
+def _timeline(seals: list[Seal], openings: list[Opening]) -> list[tuple[str, Report | None]]:
+    timeline: list[tuple[str, Report | None]] = []
+    for seal, opening in zip(seals, openings, strict=True):
+        timeline.append((seal.received_at, opening.report))
+        if seal.withdrawn_at:
+            timeline.append((seal.withdrawn_at, None))
+    return timeline
 
 
 def replay(

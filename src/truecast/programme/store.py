@@ -12,12 +12,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from truecast.programme import snapshots
-from truecast.programme.database import GLANCE_SECONDS, Database, FileHeld, StorageError
+from truecast.programme import clock, snapshots
+from truecast.programme.database import (
+    GLANCE_SECONDS,
+    Database,
+    FileHeld,
+    StorageError,
+    StoredEntry,
+)
 from truecast.programme.log.entries import Action, Entry
 from truecast.programme.log.registry import newest_format
+from truecast.programme.results import Receipt
 from truecast.programme.state import RECENT_SETTLEMENTS, PoolState, replay
-from truecast.programme.stored_log import StoredLog, as_row
+from truecast.programme.stored_log import StoredLog, as_row, read_row
 
 #: New entries that may be applied with the lock held. Past it, the state is loaded afresh.
 _MOST_TO_FOLLOW = 2000
@@ -80,7 +87,7 @@ class Store:
 
     @contextmanager
     def writing(self, *, needs_credit: bool = True) -> Iterator[PoolState]:
-        """The latest state, with every other writer shut out until `append`."""
+        """The latest state, with every other writer shut out until `commit`."""
         while True:
             with self.database.transaction("write"):
                 self.catch_up()
@@ -90,20 +97,30 @@ class Store:
             self._rebuild(needs_credit)
         self._save_snapshot()
 
-    def append(self, drafts: Sequence[Draft], time: str) -> None:
-        """Commits the transaction of `writing`, whose state then includes the new entries."""
-        state, rows = self._state, []
+    def commit(self, drafts: Sequence[Draft], time: str = "") -> Receipt:
+        """Ends the transaction of `writing`, whose state then includes the new entries."""
+        state, rows, time = self._state, [], time or clock.now()
         assert state is not None
-        if state.format < newest_format():
-            self.database.migrate()
         head = state.head
         for number, (action, secret) in enumerate(drafts, start=state.entries + 1):
             rows.append(row := as_row(action, secret, number, head, time))
-            self.database.insert(row)
             head = row.hash
+        if rows:
+            self._write(rows)
+            self._apply(state, map(read_row, rows))
+        return {"changed": bool(rows), "head": head, "warnings": []}
+
+    def commit_rehearsed(self, rows: Sequence[StoredEntry], after: PoolState) -> None:
+        """As `commit`, for rows that have already been applied to a copy of the state."""
+        self._write(rows)
+        self._state = after
+
+    def _write(self, rows: Sequence[StoredEntry]) -> None:
+        assert self._state is not None
+        if self._state.format < newest_format():
+            self.database.migrate()
+        self.database.insert(rows)
         self.database.commit()
-        # Read back from their text, so that this state is the one that a replay would reach.
-        self._apply(state, self.log.checked(rows, state.entries, state.head))
 
     def replace_token(self, hashed: str, holder: Holder) -> None:
         """Commits the transaction of `writing`."""

@@ -2,22 +2,29 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 from truecast.core.errors import InputError
 from truecast.programme.database import Database, StoredEntry
-from truecast.programme.log.entries import Action, Corrected, Entry, Reported
+from truecast.programme.log.entries import Action, Corrected, Created, Entry, Reported, Withdrawn
 from truecast.programme.log.hashes import canonical, digest
 from truecast.programme.log.registry import read_entry, write_entry
 
 #: Rows in one read. It is small, so that other threads and processes get a turn in a long replay.
 _PAGE = 64
 
+Submission: TypeAlias = tuple[Entry, Reported | Withdrawn]
+
 
 def as_row(action: Action, secret: Any, number: int, previous: str, time: str) -> StoredEntry:
     body = write_entry(action, number, previous, time)
     text = canonical(body)
     return StoredEntry(number, body["action"], text, digest(text), secret and canonical(secret))
+
+
+def read_row(row: StoredEntry) -> Entry:
+    """As a replay will see it. The row has just been made, and so needs no check."""
+    return read_entry(json.loads(row.body), row.hash, row.secret)
 
 
 class StoredLog:
@@ -39,7 +46,15 @@ class StoredLog:
         return self.checked(self.rows(after, until), after, head)
 
     def entry(self, number: int) -> Entry:
-        return next(self.entries(number - 1, number, None))
+        if (found := next(self.entries(number - 1, number, None), None)) is None:
+            raise self.damage(number)
+        return found
+
+    def founding(self) -> Created:
+        first = self.entry(1).action
+        if not isinstance(first, Created):
+            raise self.damage(1)
+        return first
 
     def checked(self, rows: Iterable[StoredEntry], after: int, head: str | None) -> Iterator[Entry]:
         """Against their hashes, and against `head` if the one before them is known."""
@@ -62,9 +77,22 @@ class StoredLog:
         return {each.event: each.outcome for each in actions if isinstance(each, Corrected)}
 
     def reports_since(self, after: int) -> list[tuple[str, str]]:
-        """When each was received, and when it was written."""
-        entries = self._some("action = 'report' AND number > ?", after)
-        return [(e.action.received_at, e.time) for e in entries if isinstance(e.action, Reported)]
+        """When each report or withdrawal was received, and when it was written."""
+        found = self._submissions("number > ?", after)
+        return [(action.received_at, entry.time) for entry, action in found if not action.imported]
+
+    def submissions_on(self, events: Iterable[str], until: int) -> Iterator[Submission]:
+        condition = "json_extract(body, '$.event') IN (SELECT value FROM json_each(?))"
+        return self._submissions(f"number <= ? AND {condition}", until, canonical(list(events)))
+
+    def count(self, action: str) -> int:
+        query = "SELECT count(*) FROM entries WHERE action = ?"
+        return int(self._database.execute(query, action)[0][0])
+
+    def _submissions(self, condition: str, *arguments: object) -> Iterator[Submission]:
+        for entry in self._some(f"action IN ('report', 'withdraw') AND {condition}", *arguments):
+            assert isinstance(entry.action, Reported | Withdrawn)
+            yield entry, entry.action
 
     def _some(self, condition: str, *arguments: object) -> Iterator[Entry]:
         for row in self._select(condition, *arguments):

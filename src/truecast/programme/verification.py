@@ -7,23 +7,29 @@ neither expected of an older entry nor allowed in it.
 import json
 import math
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, assert_never
 
 import numpy as np
 
 from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
+from truecast.core.progress import Progress, no_progress
 from truecast.programme import decisions, draws
 from truecast.programme.clock import seconds_between, stamp
 from truecast.programme.database import PATIENCE_SECONDS
 from truecast.programme.exports import log_lines
 from truecast.programme.log.entries import (
     Action,
+    Amended,
     Body,
     Corrected,
     Created,
     Entry,
+    Importable,
     Joined,
     Left,
     Locked,
@@ -31,33 +37,39 @@ from truecast.programme.log.entries import (
     Renewed,
     Reported,
     Resolved,
+    Withdrawn,
 )
 from truecast.programme.log.hashes import canonical, commitment, digest
 from truecast.programme.log.registry import ENVELOPE, FORMATS, read_entry
 from truecast.programme.results import Verified
+from truecast.programme.rewinding import RewindingState
 from truecast.programme.sealed import DamagedSecret
-from truecast.programme.state import PoolState, replay
+from truecast.programme.state import PoolState
 from truecast.programme.store import Store
 
 #: What reading or deciding raises when a line is JSON, but not shaped like an entry.
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 _SLOWEST_WRITE = 2 * PATIENCE_SECONDS
+_LINES_BETWEEN_UPDATES = 256
 
 
 class Unverified(InputError):
     """The log is not what honest use of the rules would have written."""
 
 
-def verify_lines(lines: Iterable[str], head: str | None) -> Verified:
-    return _verify(lines, head)[0]
+def verify_lines(
+    lines: Iterable[str], head: str | None, progress: Progress = no_progress
+) -> Verified:
+    return _verify(lines, head, progress)[0]
 
 
-def verify_store(store: Store, head: str | None) -> Verified:
+def verify_store(store: Store, head: str | None, progress: Progress = no_progress) -> Verified:
     """The pool's own log, and what its file holds besides: the cached state and the secrets."""
     store.catch_up()
     with store.reading() as cached:
         until, credit, learned = cached.entries, cached.credit.to_dict(), _learned(cached)
-    verified, state = _verify(log_lines(store.log, until), head)
+    verified, state = _verify(log_lines(store.log, until), head, progress)
+    state.bring_up_to_date()
     same_credit = _same(credit, state.credit.to_dict())
     if not same_credit or not np.allclose(learned, _learned(state), rtol=1e-9, atol=1e-9):
         raise Unverified("the file's snapshot disagrees with its log")
@@ -72,8 +84,9 @@ def _learned(state: PoolState) -> Floats:
     """Every number that the consensus and the mechanism have learned, and the scores."""
     saved = state.consensus.to_dict()
     arrays = (array.ravel() for member in saved["members"] for array in member.values())
-    others = np.ravel(state.mechanism.learned() or []), state.tally.sums.ravel()
-    return np.concatenate([saved["losses"], *arrays, *others])
+    scores = state.tally.sums.ravel(), state.accounts.total_losses
+    pars = np.ravel(state.mechanism.learned() or [])
+    return np.concatenate([saved["losses"], *arrays, pars, *scores])
 
 
 def _check_secrets(store: Store, state: PoolState) -> None:
@@ -83,49 +96,64 @@ def _check_secrets(store: Store, state: PoolState) -> None:
         if draws.hashed(seed, chain.links_left) != chain.last_link:
             raise Unverified(f"the secret of the chain in entry {chain.entry} is damaged")
     for event in state.unresolved.values():
-        for name in event.seals:
+        for name in sorted({*event.seals, *event.earlier_seals}):
             for seal in event.seals_of(name):
                 opening = seal._replace(secret=store.log.entry(seal.entry).secret).opening()
                 if commitment(event.name, name, opening) != seal.commitment:
                     raise Unverified(f"the sealed report by {name!r} on {event.name!r} is damaged")
 
 
-def _verify(lines: Iterable[str], head: str | None) -> tuple[Verified, PoolState]:
+def _verify(
+    lines: Iterable[str], head: str | None, progress: Progress
+) -> tuple[Verified, RewindingState]:
     if head is not None and not re.fullmatch(r"[0-9a-fA-F]{64}", head.strip()):
         raise InputError(f"a head is 64 hexadecimal digits, not {head!r:.80}")
-    state, final_outcomes, seen, warnings = PoolState(), {}, list[Entry](), list[str]()
-    for place, line in enumerate(map(str.strip, lines), start=1):
+    texts = list(map(str.strip, lines))
+    state, counts, warnings = RewindingState(_corrected_events(texts)), Counter[str](), list[str]()
+    missing_head = head and head.strip().lower()
+    for place, line in enumerate(texts, start=1):
+        if place % _LINES_BETWEEN_UPDATES == 0:
+            progress("Verifying", place, len(texts))
         if not line:
             continue
         try:
             body, entry = _chained(line, state)
-            _compare(body, entry, _decide(state, entry))
+            _compare(body, entry, _decided_again(state, entry))
             warnings += (f"On line {place} {doubt}." for doubt in _doubts(state, entry))
-            seen.append(entry)
-            if isinstance(entry.action, Corrected):
-                final_outcomes[entry.action.event] = entry.action.outcome
-                state = replay(seen, final_outcomes)
-            else:
-                state.apply(entry)
+            state.apply(entry)
         except InputError as error:
             raise Unverified(f"line {place}: {error}") from None
         except _MALFORMED:
             raise Unverified(f"line {place}: this is not an entry of a truecast log") from None
-    if not seen:
+        action = entry.action
+        counts["imported"] += entry.is_imported
+        counts["draws"] += isinstance(action, Opened) and bool(action.drawn)
+        counts["payouts"] += len(action.payouts) if isinstance(action, Resolved) else 0
+        if entry.hash == missing_head:
+            missing_head = None
+    if not state.entries:
         raise Unverified("the log is empty")
-    if head is not None and head.strip().lower() not in {entry.hash for entry in seen}:
+    if missing_head:
         raise Unverified(
             f"no entry has the hash {head!r}. Up to that head, the log was changed or cut short"
         )
-    actions = [entry.action for entry in seen]
     verified: Verified = {
-        "entries": len(seen),
+        "entries": state.entries,
         "head": state.head,
-        "draws": sum(1 for each in actions if isinstance(each, Opened) and each.drawn),
-        "payouts": sum(len(each.payouts) for each in actions if isinstance(each, Resolved)),
+        "draws": counts["draws"],
+        "payouts": counts["payouts"],
+        "imported": counts["imported"],
         "warnings": warnings,
     }
     return verified, state
+
+
+def _corrected_events(lines: Iterable[str]) -> Iterator[str]:
+    """A line that is no entry is refused in its turn, and not here."""
+    for line in lines:
+        if line.startswith('{"action":"correct"'):
+            with suppress(*_MALFORMED):
+                yield str(json.loads(line)["event"])
 
 
 def _chained(line: str, state: PoolState) -> tuple[Body, Entry]:
@@ -146,21 +174,37 @@ def _chained(line: str, state: PoolState) -> tuple[Body, Entry]:
     return body, entry
 
 
-def _decide(state: PoolState, entry: Entry) -> Action | None:
+def _decided_again(state: RewindingState, entry: Entry) -> Action | None:
     """What the rules would have written, given the entry's own inputs."""
     action = entry.action
     if state.entries and isinstance(action, Renewed) != decisions.renewal_due(state):
         raise InputError("the next chain must be announced exactly when half of one is left")
-    match action:
+    if isinstance(action, Locked | Resolved) or (
+        isinstance(action, Opened) and state.mechanism.hires
+    ):
+        state.bring_up_to_date()
+    decided = _decide(state, entry)
+    if not (entry.is_imported and isinstance(decided, Importable)):
+        return decided
+    if isinstance(decided, Opened) and decided.drawn:
+        raise InputError("a draw cannot be imported")
+    time = entry.original_time
+    return replace(decided, imported=True, original_time=None if time is None else stamp(time))
+
+
+def _decide(state: PoolState, entry: Entry) -> Action | None:
+    match action := entry.action:
+        case Reported() | Withdrawn() if action.received_at > entry.time and not action.imported:
+            raise InputError("the entry was written before it was received")
         case Reported():
-            if action.received_at > entry.time:
-                raise InputError("the report was written before it was received")
             said = action.event, action.forecaster, action.commitment
             return decisions.report(state, *said, action.received_at)
         case Created():
-            return decisions.create(
-                action.learner, action.horizon, action.chain.anchor, action.over_time, action.prices
-            )
+            return decisions.create(decisions.Settings.of(action), action.chain.anchor)
+        case Withdrawn():
+            return decisions.withdraw(state, action.event, action.forecaster, action.received_at)
+        case Amended():
+            return decisions.amend(state, action, entry.time)
         case Renewed():
             return decisions.renew(action.anchor)
         case Joined():
@@ -173,6 +217,8 @@ def _decide(state: PoolState, entry: Entry) -> Action | None:
                 action.event,
                 action.question,
                 deadline=action.deadline,
+                title=action.title,
+                details=action.details,
                 available=action.available,
                 default_forecast=action.default_forecast,
                 link=action.drawn.link if action.drawn else "",
@@ -208,16 +254,17 @@ def _doubts(state: PoolState, entry: Entry) -> list[str]:
     doubts = []
     if entry.time < state.time:
         doubts.append(f"the clock goes back, from {state.time}")
-    if isinstance(action := entry.action, Reported):
+    if isinstance(action := entry.action, Reported | Withdrawn) and not action.imported:
+        what = "report" if isinstance(action, Reported) else "withdrawal"
         deadline = state.events[action.event].deadline
         if deadline and seconds_between(deadline, entry.time) > _SLOWEST_WRITE:
             doubts.append(
-                f"a report is said to have arrived by its deadline, {deadline}, but was not "
+                f"a {what} is said to have arrived by its deadline, {deadline}, but was not "
                 f"written until {entry.time}"
             )
         elif state.over_time and seconds_between(action.received_at, entry.time) > _SLOWEST_WRITE:
             doubts.append(
-                f"a report is scored from {action.received_at}, but was not written until "
+                f"a {what} is scored from {action.received_at}, but was not written until "
                 f"{entry.time}"
             )
     return doubts

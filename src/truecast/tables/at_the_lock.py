@@ -11,9 +11,9 @@ from truecast.core.errors import InputError
 from truecast.tables.events import NOT_GIVEN, TableEvents
 from truecast.tables.forecasts import Forecasts
 from truecast.tables.open_events import open_warnings
-from truecast.tables.record import Doubt
+from truecast.tables.record import DROP_REASONS, Doubt
 from truecast.tables.revisions import Revisions
-from truecast.tables.times import NEVER, NO_TIME
+from truecast.tables.times import NO_TIME
 
 
 @dataclass
@@ -30,14 +30,20 @@ class Notes:
         self.dropped[reason] += int((unwanted & forecasts.are_real).sum())
         return forecasts.take(~unwanted)
 
+    def dropped_in_order(self) -> dict[str, int]:
+        return {why: self.dropped[why] for why in DROP_REASONS if self.dropped[why]}
+
 
 def standing(
-    forecasts: Forecasts, blanks: Forecasts, revisions: Revisions, locks: Ints, notes: Notes
+    forecasts: Forecasts,
+    blanks: Forecasts,
+    revisions: Revisions,
+    locks: Ints,
+    withdrawn_by: Ints,
+    notes: Notes,
 ) -> Forecasts:
-    """On the events that resolved."""
+    """For each event, forecasts count until `locks`, and withdrawals until `withdrawn_by`."""
     roles, times, submitted = revisions.roles, revisions.times, revisions.times.submitted
-    if not roles.has_locks:
-        locks = np.full(len(locks), NEVER)
     is_late = submitted[forecasts.rows] > locks[forecasts.events]
     forecasts = notes.drop(forecasts, is_late, "after_lock")
     undated = np.count_nonzero(submitted[forecasts.rows] == NO_TIME)
@@ -46,9 +52,7 @@ def standing(
     forecasts, dropped, doubts = revisions.latest(forecasts)
     notes.dropped.update(dropped)
     notes.doubts += doubts
-    withdrawn = times.withdrawn_before(
-        forecasts, locks if roles.has_locks else np.minimum(locks, times.now())
-    )
+    withdrawn = times.withdrawn_before(forecasts, withdrawn_by)
     if withdrawn.any() and not roles.has_locks:
         notes.warnings.append(
             "With no lock times, a forecast that ended only after its event closed counts as "

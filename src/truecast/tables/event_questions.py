@@ -1,7 +1,7 @@
 """What each event asks, in a table with options: its kind, and its options in their order."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple, NoReturn
 
@@ -84,17 +84,18 @@ class EventQuestions:
         self._in_file_order = np.zeros(len(events.names), dtype=bool)
         self._asked = cache(with_options)
 
-    def found(self) -> Found:
+    def found(self, known: Mapping[int, Question]) -> Found:
+        """`known` has the events whose questions are already fixed."""
         said, events = self._said, self._events
         counted = said.are_real & ~events.excluded[said.events]
         answered, firsts = np.unique(said.events[counted], return_index=True)
         has_options = np.bincount(
             said.events[counted & (self._of_cell != NO_OPTION)], minlength=len(events.names)
         )
-        questions: list[Question | None] = [None] * len(events.names)
+        questions = list(map(known.get, range(len(events.names))))
         for event, cell in zip(answered.tolist(), np.flatnonzero(counted)[firsts], strict=True):
             try:
-                questions[event] = self._question(event, bool(has_options[event]))
+                questions[event] = self._question(event, bool(has_options[event]), known.get(event))
             except InputError as error:
                 self._refuse(cell, f"event {quoted(events.names[event])} cannot be read: {error}")
         positions = self._positions(questions)
@@ -121,12 +122,16 @@ class EventQuestions:
                 listed[event].append(label)
         return spellings, of_place[places], listed
 
-    def _question(self, event: int, has_options: bool) -> Question:
+    def _question(self, event: int, has_options: bool, known: Question | None) -> Question:
         kind, wanted = self._kinds[event], self._wanted
+        if isinstance(known, WithOptions):
+            return known
         if not has_options or self._is_only_yes(self._listed[event]):
             if kind not in (None, "yes/no"):
                 raise InputError(f"its kind is {kind}, but it has no options. Correct either")
             return YES_NO
+        if known:
+            raise InputError("it has options here, but in the pool it is a yes/no question")
         edges = self._edges[event] if kind != "choice" else None
         edges = edges or (wanted.edges if kind in (None, "numeric") else None)
         if kind == "numeric" and not edges:

@@ -29,7 +29,7 @@ class Forecasts(NamedTuple):
     #: Until revisions are settled, some may be `TAKEN_BACK`.
     reports: Floats
 
-    def take(self, chosen: NDArray[Any]) -> "Forecasts":
+    def take(self, chosen: NDArray[Any] | slice) -> "Forecasts":
         return Forecasts._make(part[chosen] for part in self)
 
     def pairs(self, n_authors: int) -> Ints:

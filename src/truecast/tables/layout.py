@@ -23,6 +23,9 @@ from truecast.tables.table import Column, Located, NoSuchColumn, Table
 
 #: A row is one forecast, one event, or one person.
 Shape: TypeAlias = Literal["long", "wide", "form"]
+#: A table of `results` alone is imported too. Whatever its other columns hold, it has no forecasts.
+Purpose: TypeAlias = Literal["backtest", "forecast", "import", "results"]
+WORDING = ("title", "details")
 
 
 class Roles(NamedTuple):
@@ -62,15 +65,26 @@ class Roles(NamedTuple):
         return self.columns["event"][0].table if self.shape == "form" else self.table
 
 
-def assign_roles(loaded: Loaded, options: ReadingOptions, *, needs_outcomes: bool) -> Roles:
+def assign_roles(loaded: Loaded, options: ReadingOptions, purpose: Purpose) -> Roles:
     try:
-        roles = _Layout(loaded, options).roles(needs_outcomes)
+        roles = _Layout(loaded, options).roles(purpose)
     except NoSuchColumn as error:
         hint = shape_hints.other_shape(loaded, options)
         raise InputError(f"{error}. {hint}" if hint else str(error)) from None
-    if roles.shape == "wide" and (hint := shape_hints.other_shape(loaded, options)):
+    if purpose == "forecast" and not roles.columns["outcome"]:
+        roles.notes.insert(0, on_missing_outcomes(roles, options))
+    if (
+        roles.shape == "wide"
+        and roles.headings
+        and (hint := shape_hints.other_shape(loaded, options))
+    ):
         roles.notes.insert(0, f"Each row was read as an event. {hint}.")
     return roles
+
+
+def on_missing_outcomes(roles: Roles, options: ReadingOptions) -> str:
+    spare, is_form = [column for _, column in roles.unused], roles.shape == "form"
+    return misread_warnings.no_outcomes(spare, roles.reports, CellReader(options), is_form=is_form)
 
 
 class _Layout:
@@ -86,9 +100,11 @@ class _Layout:
         self._tables = [self._table, self._outcomes] if self._outcomes else [self._table]
         self._claims = Claims(self._tables, options)
 
-    def roles(self, needs_outcomes: bool) -> Roles:
+    def roles(self, purpose: Purpose) -> Roles:
         claims, columns = self._claims, self._columns
-        needs_outcomes = needs_outcomes or self._outcomes is not None
+        if purpose == "results":
+            return self._results()
+        needs_outcomes = purpose == "backtest" or self._outcomes is not None
         is_form = self._options.get("by_person")
         shape = self._take_form(needs_outcomes) if is_form else self._take_rows(needs_outcomes)
         for role in FORECAST_TIMES:
@@ -98,25 +114,46 @@ class _Layout:
         for name in conditions(self._options):
             for table in self._tables:
                 claims.set_aside(table.find(name), "where")
+        if purpose == "import":
+            # Beside a forecast, such a column may hold its author's own title or reasons.
+            by_event = self._tables if shape == "wide" else self._tables[1:]
+            columns |= {role: claims.take(role, by_event) for role in WORDING}
+            if shape == "wide" and self._lists_only_events():
+                return self._roles(shape, [])
         headings = self._headings(shape)
-        reports = [heading.column for heading in headings]
         if not columns["option"] and not any(heading.option for heading in headings):
             self._check_needs_no_options()
         if is_form:
             turned = list(forms.event_columns(self._table, headings, self._answers))
             for role, located in reversed(turned):
                 columns[role].insert(0, located)
-        unused = [Located(table, column) for table in self._tables for column in claims.free(table)]
-        if not columns["outcome"]:
-            spare = [column for _, column in unused]
-            note = misread_warnings.no_outcomes(spare, reports, self._cells, is_form=bool(is_form))
-            self._notes.insert(0, note)
         if self._options.get("forecaster_from") and self._table.find("forecaster") in claims.free(
             self._table
         ):
             self._notes.append(
                 f"Column 'forecaster' was not used, since {named('forecaster_from')} names them."
             )
+        return self._roles(shape, headings)
+
+    def _results(self) -> Roles:
+        self._columns["outcome"] = self._claims.take("outcome", self._tables, required=True)
+        self._take_ids(self._table, required=True)
+        if self._options.get("option"):
+            self._columns["option"] = self._claims.take("option", self._tables)
+        for role in event_times(self._options):
+            self._columns[role] = self._claims.take(role, self._tables)
+        return self._roles("wide", [])
+
+    def _lists_only_events(self) -> bool:
+        others = self._claims.free(self._table)
+        is_asked_for = self._options.get("keep") or self._outcomes
+        return bool(self._columns["event"]) and not (
+            is_asked_for or any(map(self._cells.filled, others))
+        )
+
+    def _roles(self, shape: Shape, headings: list[Heading]) -> Roles:
+        claims, columns = self._claims, self._columns
+        unused = [Located(table, column) for table in self._tables for column in claims.free(table)]
         read = [warning for table in self._tables for warning in table.warnings]
         notes = list(dict.fromkeys([*self._notes, *read, *claims.warnings]))
         return Roles(

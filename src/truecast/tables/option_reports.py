@@ -1,5 +1,6 @@
 """Gathers a table's cells into whole reports, each with a probability for every option."""
 
+from collections.abc import Mapping
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -9,6 +10,7 @@ from truecast.core.arrays import Floats, Ints
 from truecast.core.option_names import named
 from truecast.core.text import listed, quoted
 from truecast.questions.options import WithOptions, scaled
+from truecast.questions.question import Question
 from truecast.tables import sums
 from truecast.tables.cells import TAKEN_BACK, CellReader
 from truecast.tables.event_questions import NO_OPTION, EventQuestions
@@ -44,12 +46,18 @@ class OptionReports:
     """The cells of one report share a row or, with a row for each option, a time."""
 
     def __init__(
-        self, roles: Roles, events: TableEvents, said: Said, times: RowTimes, reader: CellReader
+        self,
+        roles: Roles,
+        events: TableEvents,
+        said: Said,
+        times: RowTimes,
+        reader: CellReader,
+        known: Mapping[int, Question],
     ) -> None:
         assert said.columns is not None
         self._roles, self._events, self._said, self._times = roles, events, said, times
         self._reader, self._cells, self._columns = reader, said.forecasts, said.columns
-        self._found = EventQuestions(roles, events, said, reader).found()
+        self._found = EventQuestions(roles, events, said, reader).found(known)
         rows = self._cells.rows
         self._pairs = self._cells.pairs(len(said.names))
         self._when = times.submitted[rows] if roles.option_by_row else rows

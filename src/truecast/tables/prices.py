@@ -1,6 +1,5 @@
 """A price list: a table with the columns `forecaster` and `price`, or a mapping."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -12,14 +11,9 @@ import pandas as pd
 
 from truecast.core.errors import InputError
 from truecast.core.money import CURRENCY_SIGNS, read_amount
-from truecast.core.text import listed, plain_number, quoted
-from truecast.tables.misread_warnings import is_summary
-from truecast.tables.names import number_rows, refuse_blank
-from truecast.tables.sources.opening import Source, open_table
-from truecast.tables.sources.rows import Expectations
-from truecast.tables.table import Column, Located, Table
-
-_COLUMNS = "forecaster", "price"
+from truecast.core.text import listed, plain_number
+from truecast.tables.by_forecaster import open_by_forecaster, read_by_forecaster
+from truecast.tables.table import Table
 
 
 def read_prices(
@@ -32,31 +26,11 @@ def read_prices(
         return {
             unicodedata.normalize("NFC", str(name).strip()): fee for name, fee in source.items()
         }, []
-    table = open_table(Source(source, encoding=encoding), Expectations(_COLUMNS))
-    people, prices = (_column(table, name) for name in _COLUMNS)
-    if "" in people.texts:
-        refuse_blank("forecaster", table, people.first_row(""), people)
+    table, people, prices = open_by_forecaster(source, "price", "a price list", encoding)
     if len(signs := sorted(set("".join(prices.texts)) & set(CURRENCY_SIGNS))) > 1:
         raise InputError(f"{table.source}: the prices mix {listed(signs)}. Use one currency")
-    names, numbers = number_rows([Located(table, people)], "separate")
-    amounts, first_rows = table.parse(prices, partial(_price, table)).tolist(), dict[str, int]()
-    for row, name in enumerate(names[number] for number in numbers[table]):
-        if amounts[first := first_rows.setdefault(name, row)] != amounts[row]:
-            problem = f"{quoted(name)} has another price on {table.place(first)}. Keep one"
-            table.refuse(row, prices, problem)
-        # As the highest fee, a total would change every hire's score.
-        if is_summary(name) and len(amounts) > 2 and math.isclose(2 * amounts[row], sum(amounts)):
-            table.refuse(row, people, f"{quoted(name)} only adds up the other prices. Delete it")
-    return {name: amounts[row] for name, row in first_rows.items()}, list(table.warnings)
-
-
-def _column(table: Table, name: str) -> Column:
-    if not (column := table.find(name)):
-        raise InputError(
-            f"{table.header_label()}: a price list needs the columns {listed(_COLUMNS)}, and this "
-            f"one has {listed([each.name for each in table.columns])}"
-        )
-    return column
+    fees = read_by_forecaster(table, people, prices, partial(_price, table), "price")
+    return fees, list(table.warnings)
 
 
 def _price(table: Table, text: str) -> float:

@@ -26,6 +26,7 @@ DROP_REASONS = {
     "duplicate": "an exact repeat",
     "missing_probability": "the row holds no probability",
     "ragged_row": "the row was ragged",
+    "not_hired": "its author was not hired",
 }
 
 

@@ -61,10 +61,7 @@ class Timelines:
     def warnings(self) -> Iterator[str]:
         opens, due, sizes = self._opens, self._due, np.diff(self._starts)
         if self._guessed:
-            yield (
-                f"Events with no opening time ({named('opens_at')}): {self._guessed:,}. Each is "
-                "taken to open at its first forecast, so whoever came first set its length."
-            )
+            yield on_guessed_openings(self._guessed)
         has_span = opens < due
         oddities = {
             "Events that were open for no time, and so scored on their last forecasts": ~has_span,
@@ -107,6 +104,13 @@ class Timelines:
             reports=said.take(self._starts[event_of] + scores.longest),
             covered=scores.covered,
         )
+
+
+def on_guessed_openings(count: int) -> str:
+    return (
+        f"Events with no opening time ({named('opens_at')}): {count:,}. Each is taken to open at "
+        "its first forecast, so whoever came first set its length."
+    )
 
 
 def _check_times(forecasts: Forecasts, revisions: Revisions) -> None:

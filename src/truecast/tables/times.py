@@ -32,7 +32,16 @@ class TimeReader:
     @property
     def dated(self) -> bool:
         """False when times are plain numbers, such as rounds."""
-        return bool(self._examples) and "counted" not in self._examples
+        return bool(self._examples) and not self.counted
+
+    @property
+    def counted(self) -> bool:
+        return "counted" in self._examples
+
+    @property
+    def unzoned(self) -> str | None:
+        """A time that was read as UTC because it names no zone."""
+        return self._examples.get("unzoned")
 
     def warning(self) -> str | None:
         if {"zoned", "unzoned"} <= self._examples.keys():

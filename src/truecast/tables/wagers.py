@@ -80,10 +80,10 @@ def _with_options(
     options = {**options, "event": [event.name], "ignore": [amounts.name]}
     if name and not table.find(name):  # Then each option has a column of its own.
         options["probability"] = None if name == "probability" else name
-    roles = assign_roles(Loaded(table, None, [], 0, False), options, needs_outcomes=False)
+    roles = assign_roles(Loaded(table, None, [], 0, False), options, "forecast")
     events, never = TableEvents(roles, options, {}, []), np.full(len(table), NO_TIME)
     said = read_forecasts(roles, "merge", cells, events.of_row[table])
-    gathered = OptionReports(roles, events, said, RowTimes(never, never), cells).gather()
+    gathered = OptionReports(roles, events, said, RowTimes(never, never), cells, {}).gather()
     forecasts = gathered.said.forecasts
     forecasts = forecasts.take(np.argsort(forecasts.rows))
     people = roles.columns["forecaster"][0].column

@@ -10,7 +10,16 @@ from fastapi.responses import StreamingResponse
 
 from truecast.files.outputs import csv_to
 from truecast.mechanisms.prizes import Prize
-from truecast.programme import clock, commands, exports, queries, results, tokens, verification
+from truecast.programme import (
+    clock,
+    commands,
+    exports,
+    queries,
+    results,
+    submissions,
+    tokens,
+    verification,
+)
 from truecast.programme.history import whole_history
 from truecast.programme.stakes import stakes_of
 from truecast.web import access, bodies
@@ -42,7 +51,7 @@ def standings(service: Served) -> results.Standings:
 async def events(service: Served) -> results.Events:
     def read() -> results.Events:
         with service.store.reading(needs_credit=False) as state:
-            return queries.events(state)
+            return queries.events(state, clock.now())
 
     return await service.quick_reads.run(read)
 
@@ -69,18 +78,29 @@ async def report(
     subject(holder, body.forecaster)
     said = body.event, holder.name, body.probability
     return await service.reports.run(
-        commands.report, service.store, *said, request.state.received_at
+        submissions.report, service.store, *said, request.state.received_at
     )
 
 
-router.add_api_route(
-    "/report",
-    report,
-    methods=["POST"],
-    tags=["forecaster"],
-    responses=refusals(*_WITH_BODY, 404, 409),
-    route_class_override=ReportRoute,
-)
+async def withdraw(
+    service: Served, holder: Reporter, body: bodies.Withdraw, request: Request
+) -> results.Receipt:
+    """Take back your own report. It is in time if the request arrives by the deadline."""
+    subject(holder, body.forecaster)
+    return await service.reports.run(
+        submissions.withdraw, service.store, body.event, holder.name, request.state.received_at
+    )
+
+
+for path, submit in (("/report", report), ("/withdraw", withdraw)):
+    router.add_api_route(
+        path,
+        submit,
+        methods=["POST"],
+        tags=["forecaster"],
+        responses=refusals(*_WITH_BODY, 404, 409),
+        route_class_override=ReportRoute,
+    )
 
 
 @router.get("/stakes", tags=["forecaster"], responses=refusals(403, 422))
@@ -124,9 +144,15 @@ async def open_event(service: Served, body: bodies.Open) -> results.EventReceipt
     return await service.file_work.run(commands.open_event, service.store, **body.model_dump())
 
 
+@router.post("/amend", responses=refusals(*_WITH_BODY, 404, 409), **_OPERATOR)
+async def amend(service: Served, body: bodies.Amend) -> results.EventReceipt:
+    return await service.file_work.run(commands.amend, service.store, **body.model_dump())
+
+
 @router.post("/lock", responses=refusals(*_WITH_BODY, 404, 409), **_OPERATOR)
 async def lock(service: Served, body: bodies.Lock) -> results.SlateReceipt:
-    return await service.file_work.run(commands.lock, service.store, body.events)
+    due_by = clock.now() if body.due else None
+    return await service.file_work.run(commands.lock, service.store, body.events or (), due_by)
 
 
 @router.post("/resolve", responses=refusals(*_WITH_BODY, 404, 409), **_OPERATOR)

@@ -1,8 +1,8 @@
 """What the API's requests hold. OpenAPI names its schemas after these classes."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
 
 _Probability = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 
@@ -36,6 +36,8 @@ class Leave(_Body):
 
 class Open(_Body):
     event: str
+    title: str | None = None
+    details: str | None = None
     deadline: str | None = None
     available: list[str] | None = None
     default_forecast: _Report | None = None
@@ -44,14 +46,35 @@ class Open(_Body):
     bins: list[float] | None = Field(None, description="The edges between a number's options.")
 
 
+class Amend(_Body):
+    """What is left out stays as it is, and an empty text removes it."""
+
+    event: str
+    title: str | None = None
+    details: str | None = None
+    deadline: str | None = None
+
+
 class Report(_Body):
     event: str
     probability: _Report
     forecaster: str | None = None
 
 
+class Withdraw(_Body):
+    event: str
+    forecaster: str | None = None
+
+
 class Lock(_Body):
-    events: list[str]
+    events: list[str] | None = None
+    due: bool = Field(False, description="Also lock every open event whose deadline has passed.")
+
+    @model_validator(mode="after")
+    def _names_some(self) -> Self:
+        if self.events is None and not self.due:
+            raise ValueError("give events, or due")
+        return self
 
 
 class Resolve(_Body):

@@ -12,7 +12,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.datastructures import FormData
 
 from truecast.core.errors import InputError
-from truecast.programme import clock, commands, pool_grids, queries
+from truecast.programme import clock, pool_grids, queries, submissions
 from truecast.programme.database import StorageError
 from truecast.programme.history import history
 from truecast.programme.log.hashes import digest
@@ -66,16 +66,19 @@ class Page:
             shown = [*state.unresolved.values(), *islice(resolved, _RESOLVED_SHOWN)]
             hidden = len(state.events) - len(shown)
             note = f"{hidden:,} earlier events are in the log." if hidden else ""
+            now = clock.now()
             standings, recent, stakes = queries.standings(state), [], []
             if holder:
                 recent = history(state, holder.name)["events"]
-                own = stakes_of(state, holder.name, clock.now(), holder.hidden_until)
+                own = stakes_of(state, holder.name, now, holder.hidden_until)
                 stakes = own["events"]
             context = {
                 "hiring": state.mechanism.hires,
                 "seats": state.mechanism.tuner.seats,
                 "has_history": bool(state.settled),
-                "events": pool_grids.events_grid(list(map(queries.event_row, shown)), note),
+                "events": pool_grids.events_grid(
+                    [queries.event_row(event, now) for event in shown], note
+                ),
             }
         html = render(
             "truecast.web",
@@ -90,7 +93,7 @@ class Page:
             problem=problem,
             prospect=pool_grids.prospect,
             prospects=pool_grids.prospects,
-            moment=pool_grids.moment,
+            moment=clock.moment,
             **context,
         )
         return HTMLResponse(html, status)
@@ -172,7 +175,9 @@ async def report(
             problem = "That form was out of date. Nothing was recorded."
             return await page.refuse(request, problem, 403)
         said = event, holder.name, _typed(probability, await request.form())
-        await service.reports.run(commands.report, service.store, *said, request.state.received_at)
+        await service.reports.run(
+            submissions.report, service.store, *said, request.state.received_at
+        )
     except (InputError, StorageError) as error:
         return await page.refuse(request, f"Sorry: {explain(error)}.", status_of(error))
     return _home()

@@ -26,6 +26,15 @@ class Opening(NamedTuple):
 Revisions: TypeAlias = Mapping[str, Mapping[str, Sequence[Opening]]]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Importable:
+    """An action that may have been copied from a table. If so, nobody sealed it at the time."""
+
+    imported: bool = False
+    #: When the table says that it happened, if it does.
+    original_time: str | None = None
+
+
 @dataclass(frozen=True)
 class Renewed:
     """Announces a chain of draws."""
@@ -41,10 +50,15 @@ class Created:
     chain: Renewed
     over_time: bool = False
     prices: Prices | None = None
+    lock_at_deadline: bool = False
+    #: Those who are members from the start, and the weights that divide their credit.
+    weights: Mapping[str, float] | None = None
+    #: In pools made before format 6, an event that nobody answered counts among the unsettled.
+    counts_unanswered: bool = True
 
 
 @dataclass(frozen=True)
-class Joined:
+class Joined(Importable):
     forecasters: tuple[str, ...]
 
 
@@ -64,7 +78,7 @@ class Drawn:
 
 
 @dataclass(frozen=True)
-class Opened:
+class Opened(Importable):
     event: str
     question: Question
     deadline: str | None
@@ -72,10 +86,22 @@ class Opened:
     available: tuple[str, ...] | None
     default_forecast: Report
     drawn: Drawn | None = None
+    title: str | None = None
+    details: str | None = None
 
 
 @dataclass(frozen=True)
-class Reported:
+class Amended:
+    """All three as they now stand, whichever of them changed."""
+
+    event: str
+    title: str | None
+    details: str | None
+    deadline: str | None
+
+
+@dataclass(frozen=True)
+class Reported(Importable):
     event: str
     forecaster: str
     commitment: str
@@ -84,7 +110,14 @@ class Reported:
 
 
 @dataclass(frozen=True)
-class Locked:
+class Withdrawn(Importable):
+    event: str
+    forecaster: str
+    received_at: str
+
+
+@dataclass(frozen=True)
+class Locked(Importable):
     """Each mapping is by event."""
 
     reports: Mapping[str, Mapping[str, Opening]]
@@ -93,16 +126,21 @@ class Locked:
     figures: Mapping[str, Figures]
     #: Empty in a pool that hires.
     consensus: Mapping[str, Report] = field(default_factory=dict)
-    #: In a pool that scores over time, the reports that were replaced, earliest first.
+    #: In a pool that scores over time, the reports that were replaced or withdrawn, earliest first.
     revisions: Revisions = field(default_factory=dict)
 
     def openings_of(self, event: str, forecaster: str) -> list[Opening]:
         """All that are revealed, earliest first."""
-        return [*self.revisions.get(event, {}).get(forecaster, ()), self.reports[event][forecaster]]
+        last = self.reports[event].get(forecaster)
+        return [*self.revisions.get(event, {}).get(forecaster, ()), *([last] if last else [])]
+
+    def authors(self, event: str) -> list[str]:
+        """Of the reports that are revealed, whether or not one of them stood at the lock."""
+        return sorted({*self.reports[event], *self.revisions.get(event, ())})
 
 
 @dataclass(frozen=True)
-class Resolved:
+class Resolved(Importable):
     event: str
     outcome: str
     payouts: Mapping[str, float]
@@ -115,7 +153,17 @@ class Corrected:
 
 
 Action: TypeAlias = (
-    Created | Renewed | Joined | Left | Opened | Reported | Locked | Resolved | Corrected
+    Created
+    | Renewed
+    | Joined
+    | Left
+    | Opened
+    | Amended
+    | Reported
+    | Withdrawn
+    | Locked
+    | Resolved
+    | Corrected
 )
 
 
@@ -127,3 +175,15 @@ class Entry(NamedTuple):
     hash: str
     #: The JSON of the seed or opening that the pool's file keeps beside it. A public log has none.
     secret: str | None = None
+
+    @property
+    def is_imported(self) -> bool:
+        return isinstance(self.action, Importable) and self.action.imported
+
+    @property
+    def original_time(self) -> str | None:
+        return self.action.original_time if isinstance(self.action, Importable) else None
+
+    @property
+    def happened_at(self) -> str:
+        return self.original_time or self.time

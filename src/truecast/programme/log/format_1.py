@@ -1,7 +1,5 @@
 """Format 1: yes/no events, and one hire at most. A report counts as received when written."""
 
-from typing import assert_never
-
 from truecast.core.errors import InputError
 from truecast.programme.log.entries import (
     Action,
@@ -67,7 +65,7 @@ def write(action: Action) -> Body:
             return {"action": "resolve", "event": action.event, **result}
         case Corrected():
             return {"action": "correct", "event": action.event, "outcome": action.outcome}
-    assert_never(action)
+    raise InputError(f"format 1 cannot record {action}")
 
 
 def _read_opened(body: Body) -> Opened:

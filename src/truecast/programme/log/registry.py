@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from truecast.core.errors import InputError
-from truecast.programme.log import format_1, format_2, format_3, format_4, format_5
+from truecast.programme.log import format_1, format_2, format_3, format_4, format_5, format_6
 from truecast.programme.log.entries import Action, Body, Entry
 
 #: The keys that chain an entry to the one before. They are the same in every format.
@@ -24,6 +24,7 @@ FORMATS = {
     3: Format(format_3.read, format_3.write),
     4: Format(format_4.read, format_4.write),
     5: Format(format_5.read, format_5.write),
+    6: Format(format_6.read, format_6.write),
 }
 
 

@@ -1,0 +1,177 @@
+"""The commands that add to a pool's log, one step at a time, and the one that makes tokens."""
+
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from truecast.cli.pool.shared import Event, Name, PoolFile, finish, load
+from truecast.cli.shared import Json, option, reading_flag
+from truecast.core.errors import InputError
+from truecast.programme import clock
+
+_Deadline = Annotated[str | None, option("TIME", "As 2027-03-14T18:30+01:00, or in UTC.")]
+_Title = Annotated[str | None, option("TEXT", "The question, in a line.")]
+_Details = Annotated[str | None, option("TEXT", "Anything more, such as how it resolves.")]
+
+
+def join(
+    pool: PoolFile,
+    names: Annotated[list[str], typer.Argument(metavar="NAME...")],
+    as_json: Json = False,
+) -> None:
+    """Add forecasters, with 1 credit each."""
+    with load(pool) as programme:
+        result = programme.join(names)
+    finish(result, as_json, f"In the pool: {', '.join(names)}.")
+
+
+def leave(pool: PoolFile, name: Name, as_json: Json = False) -> None:
+    """Remove a forecaster for good."""
+    summary = f"{name} has left. The rest split their credit once none of it is at stake."
+    with load(pool) as programme:
+        result = programme.leave(name)
+    finish(result, as_json, summary)
+
+
+def open_event(
+    pool: PoolFile,
+    event: Event,
+    title: _Title = None,
+    details: _Details = None,
+    deadline: _Deadline = None,
+    available: Annotated[list[str] | None, option("NAME", "By default, everyone. Repeats.")] = None,
+    default_forecast: Annotated[
+        str | None, option("P", "Used if no report comes. By default, equal chances.")
+    ] = None,
+    options: Annotated[str | None, option("A,B,C", "What can happen, if not yes or no.")] = None,
+    ordered: Annotated[bool, reading_flag("ordered")] = False,
+    bins: Annotated[str | None, reading_flag("bins")] = None,
+    as_json: Json = False,
+) -> None:
+    """Open an event for reports. A hiring pool draws its hires."""
+    from truecast.programme.pool_grids import described
+
+    with load(pool) as programme:
+        result = programme.open(
+            event,
+            deadline=deadline,
+            available=available,
+            default_forecast=default_forecast,
+            options=options,
+            ordered=ordered,
+            bins=bins,
+            title=title,
+            details=details,
+        )
+    finish(result, as_json, *described(result))
+
+
+def amend(
+    pool: PoolFile,
+    event: Event,
+    title: _Title = None,
+    details: _Details = None,
+    deadline: _Deadline = None,
+    as_json: Json = False,
+) -> None:
+    """Reword an event, or move its deadline.
+
+    The log keeps both versions. An empty text, as in --deadline "", removes that part.
+    """
+    from truecast.programme.pool_grids import described
+
+    with load(pool) as programme:
+        result = programme.amend(event, title=title, details=details, deadline=deadline)
+    finish(result, as_json, *described(result))
+
+
+def report(
+    pool: PoolFile,
+    event: Event,
+    name: Name,
+    probability: Annotated[
+        str,
+        typer.Argument(
+            metavar="PROBABILITY",
+            help="As 0.7 or 70%. With options, as 0.2,0.5,0.3 or A=20%,C=80%.",
+        ),
+    ],
+    as_json: Json = False,
+) -> None:
+    """Make or revise a report."""
+    received_at = clock.now()  # Before the imports, which take long enough to miss a deadline.
+
+    from truecast.programme import submissions
+    from truecast.programme.decisions import find_event
+    from truecast.programme.store import Store
+    from truecast.reporting.distributions import in_a_line
+
+    with closing(Store(pool)) as store:
+        result = submissions.report(store, event, name, probability, received_at)
+        with store.reading(needs_credit=False) as state:
+            question = find_event(state, event).question
+    said = in_a_line(question.published(question.read_report(probability)))
+    finish(result, as_json, f"{name} reports {said} on {event}.")
+
+
+def withdraw(pool: PoolFile, event: Event, name: Name, as_json: Json = False) -> None:
+    """Take back a report, before the deadline."""
+    received_at = clock.now()
+
+    from truecast.programme import submissions
+    from truecast.programme.store import Store
+
+    with closing(Store(pool)) as store:
+        result = submissions.withdraw(store, event, name, received_at)
+    summary = f"{name} has no report on {event}."
+    finish(result, as_json, summary, unchanged="There was nothing to take back.")
+
+
+def lock(
+    pool: PoolFile,
+    events: Annotated[list[str] | None, typer.Argument(metavar="[EVENT]...")] = None,
+    due: Annotated[
+        bool, typer.Option("--due", help="Every event whose deadline has passed.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Close events to reports, and publish their forecasts."""
+    from truecast.programme.pool_grids import published
+
+    if not events and not due:
+        raise InputError(
+            "name the events to lock, or add --due for all that are past their deadline"
+        )
+    with load(pool) as programme:
+        result = programme.lock(events or (), due=due)
+    wording = {} if events else {"unchanged": "No open event is past its deadline."}
+    finish(result, as_json, *map(published, result["events"]), **wording)
+
+
+def resolve(
+    pool: PoolFile,
+    event: Event,
+    outcome: Annotated[
+        str, typer.Argument(metavar="OUTCOME", help="yes, no, an option, a number or void.")
+    ],
+    correct: Annotated[bool, typer.Option("--correct", help="Replace a wrong outcome.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Enter an event's outcome, and pay out."""
+    with load(pool) as programme:
+        result = programme.resolve(event, outcome, correct=correct)
+    finish(result, as_json, f"{result['event']} resolved {result['outcome']}.")
+
+
+def token(
+    pool: PoolFile,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="By default, the operator.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Make a token for the web service, replacing the last."""
+    with load(pool) as programme:
+        made = programme.token(name)
+    finish({"forecaster": name, "token": made}, as_json, made)

@@ -1,0 +1,71 @@
+"""The commands that show a pool, and change nothing."""
+
+from typing import Annotated
+
+import typer
+
+from truecast.cli.pool.shared import Name, PoolFile, finish, load
+from truecast.cli.shared import Json, PrizeRule
+
+
+def standings(pool: PoolFile, as_json: Json = False) -> None:
+    """Show everyone's weight and scores."""
+    from truecast.programme.pool_grids import standings_grid
+
+    with load(pool) as programme:
+        result = programme.standings()
+    finish(result, as_json, standings_grid(result), f"Head: {result['head']}")
+
+
+def events(pool: PoolFile, as_json: Json = False) -> None:
+    """List the events, and who has yet to report."""
+    from truecast.programme.pool_grids import events_grid, waiting_grid
+
+    with load(pool) as programme:
+        result = programme.events()
+    waiting = waiting_grid(result["events"])
+    finish(result, as_json, events_grid(result["events"]), *([waiting] if waiting.rows else []))
+
+
+def forecast(pool: PoolFile, as_json: Json = False) -> None:
+    """Show the consensus so far on each open event.
+
+    Keep it private until the lock, since it can give away a sealed report.
+    """
+    from truecast.programme.pool_grids import forecasts_grid
+
+    with load(pool) as programme:
+        result = programme.forecast()
+    finish(result, as_json, *([forecasts_grid(result["open"])] if result["open"] else []))
+
+
+def stakes(pool: PoolFile, name: Name, as_json: Json = False) -> None:
+    """Show what a forecaster stands to win or lose."""
+    from truecast.programme.pool_grids import stakes_grid
+
+    with load(pool) as programme:
+        result = programme.stakes(name)
+    finish(result, as_json, stakes_grid(result["events"]))
+
+
+def history(pool: PoolFile, name: Name, as_json: Json = False) -> None:
+    """Show why a forecaster's weight moved on each event."""
+    from truecast.programme.pool_grids import history_grid
+
+    with load(pool) as programme:
+        result = programme.history(name)
+    finish(result, as_json, history_grid(result["events"], f"The history of {name}"))
+
+
+def prize(
+    pool: PoolFile,
+    pot: Annotated[str, typer.Argument(metavar="POT", help="The prize money, as 5000 or 12.50.")],
+    prize_rule: PrizeRule = "shared",
+    as_json: Json = False,
+) -> None:
+    """Work out how to divide prize money, to the cent."""
+    from truecast.programme.pool_grids import prizes_grid
+
+    with load(pool) as programme:
+        result = programme.prize(pot, prize_rule=prize_rule)
+    finish(result, as_json, prizes_grid(result))

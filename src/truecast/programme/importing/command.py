@@ -1,0 +1,186 @@
+"""An import from start to finish: read, rehearse, and then write everything in one transaction."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from truecast.core.errors import InputError
+from truecast.core.option_names import named
+from truecast.core.progress import Progress
+from truecast.core.text import listed
+from truecast.mechanisms.blending import stake_fraction
+from truecast.programme import advisories, clock, snapshots
+from truecast.programme.importing.news import News
+from truecast.programme.importing.rehearsal import Rehearsal
+from truecast.programme.results import ImportReceipt
+from truecast.programme.state import PoolState
+from truecast.programme.store import Store
+from truecast.programme.waiting_reports import let_waiting_reports_in
+from truecast.tables.importing.known import Known, KnownEvent
+from truecast.tables.importing.reader import Opened, TableImport, open_import, read_import
+from truecast.tables.options import checked_options, rereadable
+from truecast.tables.timelines import on_guessed_openings
+from truecast.tables.times import NEVER
+
+#: Locked events that still await an outcome are stale if they are this many, or this old.
+_MANY_UNRESOLVED, _STALE_SECONDS = 20, 30 * 86_400
+
+
+class _Plan(NamedTuple):
+    #: The head that the rehearsal's rows follow.
+    after: str
+    table: TableImport
+    news: News
+    rehearsal: Rehearsal
+
+
+def import_table(
+    store: Store,
+    source: Any,
+    reading: dict[str, Any],
+    *,
+    dry_run: bool,
+    scored_only: bool,
+    progress: Progress,
+) -> ImportReceipt:
+    opened = _open(store, source, reading, progress)
+    with store.reading() as state:
+        copy = snapshots.copy_of(state)
+    # The file is not held meanwhile, so that a long import does not keep reports waiting.
+    plan = _rehearse(store, copy, opened, scored_only, progress)
+    if dry_run:
+        return _receipt(plan, dry_run=True)
+    let_waiting_reports_in(store)
+    with store.writing() as state:
+        if state.head != plan.after:  # Held this time, or a busy pool could put it off for ever.
+            plan = _rehearse(store, snapshots.copy_of(state), opened, scored_only, progress)
+        receipt = _receipt(plan, dry_run=False)
+        if plan.rehearsal.rows:
+            store.commit_rehearsed(plan.rehearsal.rows, plan.rehearsal.state)
+    return receipt
+
+
+def _open(store: Store, source: Any, reading: dict[str, Any], progress: Progress) -> Opened:
+    with store.reading(needs_credit=False) as state:
+        over_time = state.over_time
+    if reading.get("over_time") and not over_time:
+        raise InputError(
+            f"this pool scores the last reports. {named('over_time', True)} is chosen when a pool "
+            "is created"
+        )
+    options = checked_options(reading | {"over_time": over_time})
+    return open_import(rereadable(source), options, progress)
+
+
+def _rehearse(
+    store: Store, state: PoolState, opened: Opened, scored_only: bool, progress: Progress
+) -> _Plan:
+    progress("Checking", 0, 1)
+    head, now = state.head, clock.now()
+    table = read_import(opened, _known(state, now), scored_only=scored_only)
+    news, rehearsal = News(table, state, store.log), Rehearsal(state, table, now)
+    rehearsal.play(news.events, progress)
+    return _Plan(head, table, news, rehearsal)
+
+
+def _known(state: PoolState, now: str) -> Known:
+    events = {
+        name: KnownEvent(
+            event.question,
+            [*event.earlier_titles, *filter(None, [event.title])],
+            *(
+                clock.microseconds(time) if time else NEVER
+                for time in (event.deadline, event.locked_at)
+            ),
+        )
+        for name, event in state.events.items()
+    }
+    return Known(events, list(state.names), clock.microseconds(now))
+
+
+def _receipt(plan: _Plan, *, dry_run: bool) -> ImportReceipt:
+    _, table, news, done = plan
+    return {
+        "changed": bool(done.rows) and not dry_run,
+        "head": plan.after if dry_run else done.state.head,
+        "warnings": [*table.warnings, *news.warnings(), *_warnings(news, done)],
+        "dry_run": dry_run,
+        "joined": done.joined,
+        "opened": done.opened,
+        "reports": done.reports,
+        "revised": done.revised,
+        "withdrawn": done.withdrawn,
+        "locked": done.locked,
+        "resolved": done.resolved,
+        "repeated": news.repeated,
+        "dropped": dict(+news.dropped),
+    }
+
+
+def _warnings(news: News, done: Rehearsal) -> Iterator[str]:
+    state, opened = done.state, set(done.opened)
+    locked = [state.events[name] for name in done.locked]
+    theirs = [event for event in locked if event.name not in opened]
+    yield from advisories.on_unanswered(theirs)
+    yield from advisories.on_locking_early(theirs, done.time)
+    yield from _on_times(news, done)
+    if stale := list(_on_stale_events(done)):
+        yield from stale
+    elif locked:
+        yield from state.mechanism.warnings_about(state.recent_lock_figures)
+    if locked:
+        latest = next(event for event in news.events if event.name == done.locked[-1])
+        yield from advisories.on_fading(
+            state, (state.numbers[x.forecaster] for x in latest.statements)
+        )
+
+
+def _on_times(news: News, done: Rehearsal) -> Iterator[str]:
+    state, now, opened = done.state, clock.microseconds(done.time), set(done.opened)
+    undated, ahead, guessed = [], [], []
+    for event in news.events:
+        times = [statement.time for statement in event.statements]
+        if (
+            event.name not in opened
+            and None in times
+            and state.events[event.name].is_past_deadline(done.time)
+        ):
+            undated.append(event.name)
+        if any(time and time > now for time in (*times, event.resolves)):
+            ahead.append(event.name)
+        if state.over_time and event.name in opened and event.opens is None and times:
+            guessed.append(event.name)
+    if undated:
+        yield (
+            f"The deadline of {listed(undated, 3)} has passed, and forecasts with no time were "
+            "taken as made in time. If a column says when they were made, name it with "
+            f"{named('submitted_at')}."
+        )
+    if ahead:
+        yield (
+            f"A forecast or the outcome of {listed(ahead, 3)} has a time that is still to come. "
+            "Check the order of day and month, and the zone: with none, a time is read as UTC."
+        )
+    if guessed:
+        yield on_guessed_openings(len(guessed))
+
+
+def _on_stale_events(done: Rehearsal) -> Iterator[str]:
+    state = done.state
+    waiting = [state.unresolved[name] for name in done.locked if name in state.unresolved]
+    is_stale = len(waiting) >= _MANY_UNRESOLVED or any(
+        clock.seconds_between(event.locked_at, done.time) > _STALE_SECONDS for event in waiting
+    )
+    if state.mechanism.hires or not is_stale:
+        return
+    eta, unsettled = state.mechanism.tuner.fixed_rates.eta, state.credit.unsettled
+    now, without = (
+        stake_fraction(eta, 1 + count) for count in (unsettled, max(0, unsettled - len(waiting)))
+    )
+    if now < without:
+        yield (
+            f"Events that have locked and have no outcome: {len(waiting):,}, such as "
+            f"{waiting[0].name!r}. While they wait, a new event stakes {now:.2%} of each "
+            f"forecaster's free credit, not {without:.2%}, so weights move more slowly. Resolve or "
+            f"void them, or import with {named('scored_only', True)}, which leaves out void and "
+            "unresolved events."
+        )

@@ -1,0 +1,164 @@
+"""What a table says that the pool has not heard. Rows that it has heard change nothing."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from truecast.core.errors import InputError
+from truecast.core.option_names import named
+from truecast.core.text import listed, quoted
+from truecast.programme import clock
+from truecast.programme.decisions import Conflict
+from truecast.programme.events import Event
+from truecast.programme.log.entries import Reported
+from truecast.programme.names import clean_details, clean_title
+from truecast.programme.sealed import Seal
+from truecast.programme.state import PoolState
+from truecast.programme.stored_log import StoredLog
+from truecast.questions.question import Report
+from truecast.tables.importing.reader import Statement, TableEvent, TableImport
+
+#: A table and a shell may round a percentage differently in the last digit.
+_SAME_WITHIN = 1e-12
+
+
+class _Heard(NamedTuple):
+    time: int
+    #: None for a withdrawal.
+    report: Report | None
+    imported: bool
+
+
+class News:
+    def __init__(self, table: TableImport, state: PoolState, log: StoredLog) -> None:
+        self._table, self._state = table, state
+        self._heard = _heard_before(
+            log, [e.name for e in table.events if e.name in state.events], state
+        )
+        self.repeated, self.dropped = 0, Counter(table.dropped)
+        #: Under each warning, the places or the events that it is about.
+        self._noted: dict[str, list[str]] = defaultdict(list)
+        #: Each with only its new statements, and its outcome only if that is new.
+        self.events = list(map(self._new_part, table.events))
+
+    def warnings(self) -> Iterator[str]:
+        for what, examples in self._noted.items():
+            yield f"{what}: {len(examples):,}, such as {examples[0]}."
+
+    def _new_part(self, given: TableEvent) -> TableEvent:
+        event = self._state.events.get(given.name)
+        if event is None and self._state.mechanism.hires:
+            raise InputError(
+                f"{self._table.event_label(given.name, 'event')}: this pool hires, and has no "
+                f"event {quoted(given.name)}. Draws cannot be imported, so open each event in the "
+                "pool. To start from a history, save its backtest's leaderboard, and create a pool "
+                "with " + named("weights")
+            )
+        statements = list(self._new_statements(given, event))
+        if event is None:
+            return given._replace(statements=statements)
+        self._compare_wording(given, event)
+        return given._replace(
+            statements=statements,
+            will_lock=given.will_lock and event.status == "open",
+            outcome=self._new_outcome(given, event),
+        )
+
+    def _new_statements(self, given: TableEvent, event: Event | None) -> Iterator[Statement]:
+        standing: dict[str, Report | None] = {}
+        for statement in given.statements:
+            name, _, report, row = statement
+            past = self._heard.get((given.name, name), [])
+            last = standing.setdefault(name, past[-1].report if past else None)
+            is_report = report is not None
+            if event and event.hires and name not in event.hires:
+                self.dropped["not_hired"] += is_report
+            elif _same(report, last):
+                self.repeated += is_report
+            elif past and _is_old(statement, past):
+                self._count_old(statement, past)
+            elif event and event.status != "open":
+                self._refuse_or_drop(statement, event, bool(past))
+            else:
+                if past and not past[-1].imported and statement.time is None:
+                    what = "Rows with no time that replace what was entered in the pool itself"
+                    self._noted[what].append(self._table.row_label(row))
+                standing[name] = report
+                yield statement
+
+    def _count_old(self, statement: Statement, past: list[_Heard]) -> None:
+        if statement.report is None:
+            return
+        if statement.time is None:
+            what = "Rows with no time that were left out, since they repeat an outdated report"
+            self._noted[what].append(self._table.row_label(statement.row))
+        elif any(_same(statement.report, each.report) for each in past):
+            self.repeated += 1
+            return
+        self.dropped["superseded"] += 1
+
+    def _refuse_or_drop(self, statement: Statement, event: Event, has_reported: bool) -> None:
+        if event.lock_entry is None:
+            self.dropped["void_event"] += statement.report is not None
+            return
+        held = "another report" if has_reported else "no report"
+        raise Conflict(
+            f"{self._table.row_label(statement.row)}: event {quoted(event.name)} has locked, with "
+            f"{held} by {quoted(statement.forecaster)}, and cannot change. If this is a new "
+            "question, give it a new id. Otherwise correct the row, or leave out with "
+            + named("drop_event", event.name)
+        )
+
+    def _new_outcome(self, given: TableEvent, event: Event) -> str | None:
+        if event.outcome is None:
+            return given.outcome
+        if given.outcome in (None, event.outcome):
+            return None
+        if event.corrected:
+            what = "Outcomes that differ from a correction in the pool, which stands"
+            self._noted[what].append(quoted(event.name))
+            return None
+        raise Conflict(
+            f"{self._table.event_label(event.name, 'outcome')}: event {quoted(event.name)} already "
+            f"resolved {listed([event.outcome])}, not {listed([str(given.outcome)])}. If the table "
+            f"is right, first use `resolve` with {named('correct', True)}"
+        )
+
+    def _compare_wording(self, given: TableEvent, event: Event) -> None:
+        title, details = clean_title(given.title), clean_details(given.details)
+        if not event.amended and (
+            title not in (None, event.title) or details not in (None, event.details)
+        ):
+            what = "Events whose wording differs from the pool's, which only `amend` changes"
+            self._noted[what].append(quoted(event.name))
+
+
+def _heard_before(
+    log: StoredLog, events: list[str], state: PoolState
+) -> dict[tuple[str, str], list[_Heard]]:
+    """By event and forecaster, in the log's order."""
+    heard = defaultdict(list)
+    for entry, action in log.submissions_on(events, state.entries) if events else ():
+        report = None
+        if isinstance(action, Reported):
+            seal = Seal(entry.number, action.commitment, action.received_at, entry.secret)
+            report = seal.opening().report
+        time = clock.microseconds(action.received_at)
+        heard[action.event, action.forecaster].append(_Heard(time, report, action.imported))
+    return heard
+
+
+def _is_old(statement: Statement, past: list[_Heard]) -> bool:
+    """Whether it was entered before, or was made before what now stands."""
+    alike = [each.time for each in past if _same(statement.report, each.report)]
+    if statement.time is None:
+        return bool(alike)
+    return statement.time in alike or statement.time < past[-1].time
+
+
+def _same(one: Report | None, other: Report | None) -> bool:
+    if one is None or other is None or one == other:
+        return bool(one == other)
+    return bool(np.abs(np.subtract(one, other)).max() < _SAME_WITHIN)

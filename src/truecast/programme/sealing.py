@@ -1,0 +1,32 @@
+"""The two decisions that need a secret: sealing a report, and opening the seals at a lock."""
+
+import secrets
+from collections.abc import Sequence
+
+from truecast.programme import decisions
+from truecast.programme.events import Event
+from truecast.programme.log.entries import Locked, Opening
+from truecast.programme.log.hashes import commitment
+from truecast.programme.state import PoolState
+from truecast.programme.store import Draft
+from truecast.questions.question import Report
+
+
+def sealed_report(state: PoolState, event: str, name: str, said: Report, received_at: str) -> Draft:
+    opening = Opening(said, secrets.token_hex(16))
+    sealed = commitment(event, name, opening)
+    return Draft(decisions.report(state, event, name, sealed, received_at), opening)
+
+
+def unsealed(state: PoolState, slate: Sequence[Event]) -> Locked | None:
+    """The entry that would lock these open events now."""
+    reports = {
+        event.name: {name: seal.opening() for name, seal in event.seals.items()} for event in slate
+    }
+    revisions = {
+        event.name: {
+            name: [seal.opening() for seal in seals] for name, seals in event.earlier_seals.items()
+        }
+        for event in slate
+    }
+    return decisions.lock(state, reports, revisions)

@@ -1,0 +1,299 @@
+"""Takes a table through each step of reading, to the events that an import brings."""
+
+from collections.abc import Callable
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from truecast.core.arrays import Ints
+from truecast.core.errors import InputError
+from truecast.core.option_names import named, named_with_few
+from truecast.core.progress import Progress
+from truecast.core.text import listed, quoted
+from truecast.questions.asking import ask
+from truecast.questions.options import WithOptions
+from truecast.questions.question import VOID, Question, Report
+from truecast.tables import at_the_lock, misread_warnings
+from truecast.tables.contents import Contents
+from truecast.tables.events import NOT_GIVEN, VOIDED
+from truecast.tables.forecasts import Asked, Forecasts, Said
+from truecast.tables.importing.known import Known, Speller, respelled
+from truecast.tables.importing.schedule import Schedule
+from truecast.tables.importing.statements import every_word, last_words
+from truecast.tables.layout import WORDING, Roles, assign_roles, on_missing_outcomes
+from truecast.tables.loading import Loaded, load
+from truecast.tables.options import ReadingOptions, texts
+from truecast.tables.reading import Counted, as_record, with_doubts
+from truecast.tables.sources import limits
+from truecast.tables.table import first_true
+
+#: Each becomes an entry, and all are held in memory until they are written together.
+MAX_IMPORTED = 1_000_000
+
+
+class Opened(NamedTuple):
+    """A table whose files have been read. It can be matched to a pool more than once."""
+
+    loaded: Loaded
+    roles: Roles
+    options: ReadingOptions
+    only_results: bool
+
+
+class Statement(NamedTuple):
+    forecaster: str
+    #: In microseconds since 1970, as every time here is, if the table says.
+    time: int | None
+    #: None for a withdrawal.
+    report: Report | None
+    row: int
+
+
+class TableEvent(NamedTuple):
+    name: str
+    question: Question
+    title: str | None
+    details: str | None
+    statements: list[Statement]
+    outcome: str | None
+    opens: int | None
+    deadline: int | None
+    #: The last moment at which a forecast counts.
+    cutoff: int | None
+    locks: int | None
+    resolves: int | None
+    will_lock: bool
+    lock_turn: int
+    resolve_turn: int
+
+
+class TableImport(NamedTuple):
+    #: In the order of their ids.
+    events: list[TableEvent]
+    dropped: dict[str, int]
+    warnings: list[str]
+    #: For messages: where a row is, and where an event has that role's column filled in.
+    row_label: Callable[[int], str]
+    event_label: Callable[[str, str], str]
+
+
+def open_import(source: Any, options: ReadingOptions, progress: Progress) -> Opened:
+    """With no source, the table of outcomes is imported alone."""
+    if only_results := source is None:
+        if (source := options.get("outcomes")) is None:
+            raise InputError(f"name a table to import, or one of results with {named('outcomes')}")
+        sheet = options.get("outcomes_sheet") or options.get("sheet")
+        options = options | {
+            "outcomes": None,
+            "outcomes_sheet": None,
+            "sheet": sheet,
+            "by_person": False,
+        }
+    loaded = load(source, options, progress)
+    try:
+        roles = assign_roles(loaded, options, "results" if only_results else "import")
+    except InputError as error:
+        if only_results or loaded.outcomes or not _may_be_results(loaded, options):
+            raise
+        raise InputError(
+            f"{error}. If it holds only results, give it with {named('outcomes')}"
+        ) from None
+    if not roles.columns["event"]:
+        raise InputError(
+            f"{loaded.table.header_label()}: an import needs an id for each event, since row "
+            "numbers would collide with those of the next file. Name that column with "
+            f"{named('event')}"
+        )
+    return Opened(loaded, roles, options, only_results)
+
+
+def _may_be_results(loaded: Loaded, options: ReadingOptions) -> bool:
+    return bool(loaded.table.find(options.get("outcome") or "outcome"))
+
+
+def read_import(opened: Opened, known: Known, *, scored_only: bool) -> TableImport:
+    loaded, roles, options, _ = opened
+    policy = options.get("similar_names")
+    events = Speller({name: each.titles for name, each in known.events.items()}, policy)
+    people = Speller(dict.fromkeys(known.forecasters, ()), policy)
+    options = options | {"drop_event": list(map(events.spell, texts(options.get("drop_event"))))}
+    contents = Contents(loaded, respelled(roles, events.spell, people.spell), options)
+    return _Reader(contents, known, opened.only_results, scored_only).read()
+
+
+class _Reader:
+    def __init__(
+        self, contents: Contents, known: Known, only_results: bool, scored_only: bool
+    ) -> None:
+        self._contents, self._pool, self._names = contents, known, contents.events.names
+        self._only_results, self._scored_only = only_results, scored_only
+        self._known = {
+            event: known.events[name]
+            for event, name in enumerate(self._names)
+            if name in known.events
+        }
+        self._said, self._asked = self._read_forecasts()
+        self._outcomes = contents.outcomes(self._asked)
+
+    def _read_forecasts(self) -> tuple[Said, Asked]:
+        contents, roles = self._contents, self._contents.roles
+        questions = {event: each.question for event, each in self._known.items()}
+        if not roles.headings:
+            new = ask(roles.wanted.names, roles.wanted.ordered, roles.wanted.edges)
+            nothing = Forecasts._make(np.zeros((4, 0), dtype=np.int64))
+            asked = [questions.get(event, new) for event in range(len(self._names))]
+            return Said([], nothing, nothing, None), Asked(asked, {})
+        said, read = contents.said(questions)
+        if not roles.has_options:
+            is_choice = np.array([isinstance(each, WithOptions) for each in read.questions])
+            said_yes = said.forecasts.take(
+                said.forecasts.are_real & ~contents.events.excluded[said.forecasts.events]
+            )
+            if (first := first_true(is_choice[said_yes.events])) is not None:
+                event = int(said_yes.events[first])
+                raise InputError(
+                    f"{contents.table.row_label(said_yes.rows[first])}: this is one probability, "
+                    f"but event {quoted(self._names[event])} has the options "
+                    f"{listed(questions[event].outcomes)}. Give a chance for each, and say where "
+                    f"they are with {named('option')} or {named('options')}"
+                )
+        return said, read
+
+    def read(self) -> TableImport:
+        contents, notes, outcomes = self._contents, self._contents.notes, self._outcomes
+        forecasts = contents.on_wanted_events(self._said.forecasts, outcomes)
+        is_wanted = ~contents.events.excluded
+        if self._scored_only:
+            for reason, outcome in (("void_event", VOIDED), ("unresolved_event", NOT_GIVEN)):
+                forecasts = notes.drop(forecasts, (outcomes == outcome)[forecasts.events], reason)
+            is_wanted &= outcomes >= 0
+        schedule = Schedule(contents, self._known, outcomes, forecasts, self._pool.now)
+        notes.warnings += schedule.warnings(forecasts)
+        words, times, standing = self._words(forecasts, schedule)
+        if len(times) > MAX_IMPORTED:
+            limit = f"{MAX_IMPORTED:,} forecasts in one import"
+            raise limits.past_limit(contents.table.source, limit)
+        is_wanted &= self._matters(words)
+        warnings = self._warnings(standing, schedule, is_wanted)
+        events = self._events(np.flatnonzero(is_wanted).tolist(), words, times, schedule)
+        dropped = notes.dropped_in_order()
+        return TableImport(events, dropped, warnings, contents.table.row_label, self._label)
+
+    def _words(self, forecasts: Forecasts, schedule: Schedule) -> tuple[Forecasts, Ints, Forecasts]:
+        """What is to be entered and when it was said, and the forecasts that then stand."""
+        contents, notes, cutoffs = self._contents, self._contents.notes, schedule.cutoffs
+        revisions = contents.revisions(self._said)
+        withdrawn_by = np.minimum(cutoffs, revisions.times.now())
+        blanks = self._said.blanks
+        standing = at_the_lock.standing(forecasts, blanks, revisions, cutoffs, withdrawn_by, notes)
+        in_time = forecasts.take(
+            revisions.times.submitted[forecasts.rows] <= cutoffs[forecasts.events]
+        )
+        if not contents.options.get("over_time"):
+            return *last_words(in_time, standing, revisions), standing
+        if not schedule.is_dated:
+            raise InputError(
+                f"{contents.table.source}: this pool scores over time, so its times must be dates, "
+                "and not plain numbers"
+            )
+        del notes.dropped["superseded"], notes.dropped["withdrawn"]  # They count while they stood.
+        return *every_word(in_time, withdrawn_by, revisions), standing
+
+    def _matters(self, words: Forecasts) -> Any:
+        """Whether each event is in the pool, or is to be opened."""
+        contents, size = self._contents, len(self._names)
+        is_known = np.isin(np.arange(size), list(self._known))
+        if contents.roles.headings:
+            return is_known | np.isin(np.arange(size), words.events[words.are_real])
+        is_stray = ~is_known & ~contents.events.excluded & (self._outcomes != NOT_GIVEN)
+        if strays := [self._names[event] for event in np.flatnonzero(is_stray)]:
+            raise InputError(
+                f"{self._label(strays[0], 'outcome')}: there is an outcome for "
+                f"{listed(strays, 6)}, but the pool has no such event. Correct the id, or leave it "
+                "out with " + named_with_few("drop_event", strays)
+            )
+        return is_known | (not self._only_results)
+
+    def _warnings(self, standing: Forecasts, schedule: Schedule, is_wanted: Any) -> list[str]:
+        contents, roles, outcomes = self._contents, self._contents.roles, self._outcomes
+        new = [self._names[e] for e in np.flatnonzero(is_wanted).tolist() if e not in self._known]
+        newcomers = set(self._said.names) - set(self._pool.forecasters)
+        if roles.headings and not roles.columns["outcome"] and (new or newcomers):
+            contents.notes.warnings.insert(0, on_missing_outcomes(roles, contents.options))
+        contents.notes.warnings += islice(misread_warnings.odd_events(new), 3)
+        if not len(standing.rows):
+            return [*contents.notes.warnings, *filter(None, [contents.clock.warning()])]
+        scored, waiting = (standing.take(x[standing.events]) for x in (outcomes >= 0, outcomes < 0))
+        turns = schedule.lock_turns, schedule.resolve_turns
+        counted = Counted(self._said.names, self._asked, scored, waiting, outcomes, *turns)
+        return list(dict.fromkeys(with_doubts(as_record(contents, counted), contents).warnings))
+
+    def _events(
+        self, wanted: list[int], words: Forecasts, made: Ints, schedule: Schedule
+    ) -> list[TableEvent]:
+        starts = np.searchsorted(words.events, np.arange(len(self._names) + 1)).tolist()
+        titles, details = map(self._wording, WORDING)
+        opens, deadlines, cutoffs, locks, resolutions = map(
+            schedule.moments,
+            (
+                schedule.opens,
+                schedule.deadlines,
+                schedule.cutoffs,
+                schedule.locks,
+                schedule.resolutions,
+            ),
+        )
+        events = []
+        for event in wanted:
+            question, span = self._asked.question(event), slice(*starts[event : event + 2])
+            outcomes = {NOT_GIVEN: None, VOIDED: VOID, **dict(enumerate(question.outcomes))}
+            events.append(
+                TableEvent(
+                    name=self._names[event],
+                    question=question,
+                    title=titles.get(event),
+                    details=details.get(event),
+                    statements=self._statements(
+                        question, words.take(span), schedule.moments(made[span])
+                    ),
+                    outcome=outcomes[self._outcomes[event]],
+                    opens=opens[event],
+                    deadline=deadlines[event],
+                    cutoff=cutoffs[event],
+                    locks=locks[event],
+                    resolves=resolutions[event],
+                    will_lock=bool(schedule.will_lock[event]),
+                    lock_turn=int(schedule.lock_turns[event]),
+                    resolve_turn=int(schedule.resolve_turns[event]),
+                )
+            )
+        return events
+
+    def _statements(
+        self, question: Question, words: Forecasts, times: list[int | None]
+    ) -> list[Statement]:
+        real = words.are_real
+        reports = iter(
+            self._asked.reports(question, words.reports[real]).tolist() if real.any() else ()
+        )
+        said = zip(words.authors.tolist(), times, real.tolist(), words.rows.tolist(), strict=True)
+        return [
+            Statement(self._said.names[author], time, next(reports) if is_real else None, row)
+            for author, time, is_real, row in said
+        ]
+
+    def _wording(self, role: str) -> dict[int, str]:
+        found: dict[int, str] = {}
+        for table, column in self._contents.roles.columns[role]:
+            for row in np.flatnonzero(~column.rows_where(self._contents.cells.is_missing)):
+                found.setdefault(int(self._contents.events.of_row[table][row]), column.text(row))
+        return found
+
+    def _label(self, name: str, role: str) -> str:
+        events, columns = self._contents.events, self._contents.roles.columns
+        for table, column in (*columns[role], *columns["event"]):
+            is_theirs = events.of_row[table] == self._names.index(name)
+            if (row := first_true(is_theirs & column.rows_where(bool))) is not None:
+                return table.row_label(row)
+        return self._contents.table.source

@@ -1,0 +1,47 @@
+"""Locks events as they fall due, in a pool that was made to."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from truecast.core.errors import InputError
+from truecast.core.text import printable
+from truecast.programme import clock, commands, queries
+from truecast.programme.store import Store
+
+_LOOK_SECONDS, _AFTER_A_FAILURE_SECONDS = 0.5, 10.0
+#: A report typed in a shell is in time once its command starts, which then takes a moment to load.
+_GRACE_SECONDS = 2.0
+
+
+@contextmanager
+def locking_when_due(store: Store) -> Iterator[None]:
+    stopping = threading.Event()
+    watcher = threading.Thread(target=_watch, args=(store, stopping), daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        watcher.join()
+
+
+def _watch(store: Store, stopping: threading.Event) -> None:
+    log, pause = logging.getLogger("uvicorn.error"), 0.0
+    while not stopping.wait(pause):
+        try:
+            for warning in _lock_due(store):
+                log.warning("%s", printable(warning))
+            pause = _LOOK_SECONDS
+        except (InputError, OSError) as error:
+            log.error("Events that are due could not be locked: %s", printable(str(error)))
+            pause = _AFTER_A_FAILURE_SECONDS
+
+
+def _lock_due(store: Store) -> list[str]:
+    due_by = clock.from_microseconds(clock.microseconds(clock.now()) - int(_GRACE_SECONDS * 1e6))
+    with store.reading(needs_credit=False) as state:
+        if not queries.due_events(state, due_by):
+            return []
+    return commands.lock(store, (), due_by)["warnings"]
