@@ -4,6 +4,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -115,6 +116,20 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=program)
         yield chromium.new_page()
         chromium.close()
+
+
+def weights_of(programme):
+    return {row["forecaster"]: row["weight"] for row in programme.standings()["forecasters"]}
+
+
+def events_of(programme):
+    return {row["event"]: row for row in programme.events()["events"]}
+
+
+def log_entries(programme):
+    with tempfile.TemporaryDirectory() as folder:
+        programme.log(log := Path(folder, "log"))
+        return list(map(json.loads, log.read_text().splitlines()))
 
 
 def rechained(entries):

@@ -14,29 +14,37 @@ import truecast as tc
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 #: The line before a block, its language and its text. "`name.csv`:" before it makes it a file.
+#: Text that directly follows commands is part of what they print.
 BLOCK = re.compile(r"([^\n]*)\n+```(\w+)\n(.*?)```", re.DOTALL)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_page(page, cli, tmp_path):
-    text, namespace = page.read_text(), {}
+    text, namespace, printed = page.read_text(), {}, None
     for before, language, block in BLOCK.findall(text):
         if file := re.search(r"`(\w+\.(?:csv|py))`:$", before):
             (tmp_path / file[1]).write_text(block)
         elif language == "python":
             exec(block, namespace)
-        elif language == "sh" and before != "<!-- not run -->":
+        elif before == "<!-- not run -->":
+            printed = None
+        elif language == "sh":
+            printed = ""
             for program, *words in (
                 shlex.split(line, comments=True) for line in block.splitlines()
             ):
                 if program != "make":
-                    assert program == "truecast" and cli(*words).status == 0, words
+                    status, out, _ = cli(*words)
+                    assert program == "truecast" and status == 0, words
+                    printed += out
+        elif language == "text" and not before and printed is not None:
+            assert block in printed
     for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
         linked = page.parent / target if target else page
         assert linked.is_file()
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [re.sub("[,']", "", x).lower().replace(" ", "-") for x in headings]
 
 
 def test_docstring_examples():
@@ -81,9 +89,3 @@ def test_public_functions_document_their_parameters_and_results():
             undocumented.append(f"{name}'s result")
     assert {"backtest", "WSU.update", "Programme.open", "Bernoulli.__init__"} <= functions.keys()
     assert undocumented == []
-
-
-def test_the_readme_shows_what_its_first_command_prints(cli, tmp_path):
-    table, command, printed = (block for _, _, block in BLOCK.findall(PAGES[0].read_text())[:3])
-    (tmp_path / "forecasts.csv").write_text(table)
-    assert printed in cli(command.removeprefix("truecast ")).out

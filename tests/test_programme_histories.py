@@ -6,6 +6,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -93,6 +94,24 @@ class Running(RuleBasedStateMachine):
                 self.pool.report(event, name, report_from(cuts, options))
         if at_once:
             self.pool.lock(event)
+
+    @rule(event=picks, who=picks)
+    def withdraw(self, event, who):
+        with suppress(Conflict):
+            self.pool.withdraw(self.pick(event, "open")["event"], self.names[who % 3])
+
+    @rule(event=picks, terms=st.sampled_from([{"title": "Why?"}, {"deadline": "2998-01-01"}]))
+    def amend(self, event, terms):
+        with suppress(Conflict):
+            self.pool.amend(self.pick(event, "open", "locked")["event"], **terms)
+
+    @rule(said=st.lists(st.floats(0, 1), min_size=2, max_size=2), outcome=st.sampled_from("01?"))
+    def import_an_event(self, said, outcome):
+        row = {"event": f"e{len(self.pool.events()['events'])}", "a": said[0], "b": said[1]}
+        row |= {"outcome": outcome, "submitted_at": "2020-01-01", "locks_at": "2020-01-02"}
+        if self.pool.standings()["learner"].startswith("wsu:"):
+            with suppress(Conflict):
+                self.pool.import_table(pd.DataFrame([row]))
 
     @rule(events=st.lists(picks, min_size=1, max_size=3))
     def lock(self, events):

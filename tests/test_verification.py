@@ -1,15 +1,17 @@
 import hashlib
 import hmac
 import json
+import random
 import sqlite3
 from contextlib import closing
 
 import numpy as np
 import pytest
-from conftest import rechained
+from conftest import log_entries, rechained
 
 import truecast as tc
-from truecast.programme import draws
+from truecast.programme import draws, rewinding, verification
+from truecast.programme.state import PoolState
 from truecast.programme.store import Store
 from truecast.programme.verification import verify_lines, verify_store
 
@@ -161,3 +163,48 @@ def test_a_cached_state_that_disagrees_with_the_log(tmp_path):
             state.credit.free[0] += 1
         with pytest.raises(tc.InputError, match="snapshot disagrees"):
             verify_store(store, None)
+
+
+def pool_with_corrections(path, learner):
+    """Events overlap, and are corrected early and late, twice over, and to and from void."""
+    generator, outcomes = random.Random(0), ["yes", "no", "void"]
+    with tc.Programme.create(path, learner) as programme:
+        programme.join("a", "b", "c", "d")
+        for number in range(24):
+            names = programme.open(str(number))["hires"] or "abc"
+            for name in names:
+                programme.report(str(number), name, generator.random())
+            programme.lock(str(number))
+            if number == 9:
+                programme.leave("d")
+                programme.join("e")
+            if number:
+                programme.resolve(str(number - 1), generator.choice(outcomes))
+                for _ in range(generator.randrange(3)):
+                    wrong = str(generator.randrange(number))
+                    programme.resolve(wrong, generator.choice(outcomes), correct=True)
+        return log_entries(programme)
+
+
+@pytest.mark.parametrize("learner", ["wsu:alpha=0.1", "chord-exp3", "panel:seats=2"])
+@pytest.mark.parametrize("most_checkpoints", [1, 3, 64])
+def test_rewinding_agrees_with_whole_replays(tmp_path, monkeypatch, learner, most_checkpoints):
+    """The pool wrote each entry after replaying its whole log, and `verify` never does."""
+    entries = pool_with_corrections(tmp_path / "p", learner)
+    assert sum(entry["action"] == "correct" for entry in entries) > 10
+    monkeypatch.setattr(rewinding, "_MOST_CHECKPOINTS", most_checkpoints)
+    with tc.Programme.load(tmp_path / "p") as programme:
+        assert programme.verify()["entries"] == len(entries)
+    first = next(entry for entry in entries if entry["action"] == "correct")
+    with pytest.raises(tc.InputError, match="line"):
+        verify_lines(rechained(entry for entry in entries if entry is not first), None)
+
+
+def test_verify_reads_each_entry_once_and_tells_its_progress(tmp_path, monkeypatch):
+    entries, applied, told = pool_with_corrections(tmp_path / "p", "wsu"), [], []
+    apply = PoolState.apply
+    monkeypatch.setattr(PoolState, "apply", lambda *given: applied.append(apply(*given)))
+    monkeypatch.setattr(verification, "_LINES_BETWEEN_UPDATES", 50)
+    verify_lines(rechained(entries), None, lambda *update: told.append(update))
+    assert len(applied) == len(entries)
+    assert told[:2] == [("Verifying", done, len(entries)) for done in (50, 100)]

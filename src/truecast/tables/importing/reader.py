@@ -175,8 +175,8 @@ class _Reader:
             limit = f"{MAX_IMPORTED:,} forecasts in one import"
             raise limits.past_limit(contents.table.source, limit)
         is_wanted &= self._matters(words)
-        warnings = self._warnings(standing, schedule, is_wanted)
         events = self._events(np.flatnonzero(is_wanted).tolist(), words, times, schedule)
+        warnings = self._warnings(standing, schedule, events)
         dropped = notes.dropped_in_order()
         return TableImport(events, dropped, warnings, contents.table.row_label, self._label)
 
@@ -215,11 +215,13 @@ class _Reader:
             )
         return is_known | (not self._only_results)
 
-    def _warnings(self, standing: Forecasts, schedule: Schedule, is_wanted: Any) -> list[str]:
+    def _warnings(
+        self, standing: Forecasts, schedule: Schedule, events: list[TableEvent]
+    ) -> list[str]:
         contents, roles, outcomes = self._contents, self._contents.roles, self._outcomes
-        new = [self._names[e] for e in np.flatnonzero(is_wanted).tolist() if e not in self._known]
-        newcomers = set(self._said.names) - set(self._pool.forecasters)
-        if roles.headings and not roles.columns["outcome"] and (new or newcomers):
+        new = [event.name for event in events if event.name not in self._pool.events]
+        lacks_outcomes = roles.headings and not roles.columns["outcome"]
+        if lacks_outcomes and (new or self._has_a_certain_newcomer(events)):
             contents.notes.warnings.insert(0, on_missing_outcomes(roles, contents.options))
         contents.notes.warnings += islice(misread_warnings.odd_events(new), 3)
         if not len(standing.rows):
@@ -228,6 +230,14 @@ class _Reader:
         turns = schedule.lock_turns, schedule.resolve_turns
         counted = Counted(self._said.names, self._asked, scored, waiting, outcomes, *turns)
         return list(dict.fromkeys(with_doubts(as_record(contents, counted), contents).warnings))
+
+    def _has_a_certain_newcomer(self, events: list[TableEvent]) -> bool:
+        """That may be the answer key, under another name. As a percentage, its 1 is 0.01."""
+        certain = set(self._said.names) - set(self._pool.forecasters)
+        for name, _, report, _ in (each for event in events for each in event.statements):
+            if name in certain and not {*np.ravel(report or 0)} <= {0, 0.01, 1}:
+                certain.remove(name)
+        return bool(certain)
 
     def _events(
         self, wanted: list[int], words: Forecasts, made: Ints, schedule: Schedule
