@@ -32,11 +32,11 @@ class TimeReader:
     @property
     def dated(self) -> bool:
         """False when times are plain numbers, such as rounds."""
-        return bool(self._examples) and not self.counted
+        return bool(self._examples) and not self.plain_number
 
     @property
-    def counted(self) -> bool:
-        return "counted" in self._examples
+    def plain_number(self) -> str | None:
+        return self._examples.get("counted")
 
     @property
     def unzoned(self) -> str | None:

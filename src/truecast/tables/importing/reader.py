@@ -22,14 +22,15 @@ from truecast.tables.importing.known import Known, Speller, respelled
 from truecast.tables.importing.schedule import Schedule
 from truecast.tables.importing.statements import every_word, last_words
 from truecast.tables.layout import WORDING, Roles, assign_roles, on_missing_outcomes
-from truecast.tables.loading import Loaded, load
-from truecast.tables.options import ReadingOptions, texts
+from truecast.tables.loading import Loaded, forecaster_name, load
+from truecast.tables.options import ReadingOptions, column_name, texts
 from truecast.tables.reading import Counted, as_record, with_doubts
 from truecast.tables.sources import limits
-from truecast.tables.table import first_true
+from truecast.tables.table import Table, first_true
 
 #: Each becomes an entry, and all are held in memory until they are written together.
 MAX_IMPORTED = 1_000_000
+_LISTED = (*WORDING, "locks_at")
 
 
 class Opened(NamedTuple):
@@ -94,11 +95,9 @@ def open_import(source: Any, options: ReadingOptions, progress: Progress) -> Ope
     try:
         roles = assign_roles(loaded, options, "results" if only_results else "import")
     except InputError as error:
-        if only_results or loaded.outcomes or not _may_be_results(loaded, options):
+        if only_results or loaded.outcomes or not (hint := _other_use(loaded.table, options)):
             raise
-        raise InputError(
-            f"{error}. If it holds only results, give it with {named('outcomes')}"
-        ) from None
+        raise InputError(f"{error}. {hint}") from None
     if not roles.columns["event"]:
         raise InputError(
             f"{loaded.table.header_label()}: an import needs an id for each event, since row "
@@ -108,8 +107,14 @@ def open_import(source: Any, options: ReadingOptions, progress: Progress) -> Ope
     return Opened(loaded, roles, options, only_results)
 
 
-def _may_be_results(loaded: Loaded, options: ReadingOptions) -> bool:
-    return bool(loaded.table.find(options.get("outcome") or "outcome"))
+def _other_use(table: Table, options: ReadingOptions) -> str | None:
+    """What a table with no readable forecasts may have been meant for."""
+    has = {role for role in (*_LISTED, "outcome") if table.find(column_name(options, role))}
+    if "outcome" in has:
+        return f"If it holds only results, give it with {named('outcomes')}"
+    if has and not options.get("by_person") and not table.find(forecaster_name(options)):
+        return f"If it only lists questions, set its other columns aside with {named('ignore')}"
+    return None
 
 
 def read_import(opened: Opened, known: Known, *, scored_only: bool) -> TableImport:
@@ -169,6 +174,7 @@ class _Reader:
                 forecasts = notes.drop(forecasts, (outcomes == outcome)[forecasts.events], reason)
             is_wanted &= outcomes >= 0
         schedule = Schedule(contents, self._known, outcomes, forecasts, self._pool.now)
+        self._check_dated(schedule)
         notes.warnings += schedule.warnings(forecasts)
         words, times, standing = self._words(forecasts, schedule)
         if len(times) > MAX_IMPORTED:
@@ -179,6 +185,27 @@ class _Reader:
         warnings = self._warnings(standing, schedule, events)
         dropped = notes.dropped_in_order()
         return TableImport(events, dropped, warnings, contents.table.row_label, self._label)
+
+    def _check_dated(self, schedule: Schedule) -> None:
+        """Plain numbers may be rounds, or a spreadsheet's dates that lost their format."""
+        contents = self._contents
+        if schedule.is_dated:
+            return
+        problem = f"such as {contents.clock.plain_number} are plain numbers, and not dates"
+        remedy = "as 2025-03-14 18:00"
+        if contents.roles.headings and contents.options.get("over_time"):
+            need = "this pool scores over time"
+        elif not contents.roles.headings and not self._only_results:
+            need = "a deadline needs a date"
+        else:
+            contents.notes.warnings.append(
+                f"Times {problem}. They give the order of things, but set no deadline and are held "
+                f"to none of the pool's. If they stand for dates, write them {remedy}."
+            )
+            return
+        raise InputError(
+            f"{contents.table.source}: times {problem}, but {need}. Write them {remedy}"
+        )
 
     def _words(self, forecasts: Forecasts, schedule: Schedule) -> tuple[Forecasts, Ints, Forecasts]:
         """What is to be entered and when it was said, and the forecasts that then stand."""
@@ -192,11 +219,6 @@ class _Reader:
         )
         if not contents.options.get("over_time"):
             return *last_words(in_time, standing, revisions), standing
-        if not schedule.is_dated:
-            raise InputError(
-                f"{contents.table.source}: this pool scores over time, so its times must be dates, "
-                "and not plain numbers"
-            )
         del notes.dropped["superseded"], notes.dropped["withdrawn"]  # They count while they stood.
         return *every_word(in_time, withdrawn_by, revisions), standing
 

@@ -37,7 +37,7 @@ class Schedule:
         )
 
         #: False if the table counts rounds, which say in what order things happened but not when.
-        self.is_dated = not contents.clock.counted
+        self.is_dated = not contents.clock.plain_number
         self._theirs, locked = np.full((2, size), NEVER)
         for event, each in known.items() if self.is_dated else ():
             self._theirs[event], locked[event] = each.deadline, each.locked_at
