@@ -127,7 +127,6 @@ with tempfile.TemporaryDirectory(dir=".") as folder:
         ["standings"],
         ["history", NAMES[0]],
         ["resolve", 0, "void", "--correct"],
-        ["verify"],
     ):
         shown = "resolve --correct" if verb == "resolve" else verb
         rows.append([f"`pool {shown}`, seconds", f"{command('pool', verb, path, *rest)[0]:.2f}"])
