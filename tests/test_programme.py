@@ -5,13 +5,10 @@ from contextlib import closing
 import numpy as np
 import oracles
 import pytest
+from conftest import weights_of
 
 import truecast as tc
 from truecast.programme import clock, draws, snapshots
-
-
-def weights(programme):
-    return {row["forecaster"]: row["weight"] for row in programme.standings()["forecasters"]}
 
 
 @pytest.fixture
@@ -36,7 +33,7 @@ def test_one_blended_event_is_a_wsu_step_and_is_explained(blend):
     assert blend.lock("e")["events"][0]["forecast"] == pytest.approx(0.65)
     assert blend.stakes("b")["events"][0]["if_yes"] == pytest.approx([-0.04375] * 2)
     blend.resolve("e", "yes")
-    assert weights(blend) == pytest.approx({"a": 0.521875, "b": 0.478125})
+    assert weights_of(blend) == pytest.approx({"a": 0.521875, "b": 0.478125})
     (row,) = blend.history("b")["events"]
     assert (row["change"], row["weight_before"]) == pytest.approx((-0.04375, 0.5))
     assert "0.360, against 0.185" in row["reason"]
@@ -49,7 +46,7 @@ def test_only_the_hire_reports_and_silence_is_scored_on_the_default(hiring):
     assert hiring.lock("e")["events"][0]["forecast"] == 0.2
     hiring.resolve("e", True)
     expected = oracles.chord_exp3(np.full(3, 1 / 3), "abc".index(hire), 0.64, 0.1)
-    assert weights(hiring) == pytest.approx(dict(zip("abc", expected, strict=True)))
+    assert weights_of(hiring) == pytest.approx(dict(zip("abc", expected, strict=True)))
     assert "default forecast" in hiring.history(hire)["events"][0]["reason"]
 
 
@@ -99,9 +96,9 @@ def test_a_leaver_cannot_escape_a_report(blend):
     blend.join("c")
     blend.leave("b")
     blend.lock("e")
-    assert "b" in weights(blend)
+    assert "b" in weights_of(blend)
     blend.resolve("e", "yes")
-    assert weights(blend) == pytest.approx({"a": (1.04375 + 0.478125) / 3, "c": 1.478125 / 3})
+    assert weights_of(blend) == pytest.approx({"a": (1.04375 + 0.478125) / 3, "c": 1.478125 / 3})
     with pytest.raises(tc.InputError, match="cannot rejoin"):
         blend.join("b")
     blend.leave("a")
@@ -119,7 +116,7 @@ def test_a_correction_recomputes_credit_and_leaves_forecasts(blend):
     blend.resolve("f", "no")
     blend.resolve("e", "yes", correct=True)
     expected = oracles.wsu(np.array([0.521875, 0.478125]), np.array([0.04, 0.49]), 0.25)
-    assert list(weights(blend).values()) == pytest.approx(expected, abs=1e-15)
+    assert list(weights_of(blend).values()) == pytest.approx(expected, abs=1e-15)
     assert blend.events()["events"][1]["forecast"] == published
     assert blend.history("a")["events"][0]["corrected"]
 
@@ -138,7 +135,7 @@ def test_a_correction_keeps_hires_and_their_recorded_terms(hiring, tmp_path):
             credit += (
                 loss * entry["fraction"] * credit[hire] * (entry["division"] - np.eye(3)[hire])
             )
-    assert weights(hiring) == pytest.approx(dict(zip("abc", credit / 3, strict=True)), abs=1e-15)
+    assert weights_of(hiring) == pytest.approx(dict(zip("abc", credit / 3, strict=True)), abs=1e-15)
 
 
 def test_the_backtest_of_an_export_gives_the_same_weights(tmp_path):
@@ -167,7 +164,7 @@ def test_the_backtest_of_an_export_gives_the_same_weights(tmp_path):
     assert ",'=1+1," in (tmp_path / "t.csv").read_text()
     board = tc.backtest(tmp_path / "t.csv", learner="wsu:eta=0.2").leaderboard
     assert dict(zip(board["forecaster"], board["weight"], strict=True)) == pytest.approx(
-        weights(programme), abs=1e-12
+        weights_of(programme), abs=1e-12
     )
 
 
@@ -278,6 +275,6 @@ def test_the_commands(cli):
 
 def test_a_name_may_be_all_stops_but_not_invisible(blend):
     blend.join("...", ",")
-    assert {"...", ","} <= weights(blend).keys()
+    assert {"...", ","} <= weights_of(blend).keys()
     with pytest.raises(tc.InputError, match="must be text"):
         blend.join("\u200b")

@@ -73,14 +73,15 @@ class Accounts:
         #: Each forecaster's sum over the events that the tally counts.
         self.total_losses = np.zeros(0)
 
-    def make(self, move: Move) -> None:
+    def make(self, move: Move) -> Floats | None:
+        """Returns what those present were paid, if the move settles an event with stakes."""
         match move:
             case Hearing():
                 self._hear(move)
             case Staking():
                 self.credit.hold(move.slate)
             case Settling():
-                self._settle(move)
+                return self._settle(move)
             case Enrolling():
                 self._enrol(move)
             case Leaving():
@@ -89,6 +90,7 @@ class Accounts:
                 self.credit.release_leavers(move.waiting)
             case _:
                 assert_never(move)
+        return None
 
     def teaches_consensus(self, event: Event) -> bool:
         return bool(event.reports) and not self.mechanism.hires
@@ -110,12 +112,14 @@ class Accounts:
         ballot = self.consensus.ballot(*move.votes, blend, question.corners)
         self.consensus.lock(move.event.name, ballot)
 
-    def _settle(self, move: Settling) -> None:
+    def _settle(self, move: Settling) -> Floats | None:
+        paid = None
         if move.present is not None:
-            self.mechanism.settle(self.credit, move.event.name, move.scored, move.side)
+            paid = self.mechanism.settle(self.credit, move.event.name, move.scored, move.side)[:, 0]
         if self.teaches_consensus(move.event):
             self.consensus.settle(move.event.name, move.happened)
         if move.scores:
             sizes = np.full(len(move.authors), len(move.authors))
             self.tally.add(move.authors, move.scores.relative, sizes)
             self.total_losses[move.authors] += move.scores.losses
+        return paid

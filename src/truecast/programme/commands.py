@@ -14,18 +14,13 @@ from truecast.core.text import in_a_sentence
 from truecast.programme import advisories, clock, decisions, draws, queries
 from truecast.programme.database import create_database
 from truecast.programme.decisions import Conflict, Settings, find_event
-from truecast.programme.log.entries import (
-    Action,
-    Amended,
-)
+from truecast.programme.log.entries import Action, Amended
 from truecast.programme.results import EventReceipt, Receipt, SlateReceipt
 from truecast.programme.sealing import unsealed
 from truecast.programme.state import PoolState
 from truecast.programme.store import Draft, Store
 from truecast.programme.stored_log import as_row
-from truecast.programme.waiting_reports import (
-    let_waiting_reports_in,
-)
+from truecast.programme.waiting_reports import let_waiting_reports_in
 from truecast.questions.asking import Listed, ask
 from truecast.questions.question import Report
 

@@ -5,7 +5,8 @@ from truecast.programme.decisions import find_forecaster
 from truecast.programme.events import Event
 from truecast.programme.queries import default_of, published
 from truecast.programme.results import History, HistoryRow
-from truecast.programme.state import PoolState, Settlement
+from truecast.programme.settlements import Settlement
+from truecast.programme.state import PoolState
 from truecast.programme.store import Store
 from truecast.questions.question import VOID
 
@@ -13,7 +14,7 @@ from truecast.questions.question import VOID
 def history(state: PoolState, forecaster: str) -> History:
     """Each settlement that the state has kept, in which this forecaster could win or lose."""
     name = find_forecaster(state, forecaster)
-    theirs = (moved for moved in state.settlements if state.numbers[name] in moved.present)
+    theirs = (moved for moved in state.settlements.recent if state.numbers[name] in moved.present)
     return {"forecaster": name, "events": [_history_row(state, each, name) for each in theirs]}
 
 

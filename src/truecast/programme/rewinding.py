@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 
+from truecast.core.arrays import Floats
 from truecast.programme.accounts import Accounts, Move, Settling
 from truecast.programme.log.entries import Corrected, Entry
 from truecast.programme.state import PoolState
@@ -26,11 +27,11 @@ class RewindingState(PoolState):
         self._checkpoints: dict[int, Accounts] = {}
         self._changed: list[int] = []
 
-    def make(self, move: Move) -> None:
+    def make(self, move: Move) -> Floats | None:
         if isinstance(move, Settling):
             self._settled_at[move.event.name] = len(self._moves)
         self._moves.append(move)
-        self._make_move(len(self._moves) - 1)
+        return self._make_move(len(self._moves) - 1)
 
     def apply(self, entry: Entry, final_outcomes: Mapping[str, str] | None = None) -> None:
         super().apply(entry, final_outcomes)
@@ -56,9 +57,9 @@ class RewindingState(PoolState):
             self._make_move(place)
         self._changed, self.credit_is_outdated = [], False
 
-    def _make_move(self, place: int) -> None:
+    def _make_move(self, place: int) -> Floats | None:
         move = self._moves[place]
         will_change = isinstance(move, Settling) and self._corrections_to_come[move.event.name] > 0
         if not place or (will_change and len(self._checkpoints) < _MOST_CHECKPOINTS):
             self._checkpoints[place] = deepcopy(self.accounts)
-        self.accounts.make(move)
+        return self.accounts.make(move)

@@ -15,7 +15,7 @@ from truecast.mechanisms.prices import Prices
 from truecast.programme.events import Event
 from truecast.programme.log.hashes import digest
 from truecast.programme.sealed import Chain, Seal
-from truecast.programme.state import PoolState, Settlement
+from truecast.programme.state import PoolState
 from truecast.questions.registry import question_from_dict, question_to_dict
 
 #: Entries between one snapshot and the next.
@@ -33,9 +33,6 @@ _PLAIN = (
     "over_time",
     "lock_at_deadline",
     "counts_unanswered",
-    "settled",
-    "trail",
-    "trail_stride",
 )
 #: Only the very code that wrote a snapshot trusts it, so that no change to the state can forget to
 #: raise a version number.
@@ -60,7 +57,7 @@ def dump(state: PoolState) -> tuple[str, str]:
         "scores": [state.tally.sums, state.accounts.total_losses],
         "consensus": [state.consensus.numbers, state.consensus.to_dict()],
         "recent_lock_figures": list(state.recent_lock_figures),
-        "settlements": list(state.settlements),
+        "settlements": state.settlements.saved(),
     }
     text = json.dumps(saved, separators=(",", ":"), default=_packed)
     return digest(_CODE + text), text
@@ -83,7 +80,7 @@ def load(checksum: str, text: str) -> PoolState | None:
     state.consensus.numbers, learned = saved["consensus"]
     state.consensus.restore(learned, lambda event: state.events[event].question.corners)
     state.recent_lock_figures.extend(saved["recent_lock_figures"])
-    state.settlements.extend(map(Settlement._make, saved["settlements"]))
+    state.settlements.restore(saved["settlements"])
     return state
 
 

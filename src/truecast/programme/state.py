@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Mapping
 from copy import copy
 from functools import cached_property
-from typing import NamedTuple, assert_never
+from typing import assert_never
 
 import numpy as np
 
@@ -46,28 +46,10 @@ from truecast.programme.log.entries import (
 )
 from truecast.programme.pool_consensus import PoolConsensus
 from truecast.programme.sealed import Chain, Seal
+from truecast.programme.settlements import RECENT_SETTLEMENTS, Settlement, Settlements
 from truecast.questions.question import VOID, Report
 
-RECENT_SETTLEMENTS = 20
-_TRAIL_SAMPLES = 120
 _RECENT_LOCKS = 10
-
-
-class Settlement(NamedTuple):
-    """How an event moved credit. The lists run over `present`."""
-
-    event: str
-    present: list[int]
-    reports: dict[str, Report]
-    #: Their losses, with any fees that count. Empty if it was void.
-    scored: list[float]
-    #: What a panel's sole hire would be scored against.
-    par: float | None
-    stakes: list[float]
-    changes: list[float]
-    levies: list[float]
-    weights: list[float]
-    total_credit: int
 
 
 class PoolState:
@@ -88,11 +70,7 @@ class PoolState:
         #: credit, scores and the consensus are not, until the log is replayed.
         self.credit_is_outdated = False
         self.recent_lock_figures: deque[Figures] = deque(maxlen=_RECENT_LOCKS)
-        self.settled = 0
-        self.settlements: deque[Settlement] = deque(maxlen=kept_settlements)
-        #: (events settled, weights), at every `trail_stride` events. It is thinned as it grows.
-        self.trail: list[tuple[int, list[float]]] = []
-        self.trail_stride = 1
+        self.settlements = Settlements(kept_settlements)
 
     @cached_property
     def accounts(self) -> Accounts:
@@ -163,8 +141,9 @@ class PoolState:
         happened = event.question.outcomes.index(outcome)
         return Settling(event, present, *scored, happened, authors, scores)
 
-    def make(self, move: Move) -> None:
-        self.accounts.make(move)
+    def make(self, move: Move) -> Floats | None:
+        """Every move comes through here, so that `RewindingState` can keep it."""
+        return self.accounts.make(move)
 
     def apply(self, entry: Entry, final_outcomes: Mapping[str, str] | None = None) -> None:
         """`final_outcomes`, if given, holds every correction in the log, to use at resolution."""
@@ -315,31 +294,25 @@ class PoolState:
 
     def _settle(self, move: Settling, present: list[int]) -> None:
         """Makes the move, and notes what it did to credit."""
-        event, scored, side = move.event, move.scored, move.side
+        event, scored = move.event, move.scored
         stakes, before = self.credit.stakes_on(event.name)[:, 0], self.credit.free[present, 0]
         pars = self.credit.terms[event.name].figures().get("pars")
-        paid = self.credit.due(event.name, scored, side)[:, 0]
-        self.make(move)
+        paid = self.make(move)
+        assert paid is not None
         weights = self.credit.weights()[:, 0]
-        self.settlements.append(
-            Settlement(
-                event=event.name,
-                present=present,
-                reports=event.reports,
-                scored=[] if scored is None else scored.tolist(),
-                par=pars and pars[side],
-                stakes=stakes.tolist(),
-                changes=(paid - stakes).tolist(),
-                levies=(self.credit.free[present, 0] - (before + paid)).tolist(),
-                weights=weights[present].tolist(),
-                total_credit=len(self.names),
-            )
+        settlement = Settlement(
+            event=event.name,
+            present=present,
+            reports=event.reports,
+            scored=[] if scored is None else scored.tolist(),
+            par=pars and pars[move.side],
+            stakes=stakes.tolist(),
+            changes=(paid - stakes).tolist(),
+            levies=(self.credit.free[present, 0] - (before + paid)).tolist(),
+            weights=weights[present].tolist(),
+            total_credit=len(self.names),
         )
-        self.settled += 1
-        if self.settled % self.trail_stride == 0:
-            self.trail.append((self.settled, weights.round(6).tolist()))
-        if len(self.trail) == _TRAIL_SAMPLES:
-            self.trail, self.trail_stride = self.trail[1::2], 2 * self.trail_stride
+        self.settlements.add(settlement, weights)
 
 
 def _timeline(seals: list[Seal], openings: list[Opening]) -> list[tuple[str, Report | None]]:

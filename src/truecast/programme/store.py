@@ -23,7 +23,8 @@ from truecast.programme.database import (
 from truecast.programme.log.entries import Action, Entry
 from truecast.programme.log.registry import newest_format
 from truecast.programme.results import Receipt
-from truecast.programme.state import RECENT_SETTLEMENTS, PoolState, replay
+from truecast.programme.settlements import RECENT_SETTLEMENTS
+from truecast.programme.state import PoolState, replay
 from truecast.programme.stored_log import StoredLog, as_row, read_row
 
 #: New entries that may be applied with the lock held. Past it, the state is loaded afresh.

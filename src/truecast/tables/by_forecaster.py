@@ -35,12 +35,13 @@ def read_by_forecaster(
 ) -> dict[str, float]:
     names, numbers = number_rows([Located(table, people)], "separate")
     amounts, first_rows = table.parse(column, read).tolist(), dict[str, int]()
+    total = sum(amounts)
     for row, name in enumerate(names[number] for number in numbers[table]):
         if amounts[first := first_rows.setdefault(name, row)] != amounts[row]:
             problem = f"{quoted(name)} has another {amount} on {table.place(first)}. Keep one"
             table.refuse(row, column, problem)
         # A total would be the highest fee, or hold half of the credit. It may be rounded.
-        is_total = len(amounts) > 2 and math.isclose(2 * amounts[row], sum(amounts), rel_tol=0.02)
+        is_total = len(amounts) > 2 and math.isclose(2 * amounts[row], total, rel_tol=0.02)
         if is_total and is_summary(name):
             table.refuse(row, people, f"{quoted(name)} only adds up the other {amount}s. Delete it")
     return {name: amounts[row] for name, row in first_rows.items()}

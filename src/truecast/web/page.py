@@ -75,7 +75,7 @@ class Page:
             context = {
                 "hiring": state.mechanism.hires,
                 "seats": state.mechanism.tuner.seats,
-                "has_history": bool(state.settled),
+                "has_history": bool(state.settlements.count),
                 "events": pool_grids.events_grid(
                     [queries.event_row(event, now) for event in shown], note
                 ),
@@ -103,10 +103,10 @@ class Page:
 
     def picture(self) -> bytes:
         with self._store.reading() as state:
-            if not state.settled:
+            if not state.settlements.count:
                 raise HTTPException(404, "no event has resolved yet")
-            now = state.settled, state.credit.weights()[:, 0].round(6).tolist()
-            names, samples = list(state.names), dict([*state.trail, now])
+            now = state.settlements.count, state.credit.weights()[:, 0].round(6).tolist()
+            names, samples = list(state.names), dict([*state.settlements.trail, now])
         with self._drawing:
             if self._picture[0] != (names, samples):
                 weights = np.full((len(samples), len(names)), np.nan)

@@ -16,7 +16,7 @@ from truecast.programme.state import PoolState
 from truecast.programme.store import Store
 from truecast.programme.waiting_reports import let_waiting_reports_in
 from truecast.tables.importing.known import Known, KnownEvent
-from truecast.tables.importing.reader import Opened, TableImport, open_import, read_import
+from truecast.tables.importing.reader import OpenTable, TableImport, open_import, read_import
 from truecast.tables.options import checked_options, rereadable
 from truecast.tables.timelines import on_guessed_openings
 from truecast.tables.times import NEVER
@@ -59,7 +59,7 @@ def import_table(
     return receipt
 
 
-def _open(store: Store, source: Any, reading: dict[str, Any], progress: Progress) -> Opened:
+def _open(store: Store, source: Any, reading: dict[str, Any], progress: Progress) -> OpenTable:
     with store.reading(needs_credit=False) as state:
         over_time = state.over_time
     if reading.get("over_time") and not over_time:
@@ -72,7 +72,7 @@ def _open(store: Store, source: Any, reading: dict[str, Any], progress: Progress
 
 
 def _rehearse(
-    store: Store, state: PoolState, opened: Opened, scored_only: bool, progress: Progress
+    store: Store, state: PoolState, opened: OpenTable, scored_only: bool, progress: Progress
 ) -> _Plan:
     progress("Checking", 0, 1)
     head, now = state.head, clock.now()

@@ -85,11 +85,8 @@ class Rehearsal:
 
     def _open(self, event: TableEvent) -> None:
         times = event.opens, *(each.time for each in event.statements[:1])
+        opens = next((time for time in times if time is not None), None)
         with self._at(self._table.event_label, event.name, "title"):
-            deadline, opens = (
-                _stamped(event.deadline),
-                next((t for t in times if t is not None), None),
-            )
             if opens is not None and event.deadline is not None and opens > event.deadline:
                 raise InputError(
                     f"event {event.name!r} opens after it was to lock. Correct its times"
@@ -98,7 +95,7 @@ class Rehearsal:
                 self.state,
                 event.name,
                 event.question,
-                deadline=deadline,
+                deadline=_stamped(event.deadline),
                 title=event.title,
                 details=event.details,
             )

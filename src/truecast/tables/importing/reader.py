@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
@@ -20,7 +21,7 @@ from truecast.tables.events import NOT_GIVEN, VOIDED
 from truecast.tables.forecasts import Asked, Forecasts, Said
 from truecast.tables.importing.known import Known, Speller, respelled
 from truecast.tables.importing.schedule import Schedule
-from truecast.tables.importing.statements import every_word, last_words
+from truecast.tables.importing.statements import every_statement, last_statements
 from truecast.tables.layout import WORDING, Roles, assign_roles, on_missing_outcomes
 from truecast.tables.loading import Loaded, forecaster_name, load
 from truecast.tables.options import ReadingOptions, column_name, texts
@@ -30,10 +31,9 @@ from truecast.tables.table import Table, first_true
 
 #: Each becomes an entry, and all are held in memory until they are written together.
 MAX_IMPORTED = 1_000_000
-_LISTED = (*WORDING, "locks_at")
 
 
-class Opened(NamedTuple):
+class OpenTable(NamedTuple):
     """A table whose files have been read. It can be matched to a pool more than once."""
 
     loaded: Loaded
@@ -79,7 +79,7 @@ class TableImport(NamedTuple):
     event_label: Callable[[str, str], str]
 
 
-def open_import(source: Any, options: ReadingOptions, progress: Progress) -> Opened:
+def open_import(source: Any, options: ReadingOptions, progress: Progress) -> OpenTable:
     """With no source, the table of outcomes is imported alone."""
     if only_results := source is None:
         if (source := options.get("outcomes")) is None:
@@ -104,12 +104,14 @@ def open_import(source: Any, options: ReadingOptions, progress: Progress) -> Ope
             "numbers would collide with those of the next file. Name that column with "
             f"{named('event')}"
         )
-    return Opened(loaded, roles, options, only_results)
+    return OpenTable(loaded, roles, options, only_results)
 
 
 def _other_use(table: Table, options: ReadingOptions) -> str | None:
     """What a table with no readable forecasts may have been meant for."""
-    has = {role for role in (*_LISTED, "outcome") if table.find(column_name(options, role))}
+    has = {
+        role for role in (*WORDING, "locks_at", "outcome") if table.find(column_name(options, role))
+    }
     if "outcome" in has:
         return f"If it holds only results, give it with {named('outcomes')}"
     if has and not options.get("by_person") and not table.find(forecaster_name(options)):
@@ -117,7 +119,7 @@ def _other_use(table: Table, options: ReadingOptions) -> str | None:
     return None
 
 
-def read_import(opened: Opened, known: Known, *, scored_only: bool) -> TableImport:
+def read_import(opened: OpenTable, known: Known, *, scored_only: bool) -> TableImport:
     loaded, roles, options, _ = opened
     policy = options.get("similar_names")
     events = Speller({name: each.titles for name, each in known.events.items()}, policy)
@@ -176,12 +178,12 @@ class _Reader:
         schedule = Schedule(contents, self._known, outcomes, forecasts, self._pool.now)
         self._check_dated(schedule)
         notes.warnings += schedule.warnings(forecasts)
-        words, times, standing = self._words(forecasts, schedule)
+        entered, times, standing = self._to_enter(forecasts, schedule)
         if len(times) > MAX_IMPORTED:
             limit = f"{MAX_IMPORTED:,} forecasts in one import"
             raise limits.past_limit(contents.table.source, limit)
-        is_wanted &= self._matters(words)
-        events = self._events(np.flatnonzero(is_wanted).tolist(), words, times, schedule)
+        is_wanted &= self._matters(entered, schedule.is_known)
+        events = self._events(np.flatnonzero(is_wanted).tolist(), entered, times, schedule)
         warnings = self._warnings(standing, schedule, events)
         dropped = notes.dropped_in_order()
         return TableImport(events, dropped, warnings, contents.table.row_label, self._label)
@@ -207,7 +209,9 @@ class _Reader:
             f"{contents.table.source}: times {problem}, but {need}. Write them {remedy}"
         )
 
-    def _words(self, forecasts: Forecasts, schedule: Schedule) -> tuple[Forecasts, Ints, Forecasts]:
+    def _to_enter(
+        self, forecasts: Forecasts, schedule: Schedule
+    ) -> tuple[Forecasts, Ints, Forecasts]:
         """What is to be entered and when it was said, and the forecasts that then stand."""
         contents, notes, cutoffs = self._contents, self._contents.notes, schedule.cutoffs
         revisions = contents.revisions(self._said)
@@ -218,16 +222,15 @@ class _Reader:
             revisions.times.submitted[forecasts.rows] <= cutoffs[forecasts.events]
         )
         if not contents.options.get("over_time"):
-            return *last_words(in_time, standing, revisions), standing
+            return *last_statements(in_time, standing, revisions), standing
         del notes.dropped["superseded"], notes.dropped["withdrawn"]  # They count while they stood.
-        return *every_word(in_time, withdrawn_by, revisions), standing
+        return *every_statement(in_time, withdrawn_by, revisions), standing
 
-    def _matters(self, words: Forecasts) -> Any:
+    def _matters(self, entered: Forecasts, is_known: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Whether each event is in the pool, or is to be opened."""
         contents, size = self._contents, len(self._names)
-        is_known = np.isin(np.arange(size), list(self._known))
         if contents.roles.headings:
-            return is_known | np.isin(np.arange(size), words.events[words.are_real])
+            return is_known | np.isin(np.arange(size), entered.events[entered.are_real])
         is_stray = ~is_known & ~contents.events.excluded & (self._outcomes != NOT_GIVEN)
         if strays := [self._names[event] for event in np.flatnonzero(is_stray)]:
             raise InputError(
@@ -243,7 +246,7 @@ class _Reader:
         contents, roles, outcomes = self._contents, self._contents.roles, self._outcomes
         new = [event.name for event in events if event.name not in self._pool.events]
         lacks_outcomes = roles.headings and not roles.columns["outcome"]
-        if lacks_outcomes and (new or self._has_a_certain_newcomer(events)):
+        if lacks_outcomes and (new or self._may_hold_an_answer_key(events)):
             contents.notes.warnings.insert(0, on_missing_outcomes(roles, contents.options))
         contents.notes.warnings += islice(misread_warnings.odd_events(new), 3)
         if not len(standing.rows):
@@ -253,8 +256,8 @@ class _Reader:
         counted = Counted(self._said.names, self._asked, scored, waiting, outcomes, *turns)
         return list(dict.fromkeys(with_doubts(as_record(contents, counted), contents).warnings))
 
-    def _has_a_certain_newcomer(self, events: list[TableEvent]) -> bool:
-        """That may be the answer key, under another name. As a percentage, its 1 is 0.01."""
+    def _may_hold_an_answer_key(self, events: list[TableEvent]) -> bool:
+        """A newcomer who only ever says 0 or 1 may be one. Read as a percentage, 1 is 0.01."""
         certain = set(self._said.names) - set(self._pool.forecasters)
         for name, _, report, _ in (each for event in events for each in event.statements):
             if name in certain and not {*np.ravel(report or 0)} <= {0, 0.01, 1}:
@@ -262,9 +265,9 @@ class _Reader:
         return bool(certain)
 
     def _events(
-        self, wanted: list[int], words: Forecasts, made: Ints, schedule: Schedule
+        self, wanted: list[int], entered: Forecasts, made: Ints, schedule: Schedule
     ) -> list[TableEvent]:
-        starts = np.searchsorted(words.events, np.arange(len(self._names) + 1)).tolist()
+        starts = np.searchsorted(entered.events, np.arange(len(self._names) + 1)).tolist()
         titles, details = map(self._wording, WORDING)
         opens, deadlines, cutoffs, locks, resolutions = map(
             schedule.moments,
@@ -287,7 +290,7 @@ class _Reader:
                     title=titles.get(event),
                     details=details.get(event),
                     statements=self._statements(
-                        question, words.take(span), schedule.moments(made[span])
+                        question, entered.take(span), schedule.moments(made[span])
                     ),
                     outcome=outcomes[self._outcomes[event]],
                     opens=opens[event],
@@ -303,13 +306,15 @@ class _Reader:
         return events
 
     def _statements(
-        self, question: Question, words: Forecasts, times: list[int | None]
+        self, question: Question, entered: Forecasts, times: list[int | None]
     ) -> list[Statement]:
-        real = words.are_real
+        real = entered.are_real
         reports = iter(
-            self._asked.reports(question, words.reports[real]).tolist() if real.any() else ()
+            self._asked.reports(question, entered.reports[real]).tolist() if real.any() else ()
         )
-        said = zip(words.authors.tolist(), times, real.tolist(), words.rows.tolist(), strict=True)
+        said = zip(
+            entered.authors.tolist(), times, real.tolist(), entered.rows.tolist(), strict=True
+        )
         return [
             Statement(self._said.names[author], time, next(reports) if is_real else None, row)
             for author, time, is_real, row in said

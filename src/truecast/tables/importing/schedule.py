@@ -29,11 +29,11 @@ class Schedule:
         now: int,
     ) -> None:
         self._contents, size = contents, len(outcomes)
-        self._is_known, has_outcome = np.isin(np.arange(size), list(known)), outcomes != NOT_GIVEN
+        self.is_known, has_outcome = np.isin(np.arange(size), list(known)), outcomes != NOT_GIVEN
         is_forecast = np.bincount(forecasts.events, minlength=size) > 0
         # Those that a backtest would score need the times that it would need.
         in_order, _ = contents.events.calendar(
-            np.flatnonzero(is_forecast & (outcomes >= 0) & ~self._is_known)
+            np.flatnonzero(is_forecast & (outcomes >= 0) & ~self.is_known)
         )
 
         #: False if the table counts rounds, which say in what order things happened but not when.
@@ -41,15 +41,15 @@ class Schedule:
         self._theirs, locked = np.full((2, size), NEVER)
         for event, each in known.items() if self.is_dated else ():
             self._theirs[event], locked[event] = each.deadline, each.locked_at
-        self._is_open = self._is_known & (locked == NEVER)
+        self._is_open = self.is_known & (locked == NEVER)
         planned, due = self._given("locks_at"), self._given("due_at")
         due = np.where(due == NEVER, planned, due)
-        self._moved = self._is_known & (due != NEVER) & (due != self._theirs) & self.is_dated
+        self._moved = self.is_known & (due != NEVER) & (due != self._theirs) & self.is_dated
         planned = np.where(self._moved & (self._theirs != NEVER), self._theirs, planned)
 
         self.opens, self.deadlines = (
             self._given("opens_at"),
-            np.where(self._is_known, self._theirs, due),
+            np.where(self.is_known, self._theirs, due),
         )
         self.resolutions = np.where(has_outcome, self._given("resolves_at"), NEVER)
         locks = np.minimum(planned, self.resolutions)
@@ -57,14 +57,14 @@ class Schedule:
         self.cutoffs = np.minimum.reduce([locks, self.deadlines, locked])
         self.will_lock = has_outcome | (is_forecast & (planned <= now) & self.is_dated)
         self.locks = np.where(
-            self._is_known & self.is_dated, np.minimum(np.minimum(locks, self._theirs), now), locks
+            self.is_known & self.is_dated, np.minimum(np.minimum(locks, self._theirs), now), locks
         )
 
         #: The order of locks and resolutions. Events with one turn to lock form a slate.
         self.lock_turns = self.locks
         if not contents.roles.has_locks:
             # The pool's open events were all open together, so none is known before another locks.
-            self.lock_turns = np.where(self._is_known, -1, in_order)
+            self.lock_turns = np.where(self.is_known, -1, in_order)
         later = np.maximum(self.resolutions, self.lock_turns)
         self.resolve_turns = np.where(self.resolutions == NEVER, self.lock_turns, later)
 

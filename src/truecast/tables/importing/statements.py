@@ -13,7 +13,7 @@ from truecast.tables.table import first_true
 from truecast.tables.times import NO_TIME
 
 
-def last_words(
+def last_statements(
     in_time: Forecasts, standing: Forecasts, revisions: Revisions
 ) -> tuple[Forecasts, Ints]:
     """Those that stand, and a withdrawal for each that does not, with when each was made."""
@@ -25,7 +25,7 @@ def last_words(
     return _merged(standing, times.submitted[standing.rows], gone.take(last), ended[last])
 
 
-def every_word(
+def every_statement(
     in_time: Forecasts, withdrawn_by: Ints, revisions: Revisions
 ) -> tuple[Forecasts, Ints]:
     """For scoring over time, with when each was made."""
