@@ -13,9 +13,10 @@ from scipy.optimize import minimize
 from seasons import KINDS, mixed_season, random_season, wide_season
 
 import truecast as tc
-from truecast.backtesting import blends, series
+from truecast.backtesting import blends
 from truecast.questions.asking import ask
 from truecast.questions.reports import Batch, Reports
+from truecast.reporting.calibration import calibration_of
 from truecast.reporting.distributions import condensed
 
 LEARNERS = ["wsu", "hedge", "chord-exp3"]
@@ -222,7 +223,7 @@ def test_calibration_counts_every_option():
             Batch(ask(None, False, None), np.array([1]), np.array([0.9])),
         ]
     )
-    found = series.calibration(reports, np.array([0, 1, 2]))
+    found = calibration_of(reports, np.array([0, 1, 2]))
     assert found.sizes.tolist() == [4, 0, 3]
     assert found.said == pytest.approx([0.1, 2.5 / 3]) and found.happened.tolist() == [1 / 4, 2 / 3]
 

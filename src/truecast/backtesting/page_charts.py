@@ -14,12 +14,13 @@ from truecast.backtesting.scored import Scored
 from truecast.core.arrays import Floats, Ints, spread_evenly
 from truecast.questions.reports import Reports
 from truecast.reporting import charts
+from truecast.reporting.calibration import calibration_chart
 from truecast.reporting.charts import Chart, Mark
-from truecast.reporting.colours import COLOURS, GREY, MOST_GREY_LINES
+from truecast.reporting.colours import COLOURS, GREY
 from truecast.reporting.formats import count, percent
+from truecast.reporting.weight_charts import WEIGHT_TITLES, weights_chart
 
 _POINTS, _POINTS_FOR_ONE = 400, 100
-_WEIGHT_TITLES = "Weight: part of all credit", "events resolved"
 
 
 def _too_few(n_events: int, what: str) -> str:
@@ -59,17 +60,7 @@ def error_saved(findings: Findings) -> Chart | str:
 def calibration(forecasts: Reports, outcomes: Ints) -> Chart | str:
     if len(outcomes) < ENOUGH_EVENTS:
         return _too_few(len(outcomes), "calibration")
-    said, happened, low, high, *_ = series.calibration(forecasts, outcomes)
-    top = charts.round_top(max(said.max(), high.max()))
-    bars = np.column_stack([low, high, np.full(len(low), np.nan)]).ravel()
-    marks = [
-        Mark(said, happened, COLOURS[0], "dots"),
-        Mark(said.repeat(3), bars, COLOURS[0], "faint"),
-        Mark(np.array([0, top]), np.array([0, top]), GREY, "guide"),
-    ]
-    return charts.square(
-        marks, top, "Calibration: how often it happened", "the chance that was given"
-    )
+    return calibration_chart(forecasts, outcomes)
 
 
 def error_against_spending(frontier: Frontier) -> Chart | str:
@@ -99,34 +90,7 @@ class WeightCharts:
         self._reason = _why_no_chart_over_time(findings, "weights over time")
 
     def of_everyone(self) -> Chart | str:
-        at, weights = self._at, self._weights
-        if self._reason:
-            return self._reason
-        if (np.nanmax(weights, axis=1) - np.nanmin(weights, axis=1)).max() < ROUNDING:
-            return "No credit changed hands, so everyone has the same weight."
-        heaviest = np.argsort(-weights[-1], kind="stable")
-        # A few early members each hold a large part, which would flatten all that comes after.
-        ceiling = 2 * np.nanmax(weights[len(weights) // 2 :])
-        weights = np.where(weights > ceiling, np.nan, weights)
-        marks = [
-            Mark(at, weights[:, number], colour, label=self._names[number])
-            for number, colour in zip(heaviest, COLOURS, strict=False)
-        ]
-        if len(heaviest) > len(COLOURS):
-            marks.append(self._the_rest(weights[:, heaviest[len(COLOURS) :]]))
-        return charts.over_time(marks, *_WEIGHT_TITLES)
-
-    def _the_rest(self, weights: Floats) -> Mark:
-        at, n_others = self._at, weights.shape[1]
-        if n_others <= MOST_GREY_LINES:
-            # One path for them all, with a NaN to lift the pen after each.
-            shares = np.vstack([weights, np.full(n_others, np.nan)]).T.ravel()
-            across = np.tile(np.append(at, at[-1]), n_others)
-            return Mark(across, shares, GREY, "faint", count(n_others, "other"))
-        low, high = np.fmin.reduce(weights, axis=1), np.fmax.reduce(weights, axis=1)
-        at, low, high = (each[~np.isnan(low)] for each in (at, low, high))
-        outline = np.append(at, at[::-1]), np.append(high, low[::-1])
-        return Mark(*outline, GREY, "band", f"the range of {count(n_others, 'other')}")
+        return self._reason or weights_chart(self._at, self._weights, self._names)
 
     def of_one(self, number: int) -> Chart | str:
         if number >= len(self._names):
@@ -140,4 +104,4 @@ class WeightCharts:
             return f"Their weight has stayed at {percent(weights[-1])}."
         if at[0] == at[-1] or len(at) < 5:
             return "They joined too recently to show their weight over time."
-        return charts.over_time([Mark(at, weights, COLOURS[0])], *_WEIGHT_TITLES)
+        return charts.over_time([Mark(at, weights, COLOURS[0])], *WEIGHT_TITLES)

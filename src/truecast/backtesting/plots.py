@@ -14,6 +14,7 @@ from truecast.backtesting.open_events import PLAIN_NAMES, OpenForecast
 from truecast.backtesting.scored import MEAN, Scored
 from truecast.core.arrays import spread_evenly
 from truecast.questions.ordered import Ordered
+from truecast.reporting.calibration import calibration_of
 from truecast.reporting.colours import COLOURS, GREY
 from truecast.reporting.distributions import MOST_ROWS, condensed
 from truecast.reporting.figures import NEVER_TWICE, canvas, label_time, legend, short_labels
@@ -69,7 +70,7 @@ def calibration(blends: Sequence[Scored], record: Record) -> Figure:
         curve.plot([0, 1], [0, 1], color=GREY, linewidth=1)
         for scored in blends:
             assert scored.played.forecasts is not None
-            said, happened, low, high, sizes, top = series.calibration(
+            said, happened, low, high, sizes, top = calibration_of(
                 scored.played.forecasts, record.outcomes
             )
             (line,) = curve.plot(said, happened, "o-", markersize=4, label=scored.label)

@@ -8,11 +8,8 @@ from numpy.typing import NDArray
 from truecast.backtesting.findings import Findings
 from truecast.backtesting.scored import Scored
 from truecast.core.arrays import Floats, Ints, spread_evenly
-from truecast.questions.reports import Reports
-from truecast.reporting.charts import round_top
 from truecast.tables.record import Record
 
-_EVENTS_A_BIN = 25
 #: A date such as 9999-12-31 means "no date", and would squeeze the rest into a corner.
 _PLACEHOLDER_DATES = np.datetime64("2500")
 
@@ -21,20 +18,6 @@ class Series(NamedTuple):
     #: Dates, or else counts of events.
     at: NDArray[Any]
     values: Floats
-
-
-class Calibration(NamedTuple):
-    """For each range of forecasts that was used."""
-
-    said: Floats
-    happened: Floats
-    #: A 95% Wilson interval for `happened`, which treats the forecasts as independent.
-    low: Floats
-    high: Floats
-    #: How many forecasts fell in each range, used or not.
-    sizes: Ints
-    #: Where the last range ends.
-    top: float
 
 
 def _when(record: Record, times: Ints, counts: Ints) -> NDArray[Any]:
@@ -58,20 +41,3 @@ def loss_saved(scored: Scored, record: Record, most: int) -> Series:
     saved = np.append(0, -np.cumsum(scored.differences))
     counts = spread_evenly(len(saved), most)
     return Series(_when(record, record.locks[np.maximum(counts - 1, 0)], counts), saved[counts])
-
-
-def calibration(reports: Reports, outcomes: Ints) -> Calibration:
-    """Each option's chance counts as a forecast of its own."""
-    forecasts, came_true = reports.flat(), reports.certain(outcomes).flat()
-    n_bins = int(np.clip(len(outcomes) // _EVENTS_A_BIN, 3, 10))
-    top = round_top(forecasts.max())
-    bins = np.minimum(forecasts / top * n_bins, n_bins - 1).astype(int)
-    sizes = np.bincount(bins, minlength=n_bins)
-    used = sizes > 0
-    said, happened = (
-        np.bincount(bins, values, n_bins)[used] / sizes[used] for values in (forecasts, came_true)
-    )
-    pull = 1.96**2 / sizes[used]
-    centre, reach = happened + pull / 2, np.sqrt(pull * happened * (1 - happened) + pull**2 / 4)
-    low, high = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
-    return Calibration(said, happened, low, high, sizes, top)

@@ -21,7 +21,7 @@ from truecast.cli import (
 )
 from truecast.cli.command import App
 from truecast.core.errors import InputError
-from truecast.core.option_names import named_as_flags
+from truecast.core.option_names import named_as
 from truecast.core.text import printable
 
 app = App("Decide which forecasters to trust or hire, by rules that reward honest reports.")
@@ -58,7 +58,7 @@ def main(arguments: list[str] | None = None) -> None:
     if platform.system() == "Windows":  # Its shells leave this to the program.
         words = [str(Path(x).expanduser()) if x.startswith(("~/", "~\\")) else x for x in words]
     try:
-        with named_as_flags():
+        with named_as("flags"):
             # Typer would expand an event such as `Rain?` or `$HOME` on Windows, even in quotes.
             app(words, prog_name="truecast", windows_expand_args=False)
     except (InputError, OSError) as error:

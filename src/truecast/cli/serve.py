@@ -1,40 +1,89 @@
 """`truecast serve`."""
 
+import signal
 import socket
+import sys
+import tempfile
 from contextlib import closing
-from typing import Annotated
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from truecast.cli.pool.shared import PoolFile
+import typer
+
 from truecast.cli.shared import count, option
 from truecast.core.checks import whole_number
+from truecast.core.errors import InputError
 from truecast.core.extras import import_extra
+
+if TYPE_CHECKING:
+    from truecast.programme.store import Store
+    from truecast.web.site.site import Site
 
 
 def serve(
-    pool: PoolFile,
+    pool: Annotated[Path | None, typer.Argument(metavar="[POOL]", help="The pool's file.")] = None,
     host: Annotated[
         str, option("ADDRESS", "Beyond this machine, use an HTTPS proxy.")
     ] = "127.0.0.1",
     port: Annotated[int, count("0 picks a free one.")] = 8000,
+    example: Annotated[
+        bool, typer.Option("--example", help="Try a simulated programme, which is not kept.")
+    ] = False,
 ) -> None:
-    """Serve a pool's page and API over HTTP."""
-    uvicorn, *_ = (
-        import_extra(name, "serve") for name in ("uvicorn", "fastapi", "python_multipart")
-    )
+    """Serve a pool's site and API over HTTP."""
+    if example == (pool is not None):
+        raise InputError("name a pool's file or add --example, but not both")
+    for name in ("uvicorn", "fastapi", "python_multipart"):
+        import_extra(name, "serve")
+    address = host, whole_number("port", port, 0, 65535)
+    if pool:
+        return _serve(pool, address, simulated=False)
+
+    from truecast.web.example import write_example
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So that the folder is removed then too.
+    with tempfile.TemporaryDirectory() as folder:
+        write_example(simulated := Path(folder, "Harbour forecasts.pool"))
+        return _serve(simulated, address, simulated=True)
+
+
+def _serve(pool: Path, address: tuple[str, int], *, simulated: bool) -> None:
+    import uvicorn
 
     from truecast.programme.store import Store
     from truecast.reporting import terminal
     from truecast.web.app import make_app
 
     with closing(Store(pool)) as store:
-        app, is_six = make_app(store), ":" in host
-        address = host, whole_number("port", port, 0, 65535)
-        family = socket.AF_INET6 if is_six else socket.AF_INET
+        app, (host, _) = make_app(store, simulated=simulated), address
+        family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
         with socket.create_server(address, family=family) as listener:
             # Without it, each answer on a kept-alive connection waits 40 ms for an acknowledgement.
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            shown = f"[{host}]" if is_six else host
-            terminal.say(
-                f"Serving {pool} at http://{shown}:{listener.getsockname()[1]}/", stderr=True
-            )
+            url = f"http://{shown}:{listener.getsockname()[1]}/"
+            if simulated:
+                # As it is, since a link that was wrapped to fit could not be opened.
+                typer.echo("\n".join(_about_the_example(store, app.state.site, url)), err=True)
+            else:
+                terminal.say(f"Serving {pool} at {url}", stderr=True)
+                terminal.say("Sign in with a token from `truecast pool token`.", stderr=True)
             uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+
+
+def _about_the_example(store: "Store", site: "Site", url: str) -> list[str]:
+    from truecast.programme import tokens
+    from truecast.programme.log.hashes import digest
+    from truecast.web.example import PLAYER
+    from truecast.web.site.signing_in import sign_in_link
+
+    def link_for(name: str | None) -> str:
+        token = digest(tokens.issue(store, name))
+        return url + sign_in_link(site, token, timedelta(days=30), reusable=True)
+
+    return [
+        f"Serving a simulated programme at {url}",
+        f"Sign in as a forecaster: {link_for(PLAYER)}",
+        f"Sign in as the operator: {link_for(None)}",
+        "Its forecasters and questions do not exist. It is deleted when you stop it, with Ctrl-C.",
+    ]

@@ -1,20 +1,26 @@
-"""How a message names an option: as a flag in the command, and as a keyword everywhere else."""
+"""How a message names an option: as a keyword, as the command's flag, or as a page's field."""
 
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Literal, TypeAlias
 
-_in_command: ContextVar[bool] = ContextVar("in_command", default=False)
+_Style: TypeAlias = Literal["keywords", "flags", "fields"]
+_style: ContextVar[_Style] = ContextVar("style", default="keywords")
 
 
 @contextmanager
-def named_as_flags() -> Iterator[None]:
-    before = _in_command.set(True)
+def named_as(style: _Style) -> Iterator[None]:
+    before = _style.set(style)
     try:
         yield
     finally:
-        _in_command.reset(before)
+        _style.reset(before)
+
+
+def field_label(name: str) -> str:
+    return name.replace("_", " ").capitalize()
 
 
 def flag(name: str) -> str:
@@ -23,11 +29,15 @@ def flag(name: str) -> str:
 
 def named(name: str, value: bool | str | Sequence[str] | None = None) -> str:
     """The option as the caller would type it. A switch has the value True."""
-    if not _in_command.get():
+    style = _style.get()
+    if style == "keywords":
         return f"`{name}`" if value is None else f"{name}={value!r}"
+    bare = flag(name) if style == "flags" else f"the setting “{field_label(name)}”"
     if value is None or isinstance(value, bool):
-        return flag(name)
+        return bare
     values = [value] if isinstance(value, str) else value
+    if style == "fields":
+        return f"{bare} as {', '.join(map(repr, values))}"
     # After a space, a value that starts with a minus would look like another option.
     return " ".join(
         f"{flag(name)}{'=' if each.startswith('-') else ' '}{shlex.quote(each)}" for each in values

@@ -67,6 +67,11 @@ def in_a_sentence(items: Sequence[str], last: str = "and") -> str:
     return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else items[0]
 
 
+def some_of(names: Sequence[str], most: int) -> str:
+    others = [f"{len(names) - most:,} more"] if names[most:] else []
+    return in_a_sentence([*names[:most], *others]) if names else ""
+
+
 def quoted(text: str) -> str:
     """A cell may hold pages of text. It loses its middle, since a path's end names the file."""
     return repr(text if len(text) <= 80 else f"{text[:34]}…{text[-45:]}")

@@ -21,6 +21,14 @@ class Scores(NamedTuple):
     relative: Floats
 
 
+class Ruling(NamedTuple):
+    """An outcome as it was entered."""
+
+    entry: int
+    time: str
+    outcome: str
+
+
 @dataclass(eq=False)
 class Event:
     name: str
@@ -59,12 +67,21 @@ class Event:
     forecast: Report | None = None
     consensus: Report | None = None
     outcome: str | None = None
-    corrected: bool = False
+    #: Its resolution, and then any corrections.
+    rulings: list[Ruling] = field(default_factory=list)
+
+    @property
+    def corrected(self) -> bool:
+        return len(self.rulings) > 1
 
     @property
     def heard(self) -> list[str]:
         """Those who are scored, between the lock and the resolution."""
         return list(self.hires or self.timelines or self.reports)
+
+    def has_report_by(self, name: str) -> bool:
+        """Until it resolves."""
+        return name in self.seals or name in self.reports
 
     def seals_of(self, name: str) -> list[Seal]:
         """Those that the lock will reveal."""
@@ -78,6 +95,10 @@ class Event:
 
     def is_past_deadline(self, time: str) -> bool:
         return self.deadline is not None and time > self.deadline
+
+    def is_closed(self, time: str) -> bool:
+        """Whether it takes no more reports."""
+        return self.status != "open" or self.is_past_deadline(time)
 
     def forget_seals(self) -> None:
         self.seals, self.earlier_seals, self.withdrawn_at = {}, {}, {}

@@ -1,59 +1,87 @@
-"""Why a forecaster's weight moved on each event."""
+"""A forecaster's resolved events: how they did on each, and why their weight moved."""
+
+from typing import NamedTuple
 
 from truecast.core.text import in_a_sentence
+from truecast.programme.archive import Settlement, Transfers, position_in
 from truecast.programme.decisions import find_forecaster
 from truecast.programme.events import Event
 from truecast.programme.queries import default_of, published
 from truecast.programme.results import History, HistoryRow
-from truecast.programme.settlements import Settlement
-from truecast.programme.state import PoolState
 from truecast.programme.store import Store
-from truecast.questions.question import VOID
+from truecast.questions.question import VOID, Report
 
 
-def history(state: PoolState, forecaster: str) -> History:
-    """Each settlement that the state has kept, in which this forecaster could win or lose."""
-    name = find_forecaster(state, forecaster)
-    theirs = (moved for moved in state.settlements.recent if state.numbers[name] in moved.present)
-    return {"forecaster": name, "events": [_history_row(state, each, name) for each in theirs]}
+class Part(NamedTuple):
+    """One forecaster's part in a resolved event."""
+
+    event: Event
+    settlement: Settlement
+    #: Their positions among the authors, and among those who could win or lose.
+    heard_at: int | None
+    present_at: int | None
+
+    @property
+    def took_part(self) -> bool:
+        return self.heard_at is not None or self.present_at is not None
+
+    @property
+    def report(self) -> Report | None:
+        answers, at = self.settlement.answers, self.heard_at
+        return answers.said[at] if at is not None and answers.reported[at] else None
+
+
+def part_in(event: Event, settlement: Settlement, number: int) -> Part:
+    moved = settlement.transfers
+    heard_at = position_in(settlement.answers.authors, number)
+    return Part(event, settlement, heard_at, position_in(moved.present, number) if moved else None)
+
+
+def parts_of(store: Store, forecaster: str) -> tuple[str, list[Part]]:
+    """Their name, and each event on which they were scored or had a stake, as they resolved."""
+    with store.reading(needs_credit=False) as state:
+        name = find_forecaster(state, forecaster)  # A wrong name should not cost a replay.
+    with store.reading_archive() as (state, archive):
+        number = state.numbers[name]
+        settled = [(state.events[event], each) for event, each in archive.settlements.items()]
+    parts = (part_in(*each, number) for each in settled)
+    return name, [part for part in parts if part.took_part]
 
 
 def whole_history(store: Store, forecaster: str) -> History:
-    with store.reading(needs_credit=False) as state:
-        find_forecaster(state, forecaster)  # A wrong name should not cost a replay.
-    return history(store.replayed(kept_settlements=None), forecaster)
+    name, parts = parts_of(store, forecaster)
+    rows = [history_row(part) for part in parts if part.present_at is not None]
+    return {"forecaster": name, "events": rows}
 
 
-def _history_row(state: PoolState, moved: Settlement, name: str) -> HistoryRow:
-    event, position = state.events[moved.event], moved.present.index(state.numbers[name])
-    scored_on = moved.reports.get(name, event.default_forecast if name in event.hires else None)
-    loss = None
-    if scored_on is not None and event.outcome and event.outcome != VOID:
-        loss = float(event.question.loss_if(scored_on, event.outcome))
-    stake, change, weight = moved.stakes[position], moved.changes[position], moved.weights[position]
+def history_row(part: Part) -> HistoryRow:
+    event, settlement, heard_at, at = part
+    moved, outcome, loss = settlement.transfers, settlement.outcome, None
+    assert moved and at is not None
+    if heard_at is not None and outcome != VOID:
+        loss = float(event.question.loss_if(settlement.answers.said[heard_at], outcome))
+    stake, change, levy, weight = (
+        float(each[at]) for each in (moved.stakes, moved.changes, moved.levies, moved.weights)
+    )
     return {
         "event": event.name,
-        "outcome": event.outcome,
+        "outcome": outcome,
         "corrected": event.corrected,
-        "report": published(event, moved.reports.get(name)),
+        "report": published(event, part.report),
         "loss": loss,
         "stake": stake,
         "change": change,
-        "levy": moved.levies[position],
-        "weight_before": weight - (change + moved.levies[position]) / moved.total_credit,
+        "levy": levy,
+        "weight_before": weight - (change + levy) / moved.total_credit,
         "weight_after": weight,
-        "reason": _reason(event, moved, position, loss, name),
+        "reason": _reason(event, moved, at, loss, reported=part.report is not None),
     }
 
 
-def _reason(event: Event, moved: Settlement, position: int, loss: float | None, name: str) -> str:
-    if event.outcome == VOID:
+def _reason(event: Event, moved: Transfers, at: int, loss: float | None, *, reported: bool) -> str:
+    if moved.scored is None:
         return "void, so every stake came back"
-    hires, stake, score = (
-        in_a_sentence(event.hires or [""]),
-        moved.stakes[position],
-        moved.scored[position],
-    )
+    hires, stake, score = in_a_sentence(event.hires or [""]), moved.stakes[at], moved.scored[at]
     if loss is None:
         if not event.seats:
             return f"a part of what the hire, {hires}, forfeited"
@@ -61,11 +89,11 @@ def _reason(event: Event, moved: Settlement, position: int, loss: float | None, 
             return f"not hired, and {hires} wagered only against each other"
         return f"took the other side of the hire, {hires}, against a par of {moved.par:.3f}"
     own = f"{loss:.3f}" + ("" if score == loss else f" (scored as {score:.3f} with the fee)")
-    silent = "" if name in moved.reports else f", on the default forecast of {default_of(event)}"
+    silent = "" if reported else f", on the default forecast of {default_of(event)}"
     if event.hires and not event.seats:
         return f"hired, and forfeited the loss of {own} times the bond{silent}"
     if len(event.hires) == 1:
         return f"hired, with a loss of {own}, against a par of {moved.par:.3f}{silent}"
-    pot_loss = score + moved.changes[position] / stake if stake else score
+    pot_loss = score + moved.changes[at] / stake if stake else score
     rivals = "the hires" if event.hires else "the pot"
     return f"a loss of {own}, against {pot_loss:.3f} for {rivals} as a whole{silent}"

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from truecast.core.text import in_a_sentence, listed
+from truecast.core.text import in_a_sentence, listed, some_of
 from truecast.programme.clock import moment
+from truecast.programme.queries import ranked
 from truecast.programme.results import (
     Chances,
     EventRow,
@@ -40,11 +41,6 @@ def _status(row: EventRow) -> str:
 
 def _titled(row: EventRow) -> str:
     return f"{row['event']}: {row['title']}" if row["title"] else row["event"]
-
-
-def _some_of(names: Sequence[str], most: int) -> str:
-    others = [f"{len(names) - most:,} more"] if names[most:] else []
-    return in_a_sentence([*names[:most], *others]) if names else ""
 
 
 def _any_options(rows: Sequence[EventRow]) -> bool:
@@ -108,7 +104,7 @@ def described(row: EventRow) -> list[str]:
 
 
 def standings_grid(standings: Standings) -> Grid:
-    rows = standings["forecasters"]
+    rows = ranked(standings)
     note = (
         "A weight is a forecaster's part of all credit, staked or not. Brier is their mean error "
         "on the resolved events that they answered, from 0 to 1. Relative is that less the average "
@@ -123,7 +119,6 @@ def standings_grid(standings: Standings) -> Grid:
     }
     columns |= scores | weight if standings["over_time"] else weight | scores
     if standings["over_time"]:
-        rows = sorted(rows, key=lambda row: (row["relative_brier"] is None, row["relative_brier"]))
         note += " Both count each report for as long as it stood. Weights go by those at the lock."
     columns["credit"] = lambda row: f"{row['credit']:.4f}"
     columns["staked"] = lambda row: f"{row['staked']:.4f}"
@@ -184,7 +179,7 @@ def waiting_grid(rows: Sequence[ListedEvent]) -> Grid:
         [
             row["event"],
             f"{len(row['yet_to_report']):,}",
-            _some_of(row["yet_to_report"], _MOST_NAMES),
+            some_of(row["yet_to_report"], _MOST_NAMES),
         ]
         for row in rows
         if row["yet_to_report"]
@@ -217,7 +212,7 @@ def import_grid(result: ImportReceipt) -> Grid:
     from truecast.tables.record import DROP_REASONS
 
     def listing(what: str, names: Sequence[str], most: int = 3) -> tuple[str, int, str]:
-        return what, len(names), _some_of(names, most)
+        return what, len(names), some_of(names, most)
 
     revised = f"{result['revised']:,} in place of an earlier one" if result["revised"] else ""
     rows = [
@@ -235,8 +230,15 @@ def import_grid(result: ImportReceipt) -> Grid:
     return Grid(title, ["what", "how many", "which"], cells, (0, 2))
 
 
+def _at_likely_stake(row: StakeRow) -> StakeRow:
+    """Before the lock, every gain and loss is in proportion to the stake."""
+    scale = row["likely_stake"] / row["stake"] if row["stake"] else 1.0
+    bounds = {outcome: [scale * x for x in each] for outcome, each in row["if_outcome"].items()}
+    return {**row, "stake": row["likely_stake"], "if_outcome": bounds}
+
+
 def stakes_grid(rows: Sequence[StakeRow]) -> Grid:
-    has_options = _any_options(rows)
+    rows, has_options = list(map(_at_likely_stake, rows)), _any_options(rows)
     cells = [
         [
             _titled(row),
@@ -258,7 +260,7 @@ def stakes_grid(rows: Sequence[StakeRow]) -> Grid:
         "stake",
         *(["by outcome"] if has_options else ["if yes", "if no"]),
     ]
-    note = "In credit. A blended event's stake is fixed only when it locks."
+    note = "In credit. A blended event's stake is an estimate until it locks."
     return Grid("At stake", header, cells, (0, 1, 2, 4) if has_options else (0, 1), note)
 
 

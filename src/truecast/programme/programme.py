@@ -325,12 +325,10 @@ class Programme:
             The receipt, with who `joined`, the events `opened`, `locked` and `resolved`, and counts
             of `reports`, and of forecasts that were `repeated` or `dropped`.
         """
-        from truecast.programme.importing.command import import_table
+        from truecast.programme.importing.command import Manner, import_table
 
-        flags = {"dry_run": dry_run, "scored_only": scored_only}
-        return import_table(
-            self._store, table, dict(reading), **flags, progress=progress or no_progress
-        )
+        manner = Manner(scored_only, progress=progress or no_progress)
+        return import_table(self._store, table, dict(reading), manner, dry_run=dry_run)
 
     def standings(self) -> Standings:
         """Return `forecasters`, heaviest first, with the `learner`, `entries` and `head`."""
@@ -359,13 +357,14 @@ class Programme:
         Returns:
             `events`: each unresolved one that they answered or may answer, with their own
             `report`, their `stake`, and the range of gains under each outcome, `if_outcome`. For
-            yes/no, those are `if_yes` and `if_no` too.
+            yes/no, those are `if_yes` and `if_no` too. Before a blended event's lock they suppose
+            that it locks alone, and `likely_stake` allows for the events that will lock with it.
         """
         with self._store.reading() as state:
             return stakes_of(state, forecaster, clock.now())
 
     def history(self, forecaster: str) -> History:
-        """Show why a forecaster's weight moved. It replays the whole log.
+        """Show why a forecaster's weight moved. The first call replays the whole log.
 
         Args:
             forecaster: Their name.

@@ -74,7 +74,7 @@ def event_row(event: Event, time: str) -> EventRow:
         "options": list(question.options) if isinstance(question, WithOptions) else None,
         "bins": list(question.edges) if isinstance(question, Numeric) else None,
         "status": event.status,
-        "closed": event.status != "open" or event.is_past_deadline(time),
+        "closed": event.is_closed(time),
         "deadline": event.deadline,
         "available": None if event.available is None else list(event.available),
         "default_forecast": question.published(event.default_forecast),
@@ -91,21 +91,34 @@ def event_row(event: Event, time: str) -> EventRow:
 
 
 def events(state: PoolState, time: str) -> Events:
-    members = [state.names[number] for number in state.roster(None).tolist()]
+    everyone = members(state)
     rows: list[ListedEvent] = [
-        {**event_row(event, time), "yet_to_report": _yet_to_report(state, event, members)}
+        {**event_row(event, time), "yet_to_report": yet_to_report(state, event, everyone)}
         for event in state.events.values()
     ]
     return {"events": rows}
 
 
-def _yet_to_report(state: PoolState, event: Event, members: list[str]) -> list[str]:
+def members(state: PoolState) -> list[str]:
+    return [state.names[number] for number in state.roster(None).tolist()]
+
+
+def yet_to_report(state: PoolState, event: Event, everyone: list[str]) -> list[str]:
+    """`everyone` is the pool's `members`."""
     if event.status != "open":
         return []
     asked = event.hires or (
-        filter(state.is_member, event.available) if event.available else members
+        filter(state.is_member, event.available) if event.available else everyone
     )
     return sorted(name for name in asked if name not in event.seals)
+
+
+def ranked(standings: Standings) -> list[StandingRow]:
+    """By weight or, in a pool that scores over time, by relative score."""
+    rows = standings["forecasters"]
+    if not standings["over_time"]:
+        return rows
+    return sorted(rows, key=lambda row: (row["relative_brier"] is None, row["relative_brier"]))
 
 
 def due_events(state: PoolState, time: str) -> list[Event]:

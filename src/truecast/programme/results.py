@@ -144,12 +144,15 @@ class StakeRow(EventRow):
     """`if_outcome` has the least and the most that the credit could change by, for each outcome.
 
     `if_yes` and `if_no` repeat them, and are null for an event with options.
+    Until a blended event locks, they and `stake` suppose that it locks now, on its own.
+    `likely_stake` allows for the events that will probably lock with it.
     """
 
     may_report: bool
     reported: bool
     report: Chances | None
     stake: float
+    likely_stake: float
     if_yes: list[float] | None
     if_no: list[float] | None
     if_outcome: dict[str, list[float]]

@@ -18,7 +18,7 @@ class RewindingState(PoolState):
 
     def __init__(self, to_be_corrected: Iterable[str]) -> None:
         """The events are only a hint. A wrong list costs time, and changes no result."""
-        super().__init__(kept_settlements=0)
+        super().__init__()
         self._corrections_to_come = Counter(to_be_corrected)
         self._moves: list[Move] = []
         #: Each event's place among the moves.

@@ -5,7 +5,8 @@ import re
 from typing import NamedTuple
 
 from truecast.core.errors import InputError
-from truecast.programme.log.entries import Opening
+from truecast.programme.log.entries import Entry, Opening, Reported
+from truecast.questions.question import Report
 
 
 class DamagedSecret(InputError):
@@ -22,11 +23,19 @@ class Seal(NamedTuple):
     secret: str | None
     withdrawn_at: str | None = None
 
+    @classmethod
+    def of(cls, entry: Entry, reported: Reported) -> "Seal":
+        return cls(entry.number, reported.commitment, reported.received_at, entry.secret)
+
     def opening(self) -> Opening:
         match _parsed(self.secret):
             case [report, str(salt)] if _is_hexadecimal(salt):
                 return Opening(report, salt)
         raise DamagedSecret(f"the sealed report in entry {self.entry} is damaged")
+
+    def shown(self, hidden_until: int) -> Report | None:
+        """To someone who may act for its author, but not see their entries up to that one."""
+        return self.opening().report if self.entry > hidden_until else None
 
 
 class Chain(NamedTuple):

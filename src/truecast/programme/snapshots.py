@@ -12,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truecast.mechanisms.prices import Prices
-from truecast.programme.events import Event
+from truecast.programme.events import Event, Ruling
 from truecast.programme.log.hashes import digest
 from truecast.programme.sealed import Chain, Seal
 from truecast.programme.state import PoolState
+from truecast.programme.trail import Trail
 from truecast.questions.registry import question_from_dict, question_to_dict
 
 #: Entries between one snapshot and the next.
@@ -57,7 +58,7 @@ def dump(state: PoolState) -> tuple[str, str]:
         "scores": [state.tally.sums, state.accounts.total_losses],
         "consensus": [state.consensus.numbers, state.consensus.to_dict()],
         "recent_lock_figures": list(state.recent_lock_figures),
-        "settlements": state.settlements.saved(),
+        "trail": vars(state.trail),
     }
     text = json.dumps(saved, separators=(",", ":"), default=_packed)
     return digest(_CODE + text), text
@@ -80,13 +81,14 @@ def load(checksum: str, text: str) -> PoolState | None:
     state.consensus.numbers, learned = saved["consensus"]
     state.consensus.restore(learned, lambda event: state.events[event].question.corners)
     state.recent_lock_figures.extend(saved["recent_lock_figures"])
-    state.settlements.restore(saved["settlements"])
+    state.trail = Trail(**saved["trail"])
     return state
 
 
 def copy_of(state: PoolState) -> PoolState:
     copy = load(*dump(state))
     assert copy
+    copy.archive = state.archive and state.archive.copy()
     return copy
 
 
@@ -96,6 +98,7 @@ def _event(fields: dict[str, Any]) -> Event:
     event.question = question_from_dict(fields["question"])
     event.available = None if event.available is None else tuple(event.available)
     event.hires = tuple(event.hires)
+    event.rulings = list(map(Ruling._make, event.rulings))
     event.seals = {name: Seal._make(seal) for name, seal in event.seals.items()}
     for seals in event.earlier_seals.values():
         seals[:] = map(Seal._make, seals)

@@ -1,12 +1,13 @@
 """What a forecaster stands to win or lose. A sealed report is shown only to its author."""
 
+from collections import Counter
 from copy import deepcopy
 from itertools import product
+from statistics import median
 
 import numpy as np
 
-from truecast.mechanisms.draws import NO_DRAW
-from truecast.mechanisms.mechanism import Attendance
+from truecast.mechanisms.blending import stake_fraction
 from truecast.programme.decisions import bar_to_reporting, find_forecaster
 from truecast.programme.events import Event
 from truecast.programme.queries import event_row, published
@@ -19,26 +20,22 @@ from truecast.questions.question import Report
 def stakes_of(state: PoolState, forecaster: str, time: str, hidden_until: int = 0) -> Stakes:
     """Their sealed reports are shown, except those made up to the entry `hidden_until`."""
     name = find_forecaster(state, forecaster)
-    rows = list[StakeRow]()
-    next_stake = 0.0 if state.mechanism.hires else _next_stake(state, name)
+    rows, own = list[StakeRow](), OwnStakes(state, name, hidden_until)
     for event in state.unresolved.values():
         may_report = bar_to_reporting(state, event, name, time) is None
-        reported = name in event.seals or name in event.reports
-        staked = _stake_on(state, event, name) if state.has_stakes(event) else None
-        if not (may_report or reported or name in event.hires or staked):
+        reported, stake = event.has_report_by(name), own.stake(event)
+        if not (may_report or reported or name in event.hires or own.held(event)):
             continue
-        said, stake = event.reports.get(name), next_stake if staked is None else staked
-        if name in event.seals and event.seals[name].entry > hidden_until:
-            said = event.seals[name].opening().report
-        prospects = _prospects(state, event, name, said, stake)
+        prospects = own.prospects(event, stake)
         yes_no = {} if isinstance(event.question, WithOptions) else deepcopy(prospects)
         rows.append(
             {
                 **event_row(event, time),
                 "may_report": may_report,
                 "reported": reported,
-                "report": published(event, said),
+                "report": published(event, own.report(event)),
                 "stake": stake,
+                "likely_stake": own.likely_stake(event),
                 "if_yes": yes_no.get("yes"),
                 "if_no": yes_no.get("no"),
                 "if_outcome": prospects,
@@ -47,11 +44,51 @@ def stakes_of(state: PoolState, forecaster: str, time: str, hidden_until: int = 
     return {"forecaster": name, "events": rows}
 
 
-def _next_stake(state: PoolState, name: str) -> float:
-    """What they would stake on an event that locked now, on its own."""
-    slate = {None: Attendance(state.roster([name]))}
-    (offer,) = state.mechanism.offers(state.credit, slate, NO_DRAW).values()
-    return float(offer.terms.deposit(state.credit.free, state.credit.free).amounts[0])
+class OwnStakes:
+    """One forecaster's position on unresolved events, while the state is held."""
+
+    def __init__(self, state: PoolState, name: str, hidden_until: int) -> None:
+        self._state, self._name, self._hidden_until = state, name, hidden_until
+        self._free = float(state.credit.free[state.numbers[name], 0])
+        still_open = [event for event in state.unresolved.values() if event.status == "open"]
+        self._due_on = Counter(map(_day_due, still_open))
+
+    def report(self, event: Event) -> Report | None:
+        if seal := event.seals.get(self._name):
+            return seal.shown(self._hidden_until)
+        return event.reports.get(self._name)
+
+    def held(self, event: Event) -> float | None:
+        """None until the event has its terms."""
+        return _stake_on(self._state, event, self._name) if self._state.has_stakes(event) else None
+
+    def stake(self, event: Event) -> float:
+        """Until then, what they would stake if it locked now, on its own."""
+        held = self.held(event)
+        return self._free * self._fraction(1) if held is None else held
+
+    def likely_stake(self, event: Event) -> float:
+        """Until then, an estimate: events lock together, and each one shrinks the others' stakes.
+
+        Those that are due on the same day are taken to lock with it. If the latest locks staked
+        less than that, they are the guide, as far as enough events are open to explain it.
+        """
+        if (held := self.held(event)) is not None:
+            return held
+        recent = [figures["fraction"] for figures in self._state.recent_lock_figures]
+        usual = max(median(recent or [1.0]), self._fraction(self._due_on.total()))
+        return self._free * min(usual, self._fraction(self._due_on[_day_due(event)]))
+
+    def _fraction(self, locking: int) -> float:
+        eta = self._state.mechanism.tuner.fixed_rates.eta
+        return stake_fraction(eta, self._state.credit.unsettled + max(1, locking))
+
+    def prospects(self, event: Event, stake: float) -> dict[str, list[float]]:
+        return _prospects(self._state, event, self._name, self.report(event), stake)
+
+
+def _day_due(event: Event) -> str | None:
+    return event.deadline and event.deadline[:10]
 
 
 def _stake_on(state: PoolState, event: Event, name: str) -> float:

@@ -28,7 +28,8 @@ from truecast.programme.accounts import (
     Settling,
     Staking,
 )
-from truecast.programme.events import Event
+from truecast.programme.archive import Answers, Archive, Settlement, Transfers
+from truecast.programme.events import Event, Ruling
 from truecast.programme.log.entries import (
     Amended,
     Corrected,
@@ -46,14 +47,14 @@ from truecast.programme.log.entries import (
 )
 from truecast.programme.pool_consensus import PoolConsensus
 from truecast.programme.sealed import Chain, Seal
-from truecast.programme.settlements import RECENT_SETTLEMENTS, Settlement, Settlements
+from truecast.programme.trail import Trail
 from truecast.questions.question import VOID, Report
 
 _RECENT_LOCKS = 10
 
 
 class PoolState:
-    def __init__(self, kept_settlements: int | None = RECENT_SETTLEMENTS) -> None:
+    def __init__(self, archive: Archive | None = None) -> None:
         #: The number, hash, time and format of the latest entry.
         self.entries, self.head, self.time, self.format = 0, "", "", 0
         self.learner, self.horizon, self.over_time = "", 0, False
@@ -70,7 +71,7 @@ class PoolState:
         #: credit, scores and the consensus are not, until the log is replayed.
         self.credit_is_outdated = False
         self.recent_lock_figures: deque[Figures] = deque(maxlen=_RECENT_LOCKS)
-        self.settlements = Settlements(kept_settlements)
+        self.trail, self.archive = Trail(), archive
 
     @cached_property
     def accounts(self) -> Accounts:
@@ -108,6 +109,13 @@ class PoolState:
 
     def has_stakes(self, event: Event) -> bool:
         return event.name in self.credit.terms
+
+    def answers(self, event: Event) -> Answers:
+        """Between the lock and the resolution."""
+        authors = self.roster(event.heard)
+        names = [self.names[number] for number in authors.tolist()]
+        reported = np.array([name in event.reports for name in names], dtype=bool)
+        return Answers(authors, event.said_by(names), reported)
 
     def _scored(
         self, event: Event, present: list[int], outcome: str, losses: Floats | None = None
@@ -165,16 +173,17 @@ class PoolState:
             case Amended():
                 self._amend(action)
             case Withdrawn():
-                self._withdraw(action)
+                self._withdraw(action, entry)
             case Locked():
                 self._lock(action, entry)
             case Resolved():
+                self._rule(action, entry)
                 self._resolve(
                     action.event, (final_outcomes or {}).get(action.event, action.outcome)
                 )
             case Corrected():
-                event = self.events[action.event]
-                event.outcome, event.corrected = action.outcome, True
+                self._rule(action, entry)
+                self.events[action.event].outcome = action.outcome
                 self.credit_is_outdated = final_outcomes is None
             case _:
                 assert_never(action)
@@ -247,17 +256,22 @@ class PoolState:
         event, name = self.events[reported.event], reported.forecaster
         if self.over_time and name in event.seals:
             event.earlier_seals.setdefault(name, []).append(event.seals[name])
-        event.seals[name] = Seal(
-            entry.number, reported.commitment, reported.received_at, entry.secret
-        )
+        event.seals[name] = Seal.of(entry, reported)
         event.n_reports = len(event.seals)
+        self._note_submission(reported, entry)
 
-    def _withdraw(self, withdrawn: Withdrawn) -> None:
+    def _note_submission(self, action: Reported | Withdrawn, entry: Entry) -> None:
+        if self.archive:
+            author = self.numbers[action.forecaster]
+            self.archive.note_submission(action.event, author, entry.number)
+
+    def _withdraw(self, withdrawn: Withdrawn, entry: Entry) -> None:
         event, name = self.events[withdrawn.event], withdrawn.forecaster
         seal = event.seals.pop(name)._replace(withdrawn_at=withdrawn.received_at)
         if self.over_time:
             event.earlier_seals.setdefault(name, []).append(seal)
         event.withdrawn_at[name], event.n_reports = withdrawn.received_at, len(event.seals)
+        self._note_submission(withdrawn, entry)
         self._release_leavers()
 
     def _lock(self, locked: Locked, entry: Entry) -> None:
@@ -279,40 +293,48 @@ class PoolState:
             self.make(Staking({e: self._terms(locked.reports[e], (), slate[e]) for e in slate}))
             self.recent_lock_figures.append(next(iter(slate.values())))
 
+    def _rule(self, action: Resolved | Corrected, entry: Entry) -> None:
+        ruling = Ruling(entry.number, entry.happened_at, action.outcome)
+        self.events[action.event].rulings.append(ruling)
+
     def _resolve(self, name: str, outcome: str) -> None:
         event = self.unresolved.pop(name)
         present = self.present(event) if self.has_stakes(event) else None
-        move = self.settling(copy(event), present, outcome)
+        move, transfers = self.settling(copy(event), present, outcome), None
         if present is None:
             self.make(move)
         else:
-            self._settle(move, present)
+            transfers = self._settle(move)
+        if self.archive:
+            # The scores run over those heard, and the answers are in the order that they joined.
+            order = move.authors.argsort()
+            losses, relative = (x[order] for x in move.scores) if move.scores else (None, None)
+            settlement = Settlement(outcome, self.answers(event), losses, relative, transfers)
+            self.archive.settlements[name] = settlement
         event.status, event.outcome = "resolved", outcome
         event.reports, event.timelines = {}, {}
         event.forget_seals()
         self._release_leavers()
 
-    def _settle(self, move: Settling, present: list[int]) -> None:
-        """Makes the move, and notes what it did to credit."""
-        event, scored = move.event, move.scored
-        stakes, before = self.credit.stakes_on(event.name)[:, 0], self.credit.free[present, 0]
-        pars = self.credit.terms[event.name].figures().get("pars")
+    def _settle(self, move: Settling) -> Transfers:
+        """Makes the move, and says what it did to credit."""
+        terms = self.credit.terms[move.event.name]
+        present, pars = terms.present, terms.figures().get("pars")
+        stakes, before = self.credit.stakes_on(move.event.name)[:, 0], self.credit.free[present, 0]
+        self.trail.start(self.credit)
         paid = self.make(move)
         assert paid is not None
-        weights = self.credit.weights()[:, 0]
-        settlement = Settlement(
-            event=event.name,
+        self.trail.step(self.credit)
+        return Transfers(
             present=present,
-            reports=event.reports,
-            scored=[] if scored is None else scored.tolist(),
+            scored=move.scored,
             par=pars and pars[move.side],
-            stakes=stakes.tolist(),
-            changes=(paid - stakes).tolist(),
-            levies=(self.credit.free[present, 0] - (before + paid)).tolist(),
-            weights=weights[present].tolist(),
+            stakes=stakes,
+            changes=paid - stakes,
+            levies=self.credit.free[present, 0] - (before + paid),
+            weights=self.credit.weights()[present, 0],
             total_credit=len(self.names),
         )
-        self.settlements.add(settlement, weights)
 
 
 def _timeline(seals: list[Seal], openings: list[Opening]) -> list[tuple[str, Report | None]]:
@@ -325,12 +347,10 @@ def _timeline(seals: list[Seal], openings: list[Opening]) -> list[tuple[str, Rep
 
 
 def replay(
-    entries: Iterable[Entry],
-    final_outcomes: Mapping[str, str],
-    kept_settlements: int | None = RECENT_SETTLEMENTS,
+    entries: Iterable[Entry], final_outcomes: Mapping[str, str], archive: Archive | None = None
 ) -> PoolState:
     """The state after a whole log, as if each corrected outcome had been right at first."""
-    state = PoolState(kept_settlements)
+    state = PoolState(archive)
     for entry in entries:
         state.apply(entry, final_outcomes)
     return state

@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from truecast.programme import clock, snapshots
+from truecast.programme.archive import Archive
 from truecast.programme.database import (
     GLANCE_SECONDS,
     Database,
@@ -23,7 +24,6 @@ from truecast.programme.database import (
 from truecast.programme.log.entries import Action, Entry
 from truecast.programme.log.registry import newest_format
 from truecast.programme.results import Receipt
-from truecast.programme.settlements import RECENT_SETTLEMENTS
 from truecast.programme.state import PoolState, replay
 from truecast.programme.stored_log import StoredLog, as_row, read_row
 
@@ -61,6 +61,8 @@ class Store:
         self._rebuilding = threading.Lock()
         #: The entry up to which the file's snapshot is known to be of use.
         self._snapshot_at = 0
+        #: Once it has been asked for, every replay builds it.
+        self._wants_archive = False
 
     def close(self) -> None:
         self.database.close()
@@ -85,6 +87,18 @@ class Store:
                     yield state
                     return
             self._rebuild(needs_credit)
+
+    @contextmanager
+    def reading_archive(self) -> Iterator[tuple[PoolState, Archive]]:
+        """As `reading`. The first call replays the whole log, while everything else goes on."""
+        self._wants_archive = True
+        self.glance()
+        while True:
+            with self.database.lock:
+                if (state := self._usable(needs_credit=True)) and state.archive:
+                    yield state, state.archive
+                    return
+            self._rebuild(needs_credit=True, needs_archive=True)
 
     @contextmanager
     def writing(self, *, needs_credit: bool = True) -> Iterator[PoolState]:
@@ -137,11 +151,12 @@ class Store:
             self._rebuild(needs_credit=True)
         self._save_snapshot()
 
-    def replayed(self, kept_settlements: int | None = RECENT_SETTLEMENTS) -> PoolState:
+    def replayed(self) -> PoolState:
         """A state of the caller's own, from the whole log."""
         until = self.log.length()
         entries = self.log.entries(0, until, "")
-        state = replay(entries, self.log.final_outcomes(until), kept_settlements)
+        archive = Archive() if self._wants_archive else None
+        state = replay(entries, self.log.final_outcomes(until), archive)
         if not state.entries:
             raise self.log.damage(1)
         return state
@@ -175,13 +190,14 @@ class Store:
             state.apply(entry)
         self._state = state
 
-    def _rebuild(self, needs_credit: bool) -> None:
+    def _rebuild(self, needs_credit: bool, needs_archive: bool = False) -> None:
         with self._rebuilding:
             with self.database.lock:
-                if self._usable(needs_credit):  # Another thread has done it meanwhile.
-                    return
-                is_outdated = self._state is not None
-            saved = None if is_outdated else self._load_snapshot()
+                present = self._usable(needs_credit)
+                if present and (present.archive or not needs_archive):
+                    return  # Another thread has done it meanwhile.
+                must_replay = needs_archive or self._state is not None
+            saved = None if must_replay else self._load_snapshot()
             state = saved or self.replayed()
             with self.database.transaction("read"):
                 self._state = state

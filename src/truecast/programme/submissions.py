@@ -15,8 +15,17 @@ from truecast.programme.waiting_reports import pause_for_other_processes, was_ju
 from truecast.questions.question import Report
 
 
-def report(store: Store, event: str, forecaster: str, given: object, received_at: str) -> Receipt:
-    return _in_its_turn(store, partial(_report, store, event, forecaster, given, received_at))
+def report(
+    store: Store,
+    event: str,
+    forecaster: str,
+    given: object,
+    received_at: str,
+    hidden_until: int = 0,
+) -> Receipt:
+    """A sealed report up to the entry `hidden_until` is not the sender's to learn of."""
+    said = event, forecaster, given, received_at, hidden_until
+    return _in_its_turn(store, partial(_report, store, *said))
 
 
 def withdraw(store: Store, event: str, forecaster: str, received_at: str) -> Receipt:
@@ -32,11 +41,13 @@ def _in_its_turn(store: Store, attempt: Callable[[], Receipt]) -> Receipt:
     return receipt
 
 
-def _report(store: Store, event: str, forecaster: str, given: object, received_at: str) -> Receipt:
+def _report(
+    store: Store, event: str, forecaster: str, given: object, received_at: str, hidden_until: int
+) -> Receipt:
     with store.writing(needs_credit=False) as state:
         found, name = find_event(state, event), find_forecaster(state, forecaster)
         said = found.question.accepted("the probability", given)
-        if _latest_report(store, found, name) == said:
+        if _latest_report(store, found, name, hidden_until) == said:
             return store.commit([])
         now = clock.now()
         received_at = min(received_at, now)  # The clock may have been set back since.
@@ -68,9 +79,10 @@ def _commit_unless_overtaken(store: Store, state: PoolState, draft: Draft, now: 
     return store.commit([draft], now)
 
 
-def _latest_report(store: Store, event: Event, name: str) -> Report | None:
+def _latest_report(store: Store, event: Event, name: str, hidden_until: int) -> Report | None:
+    """Not a hidden one, or being told that a guess was a repeat would give it away."""
     if name in event.seals:
-        return event.seals[name].opening().report
+        return event.seals[name].shown(hidden_until)
     if event.lock_entry is None:
         return None
     locked = store.log.entry(event.lock_entry).action

@@ -14,7 +14,7 @@ from truecast.core.arrays import Floats
 
 #: The width and height of the drawing, in its own units.
 SIZE = 1000
-_ACROSS = 5
+_ACROSS, _MOST_COUNTED_OUT = 5, 11
 #: By the least number of days that the axis spans.
 _DATE_PATTERNS = {
     365: "{0:%b %Y}",
@@ -62,6 +62,8 @@ def over_time(marks: Sequence[Mark], up_title: str, counted: str) -> Chart:
     moments = start + (end - start) * np.linspace(0, 1, _ACROSS)
     if isinstance(start, np.datetime64):
         return Chart(paths, _dates(moments), _percents(ticks[::-1]), "", up_title)
+    if end - start <= _MOST_COUNTED_OUT:  # Rounding so few would put their labels out of place.
+        moments = np.arange(start, end + 1)
     return Chart(paths, [f"{n:,.0f}" for n in moments], _percents(ticks[::-1]), counted, up_title)
 
 

@@ -9,7 +9,7 @@ from truecast.core.arrays import Floats
 from truecast.questions.numeric import Numeric, bin_names
 from truecast.questions.ordered import Ordered
 from truecast.questions.question import Question
-from truecast.reporting.formats import chance
+from truecast.reporting.formats import short_chance
 
 MOST_ROWS = 12
 _MOST_IN_A_LINE = 6
@@ -45,16 +45,12 @@ def _ranges(question: Ordered, cuts: list[int]) -> Sequence[str]:
     return [first if first == last else f"{first} … {last}" for first, last in ends]
 
 
-def _percent(share: float) -> str:
-    return chance(share).replace(".0%", "%")
-
-
 def in_a_line(report: float | Mapping[str, float] | None, digits: int = 6) -> str:
     """A published report. Of many options, only the likeliest are named."""
     if not isinstance(report, Mapping):
         return "" if report is None else f"{report:.{digits}g}"
     likeliest = sorted(report, key=lambda name: -report[name])[:_MOST_IN_A_LINE]
-    parts = [f"{name}: {_percent(report[name])}" for name in report if name in likeliest]
+    parts = [f"{name}: {short_chance(report[name])}" for name in report if name in likeliest]
     if others := [report[name] for name in report if name not in likeliest]:
-        parts.append(f"the other {len(others)}: {_percent(sum(others))}")
+        parts.append(f"the other {len(others)}: {short_chance(sum(others))}")
     return ", ".join(parts)

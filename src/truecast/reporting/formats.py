@@ -101,3 +101,7 @@ def chance(probability: float) -> str:
     if 0 < probability < 0.001:
         return "<0.1%"
     return ">99.9%" if 0.999 < probability < 1 else f"{probability:.1%}"
+
+
+def short_chance(probability: float) -> str:
+    return chance(probability).replace(".0%", "%")

@@ -31,6 +31,10 @@ class Option(NamedTuple):
     default: bool | None = None
     choices: tuple[str, ...] = ()
 
+    @property
+    def repeats(self) -> bool:
+        return bool(self.typed_as == list[str] | None)
+
 
 _COLUMNS, _SHAPE, _PART = "Which column is which", "The table's shape", "Reading only part of it"
 _VALUES, _DOUBTS = "How values are written", "When the table is in doubt"

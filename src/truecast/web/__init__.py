@@ -1,1 +1,1 @@
-"""A programme over HTTP: a JSON API, and a page for forecasters. It needs the `serve` extra."""
+"""A programme over HTTP: a JSON API, and the site for people. It needs the `serve` extra."""

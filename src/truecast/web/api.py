@@ -76,10 +76,8 @@ async def report(
 ) -> results.Receipt:
     """Make or revise your own report. It is in time if the request arrives by the deadline."""
     subject(holder, body.forecaster)
-    said = body.event, holder.name, body.probability
-    return await service.reports.run(
-        submissions.report, service.store, *said, request.state.received_at
-    )
+    said = body.event, holder.name, body.probability, request.state.received_at
+    return await service.reports.run(submissions.report, service.store, *said, holder.hidden_until)
 
 
 async def withdraw(

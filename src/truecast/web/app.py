@@ -3,22 +3,26 @@
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request, Response
+from fastapi.exception_handlers import http_exception_handler
 from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
 
 from truecast import __version__
 from truecast.core.errors import InputError
 from truecast.programme.database import StorageError
 from truecast.programme.serving import served
 from truecast.programme.store import Store
-from truecast.web import api, page
+from truecast.web import api, refusals
 from truecast.web.deadlines import locking_when_due
 from truecast.web.guard import Guard
-from truecast.web.refusals import refuse
 from truecast.web.service import Service
+from truecast.web.site import problems
+from truecast.web.site.routes import ROUTERS
+from truecast.web.site.site import Site
 
 
-def make_app(store: Store) -> FastAPI:
+def make_app(store: Store, *, simulated: bool = False) -> FastAPI:
     """The pool counts as served from now until the app shuts down."""
     running = ExitStack()
     running.enter_context(served(store.database.path))
@@ -26,6 +30,7 @@ def make_app(store: Store) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         with running:
+            app.state.service.load_archive()
             if store.log.founding().lock_at_deadline:
                 running.enter_context(locking_when_due(store))
             yield
@@ -40,10 +45,21 @@ def make_app(store: Store) -> FastAPI:
         lifespan=lifespan,
     )
     app.state.service = Service(store)
-    app.state.page = page.Page(app.state.service)
+    app.state.site = Site(store, simulated=simulated)
+    running.callback(app.state.site.sessions.close)
+    app.state.uploads = {}
     app.include_router(api.router, prefix="/api/v1")
-    app.include_router(page.router, include_in_schema=False)
-    for kind in (InputError, StorageError, RequestValidationError):
-        app.add_exception_handler(kind, refuse)
+    for router in ROUTERS:
+        app.include_router(router, include_in_schema=False)
+    for kind in (InputError, StorageError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, _refuse)
     app.add_middleware(Guard)
     return app
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    if not request.url.path.startswith(("/api/", "/openapi.json")):
+        return await problems.refuse(request, error)
+    if isinstance(error, HTTPException):
+        return await http_exception_handler(request, error)
+    return await refusals.refuse(request, error)

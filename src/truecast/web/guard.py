@@ -4,12 +4,16 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-MAX_BODY_BYTES = 64 * 1024
+MAX_UPLOAD_BYTES = 20 * 10**6
+_MAX_BODY_BYTES = 64 * 1024
+#: The operator's forms that can hold more. Each is read only once its sender is known.
+_LARGER = {"/upload": MAX_UPLOAD_BYTES, **dict.fromkeys(["/ask", "/amend", "/people"], 2**20)}
 _HEADERS = {
     "cache-control": "no-store",
     "x-content-type-options": "nosniff",
-    "content-security-policy": "default-src 'none'; img-src 'self' data:; "
-    "style-src 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'",
+    "referrer-policy": "same-origin",
+    "content-security-policy": "default-src 'none'; img-src 'self' data:; script-src 'self'; "
+    "style-src 'self' 'unsafe-inline'; form-action 'self'; base-uri 'self'; frame-ancestors 'none'",
 }
 
 
@@ -23,19 +27,22 @@ class Guard:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         declared, received = int(Headers(scope=scope).get("content-length", 0)), 0
+        most = _LARGER.get(scope["path"], _MAX_BODY_BYTES)
 
         async def counted() -> Message:
             nonlocal received
-            if declared <= MAX_BODY_BYTES:
+            if declared <= most:
                 message = await receive()
                 received += len(message.get("body", b""))
-                if received <= MAX_BODY_BYTES:
+                if received <= most:
                     return message
-            raise HTTPException(413, f"a body can be at most {MAX_BODY_BYTES:,} bytes")
+            raise HTTPException(413, f"a body can be at most {most:,} bytes")
 
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
             await send(message)
 
         return await self._app(scope, counted, with_headers)

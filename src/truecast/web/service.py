@@ -5,6 +5,7 @@ another's. Reads that show credit may wait for a replay, and use the framework's
 """
 
 import asyncio
+import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -14,6 +15,8 @@ from fastapi import Depends, Request, Response
 from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect
 
+from truecast.core.errors import InputError
+from truecast.programme.database import StorageError
 from truecast.programme.store import Store
 from truecast.programme.waiting_reports import report_in_flight
 
@@ -48,6 +51,16 @@ class Service:
         # A damaged log is refused now, and the first read has something in memory to answer from.
         with store.reading():
             pass
+
+    def load_archive(self) -> None:
+        """Starts it now, so that the first page to need it seldom has to wait."""
+
+        def load() -> None:
+            # A page that needs it will meet the same fault, and report it.
+            with suppress(InputError, StorageError), self.store.reading_archive():
+                pass
+
+        threading.Thread(target=load, daemon=True).start()
 
 
 async def _service(request: Request) -> Service:

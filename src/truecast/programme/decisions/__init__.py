@@ -8,7 +8,7 @@ from truecast.programme.decisions.finding import Conflict, Unknown, find_event, 
 from truecast.programme.decisions.founding import Settings, create
 from truecast.programme.decisions.locking import lock
 from truecast.programme.decisions.reporting import bar_to_reporting, report, withdraw
-from truecast.programme.decisions.resolving import correct, resolve
+from truecast.programme.decisions.resolving import correct, refuse_scoring_unlocked, resolve
 from truecast.programme.decisions.roster import join, leave
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "leave",
     "lock",
     "open_event",
+    "refuse_scoring_unlocked",
     "renew",
     "renewal_due",
     "report",

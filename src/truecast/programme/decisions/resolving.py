@@ -19,7 +19,7 @@ def resolve(state: PoolState, event: str, outcome: str) -> Resolved | None:
             f"event {found.name!r} already resolved {found.outcome}. To change that, add "
             f"{named('correct', True)}"
         )
-    _refuse_scoring_unlocked(found, outcome, "Lock it first")
+    refuse_scoring_unlocked(found, outcome)
     paid = {}
     if state.has_stakes(found):
         due = state.due(found, outcome).tolist()
@@ -36,7 +36,7 @@ def correct(state: PoolState, event: str, outcome: str) -> Corrected | None:
         return None
     if not found.outcome:
         raise Conflict(f"event {found.name!r} has no outcome to correct. Resolve it first")
-    _refuse_scoring_unlocked(found, outcome, "It was voided while open")
+    refuse_scoring_unlocked(found, outcome)
     return Corrected(found.name, outcome)
 
 
@@ -46,6 +46,7 @@ def _check_outcome(event: Event, outcome: str) -> None:
         raise InputError(f"the entry gives outcome as {outcome!r:.80}, which the event cannot have")
 
 
-def _refuse_scoring_unlocked(event: Event, outcome: str, remedy: str) -> None:
+def refuse_scoring_unlocked(event: Event, outcome: str) -> None:
     if event.lock_entry is None and outcome != VOID:
+        remedy = "It was voided while open" if event.outcome else "Lock it first"
         raise Conflict(f"event {event.name!r} has not locked, so it cannot be scored. {remedy}")

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
-from truecast.core.progress import Progress
+from truecast.core.progress import Progress, no_progress
 from truecast.core.text import listed
 from truecast.mechanisms.blending import stake_fraction
 from truecast.programme import advisories, clock, snapshots
+from truecast.programme.decisions import Conflict
 from truecast.programme.importing.news import News
 from truecast.programme.importing.rehearsal import Rehearsal
 from truecast.programme.results import ImportReceipt
@@ -33,30 +34,46 @@ class _Plan(NamedTuple):
     rehearsal: Rehearsal
 
 
+class Manner(NamedTuple):
+    scored_only: bool = False
+    #: For someone who does not hold the pool's file: no count or message rests on a sealed report.
+    blind: bool = False
+    progress: Progress = no_progress
+
+
 def import_table(
     store: Store,
     source: Any,
     reading: dict[str, Any],
+    manner: Manner,
     *,
     dry_run: bool,
-    scored_only: bool,
-    progress: Progress,
+    previewed: ImportReceipt | None = None,
 ) -> ImportReceipt:
-    opened = _open(store, source, reading, progress)
+    """With a dry run's receipt as `previewed`, it refuses to do anything but what that showed."""
+    opened = _open(store, source, reading, manner.progress)
     with store.reading() as state:
         copy = snapshots.copy_of(state)
     # The file is not held meanwhile, so that a long import does not keep reports waiting.
-    plan = _rehearse(store, copy, opened, scored_only, progress)
+    plan = _rehearse(store, copy, opened, manner)
     if dry_run:
-        return _receipt(plan, dry_run=True)
+        return _receipt(plan, manner, dry_run=True)
     let_waiting_reports_in(store)
     with store.writing() as state:
         if state.head != plan.after:  # Held this time, or a busy pool could put it off for ever.
-            plan = _rehearse(store, snapshots.copy_of(state), opened, scored_only, progress)
-        receipt = _receipt(plan, dry_run=False)
+            plan = _rehearse(store, snapshots.copy_of(state), opened, manner)
+        receipt = _receipt(plan, manner, dry_run=False)
+        if previewed and _effects(previewed) != _effects(receipt):
+            raise Conflict("the pool has changed since the preview, so nothing was imported")
         if plan.rehearsal.rows:
             store.commit_rehearsed(plan.rehearsal.rows, plan.rehearsal.state)
     return receipt
+
+
+def _effects(receipt: ImportReceipt) -> list[object]:
+    return [
+        x for key, x in receipt.items() if key not in ("changed", "head", "warnings", "dry_run")
+    ]
 
 
 def _open(store: Store, source: Any, reading: dict[str, Any], progress: Progress) -> OpenTable:
@@ -71,14 +88,13 @@ def _open(store: Store, source: Any, reading: dict[str, Any], progress: Progress
     return open_import(rereadable(source), options, progress)
 
 
-def _rehearse(
-    store: Store, state: PoolState, opened: OpenTable, scored_only: bool, progress: Progress
-) -> _Plan:
-    progress("Checking", 0, 1)
+def _rehearse(store: Store, state: PoolState, opened: OpenTable, manner: Manner) -> _Plan:
+    manner.progress("Checking", 0, 1)
     head, now = state.head, clock.now()
-    table = read_import(opened, _known(state, now), scored_only=scored_only)
-    news, rehearsal = News(table, state, store.log), Rehearsal(state, table, now)
-    rehearsal.play(news.events, progress)
+    table = read_import(opened, _known(state, now), scored_only=manner.scored_only)
+    news = News(table, state, store.log, blind=manner.blind)
+    rehearsal = Rehearsal(state, table, now)
+    rehearsal.play(news.events, manner.progress)
     return _Plan(head, table, news, rehearsal)
 
 
@@ -97,12 +113,12 @@ def _known(state: PoolState, now: str) -> Known:
     return Known(events, list(state.names), clock.microseconds(now))
 
 
-def _receipt(plan: _Plan, *, dry_run: bool) -> ImportReceipt:
+def _receipt(plan: _Plan, manner: Manner, *, dry_run: bool) -> ImportReceipt:
     _, table, news, done = plan
     return {
         "changed": bool(done.rows) and not dry_run,
         "head": plan.after if dry_run else done.state.head,
-        "warnings": [*table.warnings, *news.warnings(), *_warnings(news, done)],
+        "warnings": [*table.warnings, *news.warnings(), *_warnings(news, done, manner)],
         "dry_run": dry_run,
         "joined": done.joined,
         "opened": done.opened,
@@ -116,18 +132,18 @@ def _receipt(plan: _Plan, *, dry_run: bool) -> ImportReceipt:
     }
 
 
-def _warnings(news: News, done: Rehearsal) -> Iterator[str]:
+def _warnings(news: News, done: Rehearsal, manner: Manner) -> Iterator[str]:
     state, opened = done.state, set(done.opened)
     locked = [state.events[name] for name in done.locked]
     theirs = [event for event in locked if event.name not in opened]
     yield from advisories.on_unanswered(theirs)
     yield from advisories.on_locking_early(theirs, done.time)
     yield from _on_times(news, done)
-    if stale := list(_on_stale_events(done)):
-        yield from stale
-    elif locked:
-        yield from state.mechanism.warnings_about(state.recent_lock_figures)
-    if locked:
+    yield from (stale := list(_on_stale_events(done)))
+    # In a dry run, the weights rest on sealed reports. And only the file's holder can act on these.
+    if locked and not manner.blind:
+        if not stale:
+            yield from state.mechanism.warnings_about(state.recent_lock_figures)
         latest = next(event for event in news.events if event.name == done.locked[-1])
         yield from advisories.on_fading(
             state, (state.numbers[x.forecaster] for x in latest.statements)

@@ -1,5 +1,6 @@
 """What a table says that the pool has not heard. Rows that it has heard change nothing."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -22,6 +23,8 @@ from truecast.tables.importing.reader import Statement, TableEvent, TableImport
 
 #: A table and a shell may round a percentage differently in the last digit.
 _SAME_WITHIN = 1e-12
+#: Stands in for a report that must not be compared. Nothing is the same as it.
+_SEALED = math.nan
 
 
 class _Heard(NamedTuple):
@@ -32,11 +35,17 @@ class _Heard(NamedTuple):
 
 
 class News:
-    def __init__(self, table: TableImport, state: PoolState, log: StoredLog) -> None:
+    def __init__(
+        self, table: TableImport, state: PoolState, log: StoredLog, *, blind: bool
+    ) -> None:
+        """If `blind`, nothing that it says or does depends on what a sealed report holds."""
         self._table, self._state = table, state
         self._heard = _heard_before(
             log, [e.name for e in table.events if e.name in state.events], state
         )
+        if blind:
+            for (event, _), past in self._heard.items():
+                _cover(past, state.events[event], state.over_time)
         self.repeated, self.dropped = 0, Counter(table.dropped)
         #: Under each warning, the places or the events that it is about.
         self._noted: dict[str, list[str]] = defaultdict(list)
@@ -77,6 +86,10 @@ class News:
                 self.dropped["not_hired"] += is_report
             elif _same(report, last):
                 self.repeated += is_report
+            elif _gives_way_to_own(statement, past):
+                what = "Rows with no time that were left out, since their authors answered directly"
+                self._noted[what].append(self._table.row_label(row))
+                self.dropped["superseded"] += is_report
             elif past and _is_old(statement, past):
                 self._count_old(statement, past)
             elif event and event.status != "open":
@@ -94,7 +107,7 @@ class News:
         if statement.time is None:
             what = "Rows with no time that were left out, since they repeat an outdated report"
             self._noted[what].append(self._table.row_label(statement.row))
-        elif any(_same(statement.report, each.report) for each in past):
+        elif _times_of(statement, past):
             self.repeated += 1
             return
         self.dropped["superseded"] += 1
@@ -141,18 +154,38 @@ def _heard_before(
     """By event and forecaster, in the log's order."""
     heard = defaultdict(list)
     for entry, action in log.submissions_on(events, state.entries) if events else ():
-        report = None
-        if isinstance(action, Reported):
-            seal = Seal(entry.number, action.commitment, action.received_at, entry.secret)
-            report = seal.opening().report
+        report = Seal.of(entry, action).opening().report if isinstance(action, Reported) else None
         time = clock.microseconds(action.received_at)
         heard[action.event, action.forecaster].append(_Heard(time, report, action.imported))
     return heard
 
 
+def _cover(past: list[_Heard], event: Event, over_time: bool) -> None:
+    """A lock reveals the last report or, over time, all of them."""
+    n_revealed = 0 if event.lock_entry is None else len(past) if over_time else 1
+    for place, heard in enumerate(past[: len(past) - n_revealed]):
+        if heard.report is not None:
+            past[place] = heard._replace(report=_SEALED)
+
+
+def _gives_way_to_own(statement: Statement, past: list[_Heard]) -> bool:
+    """An undated row may repeat a sealed report that its author has since revised."""
+    is_unknown = statement.time is None and any(each.report is _SEALED for each in past)
+    return is_unknown and not past[-1].imported
+
+
+def _times_of(statement: Statement, past: list[_Heard]) -> list[int]:
+    """When the same was said before. A sealed report is known by its time alone."""
+    return [
+        time
+        for time, report, _ in past
+        if _same(statement.report, report) or (report is _SEALED and time == statement.time)
+    ]
+
+
 def _is_old(statement: Statement, past: list[_Heard]) -> bool:
     """Whether it was entered before, or was made before what now stands."""
-    alike = [each.time for each in past if _same(statement.report, each.report)]
+    alike = _times_of(statement, past)
     if statement.time is None:
         return bool(alike)
     return statement.time in alike or statement.time < past[-1].time

@@ -1,0 +1,52 @@
+"""Everyone's weight over time, for a backtest's page and a live pool's."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truecast.core.arrays import Floats
+from truecast.reporting.charts import Chart, Mark, over_time
+from truecast.reporting.colours import COLOURS, GREY, MOST_GREY_LINES
+from truecast.reporting.formats import count
+
+WEIGHT_TITLES = "Weight: part of all credit", "events resolved"
+#: Weights that differ by less are the same but for rounding.
+_LEVEL = 1e-13
+
+
+def weights_chart(
+    at: NDArray[Any],
+    weights: Floats,
+    names: Sequence[str],
+    colours: Sequence[str] = COLOURS,
+    titles: tuple[str, str] = WEIGHT_TITLES,
+) -> Chart | str:
+    """`weights` is [sample, forecaster]. The heaviest at the end get the colours."""
+    if (np.nanmax(weights, axis=1) - np.nanmin(weights, axis=1)).max() < _LEVEL:
+        return "No credit changed hands, so everyone has the same weight."
+    heaviest = np.argsort(-weights[-1], kind="stable")
+    # A few early members each hold a large part, which would flatten all that comes after.
+    ceiling = 2 * np.nanmax(weights[len(weights) // 2 :])
+    weights = np.where(weights > ceiling, np.nan, weights)
+    marks = [
+        Mark(at, weights[:, number], colour, label=names[number])
+        for number, colour in zip(heaviest, colours, strict=False)
+    ]
+    if len(heaviest) > len(colours):
+        marks.append(_the_rest(at, weights[:, heaviest[len(colours) :]]))
+    return over_time(marks, *titles)
+
+
+def _the_rest(at: NDArray[Any], weights: Floats) -> Mark:
+    n_others = weights.shape[1]
+    if n_others <= MOST_GREY_LINES:
+        # One path for them all, with a NaN to lift the pen after each.
+        shares = np.vstack([weights, np.full(n_others, np.nan)]).T.ravel()
+        across = np.tile(np.append(at, at[-1]), n_others)
+        return Mark(across, shares, GREY, "faint", count(n_others, "other"))
+    low, high = np.fmin.reduce(weights, axis=1), np.fmax.reduce(weights, axis=1)
+    at, low, high = (each[~np.isnan(low)] for each in (at, low, high))
+    outline = np.append(at, at[::-1]), np.append(high, low[::-1])
+    return Mark(*outline, GREY, "band", f"the range of {count(n_others, 'other')}")

@@ -1,0 +1,177 @@
+"""The operator's forms for adding a question and for amending one."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from truecast.core.errors import InputError
+from truecast.core.text import folded
+from truecast.programme import commands
+from truecast.programme.decisions import Conflict, find_event, find_forecaster
+from truecast.programme.names import clean_details, clean_name, clean_title
+from truecast.programme.state import PoolState
+from truecast.questions.asking import ask
+from truecast.questions.probabilities import split_numbers
+from truecast.web.site import wording
+from truecast.web.site.boxes import read_boxes
+from truecast.web.site.paging import link
+from truecast.web.site.site import Flash
+from truecast.web.site.times import from_box
+from truecast.web.site.views import QuestionView
+from truecast.web.site.visits import Operator, Visit
+
+router = APIRouter()
+
+_WORDING = "title", "details", "deadline"
+_FIELDS = *_WORDING, "zone", "kind", "options", "edges", "id", "available", "default"
+
+
+class Faults(dict[str, str]):
+    """What is wrong with a form, by field."""
+
+    @contextmanager
+    def at(self, field: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self[field] = wording.sentence(error)
+
+
+def _deadline(visit: Visit, *, needed: bool) -> str | None:
+    if not visit.text("deadline"):
+        if needed:
+            raise InputError("answers are scored over time here, so a question needs a deadline")
+        return None
+    deadline = from_box(visit.text("deadline"), visit.text("zone"))
+    if deadline <= visit.now:
+        raise InputError("that time has passed")
+    return deadline
+
+
+def _form(visit: Visit, faults: Faults, problem: str = "") -> Response:
+    with visit.store.reading(needs_credit=False) as state:
+        needs_deadline, hires = state.over_time, state.mechanism.hires
+    typed = {field: visit.text(field) for field in _FIELDS}
+    return visit.page(
+        "ask.html",
+        400 if faults or problem else 200,
+        typed=typed | {"zone": typed["zone"] or visit.times.zone},
+        faults=faults,
+        problem=problem or ("The question was not added. See what is marked." if faults else ""),
+        needs_deadline=needs_deadline,
+        hires=hires,
+    )
+
+
+@router.get("/ask")
+def new_question(visit: Operator) -> Response:
+    return _form(visit, Faults())
+
+
+@router.post("/ask")
+def add_question(visit: Operator) -> Response:
+    faults, step = Faults(), visit.text("step")
+    if step == "edit":
+        return _form(visit, faults)
+    with visit.store.reading(needs_credit=False) as state:
+        terms, hires = _terms(visit, state, faults), state.mechanism.hires
+    if faults:
+        return _form(visit, faults)
+    if step != "add":
+        question = ask(terms["options"], terms["ordered"], terms["bins"])
+        typed = {field: visit.text(field) for field in _FIELDS} | {"id": terms["event"]}
+        return visit.page(
+            "confirm_question.html", terms=terms, question=question, typed=typed, hires=hires
+        )
+    try:
+        receipt = commands.open_event(visit.store, **terms)
+    except InputError as error:
+        return _form(visit, faults, wording.sentence(error))
+    hired = f" Hired for it: {wording.names(receipt['hires'])}." if receipt["hires"] else ""
+    return visit.go_to(link("question", id=receipt["event"]), Flash(f"It is open.{hired}"))
+
+
+def _terms(visit: Visit, state: PoolState, faults: Faults) -> dict[str, Any]:
+    """The arguments of `open_event`, which are whole only if no fault is noted."""
+    kind = visit.text("kind")
+    terms: dict[str, Any] = {
+        "options": visit.lines("options") if kind in ("choice", "ordered") else None,
+        "ordered": kind == "ordered",
+        "bins": visit.text("edges") if kind == "numeric" else None,
+        "default_forecast": None,
+    }
+    readers: dict[str, Callable[[], object]] = {
+        "title": lambda: _title(visit),
+        "details": lambda: clean_details(visit.text("details")),
+        "deadline": lambda: _deadline(visit, needed=state.over_time),
+        "available": lambda: [find_forecaster(state, x) for x in visit.lines("available")] or None,
+    }
+    for field, read in readers.items():
+        with faults.at(field):
+            terms[field] = read()
+    with faults.at("id"):
+        terms["event"] = _id(visit, state)
+    with faults.at("edges" if kind == "numeric" else "options"):
+        question = ask(terms["options"], terms["ordered"], terms["bins"])
+        for option in question.outcomes:
+            clean_name("an option", option)
+        with faults.at("default"):
+            if typed := visit.text("default"):
+                terms["default_forecast"] = read_boxes(question, split_numbers(typed))
+    return terms
+
+
+def _title(visit: Visit) -> str:
+    if title := clean_title(visit.text("title")):
+        return title
+    raise InputError("write the question")
+
+
+def _id(visit: Visit, state: PoolState) -> str:
+    if not visit.text("id"):
+        names = (f"q{number}" for number in count(len(state.events) + 1))
+        return next(name for name in names if ("event", name) not in state.spellings)
+    name = clean_name("the id", visit.text("id"))
+    # A second press of the last button is a repeat, which changes nothing.
+    if ("event", folded(name)) in state.spellings and visit.text("step") != "add":
+        raise Conflict("another question has this id")
+    return name
+
+
+@router.get("/amend")
+def amend_form(visit: Operator, id: str) -> Response:
+    with visit.store.reading(needs_credit=False) as state:
+        event = find_event(state, id)
+        view, title = QuestionView.of(event, visit.now), event.title or ""
+    was = {"title": title, "details": view.details, "deadline": visit.times.for_box(view.deadline)}
+    typed = was | {"zone": visit.times.zone}
+    return visit.page("amend.html", view=view, typed=typed, was=was, faults={})
+
+
+@router.post("/amend")
+def amend(visit: Operator, id: str) -> Response:
+    """Only what was changed counts, so an old page cannot undo a newer amendment."""
+    was = {field: visit.text(f"was-{field}") for field in _WORDING}
+    typed = {field: visit.text(field) for field in (*_WORDING, "zone")}
+    changes = {field: None if typed[field] == was[field] else typed[field] for field in _WORDING}
+    if set(changes.values()) == {None}:
+        return visit.go_to(link("question", id=id), Flash(warnings=["Nothing was changed."]))
+    with visit.store.reading(needs_credit=False) as state:
+        view, faults = QuestionView.of(find_event(state, id), visit.now), Faults()
+        for field, clean in (("title", clean_title), ("details", clean_details)):
+            with faults.at(field):
+                clean(changes[field])
+        with faults.at("deadline"):
+            if changes["deadline"] is not None:
+                changes["deadline"] = _deadline(visit, needed=state.over_time) or ""
+    if not faults:
+        with faults.at("deadline"):  # The pool's rules may hold it fixed.
+            warnings = commands.amend(visit.store, id, **changes)["warnings"]
+            return visit.go_to(view.address, Flash("The question is amended.", warnings))
+    problem = "Nothing was changed. See what is marked."
+    return visit.page(
+        "amend.html", 400, view=view, typed=typed, was=was, faults=faults, problem=problem
+    )

@@ -1,0 +1,140 @@
+"""A question with one forecaster's answer to it, and saving a form of any number of them."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from truecast.core.errors import InputError
+from truecast.programme import submissions
+from truecast.programme.agenda import was_asked
+from truecast.programme.database import StorageError
+from truecast.programme.decisions import Conflict, bar_to_reporting, find_event
+from truecast.programme.events import Event
+from truecast.programme.log.hashes import digest
+from truecast.programme.stakes import OwnStakes
+from truecast.programme.state import PoolState
+from truecast.questions.question import Report
+from truecast.reporting.formats import count
+from truecast.web.refusals import explain, status_of
+from truecast.web.site.boxes import MayBeAFraction, filled_with, read_boxes
+from truecast.web.site.site import Flash
+from truecast.web.site.views import QuestionView
+from truecast.web.site.visits import Visit
+from truecast.web.site.wording import sentence
+
+
+def anchor(event: str) -> str:
+    """It names the card and its boxes, whatever characters the event's name has."""
+    return f"q-{digest(event)[:12]}"
+
+
+class Fault(NamedTuple):
+    typed: list[str]
+    message: str
+    status: int
+
+
+@dataclass
+class Saving:
+    """What came of a form, by event."""
+
+    saved: list[str] = field(default_factory=list)
+    faults: dict[str, Fault] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def status(self) -> int:
+        return max((fault.status for fault in self.faults.values()), default=200)
+
+    @property
+    def flash(self) -> Flash:
+        done = f"Saved {count(len(self.saved), 'answer')}." if self.saved else ""
+        if not (self.saved or self.faults or self.warnings):
+            return Flash(warnings=["Nothing was saved, since no box had changed."])
+        return Flash(done, self.warnings, self.saved)
+
+    @property
+    def problem(self) -> str:
+        return (
+            f"Not saved: {count(len(self.faults), 'answer')}, marked below." if self.faults else ""
+        )
+
+
+class Card(NamedTuple):
+    view: QuestionView
+    anchor: str
+    may_report: bool
+    was_asked: bool
+    reported: bool
+    #: None too if it is hidden from this session.
+    report: Report | None
+    #: The boxes as the report fills them, and as they are to be shown.
+    was: list[str]
+    boxes: list[str]
+    stake: float
+    is_staked: bool
+    just_saved: bool
+    fault: str
+
+
+class Cards:
+    """Makes one forecaster's cards for unresolved events, while the state is held."""
+
+    def __init__(self, visit: Visit, state: PoolState, saving: Saving) -> None:
+        self._state, self._now, self._saving = state, visit.now, saving
+        self._name, hidden_until = visit.holder
+        self.own = OwnStakes(state, self._name, hidden_until)
+
+    def of(self, event: Event) -> Card:
+        report, fault = self.own.report(event), self._saving.faults.get(event.name)
+        was = filled_with(event.question, report)
+        is_over = event.status == "resolved"
+        return Card(
+            view=QuestionView.of(event, self._now),
+            anchor=anchor(event.name),
+            may_report=bar_to_reporting(self._state, event, self._name, self._now) is None,
+            was_asked=was_asked(self._state, event, self._name),
+            reported=event.has_report_by(self._name),
+            report=report,
+            was=was,
+            boxes=fault.typed if fault and len(fault.typed) == len(was) else was,
+            stake=0.0 if is_over else self.own.likely_stake(event),
+            is_staked=self._state.has_stakes(event),
+            just_saved=event.name in self._saving.saved,
+            fault=fault.message if fault else "",
+        )
+
+
+def save_form(visit: Visit) -> Saving:
+    """Only boxes that were changed count, so an old page cannot undo a newer answer."""
+    saving = Saving()
+    for event in dict.fromkeys(visit.texts("event")):
+        typed = [text.strip() for text in visit.texts(anchor(event))]
+        if ";".join(typed) == visit.text(f"was-{anchor(event)}"):
+            continue
+        try:
+            saving.warnings += (warnings := _save(visit, event, typed))
+            saving.saved += [] if warnings else [event]
+        except MayBeAFraction as error:
+            saving.faults[event] = Fault([f"{typed[0]}%"], sentence(error), 400)
+        except (InputError, StorageError) as error:
+            saving.faults[event] = Fault(typed, _why(visit, event, error), status_of(error))
+    return saving
+
+
+def _save(visit: Visit, event: str, typed: list[str]) -> list[str]:
+    """Returns a warning only if a later report stands."""
+    with visit.store.reading(needs_credit=False) as state:
+        question = find_event(state, event).question
+    if not any(typed):
+        raise InputError("your earlier answer stands. To take it back, use Withdraw on its page")
+    (name, hidden_until), received_at = visit.holder, visit.request.state.received_at
+    said = event, name, read_boxes(question, typed), received_at, hidden_until
+    return submissions.report(visit.store, *said)["warnings"]
+
+
+def _why(visit: Visit, event: str, error: Exception) -> str:
+    if isinstance(error, Conflict):
+        with visit.store.reading(needs_credit=False) as state:
+            if state.events[event].is_closed(visit.request.state.received_at):
+                return "This question had closed by the time your answer arrived."
+    return sentence(explain(error))

@@ -1,0 +1,66 @@
+"""The operator's downloads: the export, and the prizes."""
+
+import io
+
+from fastapi import APIRouter, Response
+
+from truecast.core.errors import InputError
+from truecast.files.outputs import csv_to
+from truecast.mechanisms.prizes import PRIZE_RULES, Prize
+from truecast.programme import queries
+from truecast.programme.results import Prizes
+from truecast.web import api
+from truecast.web.refusals import status_of
+from truecast.web.site.paging import paged
+from truecast.web.site.visits import Operator, Visit
+from truecast.web.site.wording import sentence
+
+router = APIRouter()
+
+_PRIZES = 50
+
+
+def _as_file(response: Response, name: str) -> Response:
+    response.headers["content-disposition"] = f'attachment; filename="{name}"'
+    return response
+
+
+def _prizes(visit: Visit, pot: str, rule: str) -> Prizes:
+    prize = Prize.checked(pot, rule)
+    with visit.store.reading() as state:
+        return queries.prizes(state, prize)
+
+
+@router.get("/downloads")
+def downloads(visit: Operator, pot: str = "", rule: str = "shared", page: int = 1) -> Response:
+    prizes, fault, status = None, "", 200
+    try:
+        prizes = _prizes(visit, pot, rule) if pot else None
+    except InputError as error:
+        fault, status = sentence(error), status_of(error)
+    return visit.page(
+        "downloads.html",
+        status,
+        pot=pot,
+        rule=rule,
+        rules=PRIZE_RULES,
+        prizes=prizes,
+        rows=paged(prizes["prizes"] if prizes else [], page, _PRIZES),
+        fault=fault,
+    )
+
+
+@router.get("/prizes.csv")
+def prizes_file(visit: Operator, pot: str, rule: str = "shared") -> Response:
+    header, table = ["forecaster", "events", "total_relative_brier", "prize"], io.StringIO()
+    rows = (
+        [row["forecaster"], row["events"], row["total_relative_brier"], f"{row['prize']:.2f}"]
+        for row in _prizes(visit, pot, rule)["prizes"]
+    )
+    csv_to(table, header, rows, excel=True)
+    return _as_file(Response(table.getvalue(), media_type="text/csv"), "prizes.csv")
+
+
+@router.get("/export.csv")
+async def export_file(visit: Operator) -> Response:
+    return _as_file(await api.export(visit.service, excel=True), "export.csv")

@@ -1,0 +1,118 @@
+"""The operator's list of people: who owes answers, inviting, and removing."""
+
+from datetime import timedelta
+from typing import NamedTuple
+
+from fastapi import APIRouter, Response
+
+from truecast.core.errors import InputError
+from truecast.core.text import folded, for_spreadsheet, isolated
+from truecast.programme import commands, decisions
+from truecast.programme.agenda import unanswered_by
+from truecast.programme.names import clean_name
+from truecast.web.site.paging import link, paged
+from truecast.web.site.sessions import Link, from_now
+from truecast.web.site.site import Flash
+from truecast.web.site.visits import Operator, Visit
+from truecast.web.site.wording import sentence
+
+router = APIRouter()
+
+_PEOPLE, _MOST_AT_ONCE = 50, 500
+_INVITATION_LASTS = timedelta(days=14)
+
+
+class Person(NamedTuple):
+    name: str
+    #: None until they have joined.
+    unanswered: int | None
+    has_token: bool
+    #: When their latest unused link ends.
+    invited_until: str | None
+
+
+def _with_tokens(visit: Visit) -> set[str]:
+    return {holder.name for holder in visit.store.holders.values()}
+
+
+def _list(visit: Visit, q: str = "", page: int = 1, fault: str = "") -> Response:
+    invited = visit.site.sessions.invitations()
+    with visit.store.reading(needs_credit=False) as state:
+        owed = unanswered_by(state, visit.now)
+        names = [*owed, *(name for name in invited if name not in state.numbers)]
+    with_tokens = _with_tokens(visit)
+    people = [
+        Person(name, owed.get(name), name in with_tokens, invited.get(name))
+        for name in names
+        if folded(q) in folded(name)
+    ]
+    people.sort(key=lambda x: (x.unanswered is not None, -(x.unanswered or 0), x.name.casefold()))
+    return visit.page(
+        "people.html",
+        400 if fault else 200,
+        rows=paged(people, page, _PEOPLE),
+        n_members=len(owed),
+        n_behind=sum(map(bool, owed.values())),
+        q=q,
+        typed="\n".join(visit.lines("names")),
+        fault=fault,
+    )
+
+
+@router.get("/people")
+def people(visit: Operator, q: str = "", page: int = 1) -> Response:
+    return _list(visit, q, page)
+
+
+@router.post("/people")
+def invite_or_cancel(visit: Operator) -> Response:
+    if name := visit.text("cancel"):
+        visit.site.sessions.cancel_invitations(name)
+        return visit.go_to("people", Flash(f"The link for {isolated(name)} no longer works."))
+    try:
+        names = _invitees(visit)
+    except InputError as error:
+        return _list(visit, fault=sentence(error))
+    ends_at = from_now(_INVITATION_LASTS)
+    codes = visit.site.sessions.add_links([Link(name, None, ends_at) for name in names])
+    links = {
+        name: visit.in_full(link("welcome", code=code))
+        for name, code in zip(names, codes, strict=True)
+    }
+    return visit.page(
+        "invitations.html",
+        links=links,
+        table="\n".join(f"{for_spreadsheet(name)}\t{address}" for name, address in links.items()),
+        ends_at=ends_at,
+        with_tokens=sorted(_with_tokens(visit).intersection(names)),
+    )
+
+
+def _invitees(visit: Visit) -> list[str]:
+    """They join only when they use their links, so a mistyped name can still be cancelled."""
+    lines = visit.lines("names")
+    if not 0 < len(lines) <= _MOST_AT_ONCE:
+        raise InputError(f"write from 1 to {_MOST_AT_ONCE} names, one on each line")
+    names = list(dict.fromkeys(clean_name("a name", line) for line in lines))
+    invited = visit.site.sessions.invitations()
+    with visit.store.reading(needs_credit=False) as state:
+        taken = state.spellings
+        waiting = [name for name in invited if ("forecaster", folded(name)) not in taken]
+        decisions.join(state, [*waiting, *names])
+    return names
+
+
+@router.get("/remove")
+def confirm_removal(visit: Operator, name: str) -> Response:
+    with visit.store.reading(needs_credit=False) as state:
+        leaving = decisions.leave(state, name)
+    if leaving is None:
+        return visit.go_to("people", Flash(warnings=[f"{isolated(name)} has already left."]))
+    return visit.page("confirm_removal.html", name=leaving.forecaster)
+
+
+@router.post("/remove")
+def remove(visit: Operator, name: str) -> Response:
+    commands.leave(visit.store, name)
+    visit.site.sessions.cancel_invitations(name)
+    return visit.go_to("people", Flash(f"{isolated(name)} has been removed."))

@@ -1,0 +1,90 @@
+"""Signing in, by a token or by a link, and signing out."""
+
+import re
+from datetime import timedelta
+
+from fastapi import APIRouter, Response
+
+from truecast.programme import commands, tokens
+from truecast.programme.log.hashes import digest
+from truecast.programme.store import Holder
+from truecast.programme.tokens import OPERATOR
+from truecast.web.site.paging import link
+from truecast.web.site.sessions import Link, from_now
+from truecast.web.site.site import Site
+from truecast.web.site.visits import Anyone, Visit
+
+router = APIRouter()
+
+#: One of these pages, and so never another site.
+_PAGE = re.compile(r"([a-z-]+(\.csv)?|\.)(\?[\w%+=&.~-]*)?", re.ASCII)
+
+
+def sign_in_link(site: Site, token: str, lasts: timedelta, *, reusable: bool = False) -> str:
+    """It signs in the holder of the token with that hash."""
+    (code,) = site.sessions.add_links([Link(None, token, from_now(lasts), reusable)])
+    return link("welcome", code=code)
+
+
+def _go_in(visit: Visit, then: str = "") -> Response:
+    home = "manage" if visit.is_operator else "."
+    return visit.keep_session(visit.go_to(then if _PAGE.fullmatch(then) else home))
+
+
+@router.get("/sign-in")
+def sign_in_form(visit: Anyone, then: str = "") -> Response:
+    return visit.page("sign_in.html", then=then, fault="")
+
+
+@router.post("/sign-in")
+def sign_in(visit: Anyone) -> Response:
+    token, then = visit.text("token"), visit.text("then")
+    holder = tokens.holder_of(visit.store, token)
+    visit.site.attempts.judge(visit.request, succeeded=holder is not None)
+    if holder is None:
+        fault = "That token is wrong, or has been replaced by a newer one."
+        return visit.page("sign_in.html", 401, then=then, fault=fault)
+    visit.start_session(digest(token))
+    return _go_in(visit, then)
+
+
+@router.post("/sign-out")
+def sign_out(visit: Anyone) -> Response:
+    visit.end_session()
+    return visit.keep_session(visit.go_to(link(".", signed_out="yes")))
+
+
+def _for_whom(visit: Visit, found: Link | None) -> str | None:
+    """None if the link is of no use, which counts as a failed sign-in."""
+    visit.store.catch_up()
+    holder = visit.store.holders.get(found.token or "") if found else None
+    name = holder.name if holder else found and found.invitee
+    visit.site.attempts.judge(visit.request, succeeded=name is not None)
+    return name
+
+
+@router.get("/welcome")
+def welcome(visit: Anyone, code: str = "") -> Response:
+    """Looking does not use a link up, since mail programs open links by themselves."""
+    found = visit.site.sessions.link(code)
+    if (name := _for_whom(visit, found)) is None or found is None:
+        return visit.page("dead_link.html", 410)
+    has_token = name in {holder.name for holder in visit.store.holders.values()}
+    return visit.page("welcome.html", name=name, invited=bool(found.invitee), has_token=has_token)
+
+
+@router.post("/welcome")
+def use_link(visit: Anyone, code: str = "") -> Response:
+    with visit.site.sessions.using_link(code) as found:
+        if (name := _for_whom(visit, found)) is None or found is None:
+            return visit.page("dead_link.html", 410)
+        if found.token:
+            visit.start_session(found.token)
+            return _go_in(visit)
+        commands.join(visit.store, [name])
+        # The operator could have opened this link. So it must show no sealed report that was made
+        # before, and leave no other way in by which one could be made after.
+        token = tokens.issue(visit.store, name, asked_by=Holder(OPERATOR, 0))
+    visit.site.sessions.cancel_invitations(name)
+    visit.start_session(digest(token))
+    return visit.keep_session(visit.page("token.html", token=token, invited=True))

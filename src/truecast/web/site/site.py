@@ -1,0 +1,71 @@
+"""What the pages keep between requests, besides the pool."""
+
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import NamedTuple
+
+from truecast.programme import clock
+from truecast.programme.store import Holder, Store
+from truecast.programme.tokens import OPERATOR
+from truecast.web.site.attempts import Attempts
+from truecast.web.site.sessions import Sessions
+
+#: A session's use is written down no more often, so that reading a page seldom needs the disk.
+_NOTED_EVERY_SECONDS = 600
+
+
+class Lifetime(NamedTuple):
+    unused: timedelta
+    longest: timedelta
+
+
+def lifetime(holder: Holder) -> Lifetime:
+    if holder.name == OPERATOR:
+        return Lifetime(timedelta(hours=12), timedelta(days=7))
+    return Lifetime(timedelta(days=30), timedelta(days=180))
+
+
+class SignedIn(NamedTuple):
+    secret: str
+    #: The hash of the token behind the session, and who holds it.
+    token: str
+    holder: Holder
+
+
+@dataclass
+class Flash:
+    """What a form did, for the page that follows it."""
+
+    done: str = ""
+    warnings: list[str] = field(default_factory=list)
+    #: The events whose answers were saved.
+    saved: list[str] = field(default_factory=list)
+
+
+class Site:
+    def __init__(self, store: Store, *, simulated: bool) -> None:
+        self._store, self.simulated = store, simulated
+        pool, self.pool_id = store.database.real_path, store.log.entry(1).hash[:12]
+        self.title = store.database.path.stem
+        # Browsers share cookies between ports, and a new pool may take an old one's name.
+        self.cookie = f"truecast-session-{self.pool_id}"
+        self.sessions = Sessions(pool.with_name(f".{pool.name}-sessions-{self.pool_id}"))
+        self.attempts = Attempts()
+        #: By the session's secret.
+        self.flashes: dict[str, Flash] = {}
+
+    def signed_in(self, secret: str, *, to_write: bool) -> SignedIn | None:
+        """Only a read may rest on the tokens as they were last seen."""
+        if not (session := self.sessions.find(secret)):
+            return None
+        if to_write:
+            self._store.catch_up()
+        else:
+            self._store.glance()
+        holder = self._store.holders.get(session.token)
+        unused = clock.seconds_between(session.seen_at, clock.now())
+        if holder is None or unused >= lifetime(holder).unused.total_seconds():
+            return None
+        if unused > _NOTED_EVERY_SECONDS:
+            self.sessions.note_use(secret)
+        return SignedIn(secret, session.token, holder)

@@ -1,0 +1,87 @@
+"""The standings, a page for each forecaster, and the rules in plain words."""
+
+from fastapi import APIRouter, Response
+
+from truecast.core.text import folded
+from truecast.mechanisms.blending import stake_fraction
+from truecast.programme import queries
+from truecast.programme.history import parts_of
+from truecast.reporting.colours import COLOURS
+from truecast.reporting.weight_charts import weights_chart
+from truecast.web.site.paging import paged
+from truecast.web.site.record import (
+    WEIGHT_TITLES,
+    RecordRow,
+    own_calibration,
+    own_weight,
+    with_ranks,
+)
+from truecast.web.site.views import Corrections
+from truecast.web.site.visits import Anyone
+
+router = APIRouter()
+
+_FORECASTERS, _RESULTS = 50, 25
+#: The last colour is black, which a dark page would hide.
+_COLOURS = COLOURS[:-1]
+
+
+@router.get("/standings")
+def standings(visit: Anyone, q: str = "", page: int = 1) -> Response:
+    with visit.store.reading() as state:
+        result, names = queries.standings(state), list(state.names)
+        trail = state.trail.up_to_now(state.credit) if state.trail.settled else None
+        corrections, hires = Corrections.of(state, visit.now), state.mechanism.hires
+    ranked = with_ranks(result)
+    found = [each for each in ranked if folded(q) in folded(each[1]["forecaster"])]
+    return visit.page(
+        "standings.html",
+        standings=result,
+        rows=paged(found, page, _FORECASTERS),
+        own=next((each for each in ranked if each[1]["forecaster"] == visit.name), None),
+        weights=trail and weights_chart(*trail, names, _COLOURS, WEIGHT_TITLES),
+        corrections=corrections,
+        hires=hires,
+        q=q,
+    )
+
+
+@router.get("/forecaster")
+def forecaster(visit: Anyone, name: str, page: int = 1) -> Response:
+    name, parts = parts_of(visit.store, name)
+    with visit.store.reading() as state:
+        result, number = queries.standings(state), state.numbers[name]
+        settled, weights = state.trail.up_to_now(state.credit)
+        corrections, hires = Corrections.of(state, visit.now), state.mechanism.hires
+        rows = paged(parts[::-1], page, _RESULTS).shown(lambda x: RecordRow.of(x, visit.now))
+    ranked = with_ranks(result)
+    return visit.page(
+        "forecaster.html",
+        name=name,
+        standing=next((each for each in ranked if each[1]["forecaster"] == name), None),
+        n_ranked=len(ranked),
+        over_time=result["over_time"],
+        hires=hires,
+        rows=rows,
+        calibration=own_calibration(parts),
+        weight=own_weight(settled, weights[:, number]),
+        corrections=corrections,
+    )
+
+
+@router.get("/about")
+def about(visit: Anyone) -> Response:
+    with visit.store.reading(needs_credit=False) as state:
+        tuner, hires = state.mechanism.tuner, state.mechanism.hires
+        context = {
+            "hires": hires,
+            "is_panel": hires and tuner.is_fixed,
+            "seats": tuner.seats,
+            "most_staked": None if hires else stake_fraction(tuner.fixed_rates.eta, 1),
+            "levy": tuner.alpha,
+            "has_fees": state.prices is not None,
+            "over_time": state.over_time,
+            "lock_at_deadline": state.lock_at_deadline,
+            "head": state.head,
+        }
+    return visit.page("about.html", **context)

@@ -1,0 +1,63 @@
+"""Figures and errors as the pages say them."""
+
+from collections.abc import Sequence
+
+from truecast.core.text import isolated, some_of
+from truecast.questions.options import WithOptions
+from truecast.questions.question import Question, Report
+from truecast.reporting.distributions import in_a_line
+from truecast.reporting.formats import money, short_chance, signed
+
+#: Templates reach all of these as `words`.
+__all__ = [
+    "KINDS",
+    "against_others",
+    "chances",
+    "credit",
+    "gain",
+    "money",
+    "names",
+    "sentence",
+    "short_chance",
+]
+
+KINDS = {
+    "yes/no": "Yes or no",
+    "choice": "One of several",
+    "ordered": "A step on a scale",
+    "numeric": "A number",
+}
+
+
+def sentence(problem: object) -> str:
+    text = str(problem)
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")
+
+
+def chances(question: Question, report: Report) -> str:
+    if not isinstance(question, WithOptions):
+        return short_chance(report)
+    given = question.published(report).items()
+    return in_a_line({isolated(option): chance for option, chance in given if chance})
+
+
+def names(people: Sequence[str], most: int = 5) -> str:
+    return some_of(list(map(isolated, people)), most)
+
+
+def credit(amount: float) -> str:
+    """To three significant digits."""
+    return "under 0.0001" if 0 < amount < 1e-4 else f"{amount:.3g}"
+
+
+def gain(change: float) -> str:
+    return signed(round(change, 9)).replace("-", "−")
+
+
+def against_others(relative: float | None) -> str:
+    """A relative score is good below zero, which nobody should have to know."""
+    if relative is None:
+        return "–"
+    if abs(relative) < 0.0005:
+        return "level"
+    return f"{abs(relative):.3f} {'better' if relative < 0 else 'worse'}"
