@@ -45,7 +45,9 @@ def _ranges(question: Ordered, cuts: list[int]) -> Sequence[str]:
     return [first if first == last else f"{first} … {last}" for first, last in ends]
 
 
-def in_a_line(report: float | Mapping[str, float] | None, digits: int = 6) -> str:
+def in_a_line(
+    report: float | Mapping[str, float] | None, digits: int = 6, between: str = ", "
+) -> str:
     """A published report. Of many options, only the likeliest are named."""
     if not isinstance(report, Mapping):
         return "" if report is None else f"{report:.{digits}g}"
@@ -53,4 +55,4 @@ def in_a_line(report: float | Mapping[str, float] | None, digits: int = 6) -> st
     parts = [f"{name}: {short_chance(report[name])}" for name in report if name in likeliest]
     if others := [report[name] for name in report if name not in likeliest]:
         parts.append(f"the other {len(others)}: {short_chance(sum(others))}")
-    return ", ".join(parts)
+    return between.join(parts)

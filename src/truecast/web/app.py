@@ -58,7 +58,7 @@ def make_app(store: Store, *, simulated: bool = False) -> FastAPI:
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
-    if not request.url.path.startswith(("/api/", "/openapi.json")):
+    if not request.scope["path"].startswith(("/api/", "/openapi.json")):
         return await problems.refuse(request, error)
     if isinstance(error, HTTPException):
         return await http_exception_handler(request, error)

@@ -21,7 +21,7 @@ from truecast.questions.asking import ask
 from truecast.questions.question import Question
 
 #: The forecaster whom the visitor plays. They have yet to answer some of the open questions.
-PLAYER = "you"
+PLAYER = "guest"
 
 
 class _Habits(NamedTuple):

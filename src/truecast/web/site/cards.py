@@ -135,6 +135,6 @@ def _save(visit: Visit, event: str, typed: list[str]) -> list[str]:
 def _why(visit: Visit, event: str, error: Exception) -> str:
     if isinstance(error, Conflict):
         with visit.store.reading(needs_credit=False) as state:
-            if state.events[event].is_closed(visit.request.state.received_at):
+            if find_event(state, event).is_closed(visit.request.state.received_at):
                 return "This question had closed by the time your answer arrived."
     return sentence(explain(error))

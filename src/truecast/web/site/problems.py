@@ -7,9 +7,16 @@ from fastapi.responses import RedirectResponse
 from starlette.exceptions import HTTPException
 
 from truecast.programme.database import StorageError
+from truecast.web.guard import MAX_UPLOAD_BYTES
 from truecast.web.refusals import explain, status_of
 from truecast.web.site.visits import Visit, identify
 from truecast.web.site.wording import sentence
+
+_PLAINER = {
+    404: "there is no such page",
+    405: "this page takes no form",
+    413: f"that is too much to send at once. An upload can have {MAX_UPLOAD_BYTES // 10**6} MB",
+}
 
 
 async def refuse(request: Request, error: Exception) -> Response:
@@ -18,7 +25,7 @@ async def refuse(request: Request, error: Exception) -> Response:
         problem = "part of this address is missing or mistyped"
     elif isinstance(error, HTTPException):
         problem, status, headers = error.detail, error.status_code, error.headers
-        problem = "there is no such page" if status == 404 else problem
+        problem = _PLAINER.get(status, problem)
     if status == 405 and request.method == "GET":  # The address of a form, reloaded or bookmarked.
         return RedirectResponse(".", 303)
     try:
@@ -33,7 +40,7 @@ async def refuse(request: Request, error: Exception) -> Response:
 def _page(visit: Visit, problem: str, status: int) -> Response:
     if status != 401:
         # From a mistyped address such as questions/3, relative links must first climb back.
-        base = "../" * (visit.request.url.path.count("/") - 1)
+        base = "../" * (visit.path.count("/") - 1)
         return visit.page("problem.html", status, explanation=sentence(problem), base=base)
     if visit.request.method == "GET":
         return visit.page("sign_in.html", status, then=visit.here, fault="")

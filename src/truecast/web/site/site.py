@@ -1,10 +1,12 @@
 """What the pages keep between requests, besides the pool."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import NamedTuple
 
 from truecast.programme import clock
+from truecast.programme.database import StorageError
 from truecast.programme.store import Holder, Store
 from truecast.programme.tokens import OPERATOR
 from truecast.web.site.attempts import Attempts
@@ -67,5 +69,6 @@ class Site:
         if holder is None or unused >= lifetime(holder).unused.total_seconds():
             return None
         if unused > _NOTED_EVERY_SECONDS:
-            self.sessions.note_use(secret)
+            with suppress(StorageError):  # A full disk must not stop anyone from reading.
+                self.sessions.note_use(secret)
         return SignedIn(secret, session.token, holder)

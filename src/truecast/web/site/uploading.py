@@ -20,6 +20,7 @@ from truecast.web.guard import MAX_UPLOAD_BYTES
 from truecast.web.refusals import status_of
 from truecast.web.site.site import Flash
 from truecast.web.site.visits import Operator, Visit
+from truecast.web.site.wording import sentence
 
 router = APIRouter()
 
@@ -70,10 +71,14 @@ def upload(visit: Operator) -> Response:
     uploads: dict[str, Upload] = visit.request.app.state.uploads
     # Each preview has a ticket of its own, so the button on an older one cannot import a newer.
     found, ticket = uploads.pop(visit.text("ticket"), None), secrets.token_hex(16)
+    is_import = visit.text("step") == "import"
+    if is_import and not (found and found.previewed):
+        again = "Preview the file again, to see whether any of it is still to be added."
+        return _page(visit, 409, problem=f"That preview has been used, or has expired. {again}")
     try:
-        if found and found.previewed and visit.text("step") == "import":
+        if is_import and found:
             receipt = _run(visit, found, found.settings, found.previewed)
-            return _page(visit, grid=import_grid(receipt), flash=_imported(receipt))
+            return visit.go_to("manage", _imported(receipt))
         found = _with_new_files(visit, found)
         found.previewed, found.settings = None, _settings(visit)
         found.previewed = receipt = _run(visit, found, found.settings)
@@ -89,8 +94,8 @@ def upload(visit: Operator) -> Response:
 
 
 def _imported(receipt: ImportReceipt) -> Flash:
-    done = "The table is imported." if receipt["changed"] else "The table held nothing new."
-    return Flash(done, receipt["warnings"])
+    added = "; ".join(f"{what}: {number}" for what, number, _ in import_grid(receipt).rows)
+    return Flash(f"The table is imported. {sentence(added)}", receipt["warnings"])
 
 
 def _adds_something(receipt: ImportReceipt) -> bool:

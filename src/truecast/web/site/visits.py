@@ -57,8 +57,12 @@ class Visit:
         return digest(f"form {self.signed_in.secret}") if self.signed_in else ""
 
     @property
+    def path(self) -> str:
+        return str(self.request.scope["path"])
+
+    @property
     def here(self) -> str:
-        return link(self.request.url.path.rpartition("/")[2], **self.request.query_params)
+        return link(self.path.rpartition("/")[2], **self.request.query_params)
 
     def texts(self, name: str) -> list[str]:
         return [each for each in self.form.getlist(name) if isinstance(each, str)]
@@ -103,7 +107,8 @@ class Visit:
     def start_session(self, token: str) -> None:
         """In place of any that this browser had. `keep_session` then gives it the cookie."""
         self.end_session()
-        holder = self.store.holders[token]
+        if (holder := self.store.holders.get(token)) is None:  # It has just been replaced.
+            raise HTTPException(401)
         secret = self.site.sessions.start(token, lifetime(holder).longest)
         self.signed_in = SignedIn(secret, token, holder)
 

@@ -38,7 +38,9 @@ def chances(question: Question, report: Report) -> str:
     if not isinstance(question, WithOptions):
         return short_chance(report)
     given = question.published(report).items()
-    return in_a_line({isolated(option): chance for option, chance in given if chance})
+    return in_a_line(
+        {isolated(option): chance for option, chance in given if chance}, between=" · "
+    )
 
 
 def names(people: Sequence[str], most: int = 5) -> str:
