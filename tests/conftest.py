@@ -106,6 +106,13 @@ def bearer(token):
 
 
 @pytest.fixture
+def still_clock(monkeypatch):
+    from site_user import Clock
+
+    return Clock(monkeypatch)
+
+
+@pytest.fixture
 def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:

@@ -147,7 +147,7 @@ def test_it_is_shown_from_the_lock_on_and_only_in_a_pool_that_blends(pool, cli, 
     assert "0.721" in cli("pool events p").out
     with client_for(tmp_path / "p") as client:
         assert client.get("/api/v1/events").json()["events"][0]["consensus"] == published(pool)["e"]
-        assert "0.721" in client.get("/").text
+        assert "72.1%" in client.get("/question?id=e").text
     with tc.Programme.create(tmp_path / "hiring", "chord-exp3") as hiring:
         hiring.join("a")
         assert ask(hiring, "e", a=0.9)["consensus"] is None

@@ -137,6 +137,6 @@ def test_the_commands_and_the_page(cli, tmp_path):
     assert "2.50" in cli("pool standings p").out
     with client_for(tmp_path / "p") as client:
         client.post("/sign-in", data={"token": cli("pool token p south").out.strip()})
-        page = client.get("/").text
-        assert "Each event has 4 seats" in page and "You are hired" in page
+        assert "Each question has 4 seats" in client.get("/about").text
+        assert "You are hired" in client.get("/").text and "2.50" in client.get("/standings").text
         assert client.get("/api/v1/events").json()["events"][0]["seats"] == {"north": 2, "south": 2}

@@ -234,12 +234,14 @@ def test_a_forecaster_reports_on_a_phone(pool, browser, tmp_path):
         browser.set_viewport_size({"width": 390, "height": 800})
         browser.goto(url)
         browser.fill("[name=token]", pool.token("a"))
-        browser.click("text=Sign in")
-        for low, report in (("0,1", None), ("0,7", {"low": 0.7, "mid": 0, "high": 0.3})):
+        browser.get_by_role("button", name="Sign in").click()
+        for low, report in (("10,0", None), ("70", {"low": 0.7, "mid": 0, "high": 0.3})):
             browser.get_by_label("low").fill(low)
             browser.get_by_label("high").fill("30%")
-            browser.get_by_role("button", name="Report").first.click()
-            assert ("40%" if report is None else "low 70%, high 30%") in browser.inner_text("main")
+            browser.get_by_role("button", name="Save").first.click()
+            assert ("40%" if report is None else "low: 70% · high: 30%") in browser.inner_text(
+                "main"
+            )
             assert own_report(pool) == report
         assert "<i>x</i>" in browser.inner_text("main")
         assert browser.evaluate("document.documentElement.scrollWidth") <= 390

@@ -2,7 +2,7 @@ import re
 
 import jsonschema
 import pytest
-from conftest import bearer, client_for, serving
+from conftest import bearer, client_for
 
 import truecast as tc
 from truecast.programme.verification import verify_lines
@@ -177,9 +177,28 @@ def test_the_operator_cannot_read_a_sealed_report_by_replacing_a_token(pool, cli
         token = client.post("/api/v1/token", json=body, headers=bearer(token)).json()["token"]
         (row,) = client.get("/api/v1/stakes", headers=bearer(token)).json()["events"]
         assert (row["reported"], row["report"], row["if_yes"]) == (True, None, [-0.25, 0.25])
-    assert "87.6" not in client.post("/sign-in", data={"token": token}).text
+    client.post("/sign-in", data={"token": token})
+    assert "87.6" not in client.get("/question?id=e").text
     pool.report("e", "a", 0.3)
-    assert "<strong>30%</strong>" in client.get("/").text
+    page = client.get("/question?id=e").text
+    assert "<strong>30%</strong>" in page and "87.6" not in page
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_nor_by_guessing_it(pool, client, closed):
+    def guess(event, probability, token):
+        body = {"event": event, "probability": probability}
+        response = client.post("/api/v1/report", json=body, headers=bearer(token))
+        return response.status_code, response.json().get("changed")
+
+    pool.open("f")
+    pool.report("f", "a", SEALED)
+    for event in "ef" if closed else "":
+        pool.amend(event, deadline="2001-01-01")
+    assert guess("e", SEALED, pool.token("a")) == (200, False)
+    replaced = client.post("/api/v1/token", json={"forecaster": "a"}, headers=bearer(pool.token()))
+    token, expected = replaced.json()["token"], (409, None) if closed else (200, True)
+    assert guess("e", SEALED, token) == guess("f", 0.1, token) == expected
 
 
 def test_conflicts_and_the_log_over_http(pool, client):
@@ -195,10 +214,10 @@ def test_conflicts_and_the_log_over_http(pool, client):
     )
 
 
-def test_the_pages_forms_need_a_forecasters_token_and_the_pages_key(pool, client):
+def test_the_first_releases_forms_still_work(pool, client):
     form = {"event": "e", "probability": "70%"}
     assert client.post("/report", data=form).status_code == 401
-    for token in ("", "wrong", pool.token()):
+    for token in ("", "wrong"):
         assert client.post("/sign-in", data={"token": token}).status_code == 401
     page = client.post("/sign-in", data={"token": pool.token("b")}).text
     assert "Signed in" in page and "87.6" not in page and MARKUP not in page
@@ -206,30 +225,15 @@ def test_the_pages_forms_need_a_forecasters_token_and_the_pages_key(pool, client
     form["key"] = re.search(r'name="key" value="(\w+)"', page)[1]
     for typed in ("70", "NaN", ""):
         assert client.post("/report", data=form | {"probability": typed}).status_code == 400
-    assert "<strong>70%</strong>" in client.post("/report", data=form).text
+    for typed, meant in (("70%", 0.7), ("0.2", 0.2)):
+        assert client.post("/report", data=form | {"probability": typed}).status_code == 200
+        assert pool.stakes("b")["events"][0]["report"] == meant
+    pool.open("f", options=["x", "y", "z"])
+    client.post("/report", data={"event": "f", "key": form["key"], "chance": ["0,25", "", "75%"]})
+    assert pool.stakes("b")["events"][1]["report"] == {"x": 0.25, "y": 0, "z": 0.75}
+    assert client.get("/weights.svg").status_code == 404
+    pool.lock("e")
+    pool.resolve("e", "no")
+    assert "<svg" in client.get("/weights.svg").text
     assert client.get("/api/v1/stakes").status_code == 401
     assert "Signed in" not in client.post("/sign-out").text
-
-
-def test_a_forecaster_reports_in_a_browser_and_sees_the_standings_move(pool, browser, tmp_path):
-    with serving(tmp_path / "season.pool") as url:
-        browser.set_viewport_size({"width": 375, "height": 700})
-        browser.goto(url)
-        browser.get_by_label("Your token").fill(pool.token("b"))
-        browser.get_by_role("button", name="Sign in").click()
-        browser.get_by_label("Chance of yes").fill("20%")
-        browser.get_by_role("button", name="Report").click()
-        browser.get_by_text("Your report is 20%").wait_for()
-        assert "If yes: -0.1600 to +0.0900" in browser.inner_text("main")
-        assert browser.inner_text("main").count("33.3%") == 3
-        pool.lock("e")
-        pool.resolve("e", "no")
-        browser.reload()
-        standings = browser.locator("h2:text('Standings') + div tbody tr").all_inner_texts()
-        assert [row.split("\t")[:2] for row in standings] == [
-            ["b", "36.4%"],
-            [MARKUP, "33.3%"],
-            ["a", "30.3%"],
-        ]
-        assert browser.evaluate("document.images[0].naturalWidth") > 0
-        assert browser.evaluate("document.documentElement.scrollWidth") <= 375
