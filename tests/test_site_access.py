@@ -3,7 +3,6 @@
 import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 
 import pytest
 from conftest import bearer, client_for
@@ -11,8 +10,10 @@ from fastapi.testclient import TestClient
 from site_user import User
 
 import truecast as tc
-from truecast.programme import commands
+from truecast.programme import clock, commands, submissions, tokens
 from truecast.programme.database import StorageError
+from truecast.programme.revisions import latest_revisions
+from truecast.programme.store import Replaced
 from truecast.web.site.routes import ROUTERS
 
 MARKUP = "\"'><img src=x onerror=alert(1)></textarea></title>{{7*7}}"
@@ -304,6 +305,7 @@ def test_a_new_pool_of_the_same_name_inherits_no_invitation(pool, tmp_path):
         ({"Origin": "http://elsewhere.test"}, False),
         ({"Origin": "http://testserver:81"}, False),
         ({"Origin": "null"}, False),
+        ({"Origin": "http://["}, False),
         ({"Origin": "http://testserver"}, True),
         ({"Sec-Fetch-Site": "same-origin", "Origin": "https://the-proxy.test"}, True),
     ],
@@ -332,7 +334,8 @@ def test_ten_failures_stop_an_address_for_ten_minutes(served, pool, still_clock)
     user, already = User(served), User(served, token := pool.token("a"))
     for _ in range(5):
         assert user.open("sign-in").press("Sign in", token="guess").status == 401
-        assert user.open("welcome?code=guess").status == 410
+        assert user.open("welcome?code=guess").status == 410  # Looking does not count.
+        assert user.client.post("/welcome?code=guess").status_code == 410
     still_clock.move(minutes=4)
     assert user.open("sign-in").press("Sign in", token=token).status == 429
     assert user.response.headers["retry-after"] == "360" and "in 6 minutes" in user.text
@@ -374,8 +377,8 @@ def test_an_invitation_expires_or_is_cancelled_but_survives_a_failure(
     cancelled, late = invitation(operator, "c"), invitation(operator, "d")
     operator.open("people").press("Cancel the link for c")
     assert User(served).open(cancelled).status == 410
-    with ExitStack() as undo:
-        undo.enter_context(monkeypatch.context()).setattr(commands, "join", fail)
+    with monkeypatch.context() as patch:
+        patch.setattr(commands, "join", fail)
         assert User(served).open(late).press("Accept").status == 503
     still_clock.move(days=13, hours=23)
     assert User(served).open(late).status == 200
@@ -392,15 +395,32 @@ def test_an_operator_who_uses_someones_link_cannot_watch_them_report(served, poo
     assert is_signed_in(own) and not is_signed_in(intruder)
 
 
+def test_a_request_that_outlives_its_token_can_neither_read_nor_leak(served, pool):
+    store = served.app.state.service.store
+    old = tokens.holder_of(store, pool.token("a"))
+    served.post("/api/v1/token", json={"forecaster": "a"}, headers=bearer(pool.token()))
+    head = pool.standings()["head"]
+    for late in (
+        lambda: submissions.report(store, "e", "a", 0.5, clock.now(), old),
+        lambda: tokens.issue(store, "a", asked_by=old),
+        lambda: latest_revisions(store, "e", old, 5),
+    ):
+        with pytest.raises(Replaced):
+            late()
+    assert pool.standings()["head"] == head
+
+
 def test_another_device_and_a_new_token(served, pool, still_clock):
     user = User(served, pool.token("a")).open("account").press("Make a sign-in link")
     link = user.page.select_one("input[readonly]")["value"]
-    phone = User(served).open(link).press("Sign in")
+    phone = User(served).open(link)
+    assert "It is not an invitation" in phone.text
+    phone.press("Sign in")
     assert "87%" in phone.open("question?id=e").text and User(served).open(link).status == 410
-    unused = user.press("Sign out") and phone.open("account").press("Make a sign-in link")
-    link, laptop = unused.page.select_one("input[readonly]")["value"], User(served)
+    phone.open("account").press("Make a sign-in link")
+    unused = phone.page.select_one("input[readonly]")["value"]
     phone.click("Replace my token").press("Replace it")
-    assert laptop.open(link).status == 410
+    assert User(served).open(unused).status == 410 and not is_signed_in(user)
     assert "87%" in phone.open("question?id=e").text
 
 

@@ -72,7 +72,7 @@ class Tab:
         self.press(name, "link")
 
     def fill(self, label, text):
-        self.page.get_by_label(label).first.fill(text)
+        self.page.get_by_label(label).and_(self.page.locator("input, textarea")).first.fill(text)
 
     def check(self, name, text):
         expect(self.page.locator("main")).to_contain_text(text)
@@ -298,7 +298,7 @@ def test_behind_nginx_with_tls_under_a_prefix(browser, tmp_path):
         tab.page.goto(f"{origin}/spring/upload")
         tab.page.get_by_label("Questions or forecasts").set_input_files(tmp_path / "t.csv")
         tab.press("Preview")
-        tab.check("proxied upload", "New events: 2,200")
+        tab.check("proxied upload", "New questions: 2,200")
 
         guest.page.goto(link)
         guest.press("Accept")

@@ -127,6 +127,15 @@ def test_an_old_page_does_not_undo_a_newer_answer_and_an_empty_box_withdraws_not
     assert reports_of(pool) == {"e": 0.9, "f": 0.2, "g": 1 / 3} and "use Withdraw" in user.text
 
 
+def test_an_answer_to_a_question_that_was_reworded_meanwhile_is_held_back(pool, user):
+    pool.open("e", title="Late?")
+    user.open(".").type_in("Late?", "40")
+    pool.amend("e", title="On time?")
+    assert "reworded" in words(user.press("Save").card("On time?")) and reports_of(pool) == {}
+    user.press("Save")
+    assert reports_of(pool) == {"e": 0.4}
+
+
 def test_a_question_shows_ones_revisions_and_after_the_lock_everyones_answers(pool, user):
     pool.open("e", title="Rain?", details="At the airport")
     pool.report("e", "b", 0.25)
@@ -192,12 +201,15 @@ def test_a_record_is_whole_however_much_has_settled_since(pool, tmp_path, monkey
 
 
 def test_the_first_result_gives_a_chart_from_the_starting_weights(pool, user):
-    play(pool, "e", a=1.0, b=0.0)
+    play(pool, "e", a=0.9, b=0.0)
+    weights = weights_of(pool).values()
+    pool.join("later")
     user.open("standings")
     lines = {path["d"] for path in user.page.select(".chart path.line")}
-    heights = [round(1000 * (1 - weight / 0.4)) for weight in weights_of(pool).values()]
+    heights = [round(1000 * (1 - weight / 0.4)) for weight in weights]
     assert lines == {f"M0 167L1000 {height}" for height in heights}
-    assert user.all(".across span") == ["0", "1"]
+    assert user.all(".across span") == ["0", "1"] and user.all(".key li") == ["a", "c", "b"]
+    assert user.open("weights.svg").status == user.open("forecaster?name=later").status == 200
 
 
 def test_the_trail_keeps_its_start_and_its_counts_as_it_is_thinned():
@@ -282,7 +294,7 @@ def test_times_are_read_and_written_in_the_chosen_zone(pool, operator):
 @pytest.mark.parametrize(
     ("typed", "expected"),
     [
-        ({"default": "20"}, {"kind": "yes/no", "default_forecast": 0.2}),
+        ({"default": "12,5"}, {"kind": "yes/no", "default_forecast": 0.125}),
         ({"kind": "choice", "options": "a, b\r\n\r\n c "}, {"options": ["a, b", "c"]}),
         ({"kind": "ordered", "options": "low\nhigh", "default": "30; 70"}, {"kind": "ordered"}),
         ({"kind": "numeric", "edges": "2,5; 10", "options": "left over"}, {"bins": [2.5, 10]}),
@@ -303,6 +315,15 @@ def test_every_fault_in_a_new_question_is_marked_and_nothing_typed_is_lost(pool,
     operator.open("ask").press("Preview", kind="choice", details="Long\ntext", **typed)
     assert {x["name"] for x in operator.page.select("[aria-invalid]")} == {"title", *typed}
     assert operator.page.textarea.text == "Long\ntext" and operator.status == 400
+
+
+@pytest.mark.parametrize("edges", ["1,000; 2,000", "500, 1,000, 5,000", "2,500 5,000"])
+def test_edges_with_thousands_separators_are_not_read_as_decimals(pool, operator, edges):
+    operator.open("ask").press("Preview", title="How many?", kind="numeric", edges=edges)
+    assert "thousands or decimals" in operator.all("#edges-fault")[0]
+    with pytest.raises(tc.InputError, match="thousands or decimals"):
+        pool.open("e", bins=edges)
+    assert pool.open("e", bins="1,125; 2,5")["bins"] == [1.125, 2.5]
 
 
 def test_an_amendment_changes_only_what_was_changed(pool, operator, still_clock):
@@ -406,11 +427,30 @@ def test_an_upload_does_only_what_its_preview_showed(pool, operator):
     assert (reports_of(pool), reports_of(pool, "b")) == ({"e": 0.9}, {"e": 0.4})
 
 
+def test_a_row_with_a_sealed_answers_own_time_is_left_out_with_a_warning(pool, operator):
+    pool.open("e")
+    table = "event,forecaster,probability,submitted_at\ne,a,{},2024-01-0{}\n".format
+    upload(operator, table(0.07, 1)).press("Import it")
+    assert "taken to repeat it: 1, such as t.csv, line 2" in upload(operator, table(0.7, 1)).text
+    upload(operator, table(0.7, 2)).press("Import it")
+    assert reports_of(pool) == {"e": 0.7}
+
+
+def test_outcomes_can_be_added_to_a_table_that_was_previewed(pool, operator):
+    operator.open("zone").press("Save", zone="America/New_York")
+    upload(operator, "event,title,a,b,locks_at\ne,Rain?,0.9,0.2,2027-02-02\n")
+    assert "Rain? Yes or no. Deadline: Mon 1 Feb 2027, 19:00 EST" in operator.text
+    operator.press("Preview again", files={"outcomes": ("o.csv", "event,outcome\ne,no\n")})
+    operator.press("Import it")
+    assert events_of(pool)["e"].items() >= {"reports": 2, "outcome": "no"}.items()
+    assert upload(operator, "event,outcome\n", encoding="\0").status == 400
+
+
 def test_a_large_upload_is_taken_and_one_past_the_limit_is_refused(operator):
     rows = "".join(f"event-{n},{'long ' * 20}\n" for n in range(700))
-    assert "New events: 700" in upload(operator, f"event,title\n{rows}").text
+    assert "New questions: 700" in upload(operator, f"event,title\n{rows}").text
     assert upload(operator, b"x" * (20 * 10**6)).status == 413 and "20 MB" in operator.text
-    assert "choose a file" in operator.open("upload").press("Preview").text
+    assert "Choose a file" in operator.open("upload").press("Preview").text
 
 
 def test_the_downloads_are_the_commands_results(pool, operator, tmp_path):

@@ -325,10 +325,12 @@ class Programme:
             The receipt, with who `joined`, the events `opened`, `locked` and `resolved`, and counts
             of `reports`, and of forecasts that were `repeated` or `dropped`.
         """
-        from truecast.programme.importing.command import Manner, import_table
+        from truecast.programme.importing.command import Manner, import_table, preview_import
 
         manner = Manner(scored_only, progress=progress or no_progress)
-        return import_table(self._store, table, dict(reading), manner, dry_run=dry_run)
+        if dry_run:
+            return preview_import(self._store, table, dict(reading), manner).receipt
+        return import_table(self._store, table, dict(reading), manner)
 
     def standings(self) -> Standings:
         """Return `forecasters`, heaviest first, with the `learner`, `entries` and `head`."""

@@ -22,8 +22,9 @@ def latest_revisions(
     """Latest first, and how many there are in all."""
     with store.reading_archive() as (state, archive):
         numbers = archive.entries_by(state.numbers[holder.name], event)
+        hidden_until = store.hidden_from(holder)
     entries = map(store.log.entry, reversed(numbers[-most:]))
-    return [_revision(entry, holder.hidden_until) for entry in entries], len(numbers)
+    return [_revision(entry, hidden_until) for entry in entries], len(numbers)
 
 
 def _revision(entry: Entry, hidden_until: int) -> Revision:

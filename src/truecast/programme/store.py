@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
+from truecast.core.errors import InputError
 from truecast.programme import clock, snapshots
 from truecast.programme.archive import Archive
 from truecast.programme.database import (
@@ -42,6 +43,12 @@ class Holder(NamedTuple):
     name: str
     #: Sealed reports up to this entry are not shown to the token.
     hidden_until: int
+    #: The token's hash.
+    token: str
+
+
+class Replaced(InputError):
+    """The token was replaced after its request began."""
 
 
 class Store:
@@ -137,9 +144,19 @@ class Store:
         self.database.insert(rows)
         self.database.commit()
 
-    def replace_token(self, hashed: str, holder: Holder) -> None:
+    def hidden_from(self, holder: Holder | None) -> int:
+        """The entry up to which sealed reports are not theirs to see. None holds the pool's file.
+
+        Ask while the state is held. Whoever has a newer token must not learn what the old one does
+        next, nor the old one what they do.
+        """
+        if holder and holder.token not in self.holders:
+            raise Replaced("this token has just been replaced, so nothing was done")
+        return holder.hidden_until if holder else 0
+
+    def replace_token(self, holder: Holder) -> None:
         """Commits the transaction of `writing`."""
-        row = holder.name, hashed, holder.hidden_until
+        row = holder.name, holder.token, holder.hidden_until
         self.database.execute("REPLACE INTO tokens VALUES (?, ?, ?)", *row)
         holders = self._read_holders()
         self.database.commit()
@@ -168,7 +185,7 @@ class Store:
 
     def _read_holders(self) -> dict[str, Holder]:
         rows = self.database.execute("SELECT hash, holder, hidden_until FROM tokens")
-        return {hashed: Holder(name, hidden_until) for hashed, name, hidden_until in rows}
+        return {hashed: Holder(name, hidden_until, hashed) for hashed, name, hidden_until in rows}
 
     def _follow(self, most: float) -> None:
         # It changes whenever another connection commits.

@@ -10,7 +10,7 @@ from truecast.programme.log.entries import Locked, Reported, Withdrawn
 from truecast.programme.results import Receipt
 from truecast.programme.sealing import sealed_report
 from truecast.programme.state import PoolState
-from truecast.programme.store import Draft, Store
+from truecast.programme.store import Draft, Holder, Store
 from truecast.programme.waiting_reports import pause_for_other_processes, was_just_held
 from truecast.questions.question import Report
 
@@ -21,10 +21,9 @@ def report(
     forecaster: str,
     given: object,
     received_at: str,
-    hidden_until: int = 0,
+    sender: Holder | None = None,
 ) -> Receipt:
-    """A sealed report up to the entry `hidden_until` is not the sender's to learn of."""
-    said = event, forecaster, given, received_at, hidden_until
+    said = event, forecaster, given, received_at, sender
     return _in_its_turn(store, partial(_report, store, *said))
 
 
@@ -42,12 +41,17 @@ def _in_its_turn(store: Store, attempt: Callable[[], Receipt]) -> Receipt:
 
 
 def _report(
-    store: Store, event: str, forecaster: str, given: object, received_at: str, hidden_until: int
+    store: Store,
+    event: str,
+    forecaster: str,
+    given: object,
+    received_at: str,
+    sender: Holder | None,
 ) -> Receipt:
     with store.writing(needs_credit=False) as state:
         found, name = find_event(state, event), find_forecaster(state, forecaster)
         said = found.question.accepted("the probability", given)
-        if _latest_report(store, found, name, hidden_until) == said:
+        if _latest_report(store, found, name, store.hidden_from(sender)) == said:
             return store.commit([])
         now = clock.now()
         received_at = min(received_at, now)  # The clock may have been set back since.

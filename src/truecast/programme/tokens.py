@@ -10,15 +10,17 @@ from truecast.programme.store import Holder, Store
 OPERATOR = ""
 
 
-def issue(store: Store, forecaster: str | None, asked_by: Holder | None = None) -> str:
-    """Replaces the last. One that the operator gets over HTTP shows no report that was sealed."""
+def issue(
+    store: Store, forecaster: str | None, asked_by: Holder | None = None, *, invited: bool = False
+) -> str:
+    """Replaces the last. One from the operator, over HTTP or by a link, shows no sealed report."""
     token = secrets.token_hex(32)
     with store.writing(needs_credit=False) as state:
         name = OPERATOR if forecaster is None else find_forecaster(state, forecaster)
-        hidden_until = 0
-        if asked_by:
-            hidden_until = asked_by.hidden_until if asked_by.name == name else state.entries
-        store.replace_token(digest(token), Holder(name, hidden_until))
+        hidden_until = store.hidden_from(asked_by)
+        if invited or (asked_by and asked_by.name != name):
+            hidden_until = state.entries
+        store.replace_token(Holder(name, hidden_until, digest(token)))
     return token
 
 

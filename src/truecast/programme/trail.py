@@ -32,7 +32,7 @@ class Trail:
     def up_to_now(self, credit: Credit) -> tuple[Ints, Floats]:
         """Counts of events, and weights as [sample, forecaster], NaN for one yet to join."""
         samples = {self.stride * place: each for place, each in enumerate(self.samples)}
-        samples[self.settled] = credit.weights()[:, 0]
+        samples.setdefault(self.settled, credit.weights()[:, 0])
         weights = np.full((len(samples), len(credit.members)), np.nan)
         for row, sample in zip(weights, samples.values(), strict=True):
             row[: len(sample)] = sample

@@ -77,7 +77,7 @@ async def report(
     """Make or revise your own report. It is in time if the request arrives by the deadline."""
     subject(holder, body.forecaster)
     said = body.event, holder.name, body.probability, request.state.received_at
-    return await service.reports.run(submissions.report, service.store, *said, holder.hidden_until)
+    return await service.reports.run(submissions.report, service.store, *said, holder)
 
 
 async def withdraw(
@@ -106,7 +106,7 @@ def stakes(service: Served, holder: Forecaster, forecaster: str | None = None) -
     """Your own reports on unresolved events, and what you stand to win or lose."""
     subject(holder, forecaster)
     with service.store.reading() as state:
-        return stakes_of(state, holder.name, clock.now(), holder.hidden_until)
+        return stakes_of(state, holder.name, clock.now(), service.store.hidden_from(holder))
 
 
 @router.get("/history", tags=["forecaster", "operator"], responses=refusals(403, 404, 422))

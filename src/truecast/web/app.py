@@ -47,7 +47,6 @@ def make_app(store: Store, *, simulated: bool = False) -> FastAPI:
     app.state.service = Service(store)
     app.state.site = Site(store, simulated=simulated)
     running.callback(app.state.site.sessions.close)
-    app.state.uploads = {}
     app.include_router(api.router, prefix="/api/v1")
     for router in ROUTERS:
         app.include_router(router, include_in_schema=False)

@@ -10,9 +10,10 @@ from pydantic import BaseModel
 
 from truecast.programme.database import StorageError
 from truecast.programme.decisions import Conflict, Unknown
+from truecast.programme.store import Replaced
 from truecast.questions.question import UnknownOutcome
 
-_STATUSES = {Unknown: 404, Conflict: 409, UnknownOutcome: 422, StorageError: 503}
+_STATUSES = {Replaced: 401, Unknown: 404, Conflict: 409, UnknownOutcome: 422, StorageError: 503}
 _MEANINGS = {
     400: "The input cannot be used, or the log does not verify.",
     401: "The token is missing, wrong or replaced.",

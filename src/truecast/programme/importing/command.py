@@ -10,6 +10,7 @@ from truecast.core.text import listed
 from truecast.mechanisms.blending import stake_fraction
 from truecast.programme import advisories, clock, snapshots
 from truecast.programme.decisions import Conflict
+from truecast.programme.events import Event
 from truecast.programme.importing.news import News
 from truecast.programme.importing.rehearsal import Rehearsal
 from truecast.programme.results import ImportReceipt
@@ -41,23 +42,30 @@ class Manner(NamedTuple):
     progress: Progress = no_progress
 
 
+class Preview(NamedTuple):
+    receipt: ImportReceipt
+    #: The events that would open, as they would then stand.
+    opened: list[Event]
+
+
+def preview_import(store: Store, source: Any, reading: dict[str, Any], manner: Manner) -> Preview:
+    plan = _on_a_copy(store, _open(store, source, reading, manner.progress), manner)
+    done = plan.rehearsal
+    return Preview(
+        _receipt(plan, manner, dry_run=True), [done.state.events[x] for x in done.opened]
+    )
+
+
 def import_table(
     store: Store,
     source: Any,
     reading: dict[str, Any],
     manner: Manner,
-    *,
-    dry_run: bool,
     previewed: ImportReceipt | None = None,
 ) -> ImportReceipt:
-    """With a dry run's receipt as `previewed`, it refuses to do anything but what that showed."""
+    """With a preview's receipt, it refuses to do anything but what that showed."""
     opened = _open(store, source, reading, manner.progress)
-    with store.reading() as state:
-        copy = snapshots.copy_of(state)
-    # The file is not held meanwhile, so that a long import does not keep reports waiting.
-    plan = _rehearse(store, copy, opened, manner)
-    if dry_run:
-        return _receipt(plan, manner, dry_run=True)
+    plan = _on_a_copy(store, opened, manner)
     let_waiting_reports_in(store)
     with store.writing() as state:
         if state.head != plan.after:  # Held this time, or a busy pool could put it off for ever.
@@ -86,6 +94,13 @@ def _open(store: Store, source: Any, reading: dict[str, Any], progress: Progress
         )
     options = checked_options(reading | {"over_time": over_time})
     return open_import(rereadable(source), options, progress)
+
+
+def _on_a_copy(store: Store, opened: OpenTable, manner: Manner) -> _Plan:
+    with store.reading() as state:
+        copy = snapshots.copy_of(state)
+    # The file is not held meanwhile, so that a long import does not keep reports waiting.
+    return _rehearse(store, copy, opened, manner)
 
 
 def _rehearse(store: Store, state: PoolState, opened: OpenTable, manner: Manner) -> _Plan:

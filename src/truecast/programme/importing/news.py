@@ -39,7 +39,7 @@ class News:
         self, table: TableImport, state: PoolState, log: StoredLog, *, blind: bool
     ) -> None:
         """If `blind`, nothing that it says or does depends on what a sealed report holds."""
-        self._table, self._state = table, state
+        self._table, self._state, self._blind = table, state, blind
         self._heard = _heard_before(
             log, [e.name for e in table.events if e.name in state.events], state
         )
@@ -109,6 +109,9 @@ class News:
             self._noted[what].append(self._table.row_label(statement.row))
         elif _times_of(statement, past):
             self.repeated += 1
+            if not any(_same(statement.report, each.report) for each in past):
+                what = "Rows that have a sealed report's own time, and were taken to repeat it"
+                self._noted[what].append(self._table.row_label(statement.row))
             return
         self.dropped["superseded"] += 1
 
@@ -133,10 +136,11 @@ class News:
             what = "Outcomes that differ from a correction in the pool, which stands"
             self._noted[what].append(quoted(event.name))
             return None
+        how = "" if self._blind else f", by `resolve` with {named('correct', True)}"
         raise Conflict(
             f"{self._table.event_label(event.name, 'outcome')}: event {quoted(event.name)} already "
             f"resolved {listed([event.outcome])}, not {listed([str(given.outcome)])}. If the table "
-            f"is right, first use `resolve` with {named('correct', True)}"
+            f"is right, first correct the outcome{how}"
         )
 
     def _compare_wording(self, given: TableEvent, event: Event) -> None:

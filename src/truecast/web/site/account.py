@@ -31,9 +31,8 @@ def account(visit: Member) -> Response:
 
 @router.post("/account")
 def link_another_device(visit: Member) -> Response:
-    assert visit.signed_in
     lasts = timedelta(minutes=_DEVICE_LINK_MINUTES)
-    return _account(visit, visit.in_full(sign_in_link(visit.site, visit.signed_in.token, lasts)))
+    return _account(visit, visit.in_full(sign_in_link(visit.site, visit.holder.token, lasts)))
 
 
 @router.get("/new-token")

@@ -14,6 +14,7 @@ from truecast.programme.decisions import Conflict, find_event, find_forecaster
 from truecast.programme.names import clean_details, clean_name, clean_title
 from truecast.programme.state import PoolState
 from truecast.questions.asking import ask
+from truecast.questions.options import WithOptions
 from truecast.questions.probabilities import split_numbers
 from truecast.web.site import wording
 from truecast.web.site.boxes import read_boxes
@@ -120,7 +121,8 @@ def _terms(visit: Visit, state: PoolState, faults: Faults) -> dict[str, Any]:
             clean_name("an option", option)
         with faults.at("default"):
             if typed := visit.text("default"):
-                terms["default_forecast"] = read_boxes(question, split_numbers(typed))
+                boxes = split_numbers(typed) if isinstance(question, WithOptions) else [typed]
+                terms["default_forecast"] = read_boxes(question, boxes)
     return terms
 
 
@@ -145,10 +147,29 @@ def _id(visit: Visit, state: PoolState) -> str:
 def amend_form(visit: Operator, id: str) -> Response:
     with visit.store.reading(needs_credit=False) as state:
         event = find_event(state, id)
-        view, title = QuestionView.of(event, visit.now), event.title or ""
-    was = {"title": title, "details": view.details, "deadline": visit.times.for_box(view.deadline)}
-    typed = was | {"zone": visit.times.zone}
-    return visit.page("amend.html", view=view, typed=typed, was=was, faults={})
+        was = {
+            "title": event.title or "",
+            "details": event.details or "",
+            "deadline": visit.times.for_box(event.deadline),
+        }
+    return _amend_page(visit, id, was | {"zone": visit.times.zone}, was, Faults())
+
+
+def _amend_page(
+    visit: Visit, event: str, typed: dict[str, str], was: dict[str, str], faults: Faults
+) -> Response:
+    with visit.store.reading(needs_credit=False) as state:
+        view, needs_deadline = QuestionView.of(find_event(state, event), visit.now), state.over_time
+    return visit.page(
+        "amend.html",
+        400 if faults else 200,
+        view=view,
+        typed=typed,
+        was=was,
+        faults=faults,
+        needs_deadline=needs_deadline,
+        problem="Nothing was changed. See what is marked." if faults else "",
+    )
 
 
 @router.post("/amend")
@@ -159,19 +180,15 @@ def amend(visit: Operator, id: str) -> Response:
     changes = {field: None if typed[field] == was[field] else typed[field] for field in _WORDING}
     if set(changes.values()) == {None}:
         return visit.go_to(link("question", id=id), Flash(warnings=["Nothing was changed."]))
-    with visit.store.reading(needs_credit=False) as state:
-        view, faults = QuestionView.of(find_event(state, id), visit.now), Faults()
-        for field, clean in (("title", clean_title), ("details", clean_details)):
-            with faults.at(field):
-                clean(changes[field])
-        with faults.at("deadline"):
-            if changes["deadline"] is not None:
-                changes["deadline"] = _deadline(visit, needed=state.over_time) or ""
-    if not faults:
-        with faults.at("deadline"):  # The pool's rules may hold it fixed.
+    faults = Faults()
+    for field, clean in (("title", clean_title), ("details", clean_details)):
+        with faults.at(field):
+            clean(changes[field])
+    with faults.at("deadline"):
+        if changes["deadline"] is not None:
+            needed = visit.store.log.founding().over_time
+            changes["deadline"] = _deadline(visit, needed=needed) or ""
+        if not faults:  # The pool's rules may still hold the deadline fixed.
             warnings = commands.amend(visit.store, id, **changes)["warnings"]
-            return visit.go_to(view.address, Flash("The question is amended.", warnings))
-    problem = "Nothing was changed. See what is marked."
-    return visit.page(
-        "amend.html", 400, view=view, typed=typed, was=was, faults=faults, problem=problem
-    )
+            return visit.go_to(link("question", id=id), Flash("The question is amended.", warnings))
+    return _amend_page(visit, id, typed, was, faults)

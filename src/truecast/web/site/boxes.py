@@ -44,7 +44,7 @@ def read_boxes(question: Question, typed: Sequence[str]) -> Report:
     if 0 < chance < 0.01 and not text.endswith("%"):
         number, meant = written_number(text), f"{1e4 * chance:.6g}"
         raise MayBeAFraction(
-            f"answers are in per cent. For {meant}%, type {meant}. If you do mean {number}%, save "
-            "again"
+            f"this is in per cent. For {meant}%, type {meant}. If you do mean {number}%, save it "
+            f"as {number}%"
         )
     return question.checked_report("the answer", chance)

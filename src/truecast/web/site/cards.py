@@ -81,8 +81,8 @@ class Cards:
 
     def __init__(self, visit: Visit, state: PoolState, saving: Saving) -> None:
         self._state, self._now, self._saving = state, visit.now, saving
-        self._name, hidden_until = visit.holder
-        self.own = OwnStakes(state, self._name, hidden_until)
+        self._name = visit.holder.name
+        self.own = OwnStakes(state, self._name, visit.store.hidden_from(visit.holder))
 
     def of(self, event: Event) -> Card:
         report, fault = self.own.report(event), self._saving.faults.get(event.name)
@@ -124,12 +124,14 @@ def save_form(visit: Visit) -> Saving:
 def _save(visit: Visit, event: str, typed: list[str]) -> list[str]:
     """Returns a warning only if a later report stands."""
     with visit.store.reading(needs_credit=False) as state:
-        question = find_event(state, event).question
+        view = QuestionView.of(find_event(state, event), visit.now)
     if not any(typed):
         raise InputError("your earlier answer stands. To take it back, use Withdraw on its page")
-    (name, hidden_until), received_at = visit.holder, visit.request.state.received_at
-    said = event, name, read_boxes(question, typed), received_at, hidden_until
-    return submissions.report(visit.store, *said)["warnings"]
+    if visit.text(f"read-{anchor(event)}") != view.wording:
+        raise InputError("the question was reworded while you answered. Read it, and save again")
+    said = event, visit.holder.name, read_boxes(view.question, typed)
+    receipt = submissions.report(visit.store, *said, visit.request.state.received_at, visit.holder)
+    return receipt["warnings"]
 
 
 def _why(visit: Visit, event: str, error: Exception) -> str:

@@ -38,12 +38,15 @@ def downloads(visit: Operator, pot: str = "", rule: str = "shared", page: int = 
         prizes = _prizes(visit, pot, rule) if pot else None
     except InputError as error:
         fault, status = sentence(error), status_of(error)
+    with visit.store.reading(needs_credit=False) as state:
+        hires = state.mechanism.hires
     return visit.page(
         "downloads.html",
         status,
         pot=pot,
         rule=rule,
         rules=PRIZE_RULES,
+        hires=hires,
         prizes=prizes,
         rows=paged(prizes["prizes"] if prizes else [], page, _PRIZES),
         fault=fault,

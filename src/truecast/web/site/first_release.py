@@ -25,9 +25,8 @@ def _typed(visit: Visit) -> str:
 
 
 async def report(visit: Forecaster) -> Response:
-    name, hidden_until = visit.holder
-    said = visit.text("event"), name, _typed(visit), visit.request.state.received_at
-    await visit.service.reports.run(submissions.report, visit.store, *said, hidden_until)
+    said = visit.text("event"), visit.holder.name, _typed(visit), visit.request.state.received_at
+    await visit.service.reports.run(submissions.report, visit.store, *said, visit.holder)
     return visit.go_to(".")
 
 
@@ -50,4 +49,6 @@ def _picture(names: tuple[str, ...], settled: tuple[int, ...], samples: bytes) -
     from truecast.reporting import figures  # It loads matplotlib.
 
     weights = np.frombuffer(samples).reshape(len(settled), len(names))
-    return figures.as_bytes(figures.weights_over_time(settled, weights, names), format="svg")
+    joined = int((~np.isnan(weights[-1])).sum())  # By the last sample.
+    figure = figures.weights_over_time(settled, weights[:, :joined], names[:joined])
+    return figures.as_bytes(figure, format="svg")

@@ -57,11 +57,14 @@ def confirm_lock(
     with visit.store.reading(needs_credit=False) as state:
         chosen = queries.due_events(state, visit.now) if due else []
         chosen += [find_event(state, name) for name in dict.fromkeys(id or ())]
+        over_time = state.over_time
         slate = views((event for event in chosen if event.status == "open"), visit.now)
     if not slate:
         problem = "Nothing was locked. Tick at least one question that has not locked yet."
         return visit.go_to("manage", Flash(warnings=[problem]))
-    return visit.page("confirm_lock.html", slate=slate, due=due, most=_QUESTIONS)
+    return visit.page(
+        "confirm_lock.html", slate=slate, due=due, over_time=over_time, most=_QUESTIONS
+    )
 
 
 @router.post("/lock")

@@ -51,7 +51,8 @@ async def answer(visit: Forecaster, id: str) -> Response:
     if saving.faults:
         return await run_in_threadpool(_page, visit, id, saving, Flash())
     if is_withdrawal:
-        return visit.go_to(link("question", id=id), Flash("Your answer is withdrawn."))
+        done = "" if saving.warnings else "Your answer is withdrawn."
+        return visit.go_to(link("question", id=id), Flash(done, saving.warnings))
     place = f"#{anchor(id)}" if saving.saved else ""
     return visit.go_to(link("question", id=id) + place, saving.flash)
 
@@ -60,12 +61,13 @@ router.add_api_route("/question", answer, methods=["POST"], route_class_override
 
 
 def _withdraw(visit: Visit, event: str) -> Saving:
+    said = event, visit.holder.name, visit.request.state.received_at
     try:
-        submissions.withdraw(visit.store, event, visit.holder.name, visit.request.state.received_at)
+        receipt = submissions.withdraw(visit.store, *said)
     except Conflict:
         why = "This question has closed, so your answer can no longer be withdrawn."
         return Saving(faults={event: Fault([], why, 409)})
-    return Saving()
+    return Saving(warnings=[] if receipt["changed"] else receipt["warnings"])  # It was overtaken.
 
 
 def _page(visit: Visit, name: str, saving: Saving, flash: Flash, page: int = 1) -> Response:

@@ -15,7 +15,7 @@ from truecast.web.site import (
     question_page,
     signing_in,
     standings,
-    uploading,
+    upload_page,
 )
 
 ROUTERS: list[APIRouter] = [
@@ -28,7 +28,7 @@ ROUTERS: list[APIRouter] = [
     managing.router,
     asking.router,
     people.router,
-    uploading.router,
+    upload_page.router,
     downloads.router,
     assets.router,
     first_release.router,

@@ -7,8 +7,6 @@ from fastapi import APIRouter, Response
 
 from truecast.programme import commands, tokens
 from truecast.programme.log.hashes import digest
-from truecast.programme.store import Holder
-from truecast.programme.tokens import OPERATOR
 from truecast.web.site.paging import link
 from truecast.web.site.sessions import Link, from_now
 from truecast.web.site.site import Site
@@ -55,28 +53,28 @@ def sign_out(visit: Anyone) -> Response:
 
 
 def _for_whom(visit: Visit, found: Link | None) -> str | None:
-    """None if the link is of no use, which counts as a failed sign-in."""
+    """None if the link is of no use."""
     visit.store.catch_up()
     holder = visit.store.holders.get(found.token or "") if found else None
-    name = holder.name if holder else found and found.invitee
-    visit.site.attempts.judge(visit.request, succeeded=name is not None)
-    return name
+    return holder.name if holder else found and found.invitee
 
 
 @router.get("/welcome")
 def welcome(visit: Anyone, code: str = "") -> Response:
-    """Looking does not use a link up, since mail programs open links by themselves."""
+    """Looking neither uses a link up nor counts as a failure, since programs open links unasked."""
     found = visit.site.sessions.link(code)
     if (name := _for_whom(visit, found)) is None or found is None:
         return visit.page("dead_link.html", 410)
     has_token = name in {holder.name for holder in visit.store.holders.values()}
-    return visit.page("welcome.html", name=name, invited=bool(found.invitee), has_token=has_token)
+    return visit.page("welcome.html", name=name, found=found, has_token=has_token)
 
 
 @router.post("/welcome")
 def use_link(visit: Anyone, code: str = "") -> Response:
     with visit.site.sessions.using_link(code) as found:
-        if (name := _for_whom(visit, found)) is None or found is None:
+        name = _for_whom(visit, found)
+        visit.site.attempts.judge(visit.request, succeeded=name is not None)
+        if name is None or found is None:
             return visit.page("dead_link.html", 410)
         if found.token:
             visit.start_session(found.token)
@@ -84,7 +82,7 @@ def use_link(visit: Anyone, code: str = "") -> Response:
         commands.join(visit.store, [name])
         # The operator could have opened this link. So it must show no sealed report that was made
         # before, and leave no other way in by which one could be made after.
-        token = tokens.issue(visit.store, name, asked_by=Holder(OPERATOR, 0))
+        token = tokens.issue(visit.store, name, invited=True)
     visit.site.sessions.cancel_invitations(name)
     visit.start_session(digest(token))
     return visit.keep_session(visit.page("token.html", token=token, invited=True))

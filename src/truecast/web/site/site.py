@@ -11,6 +11,7 @@ from truecast.programme.store import Holder, Store
 from truecast.programme.tokens import OPERATOR
 from truecast.web.site.attempts import Attempts
 from truecast.web.site.sessions import Sessions
+from truecast.web.site.uploads import Upload
 
 #: A session's use is written down no more often, so that reading a page seldom needs the disk.
 _NOTED_EVERY_SECONDS = 600
@@ -29,8 +30,7 @@ def lifetime(holder: Holder) -> Lifetime:
 
 class SignedIn(NamedTuple):
     secret: str
-    #: The hash of the token behind the session, and who holds it.
-    token: str
+    #: Of the token that the session was started with.
     holder: Holder
 
 
@@ -55,6 +55,8 @@ class Site:
         self.attempts = Attempts()
         #: By the session's secret.
         self.flashes: dict[str, Flash] = {}
+        #: By the ticket of their latest preview.
+        self.uploads: dict[str, Upload] = {}
 
     def signed_in(self, secret: str, *, to_write: bool) -> SignedIn | None:
         """Only a read may rest on the tokens as they were last seen."""
@@ -71,4 +73,4 @@ class Site:
         if unused > _NOTED_EVERY_SECONDS:
             with suppress(StorageError):  # A full disk must not stop anyone from reading.
                 self.sessions.note_use(secret)
-        return SignedIn(secret, session.token, holder)
+        return SignedIn(secret, holder)

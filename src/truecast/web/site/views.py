@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from truecast.programme import clock
 from truecast.programme.events import Event, Ruling
+from truecast.programme.log.hashes import digest
 from truecast.programme.state import PoolState
 from truecast.questions.options import WithOptions
 from truecast.questions.question import VOID, Question, Report
@@ -63,6 +64,11 @@ class QuestionView(NamedTuple):
     @property
     def address(self) -> str:
         return link("question", id=self.name)
+
+    @property
+    def wording(self) -> str:
+        """A form sends it back, to show which wording was read."""
+        return digest(f"{self.title}\n{self.details}")[:12]
 
     @property
     def options(self) -> tuple[str, ...]:

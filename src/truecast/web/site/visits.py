@@ -4,7 +4,7 @@ import hmac
 import re
 from dataclasses import dataclass, field
 from typing import Annotated, Any
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urljoin
 
 from fastapi import Depends, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -110,7 +110,7 @@ class Visit:
         if (holder := self.store.holders.get(token)) is None:  # It has just been replaced.
             raise HTTPException(401)
         secret = self.site.sessions.start(token, lifetime(holder).longest)
-        self.signed_in = SignedIn(secret, token, holder)
+        self.signed_in = SignedIn(secret, holder)
 
     def end_session(self) -> None:
         if secret := self.request.cookies.get(self.site.cookie):
@@ -141,35 +141,41 @@ def _is_from_elsewhere(request: Request) -> bool:
     if site := request.headers.get("sec-fetch-site"):
         return site not in ("same-origin", "none")
     origin = request.headers.get("origin")
-    return origin is not None and urlsplit(origin).netloc != request.url.netloc
+    return origin is not None and origin.partition("://")[2] != request.url.netloc
 
 
 async def identify(request: Request, *, to_write: bool = False) -> Visit:
     service, site = request.app.state.service, request.app.state.site
     queue = service.file_work if to_write else service.quick_reads
-    if isinstance(request.scope.get("route"), ReportRoute) and to_write:
+    if to_write and isinstance(request.scope.get("route"), ReportRoute):
         queue = service.reports  # Nothing else can get ahead of it there.
     secret = request.cookies.get(site.cookie)
     signed_in = await queue.run(site.signed_in, secret, to_write=to_write) if secret else None
     return Visit(request, signed_in)
 
 
-async def _admit(role: str, request: Request) -> Visit:
-    """A form is read only once its sender is known, and acted on only if it has their key."""
-    is_form = request.method == "POST"
-    if is_form and _is_from_elsewhere(request):
-        raise HTTPException(403, "that form came from another site, so nothing was changed")
-    visit = await identify(request, to_write=is_form and role != "anyone")
+async def _in_role(role: str, request: Request, *, to_write: bool) -> Visit:
+    visit = await identify(request, to_write=to_write and role != "anyone")
     if role != "anyone" and not visit.signed_in:
         raise HTTPException(401)
     if (role == "operator" and not visit.is_operator) or (role == "forecaster" and not visit.name):
         raise HTTPException(403, f"this is only for {'the' if role == 'operator' else 'a'} {role}")
-    if is_form:
-        visit.form = await request.form()
-        if role != "anyone" and not hmac.compare_digest(
-            visit.text("key").encode(), visit.key.encode()
-        ):
-            raise HTTPException(403, "that form was out of date, so nothing was changed")
+    return visit
+
+
+async def _admit(role: str, request: Request) -> Visit:
+    if request.method != "POST":
+        return await _in_role(role, request, to_write=False)
+    if _is_from_elsewhere(request):
+        raise HTTPException(403, "that form came from another site, so nothing was changed")
+    if role == "operator":  # Their forms may be large, so nobody else's is read.
+        await _in_role(role, request, to_write=True)
+    form = await request.form()
+    # A form can take as long as it likes to arrive, so the session must still hold afterwards.
+    visit = await _in_role(role, request, to_write=True)
+    visit.form = form
+    if role != "anyone" and not hmac.compare_digest(visit.text("key").encode(), visit.key.encode()):
+        raise HTTPException(403, "that form was out of date, so nothing was changed")
     return visit
 
 

@@ -1,0 +1,96 @@
+"""Files that the operator has sent, and trying or importing them."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from truecast.core.errors import InputError
+from truecast.core.option_names import named_as
+from truecast.programme.pool_grids import import_grid
+from truecast.programme.results import ImportReceipt
+from truecast.programme.store import Store
+from truecast.questions.question import Question
+
+_QUESTIONS_SHOWN = 10
+
+
+class Summary(NamedTuple):
+    """What an import would do, or did."""
+
+    #: What, how many, and which.
+    rows: list[Sequence[str]]
+    warnings: list[str]
+    adds_something: bool
+    #: The title, question and deadline of the first new events.
+    opened: Sequence[tuple[str, Question, str | None]] = ()
+    opens_more: bool = False
+
+
+@dataclass
+class Upload:
+    """Files by their names. They stay in memory, so that settings can be tried on them."""
+
+    tables: dict[str, bytes] = field(default_factory=dict)
+    outcomes: dict[str, bytes] = field(default_factory=dict)
+    #: The latest preview, and the settings that gave it.
+    previewed: ImportReceipt | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    def preview(self, store: Store, settings: dict[str, Any]) -> Summary:
+        from truecast.programme.importing.command import preview_import  # It loads pandas.
+
+        self.previewed, self.settings = None, settings
+        with self._on_disk() as (arguments, place):
+            self.previewed, events = preview_import(store, *arguments)
+        opened = [(x.title or x.name, x.question, x.deadline) for x in events[:_QUESTIONS_SHOWN]]
+        summary = _summary(self.previewed, place)
+        return summary._replace(opened=opened, opens_more=len(events) > len(opened))
+
+    def import_as_previewed(self, store: Store) -> Summary:
+        from truecast.programme.importing.command import import_table
+
+        with self._on_disk() as (arguments, place):
+            return _summary(import_table(store, *arguments, self.previewed), place)
+
+    @contextmanager
+    def _on_disk(self) -> Iterator[tuple[tuple[Any, dict[str, Any], Any], re.Pattern[str]]]:
+        """An import's arguments, and the folders, which its messages are not to name."""
+        from truecast.programme.importing.command import Manner
+
+        with tempfile.TemporaryDirectory() as folder, named_as("fields"):
+            tables = _written(Path(folder, "table"), self.tables)
+            outcomes = _written(Path(folder, "outcomes"), self.outcomes)
+            reading: dict[str, Any] = self.settings | {"outcomes": next(iter(outcomes), None)}
+            manner = Manner(reading.pop("scored_only", False), blind=True)
+            place = re.compile(re.escape(folder + os.sep) + r"(table|outcomes).")
+            try:
+                yield (tables or None, reading, manner), place
+            except InputError as error:
+                raise type(error)(place.sub("", str(error))) from None
+
+
+def safe_name(sent: str) -> str:
+    """As much is kept as can be, since a name gives the format, and can name a forecaster."""
+    return re.sub(r'^\.|[\x00-\x1f/\\:*?"<>|]', "_", sent[-60:])
+
+
+def _written(folder: Path, files: dict[str, bytes]) -> list[Path]:
+    folder.mkdir()
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    return [folder / name for name in files]
+
+
+def _summary(receipt: ImportReceipt, place: re.Pattern[str]) -> Summary:
+    rows: list[Sequence[str]] = [
+        [what.replace("events", "questions").replace("reports", "answers"), *rest]
+        for what, *rest in import_grid(receipt).rows
+    ]
+    lists = receipt["joined"], receipt["opened"], receipt["locked"], receipt["resolved"]
+    adds_something = any(lists) or bool(receipt["reports"] or receipt["withdrawn"])
+    return Summary(rows, [place.sub("", each) for each in receipt["warnings"]], adds_something)
