@@ -6,9 +6,12 @@ Each folder in `stored` was written by the release that it is named for, and is 
 import json
 import pickle
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 from conftest import STORED, bearer, client_for
+from site_user import User
 
 import truecast as tc
 
@@ -76,6 +79,24 @@ def test_a_pools_tokens_still_work_and_reading_changes_no_byte(stored, tmp_path)
         for name, shown in expected["stakes by token"].items():
             assert_kept(shown, client.get("/api/v1/stakes", headers=tokens[name]).json())
     assert path.read_bytes() == stored.read_bytes()
+
+
+def test_stored_sessions_and_links_still_work(tmp_path, still_clock):
+    """They were made for a pool of 0.6.0, at the time where the clock stands."""
+    kept = json.loads((STORED / "0.7.0/sessions.json").read_text())
+    shutil.copy(STORED / "0.6.0/wsu.pool", tmp_path / "p")
+    shutil.copy(STORED / "0.7.0/sessions.sqlite", tmp_path / kept["file"])
+    with client_for(tmp_path / "p") as served:
+        for name, cookies in kept["cookies"].items():
+            user = User(served)
+            user.client.cookies.update(cookies)
+            assert user.open(".").all(".who") == [f"Signed in as {name}"]
+        assert User(served).open(kept["device"]).press("Sign in").all("h1") == ["Manage"]
+        assert User(served).open(kept["invitation"]).press("Accept").all("h1") == ["You are in"]
+    with closing(sqlite3.connect(tmp_path / kept["file"])) as file:
+        file.execute("PRAGMA user_version = 2")
+    with pytest.raises(tc.InputError, match="newer truecast"), client_for(tmp_path / "p"):
+        pass
 
 
 @pytest.mark.parametrize("kind", ["blending", "hiring"])

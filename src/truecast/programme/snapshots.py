@@ -19,8 +19,10 @@ from truecast.programme.state import PoolState
 from truecast.programme.trail import Trail
 from truecast.questions.registry import question_from_dict, question_to_dict
 
-#: Entries between one snapshot and the next.
+#: The fewest entries between one snapshot and the next.
 EVERY = 1000
+#: Replaying an entry takes about as long as saving this many events or seals.
+_SAVED_FOR_ONE_REPLAYED = 10
 
 #: The key that marks an array. No name can be blank, so none can be mistaken for it.
 _ARRAY = ""
@@ -40,6 +42,14 @@ _PLAIN = (
 _CODE = digest(
     "".join(path.read_text("utf-8") for path in sorted(Path(__file__).parent.parent.rglob("*.py")))
 )
+
+
+def is_due(state: PoolState, new_entries: int) -> bool:
+    """Everyone waits while one is saved, so a large state is saved less often."""
+    if new_entries < EVERY:
+        return False
+    size = len(state.events) + sum(len(event.seals) for event in state.unresolved.values())
+    return new_entries >= size // _SAVED_FOR_ONE_REPLAYED
 
 
 def dump(state: PoolState) -> tuple[str, str]:

@@ -218,7 +218,8 @@ class Store:
             state = saved or self.replayed()
             with self.database.transaction("read"):
                 self._state = state
-                self._snapshot_at = saved.entries if saved else 0
+                if not present:  # Adding the archive does not outdate the snapshot.
+                    self._snapshot_at = saved.entries if saved else 0
                 self._follow(math.inf)
 
     def _load_snapshot(self) -> PoolState | None:
@@ -235,7 +236,7 @@ class Store:
         """It is only a cache, so it must neither fail nor delay the action before it."""
         with self.database.lock, suppress(StorageError):
             state = self._usable(needs_credit=True)
-            if state and state.entries - self._snapshot_at >= snapshots.EVERY:
+            if state and snapshots.is_due(state, state.entries - self._snapshot_at):
                 self._snapshot_at = state.entries
                 saved = snapshots.dump(state)
                 with self.database.transaction("write", patience=0):
