@@ -87,6 +87,7 @@ def over_http(path, operator, tokens):
     with subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as server:
         try:
             address = urlsplit(server.stderr.readline().split()[-1]).netloc
+            ask(HTTPConnection(address), "history", tokens[0])  # It has then read the whole log.
             rate = reports_a_second(address, tokens)
             correction, reports = during_a_correction(address, operator, tokens[0])
             reads = during_a_hold(address, path, tokens[0])

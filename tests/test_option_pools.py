@@ -239,9 +239,7 @@ def test_a_forecaster_reports_on_a_phone(pool, browser, tmp_path):
             browser.get_by_label("low").fill(low)
             browser.get_by_label("high").fill("30%")
             browser.get_by_role("button", name="Save").first.click()
-            assert ("40%" if report is None else "low: 70% · high: 30%") in browser.inner_text(
-                "main"
-            )
+            assert ("40%" if report is None else "low 70% high 30%") in browser.inner_text("main")
             assert own_report(pool) == report
         assert "<i>x</i>" in browser.inner_text("main")
         assert browser.evaluate("document.documentElement.scrollWidth") <= 390

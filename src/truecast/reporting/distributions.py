@@ -45,14 +45,17 @@ def _ranges(question: Ordered, cuts: list[int]) -> Sequence[str]:
     return [first if first == last else f"{first} … {last}" for first, last in ends]
 
 
-def in_a_line(
-    report: float | Mapping[str, float] | None, digits: int = 6, between: str = ", "
-) -> str:
-    """A published report. Of many options, only the likeliest are named."""
+def likeliest_few(report: Mapping[str, float]) -> list[tuple[str, str]]:
+    """Labels and percentages, in the options' order. Of many options, the rest share a label."""
+    likeliest = sorted(report, key=lambda name: -report[name])[:_MOST_IN_A_LINE]
+    parts = [(name, short_chance(report[name])) for name in report if name in likeliest]
+    if others := [report[name] for name in report if name not in likeliest]:
+        parts.append((f"the other {len(others)}", short_chance(sum(others))))
+    return parts
+
+
+def in_a_line(report: float | Mapping[str, float] | None, digits: int = 6) -> str:
+    """A published report."""
     if not isinstance(report, Mapping):
         return "" if report is None else f"{report:.{digits}g}"
-    likeliest = sorted(report, key=lambda name: -report[name])[:_MOST_IN_A_LINE]
-    parts = [f"{name}: {short_chance(report[name])}" for name in report if name in likeliest]
-    if others := [report[name] for name in report if name not in likeliest]:
-        parts.append(f"the other {len(others)}: {short_chance(sum(others))}")
-    return between.join(parts)
+    return ", ".join(f"{label}: {percent}" for label, percent in likeliest_few(report))

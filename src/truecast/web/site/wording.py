@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from markupsafe import Markup
+
 from truecast.core.text import isolated, some_of
 from truecast.questions.options import WithOptions
 from truecast.questions.question import Question, Report
-from truecast.reporting.distributions import in_a_line
+from truecast.reporting.distributions import likeliest_few
 from truecast.reporting.formats import money, short_chance, signed
 
 #: Templates reach all of these as `words`.
@@ -27,6 +29,8 @@ KINDS = {
     "ordered": "A step on a scale",
     "numeric": "A number",
 }
+#: Its `format` escapes what it is given.
+_ONE_CHANCE = Markup('<span class="chance"><bdi>{}</bdi> <b>{}</b></span>')
 
 
 def sentence(problem: object) -> str:
@@ -37,10 +41,8 @@ def sentence(problem: object) -> str:
 def chances(question: Question, report: Report) -> str:
     if not isinstance(question, WithOptions):
         return short_chance(report)
-    given = question.published(report).items()
-    return in_a_line(
-        {isolated(option): chance for option, chance in given if chance}, between=" · "
-    )
+    given = {option: chance for option, chance in question.published(report).items() if chance}
+    return Markup(" ").join(_ONE_CHANCE.format(*each) for each in likeliest_few(given))
 
 
 def names(people: Sequence[str], most: int = 5) -> str:
