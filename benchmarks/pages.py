@@ -1,6 +1,6 @@
 """Every page of a simulated pool of 500 forecasters and 5,000 events, and reports against 0.6.0.
 
-`python benchmarks/pages.py 500` has everyone answer everything, which takes about 20 minutes.
+`python benchmarks/pages.py 500` has everyone answer everything, which takes about 10 minutes.
 """
 
 import io
