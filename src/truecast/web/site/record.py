@@ -29,7 +29,6 @@ class RecordRow(NamedTuple):
     error: float | None
     relative: float | None
     change: float | None
-    weight: float | None
 
     @classmethod
     def of(cls, part: Part, now: str) -> "RecordRow":
@@ -41,7 +40,6 @@ class RecordRow(NamedTuple):
             error=_at(losses, heard_at),
             relative=_at(relative, heard_at) if len(answers.authors) > 1 else None,
             change=_at(moved.changes, present_at) if moved else None,
-            weight=_at(moved.weights, present_at) if moved else None,
         )
 
 
