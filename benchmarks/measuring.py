@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
+from urllib.parse import urlsplit
 
 COMMAND = [sys.executable, "-m", "truecast"]
 
@@ -39,6 +41,17 @@ def command(*arguments, program=COMMAND):
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, arguments
     return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+@contextmanager
+def serving(path, environment=None):
+    """The address and process id of a server on the pool."""
+    command = [*COMMAND, "serve", path, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as server:
+        try:
+            yield urlsplit(server.stderr.readline().split()[-1]).netloc, server.pid
+        finally:
+            server.terminate()
 
 
 def table(title, header, rows):

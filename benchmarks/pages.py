@@ -15,15 +15,15 @@ import tarfile
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
 from unittest import mock
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
-from measuring import COMMAND, table
+from measuring import serving, table
 
 import truecast as tc
 from truecast.programme import clock
@@ -113,16 +113,6 @@ def report(generator, options):
         return generator.randrange(101) / 100
     sixteenths = generator.choices(options, k=16)
     return [sixteenths.count(option) / 16 for option in options]
-
-
-@contextmanager
-def serving(path, environment=None):
-    command = [*COMMAND, "serve", path, "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as server:
-        try:
-            yield urlsplit(server.stderr.readline().split()[-1]).netloc, server.pid
-        finally:
-            server.terminate()
 
 
 def fetch(connection, address, headers, body=None):

@@ -3,7 +3,6 @@
 import json
 import os
 import sqlite3
-import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,9 +11,8 @@ from http.client import HTTPConnection
 from itertools import product
 from pathlib import Path
 from statistics import median
-from urllib.parse import urlsplit
 
-from measuring import COMMAND, command, table
+from measuring import command, serving, table
 from pools import NAMES, fill
 
 import truecast as tc
@@ -83,16 +81,11 @@ def during_a_hold(address, path, token):
 
 
 def over_http(path, operator, tokens):
-    serve = [*COMMAND, "serve", path, "--port", "0"]
-    with subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            address = urlsplit(server.stderr.readline().split()[-1]).netloc
-            ask(HTTPConnection(address), "history", tokens[0])  # It has then read the whole log.
-            rate = reports_a_second(address, tokens)
-            correction, reports = during_a_correction(address, operator, tokens[0])
-            reads = during_a_hold(address, path, tokens[0])
-        finally:
-            server.terminate()
+    with serving(path) as (address, _):
+        ask(HTTPConnection(address), "history", tokens[0])  # It has then read the whole log.
+        rate = reports_a_second(address, tokens)
+        correction, reports = during_a_correction(address, operator, tokens[0])
+        reads = during_a_hold(address, path, tokens[0])
     return [
         ["reports a second over HTTP (target 200)", f"{rate:.0f}"],
         ["a correction over HTTP, seconds", f"{correction:.2f}"],

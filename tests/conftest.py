@@ -101,6 +101,13 @@ def client_for(pool):
         yield client
 
 
+@pytest.fixture
+def served(pool, tmp_path):
+    """The service on the test module's own `pool`, whose file is `p`."""
+    with client_for(tmp_path / "p") as client:
+        yield client
+
+
 def bearer(token):
     return {"Authorization": f"Bearer {token}"} if token else {}
 

@@ -108,12 +108,6 @@ def pool(tmp_path, still_clock):
         yield programme
 
 
-@pytest.fixture
-def served(pool, tmp_path):
-    with client_for(tmp_path / "p") as client:
-        yield client
-
-
 def invitation(operator, name):
     operator.open("people").press("Make their links", names=name)
     return operator.page.select_one("input[readonly]")["value"]

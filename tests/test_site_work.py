@@ -27,12 +27,6 @@ def pool(tmp_path, still_clock, settings):
 
 
 @pytest.fixture
-def served(pool, tmp_path):
-    with client_for(tmp_path / "p") as client:
-        yield client
-
-
-@pytest.fixture
 def user(served, pool):
     return User(served, pool.token("a"))
 
@@ -215,8 +209,6 @@ def test_the_first_result_gives_a_chart_from_the_starting_weights(pool, user):
 
 def test_the_trail_keeps_its_start_and_its_counts_as_it_is_thinned():
     class Counting:
-        members = np.ones(1)
-
         def weights(self):
             return np.array([[float(trail.settled)]])
 
@@ -229,7 +221,7 @@ def test_the_trail_keeps_its_start_and_its_counts_as_it_is_thinned():
 
 
 @pytest.mark.parametrize("same_day", [True, False], ids=["due together", "locked together"])
-def test_the_stake_that_is_shown_is_near_the_real_one(pool, user, still_clock, same_day):
+def test_the_stake_that_is_shown_is_near_the_real_one(pool, user, cli, still_clock, same_day):
     def ask(first, n):
         for number in range(first, first + n):
             days = 1 + (number // 40 if same_day else number)
@@ -244,6 +236,7 @@ def test_the_stake_that_is_shown_is_near_the_real_one(pool, user, still_clock, s
     slate = ask(0, 150)
     assert "about 0.0125 credit" in words(user.open("?tab=answered").card("0"))
     assert pool.stakes("a")["events"][0]["likely_stake"] == 0.0125
+    assert "0.0125  -0.0031 to +0.0094" in cli("pool stakes p a").out
     pool.lock(slate)
     assert pool.stakes("a")["events"][0]["stake"] == 0.0125
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 _NUMBER = re.compile(r"[+\-−]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 #: 1,500 or 1.500, which is one and a half in some countries and fifteen hundred in others.
@@ -57,19 +57,19 @@ def isolated(name: str) -> str:
 
 def listed(texts: Sequence[str], at_most: int = 10, last: str = "and") -> str:
     """Users' texts, quoted for a message: 'a', 'b' and 'c'."""
-    shown = [quoted(text) for text in texts[:at_most]]
-    if len(texts) > at_most:
-        shown.append(f"{len(texts) - at_most:,} more")
-    return in_a_sentence(shown, last)
+    return some_of(texts, at_most, quoted, last)
 
 
 def in_a_sentence(items: Sequence[str], last: str = "and") -> str:
     return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else items[0]
 
 
-def some_of(names: Sequence[str], most: int) -> str:
-    others = [f"{len(names) - most:,} more"] if names[most:] else []
-    return in_a_sentence([*names[:most], *others]) if names else ""
+def some_of(
+    texts: Sequence[str], most: int, show: Callable[[str], str] = str, last: str = "and"
+) -> str:
+    """As a, b and 3 more."""
+    others = [f"{len(texts) - most:,} more"] if len(texts) > most else []
+    return in_a_sentence([*map(show, texts[:most]), *others], last) if len(texts) else ""
 
 
 def quoted(text: str) -> str:

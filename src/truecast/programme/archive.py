@@ -11,6 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truecast.core.arrays import Floats, Ints
+from truecast.mechanisms.credit import Credit
+from truecast.mechanisms.terms import Terms
+from truecast.programme.accounts import Settling
 
 
 class Answers(NamedTuple):
@@ -39,6 +42,33 @@ class Transfers(NamedTuple):
     total_credit: int
 
 
+class BeforeSettling(NamedTuple):
+    """What settling an event will overwrite. The arrays run over those present."""
+
+    terms: Terms
+    stakes: Floats
+    free: Floats
+
+    @classmethod
+    def of(cls, credit: Credit, event: str) -> "BeforeSettling":
+        terms = credit.terms[event]
+        return cls(terms, credit.stakes_on(event)[:, 0], credit.free[terms.present, 0])
+
+    def transfers(self, move: Settling, paid: Floats, credit: Credit) -> Transfers:
+        """Once the move has been made."""
+        present, pars = self.terms.present, self.terms.figures().get("pars")
+        return Transfers(
+            present=present,
+            scored=move.scored,
+            par=pars and pars[move.side],
+            stakes=self.stakes,
+            changes=paid - self.stakes,
+            levies=credit.free[present, 0] - (self.free + paid),
+            weights=credit.weights()[present, 0],
+            total_credit=len(credit.members),
+        )
+
+
 class Settlement(NamedTuple):
     outcome: str
     answers: Answers
@@ -61,6 +91,14 @@ class Archive:
     settlements: dict[str, Settlement] = field(default_factory=dict)
     #: By event: each report's or withdrawal's author, and then its entry.
     _submissions: dict[str, "array[int]"] = field(default_factory=dict)
+
+    def note_settlement(
+        self, move: Settling, outcome: str, answers: Answers, transfers: Transfers | None
+    ) -> None:
+        order = move.authors.argsort()  # To match the answers.
+        losses, relative = (x[order] for x in move.scores) if move.scores else (None, None)
+        settlement = Settlement(outcome, answers, losses, relative, transfers)
+        self.settlements[move.event.name] = settlement
 
     def note_submission(self, event: str, author: int, entry: int) -> None:
         self._submissions.setdefault(event, array("q")).extend((author, entry))

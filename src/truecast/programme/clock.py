@@ -28,6 +28,10 @@ def now() -> str:
     return stamp(datetime.now(UTC))
 
 
+def now_plus(span: timedelta) -> str:
+    return stamp(datetime.fromisoformat(now()) + span)
+
+
 def strictly_after(previous: str, time: str) -> str:
     """`time`, unless the clock stood still or went back."""
     if time > previous:

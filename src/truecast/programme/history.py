@@ -50,11 +50,11 @@ def parts_of(store: Store, forecaster: str) -> tuple[str, list[Part]]:
 
 def whole_history(store: Store, forecaster: str) -> History:
     name, parts = parts_of(store, forecaster)
-    rows = [history_row(part) for part in parts if part.present_at is not None]
+    rows = [_history_row(part) for part in parts if part.present_at is not None]
     return {"forecaster": name, "events": rows}
 
 
-def history_row(part: Part) -> HistoryRow:
+def _history_row(part: Part) -> HistoryRow:
     event, settlement, heard_at, at = part
     moved, outcome, loss = settlement.transfers, settlement.outcome, None
     assert moved and at is not None

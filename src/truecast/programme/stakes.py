@@ -2,6 +2,7 @@
 
 from collections import Counter
 from copy import deepcopy
+from functools import cached_property
 from itertools import product
 from statistics import median
 
@@ -23,9 +24,10 @@ def stakes_of(state: PoolState, forecaster: str, time: str, hidden_until: int = 
     rows, own = list[StakeRow](), OwnStakes(state, name, hidden_until)
     for event in state.unresolved.values():
         may_report = bar_to_reporting(state, event, name, time) is None
-        reported, stake = event.has_report_by(name), own.stake(event)
-        if not (may_report or reported or name in event.hires or own.held(event)):
+        reported, held = event.has_report_by(name), own.held(event)
+        if not (may_report or reported or name in event.hires or held):
             continue
+        stake = own.stake_if_locked_alone if held is None else held
         prospects = own.prospects(event, stake)
         yes_no = {} if isinstance(event.question, WithOptions) else deepcopy(prospects)
         rows.append(
@@ -35,7 +37,7 @@ def stakes_of(state: PoolState, forecaster: str, time: str, hidden_until: int = 
                 "reported": reported,
                 "report": published(event, own.report(event)),
                 "stake": stake,
-                "likely_stake": own.likely_stake(event),
+                "likely_stake": own.likely_stake(event) if held is None else held,
                 "if_yes": yes_no.get("yes"),
                 "if_no": yes_no.get("no"),
                 "if_outcome": prospects,
@@ -62,22 +64,23 @@ class OwnStakes:
         """None until the event has its terms."""
         return _stake_on(self._state, event, self._name) if self._state.has_stakes(event) else None
 
-    def stake(self, event: Event) -> float:
-        """Until then, what they would stake if it locked now, on its own."""
-        held = self.held(event)
-        return self._free * self._fraction(1) if held is None else held
+    @property
+    def stake_if_locked_alone(self) -> float:
+        return self._free * self._fraction(1)
 
     def likely_stake(self, event: Event) -> float:
-        """Until then, an estimate: events lock together, and each one shrinks the others' stakes.
+        """An estimate before the lock: events lock together, and each shrinks the others' stakes.
 
-        Those that are due on the same day are taken to lock with it. If the latest locks staked
-        less than that, they are the guide, as far as enough events are open to explain it.
+        Those that are due on the same day are taken to lock with it.
         """
-        if (held := self.held(event)) is not None:
-            return held
+        due_together = self._fraction(self._due_on[_day_due(event)])
+        return self._free * min(due_together, self._usual_fraction)
+
+    @cached_property
+    def _usual_fraction(self) -> float:
+        """What the latest locks staked, as far as enough events are open to explain it."""
         recent = [figures["fraction"] for figures in self._state.recent_lock_figures]
-        usual = max(median(recent or [1.0]), self._fraction(self._due_on.total()))
-        return self._free * min(usual, self._fraction(self._due_on[_day_due(event)]))
+        return float(max(median(recent or [1.0]), self._fraction(self._due_on.total())))
 
     def _fraction(self, locking: int) -> float:
         eta = self._state.mechanism.tuner.fixed_rates.eta

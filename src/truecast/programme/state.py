@@ -28,7 +28,7 @@ from truecast.programme.accounts import (
     Settling,
     Staking,
 )
-from truecast.programme.archive import Answers, Archive, Settlement, Transfers
+from truecast.programme.archive import Answers, Archive, BeforeSettling, Transfers
 from truecast.programme.events import Event, Ruling
 from truecast.programme.log.entries import (
     Amended,
@@ -177,12 +177,12 @@ class PoolState:
             case Locked():
                 self._lock(action, entry)
             case Resolved():
-                self._rule(action, entry)
+                self._note_ruling(action, entry)
                 self._resolve(
                     action.event, (final_outcomes or {}).get(action.event, action.outcome)
                 )
             case Corrected():
-                self._rule(action, entry)
+                self._note_ruling(action, entry)
                 self.events[action.event].outcome = action.outcome
                 self.credit_is_outdated = final_outcomes is None
             case _:
@@ -293,7 +293,7 @@ class PoolState:
             self.make(Staking({e: self._terms(locked.reports[e], (), slate[e]) for e in slate}))
             self.recent_lock_figures.append(next(iter(slate.values())))
 
-    def _rule(self, action: Resolved | Corrected, entry: Entry) -> None:
+    def _note_ruling(self, action: Resolved | Corrected, entry: Entry) -> None:
         ruling = Ruling(entry.number, entry.happened_at, action.outcome)
         self.events[action.event].rulings.append(ruling)
 
@@ -306,35 +306,20 @@ class PoolState:
         else:
             transfers = self._settle(move)
         if self.archive:
-            # The scores run over those heard, and the answers are in the order that they joined.
-            order = move.authors.argsort()
-            losses, relative = (x[order] for x in move.scores) if move.scores else (None, None)
-            settlement = Settlement(outcome, self.answers(event), losses, relative, transfers)
-            self.archive.settlements[name] = settlement
+            self.archive.note_settlement(move, outcome, self.answers(event), transfers)
         event.status, event.outcome = "resolved", outcome
         event.reports, event.timelines = {}, {}
         event.forget_seals()
         self._release_leavers()
 
-    def _settle(self, move: Settling) -> Transfers:
-        """Makes the move, and says what it did to credit."""
-        terms = self.credit.terms[move.event.name]
-        present, pars = terms.present, terms.figures().get("pars")
-        stakes, before = self.credit.stakes_on(move.event.name)[:, 0], self.credit.free[present, 0]
+    def _settle(self, move: Settling) -> Transfers | None:
+        """Makes the move. What it did to credit is worked out only for an archive."""
+        before = BeforeSettling.of(self.credit, move.event.name) if self.archive else None
         self.trail.start(self.credit)
         paid = self.make(move)
         assert paid is not None
         self.trail.step(self.credit)
-        return Transfers(
-            present=present,
-            scored=move.scored,
-            par=pars and pars[move.side],
-            stakes=stakes,
-            changes=paid - stakes,
-            levies=self.credit.free[present, 0] - (before + paid),
-            weights=self.credit.weights()[present, 0],
-            total_credit=len(self.names),
-        )
+        return before.transfers(move, paid, self.credit) if before else None
 
 
 def _timeline(seals: list[Seal], openings: list[Opening]) -> list[tuple[str, Report | None]]:

@@ -145,10 +145,10 @@ class Store:
         self.database.commit()
 
     def hidden_from(self, holder: Holder | None) -> int:
-        """The entry up to which sealed reports are not theirs to see. None holds the pool's file.
+        """The last entry whose sealed report this holder may not see. None means the file's owner.
 
-        Ask while the state is held. Whoever has a newer token must not learn what the old one does
-        next, nor the old one what they do.
+        Call it while the state is held. It refuses a token that was replaced in mid-request, which
+        could otherwise read a report made with the new token, or make one that the new token reads.
         """
         if holder and holder.token not in self.holders:
             raise Replaced("this token has just been replaced, so nothing was done")

@@ -24,6 +24,10 @@ def issue(
     return token
 
 
+def names_with_tokens(store: Store) -> set[str]:
+    return {holder.name for holder in store.holders.values()}
+
+
 def holder_of(store: Store, token: str) -> Holder | None:
     """Waits for the file, if need be."""
     store.catch_up()

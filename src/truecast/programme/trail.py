@@ -30,10 +30,13 @@ class Trail:
             self.samples, self.stride = self.samples[::2], 2 * self.stride
 
     def up_to_now(self, credit: Credit) -> tuple[Ints, Floats]:
-        """Counts of events, and weights as [sample, forecaster], NaN for one yet to join."""
+        """Counts of events, and weights as [sample, forecaster], NaN before joining.
+
+        Whoever joined after the last sample has no column.
+        """
         samples = {self.stride * place: each for place, each in enumerate(self.samples)}
         samples.setdefault(self.settled, credit.weights()[:, 0])
-        weights = np.full((len(samples), len(credit.members)), np.nan)
+        weights = np.full((len(samples), len(samples[self.settled])), np.nan)
         for row, sample in zip(weights, samples.values(), strict=True):
             row[: len(sample)] = sample
         return np.array(list(samples)), weights

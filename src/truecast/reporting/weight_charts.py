@@ -27,7 +27,6 @@ def weights_chart(
     if (np.nanmax(weights, axis=1) - np.nanmin(weights, axis=1)).max() < _LEVEL:
         return "No credit changed hands, so everyone has the same weight."
     heaviest = np.argsort(-weights[-1], kind="stable")
-    heaviest = heaviest[~np.isnan(weights[-1, heaviest])]  # They joined after the last sample.
     # A few early members each hold a large part, which would flatten all that comes after.
     ceiling = 2 * np.nanmax(weights[len(weights) // 2 :])
     weights = np.where(weights > ceiling, np.nan, weights)

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 
 from truecast.core.errors import InputError
 from truecast.core.text import printable
@@ -40,7 +41,7 @@ def _watch(store: Store, stopping: threading.Event) -> None:
 
 
 def _lock_due(store: Store) -> list[str]:
-    due_by = clock.from_microseconds(clock.microseconds(clock.now()) - int(_GRACE_SECONDS * 1e6))
+    due_by = clock.now_plus(timedelta(seconds=-_GRACE_SECONDS))
     with store.reading(needs_credit=False) as state:
         if not queries.due_events(state, due_by):
             return []

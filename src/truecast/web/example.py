@@ -19,6 +19,7 @@ from truecast.programme.store import Draft, Store
 from truecast.programme.stored_log import as_row
 from truecast.questions.asking import ask
 from truecast.questions.question import Question
+from truecast.questions.yes_no import YES_NO
 
 #: The forecaster whom the visitor plays. They have yet to answer some of the open questions.
 PLAYER = "guest"
@@ -52,13 +53,12 @@ class _Topic(NamedTuple):
     cuts: tuple[float, ...]
 
 
-_YES_NO = ask(None, False, None)
 _TOPICS = {
     "rain": _Topic(
-        "Will it rain at the harbour on {}?", "At least 1 mm in the gauge.", _YES_NO, (0.1,)
+        "Will it rain at the harbour on {}?", "At least 1 mm in the gauge.", YES_NO, (0.1,)
     ),
     "ferry": _Topic(
-        "Will a ferry be cancelled on {}?", "Any crossing, for any reason.", _YES_NO, (0.6,)
+        "Will a ferry be cancelled on {}?", "Any crossing, for any reason.", YES_NO, (0.6,)
     ),
     "wind": _Topic(
         "Where will the wind come from on {}?",
@@ -137,7 +137,7 @@ def _believed(generator: random.Random, habits: _Habits, topic: _Topic, truth: f
     foreseen = generator.gauss(truth, habits.noise) / (1 + habits.noise**2) + habits.bias
     below = [round(100 * NormalDist(foreseen, habits.doubt).cdf(cut)) for cut in topic.cuts]
     chances = [(high - low) / 100 for low, high in pairwise([0, *below, 100])]
-    return chances[1] if topic.question == _YES_NO else chances
+    return chances[1] if topic.question == YES_NO else chances
 
 
 def _open(name: str, topic: _Topic, deadline: datetime, state: PoolState, _: str) -> Action | None:

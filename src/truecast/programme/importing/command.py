@@ -154,7 +154,8 @@ def _warnings(news: News, done: Rehearsal, manner: Manner) -> Iterator[str]:
     yield from advisories.on_unanswered(theirs)
     yield from advisories.on_locking_early(theirs, done.time)
     yield from _on_times(news, done)
-    yield from (stale := list(_on_stale_events(done)))
+    stale = list(_on_stale_events(done))
+    yield from stale
     # In a dry run, the weights rest on sealed reports. And only the file's holder can act on these.
     if locked and not manner.blind:
         if not stale:

@@ -95,7 +95,6 @@ def _agenda(visit: Visit, tab: _Tab, after: str, saving: Saving, flash: Flash) -
             "counts": {each: len(events) for each, events in tabs.items()},
             "n_more": max(0, len(following) - _CARDS),
             "is_member": state.is_member(name),
-            "hires": state.mechanism.hires,
             "any_open": any(not x.is_closed(visit.now) for x in state.unresolved.values()),
             "results": views(results, visit.now),
             "corrections": Corrections.of(state, visit.now),

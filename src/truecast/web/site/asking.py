@@ -1,6 +1,6 @@
 """The operator's forms for adding a question and for amending one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from typing import Any
@@ -41,9 +41,9 @@ class Faults(dict[str, str]):
             self[field] = wording.sentence(error)
 
 
-def _deadline(visit: Visit, *, needed: bool) -> str | None:
+def _deadline(visit: Visit) -> str | None:
     if not visit.text("deadline"):
-        if needed:
+        if visit.site.over_time:
             raise InputError("answers are scored over time here, so a question needs a deadline")
         return None
     deadline = from_box(visit.text("deadline"), visit.text("zone"))
@@ -53,8 +53,6 @@ def _deadline(visit: Visit, *, needed: bool) -> str | None:
 
 
 def _form(visit: Visit, faults: Faults, problem: str = "") -> Response:
-    with visit.store.reading(needs_credit=False) as state:
-        needs_deadline, hires = state.over_time, state.mechanism.hires
     typed = {field: visit.text(field) for field in _FIELDS}
     return visit.page(
         "ask.html",
@@ -62,8 +60,6 @@ def _form(visit: Visit, faults: Faults, problem: str = "") -> Response:
         typed=typed | {"zone": typed["zone"] or visit.times.zone},
         faults=faults,
         problem=problem or ("The question was not added. See what is marked." if faults else ""),
-        needs_deadline=needs_deadline,
-        hires=hires,
     )
 
 
@@ -78,15 +74,13 @@ def add_question(visit: Operator) -> Response:
     if step == "edit":
         return _form(visit, faults)
     with visit.store.reading(needs_credit=False) as state:
-        terms, hires = _terms(visit, state, faults), state.mechanism.hires
+        terms = _terms(visit, state, faults)
     if faults:
         return _form(visit, faults)
     if step != "add":
         question = ask(terms["options"], terms["ordered"], terms["bins"])
         typed = {field: visit.text(field) for field in _FIELDS} | {"id": terms["event"]}
-        return visit.page(
-            "confirm_question.html", terms=terms, question=question, typed=typed, hires=hires
-        )
+        return visit.page("confirm_question.html", terms=terms, question=question, typed=typed)
     try:
         receipt = commands.open_event(visit.store, **terms)
     except InputError as error:
@@ -104,15 +98,14 @@ def _terms(visit: Visit, state: PoolState, faults: Faults) -> dict[str, Any]:
         "bins": visit.text("edges") if kind == "numeric" else None,
         "default_forecast": None,
     }
-    readers: dict[str, Callable[[], object]] = {
-        "title": lambda: _title(visit),
-        "details": lambda: clean_details(visit.text("details")),
-        "deadline": lambda: _deadline(visit, needed=state.over_time),
-        "available": lambda: [find_forecaster(state, x) for x in visit.lines("available")] or None,
-    }
-    for field, read in readers.items():
-        with faults.at(field):
-            terms[field] = read()
+    with faults.at("title"):
+        terms["title"] = _title(visit)
+    with faults.at("details"):
+        terms["details"] = clean_details(visit.text("details"))
+    with faults.at("deadline"):
+        terms["deadline"] = _deadline(visit)
+    with faults.at("available"):
+        terms["available"] = [find_forecaster(state, x) for x in visit.lines("available")] or None
     with faults.at("id"):
         terms["event"] = _id(visit, state)
     with faults.at("edges" if kind == "numeric" else "options"):
@@ -159,7 +152,7 @@ def _amend_page(
     visit: Visit, event: str, typed: dict[str, str], was: dict[str, str], faults: Faults
 ) -> Response:
     with visit.store.reading(needs_credit=False) as state:
-        view, needs_deadline = QuestionView.of(find_event(state, event), visit.now), state.over_time
+        view = QuestionView.of(find_event(state, event), visit.now)
     return visit.page(
         "amend.html",
         400 if faults else 200,
@@ -167,7 +160,6 @@ def _amend_page(
         typed=typed,
         was=was,
         faults=faults,
-        needs_deadline=needs_deadline,
         problem="Nothing was changed. See what is marked." if faults else "",
     )
 
@@ -186,8 +178,7 @@ def amend(visit: Operator, id: str) -> Response:
             clean(changes[field])
     with faults.at("deadline"):
         if changes["deadline"] is not None:
-            needed = visit.store.log.founding().over_time
-            changes["deadline"] = _deadline(visit, needed=needed) or ""
+            changes["deadline"] = _deadline(visit) or ""
         if not faults:  # The pool's rules may still hold the deadline fixed.
             warnings = commands.amend(visit.store, id, **changes)["warnings"]
             return visit.go_to(link("question", id=id), Flash("The question is amended.", warnings))

@@ -77,7 +77,7 @@ class Card(NamedTuple):
 
 
 class Cards:
-    """Makes one forecaster's cards for unresolved events, while the state is held."""
+    """Makes one forecaster's cards, while the state is held."""
 
     def __init__(self, visit: Visit, state: PoolState, saving: Saving) -> None:
         self._state, self._now, self._saving = state, visit.now, saving
@@ -87,7 +87,8 @@ class Cards:
     def of(self, event: Event) -> Card:
         report, fault = self.own.report(event), self._saving.faults.get(event.name)
         was = filled_with(event.question, report)
-        is_over = event.status == "resolved"
+        held = self.own.held(event)
+        likely = self.own.likely_stake(event) if held is None and not event.outcome else 0.0
         return Card(
             view=QuestionView.of(event, self._now),
             anchor=anchor(event.name),
@@ -97,8 +98,8 @@ class Cards:
             report=report,
             was=was,
             boxes=fault.typed if fault and len(fault.typed) == len(was) else was,
-            stake=0.0 if is_over else self.own.likely_stake(event),
-            is_staked=self._state.has_stakes(event),
+            stake=likely if held is None else held,
+            is_staked=held is not None,
             just_saved=event.name in self._saving.saved,
             fault=fault.message if fault else "",
         )
@@ -112,8 +113,10 @@ def save_form(visit: Visit) -> Saving:
         if ";".join(typed) == visit.text(f"was-{anchor(event)}"):
             continue
         try:
-            saving.warnings += (warnings := _save(visit, event, typed))
-            saving.saved += [] if warnings else [event]
+            if overtaken := _save(visit, event, typed):
+                saving.warnings += overtaken
+            else:
+                saving.saved.append(event)
         except MayBeAFraction as error:
             saving.faults[event] = Fault([f"{typed[0]}%"], sentence(error), 400)
         except (InputError, StorageError) as error:

@@ -6,13 +6,11 @@ from fastapi import APIRouter, Response
 
 from truecast.core.errors import InputError
 from truecast.files.outputs import csv_to
-from truecast.mechanisms.prizes import PRIZE_RULES, Prize
-from truecast.programme import queries
-from truecast.programme.results import Prizes
+from truecast.mechanisms.prizes import PRIZE_RULES
 from truecast.web import api
 from truecast.web.refusals import status_of
 from truecast.web.site.paging import paged
-from truecast.web.site.visits import Operator, Visit
+from truecast.web.site.visits import Operator
 from truecast.web.site.wording import sentence
 
 router = APIRouter()
@@ -25,28 +23,19 @@ def _as_file(response: Response, name: str) -> Response:
     return response
 
 
-def _prizes(visit: Visit, pot: str, rule: str) -> Prizes:
-    prize = Prize.checked(pot, rule)
-    with visit.store.reading() as state:
-        return queries.prizes(state, prize)
-
-
 @router.get("/downloads")
 def downloads(visit: Operator, pot: str = "", rule: str = "shared", page: int = 1) -> Response:
     prizes, fault, status = None, "", 200
     try:
-        prizes = _prizes(visit, pot, rule) if pot else None
+        prizes = api.prize(visit.service, pot, rule) if pot else None
     except InputError as error:
         fault, status = sentence(error), status_of(error)
-    with visit.store.reading(needs_credit=False) as state:
-        hires = state.mechanism.hires
     return visit.page(
         "downloads.html",
         status,
         pot=pot,
         rule=rule,
         rules=PRIZE_RULES,
-        hires=hires,
         prizes=prizes,
         rows=paged(prizes["prizes"] if prizes else [], page, _PRIZES),
         fault=fault,
@@ -58,7 +47,7 @@ def prizes_file(visit: Operator, pot: str, rule: str = "shared") -> Response:
     header, table = ["forecaster", "events", "total_relative_brier", "prize"], io.StringIO()
     rows = (
         [row["forecaster"], row["events"], row["total_relative_brier"], f"{row['prize']:.2f}"]
-        for row in _prizes(visit, pot, rule)["prizes"]
+        for row in api.prize(visit.service, pot, rule)["prizes"]
     )
     csv_to(table, header, rows, excel=True)
     return _as_file(Response(table.getvalue(), media_type="text/csv"), "prizes.csv")

@@ -48,7 +48,5 @@ def weights(service: Served) -> Response:
 def _picture(names: tuple[str, ...], settled: tuple[int, ...], samples: bytes) -> bytes:
     from truecast.reporting import figures  # It loads matplotlib.
 
-    weights = np.frombuffer(samples).reshape(len(settled), len(names))
-    joined = int((~np.isnan(weights[-1])).sum())  # By the last sample.
-    figure = figures.weights_over_time(settled, weights[:, :joined], names[:joined])
-    return figures.as_bytes(figure, format="svg")
+    weights = np.frombuffer(samples).reshape(len(settled), -1)
+    return figures.as_bytes(figures.weights_over_time(settled, weights, names), format="svg")

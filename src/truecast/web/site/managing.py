@@ -30,15 +30,14 @@ def manage(visit: Operator, tab: _Tab = "", page: int = 1) -> Response:
     with visit.store.reading(needs_credit=False) as state:
         for event in sorted(state.unresolved.values(), key=deadline_first):
             tabs[stage_of(event, visit.now)].append(event)
-        busy = [each for each, events in tabs.items() if events]
-        shown, everyone = tab or [*busy, "open"][0], queries.members(state)
+        first_with_work = next((each for each, events in tabs.items() if events), "open")
+        shown, everyone = tab or first_with_work, queries.members(state)
         rows = paged(tabs[shown], page, _QUESTIONS).shown(
             lambda event: (
                 QuestionView.of(event, visit.now),
                 len(queries.yet_to_report(state, event, everyone)),
             )
         )
-        automatic = state.lock_at_deadline
     counts = {each: len(events) for each, events in tabs.items()}
     return visit.page(
         "manage.html",
@@ -46,7 +45,6 @@ def manage(visit: Operator, tab: _Tab = "", page: int = 1) -> Response:
         counts=counts,
         rows=rows,
         n_members=len(everyone),
-        automatic=automatic,
     )
 
 
@@ -57,14 +55,11 @@ def confirm_lock(
     with visit.store.reading(needs_credit=False) as state:
         chosen = queries.due_events(state, visit.now) if due else []
         chosen += [find_event(state, name) for name in dict.fromkeys(id or ())]
-        over_time = state.over_time
         slate = views((event for event in chosen if event.status == "open"), visit.now)
     if not slate:
         problem = "Nothing was locked. Tick at least one question that has not locked yet."
         return visit.go_to("manage", Flash(warnings=[problem]))
-    return visit.page(
-        "confirm_lock.html", slate=slate, due=due, over_time=over_time, most=_QUESTIONS
-    )
+    return visit.page("confirm_lock.html", slate=slate, due=due, most=_QUESTIONS)
 
 
 @router.post("/lock")

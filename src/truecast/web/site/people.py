@@ -7,11 +7,12 @@ from fastapi import APIRouter, Response
 
 from truecast.core.errors import InputError
 from truecast.core.text import folded, for_spreadsheet, isolated
-from truecast.programme import commands, decisions
+from truecast.programme import clock, commands, decisions
 from truecast.programme.agenda import unanswered_by
 from truecast.programme.names import clean_name
+from truecast.programme.tokens import names_with_tokens
 from truecast.web.site.paging import link, paged
-from truecast.web.site.sessions import Link, from_now
+from truecast.web.site.sessions import Link
 from truecast.web.site.site import Flash
 from truecast.web.site.visits import Operator, Visit
 from truecast.web.site.wording import sentence
@@ -31,16 +32,12 @@ class Person(NamedTuple):
     invited_until: str | None
 
 
-def _with_tokens(visit: Visit) -> set[str]:
-    return {holder.name for holder in visit.store.holders.values()}
-
-
 def _list(visit: Visit, q: str = "", page: int = 1, fault: str = "") -> Response:
     invited = visit.site.sessions.invitations()
     with visit.store.reading(needs_credit=False) as state:
         owed = unanswered_by(state, visit.now)
         names = [*owed, *(name for name in invited if name not in state.numbers)]
-    with_tokens = _with_tokens(visit)
+    with_tokens = names_with_tokens(visit.store)
     people = [
         Person(name, owed.get(name), name in with_tokens, invited.get(name))
         for name in names
@@ -73,7 +70,7 @@ def invite_or_cancel(visit: Operator) -> Response:
         names = _invitees(visit)
     except InputError as error:
         return _list(visit, fault=sentence(error))
-    ends_at = from_now(_INVITATION_LASTS)
+    ends_at = clock.now_plus(_INVITATION_LASTS)
     codes = visit.site.sessions.add_links([Link(name, None, ends_at) for name in names])
     links = {
         name: visit.in_full(link("welcome", code=code))
@@ -84,7 +81,7 @@ def invite_or_cancel(visit: Operator) -> Response:
         links=links,
         table="\n".join(f"{for_spreadsheet(name)}\t{address}" for name, address in links.items()),
         ends_at=ends_at,
-        with_tokens=sorted(_with_tokens(visit).intersection(names)),
+        with_tokens=sorted(names_with_tokens(visit.store).intersection(names)),
     )
 
 

@@ -33,14 +33,14 @@ def questions(
 
 def _in_order(state: PoolState, status: _Status, now: str) -> list[Event]:
     """Open ones by their deadlines, then those that await an outcome, then the latest results."""
+    if status == "corrected":
+        return latest_corrections(state)
     unresolved = sorted(state.unresolved.values(), key=deadline_first)
     groups = {
         "open": [event for event in unresolved if not event.is_closed(now)],
         "waiting": [event for event in unresolved if event.is_closed(now)],
         "resolved": latest_results(state),
     }
-    if status == "corrected":
-        return latest_corrections(state)
     return groups[status] if status else [event for each in groups.values() for event in each]
 
 

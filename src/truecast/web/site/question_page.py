@@ -31,7 +31,8 @@ _ANSWERS, _REVISIONS = 50, 30
 class AnswerRow(NamedTuple):
     name: str
     said: Report
-    on_default: bool
+    #: If not, they were hired and silent, or withdrew, and `said` is the default.
+    reported: bool
     #: Once it has resolved.
     error: float | None
     change: float | None
@@ -81,7 +82,7 @@ def _page(visit: Visit, name: str, saving: Saving, flash: Flash, page: int = 1) 
             context |= _own(visit, state, archive, event, saving)
         if visit.is_operator:
             context["waiting_for"] = queries.yet_to_report(state, event, queries.members(state))
-        context |= {"over_time": state.over_time, "restricted": event.available is not None}
+        context["restricted"] = event.available is not None
     if visit.name:
         revisions = latest_revisions(visit.store, view.name, visit.holder, _REVISIONS)
         context["revisions"], context["n_revisions"] = revisions
@@ -132,7 +133,7 @@ def _answer_rows(
         if moved := settlement.transfers:
             changes = dict(zip(moved.present.tolist(), moved.changes.tolist(), strict=True))
     rows = [
-        AnswerRow(names[n], said, not reported, errors.get(n), changes.get(n))
+        AnswerRow(names[n], said, reported, errors.get(n), changes.get(n))
         for n, said, reported in zip(authors, answers.said, answers.reported, strict=True)
     ]
     return sorted(rows, key=lambda row: (row.error or 0, row.name.casefold()))

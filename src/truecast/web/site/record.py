@@ -74,7 +74,10 @@ def own_calibration(parts: Sequence[Part]) -> Chart | str:
     return calibration_chart(Reports(batches), np.array(outcomes))
 
 
-def own_weight(settled: Ints, weights: Floats) -> Chart | None:
+def own_weight(settled: Ints, everyones: Floats, number: int) -> Chart | None:
+    if number >= everyones.shape[1]:
+        return None
+    weights = everyones[:, number]
     since_joining = ~np.isnan(weights)
     if since_joining.sum() < 2 or not weights[since_joining].any():
         return None

@@ -1,7 +1,7 @@
 """Who is signed in, and the links that sign people in. Only the hashes of their secrets are kept.
 
 They have a file of their own beside the pool. So signing out never waits for the pool, and
-restoring a backup brings back no ended session and no used link.
+restoring a backup undoes no sign-out and revives no used link.
 """
 
 import os
@@ -51,10 +51,6 @@ class Link(NamedTuple):
     reusable: bool = False
 
 
-def from_now(span: timedelta) -> str:
-    return clock.from_microseconds(clock.microseconds(clock.now()) + span // timedelta.resolution)
-
-
 class Sessions:
     def __init__(self, path: Path) -> None:
         self._path, self._lock = path, threading.Lock()
@@ -80,7 +76,7 @@ class Sessions:
         secret, now = secrets.token_urlsafe(32), clock.now()
         with self._writing() as file:
             file.execute("DELETE FROM sessions WHERE ends_at <= ?", [now])
-            row = digest(secret), token, now, from_now(longest)
+            row = digest(secret), token, now, clock.now_plus(longest)
             file.execute("INSERT INTO sessions VALUES (?, ?, ?, ?)", row)
         return secret
 

@@ -5,10 +5,10 @@ from datetime import timedelta
 
 from fastapi import APIRouter, Response
 
-from truecast.programme import commands, tokens
+from truecast.programme import clock, commands, tokens
 from truecast.programme.log.hashes import digest
 from truecast.web.site.paging import link
-from truecast.web.site.sessions import Link, from_now
+from truecast.web.site.sessions import Link
 from truecast.web.site.site import Site
 from truecast.web.site.visits import Anyone, Visit
 
@@ -20,7 +20,7 @@ _PAGE = re.compile(r"([a-z-]+(\.csv)?|\.)(\?[\w%+=&.~-]*)?", re.ASCII)
 
 def sign_in_link(site: Site, token: str, lasts: timedelta, *, reusable: bool = False) -> str:
     """It signs in the holder of the token with that hash."""
-    (code,) = site.sessions.add_links([Link(None, token, from_now(lasts), reusable)])
+    (code,) = site.sessions.add_links([Link(None, token, clock.now_plus(lasts), reusable)])
     return link("welcome", code=code)
 
 
@@ -42,7 +42,7 @@ def sign_in(visit: Anyone) -> Response:
     if holder is None:
         fault = "That token is wrong, or has been replaced by a newer one."
         return visit.page("sign_in.html", 401, then=then, fault=fault)
-    visit.start_session(digest(token))
+    visit.start_session(holder.token)
     return _go_in(visit, then)
 
 
@@ -65,7 +65,7 @@ def welcome(visit: Anyone, code: str = "") -> Response:
     found = visit.site.sessions.link(code)
     if (name := _for_whom(visit, found)) is None or found is None:
         return visit.page("dead_link.html", 410)
-    has_token = name in {holder.name for holder in visit.store.holders.values()}
+    has_token = name in tokens.names_with_tokens(visit.store)
     return visit.page("welcome.html", name=name, found=found, has_token=has_token)
 
 

@@ -48,6 +48,9 @@ class Site:
     def __init__(self, store: Store, *, simulated: bool) -> None:
         self._store, self.simulated = store, simulated
         pool, self.pool_id = store.database.real_path, store.log.entry(1).hash[:12]
+        with store.reading(needs_credit=False) as state:  # These are fixed when a pool is created.
+            self.hires, self.over_time = state.mechanism.hires, state.over_time
+            self.lock_at_deadline = state.lock_at_deadline
         self.title = store.database.path.stem
         # Browsers share cookies between ports, and a new pool may take an old one's name.
         self.cookie = f"truecast-session-{self.pool_id}"

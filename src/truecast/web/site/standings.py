@@ -31,7 +31,7 @@ def standings(visit: Anyone, q: str = "", page: int = 1) -> Response:
     with visit.store.reading() as state:
         result, names = queries.standings(state), list(state.names)
         trail = state.trail.up_to_now(state.credit) if state.trail.settled else None
-        corrections, hires = Corrections.of(state, visit.now), state.mechanism.hires
+        corrections = Corrections.of(state, visit.now)
     ranked = with_ranks(result)
     found = [each for each in ranked if folded(q) in folded(each[1]["forecaster"])]
     return visit.page(
@@ -41,7 +41,6 @@ def standings(visit: Anyone, q: str = "", page: int = 1) -> Response:
         own=next((each for each in ranked if each[1]["forecaster"] == visit.name), None),
         weights=trail and weights_chart(*trail, names, _COLOURS, WEIGHT_TITLES),
         corrections=corrections,
-        hires=hires,
         q=q,
     )
 
@@ -52,19 +51,17 @@ def forecaster(visit: Anyone, name: str, page: int = 1) -> Response:
     with visit.store.reading() as state:
         result, number = queries.standings(state), state.numbers[name]
         settled, weights = state.trail.up_to_now(state.credit)
-        corrections, hires = Corrections.of(state, visit.now), state.mechanism.hires
+        corrections = Corrections.of(state, visit.now)
         rows = paged(parts[::-1], page, _RESULTS).shown(lambda x: RecordRow.of(x, visit.now))
-    ranked = with_ranks(result)
+    ranked, has_charts = with_ranks(result), bool(parts) and rows.number == 1
     return visit.page(
         "forecaster.html",
         name=name,
         standing=next((each for each in ranked if each[1]["forecaster"] == name), None),
         n_ranked=len(ranked),
-        over_time=result["over_time"],
-        hires=hires,
         rows=rows,
-        calibration=own_calibration(parts),
-        weight=own_weight(settled, weights[:, number]),
+        calibration=own_calibration(parts) if has_charts else None,
+        weight=own_weight(settled, weights, number) if has_charts else None,
         corrections=corrections,
     )
 
@@ -72,16 +69,13 @@ def forecaster(visit: Anyone, name: str, page: int = 1) -> Response:
 @router.get("/about")
 def about(visit: Anyone) -> Response:
     with visit.store.reading(needs_credit=False) as state:
-        tuner, hires = state.mechanism.tuner, state.mechanism.hires
+        tuner, hires = state.mechanism.tuner, visit.site.hires
         context = {
-            "hires": hires,
             "is_panel": hires and tuner.is_fixed,
             "seats": tuner.seats,
             "most_staked": None if hires else stake_fraction(tuner.fixed_rates.eta, 1),
             "levy": tuner.alpha,
             "has_fees": state.prices is not None,
-            "over_time": state.over_time,
-            "lock_at_deadline": state.lock_at_deadline,
             "head": state.head,
         }
     return visit.page("about.html", **context)

@@ -32,8 +32,7 @@ _UPLOADS_KEPT = 4
 
 
 def _page(visit: Visit, status: int = 200, **context: Any) -> Response:
-    with visit.store.reading(needs_credit=False) as state:
-        unused = () if state.over_time else SPAN_TIMES
+    unused = () if visit.site.over_time else SPAN_TIMES
     groups: dict[str, list[tuple[str, str, Option]]] = {}
     for name, option in _SETTINGS.items():
         if name not in unused:

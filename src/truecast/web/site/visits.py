@@ -80,6 +80,9 @@ class Visit:
         shared = {
             "visit": self,
             "times": self.times,
+            "hires": self.site.hires,
+            "over_time": self.site.over_time,
+            "lock_at_deadline": self.site.lock_at_deadline,
             "link": link,
             "words": wording,
             "edition": assets.edition(),

@@ -46,7 +46,7 @@ def chances(question: Question, report: Report) -> str:
 
 
 def names(people: Sequence[str], most: int = 5) -> str:
-    return some_of(list(map(isolated, people)), most)
+    return some_of(people, most, isolated)
 
 
 def credit(amount: float) -> str:
