@@ -72,7 +72,7 @@ def import_table(
             plan = _rehearse(store, snapshots.copy_of(state), opened, manner)
         receipt = _receipt(plan, manner, dry_run=False)
         if previewed and _effects(previewed) != _effects(receipt):
-            raise Conflict("the pool has changed since the preview, so nothing was imported")
+            raise Conflict("the pool has changed since the preview")
         if plan.rehearsal.rows:
             store.commit_rehearsed(plan.rehearsal.rows, plan.rehearsal.state)
     return receipt
