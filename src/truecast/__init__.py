@@ -7,11 +7,12 @@ Each name is imported on first use, so that the command starts quickly.
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.7.0"
+__version__ = "0.8.0"
 
 if TYPE_CHECKING:
     from truecast.auditing.audit import audit as audit
     from truecast.auditing.best_responses import best_report as best_report
+    from truecast.auditing.conformance import check_learner as check_learner
     from truecast.auditing.result import Audit as Audit
     from truecast.auditing.selfish_play import SelfishPlay as SelfishPlay
     from truecast.auditing.selfish_play import simulate_selfish as simulate_selfish
@@ -20,16 +21,23 @@ if TYPE_CHECKING:
     from truecast.backtesting.forecast import forecast as forecast
     from truecast.backtesting.result import Backtest as Backtest
     from truecast.core.errors import InputError as InputError
+    from truecast.experiments.simulating import Simulation as Simulation
+    from truecast.experiments.simulating import simulate as simulate
+    from truecast.experiments.sweeping import sweep as sweep
+    from truecast.kernels.formula import where as where
+    from truecast.learners.candidates import make_learner as make_learner
     from truecast.learners.chord_exp3 import ChordEXP3 as ChordEXP3
     from truecast.learners.chord_tsallis import ChordTsallis as ChordTsallis
+    from truecast.learners.compiling import compile_rule as compile_rule
     from truecast.learners.elf_x import ELFX as ELFX
     from truecast.learners.exp3 import EXP3 as EXP3
+    from truecast.learners.fpl_elf import FPLELF as FPLELF
+    from truecast.learners.fpl_elf_bandit import FPLELFBandit as FPLELFBandit
     from truecast.learners.hedge import Hedge as Hedge
     from truecast.learners.lb_prod import LBProd as LBProd
     from truecast.learners.ml_prod import MLProd as MLProd
     from truecast.learners.mwu import MWU as MWU
     from truecast.learners.registry import learner_from_dict as learner_from_dict
-    from truecast.learners.registry import make_learner as make_learner
     from truecast.learners.tsallis_inf import TsallisINF as TsallisINF
     from truecast.learners.wsu import WSU as WSU
     from truecast.learners.wsu_ux import WSUUX as WSUUX
@@ -43,8 +51,8 @@ if TYPE_CHECKING:
     from truecast.questions.yes_no import brier as brier
     from truecast.river_policy import RiverPolicy as RiverPolicy
     from truecast.simulation import scenarios as scenarios
-    from truecast.simulation.engine import Simulation as Simulation
-    from truecast.simulation.engine import simulate as simulate
+    from truecast.simulation.worst_cases import WorstCase as WorstCase
+    from truecast.simulation.worst_cases import worst_case as worst_case
 
 _HOMES = {
     "backtesting.backtest": "backtest",
@@ -56,16 +64,23 @@ _HOMES = {
     "auditing.best_responses": "best_report",
     "auditing.selfish_play": "simulate_selfish SelfishPlay",
     "learners.registry": (
-        "make_learner learner_from_dict WSU Hedge MWU MLProd ELFX "
+        "learner_from_dict WSU Hedge MWU MLProd ELFX FPLELF FPLELFBandit "
         "WSUUX EXP3 ChordEXP3 WSUUXBiased LBProd TsallisINF ChordTsallis"
     ),
+    "learners.candidates": "make_learner",
+    "learners.compiling": "compile_rule",
+    "kernels.formula": "where",
+    "auditing.conformance": "check_learner",
     "lower_bound.construction": "Construction",
     "lower_bound.study": "reproduce Reproduction",
     "programme.programme": "Programme",
     "river_policy": "RiverPolicy",
     "questions.yes_no": "brier",
     "questions.scoring": "score",
-    "simulation.engine": "simulate Simulation scenarios",
+    "experiments.simulating": "simulate Simulation",
+    "experiments.sweeping": "sweep",
+    "simulation.worst_cases": "worst_case WorstCase",
+    "simulation.scenarios": "scenarios",
     "one_off_wagers": "wager",
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names.split()}
@@ -76,7 +91,8 @@ __all__ = sorted(_HOME_OF.keys() - {"RiverPolicy"})
 def __getattr__(name: str) -> Any:
     if name not in _HOME_OF:
         raise AttributeError(f"module 'truecast' has no attribute {name!r}")
-    globals()[name] = getattr(_import_module(f"truecast.{_HOME_OF[name]}"), name)
+    home = _import_module(f"truecast.{_HOME_OF[name]}")
+    globals()[name] = home if name == "scenarios" else getattr(home, name)
     return globals()[name]
 
 

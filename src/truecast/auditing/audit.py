@@ -1,9 +1,6 @@
 """Works out whom to audit, and in which situations."""
 
-import importlib
-import inspect
-import runpy
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,14 +10,15 @@ import numpy as np
 from truecast.auditing import search, three_options
 from truecast.auditing.best_responses import MAX_LOOKAHEAD, Situation
 from truecast.auditing.histories import LONGEST_HISTORY, Explorer
-from truecast.auditing.learner_interface import is_built_in
 from truecast.auditing.overlaps import overlaps
 from truecast.auditing.result import Audit
 from truecast.core.checks import one_of, whole_number
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress, no_progress
 from truecast.kernels.streams import checked_seed
-from truecast.learners.registry import POOL_RULES, ChosenRule, all_rules, choose, make_learner
+from truecast.learners.candidates import Candidate, candidate_for
+from truecast.learners.learner import Learner, is_compiled, rule_of
+from truecast.learners.registry import POOL_RULES, choose, name_of
 from truecast.mechanisms.registry import check_runnable, make_strategy
 from truecast.mechanisms.tuning import Tuner
 from truecast.questions.question import Question
@@ -57,10 +55,10 @@ def audit(
         history: How many rounds past the learner's present state the search may go.
         seed: Fixes the search.
         progress: Called with (task, done, total) as the work goes on.
-        **parameters: A named rule's own, such as `eta`.
+        **parameters: The rule's own, such as `eta`.
 
     Returns:
-        Whether a lie was found and, if so, witnesses that can be replayed.
+        A verdict and, if a lie was found, witnesses that can be replayed.
 
     >>> audit("wsu").lie_found, audit("hedge").lie_found
     (False, True)
@@ -70,9 +68,7 @@ def audit(
     history = whole_number("history", history, 0, 10**6)
     question = QUESTIONS[one_of("kind", kind, QUESTIONS)]
     generator = np.random.default_rng(checked_seed(seed))
-    choice = choose(learner, **parameters) if names_a_rule(learner) else None
-    if parameters and not choice:
-        raise InputError(f"{', '.join(parameters)} can be given only with a built-in rule's name")
+    choice = choose(learner, **parameters) if name_of(learner) else None
     situations: Sequence[Situation]
     for_any_seat: Sequence[Situation] = []
     if pool or (choice and choice.rule.name in POOL_RULES):
@@ -80,6 +76,8 @@ def audit(
             raise InputError("a pool is audited by its rule's name, and with no lookahead")
         name, warnings = choice.rule.name, []
         check_runnable(choice)
+        if choice.rule.lottery:
+            raise InputError(f"{name} is only ever a comparison in a pool, so audit it on its own")
         tuner = Tuner(choice, HORIZON)
         rates = choice.rule.describe(tuner.rates(experts))
         search_among = partial(overlaps, partial(make_strategy, tuner), question)
@@ -90,9 +88,10 @@ def audit(
             crowded = search_among(crowd, generator, tuner.seats)
             for_any_seat = [replace(each, any_of_seats=tuner.seats) for each in crowded]
     else:
-        subject = _subject(learner, choice, experts, int(generator.integers(2**32)))
-        name = subject.name if is_built_in(subject) else type(subject).__name__
-        rates = subject.parameters if is_built_in(subject) else {}
+        candidate, by_name = candidate_for(learner, **parameters), isinstance(learner, str)
+        subject = _subject(candidate, experts, int(generator.integers(2**32)), by_name)
+        name = subject.name if is_compiled(subject) else type(subject).__name__
+        rates = candidate.parameters_of(subject)
         explorer = Explorer(subject, history, generator)
         situations, warnings = explorer.situations(lookahead, question), explorer.warnings
     watch = progress or no_progress
@@ -101,8 +100,8 @@ def audit(
     def tick(done: float) -> None:
         watch(f"Auditing {name}", done, 1)
 
-    lies, reports_matter = find_lies(situations, tick)
-    if not reports_matter:
+    lies = find_lies(situations, tick)
+    if all(each.shape.is_flat for each in situations):
         warnings.append(
             "No report ever changed the expert's probability, so no lie could pay. Does update "
             "change the learner in place? If it learns late, raise the lookahead."
@@ -111,46 +110,18 @@ def audit(
         warnings.append("The gain is so small that rounding, as in float32, could explain it.")
     result = Audit(name, rates, situations, lies, warnings)
     if for_any_seat:
-        result.hired_at_all = Audit(name, rates, for_any_seat, find_lies(for_any_seat, tick).lies)
+        result.hired_at_all = Audit(name, rates, for_any_seat, find_lies(for_any_seat, tick))
     return result
 
 
-def names_a_rule(learner: object) -> bool:
-    """As against "module:Class", a class or a learner."""
-    if not isinstance(learner, str):
-        return False
-    module, _, name = learner.rpartition(":")
-    return not (module and name.isidentifier()) or module.lower() in all_rules()
-
-
-def _subject(learner: Any, choice: ChosenRule | None, n_experts: int, seed: int) -> Any:
-    if choice:
-        horizon = max(HORIZON, choice.rule.shortest_horizon(n_experts))
-        return make_learner(str(choice), n_experts, horizon=horizon, seed=seed)
-    if isinstance(learner, str):
-        learner = _find_class(*learner.rsplit(":", 1))
-    is_maker = isinstance(learner, type | partial) or inspect.isfunction(learner)
-    return _build(learner, n_experts) if is_maker else learner
-
-
-def _build(maker: Callable[..., Any], n_experts: int) -> Any:
-    parameters = inspect.signature(maker).parameters
-    if "n_experts" in parameters:
-        return maker(n_experts=n_experts)
-    first = next(iter(parameters.values()), None)
-    if first is None or (first.default is not first.empty and len(parameters) > 1):
-        raise InputError(
-            "cannot tell how to give this rule the number of experts. Name that argument n_experts"
-        )
-    return maker(n_experts)
-
-
-def _find_class(module: str, name: str) -> Any:
-    try:
-        is_file = module.endswith(".py")
-        found = runpy.run_path(module) if is_file else vars(importlib.import_module(module))
-    except (ImportError, OSError) as error:
-        raise InputError(f"cannot import {module}: {error}") from None
-    if name not in found:
-        raise InputError(f"{module} has nothing named {name}")
-    return found[name]
+def _subject(candidate: Candidate, n_experts: int, seed: int, by_name: bool) -> Any:
+    """A class keeps its own defaults, and is told a horizon only if it cannot do without."""
+    source = candidate.source
+    if candidate.is_instance:
+        return source
+    horizon = HORIZON if candidate.needs("horizon") else None
+    if isinstance(source, type) and issubclass(source, Learner):
+        rule = rule_of(source)
+        if rule.needs_horizon or (by_name and candidate.rule):
+            horizon = max(HORIZON, rule.shortest_horizon(n_experts))
+    return candidate.build(n_experts, horizon, seed)

@@ -1,6 +1,5 @@
 """The report that serves an expert best, found by running the learner's real update."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,16 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize_scalar
 
-from truecast.auditing.learner_interface import (
-    chances_of,
-    check_interface,
-    is_bandit,
-    is_built_in,
-    successors,
-)
+from truecast.auditing.learner_interface import check_interface, is_built_in, successors
+from truecast.auditing.shapes import Shape, shape_of
 from truecast.core.arrays import Floats
 from truecast.core.checks import one_of, unit_array, unit_number, whole_number
 from truecast.core.errors import InputError
+from truecast.learners.interface import chances_of, first_impossible, is_bandit
 from truecast.learners.learner import Learner, raw_weight_after
 from truecast.questions.question import Question, Report
 from truecast.questions.yes_no import YES_NO
@@ -32,8 +27,13 @@ Reputation: TypeAlias = Callable[[Any, Any, int], float]
 
 GRID = np.linspace(0, 1, 21)
 MAX_LOOKAHEAD = 4
+_EARLY_UPDATES = 16
 #: A gain below this part of a payoff may be rounding error, and is no lie.
 ROUNDING = 1e-11
+#: Where the payoff is plainly bent a lie is to be expected, and so much less of a gain counts.
+_WHERE_BENT = 1e-3
+#: With more than two outcomes, the payoff is measured at these losses.
+_LOSSES = np.linspace(0, 1, 15)
 
 
 def _raw_weight(before: Any, after: Any, expert: int) -> float:
@@ -91,9 +91,38 @@ class Situation(ABC):
     def describe(self) -> dict[str, Any]:
         """Enough to set the situation up again, as JSON."""
 
-    def noise(self, payoff: Any) -> Any:
-        """The largest gain that rounding could explain."""
+    def rounding(self, payoff: Any) -> Any:
+        """A generous limit on the error in a payoff of that size."""
         return ROUNDING
+
+    def noise(self, payoff: Any) -> Any:
+        """The largest gain that is put down to rounding."""
+        return self.rounding(payoff) * (_WHERE_BENT if self.shape.bend else 1)
+
+    def at_losses(self, losses: Floats) -> tuple[Floats, Floats]:
+        """Those losses and their payoffs, each as [outcome, point]."""
+        outcomes = range(len(self.question.outcomes))
+        payoffs = np.array([[self.payoff_of_loss(x, y) for x in losses.tolist()] for y in outcomes])
+        return np.broadcast_to(losses, payoffs.shape), payoffs
+
+    @cached_property
+    def by_loss(self) -> tuple[Floats, Floats]:
+        """As `at_losses`, at those that the search for a lie needs anyway."""
+        if self.question == YES_NO:
+            return np.array([self.loss_of(GRID, outcome) for outcome in (0, 1)]), self.on_grid
+        return self.at_losses(_LOSSES)
+
+    def shape_at(self, losses: Floats, payoffs: Floats) -> Shape:
+        return shape_of(losses, payoffs, self.rounding(payoffs.max()))
+
+    @cached_property
+    def shape(self) -> Shape:
+        return self.shape_at(*self.by_loss)
+
+    @property
+    def is_early(self) -> bool:
+        """Whether a tie here is the rule's own doing, and not a weight that has rounded to 1."""
+        return True
 
     def expected(self, report: Report, belief: Report) -> float:
         chances = enumerate(self.question.distributions(belief).tolist())
@@ -149,14 +178,7 @@ class NextRound(Situation):
         return loss(reports, outcome)
 
     def payoff_of_loss(self, loss: float, outcome: int) -> float:
-        payoff = self._after(self.learner, self.expert, loss, self.reports, outcome, 0)
-        if not math.isfinite(payoff):
-            raise InputError(
-                f"{type(self.learner).__name__} gave a probability of {payoff} when expert "
-                f"{self.expert} lost {loss:g} and the outcome was {outcome}, from "
-                f"probabilities {chances_of(self.learner)}. It must handle every loss from 0 to 1"
-            )
-        return payoff
+        return self._after(self.learner, self.expert, loss, self.reports, outcome, 0)
 
     def _after(
         self, learner: Any, hire: int, own_loss: float, reports: Floats, outcome: int, depth: int
@@ -164,6 +186,13 @@ class NextRound(Situation):
         losses = self.loss_of(reports, outcome)
         losses[self.expert] = own_loss
         branches = successors(learner, hire, losses)
+        for _, state in branches:
+            if not is_built_in(state) and (impossible := first_impossible(chances_of(state))):
+                raise InputError(
+                    f"{type(learner).__name__} gave a probability of {impossible:.3g} when expert "
+                    f"{self.expert} lost {own_loss:g} and the outcome was {outcome}, from "
+                    f"probabilities {chances_of(learner)}. It must handle every loss from 0 to 1"
+                )
         return sum(chance * self._prospect(state, depth) for chance, state in branches)
 
     def _prospect(self, learner: Any, depth: int) -> float:
@@ -181,7 +210,11 @@ class NextRound(Situation):
             if drawn > 0
         )
 
-    def noise(self, payoff: Any) -> Any:
+    @property
+    def is_early(self) -> bool:
+        return sum(times for _, times in self.history) <= _EARLY_UPDATES
+
+    def rounding(self, payoff: Any) -> Any:
         # Built-in rules keep small weights to full precision. A user's may get one as 1 − x.
         return ROUNDING * (abs(payoff) + 1e-290 if is_built_in(self.learner) else 1 + abs(payoff))
 

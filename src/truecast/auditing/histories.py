@@ -2,30 +2,34 @@
 
 import copy
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from truecast.auditing.best_responses import NextRound
-from truecast.auditing.learner_interface import (
-    chances_of,
-    check_interface,
-    is_bandit,
-    is_distribution,
-    successors,
-    update_arguments,
-)
+from truecast.auditing.learner_interface import check_interface, successors
 from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
+from truecast.learners.interface import (
+    are_distributions,
+    chances_of,
+    check_possible,
+    is_bandit,
+    update_arguments,
+)
 from truecast.questions.question import Question
 
 LONGEST_HISTORY = 2**13
 _RANDOM_HISTORIES, _RANDOM_ROUNDS = 4, 32
 #: Updates that the search may spend on each report and outcome.
 _UPDATES = 1200
-_MOST_FUTURES = 120
+_MOST_FUTURES, _FEWEST_SITUATIONS = 300, 16
 _NEGLIGIBLE = 1e-12
 _WAKINGS = 6
+#: Every round of one history is tested at a few losses, until so many are found to be bent.
+_STEADY_ROUNDS, _SUSPECTS = 2**11, 2
+_PROBED_LOSSES = np.array([0, 0.3, 1])
 
 #: Given the round and the current chances: the hire, and everyone's losses.
 _Script = Callable[[int, Floats], tuple[int, Floats]]
@@ -35,6 +39,10 @@ class Reached(NamedTuple):
     learner: Any
     history: list[tuple[list[Any], int]]
 
+    def kept(self) -> "Reached":
+        """With a history that the walk will not go on to change."""
+        return Reached(self.learner, list(self.history))
+
 
 class Explorer:
     def __init__(self, learner: Any, longest: int, generator: np.random.Generator) -> None:
@@ -43,7 +51,7 @@ class Explorer:
         self.warnings: list[str] = []
 
     def situations(self, lookahead: int, question: Question) -> list[NextRound]:
-        """The starting state's come first, and are kept even if the rest must be sampled."""
+        """Suspects' and the starting state's are kept even if the rest must be sampled."""
         branching = len(successors(self._start, 0, np.zeros(self._n_experts)))
         hires = self._n_experts if is_bandit(self._start) else 1
         cost = branching * (len(question.outcomes) * hires * branching) ** (lookahead - 1)
@@ -56,8 +64,24 @@ class Explorer:
         first, *others = map(list, around)
         rest = [situation for group in others for situation in group]
         shuffled = [rest[n] for n in self._generator.permutation(len(rest))]
-        affordable = _UPDATES // cost
-        return [*first[: affordable // 2], *shuffled][:affordable]
+        affordable = max(_UPDATES // cost, _FEWEST_SITUATIONS)
+        suspects = [
+            situation
+            for state in islice(
+                self._bent_states(_STEADY_ROUNDS * 4 // max(4, branching)), _SUSPECTS
+            )
+            for situation in islice(self._around(state, lookahead, question), affordable // 4)
+        ]
+        return [*[*first[: affordable // 2], *shuffled][:affordable], *suspects]
+
+    def _bent_states(self, rounds: int) -> Iterator[Reached]:
+        """For a rule that cheats only now and then. Equal losses keep every weight in sight."""
+        losses, rivals = np.full(self._n_experts, 0.5), np.zeros(self._n_experts)
+        steps = self._walk(lambda number, chances: (int(chances.argmax()), losses), rounds)
+        for state in islice(steps, self._longest):
+            probe = NextRound(state.learner, int(chances_of(state.learner).argmax()), rivals)
+            if probe.shape_at(*probe.at_losses(_PROBED_LOSSES)).bend:
+                yield state.kept()
 
     def _states(self) -> Iterator[Reached]:
         yield Reached(self._start, [])
@@ -68,7 +92,7 @@ class Explorer:
             return lambda number, chances: (int(np.argmax(chances * losses)), losses)
 
         def at_random(number: int, chances: Floats) -> tuple[int, Floats]:
-            hire = generator.choice(experts, p=chances / chances.sum())
+            hire = generator.choice(experts, p=abs(chances) / abs(chances).sum())
             return int(hire), generator.random(len(experts)).round(2)
 
         # One expert sinks, or all but one do: a low weight, a high one, and lopsided rivals.
@@ -77,35 +101,44 @@ class Explorer:
         for _ in range(_RANDOM_HISTORIES):
             yield from self._follow(at_random, min(self._longest, _RANDOM_ROUNDS))
 
-    def _follow(self, script: _Script, rounds: int) -> Iterator[Reached]:
-        """Stops to look whenever the rounds double, or the least chance falls by a third.
-
-        A rule that learns in batches is also seen just before each of its first few moves.
-        """
+    def _walk(self, script: _Script, rounds: int) -> Iterator[Reached]:
+        """The state after each round."""
         learner, chances = copy.deepcopy(self._start), chances_of(self._start)
         history: list[tuple[list[Any], int]] = []
-        last_seen, idle, wakings = chances.min(), False, 0
         for number in range(1, rounds + 1):
-            before, earlier = learner, chances
-            hire, losses = script(number, chances)
-            learner, arguments = _gentle_step(learner, hire, losses, chances)
+            learner, arguments = _gentle_step(learner, *script(number, chances), chances)
             chances = chances_of(learner)
-            if not is_distribution(chances):
+            if not are_distributions(chances):
+                check_possible(type(learner).__name__, chances, f"after update {number:,}")
                 self.warnings = [
                     f"After {number:,} updates the probabilities were no longer a distribution, "
                     "so that history stopped there. Rounding may be building up in their sum."
                 ]
                 return
-            was_idle, idle = idle, bool((chances == earlier).all())
-            if was_idle and not idle and (wakings := wakings + 1) <= _WAKINGS:
-                yield Reached(before, list(history))
             repeats = history.pop()[1] if history and history[-1][0] == arguments else 0
             history.append((arguments, repeats + 1))
+            yield Reached(learner, history)
+
+    def _follow(self, script: _Script, rounds: int) -> Iterator[Reached]:
+        """Stops to look whenever the rounds double, or the least chance falls by a third.
+
+        A rule that learns in batches is also seen just before each of its first few moves.
+        """
+        before, earlier = Reached(self._start, []), chances_of(self._start)
+        last_seen, idle, wakings = earlier.min(), False, 0
+        for number, state in enumerate(self._walk(script, rounds), start=1):
+            chances = chances_of(state.learner)
+            was_idle, idle = idle, bool((chances == earlier).all())
+            if was_idle and not idle and (wakings := wakings + 1) <= _WAKINGS:
+                yield before
             if number & (number - 1) == 0 or chances.min() < last_seen / 1.5:
                 last_seen = chances.min()
-                yield Reached(learner, list(history))
+                yield state.kept()
             if chances.min() < _NEGLIGIBLE and number > 4:
                 return
+            if idle and wakings < _WAKINGS:
+                before = state.kept()
+            earlier = chances
 
     def _around(self, state: Reached, lookahead: int, question: Question) -> Iterator[NextRound]:
         n_experts, generator = self._n_experts, self._generator

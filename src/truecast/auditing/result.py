@@ -17,6 +17,14 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+VERDICTS = {
+    "lie": "lie found",
+    "not_affine": "no lie found, but not affine",
+    "ignores_reports": "no lie found: ignores reports",
+    "weak": "no lie found: weakly truthful",
+    "strict": "no lie found: strictly truthful",
+}
+
 
 class Audit:
     """The result of a search. Finding no lie is evidence, not proof."""
@@ -34,6 +42,11 @@ class Audit:
         self.kind = situations[0].question.kind
         self.situations_searched = len(situations)
         self.lie_found = lies is not None
+        #: How far any payoff strays from c − s·(own loss). It is 0 if rounding could explain it.
+        self.max_bend = max(each.shape.bend for each in situations)
+        self.affine = not self.max_bend
+        #: A key of `VERDICTS`.
+        self.verdict = "lie" if lies else _verdict_without_a_lie(situations)
         #: In expected probability of selection.
         self.max_gain = lies[0].response.gain if lies else 0.0
         #: The greatest distance from a belief to its best report.
@@ -78,6 +91,14 @@ class Audit:
             )
         figures = f"strays {self.max_distortion:.3g}, gains {self.max_gain:.3g}"
         return f"<Audit of {self.learner}: a lie {figures}>"
+
+
+def _verdict_without_a_lie(situations: Sequence[Situation]) -> str:
+    if any(each.shape.bend for each in situations):
+        return "not_affine"
+    if all(each.shape.is_flat for each in situations):
+        return "ignores_reports"
+    return "weak" if any(each.shape.is_flat and each.is_early for each in situations) else "strict"
 
 
 def _witness(lie: Lie) -> dict[str, Any]:

@@ -19,13 +19,6 @@ class Lie(NamedTuple):
     response: Response
 
 
-class Found(NamedTuple):
-    #: The most gainful and the most distorted.
-    lies: tuple[Lie, Lie] | None
-    #: Whether any report changed any payoff.
-    reports_matter: bool
-
-
 def _estimates(situation: Situation) -> tuple[Floats, Floats]:
     """The gain and distortion for each belief, from parabolas through the grid's payoffs.
 
@@ -49,8 +42,13 @@ def _estimates(situation: Situation) -> tuple[Floats, Floats]:
     return gains, np.where(gains > 0, abs(reports - _BELIEFS), 0.0)
 
 
-def find_lies(situations: Sequence[Situation], tick: Callable[[float], None]) -> Found:
-    """On a yes/no question. Estimates only choose where to look."""
+def find_lies(
+    situations: Sequence[Situation], tick: Callable[[float], None]
+) -> tuple[Lie, Lie] | None:
+    """On a yes/no question. Estimates only choose where to look.
+
+    Gives the most gainful lie and the most distorted.
+    """
     estimates = np.empty((len(situations), 2, len(_BELIEFS)))
     for number, situation in enumerate(situations):
         estimates[number] = _estimates(situation)
@@ -67,7 +65,7 @@ def find_lies(situations: Sequence[Situation], tick: Callable[[float], None]) ->
         ]
         lies += [*found, _sharpen(max(found, key=lambda lie: measure(lie.response)), measure)]
     tick(1)
-    return Found(greatest(lies), any(np.ptp(each.on_grid, axis=1).any() for each in situations))
+    return greatest(lies)
 
 
 def greatest(lies: Sequence[Lie]) -> tuple[Lie, Lie] | None:

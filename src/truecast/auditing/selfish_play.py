@@ -17,13 +17,20 @@ from truecast.auditing.best_responses import (
     NextRound,
     ReputationName,
 )
-from truecast.auditing.learner_interface import is_bandit, update_arguments
+from truecast.auditing.learner_interface import check_interface
 from truecast.core.arrays import Floats
 from truecast.core.checks import one_of, unit_array, unit_number, whole_number
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress, no_progress
 from truecast.kernels.streams import checked_seed
-from truecast.learners.registry import choose_learner, make_learner
+from truecast.learners.candidates import candidate_for
+from truecast.learners.interface import (
+    chances_of,
+    check_distribution,
+    drawer,
+    is_bandit,
+    update_arguments,
+)
 from truecast.questions.yes_no import checked_outcomes
 from truecast.simulation.engine import standard_error
 
@@ -83,7 +90,7 @@ def _check_size(reports: int) -> None:
 
 
 def simulate_selfish(
-    name: str,
+    name: Any,
     beliefs: ArrayLike,
     outcomes: ArrayLike,
     *,
@@ -98,7 +105,7 @@ def simulate_selfish(
     """Play a learner against experts who hold beliefs, and choose what to report.
 
     Args:
-        name: The learner, as "wsu" or "wsu:eta=0.1".
+        name: The learner, as `simulate` takes it.
         beliefs: Each expert's probability of yes, with a row for each round.
         outcomes: 1 or 0 for each round.
         behaviour: One for all or one each: "honest", "best", or a function of (learner, expert,
@@ -120,7 +127,7 @@ def simulate_selfish(
     held, results = unit_array("beliefs", beliefs), checked_outcomes(outcomes)
     if held.ndim != 2 or results.shape != held.shape[:1]:
         raise InputError("beliefs must have a row for each outcome, and a column for each expert")
-    (horizon, n_experts), choice = held.shape, choose_learner(name, **parameters)
+    (horizon, n_experts), candidate = held.shape, candidate_for(name, **parameters)
     one_for_all = isinstance(behaviour, str) or callable(behaviour)
     behaviours: list[Any] = [behaviour] * n_experts if one_for_all else list(behaviour)  # type: ignore[arg-type]
     if len(behaviours) != n_experts:
@@ -131,27 +138,35 @@ def simulate_selfish(
     score = LOSSES[one_of("loss", loss, LOSSES)]
     one_of("reputation", reputation, REPUTATIONS)
     replicates = whole_number("replicates", replicates, 1)
-    if not choice.rule.random and not any(map(callable, behaviours)):
+    is_random = candidate.is_random(n_experts, horizon)
+    if not is_random and not any(map(callable, behaviours)):
         replicates = 1
     _check_size(replicates * held.size)
 
     seeds = np.random.SeedSequence(checked_seed(seed)).generate_state(replicates).tolist()
     reports, paid = np.empty((replicates, *held.shape)), np.zeros(replicates)
     for replicate, own_seed in enumerate(seeds):
-        learner = make_learner(str(choice), n_experts, horizon=horizon, seed=own_seed)
+        learner = candidate.build(n_experts, horizon, own_seed)
+        if "best" in behaviours:
+            check_interface(learner)
+        draw = drawer(learner, own_seed)
         for number, (row, outcome) in enumerate(zip(held, results, strict=True)):
-            (progress or no_progress)(f"Playing {choice}", replicate + number / horizon, replicates)
+            (progress or no_progress)(
+                f"Playing {candidate}", replicate + number / horizon, replicates
+            )
             reports[replicate, number] = _reports(learner, row, behaviours, loss, reputation)
             losses = score(reports[replicate, number], outcome)
-            paid[replicate] += learner.probabilities @ losses
-            learner.update(*update_arguments(learner, learner.select(), losses))
+            chances = chances_of(learner)
+            check_distribution(candidate.name, chances, f"after round {number:,}")
+            paid[replicate] += chances @ losses
+            learner.update(*update_arguments(learner, draw(chances), losses))
 
     regrets = paid - score(reports, results[:, None]).sum(axis=1).min(axis=1)
     belief_regrets = paid - score(held, results[:, None]).sum(axis=0).min()
-    certain = replicates == 1 and not choice.rule.random
+    certain = replicates == 1 and not is_random
     return SelfishPlay(
-        learner=choice.rule.name,
-        parameters=learner.parameters,
+        learner=candidate.name,
+        parameters=candidate.parameters_of(learner),
         reports=reports,
         regret=float(regrets.mean()),
         standard_error=0.0 if certain else standard_error(regrets),
@@ -168,7 +183,7 @@ def _reports(
     reports = beliefs.copy()
     for expert, behaviour in enumerate(behaviours):
         if callable(behaviour):
-            said = behaviour(copy.copy(learner), expert, float(beliefs[expert]))
+            said = behaviour(copy.deepcopy(learner), expert, float(beliefs[expert]))
             reports[expert] = unit_number(f"expert {expert}'s report", said)
     for _ in range(1 if is_bandit(learner) else _SWEEPS):
         before = reports.copy()

@@ -10,13 +10,13 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from truecast.auditing.best_responses import Response, Situation
-from truecast.auditing.search import SHORTLIST, Found, Lie, greatest
+from truecast.auditing.search import SHORTLIST, Lie, greatest
 from truecast.core.arrays import Floats
 from truecast.questions.choice import Choice
 from truecast.questions.ordered import Ordered
 
 QUESTIONS = {kind.kind: kind(("a", "b", "c")) for kind in (Choice, Ordered)}
-_LOSSES, _OUTCOMES = np.linspace(0, 1, 15), range(3)
+_OUTCOMES = range(3)
 _TILTS = 12
 
 
@@ -35,9 +35,7 @@ class Curves:
 
     def __init__(self, situation: Situation) -> None:
         self.situation = situation
-        measured = [[situation.payoff_of_loss(x, y) for x in _LOSSES.tolist()] for y in _OUTCOMES]
-        self.vary = bool(np.ptp(measured, axis=1).any())
-        self._curves = [CubicSpline(_LOSSES, payoffs) for payoffs in measured]
+        self._curves = list(map(CubicSpline, *situation.by_loss))
 
     def _at(self, reports: Floats, derivative: int = 0) -> Floats:
         """[report, outcome]"""
@@ -73,7 +71,9 @@ class Curves:
         return self.situation.response(belief.tolist(), report, best)
 
 
-def find_lies(situations: Sequence[Situation], tick: Callable[[float], None]) -> Found:
+def find_lies(
+    situations: Sequence[Situation], tick: Callable[[float], None]
+) -> tuple[Lie, Lie] | None:
     curves, estimates = [], np.empty((len(situations), 2, len(_BELIEFS)))
     for number, situation in enumerate(situations):
         curves.append(Curves(situation))
@@ -85,4 +85,4 @@ def find_lies(situations: Sequence[Situation], tick: Callable[[float], None]) ->
         for n in np.argsort(-measure.max(axis=1), kind="stable")[:SHORTLIST]
     ]
     tick(1)
-    return Found(greatest(lies), any(each.vary for each in curves))
+    return greatest(lies)

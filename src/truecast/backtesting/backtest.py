@@ -1,6 +1,5 @@
 """The backtest, from a table to a result."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any, Unpack
 from truecast.backtesting import example as simulated
 from truecast.backtesting.calendar import Calendar
 from truecast.backtesting.contest import run_contest
+from truecast.backtesting.entrants import entrants
 from truecast.backtesting.findings import Findings
 from truecast.backtesting.hindsight import in_hindsight
 from truecast.backtesting.hiring_runs import Market
@@ -20,22 +20,17 @@ from truecast.core.option_names import named
 from truecast.core.progress import Progress, no_progress
 from truecast.files.outputs import check_writable, no_csv
 from truecast.kernels.streams import checked_seed
-from truecast.learners.registry import choose
 from truecast.mechanisms.prices import Prices
 from truecast.mechanisms.prizes import Pot, Prize
-from truecast.mechanisms.registry import check_runnable
 from truecast.tables.options import (
     ReadingOptions,
     checked_options,
     rereadable,
     takes_reading_options,
-    texts,
 )
 from truecast.tables.prices import read_prices
 from truecast.tables.reading import read_record
 from truecast.tables.sources.finding import files_on_disk
-
-DEFAULT_LEARNERS = ("wsu", "hedge", "chord-exp3", "wsu-ux", "exp3")
 
 
 @takes_reading_options
@@ -43,7 +38,7 @@ def backtest(
     table: Any = None,
     *,
     example: bool = False,
-    learner: str | Iterable[str] | None = None,
+    learner: Any = None,
     min_events: int | None = None,
     seed: int | None = 0,
     report: str | PathLike[str] | None = None,
@@ -68,7 +63,8 @@ def backtest(
     Args:
         table: The forecasts: a file, a folder, a pandas or polars frame, or a list of them.
         example: Use a simulated season in place of a table.
-        learner: One or more rules, as "wsu" or "panel:seats=2". The verdict is about the first.
+        learner: One or more rules, as "wsu" or "panel:seats=2", or your own class or instance. The
+            verdict is about the first.
         min_events: The events that a forecaster needs for a rank.
         seed: Fixes the draws of the hiring rules.
         report: Where to write a self-contained page.
@@ -97,9 +93,7 @@ def backtest(
     options, table = checked_options(reading), rereadable(table)
     if example == (table is not None):
         raise InputError(f"give either a table of forecasts or {named('example', True)}")
-    distinct = {str(choice): choice for choice in map(choose, texts(learner) or DEFAULT_LEARNERS)}
-    for choice in distinct.values():
-        check_runnable(choice)
+    entered = entrants(learner)
     if min_events is not None:
         min_events = whole_number("min_events", min_events, 1)
     seed, progress = checked_seed(seed), progress or no_progress
@@ -131,9 +125,7 @@ def backtest(
     if price_list:
         record.warnings.extend(price_list.warnings(record.forecasters))
     market = Market(Calendar(record), price_list, seed)
-    contest = run_contest(
-        market, list(distinct.values()), progress, members=members, frontier=frontier
-    )
+    contest = run_contest(market, entered, progress, members=members, frontier=frontier)
     weights = contest.wsu.played.weights
     assert weights is not None
     progress("Ranking", 0, 1)

@@ -1,6 +1,6 @@
 """Scores the baselines and the learners, each against the baseline that it would replace."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from truecast.backtesting.blends import Blends, default_eta, play_blends
+from truecast.backtesting.entrants import Entrant, Outsider, known_truthful
 from truecast.backtesting.hirers import Frontier, Hirers
 from truecast.backtesting.hiring_runs import Market
 from truecast.backtesting.intervals import reach_of_luck, widened
@@ -86,13 +87,14 @@ def fading_warnings(record: Record, choice: ChosenRule, played: Played) -> Itera
 
 def run_contest(
     market: Market,
-    choices: Sequence[ChosenRule],
+    entered: Mapping[str, Entrant],
     progress: Progress,
     *,
     members: bool,
     frontier: bool,
 ) -> Contest:
     calendar, record, hirers = market.calendar, market.record, Hirers(market, progress)
+    choices = [entrant for entrant in entered.values() if isinstance(entrant, ChosenRule)]
     wsu_choice = _first_named("wsu", choices)
     blends = play_blends(calendar, wsu_choice, progress)
     mean = Scored(MEAN, MEAN, blends.mean, {})
@@ -100,16 +102,24 @@ def run_contest(
     def against_mean(name: str, played: Played) -> Scored:
         return against(record, mean, Scored(name, name, played, {}))
 
-    def tick(choice: ChosenRule, fraction: float) -> None:
-        progress(f"Playing {choice}", fraction, 1)
+    def tick(label: str, fraction: float) -> None:
+        progress(f"Playing {label}", fraction, 1)
 
     def score_blend(choice: ChosenRule, tuner: Tuner) -> Scored:
-        played = blends.wsu
-        if choice is not wsu_choice:
-            played = play_blend(calendar, make_strategy(tuner), partial(tick, choice))
-        rule, parameters = choice.rule, choice.rule.describe(tuner.fixed_rates)
-        return against(
-            record, mean, Scored(rule.name, str(choice), played, parameters, rule.truthful)
+        rule, played, ticking = choice.rule, blends.wsu, partial(tick, str(choice))
+        if rule.lottery:  # It follows one forecaster, but hears from all, and so buys nothing.
+            free = Market(calendar, None, market.seed)
+            played = Played(free.hiring(partial(make_strategy, tuner), ticking).losses)
+        elif choice is not wsu_choice:
+            played = play_blend(calendar, make_strategy(tuner), ticking)
+        about = rule.describe(tuner.fixed_rates), known_truthful(rule, calendar)
+        return against(record, mean, Scored(rule.name, str(choice), played, *about))
+
+    def score_outsider(name: str, label: str, outsider: Outsider) -> Scored:
+        played = outsider.play(partial(tick, label))
+        scored = Scored(name, label, played, outsider.parameters, outsider.truthful)
+        return (
+            hirers.against_luck(scored, 1) if outsider.is_bandit else against(record, mean, scored)
         )
 
     own_eta = default_eta(calendar)
@@ -117,22 +127,30 @@ def run_contest(
     shared_eta = wsu_choice.given.get("eta", own_eta)
     horizon, attendances = len(record.events), np.unique(record.sizes)[::-1].tolist()
 
-    learners, not_run, seats_hired = [], {}, set[int]()
+    learners, not_run, seats_hired = list[Scored](), {}, set[int]()
     warnings = list(fading_warnings(record, wsu_choice, blends.wsu))
-    for choice in choices:
-        tuner = Tuner(choice, horizon, own_eta if choice.rule is wsu_choice.rule else shared_eta)
+    for label, choice in entered.items():
         try:
-            warnings += tuner.warnings(attendances)
+            if isinstance(choice, ChosenRule):
+                eta = own_eta if choice.rule is wsu_choice.rule else shared_eta
+                tuner = Tuner(choice, horizon, eta)
+                warnings += tuner.warnings(attendances)
+                scored = hirers.score(choice) if choice.rule.bandit else score_blend(choice, tuner)
+                warnings += fading_warnings(record, choice, scored.played)
+                seats = tuner.seats
+            else:
+                outsider, seats = Outsider(choice, market), 1
+                warnings += outsider.warnings(label)
+                scored = score_outsider(choice.name, label, outsider)
         except InputError as error:
-            if choice is choices[0]:
+            if not learners:
                 raise
-            not_run[str(choice)] = str(error)
+            not_run[label] = str(error)
             continue
-        learners.append(hirers.score(choice) if choice.rule.bandit else score_blend(choice, tuner))
-        warnings += fading_warnings(record, choice, learners[-1].played)
-        if choice.rule.bandit:
-            seats_hired.add(tuner.seats)
-        tick(choice, 1)
+        learners.append(scored)
+        if scored.played.purchases:
+            seats_hired.add(seats)
+        tick(label, 1)
 
     median = against_mean(MEDIAN, scored_blend(record, record.for_each_event(_medians)))
     at_random = [

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from truecast.backtesting.entrants import known_truthful
 from truecast.backtesting.hiring_runs import Market
 from truecast.backtesting.replay import usual_attendance
 from truecast.backtesting.scored import RANDOM_HIRE, Scored, against, priced
@@ -39,6 +40,9 @@ class Hirers:
         played = (self._market.with_spread if with_spread else self._market.at_random)(seats)
         return priced(Scored(name, name, played, {}), self._market.error_cost)
 
+    def against_luck(self, scored: Scored, seats: int) -> Scored:
+        return against(self._record, self.at_random(seats), priced(scored, self._market.error_cost))
+
     def score(self, choice: ChosenRule) -> Scored:
         rule, tuner = choice.rule, Tuner(choice, len(self._record.events))
         parameters = rule.describe(tuner.rates(usual_attendance(self._record)))
@@ -48,9 +52,9 @@ class Hirers:
             played = self._market.hiring(
                 partial(make_strategy, tuner), lambda done: self._progress(task, done, 1)
             )
-            scored = Scored(rule.name, key, played, parameters, rule.truthful)
-            scored = priced(scored, self._market.error_cost)
-            self._scored[key] = against(self._record, self.at_random(tuner.seats), scored)
+            truthful = known_truthful(rule, self._market.calendar)
+            scored = Scored(rule.name, key, played, parameters, truthful)
+            self._scored[key] = self.against_luck(scored, tuner.seats)
         return replace(self._scored[key], label=str(choice))
 
     def frontier(self, panel: ChosenRule, mean: Scored) -> Frontier:

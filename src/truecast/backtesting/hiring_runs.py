@@ -22,7 +22,7 @@ class Market:
     """A record's forecasts, on sale."""
 
     def __init__(self, calendar: Calendar, prices: Prices | None, seed: int) -> None:
-        self.calendar, self.record, self._seed = calendar, calendar.record, seed
+        self.calendar, self.record, self.seed = calendar, calendar.record, seed
         self.error_cost = prices.error_cost if prices else None
         #: For each forecast, its fee, and what a hiring rule scores it on.
         self._fees, self._scored = None, self.record.losses
@@ -36,7 +36,7 @@ class Market:
         batch = HIRING_REPLICATES
         while batch > 1 and batch * most_open > _OPEN_CELLS:
             batch //= 2
-        generator = np.random.default_rng(self._seed)
+        generator = np.random.default_rng(self.seed)
         draw = Draw(lambda count: generator.random((count, batch)))
         record, runs, faded = self.record, np.zeros(HIRING_REPLICATES), set[int]()
         # Means over the replicates: each event's loss, and whether each forecast was bought.

@@ -13,7 +13,7 @@ from truecast.backtesting.findings import Findings
 from truecast.backtesting.frontier import frontier_grid, frontier_keys, hires_grid, on_frontier
 from truecast.backtesting.hirers import Frontier
 from truecast.backtesting.leaders import on_leaders
-from truecast.backtesting.scored import MEAN, Scored
+from truecast.backtesting.scored import Scored
 from truecast.backtesting.verdict import on_first_learner, reach_verdict
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
@@ -109,7 +109,9 @@ class Backtest:
         """Return a figure of how often things happened against how likely they were called."""
         from truecast.backtesting.plots import calibration
 
-        blends = [scored for scored in self._contest.learners if scored.baseline == MEAN]
+        blends = [
+            scored for scored in self._contest.learners if scored.played.forecasts is not None
+        ]
         shown = [self._contest.consensus, *blends[:1], self._contest.mean]
         return calibration(shown, self._record)
 

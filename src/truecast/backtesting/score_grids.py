@@ -87,7 +87,7 @@ def strategies_grid(strategies: Sequence[Scored]) -> Grid:
         [
             [
                 formats.learner(scored.name, scored.parameters),
-                formats.yes_no(scored.truthful),
+                formats.yes_no(scored.truthful) or ("" if scored.baseline is None else "unknown"),
                 *_scores(scored, scored.baseline is None),
             ]
             for scored in strategies

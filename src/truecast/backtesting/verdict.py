@@ -11,6 +11,12 @@ from truecast.backtesting.scored import MEAN, InMoney, Scored
 from truecast.reporting import formats
 
 _Code: TypeAlias = Literal["better", "worse", "no_difference", "nothing_to_learn"]
+#: By whether the rule is truthful.
+_CAVEATS = {
+    True: "",
+    False: ", but it gives forecasters a reason to shade them",
+    None: ", but it is not known to keep forecasters honest here",
+}
 
 
 class Verdict(NamedTuple):
@@ -85,10 +91,9 @@ def on_first_learner(contest: Contest) -> Verdict:
     if code == "worse":
         headline = f"{name} did worse than {baseline}"
         return Verdict(code, headline, f"{headline}, with {scores}.")
-    caveat = "" if first.truthful else ", but it gives forecasters a reason to shade them"
     return Verdict(
         code,
         f"{name} beat {baseline}",
         f"{name} beat {baseline}, with {scores}. That is more than luck would usually explain on "
-        f"these forecasts{caveat}.",
+        f"these forecasts{_CAVEATS[first.truthful]}.",
     )

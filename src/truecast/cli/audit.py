@@ -1,25 +1,19 @@
 """`truecast audit`."""
 
-import sys
-import traceback
 from itertools import product
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from truecast.cli.own_rules import LEARNER_HELP, own_rules
 from truecast.cli.shared import Json, Plot, Seed, count, option, print_json, progress_display
-from truecast.core.errors import InputError
 
 if TYPE_CHECKING:
     from truecast.auditing.result import Audit
 
 
 def audit(
-    learners: Annotated[
-        list[str],
-        typer.Argument(metavar="LEARNER...", help="NAME, NAME:eta=0.1, or your own module:Class."),
-    ],
+    learners: Annotated[list[str], typer.Argument(metavar="LEARNER...", help=LEARNER_HELP)],
     experts: Annotated[int, count("The number of experts.")] = 3,
     lookahead: Annotated[int, count("The liar plans for this many rounds on, up to 4.")] = 1,
     pool: Annotated[
@@ -48,10 +42,7 @@ def audit(
     results = []
     with progress_display() as progress:
         for learner, each_kind in product(learners, dict.fromkeys(kind or ["yes/no"])):
-            is_users = not auditing.names_a_rule(learner)
-            if is_users:
-                sys.path.insert(0, str(Path.cwd()))
-            try:
+            with own_rules([learner]):
                 results.append(
                     auditing.audit(
                         learner,
@@ -63,12 +54,6 @@ def audit(
                         progress=progress,
                     )
                 )
-            except Exception as error:
-                if not is_users or isinstance(error, InputError):
-                    raise
-                place = traceback.extract_tb(error.__traceback__)[-1]
-                problem = f"{error!r} ({place.filename}, line {place.lineno})"
-                raise InputError(f"running {learner} raised {problem}") from None
     for result in results:
         for warning in result.warnings:
             terminal.warn(f"{result.learner}: {warning}")
@@ -81,14 +66,20 @@ def audit(
     terminal.wrote(plot)
 
 
-def _chances(report: float | list[float]) -> str:
+def _chances(report: float | list[float], digits: int) -> str:
     if isinstance(report, list):
-        return f"({', '.join(map(_chances, report))})"
-    return f"{report:.4g}"
+        return f"({', '.join(_chances(each, digits) for each in report)})"
+    return f"{report:.{digits}g}"
+
+
+def _told_apart(one: Any, other: Any, fewest: int) -> tuple[str, str]:
+    """With as many digits as it takes. Seventeen tell any two floats apart."""
+    pairs = [(_chances(one, digits), _chances(other, digits)) for digits in range(fewest, 18)]
+    return next((pair for pair in pairs if pair[0] != pair[1]), pairs[0])
 
 
 def _show(results: list["Audit"]) -> None:
-    from truecast.auditing.result import with_labels
+    from truecast.auditing.result import VERDICTS, with_labels
     from truecast.reporting import formats, terminal
 
     searches = [
@@ -100,7 +91,7 @@ def _show(results: list["Audit"]) -> None:
         [
             label,
             result.kind,
-            "lie found" if result.lie_found else "no lie found",
+            VERDICTS[result.verdict],
             f"{result.max_distortion:.3g}",
             f"{result.max_gain:.3g}",
             f"{result.situations_searched:,}",
@@ -111,6 +102,8 @@ def _show(results: list["Audit"]) -> None:
     note = '"No lie found" is the result of a search, not a proof.'
     if all(result.kind == "yes/no" for result in results):
         note += " --kind choice and --kind ordered search reports over three options."
+    if any(result.verdict == "weak" for _, result in searches):
+        note += " Weakly truthful means that in some situations every report ties."
     if any(result.hired_at_all for result in results):
         note += (
             " A panel's first row is about expected seats. The chance of being hired at all stops "
@@ -118,14 +111,22 @@ def _show(results: list["Audit"]) -> None:
         )
     terminal.show(formats.Grid("Audit", header, rows, (0, 1, 2), note))
     for label, result in searches:
+        kind = "" if result.kind == "yes/no" else f", {result.kind}"
         if lie := result.witness:
-            kind = "" if result.kind == "yes/no" else f", {result.kind}"
-            belief, report = _chances(lie["belief"]), _chances(lie["report"])
+            belief, report = _told_apart(lie["belief"], lie["report"], 4)
+            honest, lying = _told_apart(lie["honest_payoff"], lie["lying_payoff"], 7)
+            updates = sum(step["times"] for step in lie.get("history", ()))
+            when = f"after {formats.count(updates, 'update')}, " if updates else ""
             terminal.say(
-                f"{label}{kind}: expert {lie['expert']}, who holds "
+                f"{label}{kind}: {when}expert {lie['expert']}, who holds "
                 f"{lie['probabilities'][lie['expert']]:.3g} and believes {belief}, should report "
-                f"{report}. That raises its expected chance of selection from "
-                f"{lie['honest_payoff']:.7g} to {lie['lying_payoff']:.7g}."
+                f"{report}. That raises its expected chance of selection from {honest} to {lying}."
+            )
+        elif not result.affine:
+            terminal.say(
+                f"{label}{kind}: the payoff strays by {result.max_bend:.2g} from a straight line "
+                "in the expert's own loss. Such a rule is seldom truthful: a lie may gain too "
+                "little to measure. Try a larger rate."
             )
     if any(result.lie_found for _, result in searches):
         terminal.say("--json gives each witness in full, to replay.", "dim")

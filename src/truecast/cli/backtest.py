@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from truecast.cli.command import PAYING, RULES
+from truecast.cli.own_rules import own_rules
 from truecast.cli.shared import (
     TABLE_FORMATS,
     ErrorCost,
@@ -61,7 +62,11 @@ def backtest(
     ] = False,
     learner: Annotated[
         list[str] | None,
-        option("RULE", "As wsu or panel:seats=2. Repeats. The verdict is about the first.", RULES),
+        option(
+            "RULE",
+            "As wsu, panel:seats=2 or module:Name. Repeats. The verdict is about the first.",
+            RULES,
+        ),
     ] = None,
     seed: Annotated[int, count("Fixes the draws of the hiring rules.", RULES)] = 0,
     **reading: Any,
@@ -74,7 +79,7 @@ def backtest(
     """
     from truecast.backtesting import backtest as backtesting
 
-    with progress_display() as progress:
+    with progress_display() as progress, own_rules(learner or ()):
         result = backtesting.backtest(
             table or None,
             example=example,

@@ -17,7 +17,9 @@ from truecast.cli import (
     pool,
     serve,
     simulate,
+    sweep,
     wager,
+    worst_case,
 )
 from truecast.cli.command import App
 from truecast.core.errors import InputError
@@ -28,6 +30,8 @@ app = App("Decide which forecasters to trust or hire, by rules that reward hones
 app.command()(forecast.forecast)
 app.command()(backtest.backtest)
 app.command()(simulate.simulate)
+app.command()(sweep.sweep)
+app.command()(worst_case.worst_case)
 app.command()(audit.audit)
 app.command()(lower_bound.lower_bound)
 app.command()(learners.learners)

@@ -3,43 +3,79 @@
 import hashlib
 import inspect
 import linecache
+import re
 import threading
 from collections.abc import Iterator
 from functools import cache
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import numba
+from numba.core.errors import NumbaError
 from numba.extending import register_jitable
 
+from truecast.core.errors import InputError
 from truecast.kernels import formula
 from truecast.kernels.formula import Formula
 
 _REGISTERING = threading.Lock()
+_REGISTERED: set[Formula] = set()
 
 
 def compiled(driver: Formula, *, allocates: bool = False) -> Formula:
     """Compile a closure on its first call, or load it from an earlier run."""
+    reached: set[Any] = set()
+    # numba's cache watches only the driver's own file, so the name must cover everything else.
+    driver.__qualname__ = f"{driver.__name__}_{_fingerprint(driver, reached)}"
+    users = [each for each in reached if not _is_ours(each) and each is not driver]
+    if users:
+        import_module("truecast.kernels.idioms")
     with _REGISTERING:
+        formula.unregistered.extend((function, False) for function in users)
         while formula.unregistered:
             function, makes_arrays = formula.unregistered.pop()
-            register_jitable(forceinline=True, error_model="numpy", _nrt=makes_arrays)(function)
-    # numba's cache watches only the driver's own file, so the name must cover everything else.
-    driver.__qualname__ = f"{driver.__name__}_{fingerprint(driver)}"
+            if function not in _REGISTERED:
+                _REGISTERED.add(function)
+                register_jitable(forceinline=True, error_model="numpy", _nrt=makes_arrays)(function)
     # Reference counting would cost more than a learner's round does, so it is off unless needed.
-    options = {"error_model": "numpy", "_nrt": allocates}
+    options = {"error_model": "numpy", "_nrt": allocates, "nogil": True}
     dispatcher: Formula
+    if users:  # Their source may be in no file, or change unseen, so it is never kept on disk.
+        return _explaining_failure(numba.njit(driver, **options), users)
     try:
-        dispatcher = numba.njit(driver, cache=True, nogil=True, **options)
+        dispatcher = numba.njit(driver, cache=True, **options)
     except RuntimeError:  # Neither the installation nor the user's cache folder can be written.
-        dispatcher = numba.njit(driver, nogil=True, **options)
+        dispatcher = numba.njit(driver, **options)
     return dispatcher
 
 
-def fingerprint(driver: Formula) -> str:
+def _is_ours(function: Formula) -> bool:
+    return str(function.__module__).startswith("truecast.")
+
+
+def _explaining_failure(dispatcher: Formula, users: list[Formula]) -> Formula:
+    def run(*arguments: object) -> object:
+        try:
+            return dispatcher(*arguments)
+        except NumbaError as error:
+            files = "|".join(re.escape(Path(each.__code__.co_filename).name) for each in users)
+            place = re.search(rf'({files})", line (\d+)', str(error))
+            raise InputError(
+                f"cannot compile {f'line {place[2]} of {place[1]}' if place else 'this rule'}. "
+                "Write loops over the experts, and make no arrays or lists. In a bandit's update, "
+                "choose with truecast.where in place of `if`, and call only exp, log, sqrt, abs, "
+                "min and max. A plain class has none of these limits"
+            ) from error
+
+    return run
+
+
+def _fingerprint(driver: Formula, reached: set[object]) -> str:
     """Changes with any formula or constant that would be compiled in, wherever its file is."""
     # The primitives get their compiled meaning from this folder without being named by a formula.
     kernels = [_source_digest(str(path)) for path in sorted(Path(__file__).parent.glob("*.py"))]
-    described = "\n".join([*kernels, *_ingredients(driver, set())])
+    described = "\n".join([*kernels, *_ingredients(driver, reached)])
     return hashlib.sha256(described.encode()).hexdigest()[:16]
 
 

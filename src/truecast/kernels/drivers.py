@@ -7,17 +7,19 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-from truecast.core.arrays import Floats
+from truecast.core.arrays import Floats, Ints
 from truecast.kernels.compiler import compiled
-from truecast.kernels.formula import Extras, Formula, Real, Round, State, formula
+from truecast.kernels.formula import Extras, Formula, Real, Round, Row, State, formula
 from truecast.kernels.lanes import as_rows, next_uniform
 from truecast.kernels.streams import WORDS
 from truecast.kernels.weights import (
     WEIGHT,
     dot,
     draw,
+    draw_winner,
     due_for_tidying,
     mix_with_uniform,
+    note_progress,
     tidy,
 )
 
@@ -89,25 +91,25 @@ def stepper(rule: Formulas) -> Formula:
     return compiled(step)
 
 
-@formula
-def _bandit_feedback(
-    lottery: Formula, state: State, stream: Real, losses: Floats, gamma: float
-) -> tuple[Real, Real]:
-    return draw(state[WEIGHT], gamma, next_uniform(stream), losses)
+@cache
+def each_stepper(update: Formula) -> Callable[[Floats, Ints, Floats, int], None]:
+    """Plays one round of a rule with no parameters, on `states` [replicate, row, expert]."""
+
+    def step_each(states: Floats, experts: Ints, seen: Floats, number: int) -> None:
+        now = Round(number, states.shape[2], 0.0, 0.0, ())
+        for replicate in range(len(states)):
+            update(states[replicate], float(experts[replicate]), seen[replicate], now)
+
+    return compiled(step_each)
 
 
 @formula
-def _lottery_feedback(
-    lottery: Formula, state: State, stream: Real, losses: Floats, gamma: float
-) -> tuple[Real, Real]:
-    lottery(state[-1], losses)
-    return draw(state[-1], 0.0, next_uniform(stream), losses)[0], losses
+def _hire_one(weights: Row, stream: Real, losses: Floats, gamma: float) -> tuple[Real, Real]:
+    return draw(weights, gamma, next_uniform(stream), losses)
 
 
 @formula
-def _full_feedback(
-    lottery: Formula, state: State, stream: Real, losses: Floats, gamma: float
-) -> tuple[Real, Real]:
+def _hear_all(weights: Row, stream: Real, losses: Floats, gamma: float) -> tuple[Real, Real]:
     return 0.0, losses
 
 
@@ -115,21 +117,24 @@ def _full_feedback(
 def block_runner(rule: Formulas, unrolled: int) -> Formula:
     """Plays a block of rounds, adding Σ weights·losses to the last column of `carried`.
 
-    `carried` is [1, stream words + 1, lane] and `state` [row, expert, lane]. A rule with no
-    randomness needs only one replicate, and neither array has a lane axis. `unrolled` is the
-    number of experts, to have a loop compiled for that number alone, or 0 for any number.
+    `carried` is [1, stream words + 1, lane] and `state` [row, expert, lane]. For a lone replicate,
+    neither has a lane axis. `unrolled` is the number of experts, to have a loop compiled for that
+    number alone, or 0 for any number.
+
+    After each of the rounds in `stops`, a row of `trail` [stop, expert + 1, lane] is filled in.
+    `stops` ends with one that is never reached.
     """
     update, schedule, anytime = rule.update, rule.schedule or _absent, rule.schedule is not None
-    lottery, levied = rule.lottery or _absent, rule.levied
-    feedback = _lottery_feedback if rule.lottery else _full_feedback
-    if rule.bandit:
-        feedback = _bandit_feedback
+    lottery, has_lottery, levied = rule.lottery or _absent, bool(rule.lottery), rule.levied
+    feedback = _hire_one if rule.bandit else _hear_all
 
     def run_block(
         stored: Floats,
         carried: Floats,
         block: Floats,
         played: int,
+        stops: Ints,
+        trail: Floats,
         eta: float,
         gamma: float,
         extras: Extras,
@@ -137,31 +142,44 @@ def block_runner(rule: Formulas, unrolled: int) -> Formula:
     ) -> None:
         n_experts = unrolled if unrolled else block.shape[1]
         state, rows = as_rows(stored, n_experts), as_rows(block, n_experts)
-        stream = as_rows(carried, WORDS + 1)[0]
-        paid = 0.0
+        stream, notes = as_rows(carried, WORDS + 1)[0], as_rows(trail, n_experts + 1)
+        paid, noted = 0.0, 0
         for row in range(len(block)):
             losses, number = rows[row], played + row + 1
             paid += dot(state[WEIGHT], losses)
-            expert, seen = feedback(lottery, state, stream, losses, gamma)
+            expert, seen = feedback(state[WEIGHT], stream, losses, gamma)
+            if has_lottery:
+                lottery(state[-1], state[WEIGHT], expert, seen, gamma)
+                expert = draw_winner(state[-1], next_uniform(stream))
             now = Round(number, n_experts, eta, gamma, extras)
             _play(update, schedule, anytime, state, expert, seen, now)
             if levied:
                 mix_with_uniform(state, 1 - alpha)
             if due_for_tidying(number, eta):
                 tidy(state)
+            if number == stops[noted]:
+                note_progress(notes[noted], state, 1.0, stream[WORDS] + paid)
+                noted += 1
         stream[WORDS] += paid
 
     return compiled(run_block)
 
 
 @cache
-def column_adder() -> Callable[[Floats, Floats], None]:
-    """Adds a block's column sums to `totals`. NumPy is slow at this when rows are short."""
+def column_adder() -> Callable[[Floats, Floats, Ints, Floats], None]:
+    """Adds a block's column sums to `totals`. NumPy is slow at this when rows are short.
 
-    def add_columns(totals: Floats, block: Floats) -> None:
+    `running` [end, expert] gets the totals as they stood after each of `ends` rows.
+    """
+
+    def add_columns(totals: Floats, block: Floats, ends: Ints, running: Floats) -> None:
         for expert in range(block.shape[1]):
-            column = 0.0
-            for row in range(len(block)):
+            column, first = 0.0, 0
+            for place in range(len(ends)):
+                for row in range(first, ends[place]):
+                    column += block[row, expert]
+                running[place, expert], first = totals[expert] + column, ends[place]
+            for row in range(first, len(block)):
                 column += block[row, expert]
             totals[expert] += column
 

@@ -54,7 +54,22 @@ def array_formula(function: _Function) -> _Function:
 
 
 def where(condition: Real, chosen: Real, otherwise: Real) -> Real:
+    """Choose between two numbers in a compiled rule, where replicates may differ.
+
+    Args:
+        condition: A comparison, or several joined by `&` and `|`.
+        chosen: The value where it holds.
+        otherwise: The value where it does not. Both are always worked out.
+
+    Returns:
+        One or the other, for each replicate.
+    """
     return np.where(condition, chosen, otherwise)
+
+
+def as_index(expert: Real) -> Any:
+    """An expert's number in the form that can index a row. Only users' rules need it."""
+    return int(expert)
 
 
 def any_lane(condition: Real) -> bool:

@@ -46,9 +46,9 @@ class Lanes(types.Type):  # type: ignore[misc]
         self.element = element
 
     def can_convert_from(self, context: Any, other: Any) -> Any:
-        """A number goes wherever lanes do, as when a sum starts from `0.0`."""
-        scalar = types.Number if self is LANES else types.Boolean
-        return Conversion.safe if isinstance(other, scalar) else None
+        """A number goes wherever lanes do, as when a sum starts from `0.0`. So does a truth."""
+        narrower = (types.Number, types.Boolean, Lanes) if self is LANES else types.Boolean
+        return Conversion.safe if isinstance(other, narrower) else None
 
 
 LANES, MASK = Lanes("lanes", _DOUBLE), Lanes("mask", ir.IntType(1))
@@ -71,7 +71,7 @@ lower_cast(types.Number, Lanes)(_broadcast)
 lower_cast(types.Boolean, Lanes)(_broadcast)
 
 
-def _define(function: Any, shape: str, emit: Callable[..., Any], *, scalars: bool = False) -> None:
+def define(function: Any, shape: str, emit: Callable[..., Any], *, scalars: bool = False) -> None:
     """Give `function` a meaning on lanes and, if numba has none for it, on `scalars` too.
 
     `shape` spells the result and then the arguments: r for a real, m for a mask, b for one bool.
@@ -101,7 +101,7 @@ def _constant(value: float, like: Any) -> Any:
     return like.type([value] * WIDTH if isinstance(like.type, ir.VectorType) else value)
 
 
-def _llvm(name: str) -> Callable[..., Any]:
+def llvm(name: str) -> Callable[..., Any]:
     def emit(builder: Any, *values: Any) -> Any:
         kind = values[0].type
         suffix = f"v{WIDTH}f64" if isinstance(kind, ir.VectorType) else "f64"
@@ -133,7 +133,7 @@ def _exp(builder: Any, x: Any) -> Any:
 
     def fma(*terms: Any) -> Any:
         operands = [_constant(term, x) if isinstance(term, float) else term for term in terms]
-        return _llvm("fma")(builder, *operands)
+        return llvm("fma")(builder, *operands)
 
     rounder = 1.5 * 2.0**52 + 1023  # Adding it leaves n's biased exponent in the lowest bits.
     shifted = fma(x, 1 / math.log(2), rounder)
@@ -157,18 +157,18 @@ for _plain, _in_place, _name in (
     (operator.mul, operator.imul, "fmul"),
     (operator.truediv, operator.itruediv, "fdiv"),
 ):
-    _define(_plain, "rrr", _arithmetic(_name))
-    _define(_in_place, "rrr", _arithmetic(_name))
+    define(_plain, "rrr", _arithmetic(_name))
+    define(_in_place, "rrr", _arithmetic(_name))
 for _name, _symbol in {"lt": "<", "le": "<=", "eq": "==", "gt": ">", "ge": ">="}.items():
-    _define(getattr(operator, _name), "mrr", _comparison(_symbol))
-_define(operator.and_, "mmm", ir.IRBuilder.and_)
-_define(operator.neg, "rr", ir.IRBuilder.fneg)
-_define(formula.where, "rmrr", ir.IRBuilder.select, scalars=True)
-_define(formula.any_lane, "bm", _any, scalars=True)
-_define(formula.fma, "rrrr", _llvm("fma"), scalars=True)
-_define(formula.sqrt, "rr", _llvm("sqrt"), scalars=True)
-_define(formula.floor, "rr", _llvm("floor"), scalars=True)
-_define(formula.exp, "rr", _exp, scalars=True)
+    define(getattr(operator, _name), "mrr", _comparison(_symbol))
+define(operator.and_, "mmm", ir.IRBuilder.and_)
+define(operator.neg, "rr", ir.IRBuilder.fneg)
+define(formula.where, "rmrr", ir.IRBuilder.select, scalars=True)
+define(formula.any_lane, "bm", _any, scalars=True)
+define(formula.fma, "rrrr", llvm("fma"), scalars=True)
+define(formula.sqrt, "rr", llvm("sqrt"), scalars=True)
+define(formula.floor, "rr", llvm("floor"), scalars=True)
+define(formula.exp, "rr", _exp, scalars=True)
 
 
 @intrinsic  # type: ignore[untyped-decorator]

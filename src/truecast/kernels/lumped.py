@@ -9,7 +9,7 @@ then a member. That leaves one pass over all experts a round, for the expected l
 import math
 from functools import cache
 
-from truecast.core.arrays import Floats
+from truecast.core.arrays import Floats, Ints
 from truecast.kernels.compiler import compiled
 from truecast.kernels.formula import (
     Extras,
@@ -25,7 +25,7 @@ from truecast.kernels.formula import (
 )
 from truecast.kernels.lanes import as_rows, gather, next_uniform, scatter
 from truecast.kernels.streams import WORDS
-from truecast.kernels.weights import DEPTH, WEIGHT, dot, due_for_tidying, tidy, total
+from truecast.kernels.weights import DEPTH, WEIGHT, dot, due_for_tidying, note_progress, tidy, total
 
 #: The number of experts from which this driver measures faster than the plain one.
 WORTHWHILE_FROM = 20
@@ -69,6 +69,8 @@ def block_runner(update: Formula) -> Formula:
         carried: Floats,
         block: Floats,
         played: int,
+        stops: Ints,
+        trail: Floats,
         eta: float,
         gamma: float,
         extras: Extras,
@@ -79,9 +81,9 @@ def block_runner(update: Formula) -> Formula:
         state, stream = as_rows(stored, n_experts), as_rows(carried, WORDS + 1)[0]
         weights, depths = state[WEIGHT], state[DEPTH]
         sums, members = state[2, : (n_experts - 1) // size + 1], state[3, :size]
-        pair = as_rows(stored[4:], 2)
+        pair, notes = as_rows(stored[4:], 2), as_rows(trail, n_experts + 1)
         floor, last = gamma / n_experts, n_experts - 1
-        scale, paid = _sum_groups(sums, weights, size), 0.0
+        scale, paid, noted = _sum_groups(sums, weights, size), 0.0, 0
         for row in range(len(block)):
             losses, number = block[row], played + row + 1
             paid += scale * dot(weights, losses)
@@ -106,6 +108,9 @@ def block_runner(update: Formula) -> Formula:
             if due_for_tidying(number, eta):
                 tidy(state)
                 scale = _sum_groups(sums, weights, size)
+            if number == stops[noted]:
+                note_progress(notes[noted], state, scale, stream[WORDS] + paid)
+                noted += 1
         stream[WORDS] += paid
 
     return compiled(run_lumped_block)

@@ -15,6 +15,11 @@ def checked_seed(seed: object) -> int:
     return whole_number("seed", seed, 0)
 
 
+def replicate_seed(seed: int, replicate: int, purpose: str) -> int:
+    """For a generator that one replicate needs besides its stream."""
+    return int(np.random.SeedSequence([seed, replicate, *purpose.encode()]).generate_state(1)[0])
+
+
 def seeded_streams(seed: int, replicates: range) -> Floats:
     """The states [word, replicate], as the bits of floats: consecutive outputs of SplitMix64."""
     key = np.random.SeedSequence(seed).generate_state(1, np.uint64)

@@ -15,6 +15,8 @@ from truecast.kernels.formula import Real, Row, State, any_lane, fma, formula, w
 WEIGHT, DEPTH = 0, 1
 LEVEL = 2.0**-300
 LOG_LEVEL = math.log(LEVEL)
+#: A weight with any depth cannot grow to this between tidyings, so the rule has overwritten it.
+_SET_OUTRIGHT = 2.0**-100
 
 
 def true_weights(state: Floats) -> Floats:
@@ -57,6 +59,16 @@ def draw(weights: Row, gamma: float, uniform: Real, losses: Row) -> tuple[Real, 
 
 
 @formula
+def draw_winner(chances: Row, uniform: Real) -> Real:
+    """As `draw`, from chances that may sum to under 1. The rest goes to one past the last."""
+    winner = 0.0
+    for i in range(len(chances)):
+        uniform -= chances[i]
+        winner = where(uniform >= 0, winner + 1, winner)
+    return winner
+
+
+@formula
 def due_for_tidying(round_number: int, eta: float) -> bool:
     """A weight grows by exp(η) a round at most, so a mild η cannot outrun a level in 32 rounds."""
     return round_number & 31 == 0 or eta > 2
@@ -71,9 +83,19 @@ def tidy(state: State) -> None:
         weight = weights[i] * scale
         weights[i] = weight
         if any_lane(weight < LEVEL * LEVEL) or any_lane(depths[i] > 0):
-            sinks, rises = weight < LEVEL * LEVEL, (weight > LEVEL) & (depths[i] > 0)
+            depth = where(weight > _SET_OUTRIGHT, 0.0, depths[i])
+            sinks, rises = weight < LEVEL * LEVEL, (weight > LEVEL) & (depth > 0)
             weights[i] = weight * where(sinks, 1 / LEVEL, where(rises, LEVEL, 1.0))
-            depths[i] += where(sinks, 1.0, where(rises, -1.0, 0.0))
+            depths[i] = depth + where(sinks, 1.0, where(rises, -1.0, 0.0))
+
+
+@formula
+def note_progress(row: Row, state: State, scale: Real, paid: Real) -> None:
+    """Fill a row with the weights, of which any with a depth reads as 0, and then with `paid`."""
+    for i in range(len(row) - 1):
+        is_deep = (state[DEPTH, i] > 0) & (state[WEIGHT, i] <= _SET_OUTRIGHT)
+        row[i] = where(is_deep, 0.0, scale * state[WEIGHT, i])
+    row[len(row) - 1] = paid
 
 
 @formula

@@ -25,6 +25,7 @@ RULE = Rule(
     guarantee="measured only",
     source="derived",
     update=update,
+    runs_as="delayed-bandit",
     scratch_rows=2,
 )
 

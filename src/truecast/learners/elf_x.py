@@ -1,18 +1,15 @@
 """Event lotteries."""
 
-from truecast.core.arrays import Floats
-from truecast.core.errors import InputError
-from truecast.kernels.formula import Real, Round, Row, State, formula, maximum, where
-from truecast.kernels.weights import DEPTH, WEIGHT, total
+from truecast.kernels.formula import Real, Round, Row, State, formula
+from truecast.kernels.weights import total
+from truecast.learners.counting import MOST, count_and_follow, refuse_a_head_start
 from truecast.learners.learner import FullInformationLearner
 from truecast.learners.payouts import payout
 from truecast.learners.rule import Rule
 
-WINS = 2
-
 
 @formula
-def lottery(chances: Row, losses: Row) -> None:
+def lottery(chances: Row, weights: Row, hire: Real, losses: Row, gamma: float) -> None:
     mean_loss = total(losses) / len(losses)
     for i in range(len(losses)):
         chances[i] = payout(1 / len(losses), losses[i], mean_loss)
@@ -20,22 +17,7 @@ def lottery(chances: Row, losses: Row) -> None:
 
 @formula
 def update(state: State, winner: Real, losses: Row, now: Round) -> None:
-    weights, wins = state[WEIGHT], state[WINS]
-    most = leaders = 0.0
-    for i in range(len(wins)):
-        wins[i] += where(winner == i, 1.0, 0.0)
-        most = maximum(most, wins[i])
-    for i in range(len(wins)):
-        leaders += where(wins[i] == most, 1.0, 0.0)
-    share = 1 / leaders
-    for i in range(len(wins)):
-        weights[i] = where(wins[i] == most, share, 0.0)
-        state[DEPTH, i] = 0.0
-
-
-def refuse_a_head_start(state: Floats) -> None:
-    if state[WEIGHT].min() != state[WEIGHT].max():
-        raise InputError("elf-x counts lottery wins, so it cannot start from unequal weights")
+    count_and_follow(state, winner, MOST)
 
 
 RULE = Rule(
@@ -49,6 +31,7 @@ RULE = Rule(
     memory=("wins",),
     scratch_rows=1,
     prepare=refuse_a_head_start,
+    runs_as="delayed-lottery",
 )
 
 

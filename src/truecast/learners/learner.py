@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,12 +12,14 @@ from truecast.core.checks import finite_array, unit_array, unit_number, whole_nu
 from truecast.core.errors import InputError
 from truecast.kernels.streams import WORDS, checked_seed, seeded_streams
 from truecast.kernels.weights import DEPTH, WEIGHT, explore, true_weights
-from truecast.learners.rule import MAX_EXPERTS, MAX_HORIZON, Rule
+from truecast.learners.rule import MAX_EXPERTS, MAX_HORIZON, Rates, Rule
 from truecast.questions.yes_no import YES_NO
 
 #: The version of `to_dict`'s layout. Every later release must read every earlier one.
 FORMAT = 1
 _OWN_ATTRIBUTES = {"_n_experts", "_rates", "_state", "_stream", "_rounds", "_select", "_step"}
+#: What may be left of 1 by chances that add up to it.
+_ROUNDING = 1e-14
 
 
 class Learner:
@@ -132,6 +134,19 @@ class Learner:
     def _saved_rows(self) -> tuple[str, ...]:
         return "weight", "depth", *self._rule.memory
 
+    def _lottery(self, weights: Floats, hire: int, seen: float | Floats) -> Floats:
+        """Each expert's chance to be the winner that the update is told about, then nobody's."""
+        assert self._rule.lottery
+        chances = np.zeros(self._n_experts + 1)
+        self._rule.lottery(chances[:-1], weights, hire, seen, self._rates.gamma)
+        chances[-1] = 1 - chances.sum()
+        return chances
+
+    def _learn(self, expert: int, seen: float | Floats) -> None:
+        if self._rule.lottery:
+            expert = lottery_winner(self, self._state[WEIGHT], expert, seen)
+        self._advance(expert, seen)
+
     def _advance(self, expert: int, seen: float | Floats) -> None:
         eta, gamma, extras, alpha = self._rates
         self._step(self._state, expert, seen, self._rounds + 1, eta, gamma, extras, alpha)
@@ -193,16 +208,7 @@ class FullInformationLearner(Learner):
         Args:
             losses: A loss in [0, 1] for each expert, such as `brier` gives.
         """
-        seen = unit_array("losses", losses, self._n_experts).copy()
-        winner = self._select(self._lottery(seen), self._stream, 0.0) if self._rule.lottery else 0
-        self._advance(winner, seen)
-
-    def _lottery(self, losses: Floats) -> Floats:
-        """Each expert's chance to be the winner that the update is told about."""
-        assert self._rule.lottery
-        chances = np.empty(self._n_experts)
-        self._rule.lottery(chances, losses)
-        return chances
+        self._learn(0, unit_array("losses", losses, self._n_experts).copy())
 
 
 class BanditLearner(Learner):
@@ -220,7 +226,7 @@ class BanditLearner(Learner):
             expert = whole_number("expert", expert, 0, self._n_experts - 1)
         if not (isinstance(loss, float) and 0.0 <= loss <= 1.0):
             loss = unit_number("loss", loss)
-        self._advance(expert, loss)
+        self._learn(expert, loss)
 
 
 # What the rest of the package may ask of a learner. A public method would be promised to users.
@@ -228,6 +234,39 @@ class BanditLearner(Learner):
 
 def rule_of(learner: Learner | type[Learner]) -> Rule:
     return learner._rule
+
+
+class Standing(NamedTuple):
+    """All that a learner's next round depends on, but for its random stream."""
+
+    rule: Rule
+    rates: Rates
+    state: Floats
+    rounds: int
+
+    @property
+    def is_fresh(self) -> bool:
+        """Whether it is where its rule's bound assumes that it starts."""
+        return not self.rounds and not np.ptp(self.state[WEIGHT])
+
+
+def standing_of(learner: Learner) -> Standing:
+    return Standing(learner._rule, learner._rates, learner._state.copy(), learner._rounds)
+
+
+def is_compiled(learner: object) -> bool:
+    """Whether a class, or an instance's, is its rule and no more. A subclass may differ."""
+    kind = learner if isinstance(learner, type) else type(learner)
+    return issubclass(kind, Learner) and "_rule" in vars(kind)
+
+
+def state_of(learner: Learner) -> Floats:
+    """Not a copy."""
+    return learner._state
+
+
+def give_stream(learner: Learner, stream: Floats) -> None:
+    learner._stream = stream
 
 
 def resumed(kind: type[Learner], saved: Mapping[str, Any]) -> Learner:
@@ -241,14 +280,22 @@ def raw_weight_after(before: Learner, after: Learner, expert: int) -> float:
     return before._rule.raw_weight(before._state, after._state, expert)
 
 
+def lottery_winner(learner: Learner, weights: Floats, hire: int, seen: float | Floats) -> int:
+    """`weights` are those from which the hire was drawn."""
+    return learner._select(learner._lottery(weights, hire, seen), learner._stream, 0.0)
+
+
 def lottery_branches(
-    learner: FullInformationLearner, losses: Floats
+    learner: Learner, hire: int, seen: float | Floats
 ) -> list[tuple[float, Learner]]:
     """For each possible winner of the rule's lottery: its chance, and a copy updated with it."""
-    twins = [copy.deepcopy(learner) for _ in losses]
-    for winner, twin in enumerate(twins):
-        twin._advance(winner, losses)
-    return list(zip(learner._lottery(losses).tolist(), twins, strict=True))
+    branches = []
+    for winner, chance in enumerate(learner._lottery(learner._state[WEIGHT], hire, seen).tolist()):
+        if chance > _ROUNDING:
+            twin = copy.deepcopy(learner)
+            twin._advance(winner, seen)
+            branches.append((chance, twin))
+    return branches
 
 
 def check_format(saved: Mapping[str, Any]) -> None:

@@ -1,9 +1,8 @@
 """Every learner by name. A new one needs its own file and a line in `LEARNERS`."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
-
-from numpy.typing import ArrayLike
 
 from truecast.core.errors import InputError
 from truecast.learners import panel
@@ -11,9 +10,11 @@ from truecast.learners.chord_exp3 import ChordEXP3
 from truecast.learners.chord_tsallis import ChordTsallis
 from truecast.learners.elf_x import ELFX
 from truecast.learners.exp3 import EXP3
+from truecast.learners.fpl_elf import FPLELF
+from truecast.learners.fpl_elf_bandit import FPLELFBandit
 from truecast.learners.hedge import Hedge
 from truecast.learners.lb_prod import LBProd
-from truecast.learners.learner import Learner, check_format, resumed, rule_of
+from truecast.learners.learner import Learner, check_format, resumed, rule_of, standing_of
 from truecast.learners.ml_prod import MLProd
 from truecast.learners.mwu import MWU
 from truecast.learners.rule import Rule
@@ -35,11 +36,14 @@ LEARNERS: tuple[type[Learner], ...] = (
     LBProd,
     TsallisINF,
     ChordTsallis,
+    FPLELF,
+    FPLELFBandit,
 )
 CLASSES = {rule_of(learner).name: learner for learner in LEARNERS}
 RULES = {name: rule_of(learner) for name, learner in CLASSES.items()}
 #: These have no class, and run only in backtests, live pools and audits of a pool.
 POOL_RULES = {rule.name: rule for rule in (panel.RULE,)}
+_OWN_RULE = re.compile(r"(?P<module>.+?):(?P<name>[^\W\d]\w*)(:(?P<settings>.*=.*))?")
 
 
 class ChosenRule(NamedTuple):
@@ -49,72 +53,74 @@ class ChosenRule(NamedTuple):
     given: dict[str, float]
 
     def __str__(self) -> str:
-        settings = ",".join(f"{name}={value!r}" for name, value in sorted(self.given.items()))
-        return f"{self.rule.name}:{settings}" if settings else self.rule.name
+        return labelled(self.rule.name, self.given)
+
+
+def labelled(name: str, given: Mapping[str, Any]) -> str:
+    settings = ",".join(f"{key}={value!r}" for key, value in sorted(given.items()))
+    return f"{name}:{settings}" if settings else name
 
 
 def all_rules() -> dict[str, Rule]:
     return RULES | POOL_RULES
 
 
-def choose_learner(text: str, **parameters: float | None) -> ChosenRule:
-    """`choose`, for a rule that is to be played round by round."""
-    chosen = choose(text, **parameters)
-    if chosen.rule.name in POOL_RULES:
+def names_own_rule(text: str) -> re.Match[str] | None:
+    """Whether it reads `module:Name`, perhaps with `:eta=0.1` after it."""
+    match = _OWN_RULE.fullmatch(text.strip())
+    return match if match and match["module"].lower() not in all_rules() else None
+
+
+def own_name(maker: Any) -> str:
+    """What a user's class or function is called in results: never what a built-in is called."""
+    name: str = maker.__name__
+    return f"own {name}" if name in all_rules() else name
+
+
+def name_of(learner: object) -> str | None:
+    """The text that `choose` would read for a name, a built-in class or an unused instance."""
+    if isinstance(learner, str):
+        return None if names_own_rule(learner) else learner
+    if isinstance(learner, type):
+        return rule_of(learner).name if learner in LEARNERS else None
+    if isinstance(learner, Learner) and type(learner) in LEARNERS and standing_of(learner).is_fresh:
+        return str(ChosenRule(rule_of(learner), learner.parameters))
+    return None
+
+
+def choose(learner: object, **parameters: float | None) -> ChosenRule:
+    """Read `NAME` or `NAME:eta=0.08,gamma=0.4`, adding any parameters given as keywords.
+
+    It never imports anything, so it is safe on a name from a stored file.
+    """
+    text, rules = name_of(learner), all_rules()
+    if text is None:
         raise InputError(
-            f"{chosen.rule.name} works on forecasters' credit, so it runs only in a backtest, a "
-            "live pool or an audit"
+            f"this takes a built-in rule by its name, not {learner!r:.80}. Your own rule, or a "
+            "learner with weights of its own, can be simulated, audited and backtested"
         )
-    return chosen
-
-
-def choose(text: str, **parameters: float | None) -> ChosenRule:
-    """Read `NAME` or `NAME:eta=0.08,gamma=0.4`, adding any parameters given as keywords."""
-    name, _, settings = (part.strip() for part in str(text).lower().partition(":"))
-    if name not in (rules := all_rules()):
+    name, _, settings = (part.strip() for part in text.lower().partition(":"))
+    if name not in rules:
         raise InputError(f"there is no learner {name!r}. Choose from: {', '.join(rules)}")
+    given = with_settings(name, parameters, settings)
+    rules[name].check_given(given)
+    return ChosenRule(rules[name], rules[name].typed(given))
+
+
+def with_settings(name: str, parameters: Mapping[str, Any], settings: str) -> dict[str, Any]:
+    """The keywords that are not None, and the numbers in a text such as `eta=0.08,gamma=0.4`."""
     given = {key: value for key, value in parameters.items() if value is not None}
     for setting in filter(None, settings.split(",")):
         key, _, value = (part.strip() for part in setting.partition("="))
         if key in given:
             raise InputError(f"{key} is given twice for {name}")
         try:
-            given[key] = float(value)
+            given[key] = int(value) if value.isdecimal() else float(value)
         except ValueError:
             raise InputError(
-                f"cannot read {setting!r} in {text!r}. Write it like wsu-ux:eta=0.08,gamma=0.4"
+                f"cannot read {setting!r} for {name}. Write it like wsu-ux:eta=0.08,gamma=0.4"
             ) from None
-    rules[name].check_given(given)
-    return ChosenRule(rules[name], rules[name].typed(given))
-
-
-def make_learner(
-    name: str,
-    n_experts: int,
-    *,
-    horizon: int | None = None,
-    seed: int | None = None,
-    weights: ArrayLike | None = None,
-    **parameters: float | None,
-) -> Any:
-    """Build a learner by name.
-
-    Args:
-        name: One that `truecast learners` lists, perhaps with parameters, as "wsu:eta=0.1".
-        n_experts: How many experts there are, at least 2.
-        horizon: The number of rounds to tune for.
-        seed: Fixes the draws. Without one, each learner draws differently.
-        weights: The starting point, scaled to sum to 1. It is uniform by default.
-        **parameters: The rule's own, such as `eta`, in place of the tuned ones.
-
-    Returns:
-        An instance of the rule's class.
-
-    >>> make_learner("wsu-ux:eta=0.08", 2, gamma=0.4)
-    WSUUX(n_experts=2, eta=0.08, gamma=0.4)
-    """
-    rule, given = choose_learner(name, **parameters)
-    return CLASSES[rule.name](n_experts, horizon=horizon, seed=seed, weights=weights, **given)
+    return given
 
 
 def learner_from_dict(saved: Mapping[str, Any]) -> Any:

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -56,6 +56,14 @@ def cost_of_levy(rates: Rates, horizon: int) -> float:
     return -horizon * math.log1p(-rates.alpha) / rates.eta
 
 
+def refuse_unknown(rule: str, names: Iterable[str], known: Sequence[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(
+                f"{rule} takes {in_a_sentence(known or ['no parameters'])}, not {name!r}"
+            )
+
+
 class BondFormulas(NamedTuple):
     """The two formulas that define a truthful hiring rule. See `bonds`."""
 
@@ -67,19 +75,20 @@ class BondFormulas(NamedTuple):
 class Rule:
     name: str
     feedback: Literal["full", "bandit"]
-    #: A label for tables only. The audit never reads it.
-    truthful: bool
+    #: A label, which the audit never reads. None if a user's rule makes no claim.
+    truthful: bool | None
     guarantee: str
     source: str
 
     #: `update(state, expert, seen, now)` changes `state` in place. A bandit has `seen` the drawn
-    #: expert's loss. Otherwise it is everyone's losses, and `expert` is the winner of the rule's
-    #: lottery, if it has one. A rule with no update exists only as its mechanism.
+    #: expert's loss, and any other rule everyone's losses. If the rule has a lottery, `expert` is
+    #: its winner. A rule with no update exists only as its mechanism.
     update: Formula | None
     #: Whether the experts not drawn keep their proportions, and the rule has no memory rows.
     #: The simulator may then lump them into one, which is faster when there are many.
     lumpable: bool = False
-    #: `lottery(chances, losses)` fills in each expert's chance to win. It needs a scratch row.
+    #: `lottery(chances, weights, hire, seen, gamma)` fills in each expert's chance to win. With
+    #: the chance that is left nobody does, and the winner is numbered K. It needs a scratch row.
     lottery: Formula | None = None
     #: `schedule(n_experts, round_number)` is η when the horizon is unknown.
     schedule: Formula | None = None
@@ -136,6 +145,10 @@ class Rule:
         return [each.name for each in self.parameters if each.default is None]
 
     @property
+    def parameter_names(self) -> list[str]:
+        return list(self._declared)
+
+    @property
     def _declared(self) -> dict[str, Parameter]:
         return {
             each.name: each for each in (*self.parameters, *([ALPHA] if self.takes_levy else []))
@@ -185,10 +198,8 @@ class Rule:
     def check_given(self, given: Mapping[str, object]) -> None:
         """Refuse a parameter that the rule does not take, or a value that it never could."""
         declared = self._declared
+        refuse_unknown(self.name, given, self.parameter_names)
         for name, value in given.items():
-            if name not in declared:
-                takes = in_a_sentence(list(declared) or ["no parameters"])
-                raise InputError(f"{self.name} takes {takes}, not {name!r}")
             is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
             if not (is_number and declared[name].allows(value)):  # type: ignore[arg-type]
                 valid = declared[name].valid_range or self.valid_range

@@ -61,6 +61,7 @@ RULE = Rule(
     guarantee="4√(KT) + 1",
     source="Zimmert and Seldin, restated",
     update=update,
+    runs_as="delayed-bandit",
     scratch_rows=1,
     bound=lambda rates, n_experts, horizon: 4 * math.sqrt(n_experts * horizon) + 1,
 )

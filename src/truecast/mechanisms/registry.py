@@ -6,7 +6,7 @@ from truecast.core.errors import InputError
 from truecast.learners.registry import ChosenRule, all_rules
 from truecast.learners.rule import Rule
 from truecast.mechanisms.blending import Blending
-from truecast.mechanisms.comparisons import DelayedBlend, DelayedEXP3
+from truecast.mechanisms.comparisons import DelayedBandit, DelayedBlend, DelayedEXP3, DelayedLottery
 from truecast.mechanisms.hiring import Hiring
 from truecast.mechanisms.mechanism import Mechanism
 from truecast.mechanisms.panels import Panel
@@ -19,10 +19,12 @@ MECHANISMS: dict[str | None, type[Mechanism]] = {
     "hiring": Hiring,
     "panel": Panel,
 }
-#: These ignore incentives, and run only in backtests and audits.
+#: These are not known to be truthful with absences, and run only in backtests and audits.
 COMPARISONS: dict[str | None, Callable[[Tuner, int], Strategy]] = {
     "delayed-blend": DelayedBlend,
     "delayed-exp3": DelayedEXP3,
+    "delayed-bandit": DelayedBandit,
+    "delayed-lottery": DelayedLottery,
 }
 
 

@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+SYMBOLS = {"eta": "η", "gamma": "γ"}
+
 
 class Grid(NamedTuple):
     """A table of finished text."""
@@ -66,12 +68,13 @@ def horizon(rounds: int) -> str:
     return short if rounds >= 10_000 and float(short) == rounds else f"{rounds:,}"
 
 
+def setting(value: object) -> str:
+    """A parameter's value. A user's rule may take one that is not a number."""
+    return format(value, ".3g") if isinstance(value, float) else str(value)
+
+
 def learner(name: str, parameters: Mapping[str, float]) -> str:
-    symbols = {"eta": "η", "gamma": "γ"}
-    settings = (
-        f"{symbols.get(key, key)}={value if isinstance(value, int) else format(value, '.3g')}"
-        for key, value in parameters.items()
-    )
+    settings = (f"{SYMBOLS.get(key, key)}={setting(value)}" for key, value in parameters.items())
     return " ".join([name, *settings])
 
 

@@ -1,35 +1,32 @@
-"""Runs replicates of a rule through a scenario, and measures their regret."""
+"""Divides runs into jobs for the workers, and gathers each run's regrets."""
 
+import inspect
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from truecast.core.arrays import Floats
-from truecast.core.checks import unit_array, whole_number
+from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
-from truecast.core.progress import Progress
-from truecast.kernels import drivers, lumped
-from truecast.kernels.lanes import WIDTH, aligned
-from truecast.kernels.streams import WORDS, checked_seed, seeded_streams
-from truecast.learners.registry import RULES, ChosenRule, choose_learner
-from truecast.learners.rule import Rates
-from truecast.simulation import scenarios
-from truecast.simulation.scenarios import Recorded, Scenario
-from truecast.simulation.workers import Job, Tick, Workers, workers
+from truecast.core.option_names import named
+from truecast.kernels.lanes import WIDTH
+from truecast.kernels.streams import checked_seed
+from truecast.learners.interface import Breakdown
+from truecast.learners.learner import is_compiled, standing_of
+from truecast.simulation import compiled_play, python_play
+from truecast.simulation.runs import Run, Trace
+from truecast.simulation.scenarios import Adaptive
+from truecast.simulation.workers import Job, Tick, Workers
 
 DEFAULT_REPLICATES = 64
 MAX_REPLICATES = 10**7
-#: Losses in a block: it stays in the processor's cache, and takes milliseconds to play.
-_BLOCK_CELLS = 2**15
+#: Numbers that one run may note at its checkpoints: about a gigabyte.
+MAX_NOTED = 2**27
 #: Weights in a job, which bounds its memory.
 _JOB_CELLS = 2**18
-#: Up to this many experts, a loop is compiled for the exact number. Beyond, registers run out.
-_UNROLL_UP_TO = 6
 
 
 def standard_error(samples: Floats) -> float:
@@ -39,167 +36,106 @@ def standard_error(samples: Floats) -> float:
     return float((samples - samples[0]).std(ddof=1) / math.sqrt(len(samples)))
 
 
-@dataclass(frozen=True, eq=False)
-class Simulation:
-    """Pseudo-regret, Σ probabilities·losses less the best expert's total, for each replicate."""
-
-    learner: str
-    horizon: int
-    experts: int
-    parameters: dict[str, float]
-    regrets: Floats = field(repr=False)
-    regret: float
-    #: NaN when one replicate of a random rule was run.
-    standard_error: float
+class Measured(NamedTuple):
+    parameters: dict[str, Any]
     #: The proved bound on expected regret, or None.
     bound: float | None
+    #: Of a single replicate, if nothing is random.
+    trace: Trace
+    is_random: bool
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return one of the results that `truecast simulate --json` prints."""
-        return {
-            "learner": self.learner,
-            "horizon": self.horizon,
-            "experts": self.experts,
-            "replicates": len(self.regrets),
-            "parameters": dict(self.parameters),
-            "regret": self.regret,
-            "standard_error": None if math.isnan(self.standard_error) else self.standard_error,
-            "bound": self.bound,
-        }
+    @property
+    def regret(self) -> float:
+        return float(self.trace.regrets.mean())
+
+    @property
+    def standard_error(self) -> float:
+        return standard_error(self.trace.regrets) if self.is_random else 0.0
 
 
-def simulate(
-    name: str,
-    losses: Scenario | ArrayLike,
-    *,
-    replicates: int = DEFAULT_REPLICATES,
-    seed: int | None = 0,
-    threads: int | None = None,
-    scheduler: Any = None,
-    anytime: bool = False,
-    progress: Progress | None = None,
-    **parameters: float | None,
-) -> Simulation:
-    """Measure a learner's regret over many replicates, which all face the same losses.
-
-    Args:
-        name: The learner, as "wsu" or "wsu:eta=0.1".
-        losses: A scenario, or an array of losses in [0, 1] with a row for each round.
-        replicates: How many independent runs to make.
-        seed: Fixes the draws. The result does not depend on `threads` or `scheduler`.
-        threads: By default, one for each core.
-        scheduler: A Dask client or a scheduler's address, to run on a cluster.
-        anytime: Use the rule's form for an unknown horizon.
-        progress: Called with (task, done, total) as the work goes on.
-        **parameters: The rule's own, such as `eta`. Rates not given are tuned for the horizon.
-
-    Returns:
-        Each replicate's regret, their mean and its standard error, and the proved bound.
-
-    >>> round(simulate("wsu", scenarios.Constant([0, 1], horizon=2), eta=0.5).regret, 3)
-    0.875
-    """
-    scenario = losses if isinstance(losses, Scenario) else Recorded(losses)
-    run = (choose_learner(name, **parameters), scenario)
-    with workers(threads, scheduler, progress) as crew:
-        return simulate_all([run], replicates, seed, anytime, crew)[0]
+class _Plan(NamedTuple):
+    jobs: list[Job[Trace | Breakdown]]
+    measured: Callable[[Trace], Measured]
 
 
-def simulate_all(
-    runs: Sequence[tuple[ChosenRule, Scenario]],
-    replicates: int,
-    seed: int | None,
-    anytime: bool,
-    crew: Workers,
-) -> list[Simulation]:
-    """A sweep, whose jobs all share the workers."""
-    replicates = whole_number("replicates", replicates, 1, MAX_REPLICATES)
-    seed = checked_seed(seed)
-    all_rates = [_rates(choice, scenario, anytime) for choice, scenario in runs]
-    plans: list[list[Job[Floats]]] = [
-        [
-            partial(_play, rule.name, rates, scenario, seed, batch)
-            for batch in _batches(replicates if rule.random else 1, scenario.n_experts, crew.slots)
-        ]
-        for ((rule, _), scenario), rates in zip(runs, all_rates, strict=True)
-    ]
-    finished = iter(crew.run("Simulating", [job for plan in plans for job in plan]))
+def measure(
+    runs: Sequence[Run], replicates: int, seed: int | None, crew: Workers, task: str = "Simulating"
+) -> list[Measured]:
+    """All of the runs' jobs share the workers."""
     results = []
-    for ((rule, _), scenario), rates, plan in zip(runs, all_rates, plans, strict=True):
-        distinct = np.concatenate([next(finished) for _ in plan])
+    for result in try_to_measure(runs, replicates, seed, crew, task):
+        if isinstance(result, Breakdown):
+            raise result
+        results.append(result)
+    return results
+
+
+def try_to_measure(
+    runs: Sequence[Run], replicates: int, seed: int | None, crew: Workers, task: str
+) -> list[Measured | Breakdown]:
+    """The same, for a search over rates, which goes on if a user's rule fails at some of them."""
+    replicates = whole_number("replicates", replicates, 1, MAX_REPLICATES)
+    seed, slots = checked_seed(seed), math.ceil(crew.slots / max(1, len(runs) // 4))
+    plans = [_plan(run, replicates, seed, slots) for run in runs]
+    finished = iter(crew.run(task, [job for plan in plans for job in plan.jobs]))
+    results: list[Measured | Breakdown] = []
+    for plan in plans:
+        traces = [next(finished) for _ in plan.jobs]
+        fault = next((each for each in traces if isinstance(each, Breakdown)), None)
         results.append(
-            Simulation(
-                learner=rule.name,
-                horizon=scenario.horizon,
-                experts=scenario.n_experts,
-                parameters=rule.describe(rates),
-                regrets=np.resize(distinct, replicates),
-                regret=float(distinct.mean()),
-                standard_error=standard_error(distinct) if rule.random else 0.0,
-                bound=rule.proved_bound(rates, scenario.n_experts, scenario.horizon),
-            )
+            fault or plan.measured(Trace(*map(np.concatenate, zip(*traces, strict=True))))
         )
     return results
 
 
-def _rates(choice: ChosenRule, scenario: Scenario, anytime: bool) -> Rates:
-    rule, given = choice
-    has_fixed_rates = any(name in given for name in rule.rate_names)
-    if anytime and (has_fixed_rates or rule.needs_horizon):
-        reason = (
-            "it was given fixed rates"
-            if has_fixed_rates
-            else "it has no form for an unknown horizon"
+def _plan(run: Run, replicates: int, seed: int, slots: int) -> _Plan:
+    if run.anytime:
+        _check_anytime(run)
+    learner, scenario, candidate = run.learner(seed), run.scenario, run.candidate
+    is_adaptive = isinstance(scenario, Adaptive)
+    is_random = (
+        run.redraw or is_adaptive or candidate.is_random(scenario.n_experts, run.known_horizon)
+    )
+    distinct, size, bound = replicates if is_random else 1, WIDTH, None
+    groups = math.ceil(distinct / WIDTH)
+    if len(run.checkpoints) * (replicates + 2 * groups * scenario.n_experts) > MAX_NOTED:
+        raise InputError(
+            f"that is too much to note. Lower {named('checkpoints')} or the replicates"
         )
-        raise InputError(f"{rule.name} cannot run as an anytime learner: {reason}")
-    return rule.rates(scenario.n_experts, None if anytime else scenario.horizon, given)
+
+    play: Callable[[range, Tick], Trace] = partial(python_play.play, run, seed)
+    # A function might use its seed for more than the draws, so each replicate must call it.
+    varies = inspect.isfunction(candidate.source) and candidate.takes("seed")
+    if is_compiled(learner) and not (is_adaptive or varies):
+        play = partial(compiled_play.play, run, learner, seed)
+        if not run.redraw:
+            most = _JOB_CELLS // (WIDTH * scenario.n_experts)
+            size = WIDTH * max(1, min(math.ceil(groups / slots), most))
+        # Against an adaptive adversary the best expert is itself random, which no bound covers.
+        if (start := standing_of(learner)).is_fresh:
+            bound = start.rule.proved_bound(start.rates, scenario.n_experts, scenario.horizon)
+    batches = [range(first, min(first + size, distinct)) for first in range(0, distinct, size)]
+    return _Plan(
+        [partial(_or_breakdown, play, batch) for batch in batches],
+        lambda trace: Measured(candidate.parameters_of(learner), bound, trace, is_random),
+    )
 
 
-def _batches(replicates: int, n_experts: int, slots: int) -> list[range]:
-    """Whole groups of lanes, spread evenly over the slots."""
-    groups = math.ceil(replicates / WIDTH)
-    size = WIDTH * max(1, min(math.ceil(groups / slots), _JOB_CELLS // (WIDTH * n_experts)))
-    return [range(first, min(first + size, replicates)) for first in range(0, replicates, size)]
+def _or_breakdown(
+    play: Callable[[range, Tick], Trace], replicates: range, tick: Tick
+) -> Trace | Breakdown:
+    try:
+        return play(replicates, tick)
+    except Breakdown as fault:
+        return fault
 
 
-def _play(
-    name: str, rates: Rates, scenario: Scenario, seed: int, replicates: range, tick: Tick
-) -> Floats:
-    rule, n_experts = RULES[name], scenario.n_experts
-    formulas, start = rule.formulas(rates), rule.start(np.full(n_experts, 1 / n_experts))
-    mixes = formulas.schedule or formulas.levied
-    if rule.lumpable and not mixes and n_experts >= lumped.WORTHWHILE_FROM:
-        run_block = lumped.block_runner(formulas.update)
-        start = np.vstack([start, np.zeros((lumped.SCRATCH_ROWS, n_experts))])
+def _check_anytime(run: Run) -> None:
+    rule, given = run.candidate.rule, run.candidate.given
+    if run.candidate.is_instance or (rule and any(name in given for name in rule.rate_names)):
+        reason = "it was given fixed rates"
+    elif rule and rule.needs_horizon:
+        reason = "it has no form for an unknown horizon"
     else:
-        unrolled = rule.random and n_experts <= _UNROLL_UP_TO
-        run_block = drivers.block_runner(formulas, n_experts if unrolled else 0)
-    if rule.random:
-        firsts = replicates[::WIDTH]
-        states = aligned(np.broadcast_to(start[..., None], (len(firsts), *start.shape, WIDTH)))
-        carried = aligned(np.zeros((len(firsts), 1, WORDS + 1, WIDTH)))
-        streams = seeded_streams(seed, range(firsts[0], firsts[-1] + WIDTH))
-        carried[:, 0, :WORDS] = streams.reshape(WORDS, -1, WIDTH).swapaxes(0, 1)
-    else:
-        states, carried = start[None], np.zeros((1, 1, WORDS + 1))
-
-    totals = np.zeros(n_experts)
-    rows = max(1, _BLOCK_CELLS // n_experts)
-    for played in range(0, scenario.horizon, rows):
-        block = _block(scenario, played, min(played + rows, scenario.horizon))
-        drivers.column_adder()(totals, block)
-        for state, stream in zip(states, carried, strict=True):
-            tick(played / scenario.horizon)
-            run_block(state, stream, block, played, *rates)
-    paid = carried[:, 0, WORDS].ravel()[: len(replicates)]
-    regrets: Floats = (1 - rates.gamma) * paid + rates.gamma * totals.mean() - totals.min()
-    return regrets
-
-
-def _block(scenario: Scenario, start: int, stop: int) -> Floats:
-    block = scenario.losses(start, stop)
-    if type(scenario).__module__ != scenarios.__name__:  # Compiled code would not notice a fault.
-        block = unit_array("a scenario's losses", block)
-        if block.shape != (stop - start, scenario.n_experts):
-            raise InputError(f"losses({start}, {stop}) gave an array of shape {block.shape}")
-    return np.require(block, requirements=["C", "W"])
+        return
+    raise InputError(f"{run.candidate.name} cannot run as an anytime learner: {reason}")

@@ -1,0 +1,136 @@
+"""`truecast sweep`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from truecast.cli.own_rules import LEARNER_HELP, own_rules
+from truecast.cli.scenarios import Experts, Losses, Means, Redraw, scenarios_for
+from truecast.cli.shared import (
+    Json,
+    Plot,
+    Scheduler,
+    Seed,
+    Threads,
+    count,
+    option,
+    print_json,
+    progress_display,
+)
+from truecast.core.errors import InputError
+
+if TYPE_CHECKING:
+    from truecast.experiments.sweeping import Swept
+
+_VALUES = "A,B,...|LOW:HIGH:N"
+_SHOWN_ROWS = 30
+
+
+def sweep(
+    learner: Annotated[str, typer.Argument(metavar="LEARNER", help=LEARNER_HELP)],
+    eta: Annotated[
+        list[str] | None, option(_VALUES, "Learning rates: a list, or N in equal ratios.")
+    ] = None,
+    gamma: Annotated[list[str] | None, option(_VALUES, "Shares of exploration.")] = None,
+    vary: Annotated[
+        list[str] | None, option("NAME=VALUES", "Any other parameter, as alpha=0,0.001. Repeats.")
+    ] = None,
+    losses: Losses = None,
+    horizon: Annotated[
+        int | None, count("Rounds: by default 1e5, or 2,500 for freeman and adaptive.")
+    ] = None,
+    experts: Experts = None,
+    means: Means = None,
+    redraw: Redraw = False,
+    replicates: Annotated[int, count("For each tuning.")] = 64,
+    seed: Seed = 0,
+    threads: Threads = None,
+    scheduler: Scheduler = None,
+    plot: Plot = None,
+    out: Annotated[Path | None, option("FILE", "Save every tuning as CSV.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Measure a learner's regret over a grid of rates.
+
+    With no values given, each rate runs from 1/16 to 16 times its tuned value.
+    """
+    from truecast.experiments.sweeping import sweep_run
+    from truecast.files.outputs import check_writable, write_csv
+    from truecast.learners.candidates import candidate_for
+    from truecast.reporting import terminal
+    from truecast.simulation.runs import Run
+    from truecast.simulation.workers import workers
+
+    listed = [("eta", text) for text in eta or ()] + [("gamma", text) for text in gamma or ()]
+    parameters: dict[str, list[float]] = {}
+    for name, text in listed + [text.partition("=")[::2] for text in vary or ()]:
+        parameters.setdefault(name.strip(), []).extend(_values(name, text))
+    check_writable(out, losses, plot)
+    check_writable(plot, losses)
+    horizons = None if horizon is None else [horizon]
+    with progress_display() as progress, own_rules([learner]):
+        candidate = candidate_for(learner)
+        (scenario,) = scenarios_for(losses, horizons, experts, means, seed)
+        with workers(threads, scheduler, progress) as crew:
+            run = Run(candidate, scenario, redraw=redraw)
+            swept = sweep_run(run, parameters, replicates, seed, crew, plot)
+    if as_json:
+        about = {"learner": candidate.name, "horizon": scenario.horizon}
+        about |= {"experts": scenario.n_experts, "replicates": replicates}
+        print_json({"results": [about | row for row in swept.rows]})
+    else:
+        _show(swept, scenario.horizon)
+    if out:
+        header = list(swept.frame().columns)
+        write_csv(out, header, ([row.get(name) for name in header] for row in swept.rows), False)
+    terminal.wrote(plot, out)
+
+
+def _values(name: str, text: str) -> list[float]:
+    import numpy as np
+
+    from truecast.experiments.sweeping import MAX_TUNINGS
+
+    try:
+        if ":" in text:
+            low, high, steps = text.split(":")
+            if min(float(low), float(high)) <= 0 or not 2 <= int(steps) <= MAX_TUNINGS:
+                raise ValueError
+            values = [float(f"{x:.6g}") for x in np.geomspace(float(low), float(high), int(steps))]
+        else:
+            values = [int(x) if x.isdecimal() else float(x) for x in text.replace(",", " ").split()]
+        if not values or not np.isfinite(np.array(values, dtype=float)).all():
+            raise ValueError
+    except (ValueError, OverflowError):
+        raise InputError(
+            f"cannot read {text!r} as values for {name}. Write a list, as 0.01,0.1, or "
+            f"LOW:HIGH:N for 2 to {MAX_TUNINGS:,} positive values in equal ratios, as 1e-4:0.1:7"
+        ) from None
+    return values
+
+
+def _show(swept: "Swept", horizon: int) -> None:
+    from truecast.reporting import formats, terminal
+
+    valid = [row for row in swept.rows if row["valid"]]
+    refused = [row["reason"] for row in swept.rows if not row["valid"]]
+    notes = []
+    if len(valid) > _SHOWN_ROWS:
+        notes.append(f"These are the best {_SHOWN_ROWS} of {len(valid):,}. --out saves them all.")
+    if refused:
+        notes.append(
+            f"Not valid: {len(refused):,} of {len(swept.rows):,}. The first: {refused[0]}."
+        )
+    if len(valid) > 1:
+        notes.append("The best here fits these losses alone. See `truecast worst-case --tune`.")
+    rows = [
+        [
+            *(formats.setting(row[name]) for name in swept.axes),
+            *(formats.figure(row[name]) for name in ("regret", "standard_error", "bound")),
+        ]
+        for row in sorted(valid, key=lambda row: row["regret"])[:_SHOWN_ROWS]
+    ]
+    title = f"Simulated regret of {swept.learner} at T = {formats.horizon(horizon)}, best first"
+    header = [*swept.axes, "regret", "standard error", "proved bound"]
+    terminal.show(formats.Grid(title, header, rows, (), "\n".join(notes)))

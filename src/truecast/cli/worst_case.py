@@ -1,0 +1,72 @@
+"""`truecast worst-case`."""
+
+from typing import Annotated
+
+import typer
+
+from truecast.cli.own_rules import LEARNER_HELP, own_rules
+from truecast.cli.shared import (
+    Json,
+    Plot,
+    Scheduler,
+    Seed,
+    Threads,
+    count,
+    print_json,
+    progress_display,
+)
+
+
+def worst_case(
+    learners: Annotated[list[str], typer.Argument(metavar="LEARNER...", help=LEARNER_HELP)],
+    horizon: Annotated[list[int] | None, count("Rounds: by default 1e4. Repeats.")] = None,
+    experts: Annotated[int, count("The number of experts.")] = 2,
+    tune: Annotated[
+        bool, typer.Option("--tune", help="Also find the rates whose worst case is mildest.")
+    ] = False,
+    pieces: Annotated[int, count("The most that a sequence may have.")] = 4,
+    replicates: Annotated[int, count("Fresh runs that measure the sequence found.")] = 1024,
+    seed: Seed = 0,
+    threads: Threads = None,
+    scheduler: Scheduler = None,
+    plot: Plot = None,
+    as_json: Json = False,
+) -> None:
+    """Search for the losses on which a learner does worst."""
+    from itertools import product
+
+    from truecast.learners.candidates import candidate_for
+    from truecast.reporting import terminal, worst_cases
+    from truecast.simulation.workers import workers
+    from truecast.simulation.worst_cases import find
+
+    if plot:
+        from truecast.reporting import figures
+
+        figures.check_image(plot)
+    horizons = list(dict.fromkeys(horizon or [10**4]))
+    with (
+        progress_display() as progress,
+        own_rules(learners),
+        workers(threads, scheduler, progress) as crew,
+    ):
+        candidates = {learner: candidate_for(learner) for learner in learners}
+        for candidate, rounds in product(candidates.values(), horizons):
+            candidate.build(experts, rounds, 0)  # A refusal should not wait for earlier searches.
+        found = {
+            label: [find(each, experts, n, tune, pieces, replicates, seed, crew) for n in horizons]
+            for label, each in candidates.items()
+        }
+    if as_json:
+        results = [case.to_dict() for own in found.values() for case in own]
+        slopes = {label: worst_cases.slope(own) for label, own in found.items()}
+        print_json({"results": results, "slopes": slopes})
+    else:
+        terminal.show(worst_cases.worst_grid(found))
+        terminal.show(worst_cases.sequence_grid(found))
+    for label, own in found.items():
+        if tune and not own[0].tuned:
+            terminal.warn(f"{label} has no eta or gamma left to choose, so it ran as it is.")
+    if plot:
+        figures.save(worst_cases.plot_worst_cases(found), plot)
+    terminal.wrote(plot)

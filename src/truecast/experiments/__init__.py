@@ -1,0 +1,1 @@
+"""Simulations and sweeps as researchers call them, with their tables and plots."""
