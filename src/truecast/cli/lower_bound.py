@@ -29,7 +29,8 @@ def lower_bound(
         bool | None,
         typer.Option(
             "--search/--no-search",
-            help="Look for the best valid tuning. By default: for a report, or with no options.",
+            help="Find the best tunings and the worst cases, which takes minutes. "
+            "By default a report gets both, and a call with no options gets the first.",
         ),
     ] = None,
     seed: Seed = 0,

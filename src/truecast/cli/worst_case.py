@@ -54,7 +54,7 @@ def worst_case(
         for candidate, rounds in product(candidates.values(), horizons):
             candidate.build(experts, rounds, 0)  # A refusal should not wait for earlier searches.
         found = {
-            label: [find(each, experts, n, tune, pieces, replicates, seed, crew) for n in horizons]
+            label: [find(each, experts, n, seed, crew, tune, pieces, replicates) for n in horizons]
             for label, each in candidates.items()
         }
     if as_json:

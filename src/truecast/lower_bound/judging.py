@@ -21,6 +21,8 @@ class Finding(NamedTuple):
     bound: float | None
     standard_error: float | None = None
     note: str = ""
+    #: Whether the bound is so weak that nothing could break it.
+    vacuous: bool = False
 
 
 def _margin(value: float, relation: Relation, bound: float) -> float:
@@ -53,4 +55,5 @@ def rarely(failures: int, trials: int, bound: float) -> Finding:
         holds = True
     else:
         note += " So few paths cannot confirm a probability this small."
-    return Finding(holds, failures / trials if trials else None, "<=", bound, note=note)
+    rate = failures / trials if trials else None
+    return Finding(holds, rate, "<=", bound, note=note, vacuous=bound >= 1)

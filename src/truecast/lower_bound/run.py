@@ -71,7 +71,9 @@ class Run:
                 "exp3": {"peak": float(exp3.max()), "bound": 2 * K},
                 "wsu-ux": {"peak": float(wsu.max()), "bound": 2 * K + K / self.gamma},
             },
-            "statements": [asdict(statement) for statement in self.statements.values()],
+            "statements": [
+                asdict(each) | {"unmet": list(each.unmet)} for each in self.statements.values()
+            ],
         }
 
     def __repr__(self) -> str:

@@ -38,6 +38,12 @@ class Statement:
     #: For a statement about large T: from when the proof's own conditions guarantee it.
     guaranteed_from: int | None
     note: str
+    #: The proof's conditions on T that it needs, and that this run does not meet.
+    unmet: tuple[str, ...] = ()
+    #: How the form that is checked differs from the printed one, if it does.
+    correction: str | None = None
+    #: Whether the bound is so weak at this T that nothing could break it.
+    vacuous: bool = False
 
 
 class _Registered(NamedTuple):
@@ -49,6 +55,14 @@ class _Registered(NamedTuple):
 
 _REGISTERED: list[_Registered] = []
 _RECOVERS = ("epsilon-1", "epsilon-2", "equation-17")
+_CORRECTIONS = {
+    **dict.fromkeys(["theorem-7", "theorem-8", "theorem-10"], "T is chosen before the rates"),
+    "lemma-15": "the trivial case has γ > T^(−1/3), not T^(1/3)",
+    "lemma-24": "ε has 2γ/K under the root",
+    "lemma-26": "the rounds run to T, and the pulls are rounded up",
+    "lemma-27": "the event is at the end of phase 2.1",
+    "lemma-29": "the exponent is a quarter of the one stated",
+}
 
 
 def _checks(
@@ -67,21 +81,23 @@ def _non_trivial(proof: Construction) -> bool:
 
 def judge(evidence: Evidence, thresholds: Mapping[str, int | None]) -> list[Statement]:
     """`thresholds` gives the horizon from which each of the proof's conditions holds."""
-    statements = []
+    statements, met = [], evidence.proof.conditions()
     for check, kind, applies, needs in _REGISTERED:
-        starts = [thresholds[condition] for condition in needs]
         if check is theorem_7 and evidence.proof.case == "trivial":
-            starts = []  # Lemmas 16 and 17 need no large T.
-        finding = check(evidence)
+            needs = ()  # Lemmas 16 and 17 need no large T.
+        starts = [thresholds[condition] for condition in needs]
+        name, finding = check.__name__.replace("_", "-"), check(evidence)
         if finding.value is not None and not math.isfinite(finding.value):
             finding = finding._replace(value=None)
         statements.append(
             Statement(
-                id=check.__name__.replace("_", "-"),
+                id=name,
                 statement=str(check.__doc__),
                 kind=kind,
                 applies=applies(evidence.proof),
                 guaranteed_from=max(filter(None, starts)) if starts and all(starts) else None,
+                unmet=tuple(condition for condition in needs if not met[condition]),
+                correction=_CORRECTIONS.get(name),
                 **finding._asdict(),
             )
         )

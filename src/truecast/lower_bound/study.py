@@ -10,29 +10,42 @@ from typing import Any
 from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress
+from truecast.core.text import in_a_sentence
 from truecast.files.outputs import check_writable
 from truecast.kernels.streams import checked_seed
+from truecast.learners.candidates import candidate_for
 from truecast.lower_bound import statement_grids
-from truecast.lower_bound.construction import TUNINGS, Construction, require_valid
+from truecast.lower_bound.construction import TUNINGS, Construction, K, require_valid
 from truecast.lower_bound.evidence import Evidence, gather
+from truecast.lower_bound.outcome import outcome
 from truecast.lower_bound.run import Run
 from truecast.lower_bound.tuning import BestTuning, RegretMap, best_tunings, regret_map
-from truecast.reporting import terminal
-from truecast.simulation.workers import workers
+from truecast.reporting import formats, terminal
+from truecast.reporting.worst_cases import ByRule, on_slopes, plot_worst_cases, worst_grid
+from truecast.simulation.workers import Workers, workers
+from truecast.simulation.worst_cases import WorstCase, find
 
 DEFAULT_HORIZONS = tuple(10**power for power in range(4, 9))
 MAX_REPLICATES = 100_000
 #: With more runs than this, the terminal shows only whether each statement held.
 _DETAILED_RUNS = 3
+#: The truthful bandits, and the horizons at which each is tuned against a free search.
+_RIVALS, _FREE_HORIZONS = ("wsu-ux", "chord-exp3", "chord-tsallis"), (10**4, 10**5, 10**6)
 
 
 class Reproduction:
     """The result of `reproduce`."""
 
     def __init__(
-        self, evidence: dict[Run, Evidence], best: list[BestTuning], mapped: RegretMap | None
+        self,
+        evidence: dict[Run, Evidence],
+        best: list[BestTuning],
+        mapped: RegretMap | None,
+        worst_cases: ByRule | None = None,
     ) -> None:
         self.runs, self.best_tunings = list(evidence), best
+        #: After a full search: for each truthful bandit, its best-tuned worst case by horizon.
+        self.worst_cases = worst_cases or {}
         self._evidence, self._map = evidence, mapped
 
     def to_dict(self) -> dict[str, Any]:
@@ -40,10 +53,13 @@ class Reproduction:
         return {
             "runs": [run.to_dict() for run in self.runs],
             "best_tunings": [asdict(best) for best in self.best_tunings],
+            "worst_cases": [case.to_dict() for own in self.worst_cases.values() for case in own],
         }
 
     def show(self) -> None:
-        """Print the tables."""
+        """Print the tables, and then what held and what failed."""
+        if self.worst_cases:
+            terminal.show(worst_grid(self.worst_cases))
         terminal.show(statement_grids.regret_grid(self.runs))
         terminal.show(statement_grids.potential_grid(self.runs))
         if len(self.runs) > _DETAILED_RUNS:
@@ -53,9 +69,15 @@ class Reproduction:
                 terminal.show(statement_grids.statements_grid(run))
         if self.best_tunings:
             terminal.show(statement_grids.best_grid(self.best_tunings))
+        held, failures, meaning = outcome(self.runs)
+        terminal.say(" ".join(held), "bold")
+        for failure in failures:
+            terminal.say(f"✗ {failure}")
+        if meaning:
+            terminal.say(meaning)
 
     def figures(self) -> dict[str, Any]:
-        """Return figures by name: phases, terms, potential, regret and, after a search, map."""
+        """Return figures: phases, terms, potential, regret and, after a search, map and worst."""
         from truecast.lower_bound import plots
 
         figures = {
@@ -66,6 +88,8 @@ class Reproduction:
         }
         if self._map:
             figures["map"] = plots.regret_map(self._map, self.best_tunings)
+        if self.worst_cases:
+            figures["worst"] = plot_worst_cases(self.worst_cases)
         return figures
 
     def write_report(self, path: str | PathLike[str]) -> None:
@@ -80,6 +104,10 @@ class Reproduction:
         page = render(
             "truecast.lower_bound",
             "lower_bound.html",
+            outcome=outcome(self.runs),
+            worst=self.worst_cases and worst_grid(self.worst_cases),
+            on_the_worst=self.worst_cases and _on_the_worst(self.worst_cases),
+            has_lines=len({run.horizon for run in self.runs}) > 1,
             pictures={name: data_url(figure) for name, figure in self.figures().items()},
             regret=statement_grids.regret_grid(self.runs),
             best=self.best_tunings and statement_grids.best_grid(self.best_tunings),
@@ -88,6 +116,25 @@ class Reproduction:
             details=[statement_grids.statements_grid(run, notes=True) for run in self.runs],
         )
         Path(path).write_text(page, encoding="utf-8")
+
+
+def _on_the_worst(found: ByRule) -> str:
+    ratios = [
+        f"{case.regret / case.horizon ** (2 / 3):.2f} T^(2/3) at {formats.horizon(case.horizon)}"
+        for case in found["wsu-ux"]
+    ]
+    return (
+        "Against a search over sequences, the best-tuned WSU-UX had regret "
+        f"{in_a_sentence(ratios)} rounds. {on_slopes(found)}"
+    )
+
+
+def _worst_cases(longest: int, seed: int, crew: Workers) -> dict[str, list[WorstCase]]:
+    horizons = [rounds for rounds in _FREE_HORIZONS if rounds <= max(longest, _FREE_HORIZONS[0])]
+    return {
+        name: [find(candidate_for(name), K, n, seed, crew, tune=True) for n in horizons]
+        for name in _RIVALS
+    }
 
 
 def reproduce(
@@ -112,8 +159,9 @@ def reproduce(
         eta: With `gamma`, in place of a tuning.
         gamma: With `eta`.
         replicates: By default 256, falling to 8 as the horizon grows.
-        search: Look for the best valid tuning, and map regret over the rates. By default a report
-            gets both, and a call with no horizon or tuning gets the first.
+        search: Look for the best valid tuning, map regret over the rates, and tune the truthful
+            bandits against `worst_case`, up to the longest horizon or 1e6. By default a report
+            gets all three, and a call with no horizon or tuning gets the first.
         seed: Fixes the draws.
         threads: By default, one for each core.
         scheduler: A Dask client or a scheduler's address, to run on a cluster.
@@ -128,7 +176,7 @@ def reproduce(
     """
     if (eta is None) != (gamma is None) or (eta is not None and tuning):
         raise InputError("give either tunings, or eta together with gamma")
-    with_map = search or (search is None and report is not None)
+    in_full = search or (search is None and report is not None)
     if search is None:
         search = report is not None or (horizon is None and not tuning and eta is None)
     horizons: Any = [horizon] if isinstance(horizon, numbers.Real | str) else horizon
@@ -152,12 +200,13 @@ def reproduce(
     ]
     with workers(threads, scheduler, progress) as crew:
         evidence = gather(plan, seed, crew)
-        longest = max(10**6, *(proof.horizon for _, proof in proofs))
-        searched = [rounds for rounds in DEFAULT_HORIZONS if rounds <= longest]
+        longest = max(proof.horizon for _, proof in proofs)
+        searched = [rounds for rounds in DEFAULT_HORIZONS if rounds <= max(10**6, longest)]
         best = best_tunings(searched, seed, crew) if search else []
-        mapped = regret_map(min(10**7, searched[-1]), seed, crew) if with_map else None
+        mapped = regret_map(min(10**7, searched[-1]), seed, crew) if in_full else None
+        worst = _worst_cases(longest, seed, crew) if in_full else None
     runs = {Run(name, seen): seen for (name, _), seen in zip(proofs, evidence, strict=True)}
-    result = Reproduction(runs, best, mapped)
+    result = Reproduction(runs, best, mapped, worst)
     if report is not None:
         result.write_report(report)
     return result

@@ -18,6 +18,8 @@ class Grid(NamedTuple):
     note: str = ""
     #: The positions of the columns that hold two numbers, and so need more room.
     ranges: Sequence[int] = ()
+    #: The positions of the rows that should catch the eye.
+    flagged: Sequence[int] = ()
 
 
 def count(number: int, noun: str) -> str:

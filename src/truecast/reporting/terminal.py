@@ -33,8 +33,9 @@ def show(grid: Grid) -> None:
     for position, name in enumerate(grid.header):
         is_text = position in grid.words
         table.add_column(Text(name), justify="left" if is_text else "right", overflow="fold")
-    for row in grid.rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
+    for position, row in enumerate(grid.rows):
+        style = "bold red" if position in grid.flagged else None
+        table.add_row(*(Text(printable(cell)) for cell in row), style=style)
     say(grid.title, "bold")
     console = _console()
     if not console.is_terminal:

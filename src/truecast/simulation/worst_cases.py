@@ -91,18 +91,18 @@ def worst_case(
     """
     candidate = candidate_for(name, **parameters)
     with workers(threads, scheduler, progress) as crew:
-        return find(candidate, n_experts, horizon, tune, pieces, replicates, seed, crew)
+        return find(candidate, n_experts, horizon, seed, crew, tune, pieces, replicates)
 
 
 def find(
     candidate: Candidate,
     n_experts: int,
     horizon: int,
-    tune: bool,
-    pieces: int,
-    replicates: int,
     seed: int | None,
     crew: Workers,
+    tune: bool,
+    pieces: int = DEFAULT_PIECES,
+    replicates: int = DEFAULT_REPLICATES,
 ) -> WorstCase:
     n_experts = whole_number("the number of experts", n_experts, 2, MAX_SEARCHED_EXPERTS)
     horizon = whole_number("horizon", horizon, 1, MAX_HORIZON)
