@@ -77,6 +77,7 @@ BANDIT = {
     "lb-prod": (lb_prod, {"eta": 0.2}),
 }
 TRUTHFUL = {"wsu", "elf-x", "wsu-ux", "wsu-ux-biased", "lb-prod", "chord-exp3", "chord-tsallis"}
+TRUTHFUL |= {"fpl-elf", "fpl-elf-bandit"}
 
 
 def loss_over_options(report, happened, ordered):

@@ -64,7 +64,7 @@ def public_functions():
     named = {name: getattr(tc, name) for name in PUBLIC_NAMES}
     named |= {name: getattr(tc.scenarios, name) for name in tc.scenarios.__all__}
     made_by_truecast = (
-        "Audit Backtest Forecast Programme Reproduction SelfishPlay Simulation InputError"
+        "Audit Backtest Forecast Programme Reproduction SelfishPlay Simulation WorstCase InputError"
     )
     for name, thing in named.items():
         if inspect.isfunction(thing):

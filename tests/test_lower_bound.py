@@ -1,4 +1,5 @@
 import math
+import re
 from dataclasses import replace
 from functools import cache
 
@@ -12,6 +13,7 @@ from truecast.learners import wsu_ux
 from truecast.learners.bonds import by_weight, mild_bond, settle_bond
 from truecast.lower_bound import construction, statements, walker
 from truecast.lower_bound.evidence import gather
+from truecast.lower_bound.outcome import outcome
 from truecast.lower_bound.paths import Request, sample
 from truecast.lower_bound.run import Run
 from truecast.simulation.engine import standard_error
@@ -194,7 +196,42 @@ def test_the_command_with_a_search_and_a_report(cli, tmp_path):
     }
     best = [each["regret"] for each in result["best_tunings"]]
     assert np.array(best) == pytest.approx([233.03, 742.2, 2436.1], rel=0.01)
-    assert (tmp_path / "r.html").read_text().count("<img") == 5
+    worst = {each["learner"]: each["regret"] for each in result["worst_cases"]}
+    assert worst["wsu-ux"] == pytest.approx(471, rel=0.06)
+    assert max(worst["chord-exp3"], worst["chord-tsallis"]) < worst["wsu-ux"] / 2
+    page = (tmp_path / "r.html").read_text()
+    assert page.count("<img") == 6 and "not a proof" in page
+    assert (
+        page.index("(Theorem 7), held") < page.index("<img") == page.index('<img alt="The best t')
+    )
+
+
+def page_of(tmp_path, *arguments):
+    tc.reproduce(*arguments, search=False, report=tmp_path / "r.html")
+    return (tmp_path / "r.html").read_text()
+
+
+def test_the_page_explains_each_failure_and_its_captions_fit_the_run(tmp_path):
+    page = page_of(tmp_path, 10**6, "corner")
+    assert "Claim 2 fails for corner at T = 1e6. Unmet: ηT ≥ 400 ln T." in page
+    assert "do not refute the paper" in page and page.count('<tr class="flagged">') == 4
+    assert "its peak is 1.0% of K/γ" in page  # 1.968 against 200.
+    assert "Solid lines" not in page and "Solid lines" in page_of(tmp_path, [10**4, 10**5], "sqrt")
+
+
+def test_corrected_statements_and_empty_bounds_are_marked(cli):
+    assert re.search(
+        r"lemma-29 † +says nothing", cli("lower-bound --horizon 1e3 --tuning corner").out
+    )
+    large = run("sqrt", 10**7).statements
+    assert not large["lemma-29"].vacuous and not large["claim-1"].correction
+
+
+def test_a_failure_that_no_condition_explains_is_not_excused():
+    (broken,) = tc.reproduce(10**4, "corner").runs
+    assert "do not refute" in outcome([broken]).meaning
+    broken.statements["lemma-11"] = replace(broken.statements["lemma-11"], holds=False)
+    assert outcome([broken]).meaning.startswith("No unmet condition explains Lemma 11.")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 import gymnasium
+import numpy as np
 import pytest
-from river import bandit
+from own_rules import Compiled, PlainEXP3
+from river import bandit, datasets, linear_model, metrics, model_selection, optim, preprocessing
 
 import truecast as tc
 from truecast.learners.registry import RULES
@@ -38,6 +40,59 @@ def test_a_clone_starts_afresh():
     policy = tc.RiverPolicy("lb-prod:eta=0.3", seed=1, reward_range=(0, 10))
     assert list(arms(policy)) == list(arms(policy.clone()))
     assert policy.ranking[0] == "b"
+
+
+@pytest.mark.parametrize("rule", [Compiled, PlainEXP3])
+def test_a_rule_of_your_own_seeks_reward(rule):
+    policy = tc.RiverPolicy(rule, horizon=2000, seed=0).clone()
+    arms = []
+    for _ in range(2000):
+        arms.append(policy.pull("ab"))
+        policy.update(arms[-1], float(arms[-1] == "b"))
+    assert arms[-200:].count("b") > 170
+
+
+def test_river_chooses_among_classifiers_with_it():
+    models = [
+        preprocessing.StandardScaler() | linear_model.LogisticRegression(optim.SGD(rate))
+        for rate in (0, 0.05)
+    ]
+    chooser = model_selection.BanditClassifier(models, metrics.Accuracy(), tc.RiverPolicy(seed=0))
+    for features, label in datasets.Phishing():
+        chooser.learn_one(features, label)
+    assert chooser.best_model is chooser[1]
+    assert chooser.policy._counts[1] > 3 * chooser.policy._counts[0]
+
+
+def test_river_chooses_among_regressors_with_it():
+    models = [linear_model.LinearRegression(optim.SGD(rate)) for rate in (0, 0.1)]
+    chooser = model_selection.BanditRegressor(models, metrics.MAE(), tc.RiverPolicy(seed=0))
+    for x in np.random.default_rng(0).normal(size=600):
+        chooser.learn_one({"x": x}, x)
+    assert chooser.best_model is chooser[1]
+    assert chooser.policy._counts[1] > 3 * chooser.policy._counts[0]
+
+
+@pytest.mark.parametrize("rule", ["exp3:eta=0.3", "chord-exp3", "wsu-ux", "tsallis-inf", PlainEXP3])
+def test_late_rewards_give_the_same_weights_in_either_order(rule):
+    def after(order):
+        policy = tc.RiverPolicy(rule, horizon=100, seed=0)
+        assert {policy.pull("ab") for _ in range(12)} == {"a", "b"}
+        for arm in order:
+            policy.update(arm, 0.2)
+        return policy._hirer.probabilities[0]
+
+    assert after("ab") == pytest.approx(after("ba"), abs=1e-14)
+    assert after("a") < after("ab") < after("b")
+
+
+def test_a_late_reward_is_weighed_by_the_probability_at_its_draw():
+    policy = tc.RiverPolicy("exp3:eta=0.3", seed=0)
+    arms = [policy.pull("ab") for _ in range(12)]
+    for arm in arms:
+        policy.update(arm, 0.2)
+    weights = np.exp([-0.3 * 0.8 / 0.5 * arms.count(arm) for arm in "ab"])
+    assert policy._hirer.probabilities == pytest.approx(weights / weights.sum(), abs=1e-14)
 
 
 def test_refusals():

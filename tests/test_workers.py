@@ -15,6 +15,18 @@ from conftest import COMMAND, background
 import truecast as tc
 
 DASK = [sys.executable, "-m", "dask"]
+OWN_RULES = """
+import truecast as tc
+
+@tc.compile_rule("bandit", gamma=0.1)
+def Mine(weights, hire, loss, now):
+    for i in range(len(weights)):
+        weights[i] += 0.1 * tc.where(hire == i, 1 - weights[i], -weights[i]) * (1 - loss)
+
+class Plain(tc.EXP3):
+    def update(self, expert, loss):
+        super().update(expert, loss / 2)
+"""
 
 
 def test_ctrl_c_stops_a_run_that_would_take_days():
@@ -57,11 +69,14 @@ def cluster(tmp_path):
         yield address, client, workers
 
 
-def test_a_cluster_gives_the_same_results_even_if_a_worker_dies(cli, cluster):
+def test_a_cluster_gives_the_same_results_even_if_a_worker_dies(cli, cluster, tmp_path):
     address, client, workers = cluster
+    (tmp_path / "mine.py").write_text(OWN_RULES)
     for command in (
         "simulate wsu-ux exp3 --horizon 1e3 --horizon 1e4 --replicates 200 --json",
         "lower-bound --horizon 1e5 --tuning sqrt --json",
+        "sweep wsu-ux --eta 1e-4,1e-3,0.1 --gamma 0.01,0.1 --horizon 1e3 --json",
+        "simulate mine.py:Mine mine.py:Plain --horizon 200 --checkpoints 2 --json",
     ):
         assert cli(command, "--scheduler", address).json == cli(command, "--threads", 1).json
 

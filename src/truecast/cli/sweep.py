@@ -56,7 +56,7 @@ def sweep(
     With no values given, each rate runs from 1/16 to 16 times its tuned value.
     """
     from truecast.experiments.sweeping import sweep_run
-    from truecast.files.outputs import check_writable, write_csv
+    from truecast.files.outputs import check_csv_ending, check_writable, write_csv
     from truecast.learners.candidates import candidate_for
     from truecast.reporting import terminal
     from truecast.simulation.runs import Run
@@ -68,6 +68,8 @@ def sweep(
         parameters.setdefault(name.strip(), []).extend(_values(name, text))
     check_writable(out, losses, plot)
     check_writable(plot, losses)
+    if out:
+        check_csv_ending(out)
     horizons = None if horizon is None else [horizon]
     with progress_display() as progress, own_rules([learner]):
         candidate = candidate_for(learner)

@@ -61,11 +61,15 @@ def no_csv(option: str) -> InputError:
     )
 
 
+def check_csv_ending(path: str | PathLike[str]) -> None:
+    if Path(path).suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsonl"):
+        raise InputError(f"this table is written as CSV, so give {path} the ending .csv")
+
+
 def write_csv(
     path: str | PathLike[str], header: Sequence[str], rows: Iterable[Sequence[object]], excel: bool
 ) -> None:
-    if Path(path).suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsonl"):
-        raise InputError(f"this table is written as CSV, so give {path} the ending .csv")
+    check_csv_ending(path)
     with Path(path).open("w", encoding="utf-8", newline="") as file:
         csv_to(file, header, rows, excel)
 

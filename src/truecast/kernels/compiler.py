@@ -55,11 +55,12 @@ def _is_ours(function: Formula) -> bool:
 
 
 def _explaining_failure(dispatcher: Formula, users: list[Formula]) -> Formula:
+    files = "|".join(re.escape(Path(each.__code__.co_filename).name) for each in users)
+
     def run(*arguments: object) -> object:
         try:
             return dispatcher(*arguments)
         except NumbaError as error:
-            files = "|".join(re.escape(Path(each.__code__.co_filename).name) for each in users)
             place = re.search(rf'({files})", line (\d+)', str(error))
             raise InputError(
                 f"cannot compile {f'line {place[2]} of {place[1]}' if place else 'this rule'}. "

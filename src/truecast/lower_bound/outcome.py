@@ -98,9 +98,9 @@ def _meaning(failed: Sequence[Statement]) -> str:
     unexplained = {_title(each.id) for each in failed if each.applies and not each.unmet}
     if unexplained:
         return (
-            f"No unmet condition explains {in_a_sentence(sorted(unexplained))}. A test on samples errs "
-            "once in 1,000 checks, so try another seed. A failure that stays is a fault in "
-            "truecast or in the paper."
+            f"No unmet condition explains {in_a_sentence(sorted(unexplained))}. A test on samples "
+            "may err once in 1,000 checks, so try another seed. A failure that stays is a fault "
+            "in truecast or in the paper."
         )
     if not failed:
         return ""

@@ -1,0 +1,219 @@
+"""A researcher's rule, plain or compiled, wherever a name is accepted."""
+
+import copy
+import math
+
+import numpy as np
+import oracles
+import pandas as pd
+import pytest
+from own_rules import Compiled, FadingHedge, PlainEXP3, PlainHedge, PlainWSU, tuning, wsu_ux
+
+import truecast as tc
+
+LOSSES = np.random.default_rng(0).random((200, 3)) * [0.6, 1, 1]
+
+
+def regret_of(step, pi):
+    paid = 0.0
+    for losses in LOSSES:
+        paid, pi = paid + pi @ losses, step(pi, losses)
+    return paid - LOSSES.sum(axis=0).min()
+
+
+@pytest.mark.parametrize("n_experts", [2, 7, 30])
+def test_a_compiled_copy_of_wsu_ux_has_its_regrets(n_experts):
+    losses = tc.scenarios.Fractional(np.linspace(0.3, 0.7, n_experts), 20_000)
+    own, built_in = (tc.simulate(rule, losses, replicates=40) for rule in (Compiled, "wsu-ux"))
+    assert own.regrets == pytest.approx(built_in.regrets, rel=1e-9)
+    assert own.parameters == built_in.parameters and own.bound == pytest.approx(built_in.bound)
+
+
+def test_a_compiled_rule_has_memory_and_parameters_of_its_own():
+    totals = np.zeros(3)
+
+    def step(pi, losses):
+        totals[:] = 0.9 * totals + losses
+        return oracles.normalised(np.exp(-0.3 * totals))
+
+    result = tc.simulate(FadingHedge, LOSSES, decay=0.9)
+    assert result.regret == pytest.approx(regret_of(step, np.full(3, 1 / 3)), abs=1e-10)
+    assert result.parameters == {"eta": 0.3, "decay": 0.9}
+
+
+def test_a_plain_class_faces_the_same_draws_as_a_built_in():
+    for own, name in ((PlainEXP3, "exp3:eta=0.02"), (PlainWSU, "wsu:eta=0.2")):
+        plain, built_in = (tc.simulate(rule, LOSSES, replicates=5) for rule in (own, name))
+        assert plain.regrets == pytest.approx(built_in.regrets, abs=1e-9)
+
+
+def test_an_instance_starts_from_its_weights_and_is_left_alone():
+    start = np.array([0.1, 0.2, 0.7])
+    learner = tc.WSU(3, eta=0.2, weights=start)
+    before = learner.to_dict()
+    expected = regret_of(lambda pi, losses: oracles.wsu(pi, losses, 0.2), start)
+    result = tc.simulate(learner, LOSSES)
+    assert result.regret == pytest.approx(expected, abs=1e-9)
+    assert result.bound is None  # The bounds are proved from uniform weights.
+    assert learner.to_dict() == before
+    assert tc.simulate(tc.WSU, LOSSES).regret == tc.simulate("wsu", LOSSES).regret
+
+
+def test_every_command_takes_a_file(cli, tmp_path):
+    (tmp_path / "mine.py").write_text("from own_rules import PlainWSU as Mine")
+
+    def figures(rule):
+        return [
+            cli(f"{command} --horizon 30 --json", rule).json["results"][0]["regret"]
+            for command in ("simulate", "simulate --selfish", "sweep --vary eta=0.3", "worst-case")
+            for rule in [rule if "sweep" in command else f"{rule}:eta=0.3"]
+        ]
+
+    assert figures("mine.py:Mine") == pytest.approx(figures("wsu"), abs=1e-5)
+
+
+def test_a_fault_in_a_users_file_names_its_line(cli, tmp_path):
+    lines = ["from own_rules import PlainWSU", "class A(PlainWSU):", " def update(self, x): 1 / 0"]
+    (tmp_path / "faulty.py").write_text("\n".join(lines))
+    result = cli("simulate faulty.py:A")
+    assert result.status == 2 and "ZeroDivisionError" in result.err and "line 3" in result.err
+    assert "nothing named B" in cli("simulate faulty.py:B").err
+
+
+def season(absent=0.0):
+    generator = np.random.default_rng(1)
+    outcomes = generator.integers(2, size=300)
+    reports = abs(outcomes[:, None] - generator.random((300, 3)) * [0.3, 1, 1])
+    reports[:, :2][generator.random((300, 2)) < absent] = np.nan
+    return pd.DataFrame(reports, columns=list("abc")).assign(outcome=outcomes)
+
+
+def test_a_backtest_of_a_plain_class_blends_by_its_weights():
+    table, pi, expected = season(), np.full(3, 1 / 3), []
+    for *reports, outcome in table.to_numpy():
+        expected.append(pi @ reports)
+        pi = oracles.hedge(pi, (np.array(reports) - outcome) ** 2, 0.2)
+    forecasts = tc.backtest(table, learner=["wsu", PlainHedge]).forecasts
+    assert forecasts["PlainHedge"].to_numpy() == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("absent", [0, 0.3])
+@pytest.mark.parametrize(
+    "rule", ["elf-x", "fpl-elf", "tsallis-inf", "chord-tsallis", PlainEXP3, FadingHedge]
+)
+def test_comparisons_learn_in_a_backtest(rule, absent):
+    table = season(absent)
+    result = tc.backtest(table, learner=[rule], replicates=64).to_dict()
+    at_random = (table[list("abc")].sub(table.outcome, axis=0) ** 2).mean(axis=1).mean()
+    assert result["strategies"][0]["brier"] < 0.9 * at_random
+
+
+@pytest.mark.parametrize("name", ["elf-x", "fpl-elf", "tsallis-inf", "chord-tsallis"])
+def test_with_everyone_present_a_backtest_agrees_with_the_simulator(name):
+    table = season()
+    losses = table[list("abc")].sub(table.outcome, axis=0).to_numpy() ** 2
+    simulated = tc.simulate(name, losses, replicates=1024)
+    brier = tc.backtest(table, learner=name, replicates=1024).to_dict()["strategies"][0]["brier"]
+    regret = len(table) * brier - losses.sum(axis=0).min()
+    assert regret == pytest.approx(simulated.regret, abs=4 * 2**0.5 * simulated.standard_error)
+
+
+def test_a_comparison_cannot_run_live(tmp_path):
+    for name in ("fpl-elf", "chord-tsallis", "own_rules:PlainWSU"):
+        with pytest.raises(tc.InputError):
+            tc.Programme.create(tmp_path / "p", name)
+
+
+@pytest.mark.parametrize("rule", [Compiled, PlainWSU, PlainHedge, "chord-exp3", "fpl-elf-bandit"])
+def test_sound_rules_conform(rule):
+    assert "is as truthful as it claims" in tc.check_learner(rule, horizon=300)
+
+
+class Boastful(PlainHedge):
+    truthful = True
+
+
+class Backwards(PlainWSU):
+    def update(self, losses):
+        super().update(1 - losses)
+
+
+class Scribbling(PlainWSU):
+    def update(self, losses):
+        super().update(losses)
+        losses[:] = 0
+
+
+class Leaking(PlainWSU):
+    def update(self, losses):
+        self.probabilities = self.probabilities * (1 - 0.1 * losses)
+
+
+class Unseeded(PlainHedge):
+    truthful = None
+
+    def update(self, losses):
+        super().update(losses * np.random.default_rng().random())
+
+
+@pytest.mark.parametrize(
+    ("rule", "complaint"),
+    [
+        (Boastful, "as truthful as it claims"),
+        (Backwards, "no better than standing still"),
+        (Scribbling, "changed the losses"),
+        (Leaking, "summed to"),
+        (Unseeded, "two runs differed"),
+        (tc.compile_rule("bandit", tuning=tuning, bound=lambda *_, **__: 1)(wsu_ux), "its bound"),
+    ],
+)
+def test_the_conformance_suite_names_each_fault(rule, complaint):
+    with pytest.raises(tc.InputError, match=complaint):
+        tc.check_learner(rule, horizon=200)
+
+
+def test_what_cannot_be_compiled_is_explained():
+    @tc.compile_rule("bandit")
+    def Branching(weights, hire, loss, now):
+        if loss > 0.5:
+            weights[hire] *= 1.0
+
+    @tc.compile_rule("full")
+    def Returning(weights, losses, now):
+        return weights
+
+    @tc.compile_rule("bandit", lumpable=True)
+    def Mixing(weights, hire, loss, now):
+        for i in range(len(weights)):
+            weights[i] = 0.9 * weights[i] + 0.1 / len(weights)
+
+    for rule, message in (
+        (Branching, r"line \d+ of test_own_rules.py.*truecast.where"),
+        (Returning, "in place"),
+        (Mixing, "not lumpable"),
+    ):
+        with pytest.raises(tc.InputError, match=message):
+            tc.simulate(rule, LOSSES)
+
+
+def test_a_rule_defined_again_under_its_name_is_compiled_again():
+    def define(rate):
+        @tc.compile_rule("full")
+        def Again(weights, losses, now):
+            weights[0] *= math.exp(-rate * (losses[0] - losses[1]))
+            total = weights[0] + weights[1]
+            weights[0] /= total
+            weights[1] /= total
+
+        return Again
+
+    for rate in (0.1, 0.4):
+        own, hedge = (tc.simulate(x, LOSSES[:, :2]) for x in (define(rate), f"hedge:eta={rate}"))
+        assert own.regret == pytest.approx(hedge.regret, abs=1e-9)
+
+
+def test_a_compiled_learner_steps_and_copies_like_a_built_in():
+    learner = Compiled(3, eta=0.02, gamma=0.15, weights=[0.5, 0.3, 0.2])
+    twin = copy.deepcopy(learner)
+    twin.update(2, 0.81)
+    assert twin.weights == pytest.approx(oracles.wsu_ux(learner.weights, 2, 0.81, 0.02, 0.15))

@@ -1,0 +1,77 @@
+"""The rules that stay truthful for forecasters who plan ahead, against exact enumeration."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+
+import truecast as tc
+
+K, EXPLORING = 3, 0.4
+NAMES = {"fpl-elf": 1, f"fpl-elf-bandit:gamma={EXPLORING}": EXPLORING}
+
+
+def chance_after(losses, exploring):
+    """Expert 0's chance of selection, from the published rule, over every run of tickets."""
+    total = 0.0
+    for ticketed in product([None, *range(K)], repeat=len(losses)):
+        chance, tickets = 1.0, np.zeros(K)
+        for row, expert in zip(losses, ticketed, strict=True):
+            chances = exploring * (1 / 2 + row / 4) / K
+            chance *= 1 - chances.sum() if expert is None else chances[expert]
+            tickets += np.arange(K) == expert
+        leaders = tickets == tickets.min()
+        total += chance * leaders[0] / leaders.sum()
+    return total if exploring == 1 else (1 - exploring) * total + exploring / K
+
+
+def expected(reports, beliefs, exploring):
+    total = 0.0
+    for outcomes in map(np.array, product((0, 1), repeat=len(beliefs))):
+        chance = np.where(outcomes, beliefs, 1 - beliefs).prod()
+        total += chance * chance_after((reports - outcomes[:, None]) ** 2, exploring)
+    return total
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("seed", range(3))
+def test_no_lie_pays_three_rounds_ahead(name, seed):
+    generator = np.random.default_rng(seed)
+    reports = generator.random((3, K)).round(2)
+    beliefs = reports[:, 0].copy()
+    honest = expected(reports, beliefs, NAMES[name])
+    for lies in filter(any, product((-0.3, 0, 0.01), repeat=3)):
+        told = reports.copy()
+        told[:, 0] += lies
+        assert expected(told, beliefs, NAMES[name]) < honest
+    later = [(belief, [None, *row[1:]]) for belief, row in zip(beliefs, reports, strict=True)][1:]
+    learner = tc.make_learner(name, K)
+    assert tc.best_report(learner, 0, beliefs[0], reports[0], later=later) == beliefs[0]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_package_runs_the_rule_that_was_enumerated(name):
+    losses = np.array([[0, 1, 0.5], [0.2, 1, 0.9], [0, 0.4, 1]])
+    # A last round in which only expert 0 loses shows its chance of selection.
+    run = tc.simulate(name, [*losses, [1, 0, 0]], replicates=200_000, checkpoints=[3, 4])
+    best = [losses.sum(axis=0).min(), (losses.sum(axis=0) + [1, 0, 0]).min()]
+    chances = np.diff(run.regret_paths + best).ravel()
+    error = chances.std() / len(chances) ** 0.5
+    assert chances.mean() == pytest.approx(chance_after(losses, NAMES[name]), abs=4 * error)
+    assert abs(chances.mean() - 1 / K) > 8 * error
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_audit_finds_no_lie_three_rounds_ahead(name):
+    assert not tc.audit(name, lookahead=3).lie_found
+
+
+def test_the_audit_finds_one_under_wsu():
+    assert tc.audit("wsu", lookahead=3).lie_found
+
+
+def test_regret_on_a_narrow_gap_is_near_the_root_of_kt():
+    horizon = 10**5
+    losses = tc.scenarios.Constant([0, 4 * (2 / horizon) ** 0.5], horizon)
+    regret = tc.simulate("fpl-elf", losses, replicates=1024).regret
+    assert regret / (2 * horizon) ** 0.5 == pytest.approx(1.1, abs=0.15)
