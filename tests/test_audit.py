@@ -229,7 +229,7 @@ class InTurn(OnCredit):
 def test_the_obvious_adaptations_are_caught(adaptation):
     blending = Blending(Tuner(choose("wsu:eta=0.5"), 1))
     situations = overlaps(lambda: adaptation(blending), YES_NO, 3, np.random.default_rng(0))
-    assert find_lies(situations, lambda done: None).lies[1].response.distortion > 0.02
+    assert find_lies(situations, lambda done: None)[1].response.distortion > 0.02
 
 
 def test_the_command_audits_a_users_file(cli, tmp_path):

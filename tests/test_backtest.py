@@ -181,7 +181,7 @@ def test_hindsight_finds_the_best_blend():
 
 def test_rules_that_cannot_run_are_explained():
     with pytest.raises(tc.InputError, match="neither a wager nor a bond"):
-        tc.backtest(SEASON, learner="elf-x")
+        tc.backtest(SEASON, learner="fpl-elf-bandit")
     result = tc.backtest(SEASON, learner=["wsu", "wsu-ux:eta=0.1,gamma=0.4"])
     assert "could not run" in result.verdict.text
 

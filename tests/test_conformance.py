@@ -9,7 +9,7 @@ import pytest
 
 import truecast as tc
 from truecast.kernels.formula import formula
-from truecast.learners.registry import RULES
+from truecast.learners.registry import CLASSES, RULES
 
 pytestmark = pytest.mark.parametrize("name", RULES)
 LOSSES = np.random.default_rng(0).random((300, 3)) * [0.6, 1, 1]
@@ -112,5 +112,5 @@ def never_learn(state, expert, seen, now):
 
 @pytest.mark.parametrize("kind", SEQUENCES)
 def test_the_same_rule_fails_if_it_never_learns(name, kind, monkeypatch):
-    monkeypatch.setitem(RULES, name, replace(RULES[name], update=never_learn))
+    monkeypatch.setattr(CLASSES[name], "_rule", replace(RULES[name], update=never_learn))
     assert not any(meets_its_bound(name, kind))

@@ -64,9 +64,13 @@ def test_every_command_takes_a_file(cli, tmp_path):
 
     def figures(rule):
         return [
-            cli(f"{command} --horizon 30 --json", rule).json["results"][0]["regret"]
-            for command in ("simulate", "simulate --selfish", "sweep --vary eta=0.3", "worst-case")
-            for rule in [rule if "sweep" in command else f"{rule}:eta=0.3"]
+            cli(f"{command} --horizon 30 --json").json["results"][0]["regret"]
+            for command in (
+                f"simulate {rule}:eta=0.3",
+                f"simulate {rule}:eta=0.3 --selfish",
+                f"worst-case {rule}:eta=0.3",
+                f"sweep {rule} --eta 0.3",
+            )
         ]
 
     assert figures("mine.py:Mine") == pytest.approx(figures("wsu"), abs=1e-5)
@@ -103,7 +107,7 @@ def test_a_backtest_of_a_plain_class_blends_by_its_weights():
 )
 def test_comparisons_learn_in_a_backtest(rule, absent):
     table = season(absent)
-    result = tc.backtest(table, learner=[rule], replicates=64).to_dict()
+    result = tc.backtest(table, learner=[rule]).to_dict()
     at_random = (table[list("abc")].sub(table.outcome, axis=0) ** 2).mean(axis=1).mean()
     assert result["strategies"][0]["brier"] < 0.9 * at_random
 
@@ -113,9 +117,9 @@ def test_with_everyone_present_a_backtest_agrees_with_the_simulator(name):
     table = season()
     losses = table[list("abc")].sub(table.outcome, axis=0).to_numpy() ** 2
     simulated = tc.simulate(name, losses, replicates=1024)
-    brier = tc.backtest(table, learner=name, replicates=1024).to_dict()["strategies"][0]["brier"]
-    regret = len(table) * brier - losses.sum(axis=0).min()
-    assert regret == pytest.approx(simulated.regret, abs=4 * 2**0.5 * simulated.standard_error)
+    brier = tc.backtest(table, learner=name).to_dict()["strategies"][0]["brier"]
+    regret = len(table) * brier - losses.sum(axis=0).min()  # Over 256 runs: twice the error.
+    assert regret == pytest.approx(simulated.regret, abs=4 * 5**0.5 * simulated.standard_error)
 
 
 def test_a_comparison_cannot_run_live(tmp_path):

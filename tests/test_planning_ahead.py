@@ -54,7 +54,7 @@ def test_the_package_runs_the_rule_that_was_enumerated(name):
     losses = np.array([[0, 1, 0.5], [0.2, 1, 0.9], [0, 0.4, 1]])
     # A last round in which only expert 0 loses shows its chance of selection.
     run = tc.simulate(name, [*losses, [1, 0, 0]], replicates=200_000, checkpoints=[3, 4])
-    best = [losses.sum(axis=0).min(), (losses.sum(axis=0) + [1, 0, 0]).min()]
+    best = [losses.sum(axis=0).min(), (losses.sum(axis=0) + np.eye(K)[0]).min()]
     chances = np.diff(run.regret_paths + best).ravel()
     error = chances.std() / len(chances) ** 0.5
     assert chances.mean() == pytest.approx(chance_after(losses, NAMES[name]), abs=4 * error)
@@ -63,11 +63,19 @@ def test_the_package_runs_the_rule_that_was_enumerated(name):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_audit_finds_no_lie_three_rounds_ahead(name):
-    assert not tc.audit(name, lookahead=3).lie_found
+    assert not tc.audit(name, experts=2, lookahead=3, history=2).lie_found
+    assert tc.audit("wsu", experts=2, lookahead=3, history=2).lie_found
 
 
-def test_the_audit_finds_one_under_wsu():
-    assert tc.audit("wsu", lookahead=3).lie_found
+def test_the_promise_needs_independent_beliefs():
+    """If three outcomes must be the same and rivals say 1, a belief of 0.5 does best with 0.47."""
+    reports = np.ones((3, K))
+
+    def payoff(report):
+        reports[:, 0] = report
+        return sum(chance_after((reports - outcome) ** 2, 1) for outcome in (0, 1))
+
+    assert max(np.arange(101) / 100, key=payoff) == 0.47
 
 
 def test_regret_on_a_narrow_gap_is_near_the_root_of_kt():

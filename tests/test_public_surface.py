@@ -12,7 +12,7 @@ from truecast.learners.registry import LEARNERS
 from truecast.lower_bound.tuning import BestTuning
 
 #: Keys under these are the user's own names, or depend on the rule.
-OPAQUE = {"hired", "best_blend", "state", "if_outcome"}
+OPAQUE = {"hired", "best_blend", "state", "if_outcome", "slopes"}
 
 
 def arguments(label, function):
@@ -84,7 +84,8 @@ def json_keys(cli, tmp_path):
     commands = """backtest --example --members; forecast f; learners; wager w --outcome no
         backtest d --over-time --frontier --prices fees --error-cost 9 --prize 5
         audit exp3 --lookahead 2; audit hedge --pool; simulate wsu --horizon 9
-        simulate wsu --selfish --horizon 1
+        simulate wsu --selfish --horizon 1; simulate wsu --horizon 9 --checkpoints 1
+        sweep wsu --horizon 9 --eta 0.1; worst-case wsu --horizon 9
         lower-bound --horizon 100; pool create p; pool join p a b; pool open p e
         pool report p e a 1; pool stakes p a; pool lock p e; pool resolve p e no; pool standings p
         pool events p; pool history p a; pool leave p a; pool token p; pool export p t; pool log p l

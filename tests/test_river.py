@@ -31,6 +31,10 @@ def test_learns_to_seek_reward_inside_rivers_evaluate(name):
     assert sum(step["arm"] for step in steps[-200:]) > 160
 
 
+def chances(policy):
+    return policy._hirer.probabilities  # noqa: SLF001
+
+
 def test_a_clone_starts_afresh():
     def arms(policy):
         for _ in range(30):
@@ -61,7 +65,7 @@ def test_river_chooses_among_classifiers_with_it():
     for features, label in datasets.Phishing():
         chooser.learn_one(features, label)
     assert chooser.best_model is chooser[1]
-    assert chooser.policy._counts[1] > 3 * chooser.policy._counts[0]
+    assert chances(chooser.policy)[1] > 0.75
 
 
 def test_river_chooses_among_regressors_with_it():
@@ -69,8 +73,7 @@ def test_river_chooses_among_regressors_with_it():
     chooser = model_selection.BanditRegressor(models, metrics.MAE(), tc.RiverPolicy(seed=0))
     for x in np.random.default_rng(0).normal(size=600):
         chooser.learn_one({"x": x}, x)
-    assert chooser.best_model is chooser[1]
-    assert chooser.policy._counts[1] > 3 * chooser.policy._counts[0]
+    assert chooser.policy.ranking == [1, 0] and chances(chooser.policy)[1] > 0.75
 
 
 @pytest.mark.parametrize("rule", ["exp3:eta=0.3", "chord-exp3", "wsu-ux", "tsallis-inf", PlainEXP3])
@@ -80,7 +83,7 @@ def test_late_rewards_give_the_same_weights_in_either_order(rule):
         assert {policy.pull("ab") for _ in range(12)} == {"a", "b"}
         for arm in order:
             policy.update(arm, 0.2)
-        return policy._hirer.probabilities[0]
+        return chances(policy)[0]
 
     assert after("ab") == pytest.approx(after("ba"), abs=1e-14)
     assert after("a") < after("ab") < after("b")
@@ -92,7 +95,7 @@ def test_a_late_reward_is_weighed_by_the_probability_at_its_draw():
     for arm in arms:
         policy.update(arm, 0.2)
     weights = np.exp([-0.3 * 0.8 / 0.5 * arms.count(arm) for arm in "ab"])
-    assert policy._hirer.probabilities == pytest.approx(weights / weights.sum(), abs=1e-14)
+    assert chances(policy) == pytest.approx(weights / weights.sum(), abs=1e-14)
 
 
 def test_refusals():

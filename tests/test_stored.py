@@ -22,6 +22,8 @@ FREE_TO_CHANGE = {"text", "statement", "note", "head"}
 #: Where a numerical search stops depends on the processor, so only the keys and types are compared.
 SEARCHED = {"witness", "distortion_witness", "best_blend"}
 SEARCHED_TO_TOLERANCE = {"max_gain", "max_distortion", "mean_distortion", "best_blend_brier"}
+#: A search may widen, a learner may come to run in backtests, and there may be more learners.
+MAY_RISE, MAY_LENGTHEN = {"situations_searched", "backtest"}, {"learners"}
 
 
 def label(path):
@@ -38,6 +40,10 @@ def assert_kept(old, new, place="", tolerance=1e-9):
         for key, value in old.items():
             if key in FREE_TO_CHANGE or key in SEARCHED:
                 assert type(new[key]) is type(value), f"{place}.{key}"
+            elif key in MAY_RISE and isinstance(value, int):
+                assert new[key] >= value, f"{place}.{key}"
+            elif key in MAY_LENGTHEN:
+                assert_kept(value, new[key][: len(value)], f"{place}.{key}", tolerance)
             else:
                 within = 1e-3 if key in SEARCHED_TO_TOLERANCE else tolerance
                 assert_kept(value, new[key], f"{place}.{key}", within)

@@ -77,7 +77,7 @@ def audit(
         name, warnings = choice.rule.name, []
         check_runnable(choice)
         if choice.rule.lottery:
-            raise InputError(f"{name} is only ever a comparison in a pool, so audit it on its own")
+            raise InputError(f"{name} cannot run in a pool, so audit it on its own")
         tuner = Tuner(choice, HORIZON)
         rates = choice.rule.describe(tuner.rates(experts))
         search_among = partial(overlaps, partial(make_strategy, tuner), question)

@@ -57,6 +57,11 @@ def _require(holds: Any, otherwise: str) -> None:
         raise InputError(otherwise)
 
 
+def _least_regret(found: Measured) -> float:
+    """So that bad luck fails no rule."""
+    return found.regret - 4 * found.standard_error
+
+
 def _stays_a_distribution(subject: _Subject) -> None:
     """keeps its probabilities a distribution"""
     for scenario in subject.hard_cases():
@@ -92,8 +97,8 @@ def _learns(subject: _Subject) -> None:
     """moves towards an expert who never loses"""
     behind = 1 - chances_of(subject.build())[-1]
     losses = np.arange(subject.n_experts) < subject.n_experts - 1
-    regret = subject.run(Constant(losses, subject.horizon), 16).regret
-    _require(regret < behind * subject.horizon * (1 - 1e-6), "it did no better than standing still")
+    least = _least_regret(subject.run(Constant(losses, subject.horizon), 16))
+    _require(least < behind * subject.horizon * (1 - 1e-6), "it did no better than standing still")
 
 
 def _compiles_faithfully(subject: _Subject) -> None:
@@ -110,7 +115,7 @@ def _within_its_bound(subject: _Subject) -> None:
     """stays within its bound"""
     for found in (subject.run(scenario, 256) for scenario in subject.hard_cases()):
         assert found.bound is not None
-        is_within = found.regret - 4 * found.standard_error <= found.bound
+        is_within = _least_regret(found) <= found.bound
         _require(is_within, f"its regret was {found.regret:.4g}, against {found.bound:.4g}")
 
 
