@@ -149,7 +149,9 @@ def test_no_rule_is_found_above_its_proved_bound(name):
 
 
 def test_tuning_against_the_search_beats_the_papers_tuning(cli):
-    tuned = cli("worst-case wsu-ux --tune --horizon 1e3 --horizon 1e4 --plot w.png --json").json
+    tuned = cli(
+        "worst-case wsu-ux --tune --pieces 2 --horizon 1e3 --horizon 1e4 --plot w.png --json"
+    ).json
     small, large = tuned["results"]
     assert large["regret"] == pytest.approx(471, rel=0.06)  # From an independent grid search.
     assert large["regret"] < 0.7 * tc.worst_case("wsu-ux", 2, 10**4).regret

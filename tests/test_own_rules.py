@@ -109,7 +109,7 @@ def test_comparisons_learn_in_a_backtest(rule, absent):
     table = season(absent)
     result = tc.backtest(table, learner=[rule]).to_dict()
     at_random = (table[list("abc")].sub(table.outcome, axis=0) ** 2).mean(axis=1).mean()
-    assert result["strategies"][0]["brier"] < 0.9 * at_random
+    assert result["strategies"][-1]["brier"] < 0.9 * at_random
 
 
 @pytest.mark.parametrize("name", ["elf-x", "fpl-elf", "tsallis-inf", "chord-tsallis"])
@@ -117,7 +117,7 @@ def test_with_everyone_present_a_backtest_agrees_with_the_simulator(name):
     table = season()
     losses = table[list("abc")].sub(table.outcome, axis=0).to_numpy() ** 2
     simulated = tc.simulate(name, losses, replicates=1024)
-    brier = tc.backtest(table, learner=name).to_dict()["strategies"][0]["brier"]
+    brier = tc.backtest(table, learner=name).to_dict()["strategies"][-1]["brier"]
     regret = len(table) * brier - losses.sum(axis=0).min()  # Over 256 runs: twice the error.
     assert regret == pytest.approx(simulated.regret, abs=4 * 5**0.5 * simulated.standard_error)
 

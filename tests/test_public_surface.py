@@ -36,6 +36,7 @@ def python_names():
     results += [reproduction, reproduction.runs[0]]
     results += [reproduction.runs[0].statements["claim-1"], tc.audit("wsu", history=0)]
     results += [tc.simulate("wsu", [[0, 1]]), tc.simulate_selfish("wsu", [[0, 1]], [1])]
+    results += [tc.worst_case("wsu", 2, 1)]
     built = [*(kind(2, horizon=100) for kind in LEARNERS), tc.Construction(100, 0.1, 0.4)]
     for thing in (*results, *built, tc.Programme):
         yield from members(getattr(thing, "__name__", type(thing).__name__), thing)

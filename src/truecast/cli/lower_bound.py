@@ -30,7 +30,7 @@ def lower_bound(
         typer.Option(
             "--search/--no-search",
             help="Find the best tunings and the worst cases, which takes minutes. "
-            "By default a report gets both, and a call with no options gets the first.",
+            "A report, or a call with no options, makes a shorter search by default.",
         ),
     ] = None,
     seed: Seed = 0,

@@ -44,10 +44,11 @@ def cause(statement: Statement) -> str:
     """Why a statement that failed was free to."""
     unmet = [_CONDITIONS[condition] for condition in statement.unmet]
     if not statement.applies:
-        unmet.insert(0, "the case of η and γ for which it is stated")
+        also = f" Unmet as well: {in_a_sentence(unmet)}." if unmet else ""
+        return f"The paper does not assert it for these rates.{also}"
     if not unmet:
         return "Every condition of its proof is met."
-    start = statement.applies and statement.guaranteed_from
+    start = statement.guaranteed_from
     when = f" At this tuning, the proof needs T ≥ {compact(start, 2)}." if start else ""
     return f"Unmet: {in_a_sentence(unmet)}.{when}"
 

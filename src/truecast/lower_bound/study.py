@@ -29,7 +29,7 @@ DEFAULT_HORIZONS = tuple(10**power for power in range(4, 9))
 MAX_REPLICATES = 100_000
 #: With more runs than this, the terminal shows only whether each statement held.
 _DETAILED_RUNS = 3
-#: The truthful bandits, and the horizons at which each is tuned against a free search.
+#: The truthful bandits, and the horizons at which each is tuned against a free switch point.
 _RIVALS, _FREE_HORIZONS = ("wsu-ux", "chord-exp3", "chord-tsallis"), (10**4, 10**5, 10**6)
 
 
@@ -124,7 +124,7 @@ def _on_the_worst(found: ByRule) -> str:
         for case in found["wsu-ux"]
     ]
     return (
-        "Against a search over sequences, the best-tuned WSU-UX had regret "
+        "Against a free switch point, the best-tuned WSU-UX had regret "
         f"{in_a_sentence(ratios)} rounds. {on_slopes(found)}"
     )
 
@@ -132,7 +132,7 @@ def _on_the_worst(found: ByRule) -> str:
 def _worst_cases(longest: int, seed: int, crew: Workers) -> dict[str, list[WorstCase]]:
     horizons = [rounds for rounds in _FREE_HORIZONS if rounds <= max(longest, _FREE_HORIZONS[0])]
     return {
-        name: [find(candidate_for(name), K, n, seed, crew, tune=True) for n in horizons]
+        name: [find(candidate_for(name), K, n, seed, crew, tune=True, pieces=2) for n in horizons]
         for name in _RIVALS
     }
 
@@ -160,8 +160,8 @@ def reproduce(
         gamma: With `eta`.
         replicates: By default 256, falling to 8 as the horizon grows.
         search: Look for the best valid tuning, map regret over the rates, and tune the truthful
-            bandits against `worst_case`, up to the longest horizon or 1e6. By default a report
-            gets all three, and a call with no horizon or tuning gets the first.
+            bandits against a free switch point, up to 1e6 rounds. By default a report gets all
+            three, the last up to 1e5, and a call with no horizon or tuning gets the first.
         seed: Fixes the draws.
         threads: By default, one for each core.
         scheduler: A Dask client or a scheduler's address, to run on a cluster.
@@ -177,6 +177,8 @@ def reproduce(
     if (eta is None) != (gamma is None) or (eta is not None and tuning):
         raise InputError("give either tunings, or eta together with gamma")
     in_full = search or (search is None and report is not None)
+    # The longest search for a switch point takes minutes, so it must be asked for.
+    free_until = _FREE_HORIZONS[-1 if search else -2]
     if search is None:
         search = report is not None or (horizon is None and not tuning and eta is None)
     horizons: Any = [horizon] if isinstance(horizon, numbers.Real | str) else horizon
@@ -204,7 +206,7 @@ def reproduce(
         searched = [rounds for rounds in DEFAULT_HORIZONS if rounds <= max(10**6, longest)]
         best = best_tunings(searched, seed, crew) if search else []
         mapped = regret_map(min(10**7, searched[-1]), seed, crew) if in_full else None
-        worst = _worst_cases(longest, seed, crew) if in_full else None
+        worst = _worst_cases(min(longest, free_until), seed, crew) if in_full else None
     runs = {Run(name, seen): seen for (name, _), seen in zip(proofs, evidence, strict=True)}
     result = Reproduction(runs, best, mapped, worst)
     if report is not None:

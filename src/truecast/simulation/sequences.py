@@ -15,6 +15,7 @@ from truecast.core.arrays import Floats
 
 _ROLES = 3
 _SWITCHES = (0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.48)
+_SLOW_SWITCHES = (0.3, 0.45, 0.6)
 _DECIMALS = 6
 
 
@@ -57,6 +58,11 @@ def openings(n_experts: int, horizon: int, most_pieces: int) -> Iterator[Pieces]
             for switch in _SWITCHES:
                 losses = 1 - gap * np.array([others, ~others])
                 yield _tidied(np.array([switch, 1 - switch]), losses, horizon)
+    if most_pieces > 2:
+        # High losses scatter a bandit's weights, and a clear gap at the end cashes that in.
+        losses = 1 - np.array([others / 3, ~others / 3, ~others])
+        for switch in _SLOW_SWITCHES:
+            yield _tidied(np.array([switch, 0.8 - switch, 0.2]), losses, horizon)
 
 
 def varied(pieces: Pieces, most_pieces: int, generator: np.random.Generator) -> Pieces:
