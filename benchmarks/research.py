@@ -13,7 +13,7 @@ from measuring import fastest, table
 import truecast as tc
 from truecast.learners.registry import RULES
 
-SIZES = {2: 10**6, 10: 200_000, 100: 50_000}
+SIZES = {2: 200_000, 10: 100_000, 100: 50_000}
 simulate = partial(tc.simulate, replicates=256, threads=1)
 
 
@@ -34,7 +34,7 @@ def costs(own, n_experts, horizon):
             "own": lambda: simulate(own, losses),
             "marked": lambda: simulate("wsu-ux", losses, checkpoints=100),
         },
-        rounds=9,
+        rounds=25,
     )
     regrets = results["built in"].regrets
     assert (results["marked"].regrets == regrets).all()

@@ -20,11 +20,8 @@ def bound(n_experts, horizon, eta, gamma):
 def wsu_ux(weights, hire, loss, now):
     chance = (1 - now.gamma) * weights[hire] + now.gamma / now.n_experts
     step = now.eta * loss * weights[hire] / chance
-    total = 0.0
     for i in range(len(weights)):
-        total += weights[i]
-    for i in range(len(weights)):
-        weights[i] = weights[i] * (1 + step) / total - tc.where(hire == i, step, 0.0)
+        weights[i] += step * (weights[i] - tc.where(hire == i, 1.0, 0.0))
 
 
 Compiled = tc.compile_rule("bandit", tuning=tuning, bound=bound, truthful=True, lumpable=True)(

@@ -148,6 +148,11 @@ def test_no_rule_is_found_above_its_proved_bound(name):
     assert 0 < found.regret <= (found.bound or 500)
 
 
+def test_a_lucky_finalist_gives_way_to_the_next():
+    """With this seed, a heavy-tailed sequence whose mean regret is below zero wins its heat."""
+    assert tc.worst_case("tsallis-inf", 2, 10**4).regret > 80
+
+
 def test_tuning_against_the_search_beats_the_papers_tuning(cli):
     tuned = cli(
         "worst-case wsu-ux --tune --pieces 2 --horizon 1e3 --horizon 1e4 --plot w.png --json"

@@ -69,13 +69,16 @@ def over_parameters(swept: "Swept", horizon: int) -> Figure:
             axes.set(ylabel="regret ± 2 standard errors", xlim=(-0.5, len(values) - 0.5))
         _label(axes.xaxis, across, swept.axes[across])
         title = f"Simulated regret of {swept.learner}, T = {formats.horizon(horizon)}"
-        blank = ". Blank where not valid" if np.isnan(values[:, 0]).any() else ""
+        blank = (
+            f". {'Grey' if up else 'Blank'} where not valid" if np.isnan(values[:, 0]).any() else ""
+        )
         axes.set_title(title + blank, parse_math=False)
     return figure
 
 
 def _heat_map(figure: Figure, axes: Axes, regrets: Floats) -> None:
     axes.grid(False)
+    axes.set_facecolor("0.8")
     known = regrets[~np.isnan(regrets)]
     is_wide = len(known) and known.min() > 0 and known.max() > 10 * known.min()
     norm = LogNorm() if is_wide else None

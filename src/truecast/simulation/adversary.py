@@ -34,6 +34,10 @@ class _Estimate(NamedTuple):
     doubt: float = 0.0
 
 
+def _doubt(measured: Measured) -> float:
+    return 3 * float(np.nan_to_num(measured.standard_error))
+
+
 class Adversary:
     """Trials are on the same draws, so that two of them differ by more than luck."""
 
@@ -73,7 +77,7 @@ class Adversary:
         for (tuning, pieces), result in zip(new, results, strict=True):
             if isinstance(result, Measured):
                 regret, error = result.regret, result.standard_error
-                doubt = 3 * error if error > _PRECISE * abs(regret) else 0.0
+                doubt = _doubt(result) if error > _PRECISE * abs(regret) else 0.0
                 tried[tuning, pieces] = _Estimate(regret, doubt)
             elif tuning:
                 tried[tuning, pieces] = _Estimate(math.inf)
@@ -127,6 +131,11 @@ class Adversary:
         runs = [self._run(pieces, tuning) for pieces in suspects]
         task = f"{self._task}: fresh draws"
         heats = measure(runs, *self._draws("finalists"), self._crew, task)
-        chosen = int(np.argmax([each.regret for each in heats]))
-        (final,) = measure([runs[chosen]], self._replicates, self._seed, self._crew, task)
+        order = sorted(range(len(runs)), key=lambda place: -heats[place].regret)
+        surely = max(each.regret - _doubt(each) for each in heats)
+        for chosen in order:
+            (final,) = measure([runs[chosen]], self._replicates, self._seed, self._crew, task)
+            # Where regret is heavy-tailed, a sequence can win its heat by luck alone.
+            if final.regret + _doubt(final) >= surely:
+                break
         return suspects[chosen], final
