@@ -28,22 +28,26 @@ def the_manuals_rule():
 def costs(own, n_experts, horizon):
     means = np.linspace(0.4, 0.6, n_experts)
     losses = tc.scenarios.Fractional(means, horizon).losses(0, horizon)
-    seconds, results = fastest(
-        {
-            "built in": lambda: simulate("wsu-ux", losses),
-            "own": lambda: simulate(own, losses),
-            "marked": lambda: simulate("wsu-ux", losses, checkpoints=100),
-        },
-        rounds=25,
+    contenders = {
+        "built in": lambda: simulate("wsu-ux", losses),
+        "own": lambda: simulate(own, losses),
+        "marked": lambda: simulate("wsu-ux", losses, checkpoints=100),
+    }
+    # The machine's speed drifts by more than checkpoints cost, so each ratio is of close runs.
+    heats = [fastest(contenders, rounds=2) for _ in range(21)]
+    own_time, marked_time = (
+        np.median([seconds[name] / seconds["built in"] for seconds, _ in heats])
+        for name in ("own", "marked")
     )
+    results = heats[0][1]
     regrets = results["built in"].regrets
     assert (results["marked"].regrets == regrets).all()
     return [
         n_experts,
         f"{horizon:,}",
-        f"{seconds['built in'] / seconds['own']:.2f}",
+        f"{1 / own_time:.2f}",
         f"{abs(results['own'].regrets / regrets - 1).max():.0e}",
-        f"{seconds['marked'] / seconds['built in'] - 1:+.1%}",
+        f"{marked_time - 1:+.1%}",
     ]
 
 
