@@ -138,8 +138,9 @@ def test_pickled_learners_resume(stored):
         assert_resumes(learner, case)
 
 
-def test_a_pickled_river_policy_resumes():
-    case = json.loads((STORED / "0.1.0/river.json").read_text())
+@pytest.mark.parametrize("stored", sorted(STORED.glob("*/river.json")), ids=label)
+def test_a_pickled_river_policy_resumes(stored):
+    case = json.loads(stored.read_text())
     policy = pickle.loads(bytes.fromhex(case["pickle"]))
     assert [policy.pull(["a", "b", "c"]) for _ in case["pulls"]] == case["pulls"]
 
