@@ -200,6 +200,82 @@ def test_what_cannot_be_compiled_is_explained():
             tc.simulate(rule, LOSSES)
 
 
+@tc.compile_rule("full", memory=1)
+def Overrunning(weights, losses, now):
+    now.memory[now.number // 50, 0] = losses[0]
+
+
+@tc.compile_rule("bandit", memory=1)
+def OverrunningBandit(weights, hire, loss, now):
+    now.memory[now.number // 50, hire] = loss
+
+
+@tc.compile_rule("full")
+def Dipping(weights, losses, now):
+    swing = 0.5 * ((now.number == 9) - 1.0 * (now.number == 10))
+    weights[0] -= swing
+    weights[1] += swing
+
+
+@tc.compile_rule("bandit")
+def Restarting(weights, hire, loss, now):
+    if now.number == 100:
+        weights[0] = 1.0
+
+
+@tc.compile_rule("full")
+def Jittering(weights, losses, now):
+    weights[0] = np.random.default_rng().random() * 2 / 3
+    weights[1] = 2 / 3 - weights[0]
+
+
+@pytest.mark.parametrize(
+    ("rule", "message"),
+    [
+        (Overrunning, "out of range"),
+        (OverrunningBandit, "out of range"),
+        (Dipping, "negative, NaN, or do not sum to 1"),
+        (Restarting, "negative, NaN, or do not sum to 1"),
+        (Jittering, "is random"),
+    ],
+)
+def test_a_fault_in_the_middle_of_a_compiled_run_gives_no_result(rule, message):
+    with pytest.raises(tc.InputError, match=message):
+        tc.simulate(rule, LOSSES)
+
+
+def test_a_rate_that_was_never_declared_is_not_read_as_zero():
+    with pytest.raises(AttributeError, match="eta"):
+        tc.simulate(tc.compile_rule("bandit", gamma=0.1)(wsu_ux), LOSSES)
+
+
+def test_a_compiled_bandit_with_memory_refuses_a_late_loss():
+    policy = tc.RiverPolicy(OverrunningBandit, seed=0)
+    policy.update(policy.pull("ab"), 0.5)
+    first, second = policy.pull("ab"), policy.pull("ab")
+    policy.update(first, 0.2)
+    with pytest.raises(tc.InputError, match="has memory"):
+        policy.update(second, 0.2)
+
+
+class Following:
+    """It starts on the last expert, who is the best in the test of learning."""
+
+    def __init__(self, n_experts):
+        self.totals = -np.arange(n_experts) / n_experts
+
+    @property
+    def probabilities(self):
+        return np.eye(len(self.totals))[self.totals.argmin()]
+
+    def update(self, losses):
+        self.totals = self.totals + losses
+
+
+def test_a_lucky_start_is_no_failure_to_learn():
+    assert "moves towards an expert who never loses" in tc.check_learner(Following, horizon=100)
+
+
 def test_a_rule_defined_again_under_its_name_is_compiled_again():
     def define(rate):
         @tc.compile_rule("full")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from truecast.core.checks import unit_number
+from truecast.core.checks import unit_number, whole_number
 from truecast.core.errors import InputError
 from truecast.core.extras import import_extra
 from truecast.learners.candidates import candidate_for, make_learner
@@ -82,6 +82,7 @@ class RiverPolicy(Policy):  # type: ignore[misc]
     def _pull(self, arm_ids: Sequence[Hashable]) -> Hashable:
         if self._hirer is None:
             arms = list(dict.fromkeys(arm_ids))
+            whole_number("the number of arms", len(arms), 2)
             hirer = make_learner(self.learner, len(arms), horizon=self.horizon, seed=self.seed)
             self._begin(arms, hirer)
         elif self._numbers.keys() != set(arm_ids):

@@ -95,7 +95,8 @@ def _repeats_itself(subject: _Subject) -> None:
 
 def _learns(subject: _Subject) -> None:
     """moves towards an expert who never loses"""
-    behind = 1 - chances_of(subject.build())[-1]
+    # A rule that follows one expert may have started on the right one by luck.
+    behind = 1 - chances_of(subject.build())[-1] or 1 - 1 / subject.n_experts
     losses = np.arange(subject.n_experts) < subject.n_experts - 1
     least = _least_regret(subject.run(Constant(losses, subject.horizon), 16))
     _require(least < behind * subject.horizon * (1 - 1e-6), "it did no better than standing still")

@@ -67,6 +67,11 @@ def worst_case(
     for label, own in found.items():
         if tune and not own[0].tuned:
             terminal.warn(f"{label} has no eta or gamma left to choose, so it ran as it is.")
+    if any(own[0].tuned for own in found.values()):
+        terminal.warn(
+            "These rates were tuned against a few constant stretches. Losses that keep "
+            "alternating can cost a high rate far more, so try `simulate --losses adaptive`."
+        )
     if plot:
         figures.save(worst_cases.plot_worst_cases(found), plot)
     terminal.wrote(plot)

@@ -37,7 +37,8 @@ def compiled(driver: Formula, *, allocates: bool = False) -> Formula:
             function, makes_arrays = formula.unregistered.pop()
             if function not in _REGISTERED:
                 _REGISTERED.add(function)
-                register_jitable(forceinline=True, error_model="numpy", _nrt=makes_arrays)(function)
+                care = {"_nrt": makes_arrays, "boundscheck": not _is_ours(function)}
+                register_jitable(forceinline=True, error_model="numpy", **care)(function)
     # Reference counting would cost more than a learner's round does, so it is off unless needed.
     options = {"error_model": "numpy", "_nrt": allocates, "nogil": True}
     dispatcher: Formula
@@ -60,6 +61,11 @@ def _explaining_failure(dispatcher: Formula, users: list[Formula]) -> Formula:
     def run(*arguments: object) -> object:
         try:
             return dispatcher(*arguments)
+        except IndexError as error:
+            raise InputError(
+                "this rule used an index that is out of range. There is a weight and a loss for "
+                "each expert, and `now.memory` has as many rows as `memory` asks for"
+            ) from error
         except NumbaError as error:
             place = re.search(rf'({files})", line (\d+)', str(error))
             raise InputError(

@@ -73,6 +73,7 @@ def _set(row: Any, index: Any, value: Any) -> Any:
     return each_lanes_own if index is LANES else None
 
 
+_OPTIONS = {"forceinline": True, "_nrt": False, "boundscheck": True}
 for _function, _meaning in (
     (math.exp, _exp),
     (np.exp, _exp),
@@ -80,4 +81,4 @@ for _function, _meaning in (
     (operator.getitem, _get),
     (operator.setitem, _set),
 ):
-    overload(_function, strict=False, jit_options={"forceinline": True, "_nrt": False})(_meaning)
+    overload(_function, strict=False, jit_options=_OPTIONS)(_meaning)

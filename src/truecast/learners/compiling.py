@@ -13,9 +13,24 @@ import numpy as np
 from truecast.core.arrays import Floats
 from truecast.core.checks import one_of, whole_number
 from truecast.core.errors import InputError
-from truecast.kernels.formula import Formula, Real, Round, State, as_index, formula
-from truecast.kernels.weights import DEPTH, WEIGHT
-from truecast.learners.interface import check_distribution
+from truecast.kernels.formula import (
+    Formula,
+    Real,
+    Round,
+    Row,
+    State,
+    any_lane,
+    as_index,
+    formula,
+    where,
+)
+from truecast.kernels.weights import DEPTH, WEIGHT, due_for_tidying, total
+from truecast.learners.interface import (
+    NEGATIVE_TOLERANCE,
+    SUM_TOLERANCE,
+    Breakdown,
+    check_distribution,
+)
 from truecast.learners.learner import BanditLearner, FullInformationLearner
 from truecast.learners.registry import own_name
 from truecast.learners.rule import ETA, Parameter, Rates, Rule
@@ -70,8 +85,12 @@ class _OwnRule(Rule):
             hire, losses = number % n_experts, np.resize(np.roll(_REHEARSED, number), n_experts)
             seen = float(losses[hire]) if self.bandit else losses
             expected = self._as_a_pair(state, hire, seen, now) if self.lumpable else None
-            self._play(state, hire, seen, now)
+            again = state.copy()
+            for each in (state, again):
+                self._play(each, hire, seen, now)
             check_distribution(self.name, state[WEIGHT], f"after round {number}")
+            if not np.array_equal(state, again, equal_nan=True):
+                raise InputError(f"{self.name} is random, so write it as a plain class with a seed")
             if expected is not None and not np.allclose(state[WEIGHT], expected, 1e-9, 0):
                 raise InputError(
                     f"{self.name} is not lumpable: it gives other weights when those not hired are "
@@ -106,19 +125,38 @@ def _by_name(parameters: tuple[Parameter, ...], rates: Rates) -> dict[str, float
     }
 
 
-def _as_engine_update(recipe: _Recipe, extras: list[str]) -> Formula:
-    own_update, Now = formula(recipe.update), namedtuple("Now", [*_TOLD, *extras])
+def _as_engine_update(recipe: _Recipe, names: list[str]) -> Formula:
+    # A rule with no η must not read one of 0, and so silently stand still.
+    fields = [name if name != "eta" or name in names else "no_eta" for name in _TOLD]
+    Now = namedtuple("Now", [*fields, *(name for name in names if name not in _RATES)])  # type: ignore[misc]
+    own_update = formula(recipe.update)
+    fault = f"{own_name(recipe.update)} left weights that are negative, NaN, or do not sum to 1"
 
     @formula
     def told(state: State, now: Round) -> Any:
         known: Any = (now.number, now.n_experts, now.eta, now.gamma, state[DEPTH + 1 :])
         return Now(*(known + now.extras))
 
+    @formula
+    def check(weights: Row) -> None:
+        is_sound = abs(total(weights) - 1) < SUM_TOLERANCE
+        for i in range(len(weights)):
+            is_sound = is_sound & (weights[i] >= -NEGATIVE_TOLERANCE)
+        if any_lane(where(is_sound, 0.0, 1.0) > 0):
+            raise Breakdown(fault)
+
     def hiring(state: State, hire: Real, loss: Real, now: Round) -> Any:
-        return own_update(state[WEIGHT], as_index(hire), loss, told(state, now))
+        returned = own_update(state[WEIGHT], as_index(hire), loss, told(state, now))
+        # Tidying would hide the fault, and a check in every round would slow the lanes.
+        if due_for_tidying(now.number, now.eta):
+            check(state[WEIGHT])
+        return returned
 
     def blending(state: State, hire: Real, losses: Real, now: Round) -> Any:
-        return own_update(state[WEIGHT], losses, told(state, now))
+        returned = own_update(state[WEIGHT], losses, told(state, now))
+        if returned is None:
+            check(state[WEIGHT])
+        return returned
 
     return formula(hiring if recipe.feedback == "bandit" else blending)
 
@@ -149,7 +187,7 @@ def _rule_from(recipe: _Recipe) -> _OwnRule:
         truthful=recipe.truthful,
         guarantee="",
         source="",
-        update=_as_engine_update(recipe, extras),
+        update=_as_engine_update(recipe, [each.name for each in parameters]),
         lumpable=recipe.lumpable,
         memory=tuple(f"memory_{row}" for row in range(recipe.memory)),
         parameters=parameters,

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from truecast.core.arrays import Floats
+from truecast.core.errors import InputError
 from truecast.kernels import drivers
 from truecast.kernels.weights import DEPTH, LOG_LEVEL, WEIGHT, mix_with_uniform
 from truecast.learners.interface import chances_of, check_distribution
@@ -58,18 +59,22 @@ class LateLearner:
         if rule.lottery:  # Counts add up, so they commute as they are.
             expert = lottery_winner(self.learner, then.state[WEIGHT], expert, loss)
         stepped = now if rule.lottery or np.array_equal(now, then.state) else then.state.copy()
+        if stepped is not now and rule.memory:
+            raise InputError(
+                f"{rule.name} has memory, so it cannot learn of a draw after a later one is made. "
+                "Write it as a plain class whose update takes `probability`"
+            )
         step(stepped, expert, loss, then.number, eta, gamma, extras, 0.0)
         if stepped is not now:
             _carry_over(now, then.state, stepped)
 
 
 def _carry_over(now: Floats, before: Floats, after: Floats) -> None:
-    """Change `now` as `before` changed: the weights by the same ratios, and memory by as much."""
+    """Change the weights of `now` by the ratios that took `before` to `after`."""
     logs = _log_weights(now) + (_log_weights(after) - _log_weights(before))
     logs -= np.logaddexp.reduce(logs)
     now[DEPTH] = np.maximum(np.floor(logs / LOG_LEVEL) - 1, 0)
     now[WEIGHT] = np.exp(logs - now[DEPTH] * LOG_LEVEL)
-    now[DEPTH + 1 :] += after[DEPTH + 1 :] - before[DEPTH + 1 :]
 
 
 def _log_weights(state: Floats) -> Floats:
