@@ -4,6 +4,7 @@ import json
 import numpy as np
 import oracles
 import pytest
+from own_rules import PlainEXP3, PlainWSU
 
 import truecast as tc
 from truecast.auditing.overlaps import overlaps
@@ -14,14 +15,6 @@ from truecast.mechanisms.strategy import OnCredit
 from truecast.mechanisms.tuning import Tuner
 from truecast.mechanisms.wagering import Wagers
 from truecast.questions.yes_no import YES_NO
-
-
-class PlainWSU:
-    def __init__(self, n_experts):
-        self.probabilities = np.full(n_experts, 1 / n_experts)
-
-    def update(self, losses):
-        self.probabilities = oracles.normalised(oracles.wsu(self.probabilities, losses, 0.2))
 
 
 class Clipped(PlainWSU):
@@ -46,14 +39,6 @@ class LastOneAbsent:
 
     def update(self, losses):
         self.inner.update(np.append(losses, 0.5))
-
-
-class PlainEXP3:
-    def __init__(self, n_experts):
-        self.probabilities = np.full(n_experts, 1 / n_experts)
-
-    def update(self, expert, loss):
-        self.probabilities = oracles.exp3(self.probabilities, expert, loss, 0.02)
 
 
 class Lottery(PlainWSU):

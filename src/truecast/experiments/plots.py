@@ -69,10 +69,9 @@ def over_parameters(swept: "Swept", horizon: int) -> Figure:
             axes.set(ylabel="regret ± 2 standard errors", xlim=(-0.5, len(values) - 0.5))
         _label(axes.xaxis, across, swept.axes[across])
         title = f"Simulated regret of {swept.learner}, T = {formats.horizon(horizon)}"
-        blank = (
-            f". {'Grey' if up else 'Blank'} where not valid" if np.isnan(values[:, 0]).any() else ""
-        )
-        axes.set_title(title + blank, parse_math=False)
+        if np.isnan(values[:, 0]).any():
+            title += ". Grey where not valid" if up else ". Blank where not valid"
+        axes.set_title(title, parse_math=False)
     return figure
 
 

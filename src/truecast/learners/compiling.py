@@ -147,14 +147,14 @@ def _as_engine_update(recipe: _Recipe, names: list[str]) -> Formula:
 
     def hiring(state: State, hire: Real, loss: Real, now: Round) -> Any:
         returned = own_update(state[WEIGHT], as_index(hire), loss, told(state, now))
-        # Tidying would hide the fault, and a check in every round would slow the lanes.
+        # Only just before tidying repairs the sum: a check in every round would be slow.
         if due_for_tidying(now.number, now.eta):
             check(state[WEIGHT])
         return returned
 
     def blending(state: State, hire: Real, losses: Real, now: Round) -> Any:
         returned = own_update(state[WEIGHT], losses, told(state, now))
-        if returned is None:
+        if returned is None:  # Otherwise the rehearsal has a clearer complaint.
             check(state[WEIGHT])
         return returned
 

@@ -26,8 +26,10 @@ _TALLIED = {
 
 
 class Outcome(NamedTuple):
-    #: The main theorem, and then the count of every verdict.
-    held: list[str]
+    #: How the main theorem fared.
+    headline: str
+    #: The count of every verdict.
+    tally: str
     #: One line for each statement, tuning and cause.
     failures: list[str]
     #: What the failures mean for the paper. Empty if there are none.
@@ -41,7 +43,7 @@ def verdict(statement: Statement) -> str:
 
 
 def cause(statement: Statement) -> str:
-    """Why a statement that failed was free to."""
+    """Which of its conditions a failed statement missed, if any."""
     unmet = [_CONDITIONS[condition] for condition in statement.unmet]
     if not statement.applies:
         also = f" Unmet as well: {in_a_sentence(unmet)}." if unmet else ""
@@ -65,7 +67,7 @@ def outcome(runs: Sequence[Run]) -> Outcome:
         for (name, tuning, why), horizons in places.items()
     ]
     meaning = _meaning([each for _, each in failed])
-    return Outcome([_on_the_theorem(runs), _tally(runs)], failures, meaning)
+    return Outcome(_on_the_theorem(runs), _tally(runs), failures, meaning)
 
 
 def _title(name: str) -> str:

@@ -30,7 +30,7 @@ MAX_REPLICATES = 100_000
 #: With more runs than this, the terminal shows only whether each statement held.
 _DETAILED_RUNS = 3
 #: The truthful bandits, and the horizons at which each is tuned against a free switch point.
-_RIVALS, _FREE_HORIZONS = ("wsu-ux", "chord-exp3", "chord-tsallis"), (10**4, 10**5, 10**6)
+_RIVALS, _SWITCH_HORIZONS = ("wsu-ux", "chord-exp3", "chord-tsallis"), (10**4, 10**5, 10**6)
 
 
 class Reproduction:
@@ -69,8 +69,8 @@ class Reproduction:
                 terminal.show(statement_grids.statements_grid(run))
         if self.best_tunings:
             terminal.show(statement_grids.best_grid(self.best_tunings))
-        held, failures, meaning = outcome(self.runs)
-        terminal.say(" ".join(held), "bold")
+        headline, tally, failures, meaning = outcome(self.runs)
+        terminal.say(f"{headline} {tally}", "bold")
         for failure in failures:
             terminal.say(f"✗ {failure}")
         if meaning:
@@ -130,7 +130,7 @@ def _on_the_worst(found: ByRule) -> str:
 
 
 def _worst_cases(longest: int, seed: int, crew: Workers) -> dict[str, list[WorstCase]]:
-    horizons = [rounds for rounds in _FREE_HORIZONS if rounds <= max(longest, _FREE_HORIZONS[0])]
+    horizons = [n for n in _SWITCH_HORIZONS if n <= max(longest, _SWITCH_HORIZONS[0])]
     return {
         name: [find(candidate_for(name), K, n, seed, crew, tune=True, pieces=2) for n in horizons]
         for name in _RIVALS
@@ -178,7 +178,7 @@ def reproduce(
         raise InputError("give either tunings, or eta together with gamma")
     in_full = search or (search is None and report is not None)
     # The longest search for a switch point takes minutes, so it must be asked for.
-    free_until = _FREE_HORIZONS[-1 if search else -2]
+    switch_until = _SWITCH_HORIZONS[-1 if search else -2]
     if search is None:
         search = report is not None or (horizon is None and not tuning and eta is None)
     horizons: Any = [horizon] if isinstance(horizon, numbers.Real | str) else horizon
@@ -206,7 +206,7 @@ def reproduce(
         searched = [rounds for rounds in DEFAULT_HORIZONS if rounds <= max(10**6, longest)]
         best = best_tunings(searched, seed, crew) if search else []
         mapped = regret_map(min(10**7, searched[-1]), seed, crew) if in_full else None
-        worst = _worst_cases(min(longest, free_until), seed, crew) if in_full else None
+        worst = _worst_cases(min(longest, switch_until), seed, crew) if in_full else None
     runs = {Run(name, seen): seen for (name, _), seen in zip(proofs, evidence, strict=True)}
     result = Reproduction(runs, best, mapped, worst)
     if report is not None:
