@@ -147,9 +147,13 @@ import os, sys, truecast as tc
 import truecast.programme.importing.command
 from truecast.programme.database import Database
 
+def say(word):
+    # In one write: an unbuffered `print` takes two, and a kill between them would join two lines.
+    os.write(1, f"{word}\\n".encode())
+
 def announcing(method):
     def announced(*arguments):
-        print("writing", flush=True)
+        say("writing")
         return method(*arguments)
     return announced
 
@@ -157,12 +161,12 @@ Database.insert, Database.copy_to = announcing(Database.insert), announcing(Data
 for folder in sys.stdin:
     if not (child := os.fork()):
         os.chdir(folder.strip())
-        print(os.getpid(), flush=True)
+        say(os.getpid())
         exec(sys.argv[1])
-        print("done", flush=True)
+        say("done")
         sys.stdin.readline()
     os.waitpid(child, 0)
-    print("ended", flush=True)
+    say("ended")
 """
 #: The work, and the file that it changes. `old` and `new` are the same pool, before and after.
 WORK = {
