@@ -14,7 +14,7 @@ test-oldest: .venv/has-core
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .cache/oldest
 	$(BIN)/uv pip compile --quiet --python .cache/oldest --resolution lowest-direct pyproject.toml \
-		--extra parquet --extra serve --extra cluster --extra river > .cache/oldest/bounds.txt
+		--extra serve --extra cluster --extra river > .cache/oldest/bounds.txt
 	$(BIN)/uv pip install --quiet --python .cache/oldest -c .cache/oldest/bounds.txt --editable ".[test]"
 	.cache/oldest/bin/pytest -q -n 2
 

@@ -56,11 +56,9 @@ def test_learners_lists_the_registry(cli):
     [
         ("uvicorn", "serve p", "serve"),
         ("distributed", "simulate wsu --scheduler tcp://127.0.0.1:0", "cluster"),
-        ("pyarrow.parquet", "backtest t.parquet", "parquet"),
     ],
 )
-def test_a_missing_extra_is_named(cli, monkeypatch, tmp_path, module, command, extra):
-    (tmp_path / "t.parquet").touch()
+def test_a_missing_extra_is_named(cli, monkeypatch, module, command, extra):
     monkeypatch.setitem(sys.modules, module, None)
     assert f'pip install ".[{extra}]"' in cli(command).err
 

@@ -13,7 +13,6 @@ import truecast as tc
 from truecast.backtesting import blends
 from truecast.consensus.consensus import Consensus
 from truecast.consensus.registry import MEMBERS
-from truecast.kernels.array_compiler import compiled_on_arrays
 from truecast.questions.yes_no import YES_NO
 
 BOUND = 2 * np.log(9)
@@ -89,9 +88,8 @@ def test_a_backtest_follows_the_definition(monkeypatch, compiles, seed, n_events
     )
 
 
-@pytest.mark.parametrize("build", [lambda function: function, compiled_on_arrays])
-def test_the_members_follow_the_definition_with_three_outcomes(build):
-    generator, oracle, consensus = np.random.default_rng(0), Oracle(), Consensus(build)
+def test_the_members_follow_the_definition_with_three_outcomes():
+    generator, oracle, consensus = np.random.default_rng(0), Oracle(), Consensus()
     oracle.join(range(4))
     consensus.join(4)
     for event in range(40):

@@ -1,23 +1,26 @@
 """The three combined forecasts, of past events and open ones: the mean, wsu and the consensus."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from truecast.backtesting.calendar import Calendar, Resolving
+from truecast.backtesting.ballots import as_reports, ballots_of
+from truecast.backtesting.calendar import Calendar
+from truecast.backtesting.consensus_replay import ReplayedConsensus, Schedule
 from truecast.backtesting.open_events import OpenForecast
-from truecast.backtesting.replay import Played, play_blend, scored_blend
-from truecast.consensus.consensus import Consensus
+from truecast.backtesting.playing import play_blending_rule
+from truecast.backtesting.replay import Played, scored_blend
 from truecast.consensus.registry import MEMBERS
 from truecast.consensus.stacks import MAX_STACKED
+from truecast.core.arrays import Floats
 from truecast.core.progress import Progress
 from truecast.learners.registry import ChosenRule
 from truecast.mechanisms.blending import stake_fraction
-from truecast.mechanisms.registry import make_strategy
-from truecast.mechanisms.strategy import Strategy
+from truecast.mechanisms.mechanism import shares
 from truecast.mechanisms.tuning import DEFAULT_ETA, Tuner
-from truecast.questions.reports import Reports
+from truecast.questions.reports import Batch, Reports, scored_alike
+from truecast.simulation.workers import Workers, cores
 from truecast.tables.record import Record
 
 #: With fewer events than this, loading compiled code takes longer than it saves.
@@ -41,74 +44,72 @@ def default_eta(calendar: Calendar) -> float:
 
 def play_blends(calendar: Calendar, wsu_choice: ChosenRule, progress: Progress) -> Blends:
     record = calendar.record
-    credit = make_strategy(Tuner(wsu_choice, len(record.events), default_eta(calendar)))
-    wsu = play_blend(calendar, credit, lambda done: progress(f"Playing {wsu_choice}", done, 1))
-    assert wsu.forecasts is not None
-    consensus = _new_consensus(record, progress)
-    combined, *members = _play_consensus(
-        calendar, consensus, wsu.forecasts, lambda done: progress("Finding the consensus", done, 1)
+    tuner = Tuner(wsu_choice, len(record.events), default_eta(calendar))
+    wsu = play_blending_rule(
+        calendar, tuner, lambda done: progress(f"Playing {wsu_choice}", done, 1)
     )
+    assert wsu.forecasts is not None and wsu.weights is not None
+    consensus = _new_consensus(record, progress)
+    combined, *members = _play_consensus(calendar, consensus, wsu.forecasts)
     return Blends(
         mean=scored_blend(record, record.means),
         wsu=wsu,
         consensus=combined,
         members=dict(zip(MEMBERS, members, strict=True)),
-        open=_forecast_open(record, credit, consensus),
+        open=_forecast_open(record, wsu.weights[-1:].ravel(), consensus) if record.open else [],
     )
 
 
-def _new_consensus(record: Record, progress: Progress) -> Consensus:
+def _new_consensus(record: Record, progress: Progress) -> ReplayedConsensus:
     cost = 1 + (min(len(record.forecasters), MAX_STACKED) / _STACKS_DOUBLE_AT) ** 2
     # The stacks, which are half the cost of a yes/no event, learn from each coordinate in turn.
     work = sum(len(question.outcomes) for question in record.questions) / 2
     if cost * work + len(record.open) / 2 < _WORTH_COMPILING:
-        return Consensus()
+        return ReplayedConsensus(lambda loop: loop, Workers(1, progress=progress))
     progress("Compiling the consensus", 0, 1)
     from truecast.kernels.array_compiler import compiled_on_arrays
 
-    return Consensus(compiled_on_arrays)
+    return ReplayedConsensus(compiled_on_arrays, Workers(cores(), progress=progress))
 
 
 def _play_consensus(
-    calendar: Calendar, consensus: Consensus, blends: Reports, tick: Callable[[float], None]
+    calendar: Calendar, consensus: ReplayedConsensus, blends: Reports
 ) -> list[Played]:
     """The consensus, and then each of its members."""
-    record, rows = calendar.record, 1 + len(MEMBERS)
-    said = record.for_each_event(lambda q, _, sizes: np.empty((len(sizes), rows, len(q.outcomes))))
-    blends = blends.map(lambda question, reports: question.distributions(reports))
-    outcomes = record.outcomes.tolist()
-    for step in calendar.steps():
-        if isinstance(step, Resolving):
-            consensus.settle(step.event, outcomes[step.event])
-            if step.settled % 256 == 0:
-                tick(step.settled / len(outcomes))
-            continue
-        if step.newcomers:
-            consensus.join(step.newcomers)
-        for event in step.events:
-            span, question, row = record.spans[event], record.questions[event], said[event]
-            reports = question.distributions(record.reports.within(span))
-            seen = record.authors[span], reports, blends[event], question.corners
-            row[0], row[1:] = consensus.lock(event, consensus.ballot(*seen))
-
-    def played(row: int) -> Played:
-        return scored_blend(record, said.map(lambda question, x: question.reports_from(x[:, row])))
-
-    return list(map(played, range(rows)))
+    record, newcomers = calendar.record, np.diff(calendar.joined, prepend=0)
+    combined, members = consensus.play(
+        Schedule(calendar.order, calendar.bounds, newcomers, record.outcomes),
+        ballots_of(record.authors, record.sizes, record.reports, blends, record.means),
+    )
+    return [scored_blend(record, as_reports(said, record.means)) for said in (combined, *members)]
 
 
-def _forecast_open(record: Record, credit: Strategy, consensus: Consensus) -> list[OpenForecast]:
-    """Nothing is staked or learned, so one open event does not affect the next."""
-    everyone = max((int(event.authors[-1]) + 1 for event in record.open), default=0)
-    if (newcomers := everyone - len(record.forecasters)) > 0:
-        credit.join(newcomers)
-        consensus.join(newcomers)
-    forecasts = []
-    for name, question, authors, reports in record.open:
-        blend = question.blend(credit.chances(authors)[:, 0], reports)
-        said = question.distributions(reports), question.distributions(blend)
-        ballot = consensus.ballot(authors, *said, question.corners)
-        combined = np.array([consensus.forecast(ballot).consensus, ballot.blend, ballot.mean])
-        published = question.reports_from(combined).tolist()
-        forecasts.append(OpenForecast(name, question, len(authors), published))
-    return forecasts
+def _forecast_open(
+    record: Record, weights: Floats, consensus: ReplayedConsensus
+) -> list[OpenForecast]:
+    """They lock as one slate that never resolves, so none of them affects another."""
+    names, questions, authors, said = zip(*record.open, strict=True)
+    everyone = np.concatenate(authors)
+    newcomers = max(0, int(everyone.max()) + 1 - len(weights))
+    held = np.append(weights * len(weights), np.ones(newcomers))
+    held /= held.sum()
+    blends = [
+        question.blend(shares(held, present), reports)
+        for _, question, present, reports in record.open
+    ]
+    alike = [(question, np.arange(len(names))[at]) for question, at in scored_alike(questions)]
+
+    def batched(each: Sequence[Floats]) -> Reports:
+        return Reports([Batch(q, at, np.concatenate([each[e] for e in at])) for q, at in alike])
+
+    means = batched([reports.mean(axis=0, keepdims=True) for reports in said])
+    blended = batched([np.array([blend]) for blend in blends])
+    combined, _ = consensus.play(
+        Schedule.of_one_slate(len(names), newcomers),
+        ballots_of(everyone, np.array(list(map(len, authors))), batched(said), blended, means),
+    )
+    published = as_reports(combined, means), blended, means
+    return [
+        OpenForecast(name, questions[e], len(authors[e]), [each[e].tolist() for each in published])
+        for e, name in enumerate(names)
+    ]

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truecast.core.arrays import Ints
+from truecast.core.arrays import Ints, spread_evenly
 from truecast.tables.record import Record
+
+_SAMPLES = 300
 
 
 class Locking(NamedTuple):
@@ -44,10 +46,32 @@ class Calendar:
         return unsettled
 
     @cached_property
+    def order(self) -> Ints:
+        """`steps` as numbers: slate s locks at `s`, and event e resolves at `~e`."""
+        order: Ints = np.insert(~self.resolving, self.known, np.arange(len(self.known)))
+        return order
+
+    @cached_property
+    def bounds(self) -> Ints:
+        """Slate s has the events from `bounds[s]` up to `bounds[s + 1]`."""
+        return np.append(0, self.ends)
+
+    @cached_property
+    def samples(self) -> Ints:
+        """How many events have settled, at each of the times when the weights are noted."""
+        return spread_evenly(len(self.resolving), _SAMPLES)[: len(self.resolving)] + 1
+
+    @cached_property
+    def stretches(self) -> list[Ints]:
+        """`order`, cut after each sample."""
+        return np.split(self.order, np.flatnonzero(self.order < 0)[self.samples[:-1] - 1] + 1)
+
+    @cached_property
     def last_locks(self) -> Ints:
         """When each forecaster's last event locked."""
-        record = self.record
-        return np.array([record.locks[record.event_of[own[-1]]] for own in record.by_author])
+        last_events = np.zeros(len(self.record.forecasters), dtype=np.int64)
+        np.maximum.at(last_events, self.record.authors, self.record.event_of)
+        return self.record.locks[last_events]
 
     def most_open_forecasts(self) -> int:
         settled = np.append(0, np.cumsum(self.record.sizes[self.resolving]))

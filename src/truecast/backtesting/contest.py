@@ -13,7 +13,8 @@ from truecast.backtesting.hirers import Frontier, Hirers
 from truecast.backtesting.hiring_runs import Market
 from truecast.backtesting.intervals import reach_of_luck, widened
 from truecast.backtesting.open_events import OpenForecast
-from truecast.backtesting.replay import Played, play_blend, scored_blend
+from truecast.backtesting.playing import play_blending_rule
+from truecast.backtesting.replay import Played, scored_blend
 from truecast.backtesting.scored import CONSENSUS, MEAN, MEDIAN, Scored, against
 from truecast.core.arrays import Floats, Ints
 from truecast.core.errors import InputError
@@ -21,7 +22,6 @@ from truecast.core.option_names import named
 from truecast.core.progress import Progress
 from truecast.learners.registry import ChosenRule, choose
 from truecast.mechanisms.mechanism import SUGGESTED_ALPHA, on_faded
-from truecast.mechanisms.registry import make_strategy
 from truecast.mechanisms.tuning import Tuner
 from truecast.questions.options import scaled
 from truecast.questions.question import Question
@@ -109,9 +109,9 @@ def run_contest(
         rule, played, ticking = choice.rule, blends.wsu, partial(tick, str(choice))
         if rule.lottery:  # It follows one forecaster, but hears from all, and so buys nothing.
             free = Market(calendar, None, market.seed)
-            played = Played(free.hiring(partial(make_strategy, tuner), ticking).losses)
+            played = Played(free.by_rule(tuner, ticking).losses)
         elif choice is not wsu_choice:
-            played = play_blend(calendar, make_strategy(tuner), ticking)
+            played = play_blending_rule(calendar, tuner, ticking)
         about = rule.describe(tuner.fixed_rates), known_truthful(rule, calendar)
         return against(record, mean, Scored(rule.name, str(choice), played, *about))
 

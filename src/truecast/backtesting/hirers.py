@@ -1,7 +1,6 @@
 """Scores hiring rules, each against as many seats drawn at random, and finds the frontier."""
 
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 from truecast.backtesting.entrants import known_truthful
@@ -10,7 +9,6 @@ from truecast.backtesting.replay import usual_attendance
 from truecast.backtesting.scored import RANDOM_HIRE, Scored, against, priced
 from truecast.core.progress import Progress
 from truecast.learners.registry import ChosenRule
-from truecast.mechanisms.registry import make_strategy
 from truecast.mechanisms.tuning import Tuner
 
 FRONTIER_SEATS = (1, 2, 3, 5, 8)
@@ -49,9 +47,7 @@ class Hirers:
         key = str(ChosenRule(rule, parameters) if tuner.is_fixed else choice)
         if key not in self._scored:
             task = f"Playing {choice}"
-            played = self._market.hiring(
-                partial(make_strategy, tuner), lambda done: self._progress(task, done, 1)
-            )
+            played = self._market.by_rule(tuner, lambda done: self._progress(task, done, 1))
             truthful = known_truthful(rule, self._market.calendar)
             scored = Scored(rule.name, key, played, parameters, truthful)
             self._scored[key] = self.against_luck(scored, tuner.seats)

@@ -1,17 +1,24 @@
 """Plays a hiring strategy many times over, and adds up what it bought and how it did."""
 
 from collections.abc import Callable, Hashable
-from typing import Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from truecast.backtesting.calendar import Calendar
-from truecast.backtesting.replay import AtLock, Played, Purchases, play, scored_blend
+from truecast.backtesting.playing import is_long
+from truecast.backtesting.replay import AtLock, Played, Purchases, Runs, play, scored_blend
 from truecast.core.arrays import Floats, Ints
 from truecast.mechanisms.draws import Draw, first_seats
 from truecast.mechanisms.mechanism import Slate
 from truecast.mechanisms.prices import Prices
+from truecast.mechanisms.registry import make_strategy
 from truecast.mechanisms.strategy import Heard, Strategy
+from truecast.mechanisms.tuning import Tuner
+
+if TYPE_CHECKING:
+    from truecast.backtesting.compiled.hires import CompiledMarket
 
 HIRING_REPLICATES = 256
 #: Recorded terms held at once. Past it, the replicates are played in batches.
@@ -29,6 +36,35 @@ class Market:
         if prices:
             self._fees = prices.of(self.record.forecasters)[self.record.authors]
             self._scored = prices.scored(self.record.losses, self._fees)
+
+    @cached_property
+    def _compiled(self) -> "CompiledMarket | None":
+        if not is_long(self.record, HIRING_REPLICATES):
+            return None
+        from truecast.backtesting.compiled.hires import CompiledMarket
+
+        market = CompiledMarket(self.calendar, self._scored, self._fees, self.seed)
+        return market if market.threads else None
+
+    def by_rule(self, tuner: Tuner, tick: Callable[[float], None]) -> Played:
+        if self._compiled:
+            from truecast.backtesting.compiled.twins import settings_of, twin_of
+
+            if twin := twin_of(tuner.rule):
+                settings = settings_of(tuner, self.record.sizes)
+                return self._played(self._compiled.play(twin, settings, HIRING_REPLICATES, tick))
+        return self.hiring(partial(make_strategy, tuner), tick)
+
+    def _by_luck(self, seats: int) -> Played:
+        if not self._compiled:
+            return self.hiring(lambda replicates: _AtRandom(seats), lambda done: None)
+        from truecast.backtesting.compiled.comparisons import AT_RANDOM
+        from truecast.backtesting.compiled.twins import without_rates
+
+        settings = without_rates(seats)
+        return self._played(
+            self._compiled.play(AT_RANDOM, settings, HIRING_REPLICATES, lambda done: None)
+        )
 
     def hiring(self, make: Callable[[int], Strategy], tick: Callable[[float], None]) -> Played:
         """`make` is given the number of replicates."""
@@ -53,9 +89,9 @@ class Market:
                     tick((finished + batch * step.settled / horizon) / HIRING_REPLICATES)
         for totals in (losses, bought):
             totals *= batch / HIRING_REPLICATES
-        return Played(
-            losses, purchases=self._purchases(bought, runs / horizon), faded=sorted(faded)
-        )
+        fees = None if self._fees is None else np.bincount(record.event_of, bought * self._fees)
+        hired = np.bincount(record.authors, bought) / horizon
+        return self._played(Runs(losses, fees, hired, runs / horizon, sorted(faded)))
 
     def _hires_on(self, event: int, heard: Heard) -> tuple[Floats, float, Floats]:
         """The loss in each replicate, its mean, and each position's chance of being hired."""
@@ -68,18 +104,15 @@ class Market:
         hires = np.bincount(holders[first_seats(holders)], minlength=len(chances))
         return losses, losses.mean(), hires / len(losses)
 
-    def _purchases(self, bought: Floats, runs: Floats) -> Purchases:
-        record = self.record
-        hired = np.bincount(record.authors, bought) / len(record.events)
-        low, high = np.percentile(runs, [10, 90]).tolist()
-        return Purchases(
-            bought=round(float(hired.sum()), 9),  # So that one hire for each event comes to 1.
-            fees=None
-            if self._fees is None
-            else np.bincount(record.event_of, bought * self._fees).astype(np.float64),
+    def _played(self, runs: Runs) -> Played:
+        low, high = np.percentile(runs.scores, [10, 90]).tolist()
+        purchases = Purchases(
+            bought=round(float(runs.hired.sum()), 9),  # So that one hire for each event comes to 1.
+            fees=runs.fees,
             spread=(low, high),
-            hired=dict(zip(record.forecasters, hired.tolist(), strict=True)),
+            hired=dict(zip(self.record.forecasters, runs.hired.tolist(), strict=True)),
         )
+        return Played(runs.losses, purchases=purchases, faded=runs.faded)
 
     def at_random(self, seats: int) -> Played:
         """The exact means for seats that are drawn from equal shares."""
@@ -94,7 +127,7 @@ class Market:
     def with_spread(self, seats: int) -> Played:
         """`at_random`, and how one run of it varies."""
         exact = self.at_random(seats)
-        runs = self.hiring(lambda replicates: _AtRandom(seats), lambda done: None)
+        runs = self._by_luck(seats)
         assert exact.purchases and runs.purchases
         return exact._replace(purchases=exact.purchases._replace(spread=runs.purchases.spread))
 

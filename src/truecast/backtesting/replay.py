@@ -4,16 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from truecast.backtesting.calendar import Calendar, Resolving
-from truecast.core.arrays import Floats, spread_evenly
+from truecast.core.arrays import Floats, Ints
 from truecast.mechanisms.draws import NO_DRAW, Draw
 from truecast.mechanisms.mechanism import FADED, Attendance
 from truecast.mechanisms.strategy import Heard, Strategy
 from truecast.questions.reports import Reports
 from truecast.tables.record import Record
-
-_WEIGHT_SAMPLES = 300
 
 
 class AtLock(NamedTuple):
@@ -35,7 +34,7 @@ def play(
 ) -> Iterator[AtLock | Sample]:
     """Takes the strategy through every lock and resolution. It is scored on `losses`."""
     record, outcomes = calendar.record, calendar.record.outcomes.tolist()
-    marks = set((spread_evenly(len(outcomes), _WEIGHT_SAMPLES) + 1).tolist())
+    marks = set(calendar.samples.tolist())
     for step in calendar.steps():
         if isinstance(step, Resolving):
             side = record.questions[step.event].side(outcomes[step.event])
@@ -53,9 +52,30 @@ def play(
 
 
 def _sample(calendar: Calendar, step: Resolving, weights: Floats) -> Sample:
-    is_active = calendar.last_locks[: len(weights)] >= calendar.record.resolutions[step.event]
     is_faded = 2 * np.count_nonzero(weights < FADED, axis=1) > weights.shape[1]
-    return Sample(step.settled, weights, np.flatnonzero(is_active & is_faded).tolist())
+    faded = faded_in(calendar, np.array([step.settled]), is_faded[None])
+    return Sample(step.settled, weights, faded)
+
+
+def faded_in(calendar: Calendar, samples: Ints, is_faded: NDArray[np.bool_]) -> list[int]:
+    """Those whom `is_faded` [sample, forecaster] marks while they have forecasts to come."""
+    times = calendar.record.resolutions[calendar.resolving[samples - 1]]
+    is_active = calendar.last_locks[: is_faded.shape[1]] >= times[:, None]
+    faded: list[int] = np.flatnonzero((is_active & is_faded).any(axis=0)).tolist()
+    return faded
+
+
+class Runs(NamedTuple):
+    """What many runs of a hiring strategy came to."""
+
+    #: Means over the runs, for each event.
+    losses: Floats
+    fees: Floats | None
+    #: For each forecaster, the mean part of all events for which they were hired.
+    hired: Floats
+    #: Each run's mean loss.
+    scores: Floats
+    faded: list[int]
 
 
 class Purchases(NamedTuple):
@@ -93,7 +113,7 @@ def scored_blend(record: Record, forecasts: Reports) -> Played:
 def play_blend(calendar: Calendar, strategy: Strategy, tick: Callable[[float], None]) -> Played:
     record, horizon = calendar.record, len(calendar.record.events)
     forecasts = record.means.map(lambda question, means: np.empty_like(means))
-    weights = np.full((min(horizon, _WEIGHT_SAMPLES), len(record.forecasters)), np.nan)
+    weights = np.full((len(calendar.samples), len(record.forecasters)), np.nan)
     marks, faded = list[int](), set[int]()
     for step in play(calendar, strategy, NO_DRAW, record.losses):
         if isinstance(step, AtLock):

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from truecast.consensus.member import Ballot, Build
+from truecast.consensus.member import Ballot
 from truecast.consensus.registry import MEMBERS
 from truecast.core.arrays import Floats, Ints
+from truecast.kernels.formula import array_formula
 
 #: The loss is ½-exp-concave, which is what bounds the total at 2 ln 9 above the best member's.
 _RATE = 0.5
@@ -20,12 +21,10 @@ class Combined(NamedTuple):
 
 
 class Consensus:
-    """Forecasters are numbered in the order they join. Compiling changes only the speed."""
+    """Forecasters are numbered in the order they join."""
 
-    def __init__(self, build: Build = lambda function: function) -> None:
-        self._members = [make(build) for make in MEMBERS.values()]
-        self._averaged, self._add_losses = build(_averaged), build(_add_losses)
-        self._mean = build(_mean)
+    def __init__(self) -> None:
+        self._members = [make() for make in MEMBERS.values()]
         self._losses = np.zeros(len(MEMBERS))
         #: For each event that awaits its outcome, what the members saw and said.
         self._locked: dict[Hashable, tuple[Ballot, Floats]] = {}
@@ -35,12 +34,14 @@ class Consensus:
             member.join(count)
 
     def ballot(self, present: Ints, reports: Floats, blend: Floats, corners: Floats) -> Ballot:
-        return Ballot(present, reports, blend, corners, self._mean(reports))
+        return Ballot(
+            present, reports, blend, corners, np.ones(len(reports)) @ reports / len(reports)
+        )
 
     def forecast(self, ballot: Ballot) -> Combined:
         """It changes nothing."""
-        members = np.array([member.forecast(ballot) for member in self._members])
-        return Combined(self._averaged(self._losses, members), members)
+        members = np.array([member.forecast(member.memory, ballot) for member in self._members])
+        return Combined(averaged(self._losses, members), members)
 
     def lock(self, event: Hashable, ballot: Ballot) -> Combined:
         """`forecast`, which is kept to be learned from."""
@@ -52,9 +53,9 @@ class Consensus:
         """A void event, which has no outcome, teaches nothing."""
         ballot, forecasts = self._locked.pop(event)
         if outcome is not None:
-            self._add_losses(self._losses, forecasts, ballot.corners, outcome)
+            add_losses(self._losses, forecasts, ballot.corners, outcome)
             for member, forecast in zip(self._members, forecasts, strict=True):
-                member.learn(ballot, forecast, outcome)
+                member.learn(member.memory, ballot, forecast, outcome)
 
     def to_dict(self) -> dict[str, Any]:
         """Its arrays are the consensus's own, not copies. It leaves out the events' corners."""
@@ -79,18 +80,16 @@ class Consensus:
             self._locked[event] = self.ballot(present, reports, blend, corners(event)), forecasts
 
 
-def _mean(reports: Floats) -> Floats:
-    mean: Floats = np.ones(len(reports)) @ reports / len(reports)
-    return mean
-
-
-def _averaged(losses: Floats, forecasts: Floats) -> Floats:
+@array_formula
+def averaged(losses: Floats, forecasts: Floats) -> Floats:
+    """The consensus of the members' forecasts, given each one's total loss so far."""
     weights = np.exp(_RATE * (losses.min() - losses))
-    averaged: Floats = (weights / weights.sum()) @ forecasts
-    return averaged
+    consensus: Floats = (weights / weights.sum()) @ forecasts
+    return consensus
 
 
-def _add_losses(losses: Floats, forecasts: Floats, corners: Floats, outcome: int) -> None:
+@array_formula
+def add_losses(losses: Floats, forecasts: Floats, corners: Floats, outcome: int) -> None:
     for coordinate in range(corners.shape[1]):
         errors = forecasts @ corners[:, coordinate].copy() - corners[outcome, coordinate]
         losses += errors * errors

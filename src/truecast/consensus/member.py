@@ -1,14 +1,12 @@
 """What a member is shown, and what it must do."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from truecast.core.arrays import Floats, Ints
-from truecast.kernels.formula import Formula
+from truecast.kernels.formula import Formula, array_formula
 
-#: Gives a function as it is, or compiled. A member passes its arithmetic through one.
-Build: TypeAlias = Callable[[Formula], Formula]
+#: The arrays and constants that a member's formulas are given.
+Memory: TypeAlias = tuple[Any, ...]
 
 
 class Ballot(NamedTuple):
@@ -24,16 +22,25 @@ class Ballot(NamedTuple):
     mean: Floats
 
 
-class Member(ABC):
+@array_formula
+def _learn_nothing(memory: Memory, ballot: Ballot, forecast: Floats, outcome: int) -> None:
+    return
+
+
+class Member:
     """All that it remembers is in attributes that are arrays, which is what a snapshot keeps."""
 
-    @abstractmethod
-    def forecast(self, ballot: Ballot) -> Floats:
-        """It changes nothing."""
+    def __init__(self, forecast: Formula, learn: Formula = _learn_nothing) -> None:
+        """Each is an `array_formula`, so that a long backtest can compile it.
+
+        `forecast(memory, ballot)` changes nothing. `learn(memory, ballot, forecast, outcome)` is
+        given what this member said at the lock, and changes the memory's arrays in place.
+        """
+        self.forecast, self.learn = forecast, learn
+
+    @property
+    def memory(self) -> Memory:
+        return ()
 
     def join(self, count: int) -> None:
-        return
-
-    def learn(self, ballot: Ballot, forecast: Floats, outcome: int) -> None:
-        """`forecast` is the one that this member gave at the lock."""
         return

@@ -4,13 +4,11 @@ ML-Poly is from Gaillard, Stoltz and van Erven (2014), and BOA from Wintenberger
 the rates that the R package opera gives them.
 """
 
-from collections.abc import Callable
-from typing import TypeAlias
-
 import numpy as np
 
-from truecast.consensus.member import Ballot, Build, Member
-from truecast.core.arrays import Floats, Ints
+from truecast.consensus.member import Ballot, Member, Memory
+from truecast.core.arrays import Floats
+from truecast.kernels.formula import Formula, array_formula
 
 #: The rows of a mixture's sums: of each forecaster's gains, their squares, and BOA's damped gains.
 GAINS, SQUARES, DAMPED = range(3)
@@ -18,19 +16,19 @@ GAINS, SQUARES, DAMPED = range(3)
 _ROUNDING = 1e-12
 _BOA_SCALE = 2.2
 
-#: From the sums, the largest squared gain so far and those present, their weights in any unit.
-Weighting: TypeAlias = Callable[[Floats, float, Ints], Floats]
 
-
-def ml_poly(sums: Floats, largest: float, present: Ints) -> Floats:
+@array_formula
+def ml_poly(memory: Memory, ballot: Ballot) -> Floats:
+    (sums, largest), present = memory, ballot.present
     ahead = np.maximum(sums[GAINS][present], 0.0)
     if ahead.sum() == 0:
-        return np.ones(len(present))
-    weights: Floats = ahead / (largest + sums[SQUARES][present])
-    return weights
+        return _mixed(np.ones(len(present)), ballot.reports)
+    return _mixed(ahead / (largest[0] + sums[SQUARES][present]), ballot.reports)
 
 
-def boa(sums: Floats, largest: float, present: Ints) -> Floats:
+@array_formula
+def boa(memory: Memory, ballot: Ballot) -> Floats:
+    (sums, _), present = memory, ballot.present
     weights, squares = np.ones(len(present)), sums[SQUARES][present]
     tried = np.flatnonzero(squares)
     if len(tried):
@@ -38,48 +36,41 @@ def boa(sums: Floats, largest: float, present: Ints) -> Floats:
         logs = damped / np.sqrt(_BOA_SCALE * squares) - np.log(squares) / 2
         learned = np.exp(logs - logs.max())
         weights[tried] = learned * (len(tried) / learned.sum())
-    return weights
+    return _mixed(weights, ballot.reports)
 
 
-def eg(sums: Floats, largest: float, present: Ints) -> Floats:
-    gains = sums[GAINS][present]
-    weights: Floats = np.exp(gains - gains.max())
-    return weights
+@array_formula
+def eg(memory: Memory, ballot: Ballot) -> Floats:
+    sums, _ = memory
+    gains = sums[GAINS][ballot.present]
+    return _mixed(np.exp(gains - gains.max()), ballot.reports)
 
 
 class Mixture(Member):
-    def __init__(self, build: Build, weighting: Weighting) -> None:
-        self._weighting, self._mixed, self._learn = build(weighting), build(_mixed), build(_learn)
+    """Its memory is the sums, and the largest squared gain so far."""
+
+    def __init__(self, forecast: Formula) -> None:
+        super().__init__(forecast, _learn)
         self.sums, self.largest = np.zeros((3, 0)), np.zeros(1)
+
+    @property
+    def memory(self) -> Memory:
+        return self.sums, self.largest
 
     def join(self, count: int) -> None:
         self.sums = np.hstack([self.sums, np.zeros((3, count))])
 
-    def forecast(self, ballot: Ballot) -> Floats:
-        weights = self._weighting(self.sums, self.largest[0], ballot.present)
-        forecast: Floats = self._mixed(weights, ballot.reports)
-        return forecast
 
-    def learn(self, ballot: Ballot, forecast: Floats, outcome: int) -> None:
-        seen = ballot.present, ballot.reports, ballot.corners
-        self._learn(self.sums, self.largest, *seen, forecast, outcome)
-
-
+@array_formula
 def _mixed(weights: Floats, reports: Floats) -> Floats:
     mixed: Floats = (weights / weights.sum()) @ reports
     return mixed
 
 
-def _learn(
-    sums: Floats,
-    largest: Floats,
-    present: Ints,
-    reports: Floats,
-    corners: Floats,
-    forecast: Floats,
-    outcome: int,
-) -> None:
+@array_formula
+def _learn(memory: Memory, ballot: Ballot, forecast: Floats, outcome: int) -> None:
     """A forecaster's gain is how fast the loss would fall as the forecast moved towards theirs."""
+    (sums, largest), (present, reports, _, corners, _) = memory, ballot
     slope = corners @ (2 * (forecast @ corners - corners[outcome]))
     gains = forecast @ slope - reports @ slope
     moved = np.flatnonzero(np.abs(gains) >= _ROUNDING)

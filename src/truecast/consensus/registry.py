@@ -2,19 +2,19 @@
 
 from collections.abc import Callable
 
-from truecast.consensus.averages import CreditBlend, LogOdds, Mean
-from truecast.consensus.member import Build, Member
+from truecast.consensus.averages import LogOdds, credit_blend, plain_mean
+from truecast.consensus.member import Member
 from truecast.consensus.mixtures import Mixture, boa, eg, ml_poly
 from truecast.consensus.stacks import Stack
 
-MEMBERS: dict[str, Callable[[Build], Member]] = {
-    "mean": lambda build: Mean(),
-    "wsu": lambda build: CreditBlend(),
-    "log-odds": lambda build: LogOdds(build, boldness=1.0),
-    "log-odds-1.5": lambda build: LogOdds(build, boldness=1.5),
-    "ml-poly": lambda build: Mixture(build, ml_poly),
-    "boa": lambda build: Mixture(build, boa),
-    "eg": lambda build: Mixture(build, eg),
-    "stack-slow": lambda build: Stack(build, spread=0.4, drift=0.003),
-    "stack-fast": lambda build: Stack(build, spread=1.0, drift=0.0),
+MEMBERS: dict[str, Callable[[], Member]] = {
+    "mean": lambda: Member(plain_mean),
+    "wsu": lambda: Member(credit_blend),
+    "log-odds": lambda: LogOdds(boldness=1.0),
+    "log-odds-1.5": lambda: LogOdds(boldness=1.5),
+    "ml-poly": lambda: Mixture(ml_poly),
+    "boa": lambda: Mixture(boa),
+    "eg": lambda: Mixture(eg),
+    "stack-slow": lambda: Stack(spread=0.4, drift=0.003),
+    "stack-fast": lambda: Stack(spread=1.0, drift=0.0),
 }

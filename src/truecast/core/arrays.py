@@ -1,4 +1,4 @@
-"""The types of arrays, and even samples of them."""
+"""The types of arrays, and a few things that are asked of many."""
 
 from typing import TypeAlias
 
@@ -7,6 +7,11 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
+
+
+def distinct(numbers: Ints) -> Ints:
+    """As `np.unique` for the numbers of events or forecasters, but without sorting them."""
+    return np.flatnonzero(np.bincount(numbers))
 
 
 def spread_evenly(length: int, most: int) -> Ints:

@@ -77,6 +77,11 @@ def any_lane(condition: Real) -> bool:
     return bool(np.any(condition))
 
 
+def over_lanes(value: Real) -> float:
+    """The sum over the replicates."""
+    return float(np.sum(value))
+
+
 def fma(left: Real, right: Real, addend: Real) -> Real:
     """left * right + addend; when compiled, one instruction and one rounding."""
     return left * right + addend
@@ -93,6 +98,10 @@ def floor(value: Real) -> Real:
 def exp(value: Real) -> Real:
     """The exponential, for arguments within ±700."""
     return np.exp(value)
+
+
+def log(value: Real) -> Real:
+    return np.log(value)
 
 
 @formula

@@ -24,6 +24,7 @@ from truecast.kernels import formula, streams
 
 #: Four AVX-512 registers: enough independent work to hide the latency of a division.
 WIDTH = 32
+GROUP = 32
 
 _DOUBLE, _WORD, _INT32 = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
 
@@ -74,10 +75,13 @@ lower_cast(types.Boolean, Lanes)(_broadcast)
 def define(function: Any, shape: str, emit: Callable[..., Any], *, scalars: bool = False) -> None:
     """Give `function` a meaning on lanes and, if numba has none for it, on `scalars` too.
 
-    `shape` spells the result and then the arguments: r for a real, m for a mask, b for one bool.
+    `shape` spells the result and then the arguments: r for a real, m for a mask, and f or b for
+    one float or bool.
     """
-    on_lanes = [{"r": LANES, "m": MASK, "b": types.boolean}[kind] for kind in shape]
-    on_scalars = [types.double if kind == "r" else types.boolean for kind in shape]
+    on_lanes = [
+        {"r": LANES, "m": MASK, "f": types.double, "b": types.boolean}[kind] for kind in shape
+    ]
+    on_scalars = [types.double if kind in "rf" else types.boolean for kind in shape]
 
     class Template(AbstractTemplate):  # type: ignore[misc]
         def generic(self, arguments: Any, keywords: Any) -> Any:
@@ -128,6 +132,17 @@ def _any(builder: Any, mask: Any) -> Any:
     return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
+def _sum(builder: Any, value: Any) -> Any:
+    """Adds one half to the other, until a single number is left."""
+    if not isinstance(value.type, ir.VectorType):
+        return value
+    while half := value.type.count // 2:
+        picks = ir.VectorType(_INT32, half)
+        low, high = (picks(list(range(first, first + half))) for first in (0, half))
+        value = builder.fadd(*(builder.shuffle_vector(value, value, x) for x in (low, high)))
+    return builder.extract_element(value, _INT32(0))
+
+
 def _exp(builder: Any, x: Any) -> Any:
     """2ⁿ·exp(r) with |r| ≤ ln 2 / 2, by Taylor's series. The C library's exp takes no vectors."""
 
@@ -165,9 +180,11 @@ define(operator.and_, "mmm", ir.IRBuilder.and_)
 define(operator.neg, "rr", ir.IRBuilder.fneg)
 define(formula.where, "rmrr", ir.IRBuilder.select, scalars=True)
 define(formula.any_lane, "bm", _any, scalars=True)
+define(formula.over_lanes, "fr", _sum, scalars=True)
 define(formula.fma, "rrrr", llvm("fma"), scalars=True)
 define(formula.sqrt, "rr", llvm("sqrt"), scalars=True)
 define(formula.floor, "rr", llvm("floor"), scalars=True)
+define(formula.log, "rr", llvm("log"), scalars=True)
 define(formula.exp, "rr", _exp, scalars=True)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from truecast.core.arrays import Floats, Ints
+from truecast.kernels.formula import formula
 from truecast.mechanisms.credit import Credit
 from truecast.mechanisms.draws import Draw
 from truecast.mechanisms.mechanism import Mechanism, Offer, Slate, shares
@@ -11,6 +12,7 @@ from truecast.mechanisms.terms import Figures
 from truecast.mechanisms.wagering import Wagers
 
 
+@formula
 def stake_fraction(eta: float, unsettled: float) -> float:
     """`unsettled` counts the slate too, so no slate stakes over half of anyone's credit."""
     return min(eta, 1 / (2 * unsettled))

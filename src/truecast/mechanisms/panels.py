@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from truecast.core.arrays import Floats, Ints
+from truecast.kernels.formula import formula
 from truecast.mechanisms.credit import Credit
 from truecast.mechanisms.draws import Draw
 from truecast.mechanisms.mechanism import Mechanism, Offer, Slate, mean_chances, shares
@@ -21,6 +22,7 @@ FIRST_PAR = 0.25
 _CLASSES = {2: [0, 1], 1: [2]}
 
 
+@formula
 def wager_fraction(eta: float, unsettled: int, seats: int, n_present: int) -> float:
     """It shrinks with the number of unsettled events for which one can expect to be hired."""
     return eta / max(1, unsettled * min(1, seats / n_present))

@@ -81,6 +81,11 @@ class Workers:
             self.client.cancel(futures)
 
 
+def cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 @contextmanager
 def workers(threads: int | None, scheduler: Any, progress: Progress | None) -> Iterator[Workers]:
     """`scheduler` is None for local threads, a Dask scheduler's address, or a Dask client."""
@@ -88,8 +93,7 @@ def workers(threads: int | None, scheduler: Any, progress: Progress | None) -> I
     if threads is not None:
         threads = whole_number("threads", threads, 1, 4096)
     if scheduler is None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        yield Workers(threads or cores or 1, progress=progress)
+        yield Workers(threads or cores(), progress=progress)
     elif isinstance(scheduler, str):
         with _connect(scheduler) as client:
             yield Workers(_cluster_slots(client), client, progress)

@@ -158,8 +158,9 @@ class TableEvents:
             values = read(table, column)
             events = self.of_row[table]
             rows = np.flatnonzero((values != NOT_GIVEN) & ~self.excluded[events])
-            firsts = rows[np.unique(events[rows], return_index=True)[1]]
-            firsts = firsts[sources[events[firsts]] < 0]
+            firsts = np.full(len(result), len(table))
+            np.minimum.at(firsts, events[rows], rows)
+            firsts = firsts[(firsts < len(table)) & (sources < 0)]
             result[events[firsts]] = values[firsts]
             sources[events[firsts]], source_rows[events[firsts]] = number, firsts
             differs = values[rows] != result[events[rows]]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from truecast.core.arrays import Floats, Ints
+from truecast.core.arrays import Floats, Ints, distinct
 from truecast.questions.options import WithOptions
 from truecast.questions.question import Question
 from truecast.questions.reports import Batch, Reports, scored_alike
@@ -21,7 +21,7 @@ def by_content(forecasts: Forecasts, asked: Asked, outcomes: Ints, resolutions: 
     The main one is a number made from who said what. The outcome breaks only the last tie: draws
     must not be ordered by what is still unknown.
     """
-    events = np.unique(forecasts.events)
+    events = distinct(forecasts.events)
     questions = list(map(asked.question, events.tolist()))
     marks = np.sqrt(forecasts.authors + 2.0) * (1 + _telling_chances(forecasts, asked))
     content = np.bincount(forecasts.events, marks)[events]
@@ -41,7 +41,7 @@ def _telling_chances(forecasts: Forecasts, asked: Asked) -> Floats:
 
 def events_in_order(forecasts: Forecasts, locks: Ints, keys: Sequence[NDArray[Any]]) -> Ints:
     """By lock, then by the keys from last to first, and then by id."""
-    events = np.unique(forecasts.events)
+    events = distinct(forecasts.events)
     ordered: Ints = events[np.lexsort((*keys, locks[events]))]
     return ordered
 

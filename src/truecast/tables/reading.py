@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from truecast.core.arrays import Ints
+from truecast.core.arrays import Ints, distinct
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress, no_progress
 from truecast.tables import at_the_lock, misread_warnings, ordering
@@ -66,7 +66,7 @@ def _counted(contents: Contents, forecasting: bool) -> Counted:
     waiting = forecasts.take(is_open)
     forecasts = notes.drop(forecasts, is_open, "unresolved_event")
 
-    locks, resolutions = events.calendar(np.unique(forecasts.events))
+    locks, resolutions = events.calendar(distinct(forecasts.events))
     revisions, timelines = contents.revisions(said), None
     if contents.options.get("over_time") and not forecasting:
         timelines = Timelines(forecasts, revisions, events, locks)
@@ -105,7 +105,7 @@ def as_record(contents: Contents, counted: Counted) -> Record:
     numbers = np.argsort(joining)
     authors, ranks = numbers[forecasts.authors], event_ranks[forecasts.events]
     order = np.argsort(ranks * len(names) + authors)
-    starts = np.searchsorted(ranks[order], np.arange(len(events) + 1))
+    starts = np.append(0, np.cumsum(np.bincount(ranks)))
     scored = [contents.events.names[event] for event in events]
     questions = list(map(asked.question, events.tolist()))
     notes.warnings += filter(None, [contents.clock.warning()])

@@ -158,6 +158,16 @@ class Record:
     def means(self) -> Reports:
         return self.for_each_event(lambda question, reports, sizes: _means(reports, sizes))
 
+    def blended(self, parts: Floats) -> Reports:
+        """Each event's reports combined, given each report's part in that."""
+        batches = []
+        for (question, events), (_, at, reports) in zip(
+            self.alike, self.reports.batches, strict=True
+        ):
+            blends = _sums((reports.T * parts[at]).T, self.sizes[events])
+            batches.append(Batch(question, events, np.minimum(blends, 1.0)))
+        return Reports(batches)
+
     @property
     def even_loss(self) -> float:
         """The score of always giving every outcome the same chance."""
@@ -165,8 +175,13 @@ class Record:
         return float(evens.losses(self.outcomes).mean())
 
 
+def _sums(values: Floats, sizes: Ints) -> Floats:
+    sums: Floats = np.add.reduceat(values, np.cumsum(sizes) - sizes)
+    return sums
+
+
 def _means(values: Floats, sizes: Ints) -> Floats:
-    means: Floats = (np.add.reduceat(values, np.cumsum(sizes) - sizes).T / sizes).T
+    means: Floats = (_sums(values, sizes).T / sizes).T
     return means
 
 

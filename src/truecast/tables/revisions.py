@@ -44,8 +44,10 @@ class Revisions(NamedTuple):
     forecasters: Sequence[str]
 
     def latest(self, forecasts: Forecasts) -> Latest:
-        if not len(forecasts.rows):
-            return Latest(forecasts, {}, [])
+        pairs = self._pairs(forecasts)
+        order = np.argsort(pairs)
+        if np.diff(pairs[order]).all():  # Nothing was revised, which saves most of the time.
+            return Latest(forecasts.take(order[forecasts.are_real[order]]), {}, [])
         forecasts, pairs, times = self._in_order(forecasts)
         is_last, last = _ends_of_runs(np.diff(pairs) != 0)
         unordered = ~is_last & ((times == times[last]) | (times == NO_TIME))

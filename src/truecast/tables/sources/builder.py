@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from truecast.tables.sources.blocks import Block
 from truecast.tables.sources.limits import check_shape
 from truecast.tables.table import Column, Table
 
@@ -32,14 +33,22 @@ class Builder:
         if len(self._cells) >= max(_CHUNK_CELLS, _CHUNK_ROWS * len(self._header)):
             self._flush()
 
+    def add_block(self, block: Block) -> None:
+        self._flush()
+        self._places.frombytes(np.arange(block.places.start, block.places.stop).tobytes())
+        self._keep(zip(block.codes, block.texts, strict=True))
+
     def _flush(self) -> None:
-        check_shape(self._source, len(self._places), len(self._header))
         chunk = np.fromiter(self._cells, object, len(self._cells)).reshape(-1, len(self._header))
-        for cells, texts, codes in zip(chunk.T, self._texts, self._codes, strict=True):
-            local, distinct = pd.factorize(cells)
-            codes.append((local + len(texts)).astype(np.int32))
-            texts.extend(distinct)
+        self._keep(map(pd.factorize, chunk.T))
         self._cells = []
+
+    def _keep(self, columns: Iterable[tuple[Any, Iterable[str]]]) -> None:
+        """Each is the new rows' positions among its distinct texts, and those texts."""
+        check_shape(self._source, len(self._places), len(self._header))
+        for (local, distinct), texts, codes in zip(columns, self._texts, self._codes, strict=True):
+            codes.append((local + len(texts)).astype(np.int32, copy=False))
+            texts.extend(distinct)
 
     def table(self) -> Table:
         self._flush()

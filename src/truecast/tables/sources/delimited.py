@@ -1,21 +1,24 @@
 """CSV and TSV, with commas, semicolons or tabs."""
 
 import csv
+import io
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
+from typing import TextIO
 
 from truecast.core.errors import InputError
 from truecast.questions.probabilities import written_number
+from truecast.tables.sources.blocks import csv_rows, split_block
 from truecast.tables.sources.headers import HEADER_WITHIN, find_header
 from truecast.tables.sources.limits import check_shape
-from truecast.tables.sources.rows import PlacedRow
+from truecast.tables.sources.rows import Batch, PlacedRow, in_batches
 
+#: In characters. The `csv` module reads the first stretch, which has the header, and any odd block.
+_FIRST_STRETCH, _BLOCK = 2**17, 2**23
 _TO_MEND_A_QUOTE = 'Remove it, or put the cell in quotation marks and double those inside: "12"" x"'
 
 
-def read_delimited(
-    source: str, lines: Iterator[str], expected: Collection[str]
-) -> Iterator[PlacedRow]:
+def read_delimited(source: str, lines: TextIO, expected: Collection[str]) -> Iterator[Batch]:
     top = list(islice(lines, HEADER_WITHIN))
     if any("\0" in line for line in top[:1]):
         raise UnicodeError("no text has a null character")
@@ -35,47 +38,69 @@ def read_delimited(
 
     # The first of equals wins, and the comma is last because it may be a decimal mark.
     delimiter = max("\t;,", key=fit)
-    return _split(source, chain(top, lines), delimiter, widths.get(delimiter, 0))
+    return _Splitter(source, lines, delimiter, widths.get(delimiter, 0)).batches(top)
 
 
 def _tried(source: str, lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
     try:
-        for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
+        for cells in csv_rows(lines, delimiter):
             check_shape(source, 1, len(cells))
             yield cells
     except csv.Error:  # To the wrong delimiter, a wide row is one overlong cell.
         return
 
 
-def _split(source: str, lines: Iterable[str], delimiter: str, width: int) -> Iterator[PlacedRow]:
-    past_the_end, place = False, 1
+class _Splitter:
+    def __init__(self, source: str, lines: TextIO, delimiter: str, width: int) -> None:
+        self._source, self._lines, self._delimiter, self._width = source, lines, delimiter, width
+        #: The number of the next row's first line.
+        self._place = 1
 
-    def note_the_end() -> Iterator[str]:
-        nonlocal past_the_end
-        past_the_end = True
-        yield from ()
+    def batches(self, top: list[str]) -> Iterator[Batch]:
+        yield from in_batches(self._rows("".join(top) + self._whole_lines(_FIRST_STRETCH)))
+        while text := self._whole_lines(_BLOCK):
+            if block := split_block(text, self._delimiter, self._width, self._place):
+                self._place = block.places.stop
+                yield block
+            else:
+                yield from in_batches(self._rows(text))
 
-    def refusal(problem: str) -> InputError:
-        return InputError(f"{source}, line {place}: {problem}")
+    def _whole_lines(self, characters: int) -> str:
+        return self._lines.read(characters) + self._lines.readline()
 
-    reader = csv.reader(chain(lines, note_the_end()), delimiter=delimiter, skipinitialspace=True)
-    try:
-        for cells in reader:
-            # Only inside quotes does the reader look past the last line to finish a row.
-            if past_the_end:
-                raise refusal(f"a quotation mark never closes. {_TO_MEND_A_QUOTE}")
-            if reader.line_num > place and _holds_rows(cells, delimiter, width):
-                raise refusal(
-                    f"a quotation mark opens here and closes only on line {reader.line_num}, which "
-                    f"would swallow the rows between. {_TO_MEND_A_QUOTE}"
-                )
-            yield place, cells
-            place = reader.line_num + 1
-    except csv.Error:
-        problem = f"a cell is past the limit of {csv.field_size_limit():,} characters"
-        if reader.line_num > place:
-            raise refusal(f"{problem}. Look for a quotation mark that never closes") from None
-        raise refusal(f"{problem}. Shorten it, or delete its column") from None
+    def _rows(self, text: str) -> Iterator[PlacedRow]:
+        """Those that start in the text. The last may go on into the file's next lines."""
+        own, first, past_the_end = io.StringIO(text, newline="").readlines(), self._place, False
+
+        def note_the_end() -> Iterator[str]:
+            nonlocal past_the_end
+            past_the_end = True
+            yield from ()
+
+        reader = csv_rows(chain(own, self._lines, note_the_end()), self._delimiter)
+        try:
+            while reader.line_num < len(own):
+                cells, last = next(reader), first + reader.line_num - 1
+                # Only inside quotes does the reader look past the last line to finish a row.
+                if past_the_end:
+                    raise self._refusal(f"a quotation mark never closes. {_TO_MEND_A_QUOTE}")
+                if last > self._place and _holds_rows(cells, self._delimiter, self._width):
+                    raise self._refusal(
+                        f"a quotation mark opens here and closes only on line {last}, which "
+                        f"would swallow the rows between. {_TO_MEND_A_QUOTE}"
+                    )
+                yield self._place, cells
+                self._place = last + 1
+        except csv.Error:
+            remedy = "Shorten it, or delete its column"
+            if first + reader.line_num - 1 > self._place:
+                remedy = "Look for a quotation mark that never closes"
+            raise self._refusal(
+                f"a cell is past the limit of {csv.field_size_limit():,} characters. {remedy}"
+            ) from None
+
+    def _refusal(self, problem: str) -> InputError:
+        return InputError(f"{self._source}, line {self._place}: {problem}")
 
 
 def _holds_rows(cells: Sequence[str], delimiter: str, width: int) -> bool:

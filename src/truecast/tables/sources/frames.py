@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from truecast.core.errors import InputError
-from truecast.core.extras import import_extra
 from truecast.tables.sources.limits import check_bytes, check_rows, check_shape
 from truecast.tables.table import Column, Table, as_text
 
 
 def read_parquet(source: str, file: IO[bytes], max_rows: int | None) -> Table:
-    parquet = import_extra("pyarrow.parquet", "parquet")
+    from pyarrow import ArrowException, parquet
+
     try:
         shape = parquet.read_metadata(file)
         check_shape(source, shape.num_rows, shape.num_columns)
@@ -20,7 +20,7 @@ def read_parquet(source: str, file: IO[bytes], max_rows: int | None) -> Table:
         groups = map(shape.row_group, range(shape.num_row_groups))
         check_bytes(source, sum(group.total_byte_size for group in groups))
         return read_frame(source, pd.read_parquet(file, dtype_backend="numpy_nullable"))
-    except parquet.core.pa.ArrowException as error:
+    except ArrowException as error:
         raise InputError(f"{source} cannot be read as Parquet: {error}") from None
 
 

@@ -1,6 +1,6 @@
 """From rows of text to a `Table`: takes the header, and deals with blank and ragged rows."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice, pairwise
 from operator import itemgetter
@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.text import plain_number
+from truecast.tables.sources.blocks import Block
 from truecast.tables.sources.builder import Builder
 from truecast.tables.sources.headers import find_header
 from truecast.tables.table import Table
@@ -18,6 +19,8 @@ _BATCH_ROWS = 200
 
 #: A row's place in its source, and its cells.
 PlacedRow: TypeAlias = tuple[int, Sequence[str]]
+#: A source's first batch is always a list.
+Batch: TypeAlias = list[PlacedRow] | Block
 
 
 class Empty(InputError):
@@ -28,7 +31,7 @@ class TextRows(NamedTuple):
     source: str
     #: What a place is called: "line" or "row".
     unit: str
-    batches: Iterator[list[PlacedRow]]
+    batches: Iterator[Batch]
 
 
 class Expectations(NamedTuple):
@@ -50,6 +53,7 @@ def in_batches(rows: Iterator[PlacedRow]) -> Iterator[list[PlacedRow]]:
 
 def tabulate(rows: TextRows, expected: Expectations) -> Table:
     top = next(rows.batches, [])
+    assert isinstance(top, list)
     found = find_header([cells for _, cells in top], expected.names)
     if found is None:
         raise Empty(f"{rows.source} is empty")
@@ -60,14 +64,25 @@ def tabulate(rows: TextRows, expected: Expectations) -> Table:
     if expected.header_may_be_data and _is_data(header):
         header_place, below = None, top[found.position :]
         header = [f"column {n}" if cell.strip() else "" for n, cell in enumerate(header, start=1)]
-    builder, ragged = Builder(rows.source, header), 0
-    for batch in filter(None, chain([below], rows.batches)):
+    builder = Builder(rows.source, header)
+
+    def are_ordinary(widths: set[int], starts: Iterable[str]) -> bool:
+        return widths == {len(header)} and suspect_starts.isdisjoint(map(str.strip, starts))
+
+    def add(batch: Batch) -> int:
+        """Returns the number of ragged rows dropped."""
+        if isinstance(batch, Block):
+            if not are_ordinary({len(batch.texts)}, batch.texts[0]):
+                return sum(map(add, in_batches(batch.rows())))
+            builder.add_block(batch)
+            return 0
         places, cells = zip(*batch, strict=True)
-        regular = set(map(len, cells)) == {len(header)}
-        if regular and suspect_starts.isdisjoint(map(str.strip, map(itemgetter(0), cells))):
-            builder.add(places, cells)
-        else:
-            ragged += _add_each(builder, batch, header, expected, f"{rows.source}, {rows.unit}")
+        if not are_ordinary(set(map(len, cells)), map(itemgetter(0), cells)):
+            return _add_each(builder, batch, header, expected, f"{rows.source}, {rows.unit}")
+        builder.add(places, cells)
+        return 0
+
+    ragged = sum(map(add, filter(None, chain([below], rows.batches))))
     return replace(builder.table(), unit=rows.unit, header_place=header_place, ragged_rows=ragged)
 
 
