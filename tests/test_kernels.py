@@ -1,10 +1,12 @@
+import os
 import subprocess
 import sys
 
 import numba
 import numpy as np
+import pytest
 
-from truecast.kernels import formula, lanes
+from truecast.kernels import formula, lanes, processor
 from truecast.kernels.streams import seeded_streams
 
 
@@ -47,3 +49,28 @@ def test_the_cache_follows_a_formula_and_a_constant_in_any_folder(tmp_path):
     assert run() == 6
     assert run("deep/helper.py", "SCALE * x", "SCALE + x") == 5
     assert run("deep/er/constants.py", "2.0", "4.0") == 7
+
+
+SIMULATIONS = """
+import hashlib, numpy as np, truecast as tc
+from truecast.kernels.processor import WIDTH
+digest = hashlib.sha256()
+for rule, n_experts in ("chord-exp3:eta=0.3", 7), ("exp3:eta=0.01", 23):
+    losses = np.random.default_rng(0).random((700, n_experts))
+    result = tc.simulate(rule, losses, replicates=75, seed=1, checkpoints=5)
+    for figures in result.regrets, result.regret_paths, result.weight_paths:
+        digest.update(figures.tobytes())
+print(WIDTH, digest.hexdigest())
+"""
+
+
+@pytest.mark.skipif(processor.REGISTER < 4, reason="this processor runs only the narrowest lanes")
+def test_no_bit_of_a_simulation_depends_on_the_width():
+    def run(**settings):
+        command = [sys.executable, "-c", SIMULATIONS]
+        return subprocess.check_output(command, env=os.environ | settings, text=True).split()
+
+    narrower = ["", "+avx2,+fma"] if processor.REGISTER == 8 else [""]
+    runs = [run(NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES=each) for each in narrower]
+    widths, digests = zip(*runs, run(), strict=True)
+    assert len(set(widths)) == len(widths) and len(set(digests)) == 1

@@ -38,11 +38,12 @@ def ballots_of(
         layout[events, 5] = ends[1] + n_outcomes * np.arange(len(own))
         layout[events, 6] = ends[2]
         ends += n_outcomes * np.array([own.sum(), len(own), n_coordinates])
-    flat = (
-        _flat(batch.question.distributions(batch.reports) for batch in each.batches)
-        for each in (reports, blends, means)
-    )
-    return Ballots(layout, authors, *flat, _flat(batch.question.corners for batch in means.batches))
+    corners = _flat(batch.question.corners for batch in means.batches)
+    return Ballots(layout, authors, _chances(reports), _chances(blends), _chances(means), corners)
+
+
+def _chances(reports: Reports) -> Floats:
+    return _flat(question.distributions(each) for question, _, each in reports.batches)
 
 
 def _flat(arrays: Iterable[Floats]) -> Floats:

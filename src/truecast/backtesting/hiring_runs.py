@@ -89,7 +89,9 @@ class Market:
                     tick((finished + batch * step.settled / horizon) / HIRING_REPLICATES)
         for totals in (losses, bought):
             totals *= batch / HIRING_REPLICATES
-        fees = None if self._fees is None else np.bincount(record.event_of, bought * self._fees)
+        fees = (
+            None if self._fees is None else record.sizes * record.event_means(bought * self._fees)
+        )
         hired = np.bincount(record.authors, bought) / horizon
         return self._played(Runs(losses, fees, hired, runs / horizon, sorted(faded)))
 

@@ -167,20 +167,22 @@ def block_runner(rule: Formulas, unrolled: int) -> Formula:
 
 @cache
 def column_adder() -> Callable[[Floats, Floats, Ints, Floats], None]:
-    """Adds a block's column sums to `totals`. NumPy is slow at this when rows are short.
+    """Adds a block's column sums to the first of two rows. NumPy is slow at this on short rows.
 
     `running` [end, expert] gets the totals as they stood after each of `ends` rows.
     """
 
-    def add_columns(totals: Floats, block: Floats, ends: Ints, running: Floats) -> None:
-        for expert in range(block.shape[1]):
-            column, first = 0.0, 0
-            for place in range(len(ends)):
-                for row in range(first, ends[place]):
-                    column += block[row, expert]
-                running[place, expert], first = totals[expert] + column, ends[place]
-            for row in range(first, len(block)):
-                column += block[row, expert]
-            totals[expert] += column
+    def add_columns(sums: Floats, block: Floats, ends: Ints, running: Floats) -> None:
+        totals, in_block, place = sums[0], sums[1], 0
+        in_block[:] = 0.0
+        for row in range(len(block)):
+            for expert in range(len(totals)):
+                in_block[expert] += block[row, expert]
+            if place < len(ends) and ends[place] == row + 1:
+                for expert in range(len(totals)):
+                    running[place, expert] = totals[expert] + in_block[expert]
+                place += 1
+        for expert in range(len(totals)):
+            totals[expert] += in_block[expert]
 
     return compiled(add_columns)

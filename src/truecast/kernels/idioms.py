@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 from numba import types
+from numba.core import cgutils
 from numba.extending import lower_cast, overload
 
 from truecast.kernels import formula
 from truecast.kernels.formula import Real, where
-from truecast.kernels.lanes import LANES, Lanes, define, llvm
+from truecast.kernels.lanes import INLINED, LANES, Lanes, define, llvm, parts_of
 
 #: Past this, `formula.exp` gives nonsense, where the true value is about to underflow or overflow.
 _EXP_RANGE = 708.0
@@ -18,7 +19,8 @@ _EXP_RANGE = 708.0
 
 @lower_cast(Lanes, Lanes)  # type: ignore[untyped-decorator]
 def _truth_as_number(context: Any, builder: Any, source: Any, target: Any, mask: Any) -> Any:
-    return builder.uitofp(mask, context.get_value_type(LANES))
+    real = context.get_value_type(LANES).element
+    return cgutils.pack_array(builder, [builder.uitofp(x, real) for x in parts_of(builder, mask)])
 
 
 define(operator.ne, "mrr", lambda builder, left, right: builder.fcmp_unordered("!=", left, right))
@@ -73,7 +75,7 @@ def _set(row: Any, index: Any, value: Any) -> Any:
     return each_lanes_own if index is LANES else None
 
 
-_OPTIONS = {"forceinline": True, "_nrt": False, "boundscheck": True}
+_OPTIONS = INLINED | {"boundscheck": True}
 for _function, _meaning in (
     (math.exp, _exp),
     (np.exp, _exp),

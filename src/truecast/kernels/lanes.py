@@ -1,13 +1,13 @@
 """Teaches numba a vector of replicates, so that scalar formulas compile to SIMD instructions.
 
-`Lanes` is an LLVM vector of doubles that behaves like a float. LLVM splits it over whatever
-registers the processor has, so speed does not hang on the auto-vectoriser. Every operation rounds
-as its scalar twin does: a replicate's result does not depend on its lane or its neighbours.
+`Lanes` is a few of the processor's vector registers, which together behave like a float. So speed
+does not hang on the auto-vectoriser. Every operation rounds as its scalar twin does: a replicate's
+result does not depend on its lane, its neighbours or their number.
 """
 
-import math
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -16,16 +16,15 @@ from numba import types
 from numba.core import cgutils
 from numba.core.typeconv import Conversion
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model
+from numba.extending import intrinsic, lower_builtin, lower_cast, models, overload, register_model
 from numba.np.arrayobj import populate_array
 
 from truecast.core.arrays import Floats
-from truecast.kernels import formula, streams
+from truecast.kernels import exponential, formula, streams
+from truecast.kernels.processor import REGISTER, WIDTH
 
-#: Four AVX-512 registers: enough independent work to hide the latency of a division.
-WIDTH = 32
-GROUP = 32
-
+INLINED = {"forceinline": True, "_nrt": False}
+_PARTS = WIDTH // REGISTER
 _DOUBLE, _WORD, _INT32 = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
 
 
@@ -58,14 +57,22 @@ LANES, MASK = Lanes("lanes", _DOUBLE), Lanes("mask", ir.IntType(1))
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, ir.VectorType(lanes.element, WIDTH))
+        super().__init__(
+            manager, lanes, ir.ArrayType(ir.VectorType(lanes.element, REGISTER), _PARTS)
+        )
+
+
+def parts_of(builder: Any, lanes: Any) -> list[Any]:
+    """LLVM could split one long vector itself, but without AVX-512 its masks then crawl."""
+    return [builder.extract_value(lanes, part) for part in range(_PARTS)]
 
 
 def _broadcast(context: Any, builder: Any, source: Any, target: Lanes, value: Any) -> Any:
     scalar = context.cast(builder, value, source, types.boolean if target is MASK else types.double)
-    empty = ir.Constant(ir.VectorType(target.element, WIDTH), ir.Undefined)
+    empty = ir.Constant(ir.VectorType(target.element, REGISTER), ir.Undefined)
     first = builder.insert_element(empty, scalar, _INT32(0))
-    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INT32, WIDTH), None))
+    part = builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INT32, REGISTER), None))
+    return cgutils.pack_array(builder, [part] * _PARTS)
 
 
 lower_cast(types.Number, Lanes)(_broadcast)
@@ -76,7 +83,7 @@ def define(function: Any, shape: str, emit: Callable[..., Any], *, scalars: bool
     """Give `function` a meaning on lanes and, if numba has none for it, on `scalars` too.
 
     `shape` spells the result and then the arguments: r for a real, m for a mask, and f or b for
-    one float or bool.
+    one float or bool. `emit` gets a register of each argument or, for f and b, all of them.
     """
     on_lanes = [
         {"r": LANES, "m": MASK, "f": types.double, "b": types.boolean}[kind] for kind in shape
@@ -90,7 +97,14 @@ def define(function: Any, shape: str, emit: Callable[..., Any], *, scalars: bool
             return on_scalars[0](*on_scalars[1:]) if scalars else None
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return emit(builder, *arguments)
+        if not isinstance(signature.args[0], Lanes):
+            return arguments[0] if shape[0] in "fb" else emit(builder, *arguments)
+        parts = [parts_of(builder, argument) for argument in arguments]
+        if shape[0] in "fb":
+            return emit(builder, *parts)
+        return cgutils.pack_array(
+            builder, [emit(builder, *each) for each in zip(*parts, strict=True)]
+        )
 
     infer_global(function)(Template)
     for signature in (on_lanes, on_scalars) if scalars else (on_lanes,):
@@ -98,17 +112,17 @@ def define(function: Any, shape: str, emit: Callable[..., Any], *, scalars: bool
 
 
 def _shaped(element: Any, like: Any) -> Any:
-    return ir.VectorType(element, WIDTH) if isinstance(like.type, ir.VectorType) else element
+    return ir.VectorType(element, REGISTER) if isinstance(like.type, ir.VectorType) else element
 
 
 def _constant(value: float, like: Any) -> Any:
-    return like.type([value] * WIDTH if isinstance(like.type, ir.VectorType) else value)
+    return like.type([value] * REGISTER if isinstance(like.type, ir.VectorType) else value)
 
 
 def llvm(name: str) -> Callable[..., Any]:
     def emit(builder: Any, *values: Any) -> Any:
         kind = values[0].type
-        suffix = f"v{WIDTH}f64" if isinstance(kind, ir.VectorType) else "f64"
+        suffix = f"v{REGISTER}f64" if isinstance(kind, ir.VectorType) else "f64"
         signature = ir.FunctionType(kind, [kind] * len(values))
         callee = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}")
         return builder.call(callee, values)
@@ -125,45 +139,24 @@ def _comparison(symbol: str) -> Callable[..., Any]:
     return lambda builder, left, right: builder.fcmp_ordered(symbol, left, right)
 
 
-def _any(builder: Any, mask: Any) -> Any:
-    if not isinstance(mask.type, ir.VectorType):
-        return mask
-    bits = builder.bitcast(mask, ir.IntType(WIDTH))
+def _power_of_two(builder: Any, biased: Any) -> Any:
+    bits = builder.bitcast(biased, _shaped(_WORD, biased))
+    return builder.bitcast(builder.shl(bits, _constant(52, bits)), biased.type)
+
+
+def _any(builder: Any, masks: list[Any]) -> Any:
+    bits = builder.bitcast(reduce(builder.or_, masks), ir.IntType(REGISTER))
     return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
-def _sum(builder: Any, value: Any) -> Any:
+def _sum(builder: Any, parts: list[Any]) -> Any:
     """Adds one half to the other, until a single number is left."""
-    if not isinstance(value.type, ir.VectorType):
-        return value
+    value = reduce(builder.fadd, parts)
     while half := value.type.count // 2:
         picks = ir.VectorType(_INT32, half)
         low, high = (picks(list(range(first, first + half))) for first in (0, half))
         value = builder.fadd(*(builder.shuffle_vector(value, value, x) for x in (low, high)))
     return builder.extract_element(value, _INT32(0))
-
-
-def _exp(builder: Any, x: Any) -> Any:
-    """2ⁿ·exp(r) with |r| ≤ ln 2 / 2, by Taylor's series. The C library's exp takes no vectors."""
-
-    def fma(*terms: Any) -> Any:
-        operands = [_constant(term, x) if isinstance(term, float) else term for term in terms]
-        return llvm("fma")(builder, *operands)
-
-    rounder = 1.5 * 2.0**52 + 1023  # Adding it leaves n's biased exponent in the lowest bits.
-    shifted = fma(x, 1 / math.log(2), rounder)
-    n = builder.fsub(shifted, _constant(rounder, x))
-    ln2_remainder = 2.3190468138462996e-17  # ln 2 less its nearest double.
-    r = fma(n, -ln2_remainder, fma(n, -math.log(2), x))
-    square = builder.fmul(r, r)
-    # Odd and even terms run side by side, which halves the chain of dependent instructions.
-    even, odd = 1 / math.factorial(12), 1 / math.factorial(13)
-    for power in range(10, 0, -2):
-        even = fma(even, square, 1 / math.factorial(power))
-        odd = fma(odd, square, 1 / math.factorial(power + 1))
-    series = builder.fadd(fma(fma(odd, r, even), square, r), _constant(1.0, x))
-    bits = builder.bitcast(shifted, _shaped(_WORD, x))
-    return builder.fmul(series, builder.bitcast(builder.shl(bits, _constant(52, bits)), x.type))
 
 
 for _plain, _in_place, _name in (
@@ -184,8 +177,9 @@ define(formula.over_lanes, "fr", _sum, scalars=True)
 define(formula.fma, "rrrr", llvm("fma"), scalars=True)
 define(formula.sqrt, "rr", llvm("sqrt"), scalars=True)
 define(formula.floor, "rr", llvm("floor"), scalars=True)
+define(exponential.power_of_two, "rr", _power_of_two, scalars=True)
+overload(formula.exp, jit_options=INLINED, strict=False)(lambda value: exponential.exp)
 define(formula.log, "rr", llvm("log"), scalars=True)
-define(formula.exp, "rr", _exp, scalars=True)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -214,26 +208,22 @@ def as_rows(typing_context: Any, array: Any, columns: Any) -> Any:
     return view_type(array, types.intp), generate
 
 
-def _addresses(context: Any, builder: Any, row_type: Any, row: Any, index: Any) -> Any:
+def _addresses(context: Any, builder: Any, row_type: Any, row: Any, index: Any) -> list[Any]:
     """Where each lane finds `row[index]`, in a row of lanes or of floats that all lanes share."""
-    words = ir.VectorType(_WORD, WIDTH)
-    data = builder.ptrtoint(context.make_array(row_type)(context, builder, row).data, _WORD)
-    first = builder.insert_element(words(ir.Undefined), data, _INT32(0))
-    bases = builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INT32, WIDTH), None))
-    step = WIDTH if row_type.dtype is LANES else 1
-    bases = builder.add(bases, words([8 * (lane % step) for lane in range(WIDTH)]))
-    offsets = builder.mul(builder.fptosi(index, words), words([8 * step] * WIDTH))
-    pointers = ir.VectorType(_DOUBLE.as_pointer(), WIDTH)
-    return builder.inttoptr(builder.add(bases, offsets), pointers)
-
-
-def _masked(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
-    signature = ir.FunctionType(result, [argument.type for argument in arguments])
-    name = f"llvm.masked.{name}.v{WIDTH}f64.v{WIDTH}p0"
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
-
-
-_EVERY_LANE = ir.VectorType(MASK.element, WIDTH)([1] * WIDTH)
+    data = context.make_array(row_type)(context, builder, row).data
+    first, step = (
+        builder.bitcast(data, _DOUBLE.as_pointer()),
+        WIDTH if row_type.dtype is LANES else 1,
+    )
+    # One at a time measures faster than the gather instruction. AVX2 converts only to 32 bits.
+    integers, addresses = ir.VectorType(_INT32, REGISTER), list[Any]()
+    for part in parts_of(builder, index):
+        offsets = builder.mul(builder.fptosi(part, integers), integers([step] * REGISTER))
+        for lane in range(REGISTER):
+            offset = builder.zext(builder.extract_element(offsets, _INT32(lane)), _WORD)
+            start = builder.gep(first, [_WORD(len(addresses) % step)], source_etype=_DOUBLE)
+            addresses.append(builder.gep(start, [offset], source_etype=_DOUBLE))
+    return addresses
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -241,8 +231,12 @@ def gather(typing_context: Any, row: Any, index: Any) -> Any:
     """`row[index]`, each lane with its own index. Nothing checks the bounds."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lanes, addresses = arguments[1].type, _addresses(context, builder, row, *arguments)
-        return _masked(builder, "gather", lanes, [addresses, _INT32(8), _EVERY_LANE, lanes(None)])
+        parts = [ir.VectorType(_DOUBLE, REGISTER)(ir.Undefined)] * _PARTS
+        for lane, address in enumerate(_addresses(context, builder, row, *arguments)):
+            part, place = divmod(lane, REGISTER)
+            value = builder.load(address, typ=_DOUBLE)
+            parts[part] = builder.insert_element(parts[part], value, _INT32(place))
+        return cgutils.pack_array(builder, parts)
 
     return LANES(row, LANES), generate
 
@@ -252,12 +246,32 @@ def scatter(typing_context: Any, row: Any, index: Any, value: Any) -> Any:
     """`row[index] = value`, each lane with its own index. Nothing checks the bounds."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        addresses = _addresses(context, builder, row, *arguments[:2])
-        operands = [arguments[2], addresses, _INT32(8), _EVERY_LANE]
-        _masked(builder, "scatter", ir.VoidType(), operands)
+        parts = parts_of(builder, arguments[2])
+        for lane, address in enumerate(_addresses(context, builder, row, *arguments[:2])):
+            part, place = divmod(lane, REGISTER)
+            builder.store(builder.extract_element(parts[part], _INT32(place)), address)
         return context.get_dummy_value()
 
     return types.none(row, LANES, LANES), generate
+
+
+def _advance(builder: Any, slots: list[Any], real: Any) -> Any:
+    word = ir.VectorType(_WORD, REGISTER) if isinstance(real, ir.VectorType) else _WORD
+    slots = [builder.bitcast(slot, word.as_pointer()) for slot in slots]
+    a, b, c, d = (builder.load(slot, align=8, typ=word) for slot in slots)
+    output = builder.add(a, d)
+    c, d = builder.xor(c, a), builder.xor(d, b)
+    advanced = (
+        builder.xor(a, d),
+        builder.xor(b, c),
+        builder.xor(c, builder.shl(b, _constant(17, b))),
+        builder.or_(builder.shl(d, _constant(45, d)), builder.lshr(d, _constant(19, d))),
+    )
+    for slot, value in zip(slots, advanced, strict=True):
+        builder.store(value, slot, align=8)
+    mantissa = builder.lshr(output, _constant(12, output))
+    one_to_two = builder.bitcast(builder.or_(mantissa, _constant(1023 << 52, output)), real)
+    return builder.fsub(one_to_two, _constant(1 - 2.0**-53, one_to_two))
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -266,26 +280,17 @@ def next_uniform(typing_context: Any, stream: Any) -> Any:
 
     The stream's four words are the bits of four floats, or of four vectors of lanes.
     """
+    in_lanes = stream.dtype is LANES
+    real, n_parts = (ir.VectorType(_DOUBLE, REGISTER), _PARTS) if in_lanes else (_DOUBLE, 1)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        real = context.get_value_type(stream.dtype)
-        word = ir.VectorType(_WORD, WIDTH) if stream.dtype is LANES else _WORD
         data = context.make_array(stream)(context, builder, arguments[0]).data
-        first = builder.bitcast(data, word.as_pointer())
-        slots = [builder.gep(first, [_INT32(i)], source_etype=word) for i in range(streams.WORDS)]
-        a, b, c, d = (builder.load(slot, align=8, typ=word) for slot in slots)
-        output = builder.add(a, d)
-        c, d = builder.xor(c, a), builder.xor(d, b)
-        advanced = (
-            builder.xor(a, d),
-            builder.xor(b, c),
-            builder.xor(c, builder.shl(b, _constant(17, b))),
-            builder.or_(builder.shl(d, _constant(45, d)), builder.lshr(d, _constant(19, d))),
-        )
-        for slot, value in zip(slots, advanced, strict=True):
-            builder.store(value, slot, align=8)
-        mantissa = builder.lshr(output, _constant(12, output))
-        one_to_two = builder.bitcast(builder.or_(mantissa, _constant(1023 << 52, output)), real)
-        return builder.fsub(one_to_two, _constant(1 - 2.0**-53, one_to_two))
+        first = builder.bitcast(data, real.as_pointer())
+        slots = [
+            builder.gep(first, [_INT32(i)], source_etype=real)
+            for i in range(streams.WORDS * n_parts)
+        ]
+        parts = [_advance(builder, slots[part::n_parts], real) for part in range(n_parts)]
+        return cgutils.pack_array(builder, parts) if in_lanes else parts[0]
 
     return stream.dtype(stream), generate

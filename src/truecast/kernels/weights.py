@@ -52,9 +52,10 @@ def draw(weights: Row, gamma: float, uniform: Real, losses: Row) -> tuple[Real, 
     """The expert in whose stretch of [0, 1] `uniform` falls and, in the same pass, its loss."""
     expert, loss = 0.0, losses[0]
     for i in range(1, len(weights)):
-        uniform -= explore(weights[i - 1], len(weights), gamma)
-        passed = uniform >= 0
-        expert, loss = where(passed, expert + 1, expert), where(passed, losses[i], loss)
+        # As `explore`, but its even part is the same in every lane, so it is counted apart.
+        uniform = fma(weights[i - 1], gamma - 1, uniform)
+        passed = uniform >= i * (gamma / len(weights))
+        expert, loss = expert + where(passed, 1.0, 0.0), where(passed, losses[i], loss)
     return expert, loss
 
 

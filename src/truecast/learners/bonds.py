@@ -36,10 +36,8 @@ def own_and_claims(claim: Formula, weights: Row, expert: Real) -> tuple[Real, Re
     own, claims = weights[0], where(expert == 0, 0.0, claim(weights[0]))
     for i in range(1, len(weights)):
         drawn = expert == i
-        own, claims = (
-            where(drawn, weights[i], own),
-            where(drawn, claims, claims + claim(weights[i])),
-        )
+        own = where(drawn, weights[i], own)
+        claims += where(drawn, 0.0, claim(weights[i]))
     return own, claims
 
 

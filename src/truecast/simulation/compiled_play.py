@@ -7,7 +7,8 @@ import numpy as np
 from truecast.core.arrays import Floats
 from truecast.kernels import drivers, lumped
 from truecast.kernels.formula import Formula
-from truecast.kernels.lanes import WIDTH, aligned
+from truecast.kernels.lanes import aligned
+from truecast.kernels.processor import GROUP, UNROLL_UP_TO, WIDTH
 from truecast.kernels.streams import WORDS, seeded_streams
 from truecast.kernels.weights import WEIGHT
 from truecast.learners.interface import NEGATIVE_TOLERANCE, Breakdown
@@ -16,8 +17,6 @@ from truecast.simulation.runs import Run, Trace, losses_in, one_at_a_time
 from truecast.simulation.scenarios import Scenario
 from truecast.simulation.workers import Tick
 
-#: Up to this many experts, a loop is compiled for the exact number. Beyond, registers run out.
-_UNROLL_UP_TO = 6
 _NEVER = np.array([-1])
 
 
@@ -41,7 +40,7 @@ def _driver(start: Standing, in_lanes: bool) -> tuple[Formula, Floats]:
     if in_lanes and start.rule.lumpable and not mixes and n_experts >= lumped.WORTHWHILE_FROM:
         scratch = np.zeros((lumped.SCRATCH_ROWS, n_experts))
         return lumped.block_runner(formulas.update), np.vstack([start.state, scratch])
-    unrolled = in_lanes and n_experts <= _UNROLL_UP_TO
+    unrolled = in_lanes and n_experts <= UNROLL_UP_TO
     return drivers.block_runner(formulas, n_experts if unrolled else 0), start.state
 
 
@@ -56,26 +55,33 @@ def _play(
 ) -> Trace:
     run_block, state = _driver(start, in_lanes)
     width, n_experts, n_marks = WIDTH if in_lanes else 1, scenario.n_experts, len(run.checkpoints)
-    groups = math.ceil(len(replicates) / width)
-    states = aligned(np.broadcast_to(state[..., None], (groups, *state.shape, width)))
-    carried = aligned(np.zeros((groups, 1, WORDS + 1, width)))
-    streams = seeded_streams(seed, range(replicates.start, replicates.start + groups * width))
+    sets, groups = math.ceil(len(replicates) / width), math.ceil(len(replicates) / GROUP)
+    states = aligned(np.broadcast_to(state[..., None], (sets, *state.shape, width)))
+    carried = aligned(np.zeros((sets, 1, WORDS + 1, width)))
+    streams = seeded_streams(seed, range(replicates.start, replicates.start + sets * width))
     carried[:, 0, :WORDS] = streams.reshape(WORDS, -1, width).swapaxes(0, 1)
     lanes = (..., slice(None) if in_lanes else 0)
+    each_set = list(zip(states[lanes], carried[lanes], strict=True))
 
-    totals, running = np.zeros(n_experts), np.empty((n_marks, n_experts))
-    paid_by, weight_sums = np.empty((groups, width, n_marks)), np.empty((groups, 2, *running.shape))
+    totals, running = np.zeros((2, n_experts)), np.empty((n_marks, n_experts))
+    paid_by, weight_sums = (
+        np.empty((len(replicates), n_marks)),
+        np.empty((groups, 2, *running.shape)),
+    )
     for rounds, marks in run.blocks():
         block, due = losses_in(scenario, rounds), run.checkpoints[marks]
         drivers.column_adder()(totals, block, due - rounds.start, running[marks])
         played, stops = start.rounds + rounds.start, np.concatenate([start.rounds + due, _NEVER])
-        trail = np.empty((len(due), n_experts + 1, width))
-        for group, (state, stream) in enumerate(zip(states[lanes], carried[lanes], strict=True)):
+        trails = np.empty((min(sets, GROUP // width), len(due), n_experts + 1, width))
+        for group, first in enumerate(range(0, len(replicates), GROUP)):
             tick(rounds.start / scenario.horizon)
-            run_block(state, stream, block, played, stops, trail[lanes], *start.rates)
+            for (state, stream), trail in zip(
+                each_set[first // width :], trails[lanes], strict=False
+            ):
+                run_block(state, stream, block, played, stops, trail, *start.rates)
             if len(due):
-                weights = trail[:, :-1, : len(replicates) - group * width]
-                paid_by[group, :, marks] = trail[:, -1].T
+                noted = np.concatenate(trails, axis=2)[..., : len(replicates) - first]
+                paid_by[first : first + GROUP, marks], weights = noted[:, -1].T, noted[:, :-1]
                 weight_sums[group, 0, marks] = np.einsum("mel->me", weights)
                 weight_sums[group, 1, marks] = np.einsum("mel,mel->me", weights, weights)
         if not states[:, WEIGHT].min() >= -NEGATIVE_TOLERANCE:
@@ -89,5 +95,5 @@ def _play(
         regrets: Floats = (1 - gamma) * own + gamma * lost.mean(axis=-1) - lost.min(axis=-1)
         return regrets
 
-    paths = regret(paid_by.reshape(groups * width, n_marks), running)
-    return Trace(regret(carried[:, 0, WORDS].ravel(), totals), paths, weight_sums)
+    paths = regret(paid_by, running)
+    return Trace(regret(carried[:, 0, WORDS].ravel(), totals[0]), paths, weight_sums)

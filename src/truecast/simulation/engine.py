@@ -12,7 +12,7 @@ from truecast.core.arrays import Floats
 from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
-from truecast.kernels.lanes import WIDTH
+from truecast.kernels.processor import GROUP
 from truecast.kernels.streams import checked_seed
 from truecast.learners.interface import Breakdown
 from truecast.learners.learner import is_compiled, standing_of
@@ -96,8 +96,8 @@ def _plan(run: Run, replicates: int, seed: int, slots: int) -> _Plan:
     is_random = (
         run.redraw or is_adaptive or candidate.is_random(scenario.n_experts, run.known_horizon)
     )
-    distinct, size, bound = replicates if is_random else 1, WIDTH, None
-    groups = math.ceil(distinct / WIDTH)
+    distinct, size, bound = replicates if is_random else 1, GROUP, None
+    groups = math.ceil(distinct / GROUP)
     if len(run.checkpoints) * (replicates + 2 * groups * scenario.n_experts) > MAX_NOTED:
         raise InputError(
             f"that is too much to note. Lower {named('checkpoints')} or the replicates"
@@ -109,8 +109,8 @@ def _plan(run: Run, replicates: int, seed: int, slots: int) -> _Plan:
     if is_compiled(learner) and not (is_adaptive or varies):
         play = partial(compiled_play.play, run, learner, seed)
         if not run.redraw:
-            most = _JOB_CELLS // (WIDTH * scenario.n_experts)
-            size = WIDTH * max(1, min(math.ceil(groups / slots), most))
+            most = _JOB_CELLS // (GROUP * scenario.n_experts)
+            size = GROUP * max(1, min(math.ceil(groups / slots), most))
         # Against an adaptive adversary the best expert is itself random, which no bound covers.
         if (start := standing_of(learner)).is_fresh:
             bound = start.rule.proved_bound(start.rates, scenario.n_experts, scenario.horizon)

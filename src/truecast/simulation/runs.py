@@ -16,6 +16,8 @@ from truecast.simulation.workers import Tick
 
 #: Losses in a block: it stays in the processor's cache, and takes milliseconds to play.
 _BLOCK_CELLS = 2**15
+#: With many experts, fewer would spend their time fetching each group of replicates' weights.
+_LEAST_ROUNDS = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +39,10 @@ class Run:
 
     def blocks(self) -> Iterator[tuple[range, slice]]:
         """The rounds of each block, counted from 0, and which checkpoints fall in it."""
-        horizon, size = self.scenario.horizon, max(1, _BLOCK_CELLS // self.scenario.n_experts)
+        horizon, size = (
+            self.scenario.horizon,
+            max(_LEAST_ROUNDS, _BLOCK_CELLS // self.scenario.n_experts),
+        )
         noted = 0
         for start in range(0, horizon, size):
             stop, before = min(start + size, horizon), noted
@@ -62,8 +67,8 @@ class Trace(NamedTuple):
     regrets: Floats
     #: [replicate, checkpoint].
     regret_paths: Floats
-    #: Σπ and Σπ² over each group of lanes, as [group, power, checkpoint, expert]. Groups are added
-    #: up last, so that rounding does not depend on how they were divided into jobs.
+    #: Σπ and Σπ² over each `GROUP` of replicates, as [group, power, checkpoint, expert]. Groups
+    #: are added up last, so that rounding does not depend on how they were divided into jobs.
     weight_sums: Floats
 
 

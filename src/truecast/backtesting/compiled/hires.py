@@ -1,7 +1,7 @@
 """Plays a hiring strategy's twin many times over, in lanes and on every core."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,8 @@ from truecast.backtesting.compiled.twin import Event, Settings, Twin
 from truecast.backtesting.replay import Runs, faded_in
 from truecast.core.arrays import Floats, Ints
 from truecast.kernels.formula import Real, Row, any_lane, formula, minimum, over_lanes, where
-from truecast.kernels.lanes import GROUP, WIDTH, aligned, as_rows
+from truecast.kernels.lanes import aligned, as_rows
+from truecast.kernels.processor import GROUP, WIDTH
 from truecast.kernels.streams import seeded_streams
 from truecast.kernels.weights import dot
 from truecast.mechanisms.mechanism import FADED
@@ -117,7 +118,9 @@ class CompiledMarket:
         jobs = [partial(self._group, replay, wares, first) for first in range(0, replicates, GROUP)]
         crew = Workers(self.threads, progress=lambda task, done, total: tick(done / total))
         totals, own = zip(*crew.run("", jobs), strict=True)
-        losses, fees, faded = (sum(each) / replicates for each in zip(*totals, strict=True))
+        losses, fees, faded = (
+            reduce(np.add, each) / replicates for each in zip(*totals, strict=True)
+        )
         each = np.hstack(own) / len(record.events)
         return Runs(
             losses=losses,

@@ -30,13 +30,13 @@ class Season(NamedTuple):
 def season_of(calendar: Calendar) -> Season:
     record = calendar.record
     happened = zip(record.questions, record.outcomes.tolist(), strict=True)
-    sides = np.array([(question.side(outcome), question.n_sides) for question, outcome in happened])
     return Season(
         calendar.bounds,
         calendar.joined,
         record.starts,
         calendar.unsettled,
-        *sides.T.copy(),
+        np.array([question.side(outcome) for question, outcome in happened]),
+        np.array([question.n_sides for question in record.questions]),
         *_places(calendar),
         record.authors,
     )
@@ -46,7 +46,7 @@ def _places(calendar: Calendar) -> tuple[Ints, int]:
     """An event takes over the places of a settled one. Sizes are rounded up, so that more fit."""
     needed = 2 ** np.ceil(np.log2(calendar.record.sizes + EXTRA_PLACES))
     sizes, bounds = needed.astype(np.int64).tolist(), calendar.bounds.tolist()
-    places, vacant, n_places = [], defaultdict(list), 0
+    places, vacant, n_places = list[int](), defaultdict(list), 0
     for step in calendar.order.tolist():
         if step < 0:
             vacant[sizes[~step]].append(places[~step])
