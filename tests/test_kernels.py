@@ -6,7 +6,9 @@ import numba
 import numpy as np
 import pytest
 
+from truecast.consensus.mixtures import ml_poly
 from truecast.kernels import formula, lanes, processor
+from truecast.kernels.array_compiler import compiled_on_arrays
 from truecast.kernels.streams import seeded_streams
 
 
@@ -49,6 +51,13 @@ def test_the_cache_follows_a_formula_and_a_constant_in_any_folder(tmp_path):
     assert run() == 6
     assert run("deep/helper.py", "SCALE * x", "SCALE + x") == 5
     assert run("deep/er/constants.py", "2.0", "4.0") == 7
+
+
+def test_a_formula_that_calls_numpy_is_kept_on_disk():
+    def driver(memory, ballot):
+        return ml_poly(memory, ballot)
+
+    assert compiled_on_arrays(driver).stats.cache_path
 
 
 SIMULATIONS = """

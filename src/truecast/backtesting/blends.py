@@ -24,7 +24,7 @@ from truecast.simulation.workers import Workers, cores
 from truecast.tables.record import Record
 
 #: With fewer events than this, loading compiled code takes longer than it saves.
-_WORTH_COMPILING = 3200
+_WORTH_COMPILING = 6000
 #: With this many forecasters, the stacks double the cost of an event.
 _STACKS_DOUBLE_AT = 300
 

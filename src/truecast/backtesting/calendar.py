@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from truecast.backtesting.season import Season, season_of
 from truecast.core.arrays import Ints, spread_evenly
 from truecast.tables.record import Record
 
@@ -65,6 +66,10 @@ class Calendar:
     def stretches(self) -> list[Ints]:
         """`order`, cut after each sample."""
         return np.split(self.order, np.flatnonzero(self.order < 0)[self.samples[:-1] - 1] + 1)
+
+    @cached_property
+    def season(self) -> Season:
+        return season_of(self)
 
     @cached_property
     def last_locks(self) -> Ints:

@@ -75,30 +75,31 @@ class ReplayedConsensus:
     def __init__(self, build: Callable[[Formula], Formula], crew: Workers) -> None:
         """`build` gives a loop as it is, or compiled."""
         self._members = [make() for make in MEMBERS.values()]
-        self._losses, self._build, self._crew = np.zeros(len(MEMBERS)), build, crew
+        self._loops = [build(_member_loop(each.forecast, each.learn)) for each in self._members]
+        self._losses, self._combine, self._crew = np.zeros(len(MEMBERS)), build(_combine), crew
 
     def play(self, schedule: Schedule, ballots: Ballots) -> tuple[Floats, Floats]:
         """The consensus, and a row for each member. It goes on from any earlier call."""
         said = np.empty((len(self._members), len(ballots.means)))
         jobs = [
-            partial(self._play_member, member, schedule, ballots, row)
-            for member, row in zip(self._members, said, strict=True)
+            partial(_play_member, member, loop, schedule, ballots, row)
+            for member, loop, row in zip(self._members, self._loops, said, strict=True)
         ]
         self._crew.run("Finding the consensus", jobs[::-1])  # The slowest are listed last.
         combined = np.empty_like(ballots.means)
-        self._build(_combine)(self._losses, schedule, ballots, said, combined)
+        self._combine(self._losses, schedule, ballots, said, combined)
         return combined, said
 
-    def _play_member(
-        self, member: Member, schedule: Schedule, ballots: Ballots, said: Floats, tick: Tick
-    ) -> None:
-        loop = self._build(_member_loop(member.forecast, member.learn))
-        order, bounds, newcomers, outcomes = schedule
-        joining = np.zeros(len(order), dtype=np.int64)
-        joining[order >= 0] = newcomers
-        cuts = np.union1d(np.flatnonzero(joining), np.arange(0, len(order), _STEPS_AT_ONCE))
-        for first, end in pairwise([*cuts.tolist(), len(order)]):
-            tick(first / len(order))
-            if joining[first]:
-                member.join(int(joining[first]))
-            loop(member.memory, order[first:end], bounds, outcomes, ballots, said)
+
+def _play_member(
+    member: Member, loop: Formula, schedule: Schedule, ballots: Ballots, said: Floats, tick: Tick
+) -> None:
+    order, bounds, newcomers, outcomes = schedule
+    joining = np.zeros(len(order), dtype=np.int64)
+    joining[order >= 0] = newcomers
+    cuts = np.union1d(np.flatnonzero(joining), np.arange(0, len(order), _STEPS_AT_ONCE))
+    for first, end in pairwise([*cuts.tolist(), len(order)]):
+        tick(first / len(order))
+        if joining[first]:
+            member.join(int(joining[first]))
+        loop(member.memory, order[first:end], bounds, outcomes, ballots, said)

@@ -61,11 +61,14 @@ def score_consensus(record: Record, blends: Blends) -> Scored:
 
 def _medians(question: Question, reports: Floats, sizes: Ints) -> Floats:
     """Each option's, scaled to add up to 1. If all are 0, the options have equal chances."""
-    events, firsts = np.repeat(np.arange(len(sizes)), sizes), np.cumsum(sizes) - sizes
+    firsts = np.cumsum(sizes) - sizes
 
     def median(chances: Floats) -> Floats:
-        ordered = chances[np.lexsort((chances, events))]
-        medians: Floats = (ordered[firsts + (sizes - 1) // 2] + ordered[firsts + sizes // 2]) / 2
+        medians = np.empty(len(sizes))
+        for size in np.unique(sizes):  # Many short sorts take far less time than one long one.
+            events = np.flatnonzero(sizes == size)
+            ordered = np.sort(chances[firsts[events, None] + np.arange(size)])
+            medians[events] = (ordered[:, (size - 1) // 2] + ordered[:, size // 2]) / 2
         return medians
 
     if reports.ndim == 1:

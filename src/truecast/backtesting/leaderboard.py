@@ -1,7 +1,9 @@
 """Ranks forecasters against the others who answered the same events."""
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from truecast.backtesting.intervals import (
 )
 from truecast.core.arrays import Floats
 from truecast.mechanisms.prizes import Prize, Tally
+from truecast.simulation.workers import cores
 from truecast.tables.record import Record, copies_among
 from truecast.tables.scoresheet import Scoresheet
 
@@ -22,6 +25,10 @@ RANK_BY = ("relative", "total")
 #: With fewer slates, intervals could say nothing, so they treat events as independent and say so.
 _MIN_SLATES = 5
 _IF_ASKED_FOR = ("time_covered", "prize")
+#: With this many events each, the time goes to NumPy, which threads can run side by side.
+_WORTH_THREADS = 3000
+
+_Found = TypeVar("_Found")
 
 
 class Standing(NamedTuple):
@@ -96,12 +103,19 @@ class _Comparisons:
         self.tally.join(len(sheet.forecasters))
         self.tally.add(sheet.authors, self._relative, sizes)
         self.counts = self.tally.compared
-        self.intervals = [
-            mean_interval(self._relative[own], self._slates[sheet.event_of[own]])
-            if len(own)
-            else None
-            for own in self._theirs
-        ]
+        self.intervals = self.for_each(self._interval, range(len(self._theirs)))
+
+    def for_each(self, work: Callable[[int], _Found], forecasters: Iterable[int]) -> list[_Found]:
+        if self.counts.mean() < _WORTH_THREADS:
+            return list(map(work, forecasters))
+        with ThreadPoolExecutor(cores()) as threads:
+            return list(threads.map(work, forecasters))
+
+    def _interval(self, forecaster: int) -> tuple[float, float] | None:
+        own = self._theirs[forecaster]
+        if not len(own):
+            return None
+        return mean_interval(self._relative[own], self._slates[self._sheet.event_of[own]])
 
     def head_to_head(self, one: int, other: int) -> _HeadToHead:
         """On the events that both answered."""
@@ -185,9 +199,12 @@ def _contenders(
     compared: _Comparisons, ranked: list[Standing], min_events: int
 ) -> tuple[list[str], Upset | None]:
     contenders, upset = [standing.forecaster for standing in ranked[:1]], None
-    for rival in ranked[1:]:
+    meetings = compared.for_each(
+        lambda rival: compared.head_to_head(ranked[0].number, rival),
+        [rival.number for rival in ranked[1:]],
+    )
+    for rival, (gaps, is_ahead, is_behind) in zip(ranked[1:], meetings, strict=True):
         pair = ranked[0].number, rival.number
-        gaps, is_ahead, is_behind = compared.head_to_head(*pair)
         if is_behind and len(gaps) >= min(min_events, ENOUGH_EVENTS) and not upset:
             upset = Upset(rival.forecaster, len(gaps), int((gaps > 0).sum()))
             contenders.insert(0, rival.forecaster)

@@ -9,7 +9,7 @@ from truecast.mechanisms.tuning import Tuner
 from truecast.tables.record import Record
 
 #: In events with few forecasters. With fewer, loading compiled code takes longer than it saves.
-_WORTH_COMPILING = 3200
+_WORTH_COMPILING = 6000
 #: With this many weights, over all replicates, an event costs a strategy twice as much.
 _DOUBLES_AT = 25_000
 

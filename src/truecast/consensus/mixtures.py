@@ -9,6 +9,7 @@ import numpy as np
 from truecast.consensus.member import Ballot, Member, Memory
 from truecast.core.arrays import Floats
 from truecast.kernels.formula import Formula, array_formula
+from truecast.kernels.matrices import add_at
 
 #: The rows of a mixture's sums: of each forecaster's gains, their squares, and BOA's damped gains.
 GAINS, SQUARES, DAMPED = range(3)
@@ -29,13 +30,13 @@ def ml_poly(memory: Memory, ballot: Ballot) -> Floats:
 @array_formula
 def boa(memory: Memory, ballot: Ballot) -> Floats:
     (sums, _), present = memory, ballot.present
-    weights, squares = np.ones(len(present)), sums[SQUARES][present]
-    tried = np.flatnonzero(squares)
+    squares = sums[SQUARES][present]
+    weights, tried = 1.0 * (squares == 0), np.flatnonzero(squares)
     if len(tried):
         squares, damped = squares[tried], sums[DAMPED][present[tried]]
         logs = damped / np.sqrt(_BOA_SCALE * squares) - np.log(squares) / 2
         learned = np.exp(logs - logs.max())
-        weights[tried] = learned * (len(tried) / learned.sum())
+        add_at(weights, tried, learned * (len(tried) / learned.sum()))
     return _mixed(weights, ballot.reports)
 
 
@@ -77,8 +78,7 @@ def _learn(memory: Memory, ballot: Ballot, forecast: Floats, outcome: int) -> No
     if len(moved):
         who, gains = present[moved], gains[moved]
         squares = gains * gains
-        total = sums[SQUARES][who] + squares
-        sums[SQUARES][who] = total
-        sums[GAINS][who] += gains
-        sums[DAMPED][who] += gains - squares / np.sqrt(_BOA_SCALE * total)
+        add_at(sums[SQUARES], who, squares)
+        add_at(sums[GAINS], who, gains)
+        add_at(sums[DAMPED], who, gains - squares / np.sqrt(_BOA_SCALE * sums[SQUARES][who]))
         largest[0] = max(largest[0], squares.max())

@@ -29,6 +29,14 @@ def _weighted_rows(matrix: Any, rows: Any, weights: Any) -> Any:
     return loop
 
 
+def _add_at(row: Any, positions: Any, amounts: Any) -> Any:
+    def loop(row: Any, positions: Any, amounts: Any) -> Any:
+        for number in range(len(positions)):
+            row[positions[number]] += amounts[number]
+
+    return loop
+
+
 def _subtract_outer(matrix: Any, vector: Any) -> Any:
     def loop(matrix: Any, vector: Any) -> Any:
         for number in range(len(vector)):
@@ -40,4 +48,5 @@ def _subtract_outer(matrix: Any, vector: Any) -> Any:
 
 
 overload(matrices.weighted_rows)(_weighted_rows)
+overload(matrices.add_at)(_add_at)
 overload(matrices.subtract_outer)(_subtract_outer)

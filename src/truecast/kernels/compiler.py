@@ -92,7 +92,8 @@ def _ingredients(value: object, seen: set[object]) -> Iterator[str]:
     elif isinstance(value, tuple):
         for part in value:
             yield from _ingredients(part, seen)
-    elif inspect.isfunction(value):
+    # A few of NumPy's functions are written in Python, but numba has its own form of each.
+    elif inspect.isfunction(value) and str(value.__module__).partition(".")[0] != "numpy":
         yield f"{value.__module__}.{value.__qualname__}"
         if value not in seen:
             seen.add(value)

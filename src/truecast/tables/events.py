@@ -158,18 +158,17 @@ class TableEvents:
             values = read(table, column)
             events = self.of_row[table]
             rows = np.flatnonzero((values != NOT_GIVEN) & ~self.excluded[events])
+            theirs = events[rows]
             firsts = np.full(len(result), len(table))
-            np.minimum.at(firsts, events[rows], rows)
+            np.minimum.at(firsts, theirs, rows)
             firsts = firsts[(firsts < len(table)) & (sources < 0)]
             result[events[firsts]] = values[firsts]
             sources[events[firsts]], source_rows[events[firsts]] = number, firsts
-            differs = values[rows] != result[events[rows]]
+            differs = values[rows] != result[theirs]
             if (clash := first_true(differs)) is not None:
                 row = rows[clash]
                 earlier = located[sources[events[row]]], source_rows[events[row]]
-                self.refuse_clash(
-                    role, Located(table, column), row, *earlier, events[rows][differs]
-                )
+                self.refuse_clash(role, Located(table, column), row, *earlier, theirs[differs])
         return result
 
     def refuse_clash(

@@ -31,6 +31,8 @@ _EMPHASISED = re.compile(r"^(\*\*?|__?|`)(.+)\1$")
 
 def likeness(name: str) -> str:
     """Names with the same likeness may well be one name."""
+    if name.isascii() and name.isalnum():  # As most ids are, and there may be millions.
+        return name.lower()
     if JOINER in name:
         return "|".join(map(likeness, name.split(JOINER)))
     return folded(_without_markup(name)) or folded(name)

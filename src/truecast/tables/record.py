@@ -12,7 +12,7 @@ from truecast.core.arrays import Floats, Ints
 from truecast.questions.question import Question
 from truecast.questions.reports import Batch, Positions, Reports, scored_alike
 from truecast.questions.yes_no import YES_NO
-from truecast.tables.scoresheet import Scoresheet, positions_by_author
+from truecast.tables.scoresheet import Scoresheet
 
 #: Why a forecast can be left out. The keys are public, in the JSON.
 DROP_REASONS = {
@@ -98,11 +98,6 @@ class Record:
     @cached_property
     def event_of(self) -> Ints:
         return np.repeat(np.arange(len(self.events)), self.sizes)
-
-    @cached_property
-    def by_author(self) -> list[Ints]:
-        """Where each forecaster's forecasts are, in the order of the events."""
-        return positions_by_author(self.authors, len(self.forecasters))
 
     @cached_property
     def losses(self) -> Floats:

@@ -9,11 +9,6 @@ from truecast.core.arrays import Floats, Ints
 from truecast.questions.reports import Reports
 
 
-def positions_by_author(authors: Ints, n_authors: int) -> list[Ints]:
-    ends = np.cumsum(np.bincount(authors, minlength=n_authors))
-    return np.split(np.argsort(authors, kind="stable"), ends[:-1])
-
-
 @dataclass(frozen=True, eq=False)
 class Scoresheet:
     """Over time, it also has the events and the people whose forecasts were all taken back."""
@@ -41,4 +36,8 @@ class Scoresheet:
 
     @cached_property
     def by_author(self) -> list[Ints]:
-        return positions_by_author(self.authors, len(self.forecasters))
+        """Where each forecaster's scores are, in the order of the events."""
+        ends = np.cumsum(np.bincount(self.authors, minlength=len(self.forecasters)))
+        # NumPy sorts integers of two bytes by counting, which is several times as fast.
+        narrow = self.authors.astype(np.min_scalar_type(len(self.forecasters)))
+        return np.split(np.argsort(narrow, kind="stable"), ends[:-1])

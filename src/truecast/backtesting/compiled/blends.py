@@ -7,7 +7,6 @@ import numpy as np
 
 from truecast.backtesting.calendar import Calendar
 from truecast.backtesting.compiled.driver import Observer, Replay
-from truecast.backtesting.compiled.season import season_of
 from truecast.backtesting.compiled.twin import Event, Settings, Twin
 from truecast.backtesting.replay import Played, faded_in, scored_blend
 from truecast.core.arrays import Floats
@@ -42,9 +41,7 @@ def play_blend(
         _Notes(np.empty(len(record.authors)), weights),
         Observer(_note_parts, _note_weight),
     )
-    replay = Replay(
-        twin, observer, season_of(calendar), calendar.stretches, record.losses, settings
-    )
+    replay = Replay(twin, observer, calendar.season, calendar.stretches, record.losses, settings)
     for sample in replay.run(notes):
         tick(sample / len(samples))
     played = scored_blend(record, record.blended(notes.parts))

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truecast.backtesting.compiled.credit import STAKED
-from truecast.backtesting.compiled.season import EXTRA_PLACES, Season
 from truecast.backtesting.compiled.twin import Books, Event, Settings, Twin, nothing
+from truecast.backtesting.season import EXTRA_PLACES, Season
 from truecast.core.arrays import Floats, Ints
 from truecast.kernels.compiler import compiled
 from truecast.kernels.formula import Formula, formula

@@ -8,7 +8,6 @@ import numpy as np
 
 from truecast.backtesting.calendar import Calendar
 from truecast.backtesting.compiled.driver import Observer, Replay
-from truecast.backtesting.compiled.season import season_of
 from truecast.backtesting.compiled.twin import Event, Settings, Twin
 from truecast.backtesting.replay import Runs, faded_in
 from truecast.core.arrays import Floats, Ints
@@ -100,7 +99,7 @@ def _errors(record: Record) -> tuple[Floats, Ints]:
 
 class CompiledMarket:
     def __init__(self, calendar: Calendar, scored: Floats, fees: Floats | None, seed: int) -> None:
-        self._calendar, self._season, self._seed = calendar, season_of(calendar), seed
+        self._calendar, self._season, self._seed = calendar, calendar.season, seed
         self._scored, self._fees = scored, np.zeros(0) if fees is None else fees
         #: 0 if too many forecasts are open at once even for one.
         self.threads = min(cores(), _MOST_PLACES // (GROUP * self._season.n_places))

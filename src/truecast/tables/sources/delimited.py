@@ -14,7 +14,7 @@ from truecast.tables.sources.limits import check_shape
 from truecast.tables.sources.rows import Batch, PlacedRow, in_batches
 
 #: In characters. The `csv` module reads the first stretch, which has the header, and any odd block.
-_FIRST_STRETCH, _BLOCK = 2**17, 2**23
+_FIRST_STRETCH, _BLOCK = 2**17, 2**22
 _TO_MEND_A_QUOTE = 'Remove it, or put the cell in quotation marks and double those inside: "12"" x"'
 
 

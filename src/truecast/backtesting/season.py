@@ -1,12 +1,14 @@
-"""A calendar as flat arrays."""
+"""A calendar as flat arrays, for the compiled replay."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from truecast.backtesting.calendar import Calendar
 from truecast.core.arrays import Ints
+
+if TYPE_CHECKING:
+    from truecast.backtesting.calendar import Calendar
 
 #: Besides one for each position, an open event has a place for its pars.
 EXTRA_PLACES = 2
@@ -27,7 +29,7 @@ class Season(NamedTuple):
     authors: Ints
 
 
-def season_of(calendar: Calendar) -> Season:
+def season_of(calendar: "Calendar") -> Season:
     record = calendar.record
     happened = zip(record.questions, record.outcomes.tolist(), strict=True)
     return Season(
@@ -42,7 +44,7 @@ def season_of(calendar: Calendar) -> Season:
     )
 
 
-def _places(calendar: Calendar) -> tuple[Ints, int]:
+def _places(calendar: "Calendar") -> tuple[Ints, int]:
     """An event takes over the places of a settled one. Sizes are rounded up, so that more fit."""
     needed = 2 ** np.ceil(np.log2(calendar.record.sizes + EXTRA_PLACES))
     sizes, bounds = needed.astype(np.int64).tolist(), calendar.bounds.tolist()
