@@ -1,44 +1,88 @@
-"""`truecast backtest --learner wsu` on simulated CSV files: 200 forecasters.
-
-The consensus must not double the time, so each is also run with the consensus left out.
-"""
+"""`truecast backtest` on simulated CSV files, against the first release and against itself."""
 
 import os
+import subprocess
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from itertools import starmap
 from pathlib import Path
+from statistics import median
 
-from measuring import command, table
+from measuring import FIRST_RELEASE, command, earlier_release, table
 from seasons import write
 
-_STANDING_IN = """
-from truecast.backtesting import blends
-from truecast.cli.main import main
+WSU = "--learner", "wsu"
+FOLDER = tempfile.TemporaryDirectory()
+READERS = """
+import sys, pandas
+from measuring import fastest
+from truecast.tables.reading import read_record
 
-blends._new_consensus = lambda record, progress: None
-blends._play_consensus = lambda calendar, _, said, tick: [
-    blends.scored_blend(calendar.record, said)
-] * 10
-main()
+readers = {
+    "truecast": lambda: len(read_record(sys.argv[1], {}).authors),
+    "pandas": lambda: len(pandas.read_csv(sys.argv[1], dtype="category")),
+}
+seconds, rows = fastest(readers, rounds=2)
+assert rows["truecast"] == rows["pandas"]
+print(*seconds.values())
 """
-WITHOUT_CONSENSUS = [sys.executable, "-c", _STANDING_IN]
+
+
+def written(writer, *shape):
+    path = Path(FOLDER.name, f"{'-'.join(map(str, shape))}.csv")
+    if not path.exists():
+        # In another process, or this one's memory would count towards the command's peak.
+        with ProcessPoolExecutor(1) as other:
+            other.submit(writer, path, *shape).result()
+    return path
+
+
+def seconds_in_turns(*commands, turns=3):
+    times = [[command("backtest", *each)[0] for each in commands] for _ in range(turns)]
+    return map(median, zip(*times, strict=True))
+
+
+def row(work, seconds, others, ratio, target):
+    return [work, f"{seconds:.1f}", f"{others:.1f}", f"{ratio:.2f}", target]
+
+
+def targets():
+    large, small = written(write, 100_000, 50), written(write, 10_000, 5)
+    release = earlier_release(FIRST_RELEASE, FOLDER.name)
+    panel, chord = (("--learner", rule) for rule in ("panel:seats=3", "chord-exp3"))
+    command("backtest", small, *panel)  # These three compile.
+    command("backtest", small)
+    command("backtest", "--example", environment=release)
+
+    for work, options, target in (("default", (), 6), ("--learner wsu", WSU, 3)):
+        before, megabytes = command("backtest", large, *options)
+        theirs, _ = command("backtest", large, *options, environment=release)
+        ours = (before + command("backtest", large, *options)[0]) / 2
+        work = f"{work} ({megabytes:,.0f} MB), against the first release"
+        yield row(work, ours, theirs, theirs / ours, f"{target}× as fast")
+    readers = [sys.executable, "-c", READERS, large]
+    ours, theirs = map(float, subprocess.check_output(readers, cwd=Path(__file__).parent).split())
+    yield row("reading, against pandas", ours, theirs, ours / theirs, "2× the time")
+    ours, theirs = seconds_in_turns((large, *panel), (large, *chord), turns=1)
+    yield row("panel:seats=3, against chord-exp3", ours, theirs, ours / theirs, "2× the time")
+    for each in 4, 10, 50:
+        many, few = (written(write, 20_000 // each, each, k) for k in (5000, 500))
+        ours, theirs = seconds_in_turns([many], [few])
+        work = f"20,000 forecasts, {each} on each event: 5,000 forecasters against 500"
+        yield row(work, ours, theirs, ours / theirs, "2× the time")
+
+
+def first_and_later(*arguments):
+    with tempfile.TemporaryDirectory() as empty:
+        installed = os.environ | {"NUMBA_CACHE_DIR": empty}
+        first, _ = command("backtest", *arguments, environment=installed)
+        seconds, megabytes = command("backtest", *arguments, environment=installed)
+    return [f"{seconds:.1f}", f"{megabytes:.0f}", f"{first:.1f}"]
 
 
 def measure(n_events, each):
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "forecasts.csv")
-        # In another process, or this one's memory would count towards the command's peak.
-        with ProcessPoolExecutor(1) as writer:
-            writer.submit(write, path, n_events, each).result()
-        os.environ["NUMBA_CACHE_DIR"] = folder  # Empty, so the first run has to compile.
-        first, _ = command("backtest", path, "--learner", "wsu")
-        seconds, megabytes = command("backtest", path, "--learner", "wsu")
-        without, _ = command("backtest", path, "--learner", "wsu", program=WITHOUT_CONSENSUS)
-        size = path.stat().st_size / 1e6
-    figures = f"{size:.0f}", f"{seconds:.1f}", f"{megabytes:.0f}", f"{seconds / without:.2f}"
-    return [f"{each * n_events:,}", each, *figures, f"{first:.1f}"]
+    return [f"{each * n_events:,}", each, *first_and_later(written(write, n_events, each))]
 
 
 def write_options(path, n_events, each, n_options):
@@ -54,23 +98,23 @@ def write_options(path, n_events, each, n_options):
     pd.DataFrame(columns).assign(outcome=outcomes[event], locks_at=event).to_csv(path, index=False)
 
 
-def measure_options(n_events, each, n_options):
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "forecasts.csv")
-        with ProcessPoolExecutor(1) as writer:
-            writer.submit(write_options, path, n_events, each, n_options).result()
-        os.environ["NUMBA_CACHE_DIR"] = folder
-        arguments = "backtest", path, "--learner", "wsu", "--option", "option", "--ordered"
-        (first, _), (seconds, megabytes) = command(*arguments), command(*arguments)
-    sizes = (f"{size:,}" for size in (n_events, each, n_options))
-    return [*sizes, f"{seconds:.1f}", f"{megabytes:.0f}", f"{first:.1f}"]
+def measure_options(*shape):
+    figures = first_and_later(
+        written(write_options, *shape), *WSU, "--option", "option", "--ordered"
+    )
+    return [*(f"{size:,}" for size in shape), *figures]
 
 
 if __name__ == "__main__":
-    header = ["forecasts", "on each event", "file MB", "seconds", "peak MB"]
-    header += ["time with the consensus / without", "seconds on first use"]
-    sizes = [(10, 50), (3000, 5), (2000, 50), (10_000, 50), (100_000, 50)]
-    table("Backtest (targets: 60 s, 3 GB, a ratio under 2)", header, starmap(measure, sizes))
-    header = ["events", "forecasters", "options", "seconds", "peak MB", "seconds on first use"]
-    sizes = [(1000, 10, 3), (10_000, 50, 3), (200, 20, 250), (100, 50, 500)]
-    table("Ordered questions, with a row for each option", header, starmap(measure_options, sizes))
+    header = ["work", "seconds", "the other's", "ratio", "target"]
+    table("5,000,000 forecasts by 200 forecasters, unless it says otherwise", header, targets())
+    costs = ["seconds", "peak MB", "seconds on first use"]
+    table("The example (target: 20 s on first use)", costs, [first_and_later("--example")])
+    sizes = [(10, 50), (1000, 50), (10_000, 50)]
+    table("The default backtest", ["forecasts", "on each event", *costs], starmap(measure, sizes))
+    sizes = [(1000, 10, 3), (10_000, 50, 3), (100, 50, 500)]
+    table(
+        "Ordered questions, with a row for each option",
+        ["events", "forecasters", "options", *costs],
+        starmap(measure_options, sizes),
+    )

@@ -1,20 +1,21 @@
-"""The simulator against what a capable user would write, on one core, and then on two."""
+"""The simulator against what a capable user would write, on one core."""
 
 import os
+import subprocess
+import sys
 
-CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
-if CORES:  # Before JAX and NumPy size their thread pools.
-    os.sched_setaffinity(0, CORES[:1])
+if hasattr(os, "sched_getaffinity"):  # Before JAX and NumPy size their thread pools.
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 
-from functools import partial  # noqa: E402
+from functools import partial
 
-import baselines  # noqa: E402
-import numpy as np  # noqa: E402
-from measuring import fastest, table  # noqa: E402
-from river import bandit  # noqa: E402
+import baselines
+import numpy as np
+from measuring import fastest, instruction_sets, table
+from river import bandit
 
-import truecast as tc  # noqa: E402
-from truecast.learners.registry import RULES  # noqa: E402
+import truecast as tc
+from truecast.learners.registry import RULES
 
 HORIZON = 10_000
 #: Replicates, chosen so that each is past its fixed costs.
@@ -89,28 +90,26 @@ def step_by_step(n_experts):
     ]
 
 
-def two_threads(n_experts):
-    losses = tc.scenarios.Bernoulli(np.linspace(0.3, 0.7, n_experts), 10**6 // n_experts)
-    runs = {n: partial(tc.simulate, "wsu-ux", losses, replicates=1024, threads=n) for n in (1, 2)}
-    one, two = fastest(runs, rounds=9)[0].values()
-    return [n_experts, f"{one / two:.2f}×"]
+def races(instruction_set):
+    table(
+        f"Millions of replicate-rounds a second, on one core with {instruction_set}",
+        ["rule", "K", "truecast", *RIVALS, "against the fastest", "target", "C (truecast's part)"],
+        (
+            race(rule, k, t)
+            for rule in TARGETS
+            for k, t in zip(REPLICATES, TARGETS[rule], strict=True)
+        ),
+    )
 
 
-table(
-    "Millions of replicate-rounds a second, on one core",
-    ["rule", "K", "truecast", *RIVALS, "against the fastest", "target", "C (truecast's part)"],
-    (race(rule, k, t) for rule in TARGETS for k, t in zip(REPLICATES, TARGETS[rule], strict=True)),
-)
-table(
-    "Every learner, likewise",
-    ["rule", *(f"K = {k}" for k in REPLICATES)],
-    map(every_learner, RULES),
-)
+if sys.argv[1:]:
+    races(sys.argv[1])
+    sys.exit()
+for name, settings in instruction_sets().items():
+    subprocess.run([sys.executable, __file__, name], env=os.environ | settings, check=True)
+table("Every learner", ["rule", *(f"K = {k}" for k in REPLICATES)], map(every_learner, RULES))
 table(
     "Microseconds for one select and update from Python",
     ["K", "chord-exp3", "river's Exp3", "ratio"],
     map(step_by_step, REPLICATES),
 )
-if CORES:
-    os.sched_setaffinity(0, CORES)
-table("Two threads against one", ["K", "ratio (target 1.8×)"], map(two_threads, REPLICATES))

@@ -1,13 +1,41 @@
 """What the benchmarks share."""
 
+import io
 import os
 import subprocess
 import sys
+import tarfile
 import time
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import urlsplit
 
 COMMAND = [sys.executable, "-m", "truecast"]
+FIRST_RELEASE = "1183dca"
+#: Holds numba and JAX to what most laptops have.
+AS_AVX2 = {
+    "NUMBA_CPU_NAME": "znver3",
+    "NUMBA_CPU_FEATURES": "+avx2,+fma",
+    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+}
+
+
+def instruction_sets():
+    """This machine's own, and AVX2 beside AVX-512. Each has the settings that select it."""
+    from llvmlite.binding import get_host_cpu_features
+
+    features = get_host_cpu_features()
+    if features.get("avx512f"):
+        return {"AVX-512": {}, "AVX2": AS_AVX2}
+    return {"AVX2" if features.get("avx2") else "this processor": {}}
+
+
+def earlier_release(commit, folder):
+    """The environment in which Python imports that commit's truecast."""
+    archive = subprocess.run(["git", "archive", commit, "src"], capture_output=True, check=True)
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
+    return os.environ | {"PYTHONPATH": str(Path(folder, "src"))}
 
 
 def _wait_until_idle(pause=0.01):
@@ -33,11 +61,11 @@ def fastest(contenders, rounds=5):
     return {name: min(times) for name, times in seconds.items()}, results
 
 
-def command(*arguments, program=COMMAND):
+def command(*arguments, environment=None):
     """The seconds and peak megabytes of one `truecast` command."""
     start = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen([*program, *map(str, arguments)], **quiet)
+    process = subprocess.Popen([*COMMAND, *map(str, arguments)], env=environment, **quiet)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, arguments
     return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)

@@ -3,15 +3,11 @@
 `python benchmarks/pages.py 500` has everyone answer everything, which takes about 10 minutes.
 """
 
-import io
 import json
-import os
 import random
 import re
 import shutil
-import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -23,7 +19,7 @@ from statistics import median
 from unittest import mock
 from urllib.parse import urlencode
 
-from measuring import serving, table
+from measuring import earlier_release, serving, table
 
 import truecast as tc
 from truecast.programme import clock
@@ -169,13 +165,6 @@ def reports_a_second(address, tokens, turn):
     return REPORTS_A_ROUND / (time.perf_counter() - start)
 
 
-def earlier_release(folder):
-    archive = subprocess.run(["git", "archive", BEFORE, "src"], capture_output=True, check=True)
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder, filter="data")
-    return os.environ | {"PYTHONPATH": str(Path(folder, "src"))}
-
-
 def peak_megabytes(process):
     status = Path(f"/proc/{process}/status")
     return (
@@ -200,7 +189,7 @@ with tempfile.TemporaryDirectory(dir=".") as folder:
         fetch(HTTPConnection(address), "question?id=0", {})
         whole = time.perf_counter() - start
         rows = time_pages(address, roles)
-        with serving(copy, earlier_release(folder)) as (address_before, process_before):
+        with serving(copy, earlier_release(BEFORE, folder)) as (address_before, process_before):
             assert b'"0.6.0"' in fetch(HTTPConnection(address_before), "openapi.json", {})[2]
             # They take turns, so that drift affects both alike.
             rates = [
