@@ -41,8 +41,8 @@ def unit_array(name: str, values: ArrayLike, length: int | None = None) -> Float
     array = finite_array(name, values)
     if length is not None and array.shape != (length,):
         raise InputError(f"{name} must hold {length} numbers, one per expert, not {values!r:.60}")
-    outside = (array < 0) | (array > 1)
-    if outside.any():
+    if array.min(initial=0) < 0 or array.max(initial=1) > 1:
+        outside = (array < 0) | (array > 1)
         raise InputError(f"{name} must lie in [0, 1], not {array[outside][0]:g}")
     return array
 

@@ -5,6 +5,7 @@ does not hang on the auto-vectoriser. Every operation rounds as its scalar twin 
 result does not depend on its lane, its neighbours or their number.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from functools import reduce
@@ -28,16 +29,15 @@ _PARTS = WIDTH // REGISTER
 _DOUBLE, _WORD, _INT32 = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
 
 
-def aligned(values: Floats) -> Floats:
-    """A copy with cache lines to itself.
+def aligned_zeros(*shape: int) -> Floats:
+    """An array with cache lines to itself.
 
     A vector that lies across two lines, or a line that two threads write to, halves the speed.
     """
-    spare = np.empty(values.size + 32)
+    size = math.prod(shape)
+    spare = np.zeros(size + 32)
     first = -spare.ctypes.data % 128 // 8
-    copy = spare[first : first + values.size].reshape(values.shape)
-    copy[...] = values
-    return copy
+    return spare[first : first + size].reshape(shape)
 
 
 class Lanes(types.Type):  # type: ignore[misc]

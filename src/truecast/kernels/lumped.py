@@ -3,7 +3,7 @@
 To such a rule the others are as good as one expert. So the rule's own update runs on a pair, the
 hire and the rest, and only the hire's weight is written back: the stored weights stay
 unnormalised until the next tidying. The draw finds a group from the groups' sums,
-and then a member. That leaves one pass over all experts for the expected loss, which serves two
+and then a member. That leaves one pass over all experts for the expected loss, which serves several
 rounds at a time.
 
 Each loop carries few values, so that it fits the sixteen registers of AVX2.
@@ -32,45 +32,69 @@ from truecast.kernels.weights import DEPTH, WEIGHT, due_for_tidying, note_progre
 
 #: The number of experts from which this driver measures faster than the plain one.
 WORTHWHILE_FROM = 20
-#: No rounding builds up here, so tidying can wait eight times as long if η is an eighth of the most
-#: that `due_for_tidying` allows.
+#: With an eighth of the η that `due_for_tidying` allows, tidying can wait eight times as long.
 _MILD_ETA = 0.25
 #: Rows after weight and depth.
-SUMS, MEMBERS, LEFT, PAIR = range(2, 6)
-SCRATCH_ROWS = 4
+SUMS, MEMBERS, LEFT, DOTS, PAIR = range(2, 7)
+SCRATCH_ROWS = 5
+#: The rounds that one pass over the weights serves, and as many weights as the fastest cache holds.
+_AHEAD, _TILE = 4, 64
+#: If the other groups hold less than this, taking one from the total would lose digits of theirs.
+_TOO_LITTLE = 2.0**-6
 
 
 @formula
-def _search(row: Row, slope: Real, floor: float, uniform: Real, left: Row) -> tuple[Real, Real]:
-    """Draws a position from the chances `slope * row + floor`, and sums the row's other entries.
+def _search(row: Row, slope: Real, floor: float, uniform: Real, left: Row) -> Real:
+    """Draws a position from the chances `slope * row + floor`.
 
     `left` gets what remains of `uniform` at each position, before the floors are taken from it.
     """
-    position, others, floors = 0.0, 0.0, 0.0
+    position, floors = 0.0, 0.0
     left[0] = uniform
     for i in range(1, len(row)):
-        behind, ahead = row[i - 1], row[i]
-        uniform, floors = fma(behind, -slope, uniform), floors + floor
-        left[i], passed = uniform, uniform >= floors
-        position += where(passed, 1.0, 0.0)
-        others += where(passed, behind, ahead)
-    return position, others
+        uniform, floors = fma(row[i - 1], -slope, uniform), floors + floor
+        left[i] = uniform
+        position += where(uniform >= floors, 1.0, 0.0)
+    return position
+
+
+@formula
+def _others(row: Row, position: Real) -> Real:
+    others = 0.0
+    for i in range(len(row)):
+        others += where(position == i, 0.0, row[i])
+    return others
+
+
+@formula
+def _other_groups(sums: Row, group: Real, whole: Real) -> Real:
+    others = whole - gather(sums, group)
+    if any_lane(others < _TOO_LITTLE):
+        others = where(others < _TOO_LITTLE, _others(sums, group), others)
+    return others
 
 
 @formula
 def _sum_groups(sums: Row, weights: Row, size: int) -> Real:
     for group in range(len(sums)):
         sums[group] = total(weights[group * size : (group + 1) * size])
-    return 1 / total(sums)
+    return total(sums)
 
 
 @formula
-def _two_dots(weights: Row, losses: Floats, next_losses: Floats) -> tuple[Real, Real]:
-    """Reading the weights takes longer than multiplying them, so each is read once for both."""
-    first, second = 0.0, 0.0
-    for i in range(len(weights)):
-        first, second = fma(weights[i], losses[i], first), fma(weights[i], next_losses[i], second)
-    return first, second
+def _look_ahead(dots: Row, weights: Row, block: Floats, row: int) -> None:
+    """Σ weights·losses for the next few rounds. Fetching a weight takes longer than using it."""
+    for step in range(_AHEAD):
+        dots[step] = 0.0
+    for first in range(0, len(weights), _TILE):
+        tile = weights[first : first + _TILE]
+        for step in range(0, _AHEAD, 2):
+            losses = block[min(row + step, len(block) - 1), first:]
+            next_losses = block[min(row + step + 1, len(block) - 1), first:]
+            one, other = dots[step], dots[step + 1]
+            for i in range(len(tile)):
+                one, other = fma(tile[i], losses[i], one), fma(tile[i], next_losses[i], other)
+            dots[step], dots[step + 1] = one, other
 
 
 @cache
@@ -95,46 +119,44 @@ def block_runner(update: Formula) -> Formula:
         n_experts = block.shape[1]
         size = int(math.sqrt(n_experts / 4))  # Small groups, since members must be gathered.
         state, stream = as_rows(stored, n_experts), as_rows(carried, WORDS + 1)[0]
-        weights, depths, left = state[WEIGHT], state[DEPTH], state[LEFT]
+        weights, depths, left, dots = state[WEIGHT], state[DEPTH], state[LEFT], state[DOTS]
         sums, members = state[SUMS, : (n_experts - 1) // size + 1], state[MEMBERS, :size]
         pair, notes = as_rows(stored[PAIR:], 2), as_rows(trail, n_experts + 1)
         floor, last = gamma / n_experts, n_experts - 1
-        scale, paid, noted = _sum_groups(sums, weights, size), 0.0, 0
-        next_dot, knows_next = 0.0, False
+        whole, paid, noted, looked_at = _sum_groups(sums, weights, size), 0.0, 0, -_AHEAD
         for row in range(len(block)):
-            losses, number = block[row], played + row + 1
-            next_losses = block[min(row + 1, len(block) - 1)]
-            this_dot, knows_next = next_dot, not knows_next
-            if knows_next:
-                this_dot, next_dot = _two_dots(weights, losses, next_losses)
-            paid += scale * this_dot
+            losses, number, scale = block[row], played + row + 1, 1 / whole
+            if row >= looked_at + _AHEAD:
+                _look_ahead(dots, weights, block, row)
+                looked_at = row
+            paid += scale * dots[row - looked_at]
 
             slope = (1 - gamma) * scale
-            group, outside = _search(sums, slope, floor * size, next_uniform(stream), left)
-            first = group * size
+            group = _search(sums, slope, floor * size, next_uniform(stream), left)
+            first, outside = group * size, _other_groups(sums, group, whole)
             uniform, room = gather(left, group) - floor * first, last - first
             for i in range(size):  # A short last group reads on into the next row.
                 members[i] = where(room >= i, gather(weights[i:], first), 0.0)
-            position, inside = _search(members, slope, floor, uniform, left)
-            expert, rest = first + minimum(position, room), outside + inside
+            position = minimum(_search(members, slope, floor, uniform, left), room)
+            expert, inside = first + position, _others(members, position)
 
-            before = gather(weights, expert)
+            before, rest = gather(weights, expert), outside + inside
             pair[WEIGHT, 0], pair[WEIGHT, 1], pair[DEPTH, 0] = before * scale, rest * scale, 0.0
             now = Round(number, n_experts, eta, gamma, extras)
             update(pair, 0.0, gather(losses, expert), now)
             own = pair[WEIGHT, 0] * rest / pair[WEIGHT, 1]
             scatter(weights, expert, own)
             scatter(sums, group, own + inside)
-            scale = 1 / (own + rest)
-            if knows_next:
-                next_dot += (own - before) * gather(next_losses, expert)
+            whole = own + rest
+            for later in range(row + 1, min(looked_at + _AHEAD, len(block))):
+                dots[later - looked_at] += (own - before) * gather(block[later], expert)
             if any_lane(pair[DEPTH, 0] > 0):
                 scatter(depths, expert, gather(depths, expert) + pair[DEPTH, 0])
             if number & 255 == 0 if eta <= _MILD_ETA else due_for_tidying(number, eta):
                 tidy(state)
-                scale, knows_next = _sum_groups(sums, weights, size), False
+                whole, looked_at = _sum_groups(sums, weights, size), -_AHEAD
             if number == stops[noted]:
-                note_progress(notes[noted], state, scale, stream[WORDS] + paid)
+                note_progress(notes[noted], state, 1 / whole, stream[WORDS] + paid)
                 noted += 1
         stream[WORDS] += paid
 

@@ -15,8 +15,8 @@ from truecast.core.arrays import Floats
 from truecast.kernels import drivers
 from truecast.kernels.compiler import compiled
 from truecast.kernels.formula import Formula, Round, formula
-from truecast.kernels.lanes import aligned, as_rows, next_uniform
-from truecast.kernels.streams import seeded_streams
+from truecast.kernels.lanes import aligned_zeros, as_rows, next_uniform
+from truecast.kernels.streams import WORDS, seeded_streams
 from truecast.kernels.weights import DEPTH, LOG_LEVEL, WEIGHT, due_for_tidying, explore, tidy
 from truecast.learners.rule import Rates
 from truecast.lower_bound.construction import K
@@ -110,9 +110,10 @@ class Walker:
 
     def __init__(self, update: Formula, rates: Rates, seed: int, replicate: int) -> None:
         self._update, self._rates, self._key = update, rates, (seed, replicate)
-        self._stream = aligned(seeded_streams(seed, range(replicate, replicate + 1)).ravel())
-        self._state = aligned(np.array([[1 / K] * K, [0.0] * K]))
-        self._stretch = aligned(np.zeros(PULLS + 1))
+        self._stream, self._state = aligned_zeros(WORDS), aligned_zeros(2, K)
+        self._stream[:] = seeded_streams(seed, range(replicate, replicate + 1)).ravel()
+        self._state[WEIGHT] = 1 / K
+        self._stretch = aligned_zeros(PULLS + 1)
         self._negligible = _UNSEEN * rates.gamma / K
         #: The pulls that were not leapt.
         self.stepped = 0

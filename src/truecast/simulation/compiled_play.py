@@ -7,7 +7,7 @@ import numpy as np
 from truecast.core.arrays import Floats
 from truecast.kernels import drivers, lumped
 from truecast.kernels.formula import Formula
-from truecast.kernels.lanes import aligned
+from truecast.kernels.lanes import aligned_zeros
 from truecast.kernels.processor import GROUP, UNROLL_UP_TO, WIDTH
 from truecast.kernels.streams import WORDS, seeded_streams
 from truecast.kernels.weights import WEIGHT
@@ -33,15 +33,14 @@ def play(run: Run, learner: Learner, seed: int, replicates: range, tick: Tick) -
     return one_at_a_time(alone, replicates, tick)
 
 
-def _driver(start: Standing, in_lanes: bool) -> tuple[Formula, Floats]:
-    """The loop that suits the rule and the number of experts, and the state in its layout."""
+def _driver(start: Standing, in_lanes: bool) -> tuple[Formula, int]:
+    """The loop that suits the rule and the number of experts, and the rows of its state."""
     formulas, n_experts = start.rule.formulas(start.rates), start.state.shape[1]
     mixes = formulas.schedule or formulas.levied
     if in_lanes and start.rule.lumpable and not mixes and n_experts >= lumped.WORTHWHILE_FROM:
-        scratch = np.zeros((lumped.SCRATCH_ROWS, n_experts))
-        return lumped.block_runner(formulas.update), np.vstack([start.state, scratch])
+        return lumped.block_runner(formulas.update), len(start.state) + lumped.SCRATCH_ROWS
     unrolled = in_lanes and n_experts <= UNROLL_UP_TO
-    return drivers.block_runner(formulas, n_experts if unrolled else 0), start.state
+    return drivers.block_runner(formulas, n_experts if unrolled else 0), len(start.state)
 
 
 def _play(
@@ -53,11 +52,12 @@ def _play(
     in_lanes: bool,
     tick: Tick,
 ) -> Trace:
-    run_block, state = _driver(start, in_lanes)
+    run_block, n_rows = _driver(start, in_lanes)
     width, n_experts, n_marks = WIDTH if in_lanes else 1, scenario.n_experts, len(run.checkpoints)
     sets, groups = math.ceil(len(replicates) / width), math.ceil(len(replicates) / GROUP)
-    states = aligned(np.broadcast_to(state[..., None], (sets, *state.shape, width)))
-    carried = aligned(np.zeros((sets, 1, WORDS + 1, width)))
+    states = aligned_zeros(sets, n_rows, n_experts, width)
+    states[:, : len(start.state)] = start.state[..., None]
+    carried = aligned_zeros(sets, 1, WORDS + 1, width)
     streams = seeded_streams(seed, range(replicates.start, replicates.start + sets * width))
     carried[:, 0, :WORDS] = streams.reshape(WORDS, -1, width).swapaxes(0, 1)
     lanes = (..., slice(None) if in_lanes else 0)

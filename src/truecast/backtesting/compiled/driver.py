@@ -13,7 +13,7 @@ from truecast.backtesting.season import EXTRA_PLACES, Season
 from truecast.core.arrays import Floats, Ints
 from truecast.kernels.compiler import compiled
 from truecast.kernels.formula import Formula, formula
-from truecast.kernels.lanes import aligned, as_rows
+from truecast.kernels.lanes import aligned_zeros, as_rows
 from truecast.kernels.streams import WORDS
 
 
@@ -135,16 +135,13 @@ class Replay(NamedTuple):
         """Yields each sample's number. `streams` is [word, lane], unless nothing is drawn."""
         season, lanes = self.season, () if streams is None else streams.shape[1:]
 
-        def zeros(rows: int, columns: int) -> Floats:
-            return aligned(np.broadcast_to(0.0, (rows, columns, *lanes)))
-
         everyone = season.joined[-1]
         arrays = _Arrays(
-            accounts=zeros(self.twin.account_rows, everyone),
-            learned=zeros(1, len(self.twin.learned)),
-            scratch=zeros(3, everyone),
-            stream=zeros(1, WORDS),
-            held=zeros(2, season.n_places),
+            accounts=aligned_zeros(self.twin.account_rows, everyone, *lanes),
+            learned=aligned_zeros(1, len(self.twin.learned), *lanes),
+            scratch=aligned_zeros(3, everyone, *lanes),
+            stream=aligned_zeros(1, WORDS, *lanes),
+            held=aligned_zeros(2, season.n_places, *lanes),
             is_open=np.zeros(len(season.places), dtype=bool),
         )
         arrays.learned[0].T[...] = self.twin.learned

@@ -12,7 +12,7 @@ from truecast.backtesting.compiled.twin import Event, Settings, Twin
 from truecast.backtesting.replay import Runs, faded_in
 from truecast.core.arrays import Floats, Ints
 from truecast.kernels.formula import Real, Row, any_lane, formula, minimum, over_lanes, where
-from truecast.kernels.lanes import aligned, as_rows
+from truecast.kernels.lanes import aligned_zeros, as_rows
 from truecast.kernels.processor import GROUP, WIDTH
 from truecast.kernels.streams import seeded_streams
 from truecast.kernels.weights import dot
@@ -139,7 +139,7 @@ class CompiledMarket:
             [],
         )
         for done in range(0, GROUP, WIDTH):
-            own.append(aligned(np.zeros((1, len(record.forecasters) + 1, WIDTH))))
+            own.append(aligned_zeros(1, len(record.forecasters) + 1, WIDTH))
             streams = seeded_streams(self._seed, range(first + done, first + done + WIDTH))
             for sample in replay.run(_Notes(wares, totals, own[-1]), streams):
                 tick((done + WIDTH * sample / n_samples) / GROUP)
