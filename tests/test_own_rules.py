@@ -297,3 +297,21 @@ def test_a_compiled_learner_steps_and_copies_like_a_built_in():
     twin = copy.deepcopy(learner)
     twin.update(2, 0.81)
     assert twin.weights == pytest.approx(oracles.wsu_ux(learner.weights, 2, 0.81, 0.02, 0.15))
+
+
+def test_a_lumpable_rule_may_take_far_larger_steps_than_its_eta():
+    def gain(weights, hire, loss, now):
+        factor, total = math.exp(200 * now.eta * (1 - loss)), 0.0
+        for i in range(len(weights)):
+            weights[i] *= tc.where(hire == i, factor, 1.0)
+            total += weights[i]
+        for i in range(len(weights)):
+            weights[i] /= total
+
+    losses = np.ones((3000, 20))
+    losses[:, 0] = 0
+    lumped, plain = (
+        tc.simulate(tc.compile_rule("bandit", lumpable=each, eta=0.01, gamma=0.05)(gain), losses)
+        for each in (True, False)
+    )
+    assert lumped.regrets == pytest.approx(plain.regrets, rel=1e-9)

@@ -98,7 +98,7 @@ def _look_ahead(dots: Row, weights: Row, block: Floats, row: int) -> None:
 
 
 @cache
-def block_runner(update: Formula) -> Formula:
+def block_runner(update: Formula, eta_limits_growth: bool) -> Formula:
     """Takes the arguments of `drivers.block_runner`'s loop, with `SCRATCH_ROWS` more rows.
 
     It cannot apply a levy, which changes the others' proportions.
@@ -123,6 +123,7 @@ def block_runner(update: Formula) -> Formula:
         sums, members = state[SUMS, : (n_experts - 1) // size + 1], state[MEMBERS, :size]
         pair, notes = as_rows(stored[PAIR:], 2), as_rows(trail, n_experts + 1)
         floor, last = gamma / n_experts, n_experts - 1
+        is_mild = eta_limits_growth and eta <= _MILD_ETA
         whole, paid, noted, looked_at = _sum_groups(sums, weights, size), 0.0, 0, -_AHEAD
         for row in range(len(block)):
             losses, number, scale = block[row], played + row + 1, 1 / whole
@@ -152,7 +153,7 @@ def block_runner(update: Formula) -> Formula:
                 dots[later - looked_at] += (own - before) * gather(block[later], expert)
             if any_lane(pair[DEPTH, 0] > 0):
                 scatter(depths, expert, gather(depths, expert) + pair[DEPTH, 0])
-            if number & 255 == 0 if eta <= _MILD_ETA else due_for_tidying(number, eta):
+            if number & 255 == 0 if is_mild else due_for_tidying(number, eta):
                 tidy(state)
                 whole, looked_at = _sum_groups(sums, weights, size), -_AHEAD
             if number == stops[noted]:

@@ -189,6 +189,7 @@ def _rule_from(recipe: _Recipe) -> _OwnRule:
         source="",
         update=_as_engine_update(recipe, [each.name for each in parameters]),
         lumpable=recipe.lumpable,
+        eta_limits_growth=False,
         memory=tuple(f"memory_{row}" for row in range(recipe.memory)),
         parameters=parameters,
         valid_range="parameters that its `valid` accepts" if valid else "gamma ≤ 1",

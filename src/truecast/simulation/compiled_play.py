@@ -38,7 +38,8 @@ def _driver(start: Standing, in_lanes: bool) -> tuple[Formula, int]:
     formulas, n_experts = start.rule.formulas(start.rates), start.state.shape[1]
     mixes = formulas.schedule or formulas.levied
     if in_lanes and start.rule.lumpable and not mixes and n_experts >= lumped.WORTHWHILE_FROM:
-        return lumped.block_runner(formulas.update), len(start.state) + lumped.SCRATCH_ROWS
+        runner = lumped.block_runner(formulas.update, start.rule.eta_limits_growth)
+        return runner, len(start.state) + lumped.SCRATCH_ROWS
     unrolled = in_lanes and n_experts <= UNROLL_UP_TO
     return drivers.block_runner(formulas, n_experts if unrolled else 0), len(start.state)
 

@@ -29,9 +29,8 @@ def _normalise(row: Row) -> None:
 
 
 @formula
-def _join_at_the_mean(books: Books, before: int, joined: int) -> None:
-    logs = books.accounts[LOG_WEIGHT]
-    start = -log(float(joined))
+def _join_at_the_mean(books: Books, before: int, joined: int, founders: float = 0.0) -> None:
+    logs, start = books.accounts[LOG_WEIGHT], founders
     if before:
         highest, weights = _highest(logs[:before]), 0.0
         for forecaster in range(before):
@@ -87,7 +86,7 @@ def _blend_weight(books: Books, forecaster: int, joined: int) -> Real:
 
 @formula
 def _join_blend(books: Books, before: int, joined: int) -> None:
-    _join_at_the_mean(books, before, joined)
+    _join_at_the_mean(books, before, joined, -log(float(joined)))
     for forecaster in range(before, joined):
         books.accounts[WEIGHT, forecaster] = 1 / (before or joined)
     _normalise(books.accounts[WEIGHT, :joined])
