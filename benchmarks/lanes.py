@@ -15,10 +15,10 @@ from statistics import median
 from measuring import FIRST_RELEASE, earlier_release, instruction_sets, table
 
 #: By the number of experts, the horizon and the replicates of a run of about a tenth of a second.
-SIZES = {2: (10_000, 2048), 10: (10_000, 512), 100: (4000, 256), 1000: (1000, 256)}
+SIZES = {2: (20_000, 2048), 10: (20_000, 512), 100: (10_000, 256), 1000: (2000, 256)}
 AVX2_TARGETS = {2: 1.5, 10: 1.5, 100: 2, 1000: 2}
 RULES = ("wsu-ux:eta=1e-5,gamma=0.1", "chord-exp3", "exp3")
-TURNS = 21
+TURNS = 15
 
 WORKER = """
 import functools, json, sys, numpy as np, truecast as tc

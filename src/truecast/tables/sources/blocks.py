@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 #: Past this, the cost of each column outweighs what its few cells save.
 _MOST_COLUMNS = 1000
+#: Arrow's own allocator reserves a gigabyte of addresses, which counts against `ulimit -v`.
+_POOL = pa.system_memory_pool()
 
 
 class Block(NamedTuple):
@@ -54,10 +56,12 @@ def split_block(lines: str, delimiter: str, width: int, first_place: int) -> Blo
                 check_utf8=False,
                 column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string())),
             ),
+            memory_pool=_POOL,
         )
     except pa.ArrowInvalid:
         return None
-    columns = [column.combine_chunks() for column in table.unify_dictionaries().columns]
+    whole = table.unify_dictionaries(_POOL).combine_chunks(_POOL)
+    columns = [column.chunk(0) for column in whole.columns]
     texts = [column.dictionary.to_numpy(zero_copy_only=False).tolist() for column in columns]
     if not all(map(_are_short_and_on_one_line, texts)):
         return None
