@@ -76,9 +76,9 @@ def _play_consensus(
     calendar: Calendar, consensus: ReplayedConsensus, blends: Reports
 ) -> list[Played]:
     """The consensus, and then each of its members."""
-    record, newcomers = calendar.record, np.diff(calendar.joined, prepend=0)
+    record = calendar.record
     combined, members = consensus.play(
-        Schedule(calendar.order, calendar.bounds, newcomers, record.outcomes),
+        Schedule(calendar.order, calendar.bounds, calendar.newcomers, record.outcomes),
         ballots_of(record.authors, record.sizes, record.reports, blends, record.means),
     )
     return [scored_blend(record, as_reports(said, record.means)) for said in (combined, *members)]

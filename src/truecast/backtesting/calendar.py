@@ -1,8 +1,6 @@
 """The order in which a record's events lock and resolve. No outcome comes before its time."""
 
-from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,28 +11,18 @@ from truecast.tables.record import Record
 _SAMPLES = 300
 
 
-class Locking(NamedTuple):
-    events: range
-    #: How many forecasters join with this slate.
-    newcomers: int
-
-
-class Resolving(NamedTuple):
-    event: int
-    #: How many events have settled, this one included.
-    settled: int
-
-
 class Calendar:
     """When each slate locks, and which events have resolved by then."""
 
     def __init__(self, record: Record) -> None:
         self.record = record
-        self.firsts = np.flatnonzero(np.diff(record.slates, prepend=-1))
-        self.ends = self.firsts + np.bincount(record.slates)
+        firsts = np.flatnonzero(np.diff(record.slates, prepend=-1))
+        self.ends = firsts + np.bincount(record.slates)
         self.resolving = np.argsort(record.resolutions, kind="stable")
-        self.known = np.searchsorted(record.resolutions[self.resolving], record.locks[self.firsts])
+        self.known = np.searchsorted(record.resolutions[self.resolving], record.locks[firsts])
         self.joined = np.maximum.accumulate(record.authors)[record.starts[self.ends] - 1] + 1
+        #: How many forecasters join with each slate.
+        self.newcomers = np.diff(self.joined, prepend=0)
 
     @property
     def anything_to_learn(self) -> bool:
@@ -48,7 +36,7 @@ class Calendar:
 
     @cached_property
     def order(self) -> Ints:
-        """`steps` as numbers: slate s locks at `s`, and event e resolves at `~e`."""
+        """The steps in turn: slate s locks at `s`, and event e resolves at `~e`."""
         order: Ints = np.insert(~self.resolving, self.known, np.arange(len(self.known)))
         return order
 
@@ -81,15 +69,3 @@ class Calendar:
     def most_open_forecasts(self) -> int:
         settled = np.append(0, np.cumsum(self.record.sizes[self.resolving]))
         return int((self.record.starts[self.ends] - settled[self.known]).max())
-
-    def steps(self) -> Iterator[Locking | Resolving]:
-        def resolve(done: int, until: int) -> Iterator[Resolving]:
-            return map(Resolving, self.resolving[done:until].tolist(), range(done + 1, until + 1))
-
-        members = done = 0
-        slates = np.column_stack([self.firsts, self.ends, self.known, self.joined]).tolist()
-        for first, end, known, joined in slates:
-            yield from resolve(done, known)
-            yield Locking(range(first, end), joined - members)
-            members, done = joined, known
-        yield from resolve(done, len(self.resolving))

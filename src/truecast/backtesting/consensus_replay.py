@@ -27,8 +27,8 @@ class Schedule(NamedTuple):
     #: As a `Calendar` has them.
     order: Ints
     bounds: Ints
-    #: How many forecasters join with each slate.
     newcomers: Ints
+    #: By event.
     outcomes: Ints
 
     @classmethod

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from truecast.backtesting.calendar import Calendar, Resolving
+from truecast.backtesting.calendar import Calendar
 from truecast.core.arrays import Floats, Ints
 from truecast.mechanisms.draws import NO_DRAW, Draw
 from truecast.mechanisms.mechanism import FADED, Attendance
@@ -34,27 +34,28 @@ def play(
 ) -> Iterator[AtLock | Sample]:
     """Takes the strategy through every lock and resolution. It is scored on `losses`."""
     record, outcomes = calendar.record, calendar.record.outcomes.tolist()
-    marks = set(calendar.samples.tolist())
-    for step in calendar.steps():
-        if isinstance(step, Resolving):
-            side = record.questions[step.event].side(outcomes[step.event])
-            strategy.settle(step.event, losses[record.spans[step.event]], side)
-            if step.settled in marks:
-                yield _sample(calendar, step, strategy.weights())
+    bounds, newcomers = calendar.bounds.tolist(), calendar.newcomers.tolist()
+    marks, settled = set(calendar.samples.tolist()), 0
+    for step in calendar.order.tolist():
+        if step < 0:
+            event, settled = ~step, settled + 1
+            side = record.questions[event].side(outcomes[event])
+            strategy.settle(event, losses[record.spans[event]], side)
+            if settled in marks:
+                yield _sample(calendar, settled, strategy.weights())
             continue
-        if step.newcomers:
-            strategy.join(step.newcomers)
+        if newcomers[step]:
+            strategy.join(newcomers[step])
         slate = {
             event: Attendance(record.authors[record.spans[event]], record.questions[event].n_sides)
-            for event in step.events
+            for event in range(bounds[step], bounds[step + 1])
         }
         yield from map(AtLock._make, strategy.lock(slate, draw).items())
 
 
-def _sample(calendar: Calendar, step: Resolving, weights: Floats) -> Sample:
+def _sample(calendar: Calendar, settled: int, weights: Floats) -> Sample:
     is_faded = 2 * np.count_nonzero(weights < FADED, axis=1) > weights.shape[1]
-    faded = faded_in(calendar, np.array([step.settled]), is_faded[None])
-    return Sample(step.settled, weights, faded)
+    return Sample(settled, weights, faded_in(calendar, np.array([settled]), is_faded[None]))
 
 
 def faded_in(calendar: Calendar, samples: Ints, is_faded: NDArray[np.bool_]) -> list[int]:

@@ -87,7 +87,7 @@ class Rule:
     #: Whether the experts not drawn keep their proportions, and the rule has no memory rows.
     #: The simulator may then lump them into one, which is faster when there are many.
     lumpable: bool = False
-    #: Whether no weight can grow by more than exp(η) in a round. A user's rule may let one.
+    #: Whether a round multiplies a weight by at most exp(η). That is not known of a user's rule.
     eta_limits_growth: bool = True
     #: `lottery(chances, weights, hire, seen, gamma)` fills in each expert's chance to win. With
     #: the chance that is left nobody does, and the winner is numbered K. It needs a scratch row.

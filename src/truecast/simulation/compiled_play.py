@@ -65,10 +65,8 @@ def _play(
     each_set = list(zip(states[lanes], carried[lanes], strict=True))
 
     totals, running = np.zeros((2, n_experts)), np.empty((n_marks, n_experts))
-    paid_by, weight_sums = (
-        np.empty((len(replicates), n_marks)),
-        np.empty((groups, 2, *running.shape)),
-    )
+    paid_by = np.empty((len(replicates), n_marks))
+    weight_sums = np.empty((groups, 2, *running.shape))
     for rounds, marks in run.blocks():
         block, due = losses_in(scenario, rounds), run.checkpoints[marks]
         drivers.column_adder()(totals, block, due - rounds.start, running[marks])

@@ -39,11 +39,8 @@ class Run:
 
     def blocks(self) -> Iterator[tuple[range, slice]]:
         """The rounds of each block, counted from 0, and which checkpoints fall in it."""
-        horizon, size = (
-            self.scenario.horizon,
-            max(_LEAST_ROUNDS, _BLOCK_CELLS // self.scenario.n_experts),
-        )
-        noted = 0
+        size = max(_LEAST_ROUNDS, _BLOCK_CELLS // self.scenario.n_experts)
+        horizon, noted = self.scenario.horizon, 0
         for start in range(0, horizon, size):
             stop, before = min(start + size, horizon), noted
             if noted < len(self.checkpoints) and self.checkpoints[noted] <= stop:

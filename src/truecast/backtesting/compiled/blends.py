@@ -37,10 +37,8 @@ def play_blend(
 ) -> Played:
     record, samples = calendar.record, calendar.samples
     weights = np.full((len(samples), len(record.forecasters)), np.nan)
-    notes, observer = (
-        _Notes(np.empty(len(record.authors)), weights),
-        Observer(_note_parts, _note_weight),
-    )
+    notes = _Notes(np.empty(len(record.authors)), weights)
+    observer = Observer(_note_parts, _note_weight)
     replay = Replay(twin, observer, calendar.season, calendar.stretches, record.losses, settings)
     for sample in replay.run(notes):
         tick(sample / len(samples))

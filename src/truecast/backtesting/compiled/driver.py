@@ -134,7 +134,6 @@ class Replay(NamedTuple):
     def run(self, notes: Any, streams: Floats | None = None) -> Iterator[int]:
         """Yields each sample's number. `streams` is [word, lane], unless nothing is drawn."""
         season, lanes = self.season, () if streams is None else streams.shape[1:]
-
         everyone = season.joined[-1]
         arrays = _Arrays(
             accounts=aligned_zeros(self.twin.account_rows, everyone, *lanes),

@@ -5,6 +5,7 @@ from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from truecast.backtesting.calendar import Calendar
 from truecast.backtesting.compiled.driver import Observer, Replay
@@ -42,7 +43,7 @@ class _Totals(NamedTuple):
     losses: Floats
     fees: Floats
     #: [sample, forecaster]: in how many their weight has faded.
-    faded: Floats
+    faded: NDArray[np.float32]
 
 
 class _Notes(NamedTuple):
@@ -134,10 +135,8 @@ class CompiledMarket:
     ) -> tuple[_Totals, Floats]:
         record, n_samples = self._calendar.record, len(replay.stretches)
         losses, fees = np.zeros((2, len(record.events)))
-        totals, own = (
-            _Totals(losses, fees, np.zeros((n_samples, len(record.forecasters)), np.float32)),
-            [],
-        )
+        faded = np.zeros((n_samples, len(record.forecasters)), np.float32)
+        totals, own = _Totals(losses, fees, faded), []
         for done in range(0, GROUP, WIDTH):
             own.append(aligned_zeros(1, len(record.forecasters) + 1, WIDTH))
             streams = seeded_streams(self._seed, range(first + done, first + done + WIDTH))

@@ -50,22 +50,16 @@ def _hold(books: Books, event: Event, settings: Settings) -> None:
 
 @formula
 def _settle(books: Books, event: Event, settings: Settings) -> None:
-    stakes, seats, losses, kind = (
-        event.stakes,
-        event.terms,
-        event.losses,
-        _class_of(event, event.side),
-    )
+    stakes, seats, losses = event.stakes, event.terms, event.losses
+    kind = _class_of(event, event.side)
     books.learned[kind] += dot(seats, losses) / settings.seats
     books.learned[_CLASSES + kind] += 1
     wagered, lost, opposed = 0.0, 0.0, 0.0
     for i in range(len(stakes)):
         wager = where(seats[i] > 0, stakes[i], 0.0)
-        wagered, lost, opposed = (
-            wagered + wager,
-            lost + wager * losses[i],
-            opposed + (stakes[i] - wager),
-        )
+        wagered += wager
+        lost += wager * losses[i]
+        opposed += stakes[i] - wager
     hires_loss = credit.ratio(lost, wagered)
     won = (hires_loss - event.pars[event.side]) / _highest_par(event)
     for i in range(len(stakes)):

@@ -11,14 +11,14 @@ from truecast.questions.probabilities import written_number
 from truecast.tables.sources.blocks import csv_rows, split_block
 from truecast.tables.sources.headers import HEADER_WITHIN, find_header
 from truecast.tables.sources.limits import check_shape
-from truecast.tables.sources.rows import Batch, PlacedRow, in_batches
+from truecast.tables.sources.rows import PlacedRow, RowBatch, in_batches
 
 #: In characters. The `csv` module reads the first stretch, which has the header, and any odd block.
 _FIRST_STRETCH, _BLOCK = 2**17, 2**22
 _TO_MEND_A_QUOTE = 'Remove it, or put the cell in quotation marks and double those inside: "12"" x"'
 
 
-def read_delimited(source: str, lines: TextIO, expected: Collection[str]) -> Iterator[Batch]:
+def read_delimited(source: str, lines: TextIO, expected: Collection[str]) -> Iterator[RowBatch]:
     top = list(islice(lines, HEADER_WITHIN))
     if any("\0" in line for line in top[:1]):
         raise UnicodeError("no text has a null character")
@@ -56,7 +56,7 @@ class _Splitter:
         #: The number of the next row's first line.
         self._place = 1
 
-    def batches(self, top: list[str]) -> Iterator[Batch]:
+    def batches(self, top: list[str]) -> Iterator[RowBatch]:
         yield from in_batches(self._rows("".join(top) + self._whole_lines(_FIRST_STRETCH)))
         while text := self._whole_lines(_BLOCK):
             if block := split_block(text, self._delimiter, self._width, self._place):

@@ -20,7 +20,7 @@ from truecast.tables.sources.delimited import read_delimited
 from truecast.tables.sources.finding import JSON_LINES, PARQUET, WORKBOOKS, File
 from truecast.tables.sources.joining import join
 from truecast.tables.sources.json_lines import read_json_lines
-from truecast.tables.sources.rows import Batch, Empty, Expectations, TextRows, tabulate
+from truecast.tables.sources.rows import Empty, Expectations, RowBatch, TextRows, tabulate
 from truecast.tables.sources.workbooks.sheets import Sheet, read_sheet
 from truecast.tables.table import Column, Table
 
@@ -158,7 +158,7 @@ class _Files:
 
         stream = cast(io.BytesIO, lines.buffer)
 
-        def batches() -> Iterator[Batch]:
+        def batches() -> Iterator[RowBatch]:
             for batch in read_delimited(file.label, lines, self._expected.names):
                 yield batch
                 self._progress("Reading", bytes_before + stream.tell(), self._tally.size)

@@ -20,7 +20,7 @@ _BATCH_ROWS = 200
 #: A row's place in its source, and its cells.
 PlacedRow: TypeAlias = tuple[int, Sequence[str]]
 #: A source's first batch is always a list.
-Batch: TypeAlias = list[PlacedRow] | Block
+RowBatch: TypeAlias = list[PlacedRow] | Block
 
 
 class Empty(InputError):
@@ -31,7 +31,7 @@ class TextRows(NamedTuple):
     source: str
     #: What a place is called: "line" or "row".
     unit: str
-    batches: Iterator[Batch]
+    batches: Iterator[RowBatch]
 
 
 class Expectations(NamedTuple):
@@ -69,7 +69,7 @@ def tabulate(rows: TextRows, expected: Expectations) -> Table:
     def are_ordinary(widths: set[int], starts: Iterable[str]) -> bool:
         return widths == {len(header)} and suspect_starts.isdisjoint(map(str.strip, starts))
 
-    def add(batch: Batch) -> int:
+    def add(batch: RowBatch) -> int:
         """Returns the number of ragged rows dropped."""
         if isinstance(batch, Block):
             if not are_ordinary({len(batch.texts)}, batch.texts[0]):
