@@ -5,6 +5,7 @@ import sys
 import numba
 import numpy as np
 import pytest
+from conftest import COMMAND
 
 from truecast.consensus.mixtures import ml_poly
 from truecast.kernels import formula, lanes, processor
@@ -83,3 +84,32 @@ def test_no_bit_of_a_simulation_depends_on_the_width():
     runs = [run(NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES=each) for each in narrower]
     widths, digests = zip(*runs, run(), strict=True)
     assert len(set(widths)) == len(widths) and len(set(digests)) == 1
+
+
+SIMULATE = [*COMMAND, "simulate", "wsu", "--horizon", "99", "--json"]
+
+
+def spoil_the_middle(stored):
+    """It leaves a pickle that loads, around machine code that is wrong."""
+    start = stored.index(b"\x7fELF") + 200 if b"\x7fELF" in stored else len(stored) // 2
+    return stored[:start] + b"\xcc" * 500 + stored[start + 500 :]
+
+
+def test_a_full_or_damaged_cache_stops_nothing_and_mends_itself(tmp_path):
+    resource = pytest.importorskip("resource")
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "PYTHONDONTWRITEBYTECODE": "1"}
+
+    def simulate(**options):
+        return subprocess.check_output(SIMULATE, env=environment, **options)
+
+    def cached():
+        return {file: file.read_bytes() for file in tmp_path.rglob("*.nb?")}
+
+    first = simulate(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
+    assert not cached() and simulate() == first
+    for ending, spoil in ((".nbi", lambda stored: stored[:40]), (".nbc", spoil_the_middle)):
+        spoiled = {file: spoil(x) for file, x in cached().items() if file.suffix == ending}
+        for file, content in spoiled.items():
+            file.write_bytes(content)
+        assert simulate() == first
+        assert spoiled and not spoiled.items() & cached().items()

@@ -17,6 +17,7 @@ from numba.extending import register_jitable
 
 from truecast.core.errors import InputError
 from truecast.kernels import formula
+from truecast.kernels.disk_cache import keep_on_disk
 from truecast.kernels.formula import Formula
 
 _REGISTERING = threading.Lock()
@@ -41,13 +42,10 @@ def compiled(driver: Formula, *, allocates: bool = False) -> Formula:
                 register_jitable(forceinline=True, error_model="numpy", **care)(function)
     # Reference counting would cost more than a learner's round does, so it is off unless needed.
     options = {"error_model": "numpy", "_nrt": allocates, "nogil": True}
-    dispatcher: Formula
+    dispatcher: Formula = numba.njit(driver, **options)
     if users:  # Their source may be in no file, or change unseen, so it is never kept on disk.
-        return _explaining_failure(numba.njit(driver, **options), users)
-    try:
-        dispatcher = numba.njit(driver, cache=True, **options)
-    except RuntimeError:  # Neither the installation nor the user's cache folder can be written.
-        dispatcher = numba.njit(driver, **options)
+        return _explaining_failure(dispatcher, users)
+    keep_on_disk(dispatcher)
     return dispatcher
 
 
