@@ -31,16 +31,16 @@ def test_sqlite_is_handed_a_windows_path_as_it_is(name, tmp_path, monkeypatch):
 def test_only_a_database_is_called_a_pool(tmp_path, monkeypatch):
     page = tmp_path / "report ?#%41.html"
     page.write_text("<html>" * 99)
-    outputs.check_writable(page)
+    outputs.refuse_pool(page)
     tc.Programme.create(pool := tmp_path / "a ?#%41.pool").close()
     with closing(sqlite3.connect(pool)) as holder:
         for _ in ("idle", "held"):
             with pytest.raises(tc.InputError, match="would replace a pool"):
-                outputs.check_writable(pool)
+                outputs.refuse_pool(pool)
             holder.executescript("BEGIN EXCLUSIVE")
     monkeypatch.setattr(outputs, "connect", lambda *_: sqlite3.connect("file://host/x", uri=True))
     with pytest.raises(tc.InputError, match="cannot check what"):
-        outputs.check_writable(page)
+        outputs.refuse_pool(page)
 
 
 def test_a_pool_is_created_where_there_are_no_hard_links(tmp_path, monkeypatch):

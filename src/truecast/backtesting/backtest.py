@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from typing import Any, Unpack
 
 from truecast.backtesting import example as simulated
@@ -14,11 +13,14 @@ from truecast.backtesting.hindsight import in_hindsight
 from truecast.backtesting.hiring_runs import Market
 from truecast.backtesting.leaderboard import RANK_BY, rank_forecasters
 from truecast.backtesting.result import Backtest
+from truecast.backtesting.saved_files import LEADERBOARD, PAST_FORECASTS, REPORT
 from truecast.core.checks import one_of, whole_number
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress, no_progress
-from truecast.files.outputs import check_writable, no_csv
+from truecast.files.csv_tables import no_csv
+from truecast.files.outputs import Output
+from truecast.files.plot_files import plot_output
 from truecast.kernels.streams import checked_seed
 from truecast.mechanisms.prices import Prices
 from truecast.mechanisms.prizes import Pot, Prize
@@ -45,6 +47,7 @@ def backtest(
     forecasts_out: str | PathLike[str] | None = None,
     leaderboard_out: str | PathLike[str] | None = None,
     excel: bool = False,
+    overwrite: bool = False,
     rank_by: str = "relative",
     members: bool = False,
     frontier: bool = False,
@@ -71,6 +74,7 @@ def backtest(
         forecasts_out: Where to save each event's blends as CSV.
         leaderboard_out: Where to save the leaderboard as CSV.
         excel: Add a byte-order mark to saved CSV, so that Excel shows accents.
+        overwrite: Replace files that are not earlier outputs of the same kind.
         rank_by: "relative" for the relative score's average over one's events, or "total" for its
             sum.
         members: Show the consensus's nine members too.
@@ -101,20 +105,16 @@ def backtest(
     if prize is None and prize_rule != "shared":
         raise InputError(f"{named('prize_rule')} needs a pot. Give one with {named('prize')}")
     pot = None if prize is None else Prize.checked(prize, prize_rule)
-    outputs = [report, forecasts_out, leaderboard_out, plot]
-    inputs = files_on_disk(table, options.get("outcomes"), prices) if any(outputs) else []
-    for place, output in enumerate(outputs, start=1):
-        check_writable(output, *inputs, *outputs[place:])
+    inputs = files_on_disk(table, options.get("outcomes"), prices)
+    paths = [report, forecasts_out, leaderboard_out, plot]
+    for place, kind in enumerate((REPORT, PAST_FORECASTS, LEADERBOARD)):
+        if (path := paths[place]) is not None:
+            Output(path, kind, overwrite, [*inputs, *paths[place + 1 :]])
     if excel and forecasts_out is None and leaderboard_out is None:
         raise no_csv("leaderboard_out")
-    if plot is not None:
-        from truecast.reporting import figures
-
-        if not frontier:
-            raise InputError(
-                f"{named('plot')} draws the frontier, so add {named('frontier', True)}"
-            )
-        figures.check_image(Path(plot))
+    if plot is not None and not frontier:
+        raise InputError(f"{named('plot')} draws the frontier, so add {named('frontier', True)}")
+    picture = plot_output(plot, overwrite, *inputs)
     fees, about_fees = read_prices(prices, options.get("encoding"))
     price_list = Prices.checked(fees, error_cost)
 
@@ -130,14 +130,16 @@ def backtest(
     assert weights is not None
     progress("Ranking", 0, 1)
     leaderboard = rank_forecasters(record, weights[-1], min_events, rank_by, pot)
-    result = Backtest(Findings(record, contest, leaderboard, in_hindsight(record)))
+    result = Backtest(Findings(record, contest, leaderboard, in_hindsight(record)), inputs)
     progress("Ranking", 1, 1)
     if report is not None:
-        result.write_report(report)
+        result.write_report(report, overwrite=overwrite)
     if forecasts_out is not None:
-        result.write_forecasts(forecasts_out, excel=excel)
+        result.write_forecasts(forecasts_out, excel=excel, overwrite=overwrite)
     if leaderboard_out is not None:
-        result.write_leaderboard(leaderboard_out, excel=excel)
-    if plot is not None:
-        figures.save(result.plot_frontier(), plot)
+        result.write_leaderboard(leaderboard_out, excel=excel, overwrite=overwrite)
+    if picture:
+        from truecast.reporting import figures
+
+        figures.save(result.plot_frontier(), picture)
     return result

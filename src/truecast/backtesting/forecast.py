@@ -1,5 +1,6 @@
 """The combined forecast of every open event, after learning from the resolved ones."""
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -11,12 +12,15 @@ from truecast.backtesting.blends import Blends, play_blends
 from truecast.backtesting.calendar import Calendar
 from truecast.backtesting.contest import fading_warnings, score_consensus
 from truecast.backtesting.open_events import as_rows, open_grid
+from truecast.backtesting.saved_files import OPEN_FORECASTS
 from truecast.backtesting.score_grids import WHAT_THEY_ARE, dropped_grid
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress, no_progress
 from truecast.core.text import listed
-from truecast.files.outputs import check_writable, no_csv, write_csv
+from truecast.files.csv_tables import as_csv, no_csv
+from truecast.files.outputs import AnyPath, Output
+from truecast.files.plot_files import plot_output
 from truecast.learners.registry import choose
 from truecast.mechanisms.registry import check_runnable
 from truecast.reporting import terminal
@@ -41,8 +45,8 @@ _EVENTS_SHOWN, EVENTS_PLOTTED = 1000, 30
 class Forecast:
     """The result of `forecast`. In a notebook it shows its table."""
 
-    def __init__(self, record: Record, blends: Blends) -> None:
-        self._source, self._open = record.source, blends.open
+    def __init__(self, record: Record, blends: Blends, inputs: Sequence[Path]) -> None:
+        self._source, self._open, self._inputs = record.source, blends.open, inputs
         self._advice = None
         if record.events:
             self._advice = advise(score_consensus(record, blends), record.doubts)
@@ -73,14 +77,16 @@ class Forecast:
             "warnings": list(self.warnings),
         }
 
-    def write(self, path: str | PathLike[str], *, excel: bool = False) -> None:
+    def write(self, path: AnyPath, *, excel: bool = False, overwrite: bool = False) -> None:
         """Write `open` as CSV, in which no name can run as a spreadsheet formula.
 
         Args:
             path: The file to write.
             excel: Add a byte-order mark, so that Excel shows accents.
+            overwrite: Replace a file that is not an earlier table of this kind.
         """
-        write_csv(path, *as_rows(self._open), excel)
+        text = as_csv(*as_rows(self._open), excel)
+        Output(path, OPEN_FORECASTS, overwrite, self._inputs).write(text)
 
     def plot(self, *events: str) -> "Figure":
         """Return a figure of each open event's chances, under the consensus and the plain mean.
@@ -142,6 +148,7 @@ def forecast(
     out: str | PathLike[str] | None = None,
     excel: bool = False,
     plot: str | PathLike[str] | None = None,
+    overwrite: bool = False,
     progress: Progress | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> Forecast:
@@ -156,6 +163,7 @@ def forecast(
         out: Where to save the forecasts as CSV.
         excel: Add a byte-order mark to that file, so that Excel shows accents.
         plot: Where to save a picture of the first 30, as .png, .svg or .pdf.
+        overwrite: Replace files that are not earlier outputs of the same kind.
         progress: Called with (task, done, total) as the work goes on.
         **reading
 
@@ -171,22 +179,22 @@ def forecast(
         raise InputError(f"a forecast's learner must be wsu, or such as wsu:eta=0.1, not {chosen}")
     check_runnable(chosen)
     table = rereadable(table)
-    inputs = files_on_disk(table, options.get("outcomes")) if out or plot else []
-    check_writable(out, *inputs)
-    if excel and out is None:
+    inputs = files_on_disk(table, options.get("outcomes"))
+    if out is not None:
+        Output(out, OPEN_FORECASTS, overwrite, inputs)
+    elif excel:
         raise no_csv("out")
-    if plot is not None:
-        from truecast.reporting import figures
-
-        figures.check_image(Path(plot), out, *inputs)
+    picture = plot_output(plot, overwrite, out, *inputs)
     record = read_record(table, options, progress, forecasting=True)
     blends = play_blends(Calendar(record), chosen, progress)
-    result = Forecast(record, blends)
+    result = Forecast(record, blends, inputs)
     result.warnings += fading_warnings(record, chosen, blends.wsu)
     if out is not None:
-        result.write(out, excel=excel)
-    if plot is not None:
-        figures.save(result.plot(), plot)
+        result.write(out, excel=excel, overwrite=overwrite)
+    if picture:
+        from truecast.reporting import figures
+
+        figures.save(result.plot(), picture)
         if len(record.open) > EVENTS_PLOTTED:
             result.warnings.append(f"The plot shows only the first {EVENTS_PLOTTED} open events.")
     return result

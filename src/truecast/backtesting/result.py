@@ -1,7 +1,7 @@
 """What a backtest found, as JSON, data frames, plots and a page."""
 
+from collections.abc import Sequence
 from copy import deepcopy
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,11 +13,13 @@ from truecast.backtesting.findings import Findings
 from truecast.backtesting.frontier import frontier_grid, frontier_keys, hires_grid, on_frontier
 from truecast.backtesting.hirers import Frontier
 from truecast.backtesting.leaders import on_leaders
+from truecast.backtesting.saved_files import LEADERBOARD, PAST_FORECASTS, REPORT
 from truecast.backtesting.scored import Scored
 from truecast.backtesting.verdict import on_first_learner, reach_verdict
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
-from truecast.files.outputs import write_csv
+from truecast.files.csv_tables import as_csv
+from truecast.files.outputs import AnyPath, Output
 from truecast.reporting import terminal
 from truecast.reporting.formats import Grid, count
 from truecast.reporting.pages import render
@@ -31,7 +33,8 @@ _TERMINAL_ROWS = 50
 class Backtest:
     """The result of `backtest`. In a notebook it shows its advice and tables."""
 
-    def __init__(self, findings: Findings) -> None:
+    def __init__(self, findings: Findings, inputs: Sequence[Path]) -> None:
+        self._inputs = inputs
         self._findings, self._record, self._contest = findings, findings.record, findings.contest
         #: Its `code`, `gain_percent` and `text` are about the consensus against the plain mean.
         self.advice = findings.advice
@@ -125,37 +128,46 @@ class Backtest:
             )
         return error_against_spending(self._contest.frontier)
 
-    def write_report(self, path: str | PathLike[str]) -> None:
+    def write_report(self, path: AnyPath, *, overwrite: bool = False) -> None:
         """Write one HTML page that needs no other file and no network.
 
         Args:
-            path: The file to write.
+            path: The file to write, ending in .html.
+            overwrite: Replace a file that is not an earlier report.
         """
         from truecast.backtesting.page import backtest_page
 
-        Path(path).write_text(backtest_page(self._findings), encoding="utf-8")
+        Output(path, REPORT, overwrite, self._inputs).write([backtest_page(self._findings)])
 
-    def write_forecasts(self, path: str | PathLike[str], *, excel: bool = False) -> None:
+    def write_forecasts(
+        self, path: AnyPath, *, excel: bool = False, overwrite: bool = False
+    ) -> None:
         """Write `forecasts` as CSV, in which no name can run as a spreadsheet formula.
 
         Args:
             path: The file to write.
             excel: Add a byte-order mark, so that Excel shows accents.
+            overwrite: Replace a file that is not an earlier table of this kind.
         """
         table = self.forecasts.fillna({"option": ""})
-        write_csv(path, list(table.columns), table.itertuples(index=False), excel)
+        text = as_csv(list(table.columns), table.itertuples(index=False), excel)
+        Output(path, PAST_FORECASTS, overwrite, self._inputs).write(text)
 
-    def write_leaderboard(self, path: str | PathLike[str], *, excel: bool = False) -> None:
+    def write_leaderboard(
+        self, path: AnyPath, *, excel: bool = False, overwrite: bool = False
+    ) -> None:
         """Write `leaderboard` as CSV, with its interval as `interval_low` and `interval_high`.
 
         Args:
             path: The file to write.
             excel: Add a byte-order mark, so that Excel shows accents.
+            overwrite: Replace a file that is not an earlier leaderboard.
         """
         rows = [standing.to_dict() for standing in self._findings.leaderboard.standings]
         for row in rows:
             row["interval_low"], row["interval_high"] = row.pop("interval") or (None, None)
-        write_csv(path, list(rows[0]), (list(row.values()) for row in rows), excel)
+        text = as_csv(list(rows[0]), (list(row.values()) for row in rows), excel)
+        Output(path, LEADERBOARD, overwrite, self._inputs).write(text)
 
     def show(self) -> None:
         """Print the advice and the tables."""

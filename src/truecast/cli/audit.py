@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from truecast.cli.own_rules import LEARNER_HELP, own_rules
-from truecast.cli.shared import Json, Plot, Seed, count, option, print_json, progress_display
+from truecast.cli.shared import (
+    Json,
+    Overwrite,
+    Plot,
+    Seed,
+    count,
+    option,
+    print_json,
+    progress_display,
+)
 
 if TYPE_CHECKING:
     from truecast.auditing.result import Audit
@@ -28,17 +37,16 @@ def audit(
     ] = None,
     seed: Seed = 0,
     plot: Plot = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Search for a lie that pays, by running a rule's real update."""
     from truecast.auditing import audit as auditing
     from truecast.auditing.result import plot_audits
+    from truecast.files.plot_files import plot_output
     from truecast.reporting import terminal
 
-    if plot:
-        from truecast.reporting import figures
-
-        figures.check_image(plot)
+    picture = plot_output(plot, overwrite)
     results = []
     with progress_display() as progress:
         for learner, each_kind in product(learners, dict.fromkeys(kind or ["yes/no"])):
@@ -61,8 +69,10 @@ def audit(
         print_json({"results": [result.to_dict() for result in results]})
     else:
         _show(results)
-    if plot:
-        figures.save(plot_audits(results), plot)
+    if picture:
+        from truecast.reporting import figures
+
+        figures.save(plot_audits(results), picture)
     terminal.wrote(plot)
 
 

@@ -12,6 +12,7 @@ from truecast.cli.shared import (
     ErrorCost,
     Excel,
     Json,
+    Overwrite,
     PrizeRule,
     ReportPage,
     count,
@@ -32,6 +33,7 @@ def backtest(
         Path | None, option("FILE", "Save each event's blends as CSV.")
     ] = None,
     excel: Excel = False,
+    overwrite: Overwrite = False,
     as_json: Json = False,
     frontier: Annotated[
         bool,
@@ -90,6 +92,7 @@ def backtest(
             forecasts_out=forecasts_out,
             leaderboard_out=leaderboard_out,
             excel=excel,
+            overwrite=overwrite,
             rank_by=rank_by,
             members=members,
             frontier=frontier,

@@ -9,6 +9,7 @@ from truecast.cli.shared import (
     TABLE_FORMATS,
     Excel,
     Json,
+    Overwrite,
     Plot,
     option,
     present,
@@ -24,6 +25,7 @@ def forecast(
     excel: Excel = False,
     plot: Plot = None,
     learner: Annotated[str, option("RULE", "The credit blend, as wsu or wsu:eta=0.1.")] = "wsu",
+    overwrite: Overwrite = False,
     as_json: Json = False,
     **reading: Any,
 ) -> None:
@@ -36,6 +38,13 @@ def forecast(
 
     with progress_display() as progress:
         result = forecasting.forecast(
-            table, learner=learner, out=out, excel=excel, plot=plot, progress=progress, **reading
+            table,
+            learner=learner,
+            out=out,
+            excel=excel,
+            plot=plot,
+            overwrite=overwrite,
+            progress=progress,
+            **reading,
         )
     present(result, as_json, out, plot, warnings=result.warnings)

@@ -6,6 +6,7 @@ import typer
 
 from truecast.cli.shared import (
     Json,
+    Overwrite,
     ReportPage,
     Scheduler,
     Seed,
@@ -37,6 +38,7 @@ def lower_bound(
     threads: Threads = None,
     scheduler: Scheduler = None,
     report: ReportPage = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Reproduce WSU-UX's T^(2/3) lower bound, lemma by lemma."""

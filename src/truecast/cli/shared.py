@@ -55,6 +55,10 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON document, and
 Excel = Annotated[
     bool, typer.Option("--excel", help="Mark the saved CSV so that Excel shows its accents.")
 ]
+Overwrite = Annotated[
+    bool,
+    typer.Option("--overwrite", help="Replace a file that is no earlier output of the same kind."),
+]
 Seed = Annotated[int, count("The same seed gives the same output.")]
 Threads = Annotated[int | None, count("Threads to use. By default, one for each core.")]
 Scheduler = Annotated[str | None, option("ADDRESS", "Run on the cluster of this Dask scheduler.")]

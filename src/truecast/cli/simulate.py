@@ -8,6 +8,7 @@ from truecast.cli.own_rules import LEARNER_HELP, own_rules
 from truecast.cli.scenarios import Experts, Losses, Means, Redraw, scenarios_for
 from truecast.cli.shared import (
     Json,
+    Overwrite,
     Plot,
     Scheduler,
     Seed,
@@ -51,9 +52,11 @@ def simulate(
     threads: Threads = None,
     scheduler: Scheduler = None,
     plot: Plot = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Measure learners' regret on a sequence of losses."""
+    from truecast.files.plot_files import plot_output
     from truecast.reporting import regrets, terminal
 
     selfish_options = _given(behaviour=behaviour, loss=loss, reputation=reputation)
@@ -63,10 +66,7 @@ def simulate(
         raise InputError(
             f"--{misfits[0]} {'does not apply with' if selfish else 'needs'} --selfish"
         )
-    if plot:
-        from truecast.reporting import figures
-
-        figures.check_image(plot, losses)
+    picture = plot_output(plot, overwrite, losses)
     with progress_display() as progress, own_rules(learners):
         if selfish:
             selfish_options |= {} if replicates is None else {"replicates": replicates}
@@ -93,12 +93,12 @@ def simulate(
         print_json({"results": results})
     else:
         terminal.show(regrets.selfish_grid(results) if selfish else regrets.regret_grid(results))
-    if plot and checkpoints:
+    if picture:
         from truecast.experiments.plots import paths
+        from truecast.reporting import figures
 
-        figures.save(paths(finished), plot)
-    elif plot:
-        figures.save(regrets.plot_regrets(learners, results), plot)
+        drawn = paths(finished) if checkpoints else regrets.plot_regrets(learners, results)
+        figures.save(drawn, picture)
     terminal.wrote(plot)
 
 

@@ -9,6 +9,7 @@ from truecast.cli.own_rules import LEARNER_HELP, own_rules
 from truecast.cli.scenarios import Experts, Losses, Means, Redraw, scenarios_for
 from truecast.cli.shared import (
     Json,
+    Overwrite,
     Plot,
     Scheduler,
     Seed,
@@ -49,14 +50,17 @@ def sweep(
     scheduler: Scheduler = None,
     plot: Plot = None,
     out: Annotated[Path | None, option("FILE", "Save every tuning as CSV.")] = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Measure a learner's regret over a grid of rates.
 
     With no values given, each rate runs from 1/16 to 16 times its tuned value.
     """
-    from truecast.experiments.sweeping import sweep_run
-    from truecast.files.outputs import check_csv_ending, check_writable, write_csv
+    from truecast.experiments.sweeping import SWEEP_TABLE, sweep_run
+    from truecast.files.csv_tables import as_csv
+    from truecast.files.outputs import Output
+    from truecast.files.plot_files import plot_output
     from truecast.learners.candidates import candidate_for
     from truecast.reporting import terminal
     from truecast.simulation.runs import Run
@@ -66,26 +70,25 @@ def sweep(
     parameters: dict[str, list[float]] = {}
     for name, text in listed + [text.partition("=")[::2] for text in vary or ()]:
         parameters.setdefault(name.strip(), []).extend(_values(name, text))
-    check_writable(out, losses, plot)
-    check_writable(plot, losses)
-    if out:
-        check_csv_ending(out)
+    table = out and Output(out, SWEEP_TABLE, overwrite, [losses, plot])
+    picture = plot_output(plot, overwrite, losses)
     horizons = None if horizon is None else [horizon]
     with progress_display() as progress, own_rules([learner]):
         candidate = candidate_for(learner)
         (scenario,) = scenarios_for(losses, horizons, experts, means, seed)
         with workers(threads, scheduler, progress) as crew:
             run = Run(candidate, scenario, redraw=redraw)
-            swept = sweep_run(run, parameters, replicates, seed, crew, plot)
+            swept = sweep_run(run, parameters, replicates, seed, crew, picture)
     if as_json:
         about = {"learner": candidate.name, "horizon": scenario.horizon}
         about |= {"experts": scenario.n_experts, "replicates": replicates}
         print_json({"results": [about | row for row in swept.rows]})
     else:
         _show(swept, scenario.horizon)
-    if out:
+    if table:
         header = list(swept.frame().columns)
-        write_csv(out, header, ([row.get(name) for name in header] for row in swept.rows), False)
+        rows = ([row.get(name) for name in header] for row in swept.rows)
+        table.write(as_csv(header, rows, excel=False))
     terminal.wrote(plot, out)
 
 

@@ -7,6 +7,7 @@ import typer
 from truecast.cli.own_rules import LEARNER_HELP, own_rules
 from truecast.cli.shared import (
     Json,
+    Overwrite,
     Plot,
     Scheduler,
     Seed,
@@ -30,20 +31,19 @@ def worst_case(
     threads: Threads = None,
     scheduler: Scheduler = None,
     plot: Plot = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Search for the losses on which a learner does worst."""
     from itertools import product
 
+    from truecast.files.plot_files import plot_output
     from truecast.learners.candidates import candidate_for
     from truecast.reporting import terminal, worst_cases
     from truecast.simulation.workers import workers
     from truecast.simulation.worst_cases import find
 
-    if plot:
-        from truecast.reporting import figures
-
-        figures.check_image(plot)
+    picture = plot_output(plot, overwrite)
     horizons = list(dict.fromkeys(horizon or [10**4]))
     with (
         progress_display() as progress,
@@ -72,6 +72,8 @@ def worst_case(
             "These rates were tuned against a few constant stretches. Losses that keep "
             "alternating can cost a high rate far more, so try `simulate --losses adaptive`."
         )
-    if plot:
-        figures.save(worst_cases.plot_worst_cases(found), plot)
+    if picture:
+        from truecast.reporting import figures
+
+        figures.save(worst_cases.plot_worst_cases(found), picture)
     terminal.wrote(plot)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -12,6 +11,9 @@ from numpy.typing import ArrayLike
 
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress
+from truecast.files.csv_tables import csv_kind, headed
+from truecast.files.outputs import Output
+from truecast.files.plot_files import plot_output
 from truecast.learners.candidates import Candidate, candidate_for
 from truecast.simulation.engine import DEFAULT_REPLICATES, Measured
 from truecast.simulation.runs import Run
@@ -26,6 +28,10 @@ MAX_TUNINGS = 10_000
 #: With nothing listed, each rate is swept over these multiples of its tuned value.
 _AROUND = (2.0 ** np.arange(-4, 5)).tolist()
 _FIGURES = ("regret", "standard_error", "bound")
+#: A rate that was tuned, and not given, follows the others if the first row is not valid.
+SWEEP_TABLE = csv_kind(
+    "sweep", headed(f".*,valid,{','.join(_FIGURES)},reason(,eta|,gamma|,alpha)*")
+)
 
 
 class Swept(NamedTuple):
@@ -59,6 +65,7 @@ def sweep(
     scheduler: Any = None,
     redraw: bool = False,
     plot: str | PathLike[str] | None = None,
+    overwrite: bool = False,
     progress: Progress | None = None,
     **parameters: float | Iterable[float] | None,
 ) -> "pd.DataFrame":
@@ -73,6 +80,7 @@ def sweep(
         scheduler: A Dask client or a scheduler's address, to run on a cluster.
         redraw: Draw a random scenario afresh for each replicate.
         plot: Where to save a heat map of two parameters, or a curve of one.
+        overwrite: Replace a file that is not an earlier plot.
         progress: Called with (task, done, total) as the work goes on.
         **parameters: A list of values for each, such as `eta=[0.1, 0.2]`. With none, each rate runs
             from 1/16 to 16 times its tuned value.
@@ -87,8 +95,9 @@ def sweep(
     1  0.6  False     NaN
     """
     run = Run(candidate_for(name), as_scenario(losses), redraw=redraw)
+    picture = plot_output(plot, overwrite)
     with workers(threads, scheduler, progress) as crew:
-        return sweep_run(run, parameters, replicates, seed, crew, plot).frame()
+        return sweep_run(run, parameters, replicates, seed, crew, picture).frame()
 
 
 def sweep_run(
@@ -97,20 +106,17 @@ def sweep_run(
     replicates: int,
     seed: int | None,
     crew: Workers,
-    plot: str | PathLike[str] | None,
+    plot: Output | None,
 ) -> Swept:
     axes = _axes(run, parameters)
-    if plot is not None:
-        from truecast.reporting import figures
-
-        figures.check_image(Path(plot))
-        if len(varied(axes)) > 2:
-            raise InputError("a plot can show two parameters, so give each of the others one value")
+    if plot is not None and len(varied(axes)) > 2:
+        raise InputError("a plot can show two parameters, so give each of the others one value")
     tunings = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
     results = measure_tunings([(run, each) for each in tunings], replicates, seed, crew, "Sweeping")
     swept = Swept(str(run.candidate), axes, list(map(_row, tunings, results)))
     if plot is not None:
         from truecast.experiments.plots import over_parameters
+        from truecast.reporting import figures
 
         figures.save(over_parameters(swept, run.scenario.horizon), plot)
     return swept

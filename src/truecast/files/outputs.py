@@ -1,44 +1,122 @@
-"""The files that users ask for: where they may go, and how tables are written."""
+"""The one writer of the files that users ask for. It replaces only what it is safe to replace."""
 
-import csv
+import os
+import shutil
 import sqlite3
-from collections.abc import Iterable, Sequence
-from contextlib import closing
-from os import PathLike
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TypeAlias
 
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
-from truecast.core.text import for_spreadsheet
+from truecast.core.text import in_a_sentence
+from truecast.files.placing import private_draft, put_over
 from truecast.files.sqlite import connect, error_name
+
+AnyPath: TypeAlias = str | os.PathLike[str]
 
 #: What only a database can be: in use, waiting to recover from a crash, or damaged.
 _DATABASE_ERRORS = ("SQLITE_BUSY", "SQLITE_READONLY", "SQLITE_CORRUPT")
+_SAMPLE_BYTES = 2**14
 
 
-def check_writable(path: str | PathLike[str] | None, *precious: object) -> None:
-    """Refuse, before any long work, an output that has no folder or would replace another file.
+class Kind(NamedTuple):
+    """A kind of output, such as a leaderboard."""
 
-    No pool may be replaced, nor any path among `precious`.
-    """
-    if path is None:
-        return
-    target = Path(path)
-    check_has_folder(target)
-    if target.is_file() and _is_database(target):
-        raise InputError(f"writing {target} would replace a pool. Choose another name")
-    for other in (Path(x) for x in precious if isinstance(x, str | PathLike)):
-        if target.resolve() == other.resolve() or (
-            target.exists() and other.exists() and target.samefile(other)
-        ):
-            raise InputError(f"writing {target} would replace {other}. Choose another name")
+    #: As in "notes.csv is not an earlier leaderboard".
+    name: str
+    #: Whether a file is an earlier output of this kind, which a new one may replace unasked.
+    recognises: Callable[[Path], bool]
+    #: Those that its name may have, if any are listed, and those that it may not.
+    endings: tuple[str, ...] = ()
+    misleading_endings: tuple[str, ...] = ()
+
+
+class Output:
+    """A file that is to be written. Make it before any long work, so that a refusal comes first."""
+
+    def __init__(
+        self, path: AnyPath, kind: Kind, overwrite: bool, precious: Iterable[AnyPath | None] = ()
+    ) -> None:
+        """Even with `overwrite`, it replaces no pool, and no path among `precious`."""
+        self.path, self._kind, self._overwrite = Path(path), kind, overwrite
+        self._precious = [Path(each) for each in precious if each is not None]
+        self._check()
+
+    def write(self, parts: Iterable[str | bytes]) -> None:
+        """Whole, or not at all. Text is written as UTF-8."""
+        self._check()  # Another file may have taken the name meanwhile.
+        try:
+            with self._draft() as draft, draft.open("wb") as file:
+                file.writelines(x.encode() if isinstance(x, str) else x for x in parts)
+        except OSError as error:
+            if not error.errno:  # It came from making the parts, and has its own message.
+                raise
+            kept = ". The file that was there is unchanged" if self.path.is_file() else ""
+            raise OSError(f"cannot write {self.path}: {error.strerror}{kept}") from error
+
+    @contextmanager
+    def _draft(self) -> Iterator[Path]:
+        if self.path.exists() and not self.path.is_file():  # A pipe or a device holds nothing.
+            yield self.path
+            return
+        target = self.path.resolve()
+        with private_draft(target, mode=0o666) as draft:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield draft
+            put_over(draft, target)
+
+    def _check(self) -> None:
+        path, kind = self.path, self._kind
+        check_has_folder(path)
+        refuse_pool(path)
+        for other in self._precious:
+            if is_same_file(path, other):
+                raise InputError(f"writing {path} would replace {other}. Choose another name")
+        ending = path.suffix.lower()
+        if kind.endings and ending not in kind.endings:
+            raise InputError(f"give {path} the ending {in_a_sentence(kind.endings, 'or')}")
+        if ending in kind.misleading_endings:
+            raise InputError(f"this table is written as CSV, so give {path} the ending .csv")
+        if not path.is_file():
+            return
+        if not os.access(path, os.W_OK):
+            raise InputError(f"cannot write {path}: it is read-only")
+        if path.stat().st_size and not (self._overwrite or kind.recognises(path)):
+            raise not_an_earlier(kind.name, path)
+
+
+def not_an_earlier(what: str, path: Path) -> InputError:
+    return InputError(
+        f"{path} exists, and is not an earlier {what}. Choose another name, or to replace it, add "
+        + named("overwrite", True)
+    )
+
+
+def sample_of(path: Path, *, from_end: bool = False) -> str:
+    """Enough of a file to tell its kind."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - _SAMPLE_BYTES) if from_end else 0)
+        return file.read(_SAMPLE_BYTES).decode("utf-8-sig", errors="replace")
+
+
+def is_same_file(one: Path, other: Path) -> bool:
+    return one.resolve() == other.resolve() or (
+        one.exists() and other.exists() and one.samefile(other)
+    )
 
 
 def check_has_folder(target: Path) -> None:
     if target.is_dir() or not target.parent.is_dir():
         problem = "it is a folder" if target.is_dir() else f"there is no folder {target.parent}"
         raise InputError(f"cannot write {target}: {problem}")
+
+
+def refuse_pool(target: Path) -> None:
+    if target.is_file() and _is_database(target):
+        raise InputError(f"writing {target} would replace a pool. Choose another name")
 
 
 def _is_database(path: Path) -> bool:
@@ -52,34 +130,3 @@ def _is_database(path: Path) -> bool:
         if error_name(error) in ("SQLITE_NOTADB", "SQLITE_CANTOPEN"):
             return False
         raise InputError(f"cannot check what {path} holds ({error}). Choose another name") from None
-
-
-def no_csv(option: str) -> InputError:
-    return InputError(
-        f"{named('excel', True)} changes how CSV is saved, so name a file with {named(option)}. "
-        "Reading an Excel file needs no option"
-    )
-
-
-def check_csv_ending(path: str | PathLike[str]) -> None:
-    if Path(path).suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsonl"):
-        raise InputError(f"this table is written as CSV, so give {path} the ending .csv")
-
-
-def write_csv(
-    path: str | PathLike[str], header: Sequence[str], rows: Iterable[Sequence[object]], excel: bool
-) -> None:
-    check_csv_ending(path)
-    with Path(path).open("w", encoding="utf-8", newline="") as file:
-        csv_to(file, header, rows, excel)
-
-
-def csv_to(
-    file: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]], excel: bool
-) -> None:
-    if excel:  # Excel needs the mark to know that this is UTF-8, but it trips up many programs.
-        file.write("\N{BYTE ORDER MARK}")
-    writer = csv.writer(file)
-    writer.writerow(header)
-    for row in rows:
-        writer.writerow(for_spreadsheet(x) if isinstance(x, str) else x for x in row)

@@ -8,11 +8,11 @@ from pathlib import Path
 
 
 @contextmanager
-def private_draft(target: Path) -> Iterator[Path]:
-    """An empty file on the target's disk, which only its owner can read."""
+def private_draft(target: Path, mode: int = 0o600) -> Iterator[Path]:
+    """An empty file on the target's disk, in a folder that only its owner can open."""
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".truecast-") as folder:
         draft = Path(folder, "draft")
-        draft.touch(0o600)
+        draft.touch(mode)
         yield draft
 
 
@@ -31,6 +31,8 @@ def put_in_place(draft: Path, target: Path) -> None:
 
 
 def put_over(draft: Path, target: Path) -> None:
+    with draft.open("ab") as file:  # Or a power cut could leave the name with nothing behind it.
+        os.fsync(file.fileno())
     draft.replace(target)
     _sync_name(target)
 

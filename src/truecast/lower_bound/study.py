@@ -4,14 +4,13 @@ import numbers
 from collections.abc import Iterable
 from dataclasses import asdict
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress
 from truecast.core.text import in_a_sentence
-from truecast.files.outputs import check_writable
+from truecast.files.outputs import AnyPath, Output
 from truecast.kernels.streams import checked_seed
 from truecast.learners.candidates import candidate_for
 from truecast.lower_bound import statement_grids
@@ -21,6 +20,7 @@ from truecast.lower_bound.outcome import outcome
 from truecast.lower_bound.run import Run
 from truecast.lower_bound.tuning import BestTuning, RegretMap, best_tunings, regret_map
 from truecast.reporting import formats, terminal
+from truecast.reporting.pages import page_kind, render
 from truecast.reporting.worst_cases import ByRule, on_slopes, plot_worst_cases, worst_grid
 from truecast.simulation.workers import Workers, workers
 from truecast.simulation.worst_cases import WorstCase, find
@@ -31,6 +31,7 @@ MAX_REPLICATES = 100_000
 _DETAILED_RUNS = 3
 #: The truthful bandits, and the horizons at which each is tuned against a free switch point.
 _RIVALS, _SWITCH_HORIZONS = ("wsu-ux", "chord-exp3", "chord-tsallis"), (10**4, 10**5, 10**6)
+_REPORT = page_kind("report on the lower bound", "The lower bound")
 
 
 class Reproduction:
@@ -92,14 +93,14 @@ class Reproduction:
             figures["worst"] = plot_worst_cases(self.worst_cases)
         return figures
 
-    def write_report(self, path: str | PathLike[str]) -> None:
+    def write_report(self, path: AnyPath, *, overwrite: bool = False) -> None:
         """Write one HTML page that needs no other file and no network.
 
         Args:
-            path: The file to write.
+            path: The file to write, ending in .html.
+            overwrite: Replace a file that is not an earlier report.
         """
         from truecast.reporting.figures import data_url
-        from truecast.reporting.pages import render
 
         page = render(
             "truecast.lower_bound",
@@ -115,7 +116,7 @@ class Reproduction:
             overview=statement_grids.overview_grid(self.runs),
             details=[statement_grids.statements_grid(run, notes=True) for run in self.runs],
         )
-        Path(path).write_text(page, encoding="utf-8")
+        Output(path, _REPORT, overwrite).write([page])
 
 
 def _on_the_worst(found: ByRule) -> str:
@@ -149,6 +150,7 @@ def reproduce(
     threads: int | None = None,
     scheduler: Any = None,
     report: str | PathLike[str] | None = None,
+    overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Reproduction:
     """Simulate WSU-UX on the paper's sequences, and check every statement of its lower bound.
@@ -166,6 +168,7 @@ def reproduce(
         threads: By default, one for each core.
         scheduler: A Dask client or a scheduler's address, to run on a cluster.
         report: Where to write a self-contained page.
+        overwrite: Replace a file that is not an earlier report.
         progress: Called with (task, done, total) as the work goes on.
 
     Returns:
@@ -195,7 +198,8 @@ def reproduce(
     if replicates is not None:
         replicates = whole_number("replicates", replicates, 1, MAX_REPLICATES)
     seed = checked_seed(seed)
-    check_writable(report)
+    if report is not None:
+        Output(report, _REPORT, overwrite)
 
     plan = [
         (proof, replicates or min(256, max(8, 2 * 10**9 // proof.horizon))) for _, proof in proofs
@@ -210,5 +214,5 @@ def reproduce(
     runs = {Run(name, seen): seen for (name, _), seen in zip(proofs, evidence, strict=True)}
     result = Reproduction(runs, best, mapped, worst)
     if report is not None:
-        result.write_report(report)
+        result.write_report(report, overwrite=overwrite)
     return result

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from truecast.core.errors import InputError
 from truecast.core.text import in_a_sentence, quoted
-from truecast.files.outputs import check_has_folder
+from truecast.files.outputs import check_has_folder, is_same_file, not_an_earlier, refuse_pool
 from truecast.files.placing import private_draft, put_in_place, put_over
 from truecast.files.sqlite import journal_of, refuse_stray_journal
 from truecast.learners.registry import choose
@@ -31,12 +31,12 @@ class _Losses(NamedTuple):
     tokens: list[str] | None = None
 
 
-def back_up(store: Store, copy: Path) -> LogWritten:
+def back_up(store: Store, copy: Path, overwrite: bool) -> LogWritten:
     _check_target(copy, store.database.path)
     refuse_stray_journal(copy)
     with _checked_copy(store, copy) as (draft, written), not_served(copy):
         if copy.exists():
-            _check_is_earlier(copy, store)
+            _check_may_replace(copy, store, overwrite)
             put_over(draft, copy.resolve())
         else:
             put_in_place(draft, copy)
@@ -65,7 +65,7 @@ def restore(copy: Path, pool: Path) -> Restored:
 
 def _check_target(target: Path, source: Path) -> None:
     check_has_folder(target)
-    if target.exists() and source.exists() and target.samefile(source):
+    if is_same_file(target, source):
         raise InputError(f"{source} and {target} are the same file")
 
 
@@ -96,14 +96,16 @@ def _whole(store: Store) -> LogWritten:
     return {"entries": len(hashes), "head": hashes[-1]}
 
 
-def _check_is_earlier(copy: Path, store: Store) -> None:
-    """So that a backup can never lose anything, even if the two names were swapped."""
+def _check_may_replace(copy: Path, store: Store, overwrite: bool) -> None:
+    """So that a backup can never lose a pool, even if the two names were swapped."""
+    what = f"copy of {store.database.path}"
     with suppress(NotAPool, Corrupt), closing(Store(copy)) as earlier:
         if _shared_entries(earlier.log, store.log) == earlier.log.length():
             return
-    raise Conflict(
-        f"{copy} exists, and is not an earlier copy of {store.database.path}. Choose another name"
-    )
+        raise Conflict(f"{copy} exists, and is not an earlier {what}. Choose another name")
+    refuse_pool(copy)
+    if not overwrite:
+        raise not_an_earlier(what, copy)
 
 
 def _shared_entries(one: StoredLog, other: StoredLog) -> int:

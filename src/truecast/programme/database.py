@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from truecast.core.errors import InputError
-from truecast.files.outputs import check_writable
+from truecast.files.outputs import check_has_folder
 from truecast.files.placing import private_draft, put_in_place
 from truecast.files.sqlite import connect, error_name, refuse_stray_journal
 from truecast.programme.log.registry import known_format, newest_format
@@ -212,8 +212,8 @@ class Database:
 
 def create_database(path: str | os.PathLike[str], first: StoredEntry) -> None:
     """Built aside and then put in place, so that it is whole. Raises `FileExistsError`."""
-    check_writable(path)
     target = Path(path)
+    check_has_folder(target)
     refuse_stray_journal(target)
     with private_draft(target) as draft:
         try:

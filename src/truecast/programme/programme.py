@@ -7,15 +7,14 @@ from pathlib import Path
 from typing import Any, Self, TypeAlias, Unpack
 
 from truecast.core.progress import Progress, no_progress
-from truecast.files.outputs import check_writable, write_csv
 from truecast.mechanisms.prices import Prices
 from truecast.mechanisms.prizes import Pot, Prize
 from truecast.programme import (
     backups,
     clock,
     commands,
-    exports,
     queries,
+    saving,
     submissions,
     tokens,
     verification,
@@ -401,50 +400,44 @@ class Programme:
         """
         return tokens.issue(self._store, forecaster)
 
-    def export(self, path: _Path, *, excel: bool = False) -> Exported:
+    def export(self, path: _Path, *, excel: bool = False, overwrite: bool = False) -> Exported:
         """Write the locked reports as CSV, for `backtest`.
 
         Args:
             path: The file to write.
             excel: Add a byte-order mark, so that Excel shows accents.
+            overwrite: Replace a file that is not an earlier export of this pool.
 
         Returns:
             The number of `rows`, the `learner` to backtest with, the `option` column if there is
             one, whether to score `over_time`, and `warnings` if that would not
             give the pool's weights or consensus.
         """
-        check_writable(path)
-        header, rows, summary = exports.table(self._store)
-        write_csv(path, header, rows, excel)
-        return summary
+        return saving.save_export(self._store, path, excel, overwrite)
 
-    def log(self, path: _Path) -> LogWritten:
+    def log(self, path: _Path, *, overwrite: bool = False) -> LogWritten:
         """Write the public log, as JSON Lines. It holds no secret and no unlocked report.
 
         Args:
             path: The file to write.
+            overwrite: Replace a file that is not an earlier log of this pool.
 
         Returns:
             The number of `entries`, and the `head`.
         """
-        check_writable(path)
-        self._store.catch_up()
-        with self._store.reading(needs_credit=False) as state:
-            entries, head = state.entries, state.head
-        with Path(path).open("w", encoding="utf-8", newline="") as file:
-            file.writelines(exports.log_lines(self._store.log, entries))
-        return {"entries": entries, "head": head}
+        return saving.save_log(self._store, path, overwrite)
 
-    def backup(self, copy: _Path) -> LogWritten:
+    def backup(self, copy: _Path, *, overwrite: bool = False) -> LogWritten:
         """Write a checked copy that only its owner can read. The pool may be in use meanwhile.
 
         Args:
-            copy: The file to write. One that exists must be an earlier copy of this pool.
+            copy: The file to write.
+            overwrite: Replace a file that is not an earlier copy of this pool, unless it is a pool.
 
         Returns:
             The copy's number of `entries`, and its `head`.
         """
-        return backups.back_up(self._store, Path(copy))
+        return backups.back_up(self._store, Path(copy), overwrite)
 
     @staticmethod
     def restore(copy: _Path, path: _Path) -> Restored:

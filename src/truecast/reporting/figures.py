@@ -5,7 +5,6 @@ import io
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, Self
 
 import matplotlib
@@ -19,9 +18,9 @@ from numpy.typing import ArrayLike
 from rich.cells import cell_len, set_cell_size
 
 from truecast.core.arrays import Floats
-from truecast.core.checks import one_of
 from truecast.core.text import printable
-from truecast.files.outputs import check_writable
+from truecast.files.outputs import Output
+from truecast.files.plot_files import SIGNED
 from truecast.reporting.colours import COLOURS, GREY, MOST_GREY_LINES
 
 #: Once the colours run out, the dashes change.
@@ -122,24 +121,19 @@ def weights_over_time(settled: ArrayLike, weights: Floats, names: Sequence[str])
     return figure
 
 
-def save(figure: Figure, target: Any, **options: Any) -> None:
+def as_bytes(figure: Figure, **options: Any) -> bytes:
+    image = io.BytesIO()
     # Text stays text in SVG, so the browser supplies any glyphs that matplotlib's font lacks.
     settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "truecast"}
     with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure.savefig(target, dpi=130, **options)
-
-
-def as_bytes(figure: Figure, **options: Any) -> bytes:
-    image = io.BytesIO()
-    save(figure, image, **options)
+        figure.savefig(image, dpi=130, **options)
     return image.getvalue()
 
 
-def check_image(path: Path | None, *precious: object) -> None:
-    check_writable(path, *precious)
-    if path:
-        one_of("an image's ending", path.suffix.lower(), (".png", ".svg", ".pdf", ".jpg"))
+def save(figure: Figure, output: Output) -> None:
+    ending = output.path.suffix.lower()
+    output.write([as_bytes(figure, format=ending[1:], **SIGNED[ending])])
 
 
 def data_url(figure: Figure) -> str:

@@ -1,6 +1,5 @@
 """The JSON routes. Names travel in bodies and queries, so that any character is safe in them."""
 
-import io
 from collections.abc import AsyncIterator
 from itertools import islice
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import StreamingResponse
 
-from truecast.files.outputs import csv_to
+from truecast.files.csv_tables import as_csv
 from truecast.mechanisms.prizes import Prize
 from truecast.programme import (
     clock,
@@ -175,9 +174,8 @@ async def export(service: Served, excel: bool = False) -> Response:
     `excel` adds a byte-order mark, so that Excel shows accents.
     """
     header, rows, summary = await service.file_work.run(exports.table, service.store)
-    table = io.StringIO()
-    await service.file_work.run(csv_to, table, header, rows, excel)
-    response = Response(table.getvalue(), media_type=_TABLE_TYPE)
+    table = await service.file_work.run("".join, as_csv(header, rows, excel))
+    response = Response(table, media_type=_TABLE_TYPE)
     for warning in summary["warnings"]:
         response.headers.append("Truecast-Warning", warning.encode("unicode_escape").decode())
     return response

@@ -13,6 +13,7 @@ from truecast.cli.shared import (
     ErrorCost,
     Excel,
     Json,
+    Overwrite,
     count,
     option,
     progress_display,
@@ -111,20 +112,26 @@ def import_table(
     finish(result, as_json, *([grid] if grid.rows else []), unchanged=f"{why}, so nothing changed.")
 
 
-def export(pool: PoolFile, file: _Output, excel: Excel = False, as_json: Json = False) -> None:
+def export(
+    pool: PoolFile,
+    file: _Output,
+    excel: Excel = False,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
     """Write the locked reports as CSV, for `truecast backtest`."""
     with load(pool) as programme:
-        result = programme.export(file, excel=excel)
+        result = programme.export(file, excel=excel, overwrite=overwrite)
     flags = f" --option {result['option']}" if result["option"] else ""
     flags += " --over-time" if result["over_time"] else ""
     summary = f"Wrote {file}. Backtest it with --learner {result['learner']}{flags}."
     finish(result, as_json, summary)
 
 
-def log(pool: PoolFile, file: _Output, as_json: Json = False) -> None:
+def log(pool: PoolFile, file: _Output, overwrite: Overwrite = False, as_json: Json = False) -> None:
     """Write the public log, which holds no secrets."""
     with load(pool) as programme:
-        result = programme.log(file)
+        result = programme.log(file, overwrite=overwrite)
     finish(result, as_json, f"Wrote {result['entries']:,} entries. Head: {result['head']}")
 
 
@@ -166,10 +173,12 @@ def _verify_pool_or_log(file: Path, head: str | None, progress: Progress) -> "Ve
     return Programme.verify_log(file, head, progress=progress)
 
 
-def backup(pool: PoolFile, copy: _Copy, as_json: Json = False) -> None:
+def backup(
+    pool: PoolFile, copy: _Copy, overwrite: Overwrite = False, as_json: Json = False
+) -> None:
     """Write a private, checked copy, even while the pool is in use."""
     with load(pool) as programme:
-        result = programme.backup(copy)
+        result = programme.backup(copy, overwrite=overwrite)
     summary = f"Wrote {copy}, with {result['entries']:,} entries. Keep it as private as the pool."
     finish(result, as_json, summary)
 

@@ -1,11 +1,9 @@
 """The operator's downloads: the export, and the prizes."""
 
-import io
-
 from fastapi import APIRouter, Response
 
 from truecast.core.errors import InputError
-from truecast.files.outputs import csv_to
+from truecast.files.csv_tables import as_csv
 from truecast.mechanisms.prizes import PRIZE_RULES
 from truecast.web import api
 from truecast.web.refusals import status_of
@@ -44,13 +42,13 @@ def downloads(visit: Operator, pot: str = "", rule: str = "shared", page: int = 
 
 @router.get("/prizes.csv")
 def prizes_file(visit: Operator, pot: str, rule: str = "shared") -> Response:
-    header, table = ["forecaster", "events", "total_relative_brier", "prize"], io.StringIO()
+    header = ["forecaster", "events", "total_relative_brier", "prize"]
     rows = (
         [row["forecaster"], row["events"], row["total_relative_brier"], f"{row['prize']:.2f}"]
         for row in api.prize(visit.service, pot, rule)["prizes"]
     )
-    csv_to(table, header, rows, excel=True)
-    return _as_file(Response(table.getvalue(), media_type="text/csv"), "prizes.csv")
+    table = "".join(as_csv(header, rows, excel=True))
+    return _as_file(Response(table, media_type="text/csv"), "prizes.csv")
 
 
 @router.get("/export.csv")
