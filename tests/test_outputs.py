@@ -165,3 +165,20 @@ def test_a_terminals_escapes_do_not_reach_a_page(cli):
     cli("backtest t.csv --report o.html")
     for page in (Path("o.html").read_text(), tc.backtest("t.csv")._repr_html_()):
         assert r"\x1b[31mred" in page and not {*"\x1b\x9b\x07"} & {*page}
+
+
+def test_an_export_that_was_filled_in_is_the_users_own_but_a_corrected_one_is_not(cli, pool):
+    play(pool, "past")
+    pool.resolve("past", "yes")
+    pool.export("o.csv")
+    original = Path("o.csv").read_bytes()
+    for old, new in ((b"0.7,,", b"0.7,no,"), (b"0.7,yes", b"0.8,yes"), (b"past,a", b"past,b")):
+        Path("o.csv").write_bytes(original.replace(old, new))
+        assert cli("pool export p o.csv").status == 2
+    Path("o.csv").write_bytes(original)
+    pool.resolve("past", "no", correct=True)
+    pool.resolve("=e", "yes")
+    pool.open("wind", options="north,south")
+    pool.report("wind", "a", [0.3, 0.7])
+    pool.lock("wind")
+    assert [cli("pool export p o.csv").status for _ in range(2)] == [0, 0]

@@ -19,7 +19,7 @@ from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress, no_progress
 from truecast.files.csv_tables import no_csv
-from truecast.files.outputs import Output
+from truecast.files.outputs import check_output
 from truecast.files.plot_files import plot_output
 from truecast.kernels.streams import checked_seed
 from truecast.mechanisms.prices import Prices
@@ -108,8 +108,7 @@ def backtest(
     inputs = files_on_disk(table, options.get("outcomes"), prices)
     paths = [report, forecasts_out, leaderboard_out, plot]
     for place, kind in enumerate((REPORT, PAST_FORECASTS, LEADERBOARD)):
-        if (path := paths[place]) is not None:
-            Output(path, kind, overwrite, [*inputs, *paths[place + 1 :]])
+        check_output(paths[place], kind, overwrite, [*inputs, *paths[place + 1 :]])
     if excel and forecasts_out is None and leaderboard_out is None:
         raise no_csv("leaderboard_out")
     if plot is not None and not frontier:

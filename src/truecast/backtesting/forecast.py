@@ -19,7 +19,7 @@ from truecast.core.option_names import named
 from truecast.core.progress import Progress, no_progress
 from truecast.core.text import listed
 from truecast.files.csv_tables import as_csv, no_csv
-from truecast.files.outputs import AnyPath, Output
+from truecast.files.outputs import AnyPath, Output, check_output
 from truecast.files.plot_files import plot_output
 from truecast.learners.registry import choose
 from truecast.mechanisms.registry import check_runnable
@@ -180,9 +180,8 @@ def forecast(
     check_runnable(chosen)
     table = rereadable(table)
     inputs = files_on_disk(table, options.get("outcomes"))
-    if out is not None:
-        Output(out, OPEN_FORECASTS, overwrite, inputs)
-    elif excel:
+    check_output(out, OPEN_FORECASTS, overwrite, inputs)
+    if excel and out is None:
         raise no_csv("out")
     picture = plot_output(plot, overwrite, out, *inputs)
     record = read_record(table, options, progress, forecasting=True)

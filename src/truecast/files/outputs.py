@@ -88,6 +88,14 @@ class Output:
             raise not_an_earlier(kind.name, path)
 
 
+def check_output(
+    path: AnyPath | None, kind: Kind, overwrite: bool, precious: Iterable[AnyPath | None] = ()
+) -> None:
+    """Refuses now what a result's own method would refuse only after the work."""
+    if path is not None:
+        Output(path, kind, overwrite, precious)
+
+
 def not_an_earlier(what: str, path: Path) -> InputError:
     return InputError(
         f"{path} exists, and is not an earlier {what}. Choose another name, or to replace it, add "

@@ -1,12 +1,13 @@
 """Saves a pool's export and its log. Each replaces, unasked, only a file that it holds all of."""
 
 import csv
+import io
 import json
 from collections import deque
 from functools import partial
 from pathlib import Path
 
-from truecast.core.text import from_spreadsheet
+from truecast.core.text import for_spreadsheet
 from truecast.files.csv_tables import as_csv, csv_kind
 from truecast.files.outputs import AnyPath, Kind, Output
 from truecast.programme import exports
@@ -17,21 +18,29 @@ from truecast.programme.stored_log import StoredLog
 
 def save_export(store: Store, path: AnyPath, excel: bool, overwrite: bool) -> Exported:
     table = exports.table(store)
-    kind = csv_kind("export of this pool", partial(_is_earlier_export, table))
+    with store.reading(needs_credit=False) as state:
+        corrected = {for_spreadsheet(x.name) for x in state.events.values() if x.corrected}
+    kind = csv_kind("export of this pool", partial(_is_earlier_export, table, corrected))
     Output(path, kind, overwrite).write(as_csv(table.header, table.rows, excel))
     return table.summary
 
 
-def _is_earlier_export(table: exports.Table, path: Path) -> bool:
-    """A user's history, or another pool's export, may well have the same header."""
-    made = table.header.index("submitted_at")
-    reports = {(row[0], row[made]) for row in table.rows}
+def _is_earlier_export(table: exports.Table, corrected: set[str], path: Path) -> bool:
+    """Not by its header, which a user's history has too, as does an export that they filled in."""
+    lines = (line for part in as_csv(table.header, table.rows, False) for line in io.StringIO(part))
+    today = csv.DictReader(lines)
+
+    def follows(old: dict[str, str]) -> bool:
+        """A later export adds rows and fills in blanks, and keeps the order."""
+        may_differ = "outcome" if old.get("event") in corrected else ""
+        cells = {(name, text) for name, text in old.items() if text and name != may_differ}
+        return any(cells <= new.items() for new in today)
+
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        rows = csv.reader(file)
+        earlier = csv.DictReader(file)
         try:
-            is_ours = {*next(rows)} <= {*table.header}  # A pool's export can gain columns.
-            return is_ours and all((from_spreadsheet(x[0]), x[made]) in reports for x in rows)
-        except (csv.Error, IndexError, StopIteration):
+            return {*(earlier.fieldnames or [""])} <= {*table.header} and all(map(follows, earlier))
+        except (csv.Error, TypeError):  # The second comes from a row with too many cells.
             return False
 
 
