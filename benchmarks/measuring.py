@@ -72,9 +72,9 @@ def command(*arguments, environment=None):
 
 
 @contextmanager
-def serving(path, environment=None):
+def serving(path, *flags, environment=None):
     """The address and process id of a server on the pool."""
-    command = [*COMMAND, "serve", path, "--port", "0"]
+    command = [*COMMAND, "serve", path, "--port", "0", *flags]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as server:
         try:
             yield urlsplit(server.stderr.readline().split()[-1]).netloc, server.pid

@@ -183,13 +183,16 @@ with tempfile.TemporaryDirectory(dir=".") as folder:
         entries = pool.standings()["entries"]
     copy = shutil.copy(path, Path(folder, "before.pool"))
     start = time.perf_counter()
-    with serving(path) as (address, process):
+    with serving(path, "--public") as (address, process):
         fetch(HTTPConnection(address), "", {})
         answering = time.perf_counter() - start
         fetch(HTTPConnection(address), "question?id=0", {})
         whole = time.perf_counter() - start
         rows = time_pages(address, roles)
-        with serving(copy, earlier_release(BEFORE, folder)) as (address_before, process_before):
+        with serving(copy, environment=earlier_release(BEFORE, folder)) as (
+            address_before,
+            process_before,
+        ):
             assert b'"0.6.0"' in fetch(HTTPConnection(address_before), "openapi.json", {})[2]
             # They take turns, so that drift affects both alike.
             rates = [

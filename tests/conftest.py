@@ -19,6 +19,7 @@ from truecast.programme.log.hashes import canonical, digest
 ROOT = Path(__file__).parent.parent
 STORED, CASES = ROOT / "tests" / "stored", ROOT / "tests" / "cases"
 PUBLIC_NAMES = [*tc.__all__, "RiverPolicy"]
+on_a_public_site = pytest.mark.parametrize("public", [True], ids=["public"])
 COMMAND = [sys.executable, "-m", "truecast"]
 
 settings.register_profile(
@@ -84,27 +85,34 @@ def background(command, **options):
 
 
 @contextmanager
-def serving(pool):
-    with background([*COMMAND, "serve", pool, "--port", 0], stderr=subprocess.PIPE) as server:
+def serving(pool, *flags):
+    with background(
+        [*COMMAND, "serve", pool, "--port", 0, *flags], stderr=subprocess.PIPE
+    ) as server:
         yield server.stderr.readline().split()[-1]
 
 
 @contextmanager
-def client_for(pool):
+def client_for(pool, public=False):
     """The service, in this process."""
     from fastapi.testclient import TestClient
 
     from truecast.programme.store import Store
     from truecast.web.app import make_app
 
-    with closing(Store(pool)) as store, TestClient(make_app(store)) as client:
+    with closing(Store(pool)) as store, TestClient(make_app(store, public=public)) as client:
         yield client
 
 
 @pytest.fixture
-def served(pool, tmp_path):
+def public():
+    return False
+
+
+@pytest.fixture
+def served(pool, tmp_path, public):
     """The service on the test module's own `pool`, whose file is `p`."""
-    with client_for(tmp_path / "p") as client:
+    with client_for(tmp_path / "p", public) as client:
         yield client
 
 
@@ -133,7 +141,11 @@ def browser():
 
 
 def weights_of(programme):
-    return {row["forecaster"]: row["weight"] for row in programme.standings()["forecasters"]}
+    return {
+        row["forecaster"]: row["weight"]
+        for row in programme.standings()["forecasters"]
+        if row["status"] != "left"
+    }
 
 
 def events_of(programme):

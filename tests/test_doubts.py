@@ -110,7 +110,11 @@ FORM = pd.DataFrame({"forecaster": ["a", "b", "c", "outcome"], "Q1": [70, 20, 40
             "means never",
         ),
         (with_cell(0.3, IN_PERCENT), {"percent": True}, "0.3 was read as 0.3%"),
-        (FORM.assign(ID=[1, 2, 3, None]), {"by_person": True, "percent": True}, "ignore='ID'"),
+        (
+            FORM.assign(Entry=[1, 2, 3, None]),
+            {"by_person": True, "percent": True},
+            "ignore='Entry'",
+        ),
     ],
 )
 def test_what_may_have_been_missed_draws_a_warning(table, options, warning):

@@ -52,12 +52,6 @@ def test_a_list_of_questions_opens_them(pool, enter):
     assert "only `amend` changes" in enter(text.replace("Snow?", "Sleet?")).json["warnings"][0]
 
 
-def test_a_list_with_other_columns_says_how_to_set_them_aside(pool, enter):
-    text = "event,title,topic\nsnow,Snow?,weather\n"
-    assert "only lists questions, set its other columns aside with --ignore" in enter(text).err
-    assert enter(text, "--ignore topic").json["opened"] == ["snow"]
-
-
 def test_a_spreadsheets_day_numbers_are_not_silently_taken_for_rounds(pool, enter):
     assert "46037.75 are plain numbers" in enter("event,locks_at\nsnow,46037.75\n").err
     assert "snow" not in events_of(pool)

@@ -145,7 +145,7 @@ def test_it_is_shown_from_the_lock_on_and_only_in_a_pool_that_blends(pool, cli, 
     assert published(pool) == {"e": None}
     assert "is 0.7. The consensus is 0.721." in cli("pool lock p e").out
     assert "0.721" in cli("pool events p").out
-    with client_for(tmp_path / "p") as client:
+    with client_for(tmp_path / "p", public=True) as client:
         assert client.get("/api/v1/events").json()["events"][0]["consensus"] == published(pool)["e"]
         assert "72.1%" in client.get("/question?id=e").text
     with tc.Programme.create(tmp_path / "hiring", "chord-exp3") as hiring:

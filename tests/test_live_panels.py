@@ -135,7 +135,7 @@ def test_the_commands_and_the_page(cli, tmp_path):
     shown = cli("pool open p rain").out
     assert "north (2 seats)" in shown and "south (2 seats)" in shown and "for 10.50" in shown
     assert "2.50" in cli("pool standings p").out
-    with client_for(tmp_path / "p") as client:
+    with client_for(tmp_path / "p", public=True) as client:
         client.post("/sign-in", data={"token": cli("pool token p south").out.strip()})
         assert "Each question has 4 seats" in client.get("/about").text
         assert "You are hired" in client.get("/").text and "2.50" in client.get("/standings").text

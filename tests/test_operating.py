@@ -72,7 +72,7 @@ def test_wording_that_is_refused(pool, wording):
 
 def test_wording_stays_text_on_the_page(pool, tmp_path):
     pool.open("e", title="<b>bold</b>", details="<i>slant</i>")
-    with client_for(tmp_path / "p") as client:
+    with client_for(tmp_path / "p", public=True) as client:
         page = client.post("/sign-in", data={"token": pool.token("a")}).text
     assert "&lt;b&gt;bold" in page and "&lt;i&gt;slant" in page and "<i>" not in page
 
@@ -132,7 +132,10 @@ def test_the_service_locks_only_in_a_pool_made_for_it(tmp_path, monkeypatch, loc
 
     monkeypatch.setattr(deadlines, "_LOOK_SECONDS", 0.01)
     path = tmp_path / "p"
-    with make(path, lock_at_deadline=lock_at_deadline) as pool, client_for(path) as client:
+    with (
+        make(path, lock_at_deadline=lock_at_deadline) as pool,
+        client_for(path, public=True) as client,
+    ):
         for event in "ef":
             ask(pool, event, FUTURE, a=0.9, b=0.1)
         pool.amend("e", deadline=datetime.now(UTC) - timedelta(seconds=5))

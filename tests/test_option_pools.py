@@ -207,7 +207,7 @@ def test_verify_catches_forgeries_about_options(pool, tmp_path):
 
 def test_over_http(pool, tmp_path):
     operator, own = bearer(pool.token()), bearer(pool.token("a"))
-    with client_for(tmp_path / "p") as client:
+    with client_for(tmp_path / "p", public=True) as client:
 
         def post(route, token, **body):
             return client.post(f"/api/v1/{route}", json={"event": "web", **body}, headers=token)

@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 
 import truecast as tc
 from truecast.mechanisms.over_time import Span, Spells, ends_of, score_over_time
-from truecast.programme import clock
-from truecast.programme.decisions import reporting
+from truecast.programme import clock, sealing
 from truecast.programme.verification import verify_lines
 
 COLUMNS = ["forecaster", "submitted_at", "probability"]
@@ -295,7 +294,7 @@ def test_another_pool_keeps_its_revisions_sealed(tmp_path):
 def test_an_event_needs_a_deadline_and_takes_only_so_many_revisions(pool, monkeypatch):
     with pytest.raises(tc.InputError, match="needs a `deadline`"):
         pool.open("undated")
-    monkeypatch.setattr(reporting, "MAX_REPORTS_OVER_TIME", 3)
+    monkeypatch.setattr(sealing, "MAX_REPORTS", 3)
     pool.report("e", "A", 0.7)
     with pytest.raises(tc.InputError, match="limit of 3 reports"):
         pool.report("e", "A", 0.6)

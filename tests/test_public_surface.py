@@ -101,7 +101,7 @@ def json_keys(cli, tmp_path):
 
 
 def routes(pool):
-    with client_for(pool) as client:
+    with client_for(pool, public=True) as client:
         described = client.get("/openapi.json").json()
     for path, methods in described["paths"].items():
         for method, operation in methods.items():

@@ -6,40 +6,50 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from conftest import bearer, client_for
+from fastapi import routing
 from fastapi.testclient import TestClient
 from site_user import User
+from test_web import ROUTES as API_ROUTES
 
 import truecast as tc
 from truecast.programme import clock, commands, submissions, tokens
 from truecast.programme.database import StorageError
 from truecast.programme.revisions import latest_revisions
 from truecast.programme.store import Replaced
-from truecast.web.site.routes import ROUTERS
+from truecast.web import access
 
 MARKUP = "\"'><img src=x onerror=alert(1)></textarea></title>{{7*7}}"
-PUBLIC, MEMBER, FORECASTER, OPERATOR = "public", "member", "forecaster", "operator"
+ANYONE, READER, MEMBER, FORECASTER, OPERATOR = (
+    "anyone",
+    "reader",
+    "member",
+    "forecaster",
+    "operator",
+)
 ASKED = {"title": "Snow?", "kind": "yes/no", "zone": "UTC", "step": "add", "id": "snow"}
 #: Each route, who may use it, its status for them, and what its form holds. `e` is open, `shut`
 #: is past its deadline, and `done` has resolved. All three have a report by a.
 ROUTES = {
-    "GET ": (PUBLIC, 200),
-    "GET ?tab=answered": (PUBLIC, 200),
-    "GET ?tab=waiting": (PUBLIC, 200),
-    "GET about": (PUBLIC, 200),
-    "GET questions?q=e": (PUBLIC, 200),
-    "GET question?id=e": (PUBLIC, 200),
-    "GET question?id=shut": (PUBLIC, 200),
-    "GET question?id=wind": (PUBLIC, 200),
-    "GET question?id=voided": (PUBLIC, 200),
-    "GET question?id=done": (PUBLIC, 200),
-    "GET standings": (PUBLIC, 200),
-    "GET forecaster?name=a": (PUBLIC, 200),
-    "GET sign-in": (PUBLIC, 200),
-    "GET welcome?code=x": (PUBLIC, 410),
-    "GET zone": (PUBLIC, 200),
-    "GET site.css": (PUBLIC, 200),
-    "GET site.js": (PUBLIC, 200),
-    "GET weights.svg": (PUBLIC, 200),
+    "GET ": (READER, 200),
+    "GET ?tab=answered": (READER, 200),
+    "GET ?tab=waiting": (READER, 200),
+    "GET about": (READER, 200),
+    "GET questions?q=e": (READER, 200),
+    "GET question?id=e": (READER, 200),
+    "GET question?id=shut": (READER, 200),
+    "GET question?id=wind": (READER, 200),
+    "GET question?id=voided": (READER, 200),
+    "GET question?id=done": (READER, 200),
+    "GET standings": (READER, 200),
+    "GET forecaster?name=a": (READER, 200),
+    "GET sign-in": (ANYONE, 200),
+    "GET welcome?code=x": (ANYONE, 410),
+    "GET zone": (READER, 200),
+    "GET site.css": (ANYONE, 200),
+    "GET site.js": (ANYONE, 200),
+    "GET weights.svg": (READER, 200),
+    "GET log.jsonl": (READER, 200),
+    "GET openapi.json": (READER, 200),
     "GET account": (MEMBER, 200),
     "GET new-token": (FORECASTER, 200),
     "GET manage": (OPERATOR, 200),
@@ -65,21 +75,24 @@ ROUTES = {
     "POST lock": (OPERATOR, 303, {"id": "snow"}),
     "POST resolve?id=e": (OPERATOR, 303, {"outcome": "void"}),
     "POST remove?name=a": (OPERATOR, 303, {}),
-    "POST zone": (PUBLIC, 303, {"zone": "Asia/Tokyo"}),
-    "POST sign-in": (PUBLIC, 401, {"token": "wrong"}),
-    "POST welcome?code=x": (PUBLIC, 410, {}),
+    "POST zone": (READER, 303, {"zone": "Asia/Tokyo"}),
+    "POST sign-in": (ANYONE, 401, {"token": "wrong"}),
+    "POST welcome?code=x": (ANYONE, 410, {}),
     "POST new-token": (FORECASTER, 200, {}),
-    "POST sign-out": (PUBLIC, 303, {}),
+    "POST sign-out": (ANYONE, 303, {}),
 }
 API = ["standings", "events", "log", "stakes", "history", "export", "prize?pot=5", "verify"]
+#: What each may use on a public site, besides signing in.
 ROLES = {
-    "nobody": {PUBLIC},
-    "expired": {PUBLIC},
-    "signed out": {PUBLIC},
-    "b": {PUBLIC, MEMBER, FORECASTER},
-    "a, by the operator's link": {PUBLIC, MEMBER, FORECASTER},
-    "operator": {PUBLIC, MEMBER, OPERATOR},
+    "nobody": {READER},
+    "expired": {READER},
+    "signed out": {READER},
+    "removed": {READER, MEMBER, FORECASTER},
+    "b": {READER, MEMBER, FORECASTER},
+    "a, by the operator's link": {READER, MEMBER, FORECASTER},
+    "operator": {READER, MEMBER, OPERATOR},
 }
+OUTSIDERS = {"nobody", "expired", "signed out", "removed"}
 
 
 def season(path, clock, sealed=0.87, **settings):
@@ -120,8 +133,11 @@ def user_as(role, served, pool, clock):
     if role.startswith("a,"):
         user = User(served).open(invitation(User(served, pool.token()), "a")).press("Accept")
     else:
-        user = User(served, pool.token({"operator": None, "b": "b"}.get(role, "a")))
+        user = User(served, pool.token({"operator": None, "b": "b", "removed": "b"}.get(role, "a")))
     key, cookies = user.page.select_one("[name=key]")["value"], dict(user.client.cookies)
+    if role == "removed":
+        pool.join("c")  # So that a is not the last member.
+        pool.leave("b")
     if role == "expired":
         clock.move(days=30)
     if role == "signed out":
@@ -137,23 +153,60 @@ def tour(user, key):
         yield route, allowed, status, response
 
 
-def test_the_table_covers_every_route():
-    routes = [route for router in ROUTERS for route in router.routes]
-    present = {f"{method} {route.path[1:]}" for route in routes for method in route.methods}
-    assert present == {route.split("?")[0] for route in ROUTES}
+def actions_of(app):
+    """Newer releases of FastAPI keep an included router whole."""
+    routes = getattr(routing, "iter_route_contexts", iter)(app.routes)
+    return {f"{method} {route.path}" for route in routes for method in route.methods - {"HEAD"}}
 
 
+def test_every_route_has_a_policy_and_is_in_one_of_the_tables(served):
+    in_policy = {*access.POLICY, *access.SIGNING_IN} - {access.SEE_WHO_HAS_NOT_ANSWERED}
+    tested = {route.replace(" ", " /") for route in ROUTES}
+    tested |= {route.replace(" ", " /api/v1/") for route in API_ROUTES}
+    assert actions_of(served.app) == in_policy == {route.split("?")[0] for route in tested}
+
+
+@pytest.mark.parametrize("public", [False, True])
+def test_a_route_with_no_policy_is_seen_and_is_open_to_nobody(served, pool):
+    for path in ("/new", "/api/v1/new"):
+        served.app.add_api_route(path, lambda: "a secret")
+        assert f"GET {path}" in actions_of(served.app) - access.POLICY.keys()
+        assert served.get(path).status_code == 401
+        for token in (pool.token(), pool.token("a")):
+            assert User(served, token).client.get(path, headers=bearer(token)).status_code == 403
+
+
+@pytest.mark.parametrize("public", [False, True])
 @pytest.mark.parametrize("role", ROLES)
-def test_who_may_use_each_route(role, served, pool, still_clock):
+def test_who_may_use_each_route(role, public, served, pool, still_clock):
     user, key = user_as(role, served, pool, still_clock)
-    for address in API[3:]:
+    for address in API[3 if public else 0 :]:
         assert user.client.get(f"/api/v1/{address}").status_code == 401
     head = pool.standings()["head"]
+    usable = {ANYONE, *(ROLES[role] if public or role not in OUTSIDERS else ())}
     for route, allowed, status, response in tour(user, key):
         refusal = 403 if MEMBER in ROLES[role] else 401
-        assert response.status_code == (status if allowed in ROLES[role] else refusal), route
+        assert response.status_code == (status if allowed in usable else refusal), route
         before, head = head, pool.standings()["head"]
-        assert before == head or (allowed in ROLES[role] and route.startswith("POST")), route
+        assert before == head or (allowed in usable and route.startswith("POST")), route
+
+
+@pytest.mark.parametrize("role", sorted(OUTSIDERS))
+def test_a_private_site_shows_an_outsider_no_name_or_question(role, served, pool, still_clock):
+    pool.join("Secret Person")
+    pool.amend("e", title="Secret question")
+    for route, *_, response in tour(*user_as(role, served, pool, still_clock)):
+        assert "Secret" not in response.text, route
+
+
+@pytest.mark.parametrize("public", [False, True])
+def test_only_the_operator_is_told_who_has_not_answered(served, pool):
+    pool.join("Idle")
+    for name in (None, "b", "nobody"):
+        token = None if name == "nobody" else pool.token(name)
+        page = User(served, token).open("question?id=e").text
+        listed = served.get("/api/v1/events", headers=bearer(token)).text
+        assert ("Idle" in page, "Idle" in listed) == (name is None, name is None)
 
 
 def seen(response):
@@ -166,7 +219,10 @@ def in_two_worlds(tmp_path, clock, look, **settings):
     start, worlds = clock.time, []
     for sealed in (0.87, 0.12):
         clock.time, path = start, tmp_path / str(sealed) / "p"
-        with season(path, clock, sealed, **settings) as pool, client_for(path) as served:
+        with (
+            season(path, clock, sealed, **settings) as pool,
+            client_for(path, public=True) as served,
+        ):
             worlds.append(look(served, pool))
     return worlds
 
@@ -247,7 +303,7 @@ def is_signed_in(user):
 
 def test_a_session_and_a_token_are_not_each_other(served, pool, tmp_path):
     user = User(served, token := pool.token("a"))
-    ((name, secret),) = user.client.cookies.items()
+    ((name, secret),) = (x for x in user.client.cookies.items() if "session" in x[0])
     assert served.get("/api/v1/stakes", headers=bearer(secret)).status_code == 401
     assert served.get("/account", headers={"Cookie": f"{name}={token}"}).status_code == 401
     (kept,) = tmp_path.glob(".p-sessions-*")
@@ -309,7 +365,7 @@ def test_forms_from_other_sites_are_refused(served, pool, still_clock, headers, 
         user, key = user_as(role, served, pool, still_clock)
         user.client.headers.update(headers)
         for route, allowed, status, response in tour(user, key):
-            if route.startswith("POST") and allowed in ROLES[role]:
+            if route.startswith("POST") and allowed in {ANYONE, *ROLES[role]}:
                 assert response.status_code == (status if is_ours else 403), route
 
 
@@ -319,7 +375,7 @@ def test_a_form_needs_the_key_of_its_own_session(served, pool, still_clock):
         _, earlier_key = user_as(role, served, pool, still_clock)
         user, _ = user_as(role, served, pool, still_clock)
         for route, allowed, _, response in tour(user, earlier_key):
-            if route.startswith("POST") and allowed != PUBLIC:
+            if route.startswith("POST") and allowed != ANYONE:
                 assert response.status_code == 403, route
     assert pool.standings()["head"] == head
 

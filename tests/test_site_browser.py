@@ -84,7 +84,7 @@ class Tab:
 
 @contextmanager
 def example():
-    command = [*COMMAND, "serve", "--example", "--port", 0]
+    command = [*COMMAND, "serve", "--example", "--public", "--port", 0]
     with background(command, stderr=subprocess.PIPE) as server:
         try:
             yield [server.stderr.readline().split()[-1] for _ in range(3)]

@@ -5,7 +5,7 @@ import io
 
 import numpy as np
 import pytest
-from conftest import STORED, client_for, events_of, weights_of
+from conftest import STORED, client_for, events_of, on_a_public_site, weights_of
 from site_user import User, words
 
 import truecast as tc
@@ -107,8 +107,10 @@ def test_a_fraction_is_queried_and_not_taken_for_under_one_per_cent(pool, user):
     pool.open("e")
     user.open(".").type_in("e", "0.7").press("Save")
     assert "For 70%, type 70" in user.text and reports_of(pool) == {}
-    user.press("Save")
-    assert reports_of(pool) == {"e": 0.007}
+    user.press("Save").type_in("e", "0.8").press("Yes, I mean 0.7%")
+    assert reports_of(pool) == {}
+    user.press("Yes, I mean 0.8%")
+    assert reports_of(pool) == {"e": 0.008}
 
 
 def test_an_old_page_does_not_undo_a_newer_answer_and_an_empty_box_withdraws_nothing(pool, user):
@@ -147,6 +149,7 @@ def test_a_question_shows_ones_revisions_and_after_the_lock_everyones_answers(po
     assert user.open("question?id=e").all("tbody tr") == rows
 
 
+@on_a_public_site
 def test_someone_who_is_late_or_was_removed_is_told(pool, user, still_clock):
     pool.open("e", deadline=still_clock.after(hours=1))
     still_clock.move(hours=2)
@@ -235,7 +238,8 @@ def test_the_stake_that_is_shown_is_near_the_real_one(pool, user, cli, still_clo
             pool.resolve(event, "void")
     slate = ask(0, 150)
     assert "about 0.0125 credit" in words(user.open("?tab=answered").card("0"))
-    assert pool.stakes("a")["events"][0]["likely_stake"] == 0.0125
+    for row in (pool.stakes("a")["events"][0], cli("pool stakes p a --json").json["events"][0]):
+        assert (row["stake"], row["if_yes"]) == (0.0125, pytest.approx([-0.003125, 0.009375]))
     assert "0.0125  -0.0031 to +0.0094" in cli("pool stakes p a").out
     pool.lock(slate)
     assert pool.stakes("a")["events"][0]["stake"] == 0.0125
@@ -250,11 +254,12 @@ def test_a_silent_hire_is_marked_as_scored_on_the_default(pool, served):
     pool.lock("e")
     pool.resolve("e", "yes")
     for address in ("question?id=e", f"forecaster?name={hire}"):
-        (row,) = User(served).open(address).all("tbody tr")
+        (row,) = other.open(address).all("tbody tr")
         assert "scored on the default, 30%" in row and "0.490" in row
     assert "Not hired" in other.click("My record").text
 
 
+@on_a_public_site
 def test_a_visitor_searches_filters_and_pages(pool, served):
     for n in range(30):
         pool.open(f"r{n}", title=f"Rain on day {n}?", details="In Zürich" if n == 7 else None)
@@ -389,6 +394,7 @@ def test_an_upload_is_previewed_and_then_does_what_the_command_does(pool, operat
     assert "New forecasters: 1 new" in operator.text and events_of(pool) == {}
     preview = operator.page
     assert "The table is imported" in operator.press("Import it").text
+    operator.open("zone").press("Save")  # After which the same form is no mere second tap.
     assert "has been used" in operator.press("Import it", within=preview).text
     (tmp_path / "t.csv").write_text(history)
     with tc.Programme.create(tmp_path / "other") as other:
@@ -419,15 +425,6 @@ def test_an_upload_does_only_what_its_preview_showed(pool, operator):
     operator.press("Import it")
     upload(operator, "event,forecaster,probability\ne,a,0.2\ne,b,0.4\n").press("Import it")
     assert (reports_of(pool), reports_of(pool, "b")) == ({"e": 0.9}, {"e": 0.4})
-
-
-def test_a_row_with_a_sealed_answers_own_time_is_left_out_with_a_warning(pool, operator):
-    pool.open("e")
-    table = "event,forecaster,probability,submitted_at\ne,a,{},2024-01-0{}\n".format
-    upload(operator, table(0.07, 1)).press("Import it")
-    assert "taken to repeat it: 1, such as t.csv, line 2" in upload(operator, table(0.7, 1)).text
-    upload(operator, table(0.7, 2)).press("Import it")
-    assert reports_of(pool) == {"e": 0.7}
 
 
 def test_outcomes_can_be_added_to_a_table_that_was_previewed(pool, operator):
@@ -493,7 +490,10 @@ def test_every_page_of_a_stored_pool_opens(stored, tmp_path):
 
 
 def test_every_page_of_an_empty_pool_opens(tmp_path):
-    with tc.Programme.create(tmp_path / "p") as pool, client_for(tmp_path / "p") as served:
+    with (
+        tc.Programme.create(tmp_path / "p") as pool,
+        client_for(tmp_path / "p", public=True) as served,
+    ):
         for token in (None, pool.token()):
             assert set(dict(every_page(User(served, token).open("."))).values()) == {200}
 
@@ -508,3 +508,22 @@ def test_the_example_is_a_sound_pool_in_mid_season(tmp_path, cli):
     assert {row["kind"] for row in events} == {"yes/no", "choice", "ordered", "numeric"}
     for command in ("serve", "serve p --example"):
         assert "but not both" in cli(command).err
+
+
+@pytest.mark.parametrize("settings", [{"learner": "chord-exp3", "prices": dict.fromkeys("abc", 7)}])
+def test_a_leaver_keeps_their_fees_and_their_prize_and_is_marked(pool, operator, cli):
+    hire = pool.open("e")["hire"]
+    pool.report("e", hire, 0.9)
+    pool.lock("e")
+    pool.resolve("e", "yes")
+    pool.leave(hire)
+    standing, (prize,) = pool.standings()["forecasters"][-1], pool.prize(50)["prizes"]
+    assert (
+        standing.items() >= {"forecaster": hire, "status": "left", "fees": 7, "weight": 0}.items()
+    )
+    assert prize.items() >= {"forecaster": hire, "status": "left", "prize": 50}.items()
+    for command in ("pool standings p", "pool prize p 50"):
+        assert f"{hire} (left)" in cli(command).out
+    for address in ("standings", "downloads?pot=50"):
+        assert f"{hire} Has left" in operator.open(address).all("tbody tr")[-1]
+    assert operator.click("Download the prizes").response.text.endswith(",50.00,left\r\n")

@@ -10,7 +10,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from conftest import STORED, bearer, client_for
+from conftest import STORED, bearer, client_for, weights_of
 from site_user import User
 
 import truecast as tc
@@ -65,6 +65,8 @@ def test_a_pool_opens_whole_and_carries_on(stored, cli, tmp_path):
         result = cli(command, "--json").json
         if stored.parent.name < "0.6" and command.startswith("pool lock"):
             result["warnings"] = [x for x in result["warnings"] if "locked before the" not in x]
+        if command.startswith("pool standings"):  # They did not list those who had left.
+            result["forecasters"] = [x for x in result["forecasters"] if x["status"] != "left"]
         assert_kept(printed, result, command)
     # Those commands wrote both files before they changed the pool.
     assert (tmp_path / "l.jsonl").read_bytes() == old_log
@@ -109,8 +111,7 @@ def test_stored_sessions_and_links_still_work(tmp_path, still_clock):
 def test_the_first_pools_open_whole(tmp_path, kind):
     expected = json.loads((STORED / "pools-1.json").read_text())[kind]
     with tc.Programme.load(shutil.copy(STORED / f"{kind}-1.pool", tmp_path)) as programme:
-        weights = {row["forecaster"]: row["weight"] for row in programme.standings()["forecasters"]}
-        assert weights == pytest.approx(expected["weights"], abs=1e-14)
+        assert weights_of(programme) == pytest.approx(expected["weights"], abs=1e-14)
         assert programme.verify(expected["head"])["entries"] == expected["entries"]
         assert programme.lock("still open")["events"][0]["forecast"] == 0.35
         programme.resolve("still open", "no")

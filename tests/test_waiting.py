@@ -16,7 +16,7 @@ from conftest import COMMAND, bearer, client_for, serving
 import truecast as tc
 from truecast.programme import clock, database, store, submissions, waiting_reports
 from truecast.programme.store import Store
-from truecast.web import access
+from truecast.web import gate
 
 #: How another process may hold the file: about to write, writing, or reading as a backup does.
 HOLDS = ["BEGIN IMMEDIATE", "BEGIN EXCLUSIVE", "BEGIN; SELECT count(*) FROM entries"]
@@ -71,7 +71,7 @@ def test_with_the_file_held_reads_answer_and_reports_in_time_count(pool, path, h
     pool.report("other", "a", 0.25)
     reader = bearer(pool.token("a"))
     with (
-        serving(path) as url,
+        serving(path, "--public") as url,
         httpx.Client(base_url=url, timeout=LONG) as client,
         ThreadPoolExecutor(60) as threads,
     ):
@@ -100,7 +100,7 @@ def test_with_the_file_held_reads_answer_and_reports_in_time_count(pool, path, h
 
 
 def test_a_report_from_the_command_line_or_the_page_counts_too(pool, path):
-    with serving(path) as url, httpx.Client(base_url=url, timeout=LONG) as browser:
+    with serving(path, "--public") as url, httpx.Client(base_url=url, timeout=LONG) as browser:
         pool.open("first")
         browser.post("sign-in", data={"token": pool.token("b")})
         key = browser.get("").text.split('name="key" value="')[1][:64]
@@ -117,7 +117,7 @@ def test_a_report_from_the_command_line_or_the_page_counts_too(pool, path):
 
 
 def test_a_body_that_ends_after_the_deadline_is_late(pool, path):
-    with serving(path) as url:
+    with serving(path, "--public") as url:
         headers = bearer(pool.token("a")) | {"Content-Type": "application/json"}
         httpx.get(url, timeout=LONG)
         deadline = open_for(pool, 1)
@@ -143,7 +143,7 @@ def test_a_corrections_replay_holds_up_no_reporter(pool, path, monkeypatch):
 
     pool.open("e")
     operator, forecaster = bearer(pool.token()), bearer(pool.token("b"))
-    with client_for(path) as client, ThreadPoolExecutor(3) as threads:
+    with client_for(path, public=True) as client, ThreadPoolExecutor(3) as threads:
         monkeypatch.setattr(store, "replay", slow_replay)
         body = {"event": "past", "outcome": "yes", "correct": True}
         correction = threads.submit(client.post, "/api/v1/resolve", json=body, headers=operator)
@@ -171,7 +171,7 @@ def test_a_lock_from_another_process_lets_earlier_reports_in_first(pool, path, m
     tokens = list(map(pool.token, crowd))
     pool.open("e")
     with (
-        serving(path) as url,
+        serving(path, "--public") as url,
         httpx.Client(base_url=url, timeout=LONG) as client,
         ThreadPoolExecutor(41) as threads,
     ):
@@ -192,7 +192,7 @@ def test_a_lock_from_another_process_lets_earlier_reports_in_first(pool, path, m
 def test_nothing_overtakes_a_report_in_the_same_process_however_slow(
     pool, path, monkeypatch, route, body
 ):
-    arrived, real_check = threading.Event(), access.holder_of
+    arrived, real_check = threading.Event(), gate.holder_of
 
     def slow_for_the_reporter(store, token):
         if token == own:
@@ -202,8 +202,8 @@ def test_nothing_overtakes_a_report_in_the_same_process_however_slow(
 
     pool.open("e")
     own, operator = pool.token("a"), bearer(pool.token())
-    monkeypatch.setattr(access, "holder_of", slow_for_the_reporter)
-    with client_for(path) as client, ThreadPoolExecutor(1) as thread:
+    monkeypatch.setattr(gate, "holder_of", slow_for_the_reporter)
+    with client_for(path, public=True) as client, ThreadPoolExecutor(1) as thread:
         said = {"event": "e", "probability": 0.2}
         report = thread.submit(client.post, "/api/v1/report", json=said, headers=bearer(own))
         assert arrived.wait(LONG)
@@ -226,7 +226,7 @@ def test_going_back_to_the_report_on_record_is_the_last_word(pool, path, monkeyp
 def test_a_replaced_token_never_sees_a_later_report(pool, path):
     pool.open("e")
     old = bearer(pool.token("a"))
-    with client_for(path) as client, ThreadPoolExecutor(1) as thread:
+    with client_for(path, public=True) as client, ThreadPoolExecutor(1) as thread:
         assert client.get("/api/v1/stakes", headers=old).status_code == 200
         pool.token("a")
         pool.report("e", "a", 0.456)
@@ -259,7 +259,7 @@ def test_a_report_from_a_clock_that_jumped_can_still_be_revised(pool, monkeypatc
 def test_a_hold_that_outlasts_the_wait_is_an_error_that_changes_nothing(pool, path, monkeypatch):
     monkeypatch.setattr(database, "PATIENCE_SECONDS", 0.3)
     before, operator = pool.standings(), bearer(pool.token())
-    with client_for(path) as client, held(path):
+    with client_for(path, public=True) as client, held(path):
         response = client.post("/api/v1/join", json={"forecasters": ["c"]}, headers=operator)
         assert response.status_code == 503 and str(path) not in response.text
         with pytest.raises(OSError, match="locked"):
@@ -272,7 +272,7 @@ def test_a_hold_that_outlasts_the_wait_is_an_error_that_changes_nothing(pool, pa
 def test_a_replaced_token_cannot_write_however_the_file_is_held(pool, path):
     pool.open("e")
     old = bearer(pool.token("a"))
-    with client_for(path) as client, ThreadPoolExecutor(2) as threads:
+    with client_for(path, public=True) as client, ThreadPoolExecutor(2) as threads:
         assert client.get("/api/v1/stakes", headers=old).status_code == 200
         pool.token("a")
         with held(path):

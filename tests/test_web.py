@@ -8,7 +8,8 @@ import truecast as tc
 from truecast.programme.verification import verify_lines
 
 SEALED, MARKUP = 0.87654, "<script>x</script>"
-#: Each route's body, and its status for no token, a wrong one, b's, a's and the operator's.
+#: Each route's body, and its status on a public site: for no token, a wrong one, b's, a's and the
+#: operator's.
 ROUTES = {
     "GET standings": (None, [200, 401, 200, 200, 200]),
     "GET events": (None, [200, 401, 200, 200, 200]),
@@ -43,14 +44,19 @@ def pool(tmp_path):
 
 
 @pytest.fixture
-def client(pool, tmp_path):
-    with client_for(tmp_path / "season.pool") as served:
+def public():
+    return True
+
+
+@pytest.fixture
+def client(pool, tmp_path, public):
+    with client_for(tmp_path / "season.pool", public) as served:
         yield served
 
 
-def assert_described(client, response):
+def assert_described(client, response, token=None):
     """OpenAPI declares this status and media type, and the body fits its schema exactly."""
-    described, request = client.get("/openapi.json").json(), response.request
+    described, request = client.get("/openapi.json", headers=bearer(token)).json(), response.request
     declared = described["paths"][request.url.path][request.method.lower()]["responses"]
     media_type = response.headers["content-type"].split(";")[0]
     ((declared_type, content),) = declared[str(response.status_code)]["content"].items()
@@ -68,26 +74,33 @@ def test_the_table_covers_every_route(client):
     assert described == {route.split("?")[0] for route in ROUTES}
 
 
+@pytest.mark.parametrize("public", [False, True])
 @pytest.mark.parametrize("route", ROUTES)
-def test_who_may_use_each_route(pool, client, route):
+def test_who_may_use_each_route(pool, client, route, public):
     (method, path), (body, statuses) = route.split(), ROUTES[route]
     tokens = [None, "wrong", pool.token("b"), pool.token("a"), pool.token()]
+    if not public:
+        pool.leave(MARKUP)
+        tokens, statuses = [*tokens, pool.token(MARKUP)], [401, *statuses[1:], 403]
     for who, (token, status) in enumerate(zip(tokens, statuses, strict=True)):
         head = pool.standings()["head"]
         response = client.request(method, f"/api/v1/{path}", json=body, headers=bearer(token))
         assert response.status_code == status
-        assert_described(client, response)
+        assert_described(client, response, tokens[4])
         assert status == 200 or pool.standings()["head"] == head
         if path != "lock":
             assert (str(SEALED) in response.text) == (path.startswith("stakes") and who == 3)
 
 
-def test_openapi_says_which_routes_need_a_token(client):
-    paths = client.get("/openapi.json").json()["paths"]
+@pytest.mark.parametrize("public", [False, True])
+def test_openapi_says_which_routes_need_a_token(pool, client, public):
+    paths = client.get("/openapi.json", headers=bearer(pool.token())).json()["paths"]
     for route, (_, (without_token, *_)) in ROUTES.items():
         method, path = route.split("?")[0].split()
         security = paths[f"/api/v1/{path}"][method.lower()]["security"]
-        assert {"HTTPBearer": []} in security and ({} in security) == (without_token == 200)
+        assert {"HTTPBearer": []} in security and ({} in security) == (
+            public and without_token == 200
+        )
 
 
 @pytest.mark.parametrize(
@@ -128,7 +141,9 @@ def test_responses_are_pythons_results(pool, client):
     expected = {"standings": pool.standings(), "events": pool.events()}
     expected |= {"stakes": pool.stakes("a"), "history": pool.history("a")}
     for path, result in expected.items():
-        response = client.get(f"/api/v1/{path}", headers=bearer(pool.token("a")))
+        response = client.get(
+            f"/api/v1/{path}", headers=bearer(pool.token(None if path == "events" else "a"))
+        )
         assert response.json() == result
         assert_described(client, response)
 

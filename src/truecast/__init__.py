@@ -7,7 +7,7 @@ Each name is imported on first use, so that the command starts quickly.
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.8.0"
+__version__ = "0.9.0"
 
 if TYPE_CHECKING:
     from truecast.auditing.audit import audit as audit

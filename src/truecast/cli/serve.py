@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from truecast.programme.store import Store
     from truecast.web.site.site import Site
 
+_PUBLIC = "It is public: anyone who can reach it sees names, standings and locked answers."
+_PRIVATE = "It is private: only members and the operator see anything. --public opens it to anyone."
+
 
 def serve(
     pool: Annotated[Path | None, typer.Argument(metavar="[POOL]", help="The pool's file.")] = None,
@@ -27,36 +30,39 @@ def serve(
         str, option("ADDRESS", "Beyond this machine, use an HTTPS proxy.")
     ] = "127.0.0.1",
     port: Annotated[int, count("0 picks a free one.")] = 8000,
+    public: Annotated[
+        bool,
+        typer.Option("--public", help="Show names, standings and locked answers to anyone."),
+    ] = False,
     example: Annotated[
         bool, typer.Option("--example", help="Try a simulated programme, which is not kept.")
     ] = False,
 ) -> None:
-    """Serve a pool's site and API over HTTP."""
+    """Serve a pool's site and API over HTTP, to its members and its operator."""
     if example == (pool is not None):
         raise InputError("name a pool's file or add --example, but not both")
     for name in ("uvicorn", "fastapi", "python_multipart"):
         import_extra(name, "serve")
     address = host, whole_number("port", port, 0, 65535)
     if pool:
-        return _serve(pool, address, simulated=False)
+        return _serve(pool, address, public=public, simulated=False)
 
     from truecast.web.example import write_example
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So that the folder is removed then too.
     with tempfile.TemporaryDirectory() as folder:
         write_example(simulated := Path(folder, "Harbour forecasts.pool"))
-        return _serve(simulated, address, simulated=True)
+        return _serve(simulated, address, public=public, simulated=True)
 
 
-def _serve(pool: Path, address: tuple[str, int], *, simulated: bool) -> None:
-    import uvicorn
-
+def _serve(pool: Path, address: tuple[str, int], *, public: bool, simulated: bool) -> None:
     from truecast.programme.store import Store
     from truecast.reporting import terminal
     from truecast.web.app import make_app
+    from truecast.web.server import run
 
     with closing(Store(pool)) as store:
-        app, (host, _) = make_app(store, simulated=simulated), address
+        app, (host, _) = make_app(store, public=public, simulated=simulated), address
         family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
         with socket.create_server(address, family=family) as listener:
             # Without it, each answer on a kept-alive connection waits 40 ms for an acknowledgement.
@@ -67,8 +73,9 @@ def _serve(pool: Path, address: tuple[str, int], *, simulated: bool) -> None:
                 typer.echo("\n".join(_about_the_example(store, app.state.site, url)), err=True)
             else:
                 terminal.say(f"Serving {pool} at {url}", stderr=True)
+                terminal.say(_PUBLIC if public else _PRIVATE, stderr=True)
                 terminal.say("Sign in with a token from `truecast pool token`.", stderr=True)
-            uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+            run(app, listener)
 
 
 def _about_the_example(store: "Store", site: "Site", url: str) -> list[str]:

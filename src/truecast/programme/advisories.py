@@ -48,7 +48,7 @@ def on_fading(state: PoolState, active: Iterable[int]) -> Iterator[str]:
 
 
 def on_starting_weights(standings: Standings) -> list[str]:
-    rows = standings["forecasters"]
+    rows = [row for row in standings["forecasters"] if row["status"] == "member"]
     names = [row["forecaster"] for row in rows if row["weight"] * len(rows) < _NEGLIGIBLE_SHARE]
     chosen = choose(standings["learner"])
     if not names or chosen.given.get("alpha"):

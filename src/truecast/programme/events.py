@@ -56,6 +56,8 @@ class Event:
     earlier_seals: dict[str, list[Seal]] = field(default_factory=dict)
     #: Until the lock, when each of those who withdrew a report last did so.
     withdrawn_at: dict[str, str] = field(default_factory=dict)
+    #: Until the lock, how many reports each has made, replaced and withdrawn ones too.
+    times_reported: dict[str, int] = field(default_factory=dict)
     #: From the lock until the event resolves.
     reports: dict[str, Report] = field(default_factory=dict)
     #: The same, with every revision and when it was received, in a pool that scores over time.
@@ -101,7 +103,7 @@ class Event:
         return self.status != "open" or self.is_past_deadline(time)
 
     def forget_seals(self) -> None:
-        self.seals, self.earlier_seals, self.withdrawn_at = {}, {}, {}
+        self.seals, self.earlier_seals, self.withdrawn_at, self.times_reported = {}, {}, {}, {}
 
     def said_by(self, names: list[str]) -> Floats:
         """Anyone without a report is taken to have given the default."""

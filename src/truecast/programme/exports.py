@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -86,12 +87,24 @@ def _by_option(question: Question, report: list[Any]) -> list[list[Any]]:
     return [[event, who, chance, *rest, option, kind] for option, chance in named]
 
 
+@dataclass
+class _Spell:
+    """When a report was made and withdrawn."""
+
+    made: str
+    #: Its own time, if it came from a table.
+    imported_as: str | None
+    ended: str | None = None
+    #: Whether a table's row with the same time took its place, so that it never stood.
+    mended: bool = False
+
+
 class _Past:
     """What the log says that the state does not keep."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:
-        #: For each event and forecaster, when each report was made and withdrawn.
-        self._spells: dict[tuple[str, str], list[list[str | None]]] = {}
+        #: By event and forecaster.
+        self._spells: dict[tuple[str, str], list[_Spell]] = {}
         self._latest_spell: dict[tuple[str, str], str] = {}
         self._opened: dict[str, str] = {}
         self._due: dict[str, str | None] = {}
@@ -128,14 +141,26 @@ class _Past:
         self._latest_spell[pair] = strictly_after(earlier, action.received_at)
         return self._latest_spell[pair]
 
+    def _note_report(self, action: Reported) -> None:
+        spells = self._spells.setdefault((action.event, action.forecaster), [])
+        imported_as = action.received_at if action.imported else None
+        if (
+            spells
+            and imported_as
+            and (spells[-1].imported_as, spells[-1].ended) == (imported_as, None)
+        ):
+            spells[-1].mended = True
+            spells.append(_Spell(spells[-1].made, imported_as))
+        else:
+            spells.append(_Spell(self._received(action), imported_as))
+
     def _note(self, action: Action, time: str) -> None:
         steps = len(self._locks) + len(self._resolved)
         match action:
             case Reported():
-                spells = self._spells.setdefault((action.event, action.forecaster), [])
-                spells.append([self._received(action), None])
+                self._note_report(action)
             case Withdrawn():
-                self._spells[action.event, action.forecaster][-1][1] = self._received(action)
+                self._spells[action.event, action.forecaster][-1].ended = self._received(action)
                 self._shows_withdrawals = self.over_time
             case Created():
                 self.over_time, self.has_starting_weights = action.over_time, bool(action.weights)
@@ -166,8 +191,9 @@ class _Past:
                     revealed = locked.openings_of(event, who)
                     spells = self._spells[event, who][-len(revealed) :]
                     rows += [
-                        [event, who, said, outcome, made, *times, withdrawn][:width]
-                        for (said, _), (made, withdrawn) in zip(revealed, spells, strict=True)
+                        [event, who, said, outcome, spell.made, *times, spell.ended][:width]
+                        for (said, _), spell in zip(revealed, spells, strict=True)
+                        if not spell.mended
                     ]
         return rows
 

@@ -1,5 +1,6 @@
 """A forecaster's resolved events: how they did on each, and why their weight moved."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from truecast.core.text import in_a_sentence
@@ -50,8 +51,11 @@ def parts_of(store: Store, forecaster: str) -> tuple[str, list[Part]]:
 
 def whole_history(store: Store, forecaster: str) -> History:
     name, parts = parts_of(store, forecaster)
-    rows = [_history_row(part) for part in parts if part.present_at is not None]
-    return {"forecaster": name, "events": rows}
+    return {"forecaster": name, "events": list(history_rows(parts))}
+
+
+def history_rows(parts: Iterable[Part]) -> Iterator[HistoryRow]:
+    return (_history_row(part) for part in parts if part.present_at is not None)
 
 
 def _history_row(part: Part) -> HistoryRow:

@@ -12,6 +12,8 @@ from truecast.programme.results import (
     HistoryRow,
     ImportReceipt,
     ListedEvent,
+    OutcomeRow,
+    PrizeRow,
     Prizes,
     StakeRow,
     StandingRow,
@@ -20,7 +22,7 @@ from truecast.programme.results import (
 from truecast.reporting.distributions import in_a_line
 from truecast.reporting.formats import Grid, chance, count, money, percent, signed
 
-_MOST_PROSPECTS, _MOST_NAMES = 5, 50
+_MOST_PROSPECTS, _MOST_NAMES, _MOST_OUTCOMES = 5, 50, 50
 
 
 def _brief(report: Chances | None) -> str:
@@ -31,15 +33,15 @@ def _marked(outcome: str | None, corrected: bool) -> str:
     return f"{outcome} (corrected)" if corrected else str(outcome)
 
 
-def _name(row: StandingRow) -> str:
-    return f"{row['forecaster']} (leaving)" if row["status"] == "leaving" else row["forecaster"]
+def _name(row: StandingRow | PrizeRow) -> str:
+    return row["forecaster"] + ("" if row["status"] == "member" else f" ({row['status']})")
 
 
 def _status(row: EventRow) -> str:
     return "closed" if row["closed"] and row["status"] == "open" else row["status"]
 
 
-def _titled(row: EventRow) -> str:
+def _titled(row: EventRow | OutcomeRow) -> str:
     return f"{row['event']}: {row['title']}" if row["title"] else row["event"]
 
 
@@ -134,7 +136,7 @@ def standings_grid(standings: Standings) -> Grid:
 def prizes_grid(prizes: Prizes) -> Grid:
     cells = [
         [
-            row["forecaster"],
+            _name(row),
             f"{row['events']:,}",
             signed(row["total_relative_brier"], 2),
             f"{row['prize']:,.2f}",
@@ -230,15 +232,15 @@ def import_grid(result: ImportReceipt) -> Grid:
     return Grid(title, ["what", "how many", "which"], cells, (0, 2))
 
 
-def _at_likely_stake(row: StakeRow) -> StakeRow:
-    """Before the lock, every gain and loss is in proportion to the stake."""
-    scale = row["likely_stake"] / row["stake"] if row["stake"] else 1.0
-    bounds = {outcome: [scale * x for x in each] for outcome, each in row["if_outcome"].items()}
-    return {**row, "stake": row["likely_stake"], "if_outcome": bounds}
+def outcomes_grid(rows: Sequence[OutcomeRow]) -> Grid:
+    """The latest, since those of a long history would push the rest of the import out of sight."""
+    cells = [[_titled(row), row["outcome"]] for row in rows[-_MOST_OUTCOMES:]]
+    note = f"These are the last {len(cells)} of {len(rows):,}." if len(cells) < len(rows) else ""
+    return Grid("Outcomes", ["event", "outcome"], cells, (0, 1), note)
 
 
 def stakes_grid(rows: Sequence[StakeRow]) -> Grid:
-    rows, has_options = list(map(_at_likely_stake, rows)), _any_options(rows)
+    has_options = _any_options(rows)
     cells = [
         [
             _titled(row),

@@ -321,8 +321,8 @@ class Programme:
             **reading
 
         Returns:
-            The receipt, with who `joined`, the events `opened`, `locked` and `resolved`, and counts
-            of `reports`, and of forecasts that were `repeated` or `dropped`.
+            The receipt, with who `joined`, the events `opened`, `locked` and `resolved`, their
+            `outcomes`, and counts of `reports`, `repeated` forecasts and `dropped` ones.
         """
         from truecast.programme.importing.command import Manner, import_table, preview_import
 
@@ -332,7 +332,7 @@ class Programme:
         return import_table(self._store, table, dict(reading), manner)
 
     def standings(self) -> Standings:
-        """Return `forecasters`, heaviest first, with the `learner`, `entries` and `head`."""
+        """Return `forecasters`, heaviest first and leavers too; `learner`, `entries`, `head`."""
         with self._store.reading() as state:
             return queries.standings(state)
 
@@ -358,8 +358,8 @@ class Programme:
         Returns:
             `events`: each unresolved one that they answered or may answer, with their own
             `report`, their `stake`, and the range of gains under each outcome, `if_outcome`. For
-            yes/no, those are `if_yes` and `if_no` too. Before a blended event's lock they suppose
-            that it locks alone, and `likely_stake` allows for the events that will lock with it.
+            yes/no, those are `if_yes` and `if_no` too. Before a blended event's lock they are
+            estimates, which allow for the events that will probably lock with it.
         """
         with self._store.reading() as state:
             return stakes_of(state, forecaster, clock.now())

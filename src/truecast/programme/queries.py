@@ -1,6 +1,7 @@
-"""The state as results, for anyone to see. Nothing here shows a report before its lock."""
+"""The state as results. Nothing here shows a report before its lock."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from truecast.mechanisms.prizes import Prize
 from truecast.programme.decisions import Conflict
@@ -10,6 +11,7 @@ from truecast.programme.results import (
     EventRow,
     Events,
     ListedEvent,
+    Membership,
     PrizeRow,
     Prizes,
     StandingRow,
@@ -38,7 +40,7 @@ def standings(state: PoolState) -> Standings:
             "weight": weights[n],
             "credit": free[n] + staked[n],
             "staked": staked[n],
-            "status": "member" if credit.members[n] else "leaving",
+            "status": membership(state, name),
             "events": events[n],
             "brier": losses[n] / events[n] if events[n] else None,
             "relative_brier": means[n] if compared[n] else None,
@@ -47,7 +49,6 @@ def standings(state: PoolState) -> Standings:
             "fees": hired[name] * state.prices.fees[name] if state.prices else None,
         }
         for n, name in enumerate(state.names)
-        if credit.members[n] or n in credit.leaving
     ]
     return {
         "learner": state.learner,
@@ -57,6 +58,12 @@ def standings(state: PoolState) -> Standings:
         "entries": state.entries,
         "head": state.head,
     }
+
+
+def membership(state: PoolState, name: str) -> Membership:
+    if state.is_member(name):
+        return "member"
+    return "leaving" if state.numbers[name] in state.credit.leaving else "left"
 
 
 def published(event: Event, report: Report | None) -> Chances | None:
@@ -91,12 +98,14 @@ def event_row(event: Event, time: str) -> EventRow:
 
 
 def events(state: PoolState, time: str) -> Events:
+    return {"events": list(listed_events(state, state.events.values(), time))}
+
+
+def listed_events(state: PoolState, events: Iterable[Event], time: str) -> Iterator[ListedEvent]:
+    """For the operator, since they say who has not answered."""
     everyone = members(state)
-    rows: list[ListedEvent] = [
-        {**event_row(event, time), "yet_to_report": yet_to_report(state, event, everyone)}
-        for event in state.events.values()
-    ]
-    return {"events": rows}
+    for event in events:
+        yield {**event_row(event, time), "yet_to_report": yet_to_report(state, event, everyone)}
 
 
 def members(state: PoolState) -> list[str]:
@@ -140,7 +149,13 @@ def prizes(state: PoolState, prize: Prize) -> Prizes:
     cents = prize.divided(tally, state.names)
     scores = zip(state.names, tally.events.tolist(), tally.totals.tolist(), cents, strict=True)
     rows: list[PrizeRow] = [
-        {"forecaster": name, "events": events, "total_relative_brier": total, "prize": paid / 100}
+        {
+            "forecaster": name,
+            "events": events,
+            "total_relative_brier": total,
+            "prize": paid / 100,
+            "status": membership(state, name),
+        }
         for name, events, total, paid in scores
         if events
     ]

@@ -4,7 +4,7 @@ Each is built afresh, and shares nothing with the pool's state.
 """
 
 # pydantic, which describes these in OpenAPI, needs this TypedDict before Python 3.12.
-from typing import Literal, TypeAlias
+from typing import Literal, NotRequired, TypeAlias
 
 from typing_extensions import TypedDict
 
@@ -13,6 +13,8 @@ from truecast.programme.events import Status
 
 #: The probability of yes, or each option's.
 Chances: TypeAlias = float | dict[str, float]
+#: Someone who was removed is `leaving` until their credit has been shared out.
+Membership: TypeAlias = Literal["member", "leaving", "left"]
 
 
 class Receipt(TypedDict):
@@ -61,12 +63,20 @@ class EventReceipt(Receipt, EventRow):
 
 
 class ListedEvent(EventRow):
-    """Until the lock, `yet_to_report` has those who were asked and have no report standing."""
+    """Until the lock, `yet_to_report` has those who were asked and have no report standing.
 
-    yet_to_report: list[str]
+    Over HTTP, only the operator is given it.
+    """
+
+    yet_to_report: NotRequired[list[str]]
 
 
-class Events(TypedDict):
+class _Continued(TypedDict):
+    #: Over HTTP, where more events follow: what to give as `after` to get them.
+    next: NotRequired[str]
+
+
+class Events(_Continued):
     events: list[ListedEvent]
 
 
@@ -93,6 +103,12 @@ class Forecasts(TypedDict):
     warnings: list[str]
 
 
+class OutcomeRow(TypedDict):
+    event: str
+    title: str | None
+    outcome: str
+
+
 class ImportReceipt(Receipt):
     """What an import added or, in a `dry_run`, would add. `revised` counts some of the `reports`.
 
@@ -107,6 +123,7 @@ class ImportReceipt(Receipt):
     withdrawn: int
     locked: list[str]
     resolved: list[str]
+    outcomes: list[OutcomeRow]
     repeated: int
     dropped: dict[str, int]
 
@@ -122,7 +139,7 @@ class StandingRow(TypedDict):
     weight: float
     credit: float
     staked: float
-    status: Literal["member", "leaving"]
+    status: Membership
     events: int
     brier: float | None
     relative_brier: float | None
@@ -144,21 +161,20 @@ class StakeRow(EventRow):
     """`if_outcome` has the least and the most that the credit could change by, for each outcome.
 
     `if_yes` and `if_no` repeat them, and are null for an event with options.
-    Until a blended event locks, they and `stake` suppose that it locks now, on its own.
-    `likely_stake` allows for the events that will probably lock with it.
+    Until a blended event locks, they and `stake` are estimates, which allow for the events that
+    will probably lock with it.
     """
 
     may_report: bool
     reported: bool
     report: Chances | None
     stake: float
-    likely_stake: float
     if_yes: list[float] | None
     if_no: list[float] | None
     if_outcome: dict[str, list[float]]
 
 
-class Stakes(TypedDict):
+class Stakes(_Continued):
     forecaster: str
     events: list[StakeRow]
 
@@ -177,7 +193,7 @@ class HistoryRow(TypedDict):
     reason: str
 
 
-class History(TypedDict):
+class History(_Continued):
     forecaster: str
     events: list[HistoryRow]
 
@@ -187,6 +203,7 @@ class PrizeRow(TypedDict):
     events: int
     total_relative_brier: float
     prize: float
+    status: Membership
 
 
 class Prizes(PrizeTerms):

@@ -11,11 +11,24 @@ from truecast.programme.state import PoolState
 from truecast.programme.store import Draft
 from truecast.questions.question import Report
 
+#: By one forecaster on one event. It is no rule of the log, so one that has more still verifies.
+MAX_REPORTS = 1000
+
+
+class TooManyReports(decisions.Conflict):
+    pass
+
 
 def sealed_report(state: PoolState, event: str, name: str, said: Report, received_at: str) -> Draft:
     opening = Opening(said, secrets.token_hex(16))
     sealed = commitment(event, name, opening)
-    return Draft(decisions.report(state, event, name, sealed, received_at), opening)
+    reported = decisions.report(state, event, name, sealed, received_at)
+    if state.events[event].times_reported.get(name, 0) >= MAX_REPORTS:
+        raise TooManyReports(
+            f"{name!r} has reached the limit of {MAX_REPORTS:,} reports on this event, so the "
+            "last one stands"
+        )
+    return Draft(reported, opening)
 
 
 def unsealed(state: PoolState, slate: Sequence[Event]) -> Locked | None:

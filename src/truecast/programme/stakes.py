@@ -1,6 +1,7 @@
 """What a forecaster stands to win or lose. A sealed report is shown only to its author."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from functools import cached_property
 from itertools import product
@@ -18,32 +19,35 @@ from truecast.questions.options import WithOptions
 from truecast.questions.question import Report
 
 
-def stakes_of(state: PoolState, forecaster: str, time: str, hidden_until: int = 0) -> Stakes:
-    """Their sealed reports are shown, except those made up to the entry `hidden_until`."""
+def stakes_of(state: PoolState, forecaster: str, time: str) -> Stakes:
     name = find_forecaster(state, forecaster)
-    rows, own = list[StakeRow](), OwnStakes(state, name, hidden_until)
-    for event in state.unresolved.values():
+    rows = stake_rows(state, name, state.unresolved.values(), time, hidden_until=0)
+    return {"forecaster": name, "events": list(rows)}
+
+
+def stake_rows(
+    state: PoolState, name: str, unresolved: Iterable[Event], time: str, hidden_until: int
+) -> Iterator[StakeRow]:
+    """Their sealed reports are shown, except those made up to the entry `hidden_until`."""
+    own = OwnStakes(state, name, hidden_until)
+    for event in unresolved:
         may_report = bar_to_reporting(state, event, name, time) is None
         reported, held = event.has_report_by(name), own.held(event)
         if not (may_report or reported or name in event.hires or held):
             continue
-        stake = own.stake_if_locked_alone if held is None else held
+        stake = own.likely_stake(event) if held is None else held
         prospects = own.prospects(event, stake)
         yes_no = {} if isinstance(event.question, WithOptions) else deepcopy(prospects)
-        rows.append(
-            {
-                **event_row(event, time),
-                "may_report": may_report,
-                "reported": reported,
-                "report": published(event, own.report(event)),
-                "stake": stake,
-                "likely_stake": own.likely_stake(event) if held is None else held,
-                "if_yes": yes_no.get("yes"),
-                "if_no": yes_no.get("no"),
-                "if_outcome": prospects,
-            }
-        )
-    return {"forecaster": name, "events": rows}
+        yield {
+            **event_row(event, time),
+            "may_report": may_report,
+            "reported": reported,
+            "report": published(event, own.report(event)),
+            "stake": stake,
+            "if_yes": yes_no.get("yes"),
+            "if_no": yes_no.get("no"),
+            "if_outcome": prospects,
+        }
 
 
 class OwnStakes:
@@ -63,10 +67,6 @@ class OwnStakes:
     def held(self, event: Event) -> float | None:
         """None until the event has its terms."""
         return _stake_on(self._state, event, self._name) if self._state.has_stakes(event) else None
-
-    @property
-    def stake_if_locked_alone(self) -> float:
-        return self._free * self._fraction(1)
 
     def likely_stake(self, event: Event) -> float:
         """An estimate before the lock: events lock together, and each shrinks the others' stakes.

@@ -257,6 +257,7 @@ class PoolState:
         if self.over_time and name in event.seals:
             event.earlier_seals.setdefault(name, []).append(event.seals[name])
         event.seals[name] = Seal.of(entry, reported)
+        event.times_reported[name] = event.times_reported.get(name, 0) + 1
         event.n_reports = len(event.seals)
         self._note_submission(reported, entry)
 

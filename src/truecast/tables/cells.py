@@ -58,9 +58,9 @@ class CellReader:
 
     def filled(self, column: Column) -> list[str]:
         """The column's texts that mark neither an absence nor a withdrawal."""
-        return list(filter(self._is_filled, column.texts))
+        return list(filter(self.is_filled, column.texts))
 
-    def _is_filled(self, text: str) -> bool:
+    def is_filled(self, text: str) -> bool:
         return text not in self._missing and text not in self._withdrawn
 
     def numbers(self, column: Column) -> list[float]:
@@ -75,10 +75,14 @@ class CellReader:
             return math.nan
         return read_odds(text) if self.odds else read_probability(text, self.percent)
 
+    def may_be_a_fraction(self, text: str) -> bool:
+        """Among percentages, 0.7 is read as 0.7%, but may have been meant as 70%."""
+        return self.percent and 0 < float(plain_number(text) or 0) < 1
+
     def share(self, text: str) -> float:
         """`probability`, for a report that will be scaled, so that it may be of any size."""
         number = plain_number(text)
-        if number and 1 < float(number) < math.inf and self._is_filled(text):
+        if number and 1 < float(number) < math.inf and self.is_filled(text):
             return float(number) / (100 if self.percent else 1)
         return self.probability(text)
 

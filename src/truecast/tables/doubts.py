@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from truecast.core.option_names import named, named_with_few
-from truecast.core.text import listed, plain_number, quoted
+from truecast.core.text import listed, quoted
 from truecast.tables.cells import CellReader
 from truecast.tables.layout import Roles
 from truecast.tables.options import ReadingOptions
@@ -111,7 +111,7 @@ def _fractions(roles: Roles, cells: CellReader) -> Iterator[Doubt]:
     """The first bare number below 1 among percentages."""
     for column in roles.reports:
         for text in cells.filled(column):
-            if 0 < float(plain_number(text) or 0) < 1:
+            if cells.may_be_a_fraction(text):
                 place = roles.table.cell_label(column.first_row(text), column)
                 yield Doubt(
                     f"{place}: {text} was read as {text}%, like any other number below 1.",

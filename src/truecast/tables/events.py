@@ -13,7 +13,7 @@ from truecast.core.text import listed, quoted
 from truecast.questions.question import VOID, Question
 from truecast.questions.yes_no import YES_NO
 from truecast.tables.cells import CellReader
-from truecast.tables.layout import Roles
+from truecast.tables.layout import WORDING, Roles
 from truecast.tables.names import number_rows, refuse_blank
 from truecast.tables.options import EVENT_TIMES, ReadingOptions, texts
 from truecast.tables.remedies import unreadable_outcomes
@@ -23,7 +23,13 @@ from truecast.tables.times import NO_TIME
 #: Outcomes are read as whole numbers, as times are, so one value marks an absence of either.
 NOT_GIVEN = NO_TIME
 VOIDED = -1
-_PLURALS = {"outcome": "outcomes", "kind": "kinds", "bins": "sets of edges"}
+_PLURALS = {
+    "outcome": "outcomes",
+    "kind": "kinds",
+    "bins": "sets of edges",
+    "title": "titles",
+    "details": "details",
+}
 
 
 def outcome_number(question: Question, text: str, cells: CellReader) -> int:
@@ -180,7 +186,7 @@ class TableEvents:
             row,
             column,
             f"event {quoted(name)} has two different {_PLURALS.get(role, 'times')}: "
-            f"{column.text(row)!r} here, and {there.column.text(earlier)!r} in "
+            f"{quoted(column.text(row))} here, and {quoted(there.column.text(earlier))} in "
             f"{there.table.row_label(earlier)}. {remedy}",
         )
 
@@ -188,6 +194,8 @@ class TableEvents:
         """Many clashes are seldom slips."""
         names = [self.names[event] for event in clashing]
         remedies = [f"The same goes for {listed(names[1:], 5)}"] if len(names) > 1 else []
+        if role in WORDING:
+            remedies.append("If they are two questions, give each an id of its own")
         if self._roles.shape != "form":
             remedies.append(
                 f"If it takes several columns to name an event, give each with {named('event')}"

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from truecast.core.errors import InputError
+from truecast.questions.yes_no import YES_NO
 from truecast.tables.option_columns import Heading
 from truecast.tables.options import ReadingOptions, column_name, event_times
 from truecast.tables.table import Column, Located, Table, header_key
@@ -36,6 +37,12 @@ def without_answers(
         raise InputError(f"{table.source} has no row of forecasts")
     answers = [(roles[row], table.take(np.array([row]))) for row in sorted(roles)]
     return table.take(np.delete(np.arange(len(table)), list(roles))), answers
+
+
+def with_an_outcome(answers: list[tuple[str, Table]]) -> list[str]:
+    """The headings under which a form's own row of outcomes says yes or no."""
+    cells = (column for role, row in answers if role == "outcome" for column in row.columns)
+    return [cell.name for cell in cells if YES_NO.outcome_named(cell.text(0).casefold())]
 
 
 def event_columns(

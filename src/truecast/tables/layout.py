@@ -1,6 +1,7 @@
 """Which of a table's columns play which role."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from typing import Literal, NamedTuple, TypeAlias
 
 from truecast.core.errors import InputError
@@ -65,9 +66,12 @@ class Roles(NamedTuple):
         return self.columns["event"][0].table if self.shape == "form" else self.table
 
 
-def assign_roles(loaded: Loaded, options: ReadingOptions, purpose: Purpose) -> Roles:
+def assign_roles(
+    loaded: Loaded, options: ReadingOptions, purpose: Purpose, known_events: Collection[str] = ()
+) -> Roles:
+    """`known_events` has the ids and titles of a pool's events."""
     try:
-        roles = _Layout(loaded, options).roles(purpose)
+        roles = _Layout(loaded, options, known_events).roles(purpose)
     except NoSuchColumn as error:
         hint = shape_hints.other_shape(loaded, options)
         raise InputError(f"{error}. {hint}" if hint else str(error)) from None
@@ -88,7 +92,10 @@ def on_missing_outcomes(roles: Roles, options: ReadingOptions) -> str:
 
 
 class _Layout:
-    def __init__(self, loaded: Loaded, options: ReadingOptions) -> None:
+    def __init__(
+        self, loaded: Loaded, options: ReadingOptions, known_events: Collection[str]
+    ) -> None:
+        self._known_events = known_events
         self._table, self._outcomes, self._answers = loaded.table, loaded.outcomes, loaded.answers
         self._options, self._cells, self._wanted = options, CellReader(options), Wanted.of(options)
         self._columns: dict[str, list[Located]] = defaultdict(list)
@@ -228,7 +235,9 @@ class _Layout:
         finder = ReportColumns(self._table, self._claims, self._options)
         names = None if self._columns["option"] else self._wanted.names
         if shape == "form":
-            headings = finder.of_questions([x for _, c in self._columns["event"] for x in c.texts])
+            listed = (text for _, column in self._columns["event"] for text in column.texts)
+            answered = forms.with_an_outcome(self._answers)
+            headings = finder.of_questions([*listed, *answered, *self._known_events])
         elif shape == "wide":
             headings = (
                 finder.of_forecasters_and_options(names) if names else finder.of_forecasters()

@@ -57,7 +57,10 @@ def conditions(options: ReadingOptions) -> dict[str, list[str]]:
 
 
 def load(source: Any, options: ReadingOptions, progress: Progress) -> Loaded:
-    table, outcomes = _open(source, options, progress)
+    return wanted_rows(*open_tables(source, options, progress), options)
+
+
+def wanted_rows(table: Table, outcomes: Table | None, options: ReadingOptions) -> Loaded:
     answers: list[tuple[str, Table]] = []
     if options.get("by_person"):
         table, answers = forms.without_answers(table, forecaster_name(options), options)
@@ -87,7 +90,9 @@ def load(source: Any, options: ReadingOptions, progress: Progress) -> Loaded:
     )
 
 
-def _open(source: Any, options: ReadingOptions, progress: Progress) -> tuple[Table, Table | None]:
+def open_tables(
+    source: Any, options: ReadingOptions, progress: Progress
+) -> tuple[Table, Table | None]:
     roles = ("forecaster", "probability", "outcome", *event_times(options), *FORECAST_TIMES)
     names = [column_name(options, role) for role in roles]
     names += [*event_names(options), *conditions(options)]

@@ -75,7 +75,7 @@ def no_outcomes(
             "No row is called 'outcome', so every event is taken as open. If another row holds "
             f"the outcomes, name it with {named('outcome')}."
         )
-    likely = [column for column in (*spare, *reports) if _could_be_outcomes(column, cells)][:3]
+    likely = [column for column in (*spare, *reports) if could_be_outcomes(column, cells)][:3]
     where = listed([column.name for column in likely], last="or") if likely else "another column"
     if any(column in reports for column in likely):
         where += ", which was read as forecasts"
@@ -85,7 +85,7 @@ def no_outcomes(
     )
 
 
-def _could_be_outcomes(column: Column, cells: CellReader) -> bool:
+def could_be_outcomes(column: Column, cells: CellReader) -> bool:
     try:
         outcomes = {cells.outcome(YES_NO, text) for text in column.texts}
     except InputError:

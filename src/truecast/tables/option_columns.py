@@ -151,6 +151,11 @@ def from_lists(
     return [*headings, Heading(plain, "")]
 
 
+def grid_question(column: Column) -> str:
+    """Its heading, without any option in brackets."""
+    return found[1] if (found := _GRID.fullmatch(column.name)) else column.name
+
+
 def grids(columns: Sequence[Column], answered: Collection[str], cells: CellReader) -> list[Heading]:
     """A form's choices. A heading that the outcomes name in full is a question of its own."""
     known, stems = set(map(likeness, answered)), defaultdict(list)

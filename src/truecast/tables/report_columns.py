@@ -8,6 +8,7 @@ from truecast.core.option_names import named
 from truecast.core.text import listed, quoted
 from truecast.questions.probabilities import written_number
 from truecast.tables import option_columns, shape_hints
+from truecast.tables.bookkeeping import added_by_a_form
 from truecast.tables.cells import CellReader
 from truecast.tables.claims import Claims
 from truecast.tables.option_columns import Heading
@@ -39,8 +40,17 @@ class ReportColumns:
         return self._taken([Heading(column, column.name) for column in numeric])
 
     def of_questions(self, answered: Collection[str]) -> list[Heading]:
-        """`answered` has the events that a table of outcomes names."""
-        free = self._claims.free(self._table)
+        """`answered` has the events that a table of outcomes or a pool names."""
+        table, claims = self._table, self._claims
+        if added := list(added_by_a_form(table, claims.free(table), answered, self._cells)):
+            names = listed([column.name for column in added], 6)
+            self.notes.append(
+                f"Columns set aside because they number or mark responses: {names}. If one is a "
+                "question, rename it, or give it an outcome."
+            )
+        for column in added:
+            claims.set_aside(column, "ignore")
+        free = claims.free(table)
         grids = self._taken(option_columns.grids(free, answered, self._cells))
         for heading in grids:
             self._table.require(heading.column.name, "ignore")  # It must be the only one.

@@ -77,14 +77,14 @@ def _numeric(table: Table, options: ReadingOptions) -> list[Column]:
     return [each for each in _roleless(table, options) if any(map(written_number, each.texts[:20]))]
 
 
+def may_name_people(column: Column) -> bool:
+    """In a wide table, `model` may itself be a forecaster."""
+    is_named_so = _PERSON.fullmatch(header_key(column.name))
+    return bool(is_named_so) and not any(map(written_number, column.texts[:20]))
+
+
 def _people(table: Table, options: ReadingOptions) -> Column | None:
-    """The column that may name forecasters. In a wide table, `model` may itself be one."""
-    likely = (
-        column
-        for column in _roleless(table, options)
-        if _PERSON.fullmatch(header_key(column.name))
-        and not any(map(written_number, column.texts[:20]))
-    )
+    likely = filter(may_name_people, _roleless(table, options))
     return table.find(forecaster_name(options)) or next(likely, None)
 
 

@@ -1,10 +1,10 @@
 """The JSON routes. Names travel in bodies and queries, so that any character is safe in them."""
 
-from collections.abc import AsyncIterator
-from itertools import islice
-from typing import Any
+from collections.abc import AsyncIterator, Iterator, Mapping
+from operator import attrgetter
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from truecast.files.csv_tables import as_csv
@@ -19,59 +19,80 @@ from truecast.programme import (
     tokens,
     verification,
 )
-from truecast.programme.history import whole_history
-from truecast.programme.stakes import stakes_of
-from truecast.web import access, bodies
-from truecast.web.access import Anyone, Forecaster, Reporter, subject
+from truecast.programme.history import history_rows, parts_of
+from truecast.programme.stakes import stake_rows
+from truecast.programme.store import Holder
+from truecast.web import access, bodies, gate
+from truecast.web.access import subject
+from truecast.web.long_lists import as_json, first_part, following, json_response, next_lines
 from truecast.web.refusals import refusals
 from truecast.web.service import ReportRoute, Served
 
-router = APIRouter(responses=refusals(400, 401, 503))
+#: The gate has checked the token already. It is named here for OpenAPI.
+router = APIRouter(responses=refusals(400, 401, 403, 429, 503), dependencies=[Depends(gate.bearer)])
 
 _LOG_TYPE, _TABLE_TYPE = "application/x-ndjson", "text/csv"
 _TEXT = {"schema": {"type": "string"}}
 _WARNING = {"description": "Why a backtest would differ. It may repeat.", **_TEXT}
-_PUBLIC: Any = {
-    "dependencies": [Depends(access.visitor)],
-    "tags": ["public"],
-    "openapi_extra": {"security": [{}]},  # Added beside the token, it says that none is needed.
-}
-_OPERATOR: Any = {"dependencies": [Depends(access.operator)], "tags": ["operator"]}
-_WITH_BODY = 403, 413, 422
+_READER: Any = {"tags": ["reading"]}
+_OPERATOR: Any = {"tags": ["operator"]}
+_WITH_BODY = 413, 422
 
 
-@router.get("/standings", **_PUBLIC)
-def standings(service: Served) -> results.Standings:
-    with service.store.reading() as state:
-        return queries.standings(state)
+async def _holder(request: Request) -> Holder:
+    holder: Holder = request.state.holder
+    return holder
 
 
-@router.get("/events", **_PUBLIC)
-async def events(service: Served) -> results.Events:
-    def read() -> results.Events:
+_Holder = Annotated[Holder, Depends(_holder)]
+_After = Annotated[
+    str | None, Query(description="A long list comes in parts. Give the `next` of the one before.")
+]
+
+
+@router.get("/standings", response_model=results.Standings, **_READER)
+async def standings(service: Served) -> Response:
+    def read() -> Response:
+        with service.store.reading() as state:
+            result = queries.standings(state)
+        return json_response(as_json(result))
+
+    return await service.in_turn["standings"].run(read)
+
+
+@router.get("/events", response_model=results.Events, responses=refusals(404, 422), **_READER)
+async def events(service: Served, request: Request, after: _After = None) -> Response:
+    """In the order that they opened."""
+    role, action = request.state.role, access.SEE_WHO_HAS_NOT_ANSWERED
+
+    def read() -> Response:
         with service.store.reading(needs_credit=False) as state:
-            return queries.events(state, clock.now())
+            wanted, now = following(state.events.values(), attrgetter("name"), after), clock.now()
+            rows: Iterator[Mapping[str, Any]] = (queries.event_row(each, now) for each in wanted)
+            if access.allowed(role, action, public=service.public):
+                rows = queries.listed_events(state, wanted, now)
+            return first_part(rows)
 
-    return await service.quick_reads.run(read)
+    return await service.in_turn["events"].run(read)
 
 
 @router.get(
-    "/log", response_class=Response, responses={200: {"content": {_LOG_TYPE: _TEXT}}}, **_PUBLIC
+    "/log", response_class=Response, responses={200: {"content": {_LOG_TYPE: _TEXT}}}, **_READER
 )
 async def log(service: Served) -> Response:
     """The public log as JSON Lines, for `truecast pool verify`."""
-    stored = service.store.log
-    lines = exports.log_lines(stored, await service.file_work.run(stored.length))
+    stored, queue = service.store.log, service.in_turn["log"]
+    lines = exports.log_lines(stored, await queue.run(stored.length))
 
-    async def pages() -> AsyncIterator[str]:
-        while page := await service.file_work.run("".join, islice(lines, 1000)):
-            yield page
+    async def parts() -> AsyncIterator[str]:
+        while part := await queue.run(next_lines, lines):
+            yield part
 
-    return StreamingResponse(pages(), media_type=_LOG_TYPE)
+    return StreamingResponse(parts(), media_type=_LOG_TYPE)
 
 
 async def report(
-    service: Served, holder: Reporter, body: bodies.Report, request: Request
+    service: Served, holder: _Holder, body: bodies.Report, request: Request
 ) -> results.Receipt:
     """Make or revise your own report. It is in time if the request arrives by the deadline."""
     subject(holder, body.forecaster)
@@ -80,7 +101,7 @@ async def report(
 
 
 async def withdraw(
-    service: Served, holder: Reporter, body: bodies.Withdraw, request: Request
+    service: Served, holder: _Holder, body: bodies.Withdraw, request: Request
 ) -> results.Receipt:
     """Take back your own report. It is in time if the request arrives by the deadline."""
     subject(holder, body.forecaster)
@@ -100,26 +121,50 @@ for path, submit in (("/report", report), ("/withdraw", withdraw)):
     )
 
 
-@router.get("/stakes", tags=["forecaster"], responses=refusals(403, 422))
-def stakes(service: Served, holder: Forecaster, forecaster: str | None = None) -> results.Stakes:
+@router.get(
+    "/stakes", response_model=results.Stakes, tags=["forecaster"], responses=refusals(404, 422)
+)
+async def stakes(
+    service: Served, holder: _Holder, forecaster: str | None = None, after: _After = None
+) -> Response:
     """Your own reports on unresolved events, and what you stand to win or lose."""
     subject(holder, forecaster)
-    with service.store.reading() as state:
-        return stakes_of(state, holder.name, clock.now(), service.store.hidden_from(holder))
+
+    def read() -> Response:
+        with service.store.reading() as state:
+            # Among all events, since the one that ended the last part may have resolved since.
+            wanted = following(state.events.values(), attrgetter("name"), after)
+            unresolved = (event for event in wanted if event.status != "resolved")
+            hidden_until = service.store.hidden_from(holder)
+            rows = stake_rows(state, holder.name, unresolved, clock.now(), hidden_until)
+            return first_part(rows, forecaster=holder.name)
+
+    return await service.in_turn["stakes"].run(read)
 
 
-@router.get("/history", tags=["forecaster", "operator"], responses=refusals(403, 404, 422))
+@router.get(
+    "/history",
+    response_model=results.History,
+    tags=["forecaster", "operator"],
+    responses=refusals(404, 422),
+)
 async def history(
-    service: Served, holder: Anyone, forecaster: str | None = None
-) -> results.History:
+    service: Served, holder: _Holder, forecaster: str | None = None, after: _After = None
+) -> Response:
     """Why your weight moved on each event. The operator names a forecaster."""
-    if (name := subject(holder, forecaster)) is None:
+    if (asked_about := subject(holder, forecaster)) is None:
         raise HTTPException(400, "name a forecaster, with ?forecaster=NAME")
-    return await service.file_work.run(whole_history, service.store, name)
+
+    def read() -> Response:
+        name, parts = parts_of(service.store, asked_about)
+        wanted = following(parts, attrgetter("event.name"), after)
+        return first_part(history_rows(wanted), forecaster=name)
+
+    return await service.in_turn["history"].run(read)
 
 
 @router.post("/token", tags=["forecaster", "operator"], responses=refusals(*_WITH_BODY, 404))
-async def token(service: Served, holder: Anyone, body: bodies.Token) -> results.NewToken:
+async def token(service: Served, holder: _Holder, body: bodies.Token) -> results.NewToken:
     """Replace your own token. The operator may name a forecaster."""
     name = subject(holder, body.forecaster)
     issued = await service.file_work.run(tokens.issue, service.store, name, holder)
@@ -162,7 +207,6 @@ async def resolve(service: Served, body: bodies.Resolve) -> results.EventReceipt
     response_class=Response,
     responses={
         200: {"content": {_TABLE_TYPE: _TEXT}, "headers": {"Truecast-Warning": _WARNING}},
-        **refusals(403),
     },
     **_OPERATOR,
 )
@@ -173,15 +217,15 @@ async def export(service: Served, excel: bool = False) -> Response:
     In a pool that scores over time, every revision is there, for a backtest with `--over-time`.
     `excel` adds a byte-order mark, so that Excel shows accents.
     """
-    header, rows, summary = await service.file_work.run(exports.table, service.store)
-    table = await service.file_work.run("".join, as_csv(header, rows, excel))
+    header, rows, summary = await service.in_turn["export"].run(exports.table, service.store)
+    table = await service.in_turn["export"].run("".join, as_csv(header, rows, excel))
     response = Response(table, media_type=_TABLE_TYPE)
     for warning in summary["warnings"]:
         response.headers.append("Truecast-Warning", warning.encode("unicode_escape").decode())
     return response
 
 
-@router.get("/prize", responses=refusals(403, 409, 422), **_OPERATOR)
+@router.get("/prize", responses=refusals(409, 422), **_OPERATOR)
 def prize(service: Served, pot: str, prize_rule: str = "shared") -> results.Prizes:
     """How to divide prize money, by the rule `shared` or `squared`. It records nothing."""
     wanted = Prize.checked(pot, prize_rule)
@@ -189,6 +233,6 @@ def prize(service: Served, pot: str, prize_rule: str = "shared") -> results.Priz
         return queries.prizes(state, wanted)
 
 
-@router.get("/verify", responses=refusals(403, 422), **_OPERATOR)
+@router.get("/verify", responses=refusals(422), **_OPERATOR)
 async def verify(service: Served, head: str | None = None) -> results.Verified:
-    return await service.file_work.run(verification.verify_store, service.store, head)
+    return await service.in_turn["verify"].run(verification.verify_store, service.store, head)

@@ -2,27 +2,31 @@
 
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
+from copy import deepcopy
+from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exception_handlers import http_exception_handler
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from truecast import __version__
 from truecast.core.errors import InputError
 from truecast.programme.database import StorageError
 from truecast.programme.serving import served
 from truecast.programme.store import Store
-from truecast.web import api, refusals
+from truecast.web import access, api, gate, refusals
 from truecast.web.deadlines import locking_when_due
 from truecast.web.guard import Guard
 from truecast.web.service import Service
 from truecast.web.site import problems
+from truecast.web.site.repeats import Repeats
 from truecast.web.site.routes import ROUTERS
 from truecast.web.site.site import Site
 
 
-def make_app(store: Store, *, simulated: bool = False) -> FastAPI:
+def make_app(store: Store, *, public: bool = False, simulated: bool = False) -> FastAPI:
     """The pool counts as served from now until the app shuts down."""
     running = ExitStack()
     running.enter_context(served(store.database.path))
@@ -35,29 +39,42 @@ def make_app(store: Store, *, simulated: bool = False) -> FastAPI:
                 running.enter_context(locking_when_due(store))
             yield
 
-    # FastAPI's own documentation pages load scripts from other hosts, so only the JSON is served.
     app = FastAPI(
         title="truecast",
         version=__version__,
         summary="Send `Authorization: Bearer TOKEN`, with a token from `truecast pool token`.",
-        docs_url=None,
-        redoc_url=None,
+        # FastAPI's own routes would not pass the gate, and load scripts from other hosts.
+        openapi_url=None,
+        dependencies=[Depends(gate.admit)],
         lifespan=lifespan,
     )
-    app.state.service = Service(store)
+    app.state.service = Service(store, public=public)
     app.state.site = Site(store, simulated=simulated)
     running.callback(app.state.site.sessions.close)
     app.include_router(api.router, prefix="/api/v1")
+    app.add_api_route("/openapi.json", _described, include_in_schema=False)
     for router in ROUTERS:
         app.include_router(router, include_in_schema=False)
     for kind in (InputError, StorageError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refuse)
+    app.add_exception_handler(ClientDisconnect, lambda *_: Response(status_code=400))
+    app.add_middleware(Repeats, site=app.state.site)
     app.add_middleware(Guard)
     return app
 
 
+def _described(request: Request) -> dict[str, Any]:
+    described: dict[str, Any] = deepcopy(request.app.openapi())
+    for path, operations in described["paths"].items():
+        for method, operation in operations.items():
+            action = f"{method.upper()} {path}"
+            if access.allowed("visitor", action, public=request.app.state.service.public):
+                operation["security"].append({})  # Beside the token, it says that none is needed.
+    return described
+
+
 async def _refuse(request: Request, error: Exception) -> Response:
-    if not request.scope["path"].startswith(("/api/", "/openapi.json")):
+    if not gate.is_from_a_program(request):
         return await problems.refuse(request, error)
     if isinstance(error, HTTPException):
         return await http_exception_handler(request, error)

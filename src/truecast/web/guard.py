@@ -4,7 +4,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-MAX_UPLOAD_BYTES = 20 * 10**6
+MAX_UPLOAD_BYTES, MAX_UPLOAD_FILES = 20 * 10**6, 10_000
 _MAX_BODY_BYTES = 64 * 1024
 #: The operator's forms that can hold more. Each is read only once its sender is known.
 _LARGER = {"/upload": MAX_UPLOAD_BYTES, **dict.fromkeys(["/ask", "/amend", "/people"], 2**20)}
@@ -15,6 +15,12 @@ _HEADERS = {
     "content-security-policy": "default-src 'none'; img-src 'self' data:; script-src 'self'; "
     "style-src 'self' 'unsafe-inline'; form-action 'self'; base-uri 'self'; frame-ancestors 'none'",
 }
+
+
+def is_small(headers: Headers) -> bool:
+    """Whether a body is known to be of a size that anyone may send."""
+    is_declared = "transfer-encoding" not in headers
+    return is_declared and int(headers.get("content-length", 0)) <= _MAX_BODY_BYTES
 
 
 class Guard:

@@ -10,18 +10,29 @@ from pydantic import BaseModel
 
 from truecast.programme.database import StorageError
 from truecast.programme.decisions import Conflict, Unknown
+from truecast.programme.sealing import TooManyReports
 from truecast.programme.store import Replaced
 from truecast.questions.question import UnknownOutcome
+from truecast.web.rates import TooOften
 
-_STATUSES = {Replaced: 401, Unknown: 404, Conflict: 409, UnknownOutcome: 422, StorageError: 503}
+_STATUSES = {
+    Replaced: 401,
+    Unknown: 404,
+    TooOften: 429,
+    TooManyReports: 429,
+    Conflict: 409,
+    UnknownOutcome: 422,
+    StorageError: 503,
+}
 _MEANINGS = {
     400: "The input cannot be used, or the log does not verify.",
     401: "The token is missing, wrong or replaced.",
-    403: "The token is someone else's.",
+    403: "The token's holder may not do this, or has been removed from a private pool.",
     404: "There is no such event or forecaster.",
     409: "The action conflicts with what the log holds.",
     413: "The body is too large.",
     422: "A field is missing, unknown or not valid.",
+    429: "There are too many requests (see Retry-After), or too many reports on one event.",
     503: "The pool's file could not be used. It is safe to try again.",
 }
 
@@ -39,6 +50,10 @@ def status_of(error: Exception) -> int:
     return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
 
 
+def headers_of(error: Exception) -> dict[str, str]:
+    return {"Retry-After": str(error.seconds_to_wait)} if isinstance(error, TooOften) else {}
+
+
 def explain(error: Exception) -> str:
     """A storage error names the server's files, so only the server's log has it in full."""
     if isinstance(error, StorageError):
@@ -52,4 +67,4 @@ async def refuse(request: Request, error: Exception) -> JSONResponse:
         # The default answer repeats the input, and cannot be written if that holds a NaN.
         problems = (f"{each['loc'][:2][-1]!a}: {each['msg']}" for each in error.errors())
         return JSONResponse({"detail": "; ".join(problems)}, 422)
-    return JSONResponse({"detail": explain(error)}, status_of(error))
+    return JSONResponse({"detail": explain(error)}, status_of(error), headers_of(error))

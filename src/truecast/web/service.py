@@ -1,11 +1,12 @@
 """The pool that is being served, and the threads on which requests wait for it.
 
 The event loop never waits. Each kind of wait has threads of its own, so that it cannot use up
-another's. Reads that show credit may wait for a replay, and use the framework's threads.
+another's. Pages may wait for a replay, and use the framework's threads.
 """
 
 import asyncio
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -19,6 +20,7 @@ from truecast.core.errors import InputError
 from truecast.programme.database import StorageError
 from truecast.programme.store import Store
 from truecast.programme.waiting_reports import report_in_flight
+from truecast.web import rates
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -40,17 +42,26 @@ class Queue:
 
 
 class Service:
-    def __init__(self, store: Store) -> None:
-        self.store = store
+    def __init__(self, store: Store, *, public: bool) -> None:
+        self.store, self.public = store, public
+        self.rates_by_name = rates.Rates(rates.BURST_SIGNED_IN)
+        self.rates_by_address = rates.Rates(rates.BURST_OF_VISITORS)
         #: Reports have a queue to themselves, with one thread so that they keep their order.
         self.reports = Queue(1)
         #: For everything else that needs the file.
         self.file_work = Queue(32)
         #: For reads that wait neither for the file nor for a replay.
         self.quick_reads = Queue(4)
+        #: For each kind of long read. Ten at once then slow a report no more than one does.
+        self.in_turn: defaultdict[str, Queue] = defaultdict(lambda: Queue(1))
         # A damaged log is refused now, and the first read has something in memory to answer from.
         with store.reading():
             pass
+
+    def writers_queue(self, request: Request) -> Queue:
+        """Where a token is checked against the file. Nothing else can get ahead of a report's."""
+        is_report = isinstance(request.scope.get("route"), ReportRoute)
+        return self.reports if is_report else self.file_work
 
     def load_archive(self) -> None:
         """Starts it now, so that the first page to need it seldom has to wait."""

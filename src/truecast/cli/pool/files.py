@@ -101,15 +101,15 @@ def import_table(
     by `truecast backtest`, and needs an id for each event. On any fault nothing is added, and rows
     that the pool already has change nothing. With --outcomes and no FILE, only results are read.
     """
-    from truecast.programme.pool_grids import import_grid
+    from truecast.programme.pool_grids import import_grid, outcomes_grid
 
     with load(pool) as programme, progress_display() as progress:
         result = programme.import_table(
             table or None, dry_run=dry_run, scored_only=scored_only, progress=progress, **reading
         )
-    grid = import_grid(result)
+    grids = [each for each in (import_grid(result), outcomes_grid(result["outcomes"])) if each.rows]
     why = "This is a dry run" if dry_run else "The table holds nothing new"
-    finish(result, as_json, *([grid] if grid.rows else []), unchanged=f"{why}, so nothing changed.")
+    finish(result, as_json, *grids, unchanged=f"{why}, so nothing changed.")
 
 
 def export(

@@ -7,9 +7,6 @@ from truecast.programme.events import Event
 from truecast.programme.log.entries import Reported, Withdrawn
 from truecast.programme.state import PoolState
 
-#: By one forecaster on one event, where the lock must reveal them all.
-MAX_REPORTS_OVER_TIME = 1000
-
 
 def bar_to_reporting(state: PoolState, event: Event, name: str, received_at: str) -> str | None:
     if event.status != "open":
@@ -30,11 +27,6 @@ def report(
     found, name = find_event(state, event), find_forecaster(state, forecaster)
     if problem := bar_to_reporting(state, found, name, received_at):
         raise Conflict(problem)
-    if len(found.seals_of(name)) >= MAX_REPORTS_OVER_TIME:
-        raise Conflict(
-            f"{name!r} has reached the limit of {MAX_REPORTS_OVER_TIME:,} reports on this event, "
-            "so the last one stands"
-        )
     return Reported(found.name, name, sealed, stamp(received_at))
 
 

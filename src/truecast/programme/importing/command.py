@@ -13,12 +13,18 @@ from truecast.programme.decisions import Conflict
 from truecast.programme.events import Event
 from truecast.programme.importing.news import News
 from truecast.programme.importing.rehearsal import Rehearsal
-from truecast.programme.results import ImportReceipt
+from truecast.programme.results import ImportReceipt, OutcomeRow
 from truecast.programme.state import PoolState
 from truecast.programme.store import Store
 from truecast.programme.waiting_reports import let_waiting_reports_in
 from truecast.tables.importing.known import Known, KnownEvent
-from truecast.tables.importing.reader import OpenTable, TableImport, open_import, read_import
+from truecast.tables.importing.reader import (
+    OpenTable,
+    TableEvent,
+    TableImport,
+    open_import,
+    read_import,
+)
 from truecast.tables.options import checked_options, rereadable
 from truecast.tables.timelines import on_guessed_openings
 from truecast.tables.times import NEVER
@@ -44,16 +50,14 @@ class Manner(NamedTuple):
 
 class Preview(NamedTuple):
     receipt: ImportReceipt
-    #: The events that would open, as they would then stand.
-    opened: list[Event]
+    #: Each as it would then stand, with the table's own reports and outcome, where those are new.
+    events: list[tuple[Event, TableEvent]]
 
 
 def preview_import(store: Store, source: Any, reading: dict[str, Any], manner: Manner) -> Preview:
     plan = _on_a_copy(store, _open(store, source, reading, manner.progress), manner)
-    done = plan.rehearsal
-    return Preview(
-        _receipt(plan, manner, dry_run=True), [done.state.events[x] for x in done.opened]
-    )
+    events = [(plan.rehearsal.state.events[each.name], each) for each in plan.news.events]
+    return Preview(_receipt(plan, manner, dry_run=True), events)
 
 
 def import_table(
@@ -86,14 +90,14 @@ def _effects(receipt: ImportReceipt) -> list[object]:
 
 def _open(store: Store, source: Any, reading: dict[str, Any], progress: Progress) -> OpenTable:
     with store.reading(needs_credit=False) as state:
-        over_time = state.over_time
+        over_time, known = state.over_time, _known(state, clock.now())
     if reading.get("over_time") and not over_time:
         raise InputError(
             f"this pool scores the last reports. {named('over_time', True)} is chosen when a pool "
             "is created"
         )
     options = checked_options(reading | {"over_time": over_time})
-    return open_import(rereadable(source), options, progress)
+    return open_import(rereadable(source), options, known, progress)
 
 
 def _on_a_copy(store: Store, opened: OpenTable, manner: Manner) -> _Plan:
@@ -142,9 +146,14 @@ def _receipt(plan: _Plan, manner: Manner, *, dry_run: bool) -> ImportReceipt:
         "withdrawn": done.withdrawn,
         "locked": done.locked,
         "resolved": done.resolved,
+        "outcomes": [_outcome_row(done.state.events[name]) for name in done.resolved],
         "repeated": news.repeated,
         "dropped": dict(+news.dropped),
     }
+
+
+def _outcome_row(event: Event) -> OutcomeRow:
+    return {"event": event.name, "title": event.title, "outcome": str(event.outcome)}
 
 
 def _warnings(news: News, done: Rehearsal, manner: Manner) -> Iterator[str]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
-from truecast.core.text import listed, quoted
+from truecast.core.text import folded, listed, quoted
 from truecast.programme import clock
 from truecast.programme.decisions import Conflict
 from truecast.programme.events import Event
@@ -32,6 +32,8 @@ class _Heard(NamedTuple):
     #: None for a withdrawal.
     report: Report | None
     imported: bool
+    #: If not, it came from a row with no time, and `time` is only when it was entered.
+    is_dated: bool
 
 
 class News:
@@ -68,17 +70,18 @@ class News:
         statements = list(self._new_statements(given, event))
         if event is None:
             return given._replace(statements=statements)
-        self._compare_wording(given, event)
-        return given._replace(
+        new = given._replace(
             statements=statements,
             will_lock=given.will_lock and event.status == "open",
             outcome=self._new_outcome(given, event),
         )
+        self._compare_wording(new, event)
+        return new
 
     def _new_statements(self, given: TableEvent, event: Event | None) -> Iterator[Statement]:
         standing: dict[str, Report | None] = {}
         for statement in given.statements:
-            name, _, report, row = statement
+            name, report, row = statement.forecaster, statement.report, statement.row
             past = self._heard.get((given.name, name), [])
             last = standing.setdefault(name, past[-1].report if past else None)
             is_report = report is not None
@@ -90,13 +93,22 @@ class News:
                 what = "Rows with no time that were left out, since their authors answered directly"
                 self._noted[what].append(self._table.row_label(row))
                 self.dropped["superseded"] += is_report
-            elif past and _is_old(statement, past):
+            elif past and _is_old(statement, past) and not _mends(statement, past):
                 self._count_old(statement, past)
             elif event and event.status != "open":
                 self._refuse_or_drop(statement, event, bool(past))
             else:
                 if past and not past[-1].imported and statement.time is None:
                     what = "Rows with no time that replace what was entered in the pool itself"
+                    self._noted[what].append(self._table.row_label(row))
+                elif past and past[-1].report is _SEALED and _mends(statement, past):
+                    what = (
+                        "Rows that replace an earlier table's row, whether or not they changed, "
+                        "since a sealed answer is never compared"
+                    )
+                    self._noted[what].append(self._table.row_label(row))
+                if statement.may_be_a_fraction and not self._blind:  # The site asks about each.
+                    what = "Bare numbers below 1, which were read as under 1%, and not as fractions"
                     self._noted[what].append(self._table.row_label(row))
                 standing[name] = report
                 yield statement
@@ -110,9 +122,14 @@ class News:
         elif _times_of(statement, past):
             self.repeated += 1
             if not any(_same(statement.report, each.report) for each in past):
-                what = "Rows that have a sealed report's own time, and were taken to repeat it"
+                what = (
+                    "Rows with the time of a report since replaced, and so left out even if changed"
+                )
                 self._noted[what].append(self._table.row_label(statement.row))
             return
+        elif any(each.imported and each.time == statement.time for each in past):
+            what = "Changed rows that were left out, since only the latest report can be mended"
+            self._noted[what].append(self._table.row_label(statement.row))
         self.dropped["superseded"] += 1
 
     def _refuse_or_drop(self, statement: Statement, event: Event, has_reported: bool) -> None:
@@ -145,9 +162,17 @@ class News:
 
     def _compare_wording(self, given: TableEvent, event: Event) -> None:
         title, details = clean_title(given.title), clean_details(given.details)
-        if not event.amended and (
-            title not in (None, event.title) or details not in (None, event.details)
-        ):
+        titles = set(map(folded, filter(None, [event.title, *event.earlier_titles])))
+        is_other = title and titles and folded(title) not in titles
+        if is_other and (given.statements or given.outcome or event.status != "open"):
+            raise Conflict(
+                f"{self._table.event_label(event.name, 'title')}: the pool's event "
+                f"{quoted(event.name)} is {quoted(event.title or '')}, not {quoted(title or '')}. "
+                "If this is a new question, give it a new id. If it is the same, use the pool's "
+                "title, or amend that first"
+            )
+        differs = title not in (None, event.title) or details not in (None, event.details)
+        if is_other or (differs and not event.amended):
             what = "Events whose wording differs from the pool's, which only `amend` changes"
             self._noted[what].append(quoted(event.name))
 
@@ -160,7 +185,10 @@ def _heard_before(
     for entry, action in log.submissions_on(events, state.entries) if events else ():
         report = Seal.of(entry, action).opening().report if isinstance(action, Reported) else None
         time = clock.microseconds(action.received_at)
-        heard[action.event, action.forecaster].append(_Heard(time, report, action.imported))
+        is_dated = not action.imported or action.original_time is not None
+        heard[action.event, action.forecaster].append(
+            _Heard(time, report, action.imported, is_dated)
+        )
     return heard
 
 
@@ -182,9 +210,19 @@ def _times_of(statement: Statement, past: list[_Heard]) -> list[int]:
     """When the same was said before. A sealed report is known by its time alone."""
     return [
         time
-        for time, report, _ in past
+        for time, report, *_ in past
         if _same(statement.report, report) or (report is _SEALED and time == statement.time)
     ]
+
+
+def _mends(statement: Statement, past: list[_Heard]) -> bool:
+    """Whether it is the row that the standing report came from, which may have been corrected."""
+    last = past[-1]
+    if not last.imported or last.report is None or statement.time is None:
+        return False
+    if last.is_dated:
+        return last.time == statement.time
+    return all(each.time < statement.time for each in past if each.is_dated)
 
 
 def _is_old(statement: Statement, past: list[_Heard]) -> bool:

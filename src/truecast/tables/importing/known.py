@@ -31,6 +31,11 @@ class Known(NamedTuple):
     #: The pool's clock.
     now: int
 
+    @property
+    def wordings(self) -> list[str]:
+        """Every id and title that a table may call an event by."""
+        return [*self.events, *(title for each in self.events.values() for title in each.titles)]
+
 
 class Speller:
     """Gives a table's name as the pool spells it. An event may also go by its title."""

@@ -1,6 +1,7 @@
 """Takes a table through each step of reading, to the events that an import brings."""
 
 from collections.abc import Callable
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named, named_with_few
 from truecast.core.progress import Progress
-from truecast.core.text import listed, quoted
+from truecast.core.text import folded, listed, quoted
 from truecast.questions.asking import ask
 from truecast.questions.options import WithOptions
 from truecast.questions.question import VOID, Question, Report
@@ -21,13 +22,14 @@ from truecast.tables.events import NOT_GIVEN, VOIDED
 from truecast.tables.forecasts import Asked, Forecasts, Said
 from truecast.tables.importing.known import Known, Speller, respelled
 from truecast.tables.importing.schedule import Schedule
+from truecast.tables.importing.shapes import Shape
 from truecast.tables.importing.statements import every_statement, last_statements
 from truecast.tables.layout import WORDING, Roles, assign_roles, on_missing_outcomes
-from truecast.tables.loading import Loaded, forecaster_name, load
+from truecast.tables.loading import Loaded, open_tables, wanted_rows
 from truecast.tables.options import ReadingOptions, column_name, texts
 from truecast.tables.reading import Counted, as_record, with_doubts
 from truecast.tables.sources import limits
-from truecast.tables.table import Table, first_true
+from truecast.tables.table import first_true
 
 #: Each becomes an entry, and all are held in memory until they are written together.
 MAX_IMPORTED = 1_000_000
@@ -49,6 +51,8 @@ class Statement(NamedTuple):
     #: None for a withdrawal.
     report: Report | None
     row: int
+    #: Whether it is a chance of yes that was written as 0.7, say, and read as 0.7%.
+    may_be_a_fraction: bool
 
 
 class TableEvent(NamedTuple):
@@ -79,7 +83,9 @@ class TableImport(NamedTuple):
     event_label: Callable[[str, str], str]
 
 
-def open_import(source: Any, options: ReadingOptions, progress: Progress) -> OpenTable:
+def open_import(
+    source: Any, options: ReadingOptions, known: Known, progress: Progress
+) -> OpenTable:
     """With no source, the table of outcomes is imported alone."""
     if only_results := source is None:
         if (source := options.get("outcomes")) is None:
@@ -91,32 +97,28 @@ def open_import(source: Any, options: ReadingOptions, progress: Progress) -> Ope
             "sheet": sheet,
             "by_person": False,
         }
-    loaded = load(source, options, progress)
+    table, outcomes = open_tables(source, options, progress)
+    notes: list[str] = []
+    if not only_results:
+        shape = Shape(table, options, known)
+        options, notes = shape.options, shape.notes
+    loaded = wanted_rows(table, outcomes, options)
     try:
-        roles = assign_roles(loaded, options, "results" if only_results else "import")
+        roles = assign_roles(
+            loaded, options, "results" if only_results else "import", known.wordings
+        )
     except InputError as error:
-        if only_results or loaded.outcomes or not (hint := _other_use(loaded.table, options)):
+        if only_results or loaded.outcomes or not table.find(column_name(options, "outcome")):
             raise
+        hint = f"If it holds only results, give it with {named('outcomes')}"
         raise InputError(f"{error}. {hint}") from None
     if not roles.columns["event"]:
         raise InputError(
             f"{loaded.table.header_label()}: an import needs an id for each event, since row "
             "numbers would collide with those of the next file. Name that column with "
-            f"{named('event')}"
+            f"{named('event')}. If a row is one person's answers, use {named('by_person', True)}"
         )
-    return OpenTable(loaded, roles, options, only_results)
-
-
-def _other_use(table: Table, options: ReadingOptions) -> str | None:
-    """What a table with no readable forecasts may have been meant for."""
-    has = {
-        role for role in (*WORDING, "locks_at", "outcome") if table.find(column_name(options, role))
-    }
-    if "outcome" in has:
-        return f"If it holds only results, give it with {named('outcomes')}"
-    if has and not options.get("by_person") and not table.find(forecaster_name(options)):
-        return f"If it only lists questions, set its other columns aside with {named('ignore')}"
-    return None
+    return OpenTable(loaded, roles._replace(notes=[*notes, *roles.notes]), options, only_results)
 
 
 def read_import(opened: OpenTable, known: Known, *, scored_only: bool) -> TableImport:
@@ -187,6 +189,12 @@ class _Reader:
         warnings = self._warnings(standing, schedule, events)
         dropped = notes.dropped_in_order()
         return TableImport(events, dropped, warnings, contents.table.row_label, self._label)
+
+    @cached_property
+    def _rows_with_fractions(self) -> set[int]:
+        is_fraction = self._contents.cells.may_be_a_fraction
+        flags = (column.rows_where(is_fraction) for column in self._contents.roles.reports)
+        return {row for each in flags for row in np.flatnonzero(each).tolist()}
 
     def _check_dated(self, schedule: Schedule) -> None:
         """Plain numbers may be rounds, or a spreadsheet's dates that lost their format."""
@@ -259,7 +267,7 @@ class _Reader:
     def _may_hold_an_answer_key(self, events: list[TableEvent]) -> bool:
         """A newcomer who only ever says 0 or 1 may be one. Read as a percentage, 1 is 0.01."""
         certain = set(self._said.names) - set(self._pool.forecasters)
-        for name, _, report, _ in (each for event in events for each in event.statements):
+        for name, _, report, *_ in (each for event in events for each in event.statements):
             if name in certain and not {*np.ravel(report or 0)} <= {0, 0.01, 1}:
                 certain.remove(name)
         return bool(certain)
@@ -315,12 +323,25 @@ class _Reader:
         said = zip(
             entered.authors.tolist(), times, real.tolist(), entered.rows.tolist(), strict=True
         )
-        return [
-            Statement(self._said.names[author], time, next(reports) if is_real else None, row)
-            for author, time, is_real, row in said
-        ]
+        statements = []
+        for author, time, is_real, row in said:
+            report = next(reports) if is_real else None
+            is_tiny = isinstance(report, float) and 0 < report < 0.01
+            in_doubt = is_tiny and row in self._rows_with_fractions
+            statements.append(Statement(self._said.names[author], time, report, row, in_doubt))
+        return statements
+
+    def _check_rows_agree(self, role: str) -> None:
+        """Rows with one id must have one wording, or one of two questions would be lost."""
+        is_missing, numbers = self._contents.cells.is_missing, dict[str, int]()
+
+        def number(text: str) -> int:
+            return NOT_GIVEN if is_missing(text) else numbers.setdefault(folded(text), len(numbers))
+
+        self._contents.events.per_event(role, lambda table, x: table.parse(x, number, np.int64))
 
     def _wording(self, role: str) -> dict[int, str]:
+        self._check_rows_agree(role)
         found: dict[int, str] = {}
         for table, column in self._contents.roles.columns[role]:
             for row in np.flatnonzero(~column.rows_where(self._contents.cells.is_missing)):

@@ -9,12 +9,12 @@ from truecast.programme import queries
 from truecast.programme.agenda import agenda_of, deadline_first
 from truecast.programme.events import Event
 from truecast.web.service import ReportRoute
-from truecast.web.site.cards import Cards, Saving, anchor, save_form
+from truecast.web.site.cards import Cards, Saving, anchor, restored, save_form
 from truecast.web.site.paging import link
 from truecast.web.site.record import with_ranks
 from truecast.web.site.site import Flash
 from truecast.web.site.views import Corrections, latest_results, views
-from truecast.web.site.visits import Anyone, Forecaster, Visit
+from truecast.web.site.visits import Admitted, Visit
 
 router = APIRouter()
 
@@ -23,16 +23,14 @@ _Tab: TypeAlias = Literal["unanswered", "answered", "waiting", "missed"]
 
 
 @router.get("/")
-def front(
-    visit: Anyone, tab: _Tab = "unanswered", after: str = "", signed_out: str = ""
-) -> Response:
+def front(visit: Admitted, tab: _Tab = "unanswered", after: str = "") -> Response:
     if not visit.name:
-        return _overview(visit, bool(signed_out) and not visit.signed_in)
+        return _overview(visit)
     flash = visit.take_flash()
-    return _agenda(visit, tab, after, Saving(flash.saved), flash)
+    return _agenda(visit, tab, after, Saving(flash.saved, restored(visit)), flash)
 
 
-async def save(visit: Forecaster, tab: _Tab = "unanswered", after: str = "") -> Response:
+async def save(visit: Admitted, tab: _Tab = "unanswered", after: str = "") -> Response:
     saving = await visit.service.reports.run(save_form, visit)
     if saving.faults:
         return await run_in_threadpool(_agenda, visit, tab, after, saving, saving.flash)
@@ -49,7 +47,7 @@ async def save(visit: Forecaster, tab: _Tab = "unanswered", after: str = "") -> 
 router.add_api_route("/", save, methods=["POST"], route_class_override=ReportRoute)
 
 
-def _overview(visit: Visit, signed_out: bool) -> Response:
+def _overview(visit: Visit) -> Response:
     with visit.store.reading() as state:
         standings = queries.standings(state)
         still_open = [x for x in state.unresolved.values() if not x.is_closed(visit.now)]
@@ -63,7 +61,6 @@ def _overview(visit: Visit, signed_out: bool) -> Response:
         }
     return visit.page(
         "overview.html",
-        flash=Flash("You have signed out.") if signed_out else None,
         leaders=with_ranks(standings)[:_A_FEW],
         standings=standings,
         **context,

@@ -22,7 +22,7 @@ from truecast.web.site.paging import link
 from truecast.web.site.site import Flash
 from truecast.web.site.times import from_box
 from truecast.web.site.views import QuestionView
-from truecast.web.site.visits import Operator, Visit
+from truecast.web.site.visits import Admitted, Visit
 
 router = APIRouter()
 
@@ -64,12 +64,13 @@ def _form(visit: Visit, faults: Faults, problem: str = "") -> Response:
 
 
 @router.get("/ask")
-def new_question(visit: Operator) -> Response:
+def new_question(visit: Admitted) -> Response:
+    visit.restore_typing()
     return _form(visit, Faults())
 
 
 @router.post("/ask")
-def add_question(visit: Operator) -> Response:
+def add_question(visit: Admitted) -> Response:
     faults, step = Faults(), visit.text("step")
     if step == "edit":
         return _form(visit, faults)
@@ -137,7 +138,9 @@ def _id(visit: Visit, state: PoolState) -> str:
 
 
 @router.get("/amend")
-def amend_form(visit: Operator, id: str) -> Response:
+def amend_form(visit: Admitted, id: str) -> Response:
+    if visit.restore_typing():
+        return _amend_page(visit, id, *_amendment(visit), Faults())
     with visit.store.reading(needs_credit=False) as state:
         event = find_event(state, id)
         was = {
@@ -146,6 +149,12 @@ def amend_form(visit: Operator, id: str) -> Response:
             "deadline": visit.times.for_box(event.deadline),
         }
     return _amend_page(visit, id, was | {"zone": visit.times.zone}, was, Faults())
+
+
+def _amendment(visit: Visit) -> tuple[dict[str, str], dict[str, str]]:
+    """The form's fields as they were sent, and as they were when its page was shown."""
+    typed = {field: visit.text(field) for field in (*_WORDING, "zone")}
+    return typed, {field: visit.text(f"was-{field}") for field in _WORDING}
 
 
 def _amend_page(
@@ -165,10 +174,9 @@ def _amend_page(
 
 
 @router.post("/amend")
-def amend(visit: Operator, id: str) -> Response:
+def amend(visit: Admitted, id: str) -> Response:
     """Only what was changed counts, so an old page cannot undo a newer amendment."""
-    was = {field: visit.text(f"was-{field}") for field in _WORDING}
-    typed = {field: visit.text(field) for field in (*_WORDING, "zone")}
+    typed, was = _amendment(visit)
     changes = {field: None if typed[field] == was[field] else typed[field] for field in _WORDING}
     if set(changes.values()) == {None}:
         return visit.go_to(link("question", id=id), Flash(warnings=["Nothing was changed."]))

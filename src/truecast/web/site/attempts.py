@@ -3,25 +3,14 @@
 import math
 import threading
 from collections import OrderedDict, deque
-from contextlib import suppress
-from ipaddress import IPv6Address, IPv6Network
 
-from fastapi import HTTPException, Request
+from fastapi import Request
 
 from truecast.programme import clock
 from truecast.reporting.formats import count
+from truecast.web.rates import MOST_ADDRESSES, TooOften, address_of
 
 MOST_FAILURES, WITHIN_SECONDS = 10, 600
-_MOST_ADDRESSES = 10_000
-
-
-def _source(request: Request) -> str:
-    """One IPv6 customer has a whole /64."""
-    host = request.client.host if request.client else ""
-    with suppress(ValueError):
-        address = IPv6Address(host)
-        return str(address.ipv4_mapped or IPv6Network((int(address), 64), strict=False))
-    return host
 
 
 class Attempts:
@@ -32,7 +21,7 @@ class Attempts:
 
     def judge(self, request: Request, *, succeeded: bool) -> None:
         """Past the limit, a right guess is refused like a wrong one, and neither is counted."""
-        source, now = _source(request), clock.now()
+        source, now = address_of(request), clock.now()
         with self._lock:
             times = self._failures.get(source) or deque(maxlen=MOST_FAILURES)
             if len(times) == MOST_FAILURES:
@@ -41,7 +30,7 @@ class Attempts:
                 times.append(now)
                 self._failures[source] = times
                 self._failures.move_to_end(source)
-                if len(self._failures) > _MOST_ADDRESSES:
+                if len(self._failures) > MOST_ADDRESSES:
                     self._failures.popitem(last=False)
 
 
@@ -49,4 +38,4 @@ def _refuse_for(seconds: float) -> None:
     if seconds > 0:
         wait = count(math.ceil(seconds / 60), "minute")
         problem = f"too many sign-ins from your address have failed. Try again in {wait}"
-        raise HTTPException(429, problem, {"Retry-After": str(math.ceil(seconds))})
+        raise TooOften(problem, seconds)

@@ -30,8 +30,8 @@ def _chance(text: str, where: str = "") -> float:
         raise InputError(f"{text!r:.40}{where} is not a number from 0 to 100") from None
 
 
-def read_boxes(question: Question, typed: Sequence[str]) -> Report:
-    """An option whose box is empty has no chance."""
+def read_boxes(question: Question, typed: Sequence[str], *, confirmed: bool = False) -> Report:
+    """An option whose box is empty has no chance. A bare 0.7 is taken only if `confirmed`."""
     if len(typed) != len(filled_with(question, None)):
         raise InputError(f"there are {len(question.outcomes)} outcomes, but {len(typed)} chances")
     if isinstance(question, WithOptions):
@@ -41,10 +41,10 @@ def read_boxes(question: Question, typed: Sequence[str]) -> Report:
     (text,) = typed
     chance = _chance(text)
     # With options, fractions cannot add up to 100. Here, nothing else would catch one.
-    if 0 < chance < 0.01 and not text.endswith("%"):
+    if 0 < chance < 0.01 and not (confirmed or text.endswith("%")):
         number, meant = written_number(text), f"{1e4 * chance:.6g}"
         raise MayBeAFraction(
-            f"this is in per cent. For {meant}%, type {meant}. If you do mean {number}%, save it "
-            f"as {number}%"
+            f"this is in per cent. For {meant}%, type {meant}. If you do mean {number}%, type "
+            "it with the sign"
         )
     return question.checked_report("the answer", chance)

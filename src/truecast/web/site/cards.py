@@ -1,6 +1,7 @@
 """A question with one forecaster's answer to it, and saving a form of any number of them."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from truecast.core.errors import InputError
@@ -21,6 +22,8 @@ from truecast.web.site.views import QuestionView
 from truecast.web.site.visits import Visit
 from truecast.web.site.wording import sentence
 
+_REWORDED = "the question was reworded while you answered. Read it, and save again"
+
 
 def anchor(event: str) -> str:
     """It names the card and its boxes, whatever characters the event's name has."""
@@ -31,6 +34,8 @@ class Fault(NamedTuple):
     typed: list[str]
     message: str
     status: int
+    #: Whether it may be a fraction, so that its author is asked to confirm it.
+    is_queried: bool = False
 
 
 @dataclass
@@ -73,7 +78,7 @@ class Card(NamedTuple):
     stake: float
     is_staked: bool
     just_saved: bool
-    fault: str
+    fault: Fault | None
 
 
 class Cards:
@@ -101,24 +106,56 @@ class Cards:
             stake=likely if held is None else held,
             is_staked=held is not None,
             just_saved=event.name in self._saving.saved,
-            fault=fault.message if fault else "",
+            fault=fault,
         )
 
 
-def save_form(visit: Visit) -> Saving:
+def _changed(visit: Visit) -> Iterator[tuple[str, list[str]]]:
     """Only boxes that were changed count, so an old page cannot undo a newer answer."""
-    saving = Saving()
     for event in dict.fromkeys(visit.texts("event")):
         typed = [text.strip() for text in visit.texts(anchor(event))]
-        if ";".join(typed) == visit.text(f"was-{anchor(event)}"):
-            continue
+        if ";".join(typed) != visit.text(f"was-{anchor(event)}"):
+            yield event, typed
+
+
+def restored(visit: Visit) -> dict[str, Fault]:
+    """The answers in this page's drafts, except any that have been answered again since."""
+    faults, may_be_saved = {}, False
+    for draft in visit.drafts_here:
+        sent = replace(visit, form=draft.form)
+        with visit.store.reading(needs_credit=False) as state:
+            for name, typed in _changed(sent):
+                event = state.events.get(name)
+                if event and event.last_heard_at(visit.holder.name) <= draft.time:
+                    faults[name] = Fault(typed, _what_now(sent, event), 200)
+                    may_be_saved |= not event.is_closed(visit.now)
+    if not may_be_saved:  # No Save button would ever clear it.
+        visit.forget_drafts()
+    return faults
+
+
+def _what_now(sent: Visit, event: Event) -> str:
+    if event.is_closed(sent.now):
+        return "This question has closed."
+    if _was_reworded(sent, QuestionView.of(event, sent.now)):
+        return sentence(_REWORDED)
+    return "It is as you typed it. Save it again."
+
+
+def _was_reworded(visit: Visit, view: QuestionView) -> bool:
+    return visit.text(f"read-{anchor(view.name)}") != view.wording
+
+
+def save_form(visit: Visit) -> Saving:
+    saving = Saving()
+    for event, typed in _changed(visit):
         try:
             if overtaken := _save(visit, event, typed):
                 saving.warnings += overtaken
             else:
                 saving.saved.append(event)
         except MayBeAFraction as error:
-            saving.faults[event] = Fault([f"{typed[0]}%"], sentence(error), 400)
+            saving.faults[event] = Fault(typed, sentence(error), 400, is_queried=True)
         except (InputError, StorageError) as error:
             saving.faults[event] = Fault(typed, _why(visit, event, error), status_of(error))
     return saving
@@ -130,9 +167,11 @@ def _save(visit: Visit, event: str, typed: list[str]) -> list[str]:
         view = QuestionView.of(find_event(state, event), visit.now)
     if not any(typed):
         raise InputError("your earlier answer stands. To take it back, use Withdraw on its page")
-    if visit.text(f"read-{anchor(event)}") != view.wording:
-        raise InputError("the question was reworded while you answered. Read it, and save again")
-    said = event, visit.holder.name, read_boxes(view.question, typed)
+    if _was_reworded(visit, view):
+        raise InputError(_REWORDED)
+    visit.service.rates_by_name.count(visit.holder.name)  # As if each were sent on its own.
+    confirmed = visit.texts(f"confirm-{anchor(event)}") == typed
+    said = event, visit.holder.name, read_boxes(view.question, typed, confirmed=confirmed)
     receipt = submissions.report(visit.store, *said, visit.request.state.received_at, visit.holder)
     return receipt["warnings"]
 

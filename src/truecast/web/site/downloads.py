@@ -1,4 +1,4 @@
-"""The operator's downloads: the export, and the prizes."""
+"""The downloads: the prizes, the export and the log."""
 
 from fastapi import APIRouter, Response
 
@@ -8,7 +8,7 @@ from truecast.mechanisms.prizes import PRIZE_RULES
 from truecast.web import api
 from truecast.web.refusals import status_of
 from truecast.web.site.paging import paged
-from truecast.web.site.visits import Operator
+from truecast.web.site.visits import Admitted
 from truecast.web.site.wording import sentence
 
 router = APIRouter()
@@ -22,7 +22,7 @@ def _as_file(response: Response, name: str) -> Response:
 
 
 @router.get("/downloads")
-def downloads(visit: Operator, pot: str = "", rule: str = "shared", page: int = 1) -> Response:
+def downloads(visit: Admitted, pot: str = "", rule: str = "shared", page: int = 1) -> Response:
     prizes, fault, status = None, "", 200
     try:
         prizes = api.prize(visit.service, pot, rule) if pot else None
@@ -41,10 +41,16 @@ def downloads(visit: Operator, pot: str = "", rule: str = "shared", page: int = 
 
 
 @router.get("/prizes.csv")
-def prizes_file(visit: Operator, pot: str, rule: str = "shared") -> Response:
-    header = ["forecaster", "events", "total_relative_brier", "prize"]
+def prizes_file(visit: Admitted, pot: str, rule: str = "shared") -> Response:
+    header = ["forecaster", "events", "total_relative_brier", "prize", "status"]
     rows = (
-        [row["forecaster"], row["events"], row["total_relative_brier"], f"{row['prize']:.2f}"]
+        [
+            row["forecaster"],
+            row["events"],
+            row["total_relative_brier"],
+            f"{row['prize']:.2f}",
+            row["status"],
+        ]
         for row in api.prize(visit.service, pot, rule)["prizes"]
     )
     table = "".join(as_csv(header, rows, excel=True))
@@ -52,5 +58,11 @@ def prizes_file(visit: Operator, pot: str, rule: str = "shared") -> Response:
 
 
 @router.get("/export.csv")
-async def export_file(visit: Operator) -> Response:
+async def export_file(visit: Admitted) -> Response:
     return _as_file(await api.export(visit.service, excel=True), "export.csv")
+
+
+@router.get("/log.jsonl")
+async def log_file(visit: Admitted) -> Response:
+    """The API's own route takes no session."""
+    return _as_file(await api.log(visit.service), "log.jsonl")

@@ -9,7 +9,7 @@ from fastapi import APIRouter, HTTPException, Response
 from truecast.core.errors import InputError
 from truecast.programme import submissions
 from truecast.web.service import ReportRoute, Served
-from truecast.web.site.visits import Forecaster, Visit
+from truecast.web.site.visits import Admitted, Visit
 
 router = APIRouter()
 
@@ -24,7 +24,7 @@ def _typed(visit: Visit) -> str:
     return ";".join(text or "0" for text in boxes) if boxes else visit.text("probability")
 
 
-async def report(visit: Forecaster) -> Response:
+async def report(visit: Admitted) -> Response:
     said = visit.text("event"), visit.holder.name, _typed(visit), visit.request.state.received_at
     await visit.service.reports.run(submissions.report, visit.store, *said, visit.holder)
     return visit.go_to(".")

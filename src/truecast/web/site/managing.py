@@ -15,7 +15,7 @@ from truecast.reporting.formats import count
 from truecast.web.site.paging import link, paged
 from truecast.web.site.site import Flash
 from truecast.web.site.views import QuestionView, stage_of, views
-from truecast.web.site.visits import Operator
+from truecast.web.site.visits import Admitted
 from truecast.web.site.wording import sentence
 
 router = APIRouter()
@@ -25,7 +25,7 @@ _Tab: TypeAlias = Literal["", "closed", "locked", "open"]
 
 
 @router.get("/manage")
-def manage(visit: Operator, tab: _Tab = "", page: int = 1) -> Response:
+def manage(visit: Admitted, tab: _Tab = "", page: int = 1) -> Response:
     tabs: dict[str, list[Event]] = {"closed": [], "locked": [], "open": []}
     with visit.store.reading(needs_credit=False) as state:
         for event in sorted(state.unresolved.values(), key=deadline_first):
@@ -50,7 +50,7 @@ def manage(visit: Operator, tab: _Tab = "", page: int = 1) -> Response:
 
 @router.get("/lock")
 def confirm_lock(
-    visit: Operator, id: Annotated[list[str] | None, Query()] = None, due: bool = False
+    visit: Admitted, id: Annotated[list[str] | None, Query()] = None, due: bool = False
 ) -> Response:
     with visit.store.reading(needs_credit=False) as state:
         chosen = queries.due_events(state, visit.now) if due else []
@@ -63,18 +63,18 @@ def confirm_lock(
 
 
 @router.post("/lock")
-def lock(visit: Operator) -> Response:
+def lock(visit: Admitted) -> Response:
     """`due_by` is when the operator was asked, so nothing that has closed since then locks."""
     due_by = min(visit.text("due_by"), visit.now) or None
     locked = commands.lock(visit.store, visit.texts("id"), due_by)["events"]
-    flash = Flash(f"Locked {count(len(locked), 'question')}. The answers are now public.")
+    flash = Flash(f"Locked {count(len(locked), 'question')}. The answers are now revealed.")
     if len(locked) == 1:
         return visit.go_to(link("question", id=locked[0]["event"]), flash)
     return visit.go_to(link("manage", tab="locked"), flash if locked else None)
 
 
 @router.get("/resolve")
-def confirm_outcome(visit: Operator, id: str, outcome: str | None = None) -> Response:
+def confirm_outcome(visit: Admitted, id: str, outcome: str | None = None) -> Response:
     """First the choice of outcome, and then the question whether it is meant."""
     with visit.store.reading(needs_credit=False) as state:
         event, meant, fault = find_event(state, id), None, ""
@@ -105,7 +105,7 @@ def _checked_outcome(event: Event, typed: str) -> str:
 
 
 @router.post("/resolve")
-def resolve(visit: Operator, id: str) -> Response:
+def resolve(visit: Admitted, id: str) -> Response:
     is_correction = bool(visit.text("correct"))
     receipt = commands.resolve(visit.store, id, visit.text("outcome"), correct=is_correction)
     outcome, title = isolated(str(receipt["outcome"])), isolated(receipt["title"] or id)

@@ -14,7 +14,7 @@ from truecast.programme.tokens import names_with_tokens
 from truecast.web.site.paging import link, paged
 from truecast.web.site.sessions import Link
 from truecast.web.site.site import Flash
-from truecast.web.site.visits import Operator, Visit
+from truecast.web.site.visits import Admitted, Visit
 from truecast.web.site.wording import sentence
 
 router = APIRouter()
@@ -57,12 +57,13 @@ def _list(visit: Visit, q: str = "", page: int = 1, fault: str = "") -> Response
 
 
 @router.get("/people")
-def people(visit: Operator, q: str = "", page: int = 1) -> Response:
+def people(visit: Admitted, q: str = "", page: int = 1) -> Response:
+    visit.restore_typing()
     return _list(visit, q, page)
 
 
 @router.post("/people")
-def invite_or_cancel(visit: Operator) -> Response:
+def invite_or_cancel(visit: Admitted) -> Response:
     if name := visit.text("cancel"):
         visit.site.sessions.cancel_invitations(name)
         return visit.go_to("people", Flash(f"The link for {isolated(name)} no longer works."))
@@ -100,7 +101,7 @@ def _invitees(visit: Visit) -> list[str]:
 
 
 @router.get("/remove")
-def confirm_removal(visit: Operator, name: str) -> Response:
+def confirm_removal(visit: Admitted, name: str) -> Response:
     with visit.store.reading(needs_credit=False) as state:
         leaving = decisions.leave(state, name)
     if leaving is None:
@@ -109,7 +110,7 @@ def confirm_removal(visit: Operator, name: str) -> Response:
 
 
 @router.post("/remove")
-def remove(visit: Operator, name: str) -> Response:
+def remove(visit: Admitted, name: str) -> Response:
     commands.leave(visit.store, name)
     visit.site.sessions.cancel_invitations(name)
     return visit.go_to("people", Flash(f"{isolated(name)} has been removed."))

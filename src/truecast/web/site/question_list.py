@@ -10,7 +10,7 @@ from truecast.programme.events import Event
 from truecast.programme.state import PoolState
 from truecast.web.site.paging import paged
 from truecast.web.site.views import QuestionView, latest_corrections, latest_results
-from truecast.web.site.visits import Anyone
+from truecast.web.site.visits import Admitted
 
 router = APIRouter()
 
@@ -20,7 +20,7 @@ _Status: TypeAlias = Literal["", "open", "waiting", "resolved", "corrected"]
 
 @router.get("/questions")
 def questions(
-    visit: Anyone, q: str = "", status: _Status = "", kind: str = "", page: int = 1
+    visit: Admitted, q: str = "", status: _Status = "", kind: str = "", page: int = 1
 ) -> Response:
     with visit.store.reading(needs_credit=False) as state:
         events = _in_order(state, status, visit.now)

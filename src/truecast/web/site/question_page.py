@@ -15,13 +15,14 @@ from truecast.programme.revisions import latest_revisions
 from truecast.programme.state import PoolState
 from truecast.questions.question import Report
 from truecast.reporting.distributions import MOST_ROWS, condensed
+from truecast.web.access import SEE_WHO_HAS_NOT_ANSWERED
 from truecast.web.service import ReportRoute
-from truecast.web.site.cards import Cards, Fault, Saving, anchor, save_form
+from truecast.web.site.cards import Cards, Fault, Saving, anchor, restored, save_form
 from truecast.web.site.paging import link, paged
 from truecast.web.site.record import RecordRow
 from truecast.web.site.site import Flash
 from truecast.web.site.views import QuestionView
-from truecast.web.site.visits import Anyone, Forecaster, Visit
+from truecast.web.site.visits import Admitted, Visit
 
 router = APIRouter()
 
@@ -39,12 +40,12 @@ class AnswerRow(NamedTuple):
 
 
 @router.get("/question")
-def question(visit: Anyone, id: str, page: int = 1) -> Response:
+def question(visit: Admitted, id: str, page: int = 1) -> Response:
     flash = visit.take_flash()
-    return _page(visit, id, Saving(flash.saved), flash, page)
+    return _page(visit, id, Saving(flash.saved, restored(visit)), flash, page)
 
 
-async def answer(visit: Forecaster, id: str) -> Response:
+async def answer(visit: Admitted, id: str) -> Response:
     if is_withdrawal := bool(visit.text("withdraw")):
         saving = await visit.service.reports.run(_withdraw, visit, id)
     else:
@@ -80,7 +81,7 @@ def _page(visit: Visit, name: str, saving: Saving, flash: Flash, page: int = 1) 
         context: dict[str, Any] = {"card": None}
         if visit.name:
             context |= _own(visit, state, archive, event, saving)
-        if visit.is_operator:
+        if visit.may(SEE_WHO_HAS_NOT_ANSWERED):
             context["waiting_for"] = queries.yet_to_report(state, event, queries.members(state))
         context["restricted"] = event.available is not None
     if visit.name:

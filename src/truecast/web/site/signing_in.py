@@ -9,13 +9,13 @@ from truecast.programme import clock, commands, tokens
 from truecast.programme.log.hashes import digest
 from truecast.web.site.paging import link
 from truecast.web.site.sessions import Link
-from truecast.web.site.site import Site
-from truecast.web.site.visits import Anyone, Visit
+from truecast.web.site.site import Flash, Site
+from truecast.web.site.visits import Admitted, Visit
 
 router = APIRouter()
 
 #: One of these pages, and so never another site.
-_PAGE = re.compile(r"([a-z-]+(\.csv)?|\.)(\?[\w%+=&.~-]*)?", re.ASCII)
+_PAGE = re.compile(r"([a-z-]+(\.csv|\.jsonl?)?|\.)(\?[\w%+=&.~-]*)?", re.ASCII)
 
 
 def sign_in_link(site: Site, token: str, lasts: timedelta, *, reusable: bool = False) -> str:
@@ -26,16 +26,18 @@ def sign_in_link(site: Site, token: str, lasts: timedelta, *, reusable: bool = F
 
 def _go_in(visit: Visit, then: str = "") -> Response:
     home = "manage" if visit.is_operator else "."
-    return visit.keep_session(visit.go_to(then if _PAGE.fullmatch(then) else home))
+    wanted = then if _PAGE.fullmatch(then) else visit.unfinished_page
+    return visit.keep_session(visit.go_to(wanted or home))
 
 
 @router.get("/sign-in")
-def sign_in_form(visit: Anyone, then: str = "") -> Response:
-    return visit.page("sign_in.html", then=then, fault="")
+def sign_in_form(visit: Admitted, then: str = "", signed_out: str = "") -> Response:
+    flash = Flash("You have signed out.") if signed_out and not visit.signed_in else None
+    return visit.page("sign_in.html", then=then, fault="", flash=flash)
 
 
 @router.post("/sign-in")
-def sign_in(visit: Anyone) -> Response:
+def sign_in(visit: Admitted) -> Response:
     token, then = visit.text("token"), visit.text("then")
     holder = tokens.holder_of(visit.store, token)
     visit.site.attempts.judge(visit.request, succeeded=holder is not None)
@@ -47,9 +49,9 @@ def sign_in(visit: Anyone) -> Response:
 
 
 @router.post("/sign-out")
-def sign_out(visit: Anyone) -> Response:
+def sign_out(visit: Admitted) -> Response:
     visit.end_session()
-    return visit.keep_session(visit.go_to(link(".", signed_out="yes")))
+    return visit.keep_session(visit.go_to(link("sign-in", signed_out="yes")))
 
 
 def _for_whom(visit: Visit, found: Link | None) -> str | None:
@@ -60,7 +62,7 @@ def _for_whom(visit: Visit, found: Link | None) -> str | None:
 
 
 @router.get("/welcome")
-def welcome(visit: Anyone, code: str = "") -> Response:
+def welcome(visit: Admitted, code: str = "") -> Response:
     """Looking neither uses a link up nor counts as a failure, since programs open links unasked."""
     found = visit.site.sessions.link(code)
     if (name := _for_whom(visit, found)) is None or found is None:
@@ -70,7 +72,7 @@ def welcome(visit: Anyone, code: str = "") -> Response:
 
 
 @router.post("/welcome")
-def use_link(visit: Anyone, code: str = "") -> Response:
+def use_link(visit: Admitted, code: str = "") -> Response:
     with visit.site.sessions.using_link(code) as found:
         name = _for_whom(visit, found)
         visit.site.attempts.judge(visit.request, succeeded=name is not None)

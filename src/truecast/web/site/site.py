@@ -9,7 +9,9 @@ from truecast.programme import clock
 from truecast.programme.database import StorageError
 from truecast.programme.store import Holder, Store
 from truecast.programme.tokens import OPERATOR
+from truecast.web.access import Role, role_of
 from truecast.web.site.attempts import Attempts
+from truecast.web.site.drafts import Drafts
 from truecast.web.site.sessions import Sessions
 from truecast.web.site.uploads import Upload
 
@@ -32,6 +34,7 @@ class SignedIn(NamedTuple):
     secret: str
     #: Of the token that the session was started with.
     holder: Holder
+    role: Role
 
 
 @dataclass
@@ -47,15 +50,19 @@ class Flash:
 class Site:
     def __init__(self, store: Store, *, simulated: bool) -> None:
         self._store, self.simulated = store, simulated
-        pool, self.pool_id = store.database.real_path, store.log.entry(1).hash[:12]
+        pool, first = store.database.real_path, store.log.entry(1)
+        self.pool_id = first.hash[:12]
         with store.reading(needs_credit=False) as state:  # These are fixed when a pool is created.
             self.hires, self.over_time = state.mechanism.hires, state.over_time
             self.lock_at_deadline = state.lock_at_deadline
         self.title = store.database.path.stem
         # Browsers share cookies between ports, and a new pool may take an old one's name.
         self.cookie = f"truecast-session-{self.pool_id}"
+        self.browser_cookie = f"truecast-device-{self.pool_id}"
         self.sessions = Sessions(pool.with_name(f".{pool.name}-sessions-{self.pool_id}"))
         self.attempts = Attempts()
+        # The pool's own secret, so that a page that was shown before a restart is still known.
+        self.drafts = Drafts(str(first.secret))
         #: By the session's secret.
         self.flashes: dict[str, Flash] = {}
         #: By the ticket of their latest preview.
@@ -76,4 +83,4 @@ class Site:
         if unused > _NOTED_EVERY_SECONDS:
             with suppress(StorageError):  # A full disk must not stop anyone from reading.
                 self.sessions.note_use(secret)
-        return SignedIn(secret, holder)
+        return SignedIn(secret, holder, role_of(self._store, holder))

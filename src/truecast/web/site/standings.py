@@ -17,7 +17,7 @@ from truecast.web.site.record import (
     with_ranks,
 )
 from truecast.web.site.views import Corrections
-from truecast.web.site.visits import Anyone
+from truecast.web.site.visits import Admitted
 
 router = APIRouter()
 
@@ -27,7 +27,7 @@ _COLOURS = COLOURS[:-1]
 
 
 @router.get("/standings")
-def standings(visit: Anyone, q: str = "", page: int = 1) -> Response:
+def standings(visit: Admitted, q: str = "", page: int = 1) -> Response:
     with visit.store.reading() as state:
         result, names = queries.standings(state), list(state.names)
         trail = state.trail.up_to_now(state.credit) if state.trail.settled else None
@@ -46,7 +46,7 @@ def standings(visit: Anyone, q: str = "", page: int = 1) -> Response:
 
 
 @router.get("/forecaster")
-def forecaster(visit: Anyone, name: str, page: int = 1) -> Response:
+def forecaster(visit: Admitted, name: str, page: int = 1) -> Response:
     name, parts = parts_of(visit.store, name)
     with visit.store.reading() as state:
         result, number = queries.standings(state), state.numbers[name]
@@ -57,7 +57,7 @@ def forecaster(visit: Anyone, name: str, page: int = 1) -> Response:
     return visit.page(
         "forecaster.html",
         name=name,
-        standing=next((each for each in ranked if each[1]["forecaster"] == name), None),
+        standing=next(each for each in ranked if each[1]["forecaster"] == name),
         n_ranked=len(ranked),
         rows=rows,
         calibration=own_calibration(parts) if has_charts else None,
@@ -67,7 +67,7 @@ def forecaster(visit: Anyone, name: str, page: int = 1) -> Response:
 
 
 @router.get("/about")
-def about(visit: Anyone) -> Response:
+def about(visit: Admitted) -> Response:
     with visit.store.reading(needs_credit=False) as state:
         tuner, hires = state.mechanism.tuner, visit.site.hires
         context = {

@@ -9,11 +9,11 @@ from starlette.datastructures import UploadFile
 from truecast.core.errors import InputError
 from truecast.core.option_names import field_label
 from truecast.tables.options import OPTIONS, SPAN_TIMES, Option
-from truecast.web.guard import MAX_UPLOAD_BYTES
+from truecast.web.guard import MAX_UPLOAD_BYTES, MAX_UPLOAD_FILES
 from truecast.web.refusals import status_of
 from truecast.web.site.site import Flash
 from truecast.web.site.uploads import Upload, safe_name
-from truecast.web.site.visits import Operator, Visit
+from truecast.web.site.visits import Admitted, Visit
 from truecast.web.site.wording import sentence
 
 router = APIRouter()
@@ -43,29 +43,28 @@ def _page(visit: Visit, status: int = 200, **context: Any) -> Response:
         groups=groups,
         choices=lambda option: [("", "Not set"), *((word, word) for word in option.choices)],
         typed={name: visit.text(name) for name in _SETTINGS},
+        most_files=MAX_UPLOAD_FILES,
         megabytes=MAX_UPLOAD_BYTES // 10**6,
         **{"upload": None, "preview": None} | context,
     )
 
 
 @router.get("/upload")
-def upload_form(visit: Operator) -> Response:
+def upload_form(visit: Admitted) -> Response:
     return _page(visit)
 
 
 @router.post("/upload")
-def preview_or_import(visit: Operator) -> Response:
+def preview_or_import(visit: Admitted) -> Response:
     # Each preview has a ticket of its own, so the button on an older one cannot import a newer.
-    upload = visit.site.uploads.pop(visit.text("ticket"), Upload())
-    is_import = visit.text("step") == "import"
-    if is_import and not upload.previewed:
+    earlier = visit.site.uploads.get(visit.text("ticket"), Upload())
+    upload, is_import = Upload(earlier.tables, earlier.outcomes), visit.text("step") == "import"
+    if is_import and not earlier.previewed:
         again = "Preview the file again, to see whether any of it is still to be added."
         return _page(visit, 409, problem=f"That preview has been used, or has expired. {again}")
     try:
         if is_import:
-            done = upload.import_as_previewed(visit.store)
-            added = sentence("; ".join(f"{what}: {number}" for what, number, _ in done.rows))
-            return visit.go_to("manage", Flash(f"The table is imported. {added}", done.warnings))
+            return _import(visit, earlier)
         upload.tables = _files(visit, "table") or upload.tables
         upload.outcomes = _files(visit, "outcomes") or upload.outcomes
         if not (upload.tables or upload.outcomes):
@@ -75,6 +74,15 @@ def preview_or_import(visit: Operator) -> Response:
         problem = sentence(f"nothing was imported: {error}")
         return _page(visit, status_of(error), problem=problem, **_kept(visit, upload))
     return _page(visit, preview=preview, **_kept(visit, upload))
+
+
+def _import(visit: Visit, upload: Upload) -> Response:
+    if upload.needs_confirming and not visit.text("confirm"):
+        raise InputError("some answers are under 1%. Preview again, and confirm or mend them")
+    done = upload.import_as_previewed(visit.store)
+    visit.site.uploads.pop(visit.text("ticket"), None)
+    added = sentence("; ".join(f"{what}: {number}" for what, number, _ in done.rows))
+    return visit.go_to("manage", Flash(f"The table is imported. {added}", done.warnings))
 
 
 def _kept(visit: Visit, upload: Upload) -> dict[str, Any]:

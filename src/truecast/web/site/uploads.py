@@ -14,9 +14,7 @@ from truecast.core.option_names import named_as
 from truecast.programme.pool_grids import import_grid
 from truecast.programme.results import ImportReceipt
 from truecast.programme.store import Store
-from truecast.questions.question import Question
-
-_QUESTIONS_SHOWN = 10
+from truecast.web.site.previews import Contents, contents_of
 
 
 class Summary(NamedTuple):
@@ -26,9 +24,8 @@ class Summary(NamedTuple):
     rows: list[Sequence[str]]
     warnings: list[str]
     adds_something: bool
-    #: The title, question and deadline of the first new events.
-    opened: Sequence[tuple[str, Question, str | None]] = ()
-    opens_more: bool = False
+    #: Only in a preview.
+    contents: Contents | None = None
 
 
 @dataclass
@@ -40,16 +37,18 @@ class Upload:
     #: The latest preview, and the settings that gave it.
     previewed: ImportReceipt | None = None
     settings: dict[str, Any] = field(default_factory=dict)
+    #: Whether that preview queried any answer.
+    needs_confirming: bool = False
 
     def preview(self, store: Store, settings: dict[str, Any]) -> Summary:
         from truecast.programme.importing.command import preview_import  # It loads pandas.
 
         self.previewed, self.settings = None, settings
         with self._on_disk() as (arguments, place):
-            self.previewed, events = preview_import(store, *arguments)
-        opened = [(x.title or x.name, x.question, x.deadline) for x in events[:_QUESTIONS_SHOWN]]
-        summary = _summary(self.previewed, place)
-        return summary._replace(opened=opened, opens_more=len(events) > len(opened))
+            preview = preview_import(store, *arguments)
+        contents = contents_of(preview)
+        self.previewed, self.needs_confirming = preview.receipt, bool(contents.queried)
+        return _summary(preview.receipt, place)._replace(contents=contents)
 
     def import_as_previewed(self, store: Store) -> Summary:
         from truecast.programme.importing.command import import_table

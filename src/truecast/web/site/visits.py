@@ -1,7 +1,8 @@
-"""One request for a page: who is asking, whether they may, and how to answer them."""
+"""One request for a page: who is asking, what they sent, and how to answer them."""
 
 import hmac
 import re
+import secrets
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 from urllib.parse import urljoin
@@ -13,15 +14,17 @@ from starlette.datastructures import FormData
 from truecast.programme import clock
 from truecast.programme.log.hashes import digest
 from truecast.programme.store import Holder, Store
-from truecast.programme.tokens import OPERATOR
 from truecast.reporting.pages import render
-from truecast.web.service import ReportRoute, Service
+from truecast.web import access
+from truecast.web.service import Service
 from truecast.web.site import assets, wording
+from truecast.web.site.drafts import Draft
 from truecast.web.site.paging import link
 from truecast.web.site.site import Flash, SignedIn, Site, lifetime
 from truecast.web.site.times import Times
 
 _PREFIX = re.compile(r"(/[\w.~%-]+)*/?", re.ASCII)
+A_YEAR = 365 * 86_400
 
 
 @dataclass
@@ -36,10 +39,23 @@ class Visit:
         self.store: Store = self.service.store
         self.now = clock.now()
         self.times = Times(self.request.cookies, self.now)
+        #: A secret that tells this browser from any other, whether or not it is signed in.
+        self.browser = self.request.cookies.get(self.site.browser_cookie) or secrets.token_hex(16)
+        #: Tells a form on this page from the same form on the page shown another time.
+        self.once = secrets.token_hex(16)
+        self.next_flash: Flash | None = None
+        self.is_restored = False
+
+    @property
+    def role(self) -> access.Role:
+        return self.signed_in.role if self.signed_in else "visitor"
+
+    def may(self, action: str) -> bool:
+        return access.allowed(self.role, action, public=self.service.public)
 
     @property
     def is_operator(self) -> bool:
-        return self.signed_in is not None and self.signed_in.holder.name == OPERATOR
+        return self.role == "operator"
 
     @property
     def name(self) -> str | None:
@@ -64,6 +80,49 @@ class Visit:
     def here(self) -> str:
         return link(self.path.rpartition("/")[2], **self.request.query_params)
 
+    @property
+    def form_address(self) -> str:
+        """Where a form on this page is sent, however the page's own address was written."""
+        query = {name: self.request.query_params.get(name) for name in ("id", "tab", "after")}
+        if query["tab"] == "unanswered":  # The front page's first tab, which need not be named.
+            del query["tab"]
+        return link(self.path.rpartition("/")[2], **query)
+
+    def keep_typing(self) -> str | None:
+        """Keeps a form that was refused, if it shows whose page it was on. Returns their name."""
+        author = self.text("author")
+        if not hmac.compare_digest(
+            self.text("proof").encode(), self.site.drafts.proof(author).encode()
+        ):
+            return None
+        self.site.drafts.keep(author, Draft(self.browser, self.form_address, self.form, self.now))
+        return author
+
+    @property
+    def drafts_here(self) -> list[Draft]:
+        """Earliest first. They stay until this page's form is sent, so a reload loses none."""
+        return [draft for draft in self._drafts if draft.address == self.form_address]
+
+    def forget_drafts(self) -> None:
+        if self.signed_in:
+            self.site.drafts.forget(self.holder.name, self.browser, self.form_address)
+
+    def restore_typing(self) -> bool:
+        """Makes this page's latest draft the visit's form, if there is one."""
+        if "discard" in self.request.query_params:
+            self.forget_drafts()
+        if drafts := self.drafts_here:
+            self.form, self.is_restored = drafts[-1].form, True
+        return self.is_restored
+
+    @property
+    def unfinished_page(self) -> str | None:
+        return self._drafts[-1].address if self._drafts else None
+
+    @property
+    def _drafts(self) -> list[Draft]:
+        return self.site.drafts.of(self.holder.name, self.browser) if self.signed_in else []
+
     def texts(self, name: str) -> list[str]:
         return [each for each in self.form.getlist(name) if isinstance(each, str)]
 
@@ -83,18 +142,25 @@ class Visit:
             "hires": self.site.hires,
             "over_time": self.site.over_time,
             "lock_at_deadline": self.site.lock_at_deadline,
+            "readers": "the public" if self.service.public else "everyone in the programme",
             "link": link,
             "words": wording,
             "edition": assets.edition(),
             "flash": context.pop("flash", None) or self.take_flash(),
             "problem": "",
         }
-        return HTMLResponse(render("truecast.web", template, **shared | context), status)
+        response = HTMLResponse(render("truecast.web", template, **shared | context), status)
+        return self._with_browser_cookie(response)
 
     def go_to(self, address: str, flash: Flash | None = None) -> Response:
         if flash and self.signed_in:
-            self.site.flashes[self.signed_in.secret] = flash
-        return RedirectResponse(address, 303)
+            self.site.flashes[self.signed_in.secret] = self.next_flash = flash
+        return self._with_browser_cookie(RedirectResponse(address, 303))
+
+    def _with_browser_cookie(self, response: Response) -> Response:
+        if self.request.cookies.get(self.site.browser_cookie) != self.browser:
+            self.set_cookie(response, self.site.browser_cookie, self.browser, A_YEAR)
+        return response
 
     def in_full(self, address: str) -> str:
         """For a link that is to be sent to someone. The browser knows best where the site is."""
@@ -113,7 +179,7 @@ class Visit:
         if (holder := self.store.holders.get(token)) is None:  # It has just been replaced.
             raise HTTPException(401)
         secret = self.site.sessions.start(token, lifetime(holder).longest)
-        self.signed_in = SignedIn(secret, holder)
+        self.signed_in = SignedIn(secret, holder, access.role_of(self.store, holder))
 
     def end_session(self) -> None:
         if secret := self.request.cookies.get(self.site.cookie):
@@ -139,57 +205,20 @@ class Visit:
         return given if given and _PREFIX.fullmatch(given) else None
 
 
-def _is_from_elsewhere(request: Request) -> bool:
-    """Browsers send the first header only over HTTPS or to this machine, and the second always."""
-    if site := request.headers.get("sec-fetch-site"):
-        return site not in ("same-origin", "none")
-    origin = request.headers.get("origin")
-    return origin is not None and origin.partition("://")[2] != request.url.netloc
-
-
 async def identify(request: Request, *, to_write: bool = False) -> Visit:
     service, site = request.app.state.service, request.app.state.site
-    queue = service.file_work if to_write else service.quick_reads
-    if to_write and isinstance(request.scope.get("route"), ReportRoute):
-        queue = service.reports  # Nothing else can get ahead of it there.
+    queue = service.writers_queue(request) if to_write else service.quick_reads
     secret = request.cookies.get(site.cookie)
     signed_in = await queue.run(site.signed_in, secret, to_write=to_write) if secret else None
     return Visit(request, signed_in)
 
 
-async def _in_role(role: str, request: Request, *, to_write: bool) -> Visit:
-    visit = await identify(request, to_write=to_write and role != "anyone")
-    if role != "anyone" and not visit.signed_in:
-        raise HTTPException(401)
-    if (role == "operator" and not visit.is_operator) or (role == "forecaster" and not visit.name):
-        raise HTTPException(403, f"this is only for {'the' if role == 'operator' else 'a'} {role}")
+async def _admitted(request: Request) -> Visit:
+    visit: Visit = request.state.visit
+    if request.method == "POST":  # What is sent now takes their place.
+        visit.forget_drafts()
     return visit
 
 
-async def _admit(role: str, request: Request) -> Visit:
-    if request.method != "POST":
-        return await _in_role(role, request, to_write=False)
-    if _is_from_elsewhere(request):
-        raise HTTPException(403, "that form came from another site, so nothing was changed")
-    if role == "operator":  # Their forms may be large, so nobody else's is read.
-        await _in_role(role, request, to_write=True)
-    form = await request.form()
-    # A form can take as long as it likes to arrive, so the session must still hold afterwards.
-    visit = await _in_role(role, request, to_write=True)
-    visit.form = form
-    if role != "anyone" and not hmac.compare_digest(visit.text("key").encode(), visit.key.encode()):
-        raise HTTPException(403, "that form was out of date, so nothing was changed")
-    return visit
-
-
-def _only(role: str) -> Any:
-    async def admit(request: Request) -> Visit:
-        return await _admit(role, request)
-
-    return Depends(admit)
-
-
-Anyone = Annotated[Visit, _only("anyone")]
-Member = Annotated[Visit, _only("member")]
-Forecaster = Annotated[Visit, _only("forecaster")]
-Operator = Annotated[Visit, _only("operator")]
+#: A visit that the gate has let through.
+Admitted = Annotated[Visit, Depends(_admitted)]

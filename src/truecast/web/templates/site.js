@@ -14,7 +14,7 @@ function showTimesInOwnZone() {
   for (const time of document.querySelectorAll("time")) {
     time.textContent = format.format(new Date(time.dateTime));
   }
-  document.querySelector("[data-zone-name]").textContent = zone;
+  for (const name of document.querySelectorAll("[data-zone-name]")) name.textContent = zone;
 }
 
 function showTotals() {

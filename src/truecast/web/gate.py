@@ -1,0 +1,96 @@
+"""Before every route: finds who is asking, counts the request, and applies the policy."""
+
+import hmac
+
+from fastapi import HTTPException, Request
+from fastapi.security import HTTPBearer
+
+from truecast.programme.store import Holder, Store
+from truecast.programme.tokens import holder_of, last_known_holder_of
+from truecast.web import access
+from truecast.web.access import Role
+from truecast.web.guard import MAX_UPLOAD_FILES, is_small
+from truecast.web.rates import address_of
+from truecast.web.service import Service
+from truecast.web.site.visits import Visit, identify
+
+bearer = HTTPBearer(auto_error=False)
+
+#: A form that locks events has a field for each.
+_MOST_FIELDS = 10_000
+
+
+def is_from_a_program(request: Request) -> bool:
+    """The API takes only a token, and the pages only a session. Its description takes either."""
+    if request.scope["path"] == "/openapi.json":
+        return "authorization" in request.headers or "cookie" not in request.headers
+    return bool(request.scope["path"].startswith("/api/"))
+
+
+async def admit(request: Request) -> None:
+    if is_from_a_program(request):
+        await _admit_program(request)
+    elif request.method == "POST":
+        await _admit_form(request)
+    else:
+        _admit_visit(await identify(request))
+
+
+def _count(request: Request, holder: Holder | None) -> None:
+    service: Service = request.app.state.service
+    if holder:
+        service.rates_by_name.count(holder.name)
+    else:
+        service.rates_by_address.count(address_of(request))
+
+
+async def _admit_program(request: Request) -> None:
+    service: Service = request.app.state.service
+    holder: Holder | None = None
+    role: Role = "visitor"
+    if given := await bearer(request):
+        asking = service.store, given.credentials
+        if request.method == "GET":  # Only a read may rest on memory.
+            holder, role = await service.quick_reads.run(_holder, *asking, from_memory=True)
+        if holder is None:  # An unknown token could be new, so the file decides.
+            holder, role = await service.writers_queue(request).run(_holder, *asking)
+    _count(request, holder)
+    if given and not holder:  # Even where none is needed.
+        raise access.unauthorised("this token is wrong, or has been replaced")
+    access.require(role, access.action_of(request), public=service.public)
+    request.state.holder, request.state.role = holder, role
+
+
+def _holder(store: Store, token: str, *, from_memory: bool = False) -> tuple[Holder | None, Role]:
+    holder = (last_known_holder_of if from_memory else holder_of)(store, token)
+    return holder, access.role_of(store, holder)
+
+
+def _admit_visit(visit: Visit) -> None:
+    visit.request.state.visit = visit
+    _count(visit.request, visit.signed_in and visit.holder)
+    access.require(visit.role, access.action_of(visit.request), public=visit.service.public)
+
+
+async def _admit_form(request: Request) -> None:
+    if _is_from_elsewhere(request):
+        raise HTTPException(403, "that form came from another site, so nothing was changed")
+    acts_for_someone = access.action_of(request) not in access.SIGNING_IN
+    if not is_small(request.headers):  # A stranger's large form is not read.
+        _admit_visit(await identify(request, to_write=acts_for_someone))
+    form = await request.form(max_files=MAX_UPLOAD_FILES, max_fields=_MOST_FIELDS)
+    # A form can take as long as it likes to arrive, so the session must still hold afterwards.
+    visit = await identify(request, to_write=acts_for_someone)
+    visit.form = form
+    _admit_visit(visit)
+    is_own = hmac.compare_digest(visit.text("key").encode(), visit.key.encode())
+    if acts_for_someone and visit.signed_in and not is_own:
+        raise HTTPException(403, "that form was out of date, so nothing was changed")
+
+
+def _is_from_elsewhere(request: Request) -> bool:
+    """Browsers send the first header only over HTTPS or to this machine, and the second always."""
+    if site := request.headers.get("sec-fetch-site"):
+        return site not in ("same-origin", "none")
+    origin = request.headers.get("origin")
+    return origin is not None and origin.partition("://")[2] != request.url.netloc
