@@ -67,15 +67,15 @@ def during_a_correction(address, operator, token):
     return correction.result(), waits
 
 
-def during_a_hold(address, path, token):
+def during_a_hold(address, path, tokens):
     """The seconds of each read, while a report waits for a file that is held for five."""
     connection, waits = HTTPConnection(address), []
     said = {"event": TIMED_EVENTS[1], "probability": 0.9}
     with ThreadPoolExecutor(1) as thread, closing(sqlite3.connect(path)) as holder:
         holder.execute("BEGIN EXCLUSIVE")
-        report = thread.submit(ask, HTTPConnection(address), "report", token, said)
-        while sum(waits) < 5:
-            waits.append(ask(connection, "standings", token))
+        report = thread.submit(ask, HTTPConnection(address), "report", tokens[0], said)
+        while sum(waits) < 5:  # By each in turn, to keep within the rate for one token.
+            waits.append(ask(connection, "standings", tokens[len(waits) % len(tokens)]))
     report.result()
     return waits
 
@@ -85,7 +85,7 @@ def over_http(path, operator, tokens):
         ask(HTTPConnection(address), "history", tokens[0])  # It has then read the whole log.
         rate = reports_a_second(address, tokens)
         correction, reports = during_a_correction(address, operator, tokens[0])
-        reads = during_a_hold(address, path, tokens[0])
+        reads = during_a_hold(address, path, tokens)
     return [
         ["reports a second over HTTP (target 200)", f"{rate:.0f}"],
         ["a correction over HTTP, seconds", f"{correction:.2f}"],
