@@ -126,7 +126,8 @@ def test_excel_adds_a_byte_order_mark_and_nothing_else(cli, tmp_path):
         "forecast t.csv --out",
         "pool export p",
     ):
-        assert cli(command, "plain.csv").status == cli(command, "marked.csv", "--excel").status == 0
+        assert cli(command, "plain.csv", "--overwrite").status == 0
+        assert cli(command, "marked.csv", "--overwrite", "--excel").status == 0
         plain, marked = ((tmp_path / name).read_bytes() for name in ("plain.csv", "marked.csv"))
         assert marked == codecs.BOM_UTF8 + plain and plain[:1].isalpha()
     with client_for(tmp_path / "p") as client:

@@ -235,9 +235,10 @@ class _Layout:
         finder = ReportColumns(self._table, self._claims, self._options)
         names = None if self._columns["option"] else self._wanted.names
         if shape == "form":
-            listed = (text for _, column in self._columns["event"] for text in column.texts)
-            answered = forms.with_an_outcome(self._answers)
-            headings = finder.of_questions([*listed, *answered, *self._known_events])
+            known = [text for _, column in self._columns["event"] for text in column.texts]
+            known += self._known_events
+            finder.set_aside_bookkeeping([*known, *forms.with_an_outcome(self._answers)])
+            headings = finder.of_questions(known)
         elif shape == "wide":
             headings = (
                 finder.of_forecasters_and_options(names) if names else finder.of_forecasters()

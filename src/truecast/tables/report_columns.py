@@ -39,10 +39,10 @@ class ReportColumns:
             )
         return self._taken([Heading(column, column.name) for column in numeric])
 
-    def of_questions(self, answered: Collection[str]) -> list[Heading]:
-        """`answered` has the events that a table of outcomes or a pool names."""
+    def set_aside_bookkeeping(self, questions: Collection[str]) -> None:
+        """Of a form, but none of the headings that are known to be `questions`."""
         table, claims = self._table, self._claims
-        if added := list(added_by_a_form(table, claims.free(table), answered, self._cells)):
+        if added := list(added_by_a_form(table, claims.free(table), questions, self._cells)):
             names = listed([column.name for column in added], 6)
             self.notes.append(
                 f"Columns set aside because they number or mark responses: {names}. If one is a "
@@ -50,7 +50,10 @@ class ReportColumns:
             )
         for column in added:
             claims.set_aside(column, "ignore")
-        free = claims.free(table)
+
+    def of_questions(self, answered: Collection[str]) -> list[Heading]:
+        """`answered` has the events that a table of outcomes or a pool names."""
+        free = self._claims.free(self._table)
         grids = self._taken(option_columns.grids(free, answered, self._cells))
         for heading in grids:
             self._table.require(heading.column.name, "ignore")  # It must be the only one.
