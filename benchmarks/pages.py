@@ -124,7 +124,8 @@ def signed_in(connection, token):
     headers = {"Content-Type": "application/x-www-form-urlencoded"}
     if token:
         _, response, _ = fetch(connection, "sign-in", headers, f"token={token}")
-        headers["Cookie"] = response.getheader("set-cookie").split(";")[0]
+        cookies = response.headers.get_all("set-cookie")
+        headers["Cookie"] = "; ".join(cookie.split(";")[0] for cookie in cookies)
     return headers
 
 
