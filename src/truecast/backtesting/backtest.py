@@ -19,8 +19,8 @@ from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress, no_progress
 from truecast.files.csv_tables import no_csv
-from truecast.files.outputs import check_output
-from truecast.files.plot_files import plot_output
+from truecast.files.outputs import checked_output
+from truecast.files.plot_files import PLOT
 from truecast.kernels.streams import checked_seed
 from truecast.mechanisms.prices import Prices
 from truecast.mechanisms.prizes import Pot, Prize
@@ -108,12 +108,12 @@ def backtest(
     inputs = files_on_disk(table, options.get("outcomes"), prices)
     paths = [report, forecasts_out, leaderboard_out, plot]
     for place, kind in enumerate((REPORT, PAST_FORECASTS, LEADERBOARD)):
-        check_output(paths[place], kind, overwrite, [*inputs, *paths[place + 1 :]])
+        checked_output(paths[place], kind, overwrite, [*inputs, *paths[place + 1 :]])
     if excel and forecasts_out is None and leaderboard_out is None:
         raise no_csv("leaderboard_out")
     if plot is not None and not frontier:
         raise InputError(f"{named('plot')} draws the frontier, so add {named('frontier', True)}")
-    picture = plot_output(plot, overwrite, *inputs)
+    picture = checked_output(plot, PLOT, overwrite, inputs)
     fees, about_fees = read_prices(prices, options.get("encoding"))
     price_list = Prices.checked(fees, error_cost)
 

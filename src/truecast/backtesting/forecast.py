@@ -19,8 +19,8 @@ from truecast.core.option_names import named
 from truecast.core.progress import Progress, no_progress
 from truecast.core.text import listed
 from truecast.files.csv_tables import as_csv, no_csv
-from truecast.files.outputs import AnyPath, Output, check_output
-from truecast.files.plot_files import plot_output
+from truecast.files.outputs import AnyPath, Output, checked_output
+from truecast.files.plot_files import PLOT
 from truecast.learners.registry import choose
 from truecast.mechanisms.registry import check_runnable
 from truecast.reporting import terminal
@@ -180,10 +180,10 @@ def forecast(
     check_runnable(chosen)
     table = rereadable(table)
     inputs = files_on_disk(table, options.get("outcomes"))
-    check_output(out, OPEN_FORECASTS, overwrite, inputs)
+    checked_output(out, OPEN_FORECASTS, overwrite, inputs)
     if excel and out is None:
         raise no_csv("out")
-    picture = plot_output(plot, overwrite, out, *inputs)
+    picture = checked_output(plot, PLOT, overwrite, [out, *inputs])
     record = read_record(table, options, progress, forecasting=True)
     blends = play_blends(Calendar(record), chosen, progress)
     result = Forecast(record, blends, inputs)

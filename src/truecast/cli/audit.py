@@ -43,10 +43,11 @@ def audit(
     """Search for a lie that pays, by running a rule's real update."""
     from truecast.auditing import audit as auditing
     from truecast.auditing.result import plot_audits
-    from truecast.files.plot_files import plot_output
+    from truecast.files.outputs import checked_output
+    from truecast.files.plot_files import PLOT
     from truecast.reporting import terminal
 
-    picture = plot_output(plot, overwrite)
+    picture = checked_output(plot, PLOT, overwrite)
     results = []
     with progress_display() as progress:
         for learner, each_kind in product(learners, dict.fromkeys(kind or ["yes/no"])):

@@ -56,7 +56,8 @@ def simulate(
     as_json: Json = False,
 ) -> None:
     """Measure learners' regret on a sequence of losses."""
-    from truecast.files.plot_files import plot_output
+    from truecast.files.outputs import checked_output
+    from truecast.files.plot_files import PLOT
     from truecast.reporting import regrets, terminal
 
     selfish_options = _given(behaviour=behaviour, loss=loss, reputation=reputation)
@@ -66,7 +67,7 @@ def simulate(
         raise InputError(
             f"--{misfits[0]} {'does not apply with' if selfish else 'needs'} --selfish"
         )
-    picture = plot_output(plot, overwrite, losses)
+    picture = checked_output(plot, PLOT, overwrite, [losses])
     with progress_display() as progress, own_rules(learners):
         if selfish:
             selfish_options |= {} if replicates is None else {"replicates": replicates}

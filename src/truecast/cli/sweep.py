@@ -59,8 +59,8 @@ def sweep(
     """
     from truecast.experiments.sweeping import SWEEP_TABLE, sweep_run
     from truecast.files.csv_tables import as_csv
-    from truecast.files.outputs import Output
-    from truecast.files.plot_files import plot_output
+    from truecast.files.outputs import checked_output
+    from truecast.files.plot_files import PLOT
     from truecast.learners.candidates import candidate_for
     from truecast.reporting import terminal
     from truecast.simulation.runs import Run
@@ -70,8 +70,8 @@ def sweep(
     parameters: dict[str, list[float]] = {}
     for name, text in listed + [text.partition("=")[::2] for text in vary or ()]:
         parameters.setdefault(name.strip(), []).extend(_values(name, text))
-    table = out and Output(out, SWEEP_TABLE, overwrite, [losses, plot])
-    picture = plot_output(plot, overwrite, losses)
+    table = checked_output(out, SWEEP_TABLE, overwrite, [losses, plot])
+    picture = checked_output(plot, PLOT, overwrite, [losses])
     horizons = None if horizon is None else [horizon]
     with progress_display() as progress, own_rules([learner]):
         candidate = candidate_for(learner)

@@ -37,13 +37,14 @@ def worst_case(
     """Search for the losses on which a learner does worst."""
     from itertools import product
 
-    from truecast.files.plot_files import plot_output
+    from truecast.files.outputs import checked_output
+    from truecast.files.plot_files import PLOT
     from truecast.learners.candidates import candidate_for
     from truecast.reporting import terminal, worst_cases
     from truecast.simulation.workers import workers
     from truecast.simulation.worst_cases import find
 
-    picture = plot_output(plot, overwrite)
+    picture = checked_output(plot, PLOT, overwrite)
     horizons = list(dict.fromkeys(horizon or [10**4]))
     with (
         progress_display() as progress,

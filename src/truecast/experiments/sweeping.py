@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress
 from truecast.files.csv_tables import csv_kind, headed
-from truecast.files.outputs import Output
-from truecast.files.plot_files import plot_output
+from truecast.files.outputs import Output, checked_output
+from truecast.files.plot_files import PLOT
 from truecast.learners.candidates import Candidate, candidate_for
 from truecast.simulation.engine import DEFAULT_REPLICATES, Measured
 from truecast.simulation.runs import Run
@@ -95,7 +95,7 @@ def sweep(
     1  0.6  False     NaN
     """
     run = Run(candidate_for(name), as_scenario(losses), redraw=redraw)
-    picture = plot_output(plot, overwrite)
+    picture = checked_output(plot, PLOT, overwrite)
     with workers(threads, scheduler, progress) as crew:
         return sweep_run(run, parameters, replicates, seed, crew, picture).frame()
 

@@ -34,7 +34,7 @@ class Kind(NamedTuple):
 
 
 class Output:
-    """A file that is to be written. Make it before any long work, so that a refusal comes first."""
+    """A file that is to be written. `check` it before any long work, so a refusal comes first."""
 
     def __init__(
         self, path: AnyPath, kind: Kind, overwrite: bool, precious: Iterable[AnyPath | None] = ()
@@ -42,11 +42,10 @@ class Output:
         """Even with `overwrite`, it replaces no pool, and no path among `precious`."""
         self.path, self._kind, self._overwrite = Path(path), kind, overwrite
         self._precious = [Path(each) for each in precious if each is not None]
-        self._check()
 
     def write(self, parts: Iterable[str | bytes]) -> None:
         """Whole, or not at all. Text is written as UTF-8."""
-        self._check()  # Another file may have taken the name meanwhile.
+        self.check()
         try:
             with self._draft() as draft, draft.open("wb") as file:
                 file.writelines(x.encode() if isinstance(x, str) else x for x in parts)
@@ -68,7 +67,7 @@ class Output:
             yield draft
             put_over(draft, target)
 
-    def _check(self) -> None:
+    def check(self) -> None:
         path, kind = self.path, self._kind
         check_has_folder(path)
         refuse_pool(path)
@@ -88,12 +87,15 @@ class Output:
             raise not_an_earlier(kind.name, path)
 
 
-def check_output(
+def checked_output(
     path: AnyPath | None, kind: Kind, overwrite: bool, precious: Iterable[AnyPath | None] = ()
-) -> None:
-    """Refuses now what a result's own method would refuse only after the work."""
-    if path is not None:
-        Output(path, kind, overwrite, precious)
+) -> Output | None:
+    """For an option that may name a file. It refuses now what would be refused after the work."""
+    if path is None:
+        return None
+    output = Output(path, kind, overwrite, precious)
+    output.check()
+    return output
 
 
 def not_an_earlier(what: str, path: Path) -> InputError:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from truecast.files.outputs import AnyPath, Kind, Output, sample_of
+from truecast.files.outputs import Kind, sample_of
 
 _SIGNATURE = "Plotted by truecast"
 #: For each ending, the options of `savefig` that put the signature in its metadata.
@@ -20,7 +20,3 @@ def _is_signed(path: Path) -> bool:
 
 
 PLOT = Kind("plot by truecast", _is_signed, tuple(SIGNED))
-
-
-def plot_output(path: AnyPath | None, overwrite: bool, *precious: AnyPath | None) -> Output | None:
-    return None if path is None else Output(path, PLOT, overwrite, precious)

@@ -10,7 +10,7 @@ from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress
 from truecast.core.text import in_a_sentence
-from truecast.files.outputs import AnyPath, Output, check_output
+from truecast.files.outputs import AnyPath, Output, checked_output
 from truecast.kernels.streams import checked_seed
 from truecast.learners.candidates import candidate_for
 from truecast.lower_bound import statement_grids
@@ -198,7 +198,7 @@ def reproduce(
     if replicates is not None:
         replicates = whole_number("replicates", replicates, 1, MAX_REPLICATES)
     seed = checked_seed(seed)
-    check_output(report, _REPORT, overwrite)
+    checked_output(report, _REPORT, overwrite)
 
     plan = [
         (proof, replicates or min(256, max(8, 2 * 10**9 // proof.horizon))) for _, proof in proofs

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypeAlias, Unpack
 
 from truecast.core.progress import Progress, no_progress
+from truecast.files.outputs import AnyPath
 from truecast.mechanisms.prices import Prices
 from truecast.mechanisms.prizes import Pot, Prize
 from truecast.programme import (
@@ -46,7 +46,6 @@ from truecast.tables.options import ReadingOptions, takes_reading_options
 
 DEFAULT_HORIZON = 1000
 
-_Path: TypeAlias = str | PathLike[str]
 _Report: TypeAlias = float | str | Iterable[float] | Mapping[str, float]
 
 
@@ -67,13 +66,13 @@ class Programme:
     any `warnings`.
     """
 
-    def __init__(self, path: _Path) -> None:
+    def __init__(self, path: AnyPath) -> None:
         self._store = Store(path)
 
     @classmethod
     def create(
         cls,
-        path: _Path,
+        path: AnyPath,
         learner: str = "wsu",
         *,
         horizon: int = DEFAULT_HORIZON,
@@ -124,7 +123,7 @@ class Programme:
         return programme
 
     @classmethod
-    def load(cls, path: _Path) -> Self:
+    def load(cls, path: AnyPath) -> Self:
         """Open a pool that this release or an earlier one made.
 
         Args:
@@ -400,7 +399,7 @@ class Programme:
         """
         return tokens.issue(self._store, forecaster)
 
-    def export(self, path: _Path, *, excel: bool = False, overwrite: bool = False) -> Exported:
+    def export(self, path: AnyPath, *, excel: bool = False, overwrite: bool = False) -> Exported:
         """Write the locked reports as CSV, for `backtest`.
 
         Args:
@@ -415,7 +414,7 @@ class Programme:
         """
         return saving.save_export(self._store, path, excel, overwrite)
 
-    def log(self, path: _Path, *, overwrite: bool = False) -> LogWritten:
+    def log(self, path: AnyPath, *, overwrite: bool = False) -> LogWritten:
         """Write the public log, as JSON Lines. It holds no secret and no unlocked report.
 
         Args:
@@ -427,7 +426,7 @@ class Programme:
         """
         return saving.save_log(self._store, path, overwrite)
 
-    def backup(self, copy: _Path, *, overwrite: bool = False) -> LogWritten:
+    def backup(self, copy: AnyPath, *, overwrite: bool = False) -> LogWritten:
         """Write a checked copy that only its owner can read. The pool may be in use meanwhile.
 
         Args:
@@ -440,7 +439,7 @@ class Programme:
         return backups.back_up(self._store, Path(copy), overwrite)
 
     @staticmethod
-    def restore(copy: _Path, path: _Path) -> Restored:
+    def restore(copy: AnyPath, path: AnyPath) -> Restored:
         """Put a backup in a pool's place, even after a crash. No server may be running on it.
 
         Args:
@@ -467,7 +466,7 @@ class Programme:
 
     @staticmethod
     def verify_log(
-        path: _Path, head: str | None = None, *, progress: Progress | None = None
+        path: AnyPath, head: str | None = None, *, progress: Progress | None = None
     ) -> Verified:
         """Recheck every draw, forecast and payout, and the chaining. Raises `InputError` if not.
 

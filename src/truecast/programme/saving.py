@@ -46,11 +46,10 @@ def _is_earlier_export(table: exports.Table, corrected: set[str], path: Path) ->
 
 def save_log(store: Store, path: AnyPath, overwrite: bool) -> LogWritten:
     kind = Kind("log of this pool", partial(_is_earlier_log, store.log))
-    output = Output(path, kind, overwrite)
     store.catch_up()
     with store.reading(needs_credit=False) as state:
         entries, head = state.entries, state.head
-    output.write(exports.log_lines(store.log, entries))
+    Output(path, kind, overwrite).write(exports.log_lines(store.log, entries))
     return {"entries": entries, "head": head}
 
 

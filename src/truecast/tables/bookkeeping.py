@@ -33,7 +33,6 @@ def added_by_a_form(
         mark = _MARK.fullmatch(column.name)
         is_mark = mark and likeness(mark[1] or mark[2]) in headings
         is_total = _QUIZ_TOTAL.fullmatch(header_key(column.name))
-        if (is_mark or is_total or is_counter(column, cells)) and likeness(
-            column.name
-        ) not in known:
+        is_added = is_mark or is_total or is_counter(column, cells)
+        if is_added and likeness(column.name) not in known:
             yield column

@@ -24,7 +24,7 @@ from truecast.programme.stakes import stake_rows
 from truecast.programme.store import Holder
 from truecast.web import access, bodies, gate
 from truecast.web.access import subject
-from truecast.web.long_lists import as_json, first_part, following, json_response, next_lines
+from truecast.web.long_lists import first_part, following, json_response, next_lines
 from truecast.web.refusals import refusals
 from truecast.web.service import ReportRoute, Served
 
@@ -55,7 +55,7 @@ async def standings(service: Served) -> Response:
     def read() -> Response:
         with service.store.reading() as state:
             result = queries.standings(state)
-        return json_response(as_json(result))
+        return json_response(result)
 
     return await service.in_turn["standings"].run(read)
 

@@ -14,13 +14,13 @@ PART_SIZE = 500_000
 _Item = TypeVar("_Item")
 
 
-def as_json(value: object) -> str:
+def _as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 
 
-def json_response(text: str) -> Response:
+def json_response(result: object) -> Response:
     """Results are written in their own thread. FastAPI would check them on the event loop."""
-    return Response(text, media_type="application/json")
+    return Response(_as_json(result), media_type="application/json")
 
 
 def following(
@@ -42,8 +42,8 @@ def first_part(rows: Iterator[Mapping[str, Any]], **about: object) -> Response:
             about["next"] = taken[-1]["event"]
             break
         taken.append(row)
-        size += len(as_json(row))
-    return json_response(as_json({**about, "events": taken}))
+        size += len(_as_json(row))
+    return json_response({**about, "events": taken})
 
 
 def next_lines(lines: Iterator[str]) -> str:
