@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 from measuring import table
 
-from truecast.backtesting.advice import advise
-from truecast.backtesting.blends import play_blends
-from truecast.backtesting.calendar import Calendar
-from truecast.backtesting.contest import score_consensus
-from truecast.backtesting.intervals import mean_interval
+from truecast.backtesting.analysis.advice import advise
+from truecast.backtesting.analysis.contest import score_consensus
+from truecast.backtesting.replay.blends import play_blends
 from truecast.core.progress import no_progress
+from truecast.engine.calendar import Calendar
 from truecast.learners.registry import choose
-from truecast.tables.reading import read_record
+from truecast.scoring.intervals import mean_interval
+from truecast.tables.read import read_record
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "support"))
 from seasons import WORLDS, where_the_mean_is_right
 
 RUNS = 400

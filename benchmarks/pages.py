@@ -22,9 +22,9 @@ from urllib.parse import urlencode
 from measuring import earlier_release, serving, table
 
 import truecast as tc
-from truecast.programme import clock
-from truecast.programme.sealing import sealed_report
-from truecast.programme.store import Store
+from truecast.pool import clock
+from truecast.pool.storage.sealing import sealed_report
+from truecast.pool.storage.store import Store
 
 #: 0.6.0, the last release with a single page.
 BEFORE = "76a716f"
@@ -176,7 +176,7 @@ def peak_megabytes(process):
 # Not the system's temporary folder, which may be held in memory.
 with tempfile.TemporaryDirectory(dir=".") as folder:
     path, each = Path(folder, "now.pool"), int(sys.argv[1]) if sys.argv[1:] else 50
-    with mock.patch("truecast.programme.snapshots.EVERY", 10**9):  # The set-up needs none.
+    with mock.patch("truecast.pool.storage.snapshots.EVERY", 10**9):  # The set-up needs none.
         fill(path, each)
     with tc.Programme.load(path) as pool:
         tokens = list(map(pool.token, NAMES))

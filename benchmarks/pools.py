@@ -4,9 +4,9 @@ import random
 from contextlib import closing
 
 import truecast as tc
-from truecast.programme import clock
-from truecast.programme.sealing import sealed_report
-from truecast.programme.store import Store
+from truecast.pool import clock
+from truecast.pool.storage.sealing import sealed_report
+from truecast.pool.storage.store import Store
 
 NAMES = [f"simulated-{number}" for number in range(200)]
 N_EVENTS = 493

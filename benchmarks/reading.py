@@ -127,7 +127,7 @@ def refusal(name, scratch):
 
 
 def growth(name, scratch):
-    from truecast.tables.reading import read_record
+    from truecast.tables.read import read_record
 
     ending, write, size, options = GROWING[name]
     paths = {n: Path(scratch, f"{name} {n}.{ending}") for n in (size, 10 * size)}

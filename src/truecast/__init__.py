@@ -10,20 +10,11 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.9.0"
 
 if TYPE_CHECKING:
-    from truecast.auditing.audit import audit as audit
-    from truecast.auditing.best_responses import best_report as best_report
-    from truecast.auditing.conformance import check_learner as check_learner
-    from truecast.auditing.result import Audit as Audit
-    from truecast.auditing.selfish_play import SelfishPlay as SelfishPlay
-    from truecast.auditing.selfish_play import simulate_selfish as simulate_selfish
     from truecast.backtesting.backtest import backtest as backtest
     from truecast.backtesting.forecast import Forecast as Forecast
     from truecast.backtesting.forecast import forecast as forecast
     from truecast.backtesting.result import Backtest as Backtest
     from truecast.core.errors import InputError as InputError
-    from truecast.experiments.simulating import Simulation as Simulation
-    from truecast.experiments.simulating import simulate as simulate
-    from truecast.experiments.sweeping import sweep as sweep
     from truecast.kernels.formula import where as where
     from truecast.learners.candidates import make_learner as make_learner
     from truecast.learners.chord_exp3 import ChordEXP3 as ChordEXP3
@@ -42,14 +33,23 @@ if TYPE_CHECKING:
     from truecast.learners.wsu import WSU as WSU
     from truecast.learners.wsu_ux import WSUUX as WSUUX
     from truecast.learners.wsu_ux_biased import WSUUXBiased as WSUUXBiased
-    from truecast.lower_bound.construction import Construction as Construction
-    from truecast.lower_bound.study import Reproduction as Reproduction
-    from truecast.lower_bound.study import reproduce as reproduce
-    from truecast.one_off_wagers import wager as wager
-    from truecast.programme.programme import Programme as Programme
+    from truecast.pool.programme import Programme as Programme
     from truecast.questions.scoring import score as score
     from truecast.questions.yes_no import brier as brier
+    from truecast.research.auditing.audit import audit as audit
+    from truecast.research.auditing.best_responses import best_report as best_report
+    from truecast.research.auditing.conformance import check_learner as check_learner
+    from truecast.research.auditing.result import Audit as Audit
+    from truecast.research.auditing.selfish_play import SelfishPlay as SelfishPlay
+    from truecast.research.auditing.selfish_play import simulate_selfish as simulate_selfish
+    from truecast.research.experiments.simulating import Simulation as Simulation
+    from truecast.research.experiments.simulating import simulate as simulate
+    from truecast.research.experiments.sweeping import sweep as sweep
+    from truecast.research.lower_bound.construction import Construction as Construction
+    from truecast.research.lower_bound.study import Reproduction as Reproduction
+    from truecast.research.lower_bound.study import reproduce as reproduce
     from truecast.river_policy import RiverPolicy as RiverPolicy
+    from truecast.scoring.wagers import wager as wager
     from truecast.simulation import scenarios as scenarios
     from truecast.simulation.worst_cases import WorstCase as WorstCase
     from truecast.simulation.worst_cases import worst_case as worst_case
@@ -59,10 +59,10 @@ _HOMES = {
     "backtesting.forecast": "forecast Forecast",
     "backtesting.result": "Backtest",
     "core.errors": "InputError",
-    "auditing.audit": "audit",
-    "auditing.result": "Audit",
-    "auditing.best_responses": "best_report",
-    "auditing.selfish_play": "simulate_selfish SelfishPlay",
+    "research.auditing.audit": "audit",
+    "research.auditing.result": "Audit",
+    "research.auditing.best_responses": "best_report",
+    "research.auditing.selfish_play": "simulate_selfish SelfishPlay",
     "learners.registry": (
         "learner_from_dict WSU Hedge MWU MLProd ELFX FPLELF FPLELFBandit "
         "WSUUX EXP3 ChordEXP3 WSUUXBiased LBProd TsallisINF ChordTsallis"
@@ -70,18 +70,18 @@ _HOMES = {
     "learners.candidates": "make_learner",
     "learners.compiling": "compile_rule",
     "kernels.formula": "where",
-    "auditing.conformance": "check_learner",
-    "lower_bound.construction": "Construction",
-    "lower_bound.study": "reproduce Reproduction",
-    "programme.programme": "Programme",
+    "research.auditing.conformance": "check_learner",
+    "research.lower_bound.construction": "Construction",
+    "research.lower_bound.study": "reproduce Reproduction",
+    "pool.programme": "Programme",
     "river_policy": "RiverPolicy",
     "questions.yes_no": "brier",
     "questions.scoring": "score",
-    "experiments.simulating": "simulate Simulation",
-    "experiments.sweeping": "sweep",
+    "research.experiments.simulating": "simulate Simulation",
+    "research.experiments.sweeping": "sweep",
     "simulation.worst_cases": "worst_case WorstCase",
     "simulation.scenarios": "scenarios",
-    "one_off_wagers": "wager",
+    "scoring.wagers": "wager",
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names.split()}
 # RiverPolicy is left out, so that a star import and help() work without the river extra.

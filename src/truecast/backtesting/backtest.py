@@ -5,33 +5,33 @@ from os import PathLike
 from typing import Any, Unpack
 
 from truecast.backtesting import example as simulated
-from truecast.backtesting.calendar import Calendar
-from truecast.backtesting.contest import run_contest
-from truecast.backtesting.entrants import entrants
-from truecast.backtesting.findings import Findings
-from truecast.backtesting.hindsight import in_hindsight
-from truecast.backtesting.hiring_runs import Market
-from truecast.backtesting.leaderboard import RANK_BY, rank_forecasters
+from truecast.backtesting.analysis.contest import run_contest
+from truecast.backtesting.analysis.findings import Findings
+from truecast.backtesting.analysis.hindsight import in_hindsight
+from truecast.backtesting.analysis.leaderboard import RANK_BY, rank_forecasters
+from truecast.backtesting.replay.entrants import entrants
+from truecast.backtesting.replay.hiring_runs import Market
 from truecast.backtesting.result import Backtest
-from truecast.backtesting.saved_files import LEADERBOARD, PAST_FORECASTS, REPORT
+from truecast.backtesting.views.saved_files import LEADERBOARD, PAST_FORECASTS, REPORT
 from truecast.core.checks import one_of, whole_number
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress, no_progress
+from truecast.engine.calendar import Calendar
 from truecast.files.csv_tables import no_csv
 from truecast.files.outputs import checked_output
 from truecast.files.plot_files import PLOT
 from truecast.kernels.streams import checked_seed
 from truecast.mechanisms.prices import Prices
-from truecast.mechanisms.prizes import Pot, Prize
+from truecast.scoring.prizes import Pot, Prize
+from truecast.tables.by_forecaster import read_prices
 from truecast.tables.options import (
     ReadingOptions,
     checked_options,
     rereadable,
     takes_reading_options,
 )
-from truecast.tables.prices import read_prices
-from truecast.tables.reading import read_record
+from truecast.tables.read import read_record
 from truecast.tables.sources.finding import files_on_disk
 
 

@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
-from truecast.backtesting.advice import advise
-from truecast.backtesting.blends import Blends, play_blends
-from truecast.backtesting.calendar import Calendar
-from truecast.backtesting.contest import fading_warnings, score_consensus
-from truecast.backtesting.open_events import as_rows, open_grid
-from truecast.backtesting.saved_files import OPEN_FORECASTS
-from truecast.backtesting.score_grids import WHAT_THEY_ARE, dropped_grid
+from truecast.backtesting.analysis.advice import advise
+from truecast.backtesting.analysis.contest import fading_warnings, score_consensus
+from truecast.backtesting.replay.blends import Blends, play_blends
+from truecast.backtesting.views.open_events import as_rows, open_grid
+from truecast.backtesting.views.saved_files import OPEN_FORECASTS
+from truecast.backtesting.views.score_grids import WHAT_THEY_ARE, dropped_grid
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress, no_progress
 from truecast.core.text import listed
+from truecast.engine.calendar import Calendar
+from truecast.engine.record import Record
 from truecast.files.csv_tables import as_csv, no_csv
 from truecast.files.outputs import AnyPath, Output, checked_output
 from truecast.files.plot_files import PLOT
@@ -32,8 +33,7 @@ from truecast.tables.options import (
     rereadable,
     takes_reading_options,
 )
-from truecast.tables.reading import read_record
-from truecast.tables.record import Record
+from truecast.tables.read import read_record
 from truecast.tables.sources.finding import files_on_disk
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ class Forecast:
         Args:
             *events: Their ids, 30 at most. By default, the first 30.
         """
-        from truecast.backtesting.plots import distributions
+        from truecast.backtesting.views.plots import distributions
 
         known = {forecast.event: forecast for forecast in self._open}
         if unknown := [str(event) for event in events if str(event) not in known]:

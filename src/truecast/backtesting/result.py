@@ -7,15 +7,21 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from truecast.backtesting import score_grids, series
-from truecast.backtesting.event_table import event_table
-from truecast.backtesting.findings import Findings
-from truecast.backtesting.frontier import frontier_grid, frontier_keys, hires_grid, on_frontier
-from truecast.backtesting.hirers import Frontier
-from truecast.backtesting.leaders import on_leaders
-from truecast.backtesting.saved_files import LEADERBOARD, PAST_FORECASTS, REPORT
-from truecast.backtesting.scored import Scored
-from truecast.backtesting.verdict import on_first_learner, reach_verdict
+from truecast.backtesting.analysis import series
+from truecast.backtesting.analysis.findings import Findings
+from truecast.backtesting.analysis.frontier import (
+    frontier_grid,
+    frontier_keys,
+    hires_grid,
+    on_frontier,
+)
+from truecast.backtesting.analysis.hirers import Frontier
+from truecast.backtesting.analysis.leaders import on_leaders
+from truecast.backtesting.analysis.scored import Scored
+from truecast.backtesting.analysis.verdict import on_first_learner, reach_verdict
+from truecast.backtesting.views import score_grids
+from truecast.backtesting.views.event_table import event_table
+from truecast.backtesting.views.saved_files import LEADERBOARD, PAST_FORECASTS, REPORT
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.files.csv_tables import as_csv
@@ -104,13 +110,13 @@ class Backtest:
 
     def plot_gain(self) -> "Figure":
         """Return a figure of the loss that each strategy has saved over its baseline."""
-        from truecast.backtesting.plots import cumulative_gain
+        from truecast.backtesting.views.plots import cumulative_gain
 
         return cumulative_gain([self._contest.consensus, *self._findings.strategies], self._record)
 
     def plot_calibration(self) -> "Figure":
         """Return a figure of how often things happened against how likely they were called."""
-        from truecast.backtesting.plots import calibration
+        from truecast.backtesting.views.plots import calibration
 
         blends = [
             scored for scored in self._contest.learners if scored.played.forecasts is not None
@@ -120,7 +126,7 @@ class Backtest:
 
     def plot_frontier(self) -> "Figure":
         """Return a figure of each panel's error against the forecasts bought, or the fees."""
-        from truecast.backtesting.plots import error_against_spending
+        from truecast.backtesting.views.plots import error_against_spending
 
         if not self._contest.frontier:
             raise InputError(
@@ -135,7 +141,7 @@ class Backtest:
             path: The file to write, ending in .html.
             overwrite: Replace a file that is not an earlier report.
         """
-        from truecast.backtesting.page import backtest_page
+        from truecast.backtesting.views.page import backtest_page
 
         Output(path, REPORT, overwrite, self._inputs).write([backtest_page(self._findings)])
 

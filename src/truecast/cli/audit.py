@@ -18,7 +18,7 @@ from truecast.cli.shared import (
 )
 
 if TYPE_CHECKING:
-    from truecast.auditing.result import Audit
+    from truecast.research.auditing.result import Audit
 
 
 def audit(
@@ -41,11 +41,11 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Search for a lie that pays, by running a rule's real update."""
-    from truecast.auditing import audit as auditing
-    from truecast.auditing.result import plot_audits
     from truecast.files.outputs import checked_output
     from truecast.files.plot_files import PLOT
     from truecast.reporting import terminal
+    from truecast.research.auditing import audit as auditing
+    from truecast.research.auditing.result import plot_audits
 
     picture = checked_output(plot, PLOT, overwrite)
     results = []
@@ -90,8 +90,8 @@ def _told_apart(one: Any, other: Any, fewest: int) -> tuple[str, str]:
 
 
 def _show(results: list["Audit"]) -> None:
-    from truecast.auditing.result import VERDICTS, with_labels
     from truecast.reporting import formats, terminal
+    from truecast.research.auditing.result import VERDICTS, with_labels
 
     searches = [
         search

@@ -44,7 +44,7 @@ def lower_bound(
     """Reproduce WSU-UX's T^(2/3) lower bound, lemma by lemma."""
     options = {name: value for name, value in locals().items() if name != "as_json"}
 
-    from truecast.lower_bound.study import reproduce
+    from truecast.research.lower_bound.study import reproduce
 
     with progress_display() as progress:
         result = reproduce(**options, progress=progress)

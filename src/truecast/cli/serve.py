@@ -17,8 +17,8 @@ from truecast.core.errors import InputError
 from truecast.core.extras import import_extra
 
 if TYPE_CHECKING:
-    from truecast.programme.store import Store
-    from truecast.web.site.site import Site
+    from truecast.pool.storage.store import Store
+    from truecast.web.pages.site import Site
 
 _PUBLIC = "It is public: anyone who can reach it sees names, standings and locked answers."
 _PRIVATE = "It is private: only members and the operator see anything. --public opens it to anyone."
@@ -56,7 +56,7 @@ def serve(
 
 
 def _serve(pool: Path, address: tuple[str, int], *, public: bool, simulated: bool) -> None:
-    from truecast.programme.store import Store
+    from truecast.pool.storage.store import Store
     from truecast.reporting import terminal
     from truecast.web.app import make_app
     from truecast.web.server import run
@@ -79,10 +79,10 @@ def _serve(pool: Path, address: tuple[str, int], *, public: bool, simulated: boo
 
 
 def _about_the_example(store: "Store", site: "Site", url: str) -> list[str]:
-    from truecast.programme import tokens
-    from truecast.programme.log.hashes import digest
+    from truecast.pool.actions import tokens
+    from truecast.pool.log.hashes import digest
     from truecast.web.example import PLAYER
-    from truecast.web.site.signing_in import sign_in_link
+    from truecast.web.pages.signing_in import sign_in_link
 
     def link_for(name: str | None) -> str:
         token = digest(tokens.issue(store, name))

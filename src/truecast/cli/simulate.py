@@ -58,7 +58,8 @@ def simulate(
     """Measure learners' regret on a sequence of losses."""
     from truecast.files.outputs import checked_output
     from truecast.files.plot_files import PLOT
-    from truecast.reporting import regrets, terminal
+    from truecast.reporting import terminal
+    from truecast.research.experiments import regrets
 
     selfish_options = _given(behaviour=behaviour, loss=loss, reputation=reputation)
     other_options = _given(losses=losses, means=means, anytime=anytime, scheduler=scheduler)
@@ -73,8 +74,8 @@ def simulate(
             selfish_options |= {} if replicates is None else {"replicates": replicates}
             results = _selfish(learners, experts, horizon or [200], seed, progress, selfish_options)
         else:
-            from truecast.experiments.simulating import checkpoint_rounds, simulate_all
             from truecast.learners.candidates import candidate_for
+            from truecast.research.experiments.simulating import checkpoint_rounds, simulate_all
             from truecast.simulation.engine import DEFAULT_REPLICATES
             from truecast.simulation.runs import Run
             from truecast.simulation.workers import workers
@@ -95,8 +96,8 @@ def simulate(
     else:
         terminal.show(regrets.selfish_grid(results) if selfish else regrets.regret_grid(results))
     if picture:
-        from truecast.experiments.plots import paths
         from truecast.reporting import figures
+        from truecast.research.experiments.plots import paths
 
         drawn = paths(finished) if checkpoints else regrets.plot_regrets(learners, results)
         figures.save(drawn, picture)
@@ -115,7 +116,7 @@ def _selfish(
     progress: Progress,
     options: dict[str, Any],
 ) -> list[dict[str, Any]]:
-    from truecast.auditing.selfish_play import simulate_selfish, simulated_beliefs
+    from truecast.research.auditing.selfish_play import simulate_selfish, simulated_beliefs
 
     n_experts = whole_number("experts", 2 if experts is None else experts, 2)
     worlds = [simulated_beliefs(n_experts, rounds, seed) for rounds in horizons]

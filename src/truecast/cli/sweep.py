@@ -22,7 +22,7 @@ from truecast.cli.shared import (
 from truecast.core.errors import InputError
 
 if TYPE_CHECKING:
-    from truecast.experiments.sweeping import Swept
+    from truecast.research.experiments.sweeping import Swept
 
 _VALUES = "A,B,...|LOW:HIGH:N"
 _SHOWN_ROWS = 30
@@ -57,12 +57,12 @@ def sweep(
 
     With no values given, each rate runs from 1/16 to 16 times its tuned value.
     """
-    from truecast.experiments.sweeping import SWEEP_TABLE, sweep_run
     from truecast.files.csv_tables import as_csv
     from truecast.files.outputs import checked_output
     from truecast.files.plot_files import PLOT
     from truecast.learners.candidates import candidate_for
     from truecast.reporting import terminal
+    from truecast.research.experiments.sweeping import SWEEP_TABLE, sweep_run
     from truecast.simulation.runs import Run
     from truecast.simulation.workers import workers
 
@@ -95,7 +95,7 @@ def sweep(
 def _values(name: str, text: str) -> list[float]:
     import numpy as np
 
-    from truecast.experiments.sweeping import MAX_TUNINGS
+    from truecast.research.experiments.sweeping import MAX_TUNINGS
 
     try:
         if ":" in text:

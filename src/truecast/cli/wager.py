@@ -32,10 +32,10 @@ def wager(
     as_json: Json = False,
 ) -> None:
     """Pay out the wagers on one event, to the cent."""
-    from truecast.one_off_wagers import whole_cent_payouts
     from truecast.reporting import terminal
     from truecast.reporting.distributions import in_a_line
     from truecast.reporting.formats import Grid
+    from truecast.scoring.wagers import whole_cent_payouts
     from truecast.tables.wagers import read_wagers
 
     question, happened, names, reports, wagers, warnings = read_wagers(

@@ -40,7 +40,8 @@ def worst_case(
     from truecast.files.outputs import checked_output
     from truecast.files.plot_files import PLOT
     from truecast.learners.candidates import candidate_for
-    from truecast.reporting import terminal, worst_cases
+    from truecast.reporting import terminal
+    from truecast.research.experiments import worst_cases
     from truecast.simulation.workers import workers
     from truecast.simulation.worst_cases import find
 

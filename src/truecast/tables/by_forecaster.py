@@ -1,16 +1,25 @@
 """A table with one amount for each forecaster, such as a price or a weight."""
 
 import math
-from collections.abc import Callable
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from functools import partial
 from typing import Any
 
+import pandas as pd
+
+from truecast.core.checks import finite_array
 from truecast.core.errors import InputError
-from truecast.core.text import listed, quoted
-from truecast.tables.misread_warnings import is_summary
-from truecast.tables.names import number_rows, refuse_blank
+from truecast.core.money import CURRENCY_SIGNS, read_amount
+from truecast.core.text import THOUSANDS_OR_DECIMALS, listed, plain_number, quoted
+from truecast.questions.probabilities import written_number
+from truecast.tables.diagnostics.misread_warnings import is_summary
 from truecast.tables.sources.opening import Source, open_table
 from truecast.tables.sources.rows import Expectations
 from truecast.tables.table import Column, Located, Table
+from truecast.tables.values.names import number_rows, refuse_blank
 
 
 def open_by_forecaster(
@@ -45,3 +54,55 @@ def read_by_forecaster(
         if is_total and is_summary(name):
             table.refuse(row, people, f"{quoted(name)} only adds up the other {amount}s. Delete it")
     return {name: amounts[row] for name, row in first_rows.items()}
+
+
+def read_prices(
+    source: Any, encoding: str | None = None
+) -> tuple[dict[str, Any] | None, list[str]]:
+    """The fees by name, if there is a source, and any warnings."""
+    if source is None:
+        return None, []
+    if isinstance(source, Mapping | pd.Series):
+        return {
+            unicodedata.normalize("NFC", str(name).strip()): fee for name, fee in source.items()
+        }, []
+    table, people, prices = open_by_forecaster(source, "price", "a price list", encoding)
+    if len(signs := sorted(set("".join(prices.texts)) & set(CURRENCY_SIGNS))) > 1:
+        raise InputError(f"{table.source}: the prices mix {listed(signs)}. Use one currency")
+    fees = read_by_forecaster(table, people, prices, partial(_price, table), "price")
+    return fees, list(table.warnings)
+
+
+def _price(table: Table, text: str) -> float:
+    if not text:
+        raise InputError("there is no price. Fill it in, with 0 if their forecasts are free")
+    # A cell that holds a number, in a workbook or a frame, cannot mean thousands by its point.
+    is_typed = table.unit == "row" and re.fullmatch(r"\d+\.\d*[1-9]", text)
+    if (number := plain_number(text)) and (is_typed or "e" in text.lower()):
+        text = f"{Decimal(number):.20f}"
+    return float(read_amount(text, "a price of 0 or more"))
+
+
+def read_weights(source: Any) -> tuple[dict[str, float], list[str]]:
+    """The weights by name, in any unit, and any warnings."""
+    if isinstance(source, Mapping | pd.Series):
+        names, given = zip(*source.items(), strict=True) if len(source) else ((), ())
+        weights = finite_array("weights", given).tolist()
+        return dict(zip(map(str, names), weights, strict=True)), []
+    table, people, column = open_by_forecaster(source, "weight", "a table of weights")
+    marked = [text.endswith("%") for text in column.texts if text != "0"]
+    if any(marked) and not all(marked):
+        bare = next(text for text in column.texts if text != "0" and not text.endswith("%"))
+        table.refuse_text(bare, column, "other weights are percentages. Write them all alike")
+    return read_by_forecaster(table, people, column, _weight, "weight"), list(table.warnings)
+
+
+def _weight(text: str) -> float:
+    number = written_number(text)
+    if number is None or float(number) < 0:
+        raise InputError(f"{quoted(text)} is not a weight. Write a number of 0 or more, as 0.25")
+    if THOUSANDS_OR_DECIMALS.fullmatch(text) and "," in text:
+        raise InputError(
+            f"{text!r} could be {text.replace(',', '')} or {number}. Write one of those"
+        )
+    return float(number)

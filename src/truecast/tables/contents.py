@@ -9,19 +9,20 @@ import numpy as np
 from truecast.core.arrays import Ints
 from truecast.questions.question import Question
 from truecast.questions.yes_no import YES_NO
-from truecast.tables import at_the_lock, misread_warnings
-from truecast.tables.cells import CellReader
-from truecast.tables.events import TableEvents, yes_no_outcomes
-from truecast.tables.forecasts import Asked, Forecasts, Said, read_forecasts
-from truecast.tables.layout import Roles
+from truecast.tables.columns.layout import Roles
+from truecast.tables.diagnostics import misread_warnings
+from truecast.tables.events.events import TableEvents, yes_no_outcomes
+from truecast.tables.events.option_outcomes import OptionOutcomes
 from truecast.tables.loading import Loaded
-from truecast.tables.option_outcomes import OptionOutcomes
-from truecast.tables.option_reports import OptionReports
 from truecast.tables.options import FORECAST_TIMES, ReadingOptions, event_times
-from truecast.tables.revisions import Revisions
+from truecast.tables.reports import at_the_lock
+from truecast.tables.reports.forecasts import Asked, Forecasts, Said, read_forecasts
+from truecast.tables.reports.option_reports import OptionReports
+from truecast.tables.reports.revisions import Revisions
+from truecast.tables.reports.withdrawals import RowTimes, withdrawal_warnings
 from truecast.tables.table import Column, Table
-from truecast.tables.times import NO_TIME, TimeReader
-from truecast.tables.withdrawals import RowTimes, withdrawal_warnings
+from truecast.tables.values.cells import CellReader
+from truecast.tables.values.times import NO_TIME, TimeReader
 
 
 class Contents:

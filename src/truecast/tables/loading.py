@@ -10,8 +10,7 @@ from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress
 from truecast.core.text import listed, quoted, without_point_zero
-from truecast.tables import forms
-from truecast.tables.names import likeness
+from truecast.tables.columns import forms
 from truecast.tables.options import (
     FORECAST_TIMES,
     ReadingOptions,
@@ -26,6 +25,7 @@ from truecast.tables.sources.opening import NAMED_AFTER, Source, open_table
 from truecast.tables.sources.rows import Expectations
 from truecast.tables.sources.workbooks.sheets import Sheet
 from truecast.tables.table import Column, Table, header_key
+from truecast.tables.values.names import likeness
 
 
 class Loaded(NamedTuple):

@@ -13,22 +13,22 @@ from truecast.core.option_names import named
 from truecast.questions.probabilities import LooksLikePercent
 from truecast.questions.question import VOID, Question, UnknownOutcome
 from truecast.questions.yes_no import YES_NO
-from truecast.tables.cells import CellReader
-from truecast.tables.events import NOT_GIVEN, VOIDED, TableEvents
-from truecast.tables.forecasts import read_forecasts
-from truecast.tables.layout import assign_roles
+from truecast.tables.columns.layout import assign_roles
+from truecast.tables.diagnostics.remedies import if_options, is_a_list
+from truecast.tables.events.events import NOT_GIVEN, VOIDED, TableEvents
+from truecast.tables.events.option_outcomes import OptionOutcomes
 from truecast.tables.loading import Loaded
-from truecast.tables.names import number_names, number_rows, refuse_blank
-from truecast.tables.option_outcomes import OptionOutcomes
-from truecast.tables.option_reports import OptionReports
 from truecast.tables.options import ReadingOptions, column_name
-from truecast.tables.remedies import if_options, is_a_list
+from truecast.tables.reports.forecasts import read_forecasts
+from truecast.tables.reports.option_reports import OptionReports
+from truecast.tables.reports.withdrawals import RowTimes
 from truecast.tables.sources.opening import Source, open_table
 from truecast.tables.sources.rows import Expectations
 from truecast.tables.sources.workbooks.sheets import Sheet
 from truecast.tables.table import Column, Table, first_true
-from truecast.tables.times import NO_TIME
-from truecast.tables.withdrawals import RowTimes
+from truecast.tables.values.cells import CellReader
+from truecast.tables.values.names import number_names, number_rows, refuse_blank
+from truecast.tables.values.times import NO_TIME
 
 _NO_REPORT = "there is no report. Fill it in, or delete the row"
 

@@ -13,17 +13,19 @@ from starlette.requests import ClientDisconnect
 
 from truecast import __version__
 from truecast.core.errors import InputError
-from truecast.programme.database import StorageError
-from truecast.programme.serving import served
-from truecast.programme.store import Store
-from truecast.web import access, api, gate, refusals
+from truecast.pool.storage.database import StorageError
+from truecast.pool.storage.serving import served
+from truecast.pool.storage.store import Store
+from truecast.web import gate, refusals
+from truecast.web.api import routes as api
+from truecast.web.auth import access
 from truecast.web.deadlines import locking_when_due
 from truecast.web.guard import Guard
+from truecast.web.pages import problems
+from truecast.web.pages.repeats import Repeats
+from truecast.web.pages.routes import ROUTERS
+from truecast.web.pages.site import Site
 from truecast.web.service import Service
-from truecast.web.site import problems
-from truecast.web.site.repeats import Repeats
-from truecast.web.site.routes import ROUTERS
-from truecast.web.site.site import Site
 
 
 def make_app(store: Store, *, public: bool = False, simulated: bool = False) -> FastAPI:

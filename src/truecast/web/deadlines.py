@@ -8,8 +8,10 @@ from datetime import timedelta
 
 from truecast.core.errors import InputError
 from truecast.core.text import printable
-from truecast.programme import clock, commands, queries
-from truecast.programme.store import Store
+from truecast.pool import clock
+from truecast.pool.actions import commands
+from truecast.pool.queries import summaries as queries
+from truecast.pool.storage.store import Store
 
 _LOOK_SECONDS, _AFTER_A_FAILURE_SECONDS = 0.5, 10.0
 #: A report typed in a shell is in time once its command starts, which then takes a moment to load.

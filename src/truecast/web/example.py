@@ -10,13 +10,14 @@ from pathlib import Path
 from statistics import NormalDist
 from typing import NamedTuple
 
-from truecast.programme import clock, decisions, draws
-from truecast.programme.database import create_database
-from truecast.programme.log.entries import Action
-from truecast.programme.sealing import sealed_report, unsealed
-from truecast.programme.state import PoolState
-from truecast.programme.store import Draft, Store
-from truecast.programme.stored_log import as_row
+from truecast.pool import clock, decisions
+from truecast.pool.decisions import draws
+from truecast.pool.log.entries import Action
+from truecast.pool.state.pool_state import PoolState
+from truecast.pool.storage.database import create_database
+from truecast.pool.storage.sealing import sealed_report, unsealed
+from truecast.pool.storage.store import Draft, Store
+from truecast.pool.storage.stored_log import as_row
 from truecast.questions.asking import ask
 from truecast.questions.question import Question
 from truecast.questions.yes_no import YES_NO

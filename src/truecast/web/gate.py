@@ -5,14 +5,14 @@ import hmac
 from fastapi import HTTPException, Request
 from fastapi.security import HTTPBearer
 
-from truecast.programme.store import Holder, Store
-from truecast.programme.tokens import holder_of, last_known_holder_of
-from truecast.web import access
-from truecast.web.access import Role
+from truecast.pool.actions.tokens import holder_of, last_known_holder_of
+from truecast.pool.storage.store import Holder, Store
+from truecast.web.auth import access
+from truecast.web.auth.access import Role
+from truecast.web.auth.rates import address_of
 from truecast.web.guard import MAX_UPLOAD_FILES, is_small
-from truecast.web.rates import address_of
+from truecast.web.pages.visits import Visit, identify
 from truecast.web.service import Service
-from truecast.web.site.visits import Visit, identify
 
 bearer = HTTPBearer(auto_error=False)
 

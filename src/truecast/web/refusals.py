@@ -8,12 +8,12 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
-from truecast.programme.database import StorageError
-from truecast.programme.decisions import Conflict, Unknown
-from truecast.programme.sealing import TooManyReports
-from truecast.programme.store import Replaced
+from truecast.pool.decisions import Conflict, Unknown
+from truecast.pool.storage.database import StorageError
+from truecast.pool.storage.sealing import TooManyReports
+from truecast.pool.storage.store import Replaced
 from truecast.questions.question import UnknownOutcome
-from truecast.web.rates import TooOften
+from truecast.web.auth.rates import TooOften
 
 _STATUSES = {
     Replaced: 401,

@@ -17,10 +17,10 @@ from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect
 
 from truecast.core.errors import InputError
-from truecast.programme.database import StorageError
-from truecast.programme.store import Store
-from truecast.programme.waiting_reports import report_in_flight
-from truecast.web import rates
+from truecast.pool.storage.database import StorageError
+from truecast.pool.storage.store import Store
+from truecast.pool.storage.waiting_reports import report_in_flight
+from truecast.web.auth import rates
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")

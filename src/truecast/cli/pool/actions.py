@@ -8,7 +8,7 @@ import typer
 from truecast.cli.pool.shared import Event, Name, PoolFile, finish, load
 from truecast.cli.shared import Json, option, reading_flag
 from truecast.core.errors import InputError
-from truecast.programme import clock
+from truecast.pool import clock
 
 _Deadline = Annotated[str | None, option("TIME", "As 2027-03-14T18:30+01:00, or in UTC.")]
 _Title = Annotated[str | None, option("TEXT", "The question, in a line.")]
@@ -50,7 +50,7 @@ def open_event(
     as_json: Json = False,
 ) -> None:
     """Open an event for reports. A hiring pool draws its hires."""
-    from truecast.programme.pool_grids import described
+    from truecast.pool.queries.grids import described
 
     with load(pool) as programme:
         result = programme.open(
@@ -79,7 +79,7 @@ def amend(
 
     The log keeps both versions. An empty text, as in --deadline "", removes that part.
     """
-    from truecast.programme.pool_grids import described
+    from truecast.pool.queries.grids import described
 
     with load(pool) as programme:
         result = programme.amend(event, title=title, details=details, deadline=deadline)
@@ -102,9 +102,9 @@ def report(
     """Make or revise a report."""
     received_at = clock.now()  # Before the imports, which take long enough to miss a deadline.
 
-    from truecast.programme import submissions
-    from truecast.programme.decisions import find_event
-    from truecast.programme.store import Store
+    from truecast.pool.actions import submissions
+    from truecast.pool.decisions import find_event
+    from truecast.pool.storage.store import Store
     from truecast.reporting.distributions import in_a_line
 
     with closing(Store(pool)) as store:
@@ -119,8 +119,8 @@ def withdraw(pool: PoolFile, event: Event, name: Name, as_json: Json = False) ->
     """Take back a report, before the deadline."""
     received_at = clock.now()
 
-    from truecast.programme import submissions
-    from truecast.programme.store import Store
+    from truecast.pool.actions import submissions
+    from truecast.pool.storage.store import Store
 
     with closing(Store(pool)) as store:
         result = submissions.withdraw(store, event, name, received_at)
@@ -137,7 +137,7 @@ def lock(
     as_json: Json = False,
 ) -> None:
     """Close events to reports, and publish their forecasts."""
-    from truecast.programme.pool_grids import published
+    from truecast.pool.queries.grids import published
 
     if not events and not due:
         raise InputError(

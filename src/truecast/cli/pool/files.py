@@ -23,7 +23,7 @@ from truecast.cli.shared import (
 from truecast.core.progress import Progress
 
 if TYPE_CHECKING:
-    from truecast.programme.results import Verified
+    from truecast.pool.results import Verified
 
 _Output = Annotated[Path, typer.Argument(metavar="FILE")]
 _Copy = Annotated[Path, typer.Argument(metavar="COPY", help="The backup's file.")]
@@ -49,8 +49,8 @@ def create(
     as_json: Json = False,
 ) -> None:
     """Start a pool."""
-    from truecast.programme.advisories import on_starting_weights
-    from truecast.programme.programme import Programme
+    from truecast.pool.actions.advisories import on_starting_weights
+    from truecast.pool.programme import Programme
 
     is_new = not pool.exists()
     with Programme.create(
@@ -101,7 +101,7 @@ def import_table(
     by `truecast backtest`, and needs an id for each event. On any fault nothing is added, and rows
     that the pool already has change nothing. With --outcomes and no FILE, only results are read.
     """
-    from truecast.programme.pool_grids import import_grid, outcomes_grid
+    from truecast.pool.queries.grids import import_grid, outcomes_grid
 
     with load(pool) as programme, progress_display() as progress:
         result = programme.import_table(
@@ -141,7 +141,7 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Recheck every draw and payout. Exits with 1 if any is wrong."""
-    from truecast.programme.verification import Unverified
+    from truecast.pool.verification import Unverified
 
     try:
         with progress_display() as progress:
@@ -164,8 +164,8 @@ def verify(
 
 
 def _verify_pool_or_log(file: Path, head: str | None, progress: Progress) -> "Verified":
-    from truecast.programme.database import NotAPool
-    from truecast.programme.programme import Programme
+    from truecast.pool.programme import Programme
+    from truecast.pool.storage.database import NotAPool
 
     if file.is_file():
         with suppress(NotAPool), Programme.load(file) as programme:
@@ -185,7 +185,7 @@ def backup(
 
 def restore(copy: _Copy, pool: PoolFile, as_json: Json = False) -> None:
     """Put a backup in the pool's place, and keep what was there."""
-    from truecast.programme.programme import Programme
+    from truecast.pool.programme import Programme
 
     result = Programme.restore(copy, pool)
     summary = f"Restored {pool}, with {result['entries']:,} entries."

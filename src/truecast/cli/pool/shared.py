@@ -9,7 +9,7 @@ import typer
 from truecast.cli.shared import print_json
 
 if TYPE_CHECKING:
-    from truecast.programme.programme import Programme
+    from truecast.pool.programme import Programme
     from truecast.reporting.formats import Grid
 
 PoolFile = Annotated[Path, typer.Argument(metavar="POOL", help="The pool's file.")]
@@ -21,7 +21,7 @@ _ALREADY_DONE = "That was already done, so nothing changed."
 
 
 def load(pool: Path) -> "Programme":
-    from truecast.programme.programme import Programme
+    from truecast.pool.programme import Programme
 
     return Programme.load(pool)
 

@@ -1,0 +1,1 @@
+"""What the replays show: scores against baselines, the advice, and who is best."""

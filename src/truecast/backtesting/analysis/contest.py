@@ -1,0 +1,173 @@
+"""Scores the baselines and the learners, each against the baseline that it would replace."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from truecast.backtesting.analysis.hirers import Frontier, Hirers
+from truecast.backtesting.analysis.scored import CONSENSUS, MEAN, MEDIAN, Scored, against
+from truecast.backtesting.replay.blends import Blends, default_eta, play_blends
+from truecast.backtesting.replay.entrants import Entrant, Outsider, known_truthful
+from truecast.backtesting.replay.hiring_runs import Market
+from truecast.backtesting.replay.played import Played, scored_blend
+from truecast.backtesting.replay.playing import play_blending_rule
+from truecast.backtesting.views.open_events import OpenForecast
+from truecast.core.arrays import Floats, Ints
+from truecast.core.errors import InputError
+from truecast.core.option_names import named
+from truecast.core.progress import Progress
+from truecast.engine.record import Record
+from truecast.learners.registry import ChosenRule, choose
+from truecast.mechanisms.mechanism import SUGGESTED_ALPHA, on_faded
+from truecast.mechanisms.tuning import Tuner
+from truecast.questions.options import scaled
+from truecast.questions.question import Question
+from truecast.scoring.intervals import reach_of_luck, widened
+
+
+class Contest(NamedTuple):
+    baselines: list[Scored]
+    learners: list[Scored]
+    consensus: Scored
+    #: Empty unless they were asked for.
+    members: list[Scored]
+    #: The run whose weights the leaderboard shows.
+    wsu: Scored
+    open: list[OpenForecast]
+    frontier: Frontier | None
+    #: Why each learner that is absent could not run.
+    not_run: dict[str, str]
+    warnings: list[str]
+    anything_to_learn: bool
+
+    @property
+    def mean(self) -> Scored:
+        return self.baselines[0]
+
+
+def score_consensus(record: Record, blends: Blends) -> Scored:
+    """Against the plain mean. The advice rests on this interval, so it is the more cautious one."""
+    mean = Scored(MEAN, MEAN, blends.mean, {})
+    scored = against(record, mean, Scored(CONSENSUS, CONSENSUS, blends.consensus, {}))
+    if scored.interval is None or scored.difference is None:
+        return scored
+    assert blends.consensus.forecasts is not None
+    reach = reach_of_luck(blends.consensus.forecasts, record.means, record.happened, record.slates)
+    return replace(scored, interval=widened(scored.interval, scored.difference, reach))
+
+
+def _medians(question: Question, reports: Floats, sizes: Ints) -> Floats:
+    """Each option's, scaled to add up to 1. If all are 0, the options have equal chances."""
+    firsts = np.cumsum(sizes) - sizes
+
+    def median(chances: Floats) -> Floats:
+        medians = np.empty(len(sizes))
+        for size in np.unique(sizes):  # Many short sorts take far less time than one long one.
+            events = np.flatnonzero(sizes == size)
+            ordered = np.sort(chances[firsts[events, None] + np.arange(size)])
+            medians[events] = (ordered[:, (size - 1) // 2] + ordered[:, size // 2]) / 2
+        return medians
+
+    if reports.ndim == 1:
+        return median(reports)
+    medians = np.column_stack(list(map(median, reports.T)))
+    return scaled(np.where(medians.any(axis=1, keepdims=True), medians, 1.0))
+
+
+def _first_named(name: str, choices: Sequence[ChosenRule]) -> ChosenRule:
+    return next((choice for choice in choices if choice.rule.name == name), choose(name))
+
+
+def fading_warnings(record: Record, choice: ChosenRule, played: Played) -> Iterator[str]:
+    if played.faded and choice.rule.takes_levy:
+        levied = choice._replace(given=choice.given | {"alpha": SUGGESTED_ALPHA})
+        names = [record.forecasters[number] for number in played.faded]
+        yield f"{choice}: {on_faded(names)}. Try {named('learner', str(levied))}."
+
+
+def run_contest(
+    market: Market,
+    entered: Mapping[str, Entrant],
+    progress: Progress,
+    *,
+    members: bool,
+    frontier: bool,
+) -> Contest:
+    calendar, record, hirers = market.calendar, market.record, Hirers(market, progress)
+    choices = [entrant for entrant in entered.values() if isinstance(entrant, ChosenRule)]
+    wsu_choice = _first_named("wsu", choices)
+    blends = play_blends(calendar, wsu_choice, progress)
+    mean = Scored(MEAN, MEAN, blends.mean, {})
+
+    def against_mean(name: str, played: Played) -> Scored:
+        return against(record, mean, Scored(name, name, played, {}))
+
+    def tick(label: str, fraction: float) -> None:
+        progress(f"Playing {label}", fraction, 1)
+
+    def score_blend(choice: ChosenRule, tuner: Tuner) -> Scored:
+        rule, played, ticking = choice.rule, blends.wsu, partial(tick, str(choice))
+        if rule.lottery:  # It follows one forecaster, but hears from all, and so buys nothing.
+            free = Market(calendar, None, market.seed)
+            played = Played(free.by_rule(tuner, ticking).losses)
+        elif choice is not wsu_choice:
+            played = play_blending_rule(calendar, tuner, ticking)
+        about = rule.describe(tuner.fixed_rates), known_truthful(rule, calendar)
+        return against(record, mean, Scored(rule.name, str(choice), played, *about))
+
+    def score_outsider(name: str, label: str, outsider: Outsider) -> Scored:
+        played = outsider.play(partial(tick, label))
+        scored = Scored(name, label, played, outsider.parameters, outsider.truthful)
+        return (
+            hirers.against_luck(scored, 1) if outsider.is_bandit else against(record, mean, scored)
+        )
+
+    own_eta = default_eta(calendar)
+    # The comparisons take wsu's η, so that a difference from it is the price of truthfulness.
+    shared_eta = wsu_choice.given.get("eta", own_eta)
+    horizon, attendances = len(record.events), np.unique(record.sizes)[::-1].tolist()
+
+    learners, not_run, seats_hired = list[Scored](), {}, set[int]()
+    warnings = list(fading_warnings(record, wsu_choice, blends.wsu))
+    for label, choice in entered.items():
+        try:
+            if isinstance(choice, ChosenRule):
+                eta = own_eta if choice.rule is wsu_choice.rule else shared_eta
+                tuner = Tuner(choice, horizon, eta)
+                warnings += tuner.warnings(attendances)
+                scored = hirers.score(choice) if choice.rule.bandit else score_blend(choice, tuner)
+                warnings += fading_warnings(record, choice, scored.played)
+                seats = tuner.seats
+            else:
+                outsider, seats = Outsider(choice, market), 1
+                warnings += outsider.warnings(label)
+                scored = score_outsider(choice.name, label, outsider)
+        except InputError as error:
+            if not learners:
+                raise
+            not_run[label] = str(error)
+            continue
+        learners.append(scored)
+        if scored.played.purchases:
+            seats_hired.add(seats)
+        tick(label, 1)
+
+    median = against_mean(MEDIAN, scored_blend(record, record.for_each_event(_medians)))
+    at_random = [
+        hirers.at_random(n, with_spread=n in seats_hired) for n in sorted({1, *seats_hired})
+    ]
+    return Contest(
+        baselines=[mean, median, *at_random],
+        learners=learners,
+        consensus=score_consensus(record, blends),
+        members=[against_mean(*member) for member in blends.members.items()] if members else [],
+        wsu=against_mean("wsu", blends.wsu),
+        open=blends.open,
+        frontier=hirers.frontier(_first_named("panel", choices), mean) if frontier else None,
+        not_run=not_run,
+        warnings=list(dict.fromkeys(warnings)),
+        anything_to_learn=calendar.anything_to_learn,
+    )

@@ -1,0 +1,102 @@
+"""A strategy's score, and how it compares with the baseline that it would replace."""
+
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from truecast.backtesting.replay.played import Played, Purchases
+from truecast.core.arrays import Floats
+from truecast.engine.record import Record
+from truecast.scoring.intervals import ROUNDING, mean_interval, paired
+
+CONSENSUS, MEAN, MEDIAN, RANDOM_HIRE = "consensus", "mean", "median", "random-hire"
+
+
+class InMoney(NamedTuple):
+    """For an event: what its error costs the buyer, plus the fees."""
+
+    total_cost: float
+    total_cost_difference: float | None = None
+    total_cost_interval: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    name: str
+    #: The name with any parameters that the user gave, which tells apart two runs of one rule.
+    label: str
+    played: Played
+    parameters: dict[str, float]
+    truthful: bool | None = None
+    baseline: str | None = None
+    #: For each event, this strategy's loss less its baseline's.
+    differences: Floats | None = None
+    interval: tuple[float, float] | None = None
+    #: Only for a strategy that buys forecasts, and a buyer who has put a price on error.
+    error_cost: float | None = None
+    money: InMoney | None = None
+
+    @property
+    def purchases(self) -> Purchases:
+        assert self.played.purchases
+        return self.played.purchases
+
+    @property
+    def total_costs(self) -> Floats:
+        assert self.error_cost and self.purchases.fees is not None
+        return self.error_cost * self.played.losses + self.purchases.fees
+
+    @property
+    def brier(self) -> float:
+        return float(self.played.losses.mean())
+
+    @property
+    def difference(self) -> float | None:
+        return None if self.differences is None else float(self.differences.mean())
+
+    @property
+    def gain_percent(self) -> float | None:
+        return self.as_gain(self.difference or 0.0)
+
+    def as_gain(self, difference: float) -> float | None:
+        """The percentage of the baseline's error that is saved. None if it had none to save."""
+        if not difference:
+            return 0.0
+        baseline = self.brier - (self.difference or 0.0)
+        return -100 * difference / baseline if baseline > ROUNDING else None
+
+    def to_dict(self) -> dict[str, Any]:
+        keys = ("name", "parameters", "brier", "truthful", "baseline", "difference")
+        interval = self.interval and list(self.interval)
+        row = {key: copy(getattr(self, key)) for key in keys} | {"interval": interval}
+        return row | self.spending() if self.played.purchases else row
+
+    def spending(self) -> dict[str, Any]:
+        """The keys that a strategy has because it buys forecasts."""
+        bought, spread = self.purchases.bought, self.purchases.spread
+        figures: dict[str, Any] = {"bought": bought, "cost": self.purchases.cost, "spread": spread}
+        figures |= self.money._asdict() if self.money else {}
+        return {key: list(x) if isinstance(x, tuple) else x for key, x in figures.items()}
+
+
+def against(record: Record, baseline: Scored, scored: Scored) -> Scored:
+    differences = paired(scored.played.losses, baseline.played.losses)
+    interval = mean_interval(differences, record.slates)
+    money = None
+    if scored.money and baseline.money:
+        own, other = scored.total_costs, baseline.total_costs
+        unit = float(max(own.max(), other.max())) or 1  # An interval takes values within ±1.
+        gaps = paired(own / unit, other / unit)
+        bounds = mean_interval(gaps, record.slates)
+        in_money = bounds and (unit * bounds[0], unit * bounds[1])
+        money = InMoney(scored.money.total_cost, unit * float(gaps.mean()), in_money)
+    return replace(
+        scored, baseline=baseline.name, differences=differences, interval=interval, money=money
+    )
+
+
+def priced(scored: Scored, error_cost: float | None) -> Scored:
+    if error_cost is None:
+        return scored
+    scored = replace(scored, error_cost=error_cost)
+    return replace(scored, money=InMoney(float(scored.total_costs.mean())))

@@ -1,0 +1,99 @@
+"""How the first learner did against its baseline: one comparison, chosen before any was made."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+from truecast.backtesting.analysis.advice import WORTH_HAVING
+from truecast.backtesting.analysis.contest import Contest
+from truecast.backtesting.analysis.leaderboard import Leaderboard
+from truecast.backtesting.analysis.leaders import on_leaders
+from truecast.backtesting.analysis.scored import MEAN, InMoney, Scored
+from truecast.reporting import formats
+from truecast.scoring.intervals import ENOUGH_EVENTS
+
+_Code: TypeAlias = Literal["better", "worse", "no_difference", "nothing_to_learn"]
+#: By whether the rule is truthful.
+_CAVEATS = {
+    True: "",
+    False: ", but it gives forecasters a reason to shade them",
+    None: ", but it is not known to keep forecasters honest here",
+}
+
+
+class Verdict(NamedTuple):
+    code: _Code
+    headline: str
+    text: str
+
+
+def reach_verdict(contest: Contest, leaderboard: Leaderboard) -> Verdict:
+    verdict = on_first_learner(contest)
+    absent = (f"{label} could not run, because {why}." for label, why in contest.not_run.items())
+    return verdict._replace(text=" ".join([verdict.text, on_leaders(leaderboard), *absent]))
+
+
+class _Comparison(NamedTuple):
+    scores: str
+    interval: tuple[float, float] | None
+    gain_percent: float | None
+
+
+def _in_error(scored: Scored) -> _Comparison:
+    assert scored.difference is not None
+    own, other = formats.told_apart(scored.brier, scored.brier - scored.difference)
+    return _Comparison(
+        f"a Brier score of {own} against {other}", scored.interval, scored.gain_percent
+    )
+
+
+def _in_money(money: InMoney) -> _Comparison:
+    own, difference, interval = money
+    assert difference is not None
+    other = own - difference
+    scores = f"errors and fees of {formats.money(own)} an event against {formats.money(other)}"
+    return _Comparison(scores, interval, -100 * difference / other if other > 0 else None)
+
+
+def on_first_learner(contest: Contest) -> Verdict:
+    first = contest.learners[0]
+    name, baseline = first.label, "the plain mean" if first.baseline == MEAN else "random hiring"
+    if not contest.anything_to_learn:
+        return Verdict(
+            "nothing_to_learn",
+            "Nothing could be learned in time",
+            f"No outcome arrived before the last event locked, so {name} had nothing to learn "
+            f"from and did just what {baseline} does. Judging it takes events that lock after "
+            "earlier ones have resolved.",
+        )
+    scores, interval, gain = _in_money(first.money) if first.money else _in_error(first)
+    low, high = interval or (0.0, 0.0)
+    code: _Code = "better" if high < 0 else "worse" if low > 0 else "no_difference"
+    if len(first.played.losses) < ENOUGH_EVENTS:
+        text = (
+            f"There are too few events to judge {name} against {baseline}. So far it has {scores}."
+        )
+        return Verdict(code, "Too few events to judge", text)
+    if formats.signed(low) != formats.signed(high):
+        scores += f" (95% interval for the difference: {formats.interval(interval)})"
+    if code == "no_difference":
+        return Verdict(
+            code,
+            "No difference shown",
+            f"No difference was shown between {name} and {baseline}, with {scores}.",
+        )
+    if gain is not None and abs(gain) < WORTH_HAVING:
+        measure = "cost" if first.money else "error"
+        return Verdict(
+            code,
+            "No difference that matters",
+            f"{name} had {formats.error_saved(gain)} {measure} than {baseline}, which is "
+            "too small a difference to matter.",
+        )
+    if code == "worse":
+        headline = f"{name} did worse than {baseline}"
+        return Verdict(code, headline, f"{headline}, with {scores}.")
+    return Verdict(
+        code,
+        f"{name} beat {baseline}",
+        f"{name} beat {baseline}, with {scores}. That is more than luck would usually explain on "
+        f"these forecasts{_CAVEATS[first.truthful]}.",
+    )

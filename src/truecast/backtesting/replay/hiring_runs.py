@@ -1,0 +1,164 @@
+"""Plays a hiring strategy many times over, and adds up what it bought and how it did."""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from truecast.backtesting.replay.played import AtLock, Played, Purchases, Runs, play, scored_blend
+from truecast.backtesting.replay.playing import is_long
+from truecast.core.arrays import Floats, Ints
+from truecast.engine.calendar import Calendar
+from truecast.mechanisms.draws import Draw, first_seats
+from truecast.mechanisms.mechanism import Slate
+from truecast.mechanisms.prices import Prices
+from truecast.mechanisms.registry import make_strategy
+from truecast.mechanisms.strategy import Heard, Strategy
+from truecast.mechanisms.tuning import Tuner
+
+if TYPE_CHECKING:
+    from truecast.backtesting.replay.compiled_hires import CompiledMarket
+
+HIRING_REPLICATES = 256
+#: Recorded terms held at once. Past it, the replicates are played in batches.
+_OPEN_CELLS = 50_000_000
+
+
+class Market:
+    """A record's forecasts, on sale."""
+
+    def __init__(self, calendar: Calendar, prices: Prices | None, seed: int) -> None:
+        self.calendar, self.record, self.seed = calendar, calendar.record, seed
+        self.error_cost = prices.error_cost if prices else None
+        #: For each forecast, its fee, and what a hiring rule scores it on.
+        self._fees, self._scored = None, self.record.losses
+        if prices:
+            self._fees = prices.of(self.record.forecasters)[self.record.authors]
+            self._scored = prices.scored(self.record.losses, self._fees)
+
+    @cached_property
+    def _compiled(self) -> "CompiledMarket | None":
+        if not is_long(self.record, HIRING_REPLICATES):
+            return None
+        from truecast.backtesting.replay.compiled_hires import CompiledMarket
+
+        market = CompiledMarket(self.calendar, self._scored, self._fees, self.seed)
+        return market if market.threads else None
+
+    def by_rule(self, tuner: Tuner, tick: Callable[[float], None]) -> Played:
+        if self._compiled:
+            from truecast.mechanisms.compiled.registry import settings_of, twin_of
+
+            if twin := twin_of(tuner.rule):
+                settings = settings_of(tuner, self.record.sizes)
+                return self._played(self._compiled.play(twin, settings, HIRING_REPLICATES, tick))
+        return self.hiring(partial(make_strategy, tuner), tick)
+
+    def _by_luck(self, seats: int) -> Played:
+        if not self._compiled:
+            return self.hiring(lambda replicates: _AtRandom(seats), lambda done: None)
+        from truecast.mechanisms.compiled.comparisons import AT_RANDOM
+        from truecast.mechanisms.compiled.registry import without_rates
+
+        settings = without_rates(seats)
+        return self._played(
+            self._compiled.play(AT_RANDOM, settings, HIRING_REPLICATES, lambda done: None)
+        )
+
+    def hiring(self, make: Callable[[int], Strategy], tick: Callable[[float], None]) -> Played:
+        """`make` is given the number of replicates."""
+        horizon, most_open = len(self.record.events), self.calendar.most_open_forecasts()
+        batch = HIRING_REPLICATES
+        while batch > 1 and batch * most_open > _OPEN_CELLS:
+            batch //= 2
+        generator = np.random.default_rng(self.seed)
+        draw = Draw(lambda count: generator.random((count, batch)))
+        record, runs, faded = self.record, np.zeros(HIRING_REPLICATES), set[int]()
+        # Means over the replicates: each event's loss, and whether each forecast was bought.
+        losses, bought = np.zeros(horizon), np.zeros(len(record.authors))
+        for finished in range(0, HIRING_REPLICATES, batch):
+            for step in play(self.calendar, make(batch), draw, self._scored):
+                if isinstance(step, AtLock):
+                    drawn, loss, hired = self._hires_on(step.event, step.heard)
+                    runs[finished : finished + batch] += drawn
+                    losses[step.event] += loss
+                    bought[record.spans[step.event]] += hired
+                else:
+                    faded.update(step.faded)
+                    tick((finished + batch * step.settled / horizon) / HIRING_REPLICATES)
+        for totals in (losses, bought):
+            totals *= batch / HIRING_REPLICATES
+        fees = (
+            None if self._fees is None else record.sizes * record.event_means(bought * self._fees)
+        )
+        hired = np.bincount(record.authors, bought) / horizon
+        return self._played(Runs(losses, fees, hired, runs / horizon, sorted(faded)))
+
+    def _hires_on(self, event: int, heard: Heard) -> tuple[Floats, float, Floats]:
+        """The loss in each replicate, its mean, and each position's chance of being hired."""
+        record, span, (chances, holders) = self.record, self.record.spans[event], heard
+        assert holders is not None
+        if len(holders) == 1:  # The means are then known without this draw's luck.
+            return record.losses[span][holders[0]], float(record.losses[span] @ chances), chances
+        forecasts = record.reports.within(span)[holders].mean(axis=0)
+        losses = record.questions[event].loss(forecasts, record.outcomes[event])
+        hires = np.bincount(holders[first_seats(holders)], minlength=len(chances))
+        return losses, losses.mean(), hires / len(losses)
+
+    def _played(self, runs: Runs) -> Played:
+        low, high = np.percentile(runs.scores, [10, 90]).tolist()
+        purchases = Purchases(
+            bought=round(float(runs.hired.sum()), 9),  # So that one hire for each event comes to 1.
+            fees=runs.fees,
+            spread=(low, high),
+            hired=dict(zip(self.record.forecasters, runs.hired.tolist(), strict=True)),
+        )
+        return Played(runs.losses, purchases=purchases, faded=runs.faded)
+
+    def at_random(self, seats: int) -> Played:
+        """The exact means for seats that are drawn from equal shares."""
+        record, sizes = self.record, self.record.sizes
+        one, everyone = record.event_means(record.losses), scored_blend(record, record.means).losses
+        # Each gets seats // n, and the odd ones go to a sample drawn without replacement.
+        odd = seats % sizes
+        kept = odd * (sizes - odd) / (seats**2 * np.maximum(sizes - 1, 1))
+        losses = kept * one + (1 - kept) * everyone
+        return Played(losses, purchases=self._buying(np.minimum(seats, sizes)))
+
+    def with_spread(self, seats: int) -> Played:
+        """`at_random`, and how one run of it varies."""
+        exact = self.at_random(seats)
+        runs = self._by_luck(seats)
+        assert exact.purchases and runs.purchases
+        return exact._replace(purchases=exact.purchases._replace(spread=runs.purchases.spread))
+
+    def everything(self) -> Purchases:
+        return self._buying(self.record.sizes)
+
+    def _buying(self, counts: Ints) -> Purchases:
+        fees = None if self._fees is None else counts * self.record.event_means(self._fees)
+        return Purchases(float(counts.mean()), fees)
+
+
+class _AtRandom:
+    """A strategy that never learns."""
+
+    def __init__(self, seats: int) -> None:
+        self._seats = seats
+
+    def join(self, count: int) -> None:
+        pass
+
+    def weights(self) -> Floats:
+        return np.ones((1, 1))
+
+    def chances(self, present: Ints) -> Floats:
+        return np.full((len(present), 1), 1 / len(present))
+
+    def lock(self, slate: Slate, draw: Draw) -> dict[Any, Heard]:
+        equal = {event: self.chances(each.present) for event, each in slate.items()}
+        return {event: Heard(x[:, 0], draw.seats(x, self._seats)) for event, x in equal.items()}
+
+    def settle(self, event: Hashable, losses: Floats, side: int = 0) -> None:
+        pass

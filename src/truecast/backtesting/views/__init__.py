@@ -1,0 +1,1 @@
+"""A backtest as tables, charts, files and a page."""

@@ -1,0 +1,1 @@
+"""The family of consensus for questions with a fixed list of outcomes."""

@@ -1,0 +1,86 @@
+"""What an operator should be told after an action, though the rules allow it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from truecast.core.errors import InputError
+from truecast.core.option_names import named
+from truecast.core.text import listed
+from truecast.learners.registry import choose
+from truecast.mechanisms.mechanism import FADED, SUGGESTED_ALPHA, on_faded
+from truecast.pool.clock import moment
+from truecast.pool.queries.summaries import default_of
+from truecast.pool.results import Standings
+from truecast.pool.state.events import Event
+from truecast.pool.state.pool_state import PoolState
+
+_NEGLIGIBLE_SHARE = 0.001
+
+
+def on_lock(state: PoolState, slate: Sequence[Event]) -> Iterator[str]:
+    yield from on_unanswered(slate)
+    yield from state.mechanism.warnings_about(state.recent_lock_figures)
+    yield from on_fading(
+        state, [n for event in slate if state.has_stakes(event) for n in state.present(event)]
+    )
+
+
+def on_unanswered(slate: Sequence[Event]) -> Iterator[str]:
+    for event in slate:
+        if not event.n_reports:
+            default = default_of(event)
+            yield f"Nobody reported on {event.name!r}, so its forecast is the default, {default}."
+
+
+def on_locking_early(slate: Sequence[Event], time: str) -> Iterator[str]:
+    if early := [each for each in slate if each.deadline and not each.is_past_deadline(time)]:
+        names = listed([event.name for event in early], 5)
+        when = "their deadlines" if early[1:] else f"the deadline, {moment(early[0].deadline)}"
+        yield (
+            f"{names} locked before {when}. Anyone who was still to report or revise now cannot."
+        )
+
+
+def on_fading(state: PoolState, active: Iterable[int]) -> Iterator[str]:
+    weights = state.credit.weights()[:, 0]
+    if names := [state.names[n] for n in sorted(set(active)) if weights[n] < FADED]:
+        levied = named("learner", f"{state.mechanism.tuner.rule.name}:alpha={SUGGESTED_ALPHA}")
+        yield f"{on_faded(names)}. It is set when a pool is created, as with {levied}."
+
+
+def on_starting_weights(standings: Standings) -> list[str]:
+    rows = [row for row in standings["forecasters"] if row["status"] == "member"]
+    names = [row["forecaster"] for row in rows if row["weight"] * len(rows) < _NEGLIGIBLE_SHARE]
+    chosen = choose(standings["learner"])
+    if not names or chosen.given.get("alpha"):
+        return []
+    levied = named("learner", f"{chosen.rule.name}:alpha={SUGGESTED_ALPHA}")
+    return [
+        f"The weight of {listed(names, 3)} is under a thousandth of an equal share, so they can "
+        f"hardly come back. To give them a chance, create the pool with a levy, as in {levied}."
+    ]
+
+
+def on_tuning(state: PoolState, available: Sequence[str] | None) -> list[str]:
+    try:
+        return state.mechanism.tuner.warnings([len(state.roster(available))])
+    except InputError as error:
+        return [f"No event can open with everyone available: {error}."]
+
+
+def on_deadline(event: Event, time: str) -> Iterator[str]:
+    if event.status == "open" and event.is_past_deadline(time):
+        yield f"The deadline, {event.deadline}, has already passed."
+
+
+def on_rewording(event: Event) -> Iterator[str]:
+    if event.n_reports:
+        yield (
+            f"Reports that were made under the earlier wording, and that stand: "
+            f"{event.n_reports:,}. If the meaning has changed, "
+            + ("tell their authors." if event.status == "open" else "void the event.")
+        )
+
+
+def on_withdrawal(event: Event, name: str) -> Iterator[str]:
+    if name in event.hires:
+        yield f"{name!r} is hired, so is now scored on the default, {default_of(event)}."

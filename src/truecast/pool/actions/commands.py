@@ -1,0 +1,172 @@
+"""The operator's actions. Each is one transaction: decide, append, and say what happened."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from truecast.core.errors import InputError
+from truecast.core.option_names import named
+from truecast.core.text import in_a_sentence
+from truecast.pool import clock, decisions
+from truecast.pool.actions import advisories
+from truecast.pool.decisions import Conflict, Settings, draws, find_event
+from truecast.pool.log.entries import Action, Amended
+from truecast.pool.queries import summaries as queries
+from truecast.pool.results import EventReceipt, Receipt, SlateReceipt
+from truecast.pool.state.pool_state import PoolState
+from truecast.pool.storage.database import create_database
+from truecast.pool.storage.sealing import unsealed
+from truecast.pool.storage.store import Draft, Store
+from truecast.pool.storage.stored_log import as_row
+from truecast.pool.storage.waiting_reports import let_waiting_reports_in
+from truecast.questions.asking import Listed, ask
+from truecast.questions.question import Report
+
+
+def create_if_absent(path: str | os.PathLike[str], settings: Settings) -> Settings:
+    """Returns the settings as a log records them. A file that exists is never replaced."""
+    seed, anchor = draws.new_chain()
+    first = decisions.create(settings, anchor)
+    if not Path(path).is_file():
+        with suppress(FileExistsError):
+            create_database(path, as_row(first, seed, 1, "", clock.now()))
+    return Settings.of(first)
+
+
+def check_settings(store: Store, wanted: Settings) -> None:
+    if (found := Settings.of(store.log.founding())) == wanted:
+        return
+    differences = {
+        "prices": "with other prices or none",
+        "weights": "with other starting weights or none",
+        "lock_at_deadline": f"with locks {'at' if found.lock_at_deadline else 'not at'} deadlines",
+    }
+    scoring = "scores over time" if found.over_time else "scores the last reports"
+    others = (
+        text for key, text in differences.items() if getattr(found, key) != getattr(wanted, key)
+    )
+    raise Conflict(
+        f"{store.database.path} is already a pool, of {found.learner} with horizon "
+        f"{found.horizon}, which {', '.join([scoring, *others])}"
+    )
+
+
+def _drafts(action: Action | None) -> list[Draft]:
+    return [Draft(action)] if action else []
+
+
+def join(store: Store, forecasters: Sequence[str]) -> Receipt:
+    with store.writing(needs_credit=False) as state:
+        receipt = store.commit(_drafts(decisions.join(state, forecasters)))
+        return {**receipt, "warnings": advisories.on_tuning(state, None)}
+
+
+def leave(store: Store, forecaster: str) -> Receipt:
+    let_waiting_reports_in(store)
+    with store.writing(needs_credit=False) as state:
+        return store.commit(_drafts(decisions.leave(state, forecaster)))
+
+
+def open_event(
+    store: Store,
+    event: str,
+    *,
+    deadline: datetime | str | None,
+    available: Iterable[str] | None,
+    default_forecast: Report | None,
+    options: Listed,
+    ordered: bool,
+    bins: Listed,
+    title: str | None,
+    details: str | None,
+) -> EventReceipt:
+    question = ask(options, ordered, bins)
+    with store.writing() as state:
+        opened = decisions.open_event(
+            state,
+            event,
+            question,
+            deadline=deadline,
+            title=title,
+            details=details,
+            available=available,
+            default_forecast=default_forecast,
+            link=_next_link(state) if state.mechanism.hires else "",
+        )
+        drafts = _drafts(opened)
+        if opened and opened.drawn and decisions.renewal_due(state, drawn=1):
+            seed, anchor = draws.new_chain()
+            drafts.append(Draft(decisions.renew(anchor), seed))
+        now = clock.now()
+        receipt, found = store.commit(drafts, now), find_event(state, event)
+        warnings = advisories.on_tuning(state, found.available)
+        warnings += advisories.on_deadline(found, now)
+        return {**receipt, "warnings": warnings, **queries.event_row(found, now)}
+
+
+def _next_link(state: PoolState) -> str:
+    chain = state.chains[0]
+    return draws.hashed(chain.seed(), chain.links_left - 1)
+
+
+def amend(
+    store: Store,
+    event: str,
+    *,
+    title: str | None,
+    details: str | None,
+    deadline: datetime | str | None,
+) -> EventReceipt:
+    """None leaves a term as it is, and an empty text removes it."""
+    if (title, details, deadline) == (None, None, None):
+        terms = in_a_sentence(list(map(named, ("title", "details", "deadline"))), "or")
+        raise InputError(f"say what to change, with {terms}")
+    if deadline is not None:
+        let_waiting_reports_in(store)
+    with store.writing(needs_credit=False) as state:
+        found, now = find_event(state, event), clock.now()
+        before = Amended(found.name, found.title, found.details, found.deadline)
+        given = {"title": title, "details": details, "deadline": deadline}
+        changes: dict[str, Any] = {
+            term: None if text == "" else text for term, text in given.items() if text is not None
+        }
+        amended = decisions.amend(state, replace(before, **changes), now)
+        receipt = store.commit(_drafts(amended), now)
+        warnings = list(advisories.on_deadline(found, now)) if deadline else []
+        if before.title not in (None, found.title) or before.details not in (None, found.details):
+            warnings += advisories.on_rewording(found)
+        return {**receipt, "warnings": warnings, **queries.event_row(found, now)}
+
+
+def lock(store: Store, events: Sequence[str], due_by: str | None = None) -> SlateReceipt:
+    """With `due_by`, every event whose deadline had passed by then joins the slate."""
+    let_waiting_reports_in(store)
+    with store.writing() as state:
+        slate, now = [find_event(state, name) for name in events], clock.now()
+        if due_by:
+            slate += [event for event in queries.due_events(state, due_by) if event not in slate]
+        if voided := [each.name for each in slate if each.status != "open" and not each.lock_entry]:
+            raise Conflict(f"event {voided[0]!r} was voided, and cannot lock")
+        still_open = [event for event in slate if event.status == "open"]
+        receipt = store.commit(_drafts(unsealed(state, still_open)), now)
+        warnings = [
+            *advisories.on_lock(state, slate),
+            *advisories.on_locking_early(still_open, now),
+        ]
+        rows = [queries.event_row(event, now) for event in slate]
+        return {**receipt, "warnings": warnings if slate else [], "events": rows}
+
+
+def resolve(store: Store, event: str, outcome: object, *, correct: bool) -> EventReceipt:
+    decide = decisions.correct if correct else decisions.resolve
+    with store.writing(needs_credit=not correct) as state:
+        found = find_event(state, event)
+        decided = decide(state, event, found.question.read_outcome(str(outcome)))
+        receipt, row = store.commit(_drafts(decided)), queries.event_row(found, clock.now())
+    if correct:
+        store.recompute_credit()
+    return {**receipt, **row}

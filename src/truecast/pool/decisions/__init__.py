@@ -1,0 +1,34 @@
+"""What each action adds to the log, given the state. None means that it was already done.
+
+Nothing here changes the state or reads a secret, so anyone can run it again on the public log.
+"""
+
+from truecast.pool.decisions.asking import amend, open_event, renew, renewal_due
+from truecast.pool.decisions.finding import Conflict, Unknown, find_event, find_forecaster
+from truecast.pool.decisions.founding import Settings, create
+from truecast.pool.decisions.locking import lock
+from truecast.pool.decisions.reporting import bar_to_reporting, report, withdraw
+from truecast.pool.decisions.resolving import correct, refuse_scoring_unlocked, resolve
+from truecast.pool.decisions.roster import join, leave
+
+__all__ = [
+    "Conflict",
+    "Settings",
+    "Unknown",
+    "amend",
+    "bar_to_reporting",
+    "correct",
+    "create",
+    "find_event",
+    "find_forecaster",
+    "join",
+    "leave",
+    "lock",
+    "open_event",
+    "refuse_scoring_unlocked",
+    "renew",
+    "renewal_due",
+    "report",
+    "resolve",
+    "withdraw",
+]

@@ -1,0 +1,127 @@
+"""An event's terms: opening it, with any draw, and amending it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+
+from truecast.core.errors import InputError
+from truecast.core.option_names import named
+from truecast.core.text import folded, listed, quoted
+from truecast.mechanisms.draws import Draw
+from truecast.mechanisms.mechanism import Attendance
+from truecast.pool.clock import stamp
+from truecast.pool.decisions import draws
+from truecast.pool.decisions.finding import Conflict, find_event, find_forecaster, refuse_lookalike
+from truecast.pool.log.entries import Amended, Drawn, Opened, Renewed
+from truecast.pool.names import clean_details, clean_name, clean_title
+from truecast.pool.state.events import Event
+from truecast.pool.state.pool_state import PoolState
+from truecast.questions.options import WithOptions
+from truecast.questions.question import Question
+
+
+def renewal_due(state: PoolState, drawn: int = 0) -> bool:
+    """The moment is fixed, or an operator could announce a chain to suit each draw."""
+    return sum(chain.links_left for chain in state.chains) - drawn <= draws.CHAIN_LINKS // 2
+
+
+def renew(anchor: str) -> Renewed:
+    return Renewed(anchor, draws.CHAIN_LINKS)
+
+
+def open_event(
+    state: PoolState,
+    event: str,
+    question: Question,
+    *,
+    deadline: datetime | str | None,
+    title: str | None,
+    details: str | None,
+    available: Iterable[str] | None = None,
+    default_forecast: object = None,
+    link: str = "",
+) -> Opened | None:
+    """`link` is the next in the chain of draws. Only a pool that hires uses it."""
+    name = clean_name("an event's name", event)
+    refuse_lookalike(name, state.spellings.get(("event", folded(name))))
+    for option in question.options if isinstance(question, WithOptions) else ():
+        clean_name("an option", option)
+    if default_forecast is None:
+        default_forecast = question.even
+    if available is not None:
+        available = tuple(sorted({find_forecaster(state, text) for text in available}))
+    opened = Opened(
+        name,
+        question,
+        None if deadline is None else stamp(deadline),
+        available,
+        question.accepted("the default forecast", default_forecast),
+        title=clean_title(title),
+        details=clean_details(details),
+    )
+    if name in state.events:
+        _refuse_new_terms(state.events[name], opened)
+        return None
+    _check_has_span(state, opened.deadline)
+    if gone := [other for other in available or () if not state.is_member(other)]:
+        raise Conflict(f"{gone[0]!r} has left, and cannot be available")
+    if available == () or (state.mechanism.hires and not state.names):
+        raise Conflict("nobody is available for this event. Forecasters must join first")
+    return replace(opened, drawn=_draw(state, opened, link)) if state.mechanism.hires else opened
+
+
+def _check_has_span(state: PoolState, deadline: str | None) -> None:
+    if state.over_time and deadline is None:
+        raise InputError(
+            f"this pool scores over time, so an event needs a {named('deadline')} to fix its span"
+        )
+
+
+def _refuse_new_terms(event: Event, again: Opened) -> None:
+    already = f"event {event.name!r} was already opened"
+    for term in ("question", "available", "default_forecast"):
+        if (was := getattr(event, term)) != getattr(again, term):
+            shown = f"with {term} {list(was) if isinstance(was, tuple) else was}"
+            if term == "question":
+                shown = f"with the kind {was.kind} and the outcomes {listed(was.outcomes)}"
+            raise Conflict(f"{already}, {shown}. That is fixed: void it, and open another")
+    if event.deadline != again.deadline:
+        raise Conflict(f"{already}, with deadline {event.deadline}. To move it, use `amend`")
+    for term in ("title", "details"):
+        if getattr(again, term) not in (None, was := getattr(event, term)):
+            shown = f"the {term} {quoted(was)}" if was else f"no {term}"
+            raise Conflict(f"{already}, with {shown}. To reword it, use `amend`")
+
+
+def _draw(state: PoolState, opened: Opened, link: str) -> Drawn:
+    if draws.hashed(link) != state.chains[0].last_link:
+        raise InputError("the draw's link is not the next in the published chain")
+    slate = {opened.event: Attendance(state.roster(opened.available), opened.question.n_sides)}
+    draw = Draw(partial(draws.uniforms, link))
+    terms, chances = state.mechanism.offers(state.credit, slate, draw)[opened.event]
+    hires = tuple(state.names[number] for number in terms.present[terms.hired])
+    return Drawn(link, hires, tuple(chances[terms.hired].tolist()), terms.figures())
+
+
+def amend(state: PoolState, wanted: Amended, time: str) -> Amended | None:
+    event = find_event(state, wanted.event)
+    deadline = None if wanted.deadline is None else stamp(wanted.deadline)
+    terms = clean_title(wanted.title), clean_details(wanted.details), deadline
+    if terms == (event.title, event.details, event.deadline):
+        return None
+    if deadline != event.deadline:
+        if reason := _why_fixed(state, event, time):
+            raise Conflict(f"the deadline of event {event.name!r} is fixed, since {reason}")
+        _check_has_span(state, deadline)
+    return Amended(event.name, *terms)
+
+
+def _why_fixed(state: PoolState, event: Event, time: str) -> str | None:
+    if event.status != "open":
+        return f"it is {event.status}"
+    if event.hires and event.is_past_deadline(time):
+        return "it has passed, and a hire who missed it must not get a second chance"
+    if state.over_time and (event.seals or event.earlier_seals):
+        return "someone has reported, and it sets the span over which they are scored"
+    return None

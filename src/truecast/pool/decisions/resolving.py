@@ -1,0 +1,52 @@
+"""An event's outcome, what it pays, and its correction."""
+
+from truecast.core.errors import InputError
+from truecast.core.option_names import named
+from truecast.pool.decisions.finding import Conflict, find_event
+from truecast.pool.log.entries import Corrected, Resolved
+from truecast.pool.state.events import Event
+from truecast.pool.state.pool_state import PoolState
+from truecast.questions.question import VOID
+
+
+def resolve(state: PoolState, event: str, outcome: str) -> Resolved | None:
+    found = find_event(state, event)
+    _check_outcome(found, outcome)
+    if found.outcome == outcome:
+        return None
+    if found.outcome:
+        raise Conflict(
+            f"event {found.name!r} already resolved {found.outcome}. To change that, add "
+            f"{named('correct', True)}"
+        )
+    refuse_scoring_unlocked(found, outcome)
+    paid = {}
+    if state.has_stakes(found):
+        due = state.due(found, outcome).tolist()
+        paid = {state.names[n]: each for n, each in zip(state.present(found), due, strict=True)}
+    if found.hires:  # What the others get follows from the recorded terms.
+        paid = {name: paid[name] for name in found.hires}
+    return Resolved(found.name, outcome, paid)
+
+
+def correct(state: PoolState, event: str, outcome: str) -> Corrected | None:
+    found = find_event(state, event)
+    _check_outcome(found, outcome)
+    if found.outcome == outcome:
+        return None
+    if not found.outcome:
+        raise Conflict(f"event {found.name!r} has no outcome to correct. Resolve it first")
+    refuse_scoring_unlocked(found, outcome)
+    return Corrected(found.name, outcome)
+
+
+def _check_outcome(event: Event, outcome: str) -> None:
+    """Not `read_outcome`, which would take a bin that is called 2 for the amount 2."""
+    if outcome not in (*event.question.outcomes, VOID):
+        raise InputError(f"the entry gives outcome as {outcome!r:.80}, which the event cannot have")
+
+
+def refuse_scoring_unlocked(event: Event, outcome: str) -> None:
+    if event.lock_entry is None and outcome != VOID:
+        remedy = "It was voided while open" if event.outcome else "Lock it first"
+        raise Conflict(f"event {event.name!r} has not locked, so it cannot be scored. {remedy}")

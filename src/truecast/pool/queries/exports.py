@@ -1,0 +1,252 @@
+"""The log for the public, and as a table for `truecast backtest`."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, NamedTuple
+
+from truecast.consensus.categorical.stacks import MAX_STACKED
+from truecast.pool.clock import strictly_after
+from truecast.pool.log.entries import (
+    Action,
+    Amended,
+    Corrected,
+    Created,
+    Entry,
+    Joined,
+    Locked,
+    Opened,
+    Reported,
+    Resolved,
+    Withdrawn,
+)
+from truecast.pool.log.hashes import canonical, digest
+from truecast.pool.results import Exported
+from truecast.pool.state.events import Event
+from truecast.pool.state.pool_state import PoolState
+from truecast.pool.storage.store import Store
+from truecast.pool.storage.stored_log import StoredLog
+from truecast.questions.options import WithOptions, in_numerical_order
+from truecast.questions.ordered import Ordered
+from truecast.questions.question import VOID, Question
+
+_COLUMNS = ["event", "forecaster", "probability", "outcome"]
+_TIMES = ["submitted_at", "locks_at", "resolves_at"]
+#: Only in a pool that scores over time.
+_SPAN = ["opens_at", "due_at"]
+#: Only if, in such a pool, a report was withdrawn.
+_WITHDRAWN = "withdrawn_at"
+#: Only if an event has options.
+_OPTION, _KIND = "option", "kind"
+
+
+class Table(NamedTuple):
+    header: list[str]
+    rows: list[list[Any]]
+    summary: Exported
+
+
+def log_lines(log: StoredLog, until: int) -> Iterator[str]:
+    """Secrets are stored beside the entries, never in them, so nothing has to be taken out."""
+    for row in log.rows(0, until):
+        if digest(row.body) == row.hash:
+            yield canonical(json.loads(row.body) | {"hash": row.hash}) + "\n"
+        else:  # A damaged entry goes out as it is, and fails to verify.
+            yield row.body + "\n"
+
+
+def table(store: Store) -> Table:
+    """The locked reports, and why a backtest of them might not agree with the pool."""
+    past = _Past(store.log.entries(0, store.log.length(), ""))
+    reports = past.reports()
+    with store.reading(needs_credit=False) as state:
+        warnings = [*_differences(state, past, reports), *_differences_in_consensus(state, past)]
+        learner = state.learner
+    header, rows, option = past.header, reports, None
+    if any(isinstance(past.questions[event], WithOptions) for event, *_ in reports):
+        header, option = [*header, _OPTION, _KIND], _OPTION
+        rows = [row for each in reports for row in _by_option(past.questions[each[0]], each)]
+    summary: Exported = {
+        "rows": len(rows),
+        "learner": learner,
+        "option": option,
+        "over_time": past.over_time,
+        "warnings": warnings,
+    }
+    return Table(header, rows, summary)
+
+
+def _by_option(question: Question, report: list[Any]) -> list[list[Any]]:
+    if not isinstance(question, WithOptions):
+        return [[*report, None, question.kind]]
+    event, who, chances, *rest = report
+    # The outcome is given as its bin, so a numeric event needs no edges.
+    kind = Ordered.kind if isinstance(question, Ordered) else question.kind
+    named = question.published(chances).items()
+    return [[event, who, chance, *rest, option, kind] for option, chance in named]
+
+
+@dataclass
+class _Spell:
+    """When a report was made and withdrawn."""
+
+    made: str
+    #: Its own time, if it came from a table.
+    imported_as: str | None
+    ended: str | None = None
+    #: Whether a table's row with the same time took its place, so that it never stood.
+    mended: bool = False
+
+
+class _Past:
+    """What the log says that the state does not keep."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        #: By event and forecaster.
+        self._spells: dict[tuple[str, str], list[_Spell]] = {}
+        self._latest_spell: dict[tuple[str, str], str] = {}
+        self._opened: dict[str, str] = {}
+        self._due: dict[str, str | None] = {}
+        self.over_time = self.has_starting_weights = self._shows_withdrawals = False
+        self._locks: list[tuple[Locked, str]] = []
+        self._outcomes: dict[str, str] = {}
+        self._resolved: dict[str, str] = {}
+        self.questions: dict[str, Question] = {}
+        #: For each forecaster, how many locks and resolutions came before.
+        self.joined: dict[str, int] = {}
+        self.first_heard: dict[str, int] = {}
+        self._written = self._last_step = ""
+        for entry in entries:
+            self._note(entry.action, self._time_of(entry))
+
+    @property
+    def header(self) -> list[str]:
+        span = _SPAN if self.over_time else []
+        return [*_COLUMNS, *_TIMES, *span, *([_WITHDRAWN] if self._shows_withdrawals else [])]
+
+    def _time_of(self, entry: Entry) -> str:
+        """A backtest goes by the times of locks and resolutions, so they keep the log's order."""
+        self._written = strictly_after(self._written, entry.time)
+        time = entry.original_time or self._written
+        if isinstance(entry.action, Locked):
+            time = self._last_step = strictly_after(self._last_step, time)
+        elif isinstance(entry.action, Resolved):
+            time = self._last_step = max(self._last_step, time)
+        return time
+
+    def _received(self, action: Reported | Withdrawn) -> str:
+        pair = action.event, action.forecaster
+        earlier = self._latest_spell.get(pair, "") if self.over_time else ""
+        self._latest_spell[pair] = strictly_after(earlier, action.received_at)
+        return self._latest_spell[pair]
+
+    def _note_report(self, action: Reported) -> None:
+        spells = self._spells.setdefault((action.event, action.forecaster), [])
+        imported_as = action.received_at if action.imported else None
+        if (
+            spells
+            and imported_as
+            and (spells[-1].imported_as, spells[-1].ended) == (imported_as, None)
+        ):
+            spells[-1].mended = True
+            spells.append(_Spell(spells[-1].made, imported_as))
+        else:
+            spells.append(_Spell(self._received(action), imported_as))
+
+    def _note(self, action: Action, time: str) -> None:
+        steps = len(self._locks) + len(self._resolved)
+        match action:
+            case Reported():
+                self._note_report(action)
+            case Withdrawn():
+                self._spells[action.event, action.forecaster][-1].ended = self._received(action)
+                self._shows_withdrawals = self.over_time
+            case Created():
+                self.over_time, self.has_starting_weights = action.over_time, bool(action.weights)
+                self.joined = dict.fromkeys(action.weights or (), steps)
+            case Joined():
+                self.joined |= dict.fromkeys(action.forecasters, steps)
+            case Opened():
+                self.questions[action.event] = action.question
+                self._opened[action.event], self._due[action.event] = time, action.deadline
+            case Amended():
+                self._due[action.event] = action.deadline
+            case Locked():
+                self._locks.append((action, time))
+                for name in chain.from_iterable(action.reports.values()):
+                    self.first_heard.setdefault(name, steps)
+            case Resolved() | Corrected():
+                self._outcomes[action.event] = action.outcome
+                self._resolved.setdefault(action.event, time)
+
+    def reports(self) -> list[list[Any]]:
+        """Each that a lock revealed. A corrected outcome takes the first resolution's time."""
+        rows, width = [], len(self.header)
+        for locked, locks_at in self._locks:
+            for event in locked.reports:
+                outcome, times = self._outcomes.get(event), [locks_at, self._resolved.get(event)]
+                times += [self._opened[event], self._due[event]]
+                for who in locked.authors(event):
+                    revealed = locked.openings_of(event, who)
+                    spells = self._spells[event, who][-len(revealed) :]
+                    rows += [
+                        [event, who, said, outcome, spell.made, *times, spell.ended][:width]
+                        for (said, _), spell in zip(revealed, spells, strict=True)
+                        if not spell.mended
+                    ]
+        return rows
+
+
+def _differences(state: PoolState, past: _Past, rows: list[list[Any]]) -> list[str]:
+    if state.mechanism.hires:
+        return [
+            "This pool hires, so the table holds only the hires' reports. A backtest will differ."
+        ]
+    locked = [event for event in state.events.values() if event.lock_entry]
+    scored = {who for _, who, _, outcome, *_ in rows if outcome not in (None, VOID)}
+    unanswered = [event.name for event in locked if not event.n_reports]
+    causes = {
+        "drops void events": [event.name for event in locked if event.outcome == VOID],
+        "drops unresolved events": [event.name for event in locked if not event.outcome],
+        "never sees an event without reports": unanswered if state.counts_unanswered else [],
+        "starts everyone level": list(state.names) if past.has_starting_weights else [],
+        "sorts ordered options that are numbers": [e.name for e in locked if _is_unsorted(e)],
+        "does not know that anyone left": [n for n in state.names if not state.is_member(n)],
+        "never sees someone without a scored report": [n for n in state.names if n not in scored],
+    }
+    return _explained(causes, "weights")
+
+
+def _is_unsorted(event: Event) -> bool:
+    """A scale scores the same from either end."""
+    options = event.question.outcomes
+    in_order = None, options, options[::-1]
+    return isinstance(event.question, Ordered) and in_numerical_order(options) not in in_order
+
+
+def _differences_in_consensus(state: PoolState, past: _Past) -> list[str]:
+    """These change forecasts, though not the final weights."""
+    if all(event.consensus is None for event in state.events.values()):
+        return []
+    heard = sorted(past.first_heard, key=lambda name: (past.first_heard[name], name))
+    causes = {
+        "knows each corrected outcome from the start": [
+            event.name for event in state.events.values() if event.corrected
+        ],
+        "has each forecaster join at their first lock, not before": [
+            name for name in heard if past.joined[name] < past.first_heard[name]
+        ],
+        f"counts other forecasters among the first {MAX_STACKED}": [
+            name for name in heard[:MAX_STACKED] if state.consensus.numbers[name] >= MAX_STACKED
+        ],
+    }
+    return _explained(causes, "blend and consensus")
+
+
+def _explained(causes: Mapping[str, list[str]], figures: str) -> list[str]:
+    return [
+        f"A backtest {cause} ({len(names):,}, such as {names[0]!r}), so its {figures} may differ."
+        for cause, names in causes.items()
+        if names
+    ]

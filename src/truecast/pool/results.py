@@ -1,0 +1,257 @@
+"""What commands and queries return: the same JSON in Python, on the command line and over HTTP.
+
+Each is built afresh, and shares nothing with the pool's state.
+"""
+
+# pydantic, which describes these in OpenAPI, needs this TypedDict before Python 3.12.
+from typing import Literal, NotRequired, TypeAlias
+
+from typing_extensions import TypedDict
+
+from truecast.pool.state.events import Status
+from truecast.scoring.prizes import PrizeTerms
+
+#: The probability of yes, or each option's.
+Chances: TypeAlias = float | dict[str, float]
+#: Someone who was removed is `leaving` until their credit has been shared out.
+Membership: TypeAlias = Literal["member", "leaving", "left"]
+
+
+class Receipt(TypedDict):
+    """What every action returns. `changed` is false if it had already been done."""
+
+    changed: bool
+    head: str
+    warnings: list[str]
+
+
+class EventRow(TypedDict):
+    """An event. `reports` counts them; none is shown before the lock.
+
+    `forecast` is the credit's blend, or the hires' mean. A blended event gets a `consensus` too.
+    `hire` is the first of `hires`. On a panel each holds some `seats`, and with prices they `cost`
+    the sum of their fees.
+    `kind` is yes/no, choice, ordered or numeric, and `bins` has a numeric event's edges.
+    It is `closed` once it takes no more reports: past its deadline, its `status` is still open.
+    """
+
+    event: str
+    title: str | None
+    details: str | None
+    amended: bool
+    kind: str
+    options: list[str] | None
+    bins: list[float] | None
+    status: Status
+    closed: bool
+    deadline: str | None
+    available: list[str] | None
+    default_forecast: Chances
+    hire: str | None
+    hires: list[str]
+    seats: dict[str, int] | None
+    cost: float | None
+    forecast: Chances | None
+    consensus: Chances | None
+    outcome: str | None
+    reports: int
+    corrected: bool
+
+
+class EventReceipt(Receipt, EventRow):
+    """An action's receipt, with the event as it now stands."""
+
+
+class ListedEvent(EventRow):
+    """Until the lock, `yet_to_report` has those who were asked and have no report standing.
+
+    Over HTTP, only the operator is given it.
+    """
+
+    yet_to_report: NotRequired[list[str]]
+
+
+class _Continued(TypedDict):
+    #: Over HTTP, where more events follow: what to give as `after` to get them.
+    next: NotRequired[str]
+
+
+class Events(_Continued):
+    events: list[ListedEvent]
+
+
+class SlateReceipt(Receipt):
+    """A lock's receipt, with each of its events."""
+
+    events: list[EventRow]
+
+
+class ForecastRow(TypedDict):
+    """What a lock would publish now. A pool that hires has no `consensus`, `wsu` or `mean`."""
+
+    event: str
+    forecasters: int
+    forecast: Chances
+    consensus: Chances | None
+    wsu: Chances | None
+    mean: Chances | None
+
+
+class Forecasts(TypedDict):
+    open: list[ForecastRow]
+    learned_from: int
+    warnings: list[str]
+
+
+class OutcomeRow(TypedDict):
+    event: str
+    title: str | None
+    outcome: str
+
+
+class ImportReceipt(Receipt):
+    """What an import added or, in a `dry_run`, would add. `revised` counts some of the `reports`.
+
+    `repeated` counts forecasts that the pool already had, and `dropped` the rest, by reason.
+    """
+
+    dry_run: bool
+    joined: list[str]
+    opened: list[str]
+    reports: int
+    revised: int
+    withdrawn: int
+    locked: list[str]
+    resolved: list[str]
+    outcomes: list[OutcomeRow]
+    repeated: int
+    dropped: dict[str, int]
+
+
+class StandingRow(TypedDict):
+    """`weight` is the forecaster's part of all credit. `credit` includes what is `staked`.
+
+    `brier` and the relative score are as in a backtest, over their resolved `events`. `hired`
+    counts the events that they were drawn for, and with prices, `fees` is their cost.
+    """
+
+    forecaster: str
+    weight: float
+    credit: float
+    staked: float
+    status: Membership
+    events: int
+    brier: float | None
+    relative_brier: float | None
+    total_relative_brier: float
+    hired: int
+    fees: float | None
+
+
+class Standings(TypedDict):
+    learner: str
+    over_time: bool
+    lock_at_deadline: bool
+    forecasters: list[StandingRow]
+    entries: int
+    head: str
+
+
+class StakeRow(EventRow):
+    """`if_outcome` has the least and the most that the credit could change by, for each outcome.
+
+    `if_yes` and `if_no` repeat them, and are null for an event with options.
+    Until a blended event locks, they and `stake` are estimates, which allow for the events that
+    will probably lock with it.
+    """
+
+    may_report: bool
+    reported: bool
+    report: Chances | None
+    stake: float
+    if_yes: list[float] | None
+    if_no: list[float] | None
+    if_outcome: dict[str, list[float]]
+
+
+class Stakes(_Continued):
+    forecaster: str
+    events: list[StakeRow]
+
+
+class HistoryRow(TypedDict):
+    event: str
+    outcome: str | None
+    corrected: bool
+    report: Chances | None
+    loss: float | None
+    stake: float
+    change: float
+    levy: float
+    weight_before: float
+    weight_after: float
+    reason: str
+
+
+class History(_Continued):
+    forecaster: str
+    events: list[HistoryRow]
+
+
+class PrizeRow(TypedDict):
+    forecaster: str
+    events: int
+    total_relative_brier: float
+    prize: float
+    status: Membership
+
+
+class Prizes(PrizeTerms):
+    """How the pot would be divided over the resolved `events`, largest prize first."""
+
+    events: int
+    prizes: list[PrizeRow]
+    head: str
+    warnings: list[str]
+
+
+class NewToken(TypedDict):
+    """`forecaster` is null for the operator."""
+
+    forecaster: str | None
+    token: str
+
+
+class Exported(TypedDict):
+    """`option` names the column for a backtest's `--option`, if any event has options."""
+
+    rows: int
+    learner: str
+    option: str | None
+    over_time: bool
+    warnings: list[str]
+
+
+class LogWritten(TypedDict):
+    entries: int
+    head: str
+
+
+class Restored(LogWritten):
+    """`kept` is where the replaced file now is. It tells what was lost, if it could be read."""
+
+    kept: str | None
+    entries_lost: int | None
+    draws_lost: int | None
+    warnings: list[str]
+
+
+class Verified(TypedDict):
+    """`imported` counts the entries that were copied from tables, and so sealed by nobody."""
+
+    entries: int
+    head: str
+    draws: int
+    payouts: int
+    imported: int
+    warnings: list[str]

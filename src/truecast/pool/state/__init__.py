@@ -1,0 +1,1 @@
+"""What the log amounts to, in memory."""

@@ -1,0 +1,133 @@
+"""One event of a live pool, and how its forecasters did against each other."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from truecast.core.arrays import Floats
+from truecast.pool.clock import microseconds
+from truecast.pool.state.sealed import Seal
+from truecast.questions.question import Question, Report
+from truecast.scoring.over_time import Span, Spells, ends_of, score_over_time
+
+Status: TypeAlias = Literal["open", "locked", "resolved"]
+
+
+class Scores(NamedTuple):
+    """They run over an event's `heard`."""
+
+    losses: Floats
+    relative: Floats
+
+
+class Ruling(NamedTuple):
+    """An outcome as it was entered."""
+
+    entry: int
+    time: str
+    outcome: str
+
+
+@dataclass(eq=False)
+class Event:
+    name: str
+    question: Question
+    deadline: str | None
+    #: None for every member.
+    available: tuple[str, ...] | None
+    default_forecast: Report
+    opened_at: str
+    title: str | None = None
+    details: str | None = None
+    amended: bool = False
+    #: A form that was made before an amendment still asks under one of these.
+    earlier_titles: list[str] = field(default_factory=list)
+    #: Empty if everyone is heard.
+    hires: tuple[str, ...] = ()
+    #: How many each hire holds, on a panel.
+    seats: list[int] | None = None
+    #: The hires' fees, in a pool with prices.
+    cost: float | None = None
+    status: Status = "open"
+    #: Until the lock.
+    seals: dict[str, Seal] = field(default_factory=dict)
+    #: In a pool that scores over time, those that were replaced or withdrawn, earliest first.
+    earlier_seals: dict[str, list[Seal]] = field(default_factory=dict)
+    #: Until the lock, when each of those who withdrew a report last did so.
+    withdrawn_at: dict[str, str] = field(default_factory=dict)
+    #: Until the lock, how many reports each has made, replaced and withdrawn ones too.
+    times_reported: dict[str, int] = field(default_factory=dict)
+    #: From the lock until the event resolves.
+    reports: dict[str, Report] = field(default_factory=dict)
+    #: The same, with every revision and when it was received, in a pool that scores over time.
+    #: None stands for a withdrawal.
+    timelines: dict[str, list[tuple[str, Report | None]]] = field(default_factory=dict)
+    n_reports: int = 0
+    lock_entry: int | None = None
+    locked_at: str = ""
+    forecast: Report | None = None
+    consensus: Report | None = None
+    outcome: str | None = None
+    #: Its resolution, and then any corrections.
+    rulings: list[Ruling] = field(default_factory=list)
+
+    @property
+    def corrected(self) -> bool:
+        return len(self.rulings) > 1
+
+    @property
+    def heard(self) -> list[str]:
+        """Those who are scored, between the lock and the resolution."""
+        return list(self.hires or self.timelines or self.reports)
+
+    def has_report_by(self, name: str) -> bool:
+        """Until it resolves."""
+        return name in self.seals or name in self.reports
+
+    def seals_of(self, name: str) -> list[Seal]:
+        """Those that the lock will reveal."""
+        last = [self.seals[name]] if name in self.seals else []
+        return [*self.earlier_seals.get(name, ()), *last]
+
+    def last_heard_at(self, name: str) -> str:
+        """When their latest report or withdrawal was received. Empty if there was none."""
+        seal = self.seals.get(name)
+        return seal.received_at if seal else self.withdrawn_at.get(name, "")
+
+    def is_past_deadline(self, time: str) -> bool:
+        return self.deadline is not None and time > self.deadline
+
+    def is_closed(self, time: str) -> bool:
+        """Whether it takes no more reports."""
+        return self.status != "open" or self.is_past_deadline(time)
+
+    def forget_seals(self) -> None:
+        self.seals, self.earlier_seals, self.withdrawn_at, self.times_reported = {}, {}, {}, {}
+
+    def said_by(self, names: list[str]) -> Floats:
+        """Anyone without a report is taken to have given the default."""
+        said = [self.reports.get(name, self.default_forecast) for name in names]
+        return np.array(said, float).reshape(-1, *np.shape(self.default_forecast))
+
+    def scores_at_lock(self, outcome: str) -> Scores:
+        losses: Floats = self.question.loss_if(self.said_by(self.heard), outcome)
+        return Scores(losses, losses - losses.mean())
+
+    def scores_over_time(self, outcome: str) -> Scores:
+        assert self.deadline
+        # A hire has no blank: the default stands whenever no report of theirs does.
+        before = [(self.opened_at, None)] if self.hires else []
+        timelines = [[*before, *self.timelines.get(name, ())] for name in self.heard]
+        authors = np.repeat(np.arange(len(timelines)), list(map(len, timelines)))
+        # The log's order stands, even if the clock was set back.
+        times = ([microseconds(time) for time, _ in timeline] for timeline in timelines)
+        made = np.concatenate(list(map(np.maximum.accumulate, times)))
+        given = [report for timeline in timelines for _, report in timeline]
+        said = [self.default_forecast if report is None else report for report in given]
+        losses = self.question.loss_if(np.array(said, float), outcome)
+        counted = np.array([bool(self.hires) or report is not None for report in given])
+        spells = Spells._make(x[counted] for x in (authors, made, ends_of(authors, made), losses))
+        span = Span._make(map(microseconds, (self.opened_at, self.deadline, self.locked_at)))
+        scored = score_over_time(spells, span)
+        return Scores(scored.losses, scored.relative)

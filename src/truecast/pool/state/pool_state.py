@@ -1,0 +1,342 @@
+"""What the log amounts to. It applies recorded terms, and chooses none."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping
+from copy import copy
+from functools import cached_property
+from typing import assert_never
+
+import numpy as np
+
+from truecast.core.arrays import Floats, Ints
+from truecast.core.text import folded
+from truecast.learners.registry import choose
+from truecast.mechanisms.credit import Credit
+from truecast.mechanisms.mechanism import Mechanism
+from truecast.mechanisms.prices import Prices
+from truecast.mechanisms.registry import make_mechanism
+from truecast.mechanisms.terms import Figures, Terms
+from truecast.mechanisms.tuning import Tuner
+from truecast.pool.log.entries import (
+    Amended,
+    Corrected,
+    Created,
+    Entry,
+    Joined,
+    Left,
+    Locked,
+    Opened,
+    Opening,
+    Renewed,
+    Reported,
+    Resolved,
+    Withdrawn,
+)
+from truecast.pool.state.accounts import (
+    Accounts,
+    Enrolling,
+    Hearing,
+    Leaving,
+    Move,
+    Releasing,
+    Settling,
+    Staking,
+)
+from truecast.pool.state.archive import Answers, Archive, BeforeSettling, Transfers
+from truecast.pool.state.events import Event, Ruling
+from truecast.pool.state.pool_consensus import PoolConsensus
+from truecast.pool.state.sealed import Chain, Seal
+from truecast.pool.state.trail import Trail
+from truecast.questions.question import VOID, Report
+from truecast.scoring.prizes import Tally
+
+_RECENT_LOCKS = 10
+
+
+class PoolState:
+    def __init__(self, archive: Archive | None = None) -> None:
+        #: The number, hash, time and format of the latest entry.
+        self.entries, self.head, self.time, self.format = 0, "", "", 0
+        self.learner, self.horizon, self.over_time = "", 0, False
+        self.lock_at_deadline = self.counts_unanswered = False
+        self.prices: Prices | None = None
+        self.names: list[str] = []
+        self.numbers: dict[str, int] = {}
+        self.events: dict[str, Event] = {}
+        self.unresolved: dict[str, Event] = {}
+        #: Each name in use, under its kind and its folded spelling.
+        self.spellings: dict[tuple[str, str], str] = {}
+        self.chains: list[Chain] = []
+        #: Set by a correction. Who is a member and who may report are still right; amounts of
+        #: credit, scores and the consensus are not, until the log is replayed.
+        self.credit_is_outdated = False
+        self.recent_lock_figures: deque[Figures] = deque(maxlen=_RECENT_LOCKS)
+        self.trail, self.archive = Trail(), archive
+
+    @cached_property
+    def accounts(self) -> Accounts:
+        return Accounts(make_mechanism(Tuner(choose(self.learner), self.horizon)))
+
+    @property
+    def mechanism(self) -> Mechanism:
+        return self.accounts.mechanism
+
+    @property
+    def credit(self) -> Credit:
+        return self.accounts.credit
+
+    @property
+    def consensus(self) -> PoolConsensus:
+        return self.accounts.consensus
+
+    @property
+    def tally(self) -> Tally:
+        return self.accounts.tally
+
+    def is_member(self, name: str) -> bool:
+        return name in self.numbers and bool(self.credit.members[self.numbers[name]])
+
+    def roster(self, names: Iterable[str] | None) -> Ints:
+        """The numbers of these forecasters, or of every member, in the order they joined."""
+        if names is None:
+            return np.flatnonzero(self.credit.members)
+        return np.array(sorted(self.numbers[name] for name in names), dtype=np.int64)
+
+    def present(self, event: Event) -> list[int]:
+        """The numbers of those who can win or lose, on an event that has stakes."""
+        numbers: list[int] = self.credit.terms[event.name].present.tolist()
+        return numbers
+
+    def has_stakes(self, event: Event) -> bool:
+        return event.name in self.credit.terms
+
+    def answers(self, event: Event) -> Answers:
+        """Between the lock and the resolution."""
+        authors = self.roster(event.heard)
+        names = [self.names[number] for number in authors.tolist()]
+        reported = np.array([name in event.reports for name in names], dtype=bool)
+        return Answers(authors, event.said_by(names), reported)
+
+    def _scored(
+        self, event: Event, present: list[int], outcome: str, losses: Floats | None = None
+    ) -> tuple[Floats | None, int]:
+        """What the mechanism is told: the scores of those present, and the side that happened.
+
+        `losses` stand in for those of the reports, which may still be sealed.
+        """
+        if outcome == VOID:
+            return None, 0
+        names, question = [self.names[number] for number in present], event.question
+        if losses is None:
+            losses = question.loss_if(event.said_by(names), outcome)
+        if self.prices:
+            losses = self.prices.scored(losses, self.prices.of(names))
+        return losses, question.side(question.outcomes.index(outcome))
+
+    def due(self, event: Event, outcome: str, losses: Floats | None = None) -> Floats:
+        """What each of those present would be paid, their own stake included."""
+        scored = self._scored(event, self.present(event), outcome, losses)
+        return self.credit.due(event.name, *scored)[:, 0]
+
+    def settling(self, event: Event, present: list[int] | None, outcome: str) -> Settling:
+        """The move that gives the event this outcome. It does not depend on any credit."""
+        scored = (None, 0) if present is None else self._scored(event, present, outcome)
+        authors = np.array([self.numbers[name] for name in event.heard], dtype=np.int64)
+        if outcome == VOID:
+            return Settling(event, present, *scored, None, authors, None)
+        score = event.scores_over_time if self.over_time else event.scores_at_lock
+        scores = score(outcome) if event.heard else None
+        happened = event.question.outcomes.index(outcome)
+        return Settling(event, present, *scored, happened, authors, scores)
+
+    def make(self, move: Move) -> Floats | None:
+        """Every move comes through here, so that `RewindingState` can keep it."""
+        return self.accounts.make(move)
+
+    def apply(self, entry: Entry, final_outcomes: Mapping[str, str] | None = None) -> None:
+        """`final_outcomes`, if given, holds every correction in the log, to use at resolution."""
+        match action := entry.action:
+            case Reported():
+                self._seal(action, entry)
+            case Created():
+                self._create(action, entry)
+            case Renewed():
+                self._add_chain(action, entry)
+            case Joined():
+                self.enrol(action.forecasters)
+                self.make(Enrolling(action.forecasters))
+            case Left():
+                self.make(Leaving(self.numbers[action.forecaster]))
+                self._release_leavers()
+            case Opened():
+                self._open(action, entry.happened_at)
+            case Amended():
+                self._amend(action)
+            case Withdrawn():
+                self._withdraw(action, entry)
+            case Locked():
+                self._lock(action, entry)
+            case Resolved():
+                self._note_ruling(action, entry)
+                self._resolve(
+                    action.event, (final_outcomes or {}).get(action.event, action.outcome)
+                )
+            case Corrected():
+                self._note_ruling(action, entry)
+                self.events[action.event].outcome = action.outcome
+                self.credit_is_outdated = final_outcomes is None
+            case _:
+                assert_never(action)
+        self.entries, self.head = entry.number, entry.hash
+        self.time, self.format = entry.time, entry.format
+
+    def enrol(self, names: Iterable[str]) -> None:
+        for name in names:
+            self.numbers[name], self.spellings["forecaster", folded(name)] = len(self.names), name
+            self.names.append(name)
+
+    def add_event(self, event: Event) -> None:
+        self.events[event.name], self.spellings["event", folded(event.name)] = event, event.name
+        if event.status != "resolved":
+            self.unresolved[event.name] = event
+
+    def _create(self, created: Created, entry: Entry) -> None:
+        self.learner, self.horizon = created.learner, created.horizon
+        self.over_time, self.prices = created.over_time, created.prices
+        self.lock_at_deadline = created.lock_at_deadline
+        self.counts_unanswered = created.counts_unanswered
+        self._add_chain(created.chain, entry)
+        if created.weights:
+            names, weights = zip(*sorted(created.weights.items()), strict=True)
+            self.enrol(names)
+            self.make(Enrolling(names, np.array(weights)))
+
+    def _add_chain(self, announced: Renewed, entry: Entry) -> None:
+        self.chains.append(Chain(entry.number, announced.anchor, announced.links, entry.secret))
+
+    def _release_leavers(self) -> None:
+        if self.credit.leaving:
+            sealed = (name for event in self.unresolved.values() for name in event.seals)
+            self.make(Releasing([self.numbers[name] for name in sealed]))
+
+    def _terms(self, names: Iterable[str] | None, hires: Iterable[str], figures: Figures) -> Terms:
+        present = self.roster(names)
+        hired = [present.tolist().index(self.numbers[name]) for name in hires]
+        return self.mechanism.terms_type.from_figures(present, hired, figures)
+
+    def _open(self, opened: Opened, time: str) -> None:
+        event = Event(
+            opened.event,
+            opened.question,
+            opened.deadline,
+            opened.available,
+            opened.default_forecast,
+            time,
+            opened.title,
+            opened.details,
+        )
+        self.add_event(event)
+        if drawn := opened.drawn:
+            chain, *later = self.chains
+            chain = chain._replace(last_link=drawn.link, links_left=chain.links_left - 1)
+            self.chains = [chain, *later] if chain.links_left else later
+            event.hires, event.seats = drawn.hires, drawn.figures.get("seats")
+            event.cost = float(self.prices.of(drawn.hires).sum()) if self.prices else None
+            terms = self._terms(event.available, drawn.hires, drawn.figures)
+            self.make(Staking({event.name: terms}))
+
+    def _amend(self, amended: Amended) -> None:
+        event = self.events[amended.event]
+        if event.title and event.title != amended.title:
+            event.earlier_titles.append(event.title)
+        event.title, event.details = amended.title, amended.details
+        event.deadline, event.amended = amended.deadline, True
+
+    def _seal(self, reported: Reported, entry: Entry) -> None:
+        event, name = self.events[reported.event], reported.forecaster
+        if self.over_time and name in event.seals:
+            event.earlier_seals.setdefault(name, []).append(event.seals[name])
+        event.seals[name] = Seal.of(entry, reported)
+        event.times_reported[name] = event.times_reported.get(name, 0) + 1
+        event.n_reports = len(event.seals)
+        self._note_submission(reported, entry)
+
+    def _note_submission(self, action: Reported | Withdrawn, entry: Entry) -> None:
+        if self.archive:
+            author = self.numbers[action.forecaster]
+            self.archive.note_submission(action.event, author, entry.number)
+
+    def _withdraw(self, withdrawn: Withdrawn, entry: Entry) -> None:
+        event, name = self.events[withdrawn.event], withdrawn.forecaster
+        seal = event.seals.pop(name)._replace(withdrawn_at=withdrawn.received_at)
+        if self.over_time:
+            event.earlier_seals.setdefault(name, []).append(seal)
+        event.withdrawn_at[name], event.n_reports = withdrawn.received_at, len(event.seals)
+        self._note_submission(withdrawn, entry)
+        self._release_leavers()
+
+    def _lock(self, locked: Locked, entry: Entry) -> None:
+        for name, openings in locked.reports.items():
+            event = self.events[name]
+            event.reports = {forecaster: each.report for forecaster, each in openings.items()}
+            for who in locked.authors(name) if self.over_time else ():
+                event.timelines[who] = _timeline(event.seals_of(who), locked.openings_of(name, who))
+            event.status, event.lock_entry = "locked", entry.number
+            event.locked_at = entry.happened_at
+            event.forget_seals()
+            event.forecast, event.consensus = locked.forecasts[name], locked.consensus.get(name)
+            if self.accounts.teaches_consensus(event):
+                present = self.roster(event.reports)
+                said = event.said_by([self.names[number] for number in present.tolist()])
+                votes = self.consensus.votes(event.question, event.reports)
+                self.make(Hearing(event, present, said, votes))
+        if slate := locked.figures:
+            self.make(Staking({e: self._terms(locked.reports[e], (), slate[e]) for e in slate}))
+            self.recent_lock_figures.append(next(iter(slate.values())))
+
+    def _note_ruling(self, action: Resolved | Corrected, entry: Entry) -> None:
+        ruling = Ruling(entry.number, entry.happened_at, action.outcome)
+        self.events[action.event].rulings.append(ruling)
+
+    def _resolve(self, name: str, outcome: str) -> None:
+        event = self.unresolved.pop(name)
+        present = self.present(event) if self.has_stakes(event) else None
+        move, transfers = self.settling(copy(event), present, outcome), None
+        if present is None:
+            self.make(move)
+        else:
+            transfers = self._settle(move)
+        if self.archive:
+            self.archive.note_settlement(move, outcome, self.answers(event), transfers)
+        event.status, event.outcome = "resolved", outcome
+        event.reports, event.timelines = {}, {}
+        event.forget_seals()
+        self._release_leavers()
+
+    def _settle(self, move: Settling) -> Transfers | None:
+        """Makes the move. What it did to credit is worked out only for an archive."""
+        before = BeforeSettling.of(self.credit, move.event.name) if self.archive else None
+        self.trail.start(self.credit)
+        paid = self.make(move)
+        assert paid is not None
+        self.trail.step(self.credit)
+        return before.transfers(move, paid, self.credit) if before else None
+
+
+def _timeline(seals: list[Seal], openings: list[Opening]) -> list[tuple[str, Report | None]]:
+    timeline: list[tuple[str, Report | None]] = []
+    for seal, opening in zip(seals, openings, strict=True):
+        timeline.append((seal.received_at, opening.report))
+        if seal.withdrawn_at:
+            timeline.append((seal.withdrawn_at, None))
+    return timeline
+
+
+def replay(
+    entries: Iterable[Entry], final_outcomes: Mapping[str, str], archive: Archive | None = None
+) -> PoolState:
+    """The state after a whole log, as if each corrected outcome had been right at first."""
+    state = PoolState(archive)
+    for entry in entries:
+        state.apply(entry, final_outcomes)
+    return state

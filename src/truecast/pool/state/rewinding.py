@@ -1,0 +1,65 @@
+"""A state that can take a correction without reading the log again, for `verify`."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from copy import deepcopy
+
+from truecast.core.arrays import Floats
+from truecast.pool.log.entries import Corrected, Entry
+from truecast.pool.state.accounts import Accounts, Move, Settling
+from truecast.pool.state.pool_state import PoolState
+
+#: Each holds the consensus, of up to 4 MB. Past this many, a rewind starts from an earlier one.
+_MOST_CHECKPOINTS = 64
+
+
+class RewindingState(PoolState):
+    """Keeps its moves, and a copy of the accounts from before each outcome that will change."""
+
+    def __init__(self, to_be_corrected: Iterable[str]) -> None:
+        """The events are only a hint. A wrong list costs time, and changes no result."""
+        super().__init__()
+        self._corrections_to_come = Counter(to_be_corrected)
+        self._moves: list[Move] = []
+        #: Each event's place among the moves.
+        self._settled_at: dict[str, int] = {}
+        #: The accounts as they were before the move in that place.
+        self._checkpoints: dict[int, Accounts] = {}
+        self._changed: list[int] = []
+
+    def make(self, move: Move) -> Floats | None:
+        if isinstance(move, Settling):
+            self._settled_at[move.event.name] = len(self._moves)
+        self._moves.append(move)
+        return self._make_move(len(self._moves) - 1)
+
+    def apply(self, entry: Entry, final_outcomes: Mapping[str, str] | None = None) -> None:
+        super().apply(entry, final_outcomes)
+        if isinstance(entry.action, Corrected):
+            self._correct(entry.action)
+
+    def _correct(self, corrected: Corrected) -> None:
+        """Only notes it, so that corrections which come together share one rewind."""
+        place = self._settled_at[corrected.event]
+        was = self._moves[place]
+        assert isinstance(was, Settling)
+        self._moves[place] = self.settling(was.event, was.present, corrected.outcome)
+        self._corrections_to_come[corrected.event] -= 1
+        self._changed.append(place)
+
+    def bring_up_to_date(self) -> None:
+        if not self._changed:
+            return
+        start = max(place for place in self._checkpoints if place <= min(self._changed))
+        self.accounts = self._checkpoints[start]
+        self._checkpoints = {at: kept for at, kept in self._checkpoints.items() if at < start}
+        for place in range(start, len(self._moves)):
+            self._make_move(place)
+        self._changed, self.credit_is_outdated = [], False
+
+    def _make_move(self, place: int) -> Floats | None:
+        move = self._moves[place]
+        will_change = isinstance(move, Settling) and self._corrections_to_come[move.event.name] > 0
+        if not place or (will_change and len(self._checkpoints) < _MOST_CHECKPOINTS):
+            self._checkpoints[place] = deepcopy(self.accounts)
+        return self.accounts.make(move)

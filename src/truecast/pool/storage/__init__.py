@@ -1,0 +1,1 @@
+"""The pool's file: its transactions, secrets, snapshots and backups."""

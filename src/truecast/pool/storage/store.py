@@ -1,0 +1,245 @@
+"""Keeps the state in memory in step with the pool's file, for any number of threads.
+
+Two things take long: waiting for a file that another process holds, and replaying the log after a
+correction. Both happen outside the lock, so reads go on during the first and reports during the
+second.
+"""
+
+import math
+import os
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+from truecast.core.errors import InputError
+from truecast.pool import clock
+from truecast.pool.log.entries import Action, Entry
+from truecast.pool.log.registry import newest_format
+from truecast.pool.results import Receipt
+from truecast.pool.state.archive import Archive
+from truecast.pool.state.pool_state import PoolState, replay
+from truecast.pool.storage import snapshots
+from truecast.pool.storage.database import (
+    GLANCE_SECONDS,
+    Database,
+    FileHeld,
+    StorageError,
+    StoredEntry,
+)
+from truecast.pool.storage.stored_log import StoredLog, as_row, read_row
+
+#: New entries that may be applied with the lock held. Past it, the state is loaded afresh.
+_MOST_TO_FOLLOW = 2000
+
+
+class Draft(NamedTuple):
+    """An action to append, with the secret to keep beside it."""
+
+    action: Action
+    secret: Any = None
+
+
+class Holder(NamedTuple):
+    name: str
+    #: Sealed reports up to this entry are not shown to the token.
+    hidden_until: int
+    #: The token's hash.
+    token: str
+
+
+class Replaced(InputError):
+    """The token was replaced after its request began."""
+
+
+class Store:
+    """An open pool: its file, its log, and the state and tokens that were last read from them.
+
+    A caller that passes `needs_credit=False` reads no amount of credit, and so does not wait for
+    the replay after a correction.
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.database = Database(path)
+        self.log = StoredLog(self.database)
+        #: By the hash of their token. They are never older than the state.
+        self.holders: dict[str, Holder] = {}
+        self._data_version: int | None = None
+        self._state: PoolState | None = None
+        self._rebuilding = threading.Lock()
+        #: The entry up to which the file's snapshot is known to be of use.
+        self._snapshot_at = 0
+        #: Once it has been asked for, every replay builds it.
+        self._wants_archive = False
+
+    def close(self) -> None:
+        self.database.close()
+
+    def catch_up(self) -> None:
+        """Take in what other processes have written, waiting for the file if need be."""
+        with self.database.transaction("read"):
+            self._follow(_MOST_TO_FOLLOW)
+
+    def glance(self) -> None:
+        """`catch_up`, unless another process is holding the file."""
+        with suppress(FileHeld), self.database.transaction("read", GLANCE_SECONDS):
+            self.catch_up()
+
+    @contextmanager
+    def reading(self, *, needs_credit: bool = True) -> Iterator[PoolState]:
+        """While another process holds the file, this is the state as it was last seen."""
+        self.glance()
+        while True:
+            with self.database.lock:
+                if state := self._usable(needs_credit):
+                    yield state
+                    return
+            self._rebuild(needs_credit)
+
+    @contextmanager
+    def reading_archive(self) -> Iterator[tuple[PoolState, Archive]]:
+        """As `reading`. The first call replays the whole log, while everything else goes on."""
+        self._wants_archive = True
+        self.glance()
+        while True:
+            with self.database.lock:
+                if (state := self._usable(needs_credit=True)) and state.archive:
+                    yield state, state.archive
+                    return
+            self._rebuild(needs_credit=True, needs_archive=True)
+
+    @contextmanager
+    def writing(self, *, needs_credit: bool = True) -> Iterator[PoolState]:
+        """The latest state, with every other writer shut out until `commit`."""
+        while True:
+            with self.database.transaction("write"):
+                self.catch_up()
+                if state := self._usable(needs_credit):
+                    yield state
+                    break
+            self._rebuild(needs_credit)
+        self._save_snapshot()
+
+    def commit(self, drafts: Sequence[Draft], time: str = "") -> Receipt:
+        """Ends the transaction of `writing`, whose state then includes the new entries."""
+        state, rows, time = self._state, [], time or clock.now()
+        assert state is not None
+        head = state.head
+        for number, (action, secret) in enumerate(drafts, start=state.entries + 1):
+            rows.append(row := as_row(action, secret, number, head, time))
+            head = row.hash
+        if rows:
+            self._write(rows)
+            self._apply(state, map(read_row, rows))
+        return {"changed": bool(rows), "head": head, "warnings": []}
+
+    def commit_rehearsed(self, rows: Sequence[StoredEntry], after: PoolState) -> None:
+        """As `commit`, for rows that have already been applied to a copy of the state."""
+        self._write(rows)
+        self._state = after
+
+    def _write(self, rows: Sequence[StoredEntry]) -> None:
+        assert self._state is not None
+        if self._state.format < newest_format():
+            self.database.migrate()
+        self.database.insert(rows)
+        self.database.commit()
+
+    def hidden_from(self, holder: Holder | None) -> int:
+        """The last entry whose sealed report this holder may not see. None means the file's owner.
+
+        Call it while the state is held. It refuses a token that was replaced in mid-request, which
+        could otherwise read a report made with the new token, or make one that the new token reads.
+        """
+        if holder and holder.token not in self.holders:
+            raise Replaced("this token has just been replaced, so nothing was done")
+        return holder.hidden_until if holder else 0
+
+    def replace_token(self, holder: Holder) -> None:
+        """Commits the transaction of `writing`."""
+        row = holder.name, holder.token, holder.hidden_until
+        self.database.execute("REPLACE INTO tokens VALUES (?, ?, ?)", *row)
+        holders = self._read_holders()
+        self.database.commit()
+        self.holders = holders
+
+    def recompute_credit(self) -> None:
+        """After a correction, so that the next caller need not. A failure here loses nothing."""
+        with suppress(StorageError):
+            self._rebuild(needs_credit=True)
+        self._save_snapshot()
+
+    def replayed(self) -> PoolState:
+        """A state of the caller's own, from the whole log."""
+        until = self.log.length()
+        entries = self.log.entries(0, until, "")
+        archive = Archive() if self._wants_archive else None
+        state = replay(entries, self.log.final_outcomes(until), archive)
+        if not state.entries:
+            raise self.log.damage(1)
+        return state
+
+    def _usable(self, needs_credit: bool) -> PoolState | None:
+        if self._state and needs_credit and self._state.credit_is_outdated:
+            return None
+        return self._state
+
+    def _read_holders(self) -> dict[str, Holder]:
+        rows = self.database.execute("SELECT hash, holder, hidden_until FROM tokens")
+        return {hashed: Holder(name, hidden_until, hashed) for hashed, name, hidden_until in rows}
+
+    def _follow(self, most: float) -> None:
+        # It changes whenever another connection commits.
+        ((version,),) = self.database.execute("PRAGMA data_version")
+        if version != self._data_version:
+            self.holders, self._data_version = self._read_holders(), version
+        if (state := self._state) is None:
+            return
+        last, is_same_log = self.log.length(), self.log.hash_at(state.entries) == state.head
+        if not is_same_log or last - state.entries > most:
+            self._state = None
+        elif last > state.entries:
+            self._apply(state, self.log.entries(state.entries, last, state.head))
+
+    def _apply(self, state: PoolState, entries: Iterable[Entry]) -> None:
+        # Taken out while it changes, so that an interruption cannot leave it half-updated.
+        self._state = None
+        for entry in entries:
+            state.apply(entry)
+        self._state = state
+
+    def _rebuild(self, needs_credit: bool, needs_archive: bool = False) -> None:
+        with self._rebuilding:
+            with self.database.lock:
+                present = self._usable(needs_credit)
+                if present and (present.archive or not needs_archive):
+                    return  # Another thread has done it meanwhile.
+                must_replay = needs_archive or self._state is not None
+            saved = None if must_replay else self._load_snapshot()
+            state = saved or self.replayed()
+            with self.database.transaction("read"):
+                self._state = state
+                if not present:  # Adding the archive does not outdate the snapshot.
+                    self._snapshot_at = saved.entries if saved else 0
+                self._follow(math.inf)
+
+    def _load_snapshot(self) -> PoolState | None:
+        try:
+            rows = self.database.execute("SELECT checksum, CAST(state AS TEXT) FROM snapshot")
+        except FileHeld:
+            raise
+        except StorageError:
+            return None
+        state = snapshots.load(*rows[0]) if rows else None
+        return state if state and self.log.hash_at(state.entries) == state.head else None
+
+    def _save_snapshot(self) -> None:
+        """It is only a cache, so it must neither fail nor delay the action before it."""
+        with self.database.lock, suppress(StorageError):
+            state = self._usable(needs_credit=True)
+            if state and snapshots.is_due(state, state.entries - self._snapshot_at):
+                self._snapshot_at = state.entries
+                saved = snapshots.dump(state)
+                with self.database.transaction("write", patience=0):
+                    self.database.execute("REPLACE INTO snapshot VALUES (1, ?, ?)", *saved)
+                    self.database.commit()

@@ -1,0 +1,1 @@
+"""Tools for studying rules: audits, experiments and the lower bound."""

@@ -1,0 +1,155 @@
+"""One learner on one scenario."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from truecast.core.arrays import Floats, Ints
+from truecast.core.checks import whole_number
+from truecast.core.errors import InputError
+from truecast.core.option_names import named
+from truecast.core.progress import Progress
+from truecast.learners.candidates import candidate_for
+from truecast.simulation.engine import DEFAULT_REPLICATES, measure
+from truecast.simulation.runs import Run
+from truecast.simulation.scenarios import Scenario, as_scenario
+from truecast.simulation.workers import Workers, workers
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MAX_CHECKPOINTS = 10**6
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    """Pseudo-regret, Σ probabilities·losses less the best expert's total, for each replicate."""
+
+    learner: str
+    horizon: int
+    experts: int
+    parameters: dict[str, float]
+    regrets: Floats = field(repr=False)
+    regret: float
+    #: NaN when one replicate of a random rule was run.
+    standard_error: float
+    #: The proved bound on expected regret, or None.
+    bound: float | None
+    #: The checkpoints, as rounds played. Without any, it and the paths are empty.
+    rounds: Ints = field(repr=False)
+    #: [replicate, checkpoint], against the expert who is best up to that round.
+    regret_paths: Floats = field(repr=False)
+    #: [checkpoint, expert]: the mean over replicates, and the standard deviation.
+    weight_paths: Floats = field(repr=False)
+    weight_deviations: Floats = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return one of the results that `truecast simulate --json` prints."""
+        paths = ("rounds", "regret_paths", "weight_paths", "weight_deviations")
+        return {
+            "learner": self.learner,
+            "horizon": self.horizon,
+            "experts": self.experts,
+            "replicates": len(self.regrets),
+            "parameters": dict(self.parameters),
+            "regret": self.regret,
+            "standard_error": None if math.isnan(self.standard_error) else self.standard_error,
+            "bound": self.bound,
+            **{name: getattr(self, name).tolist() for name in paths if len(self.rounds)},
+        }
+
+    def plot(self) -> "Figure":
+        """Return a figure of the regret and the weights at the checkpoints, with bands."""
+        from truecast.research.experiments.plots import paths
+
+        if not len(self.rounds):
+            raise InputError("there are no paths to plot. Simulate with checkpoints=100")
+        return paths([self])
+
+
+def simulate(
+    name: Any,
+    losses: Scenario | ArrayLike,
+    *,
+    replicates: int = DEFAULT_REPLICATES,
+    seed: int | None = 0,
+    threads: int | None = None,
+    scheduler: Any = None,
+    anytime: bool = False,
+    checkpoints: int | Sequence[int] | None = None,
+    redraw: bool = False,
+    progress: Progress | None = None,
+    **parameters: float | None,
+) -> Simulation:
+    """Measure a learner's regret over many replicates.
+
+    Args:
+        name: The learner, as "wsu" or "wsu:eta=0.1". Or "module:Name", a class, or an instance,
+            from whose present state each replicate starts.
+        losses: A scenario, or an array of losses in [0, 1] with a row for each round.
+        replicates: How many independent runs to make.
+        seed: Fixes the draws. The result does not depend on `threads` or `scheduler`.
+        threads: By default, one for each core.
+        scheduler: A Dask client or a scheduler's address, to run on a cluster.
+        anytime: Use the rule's form for an unknown horizon.
+        checkpoints: Note the regret and weights at so many evenly spaced rounds, or after those
+            listed.
+        redraw: Draw a random scenario afresh for each replicate. Otherwise all face one draw.
+        progress: Called with (task, done, total) as the work goes on.
+        **parameters: The rule's own, such as `eta`. Rates not given are tuned for the horizon.
+
+    Returns:
+        Each replicate's regret, their mean and its standard error, and the proved bound.
+
+    >>> round(simulate("wsu", [[0, 1], [0, 1]], eta=0.5).regret, 3)
+    0.875
+    """
+    scenario = as_scenario(losses)
+    rounds = checkpoint_rounds(checkpoints, scenario.horizon)
+    run = Run(candidate_for(name, **parameters), scenario, rounds, anytime, redraw)
+    with workers(threads, scheduler, progress) as crew:
+        return simulate_all([run], replicates, seed, crew)[0]
+
+
+def checkpoint_rounds(checkpoints: int | Sequence[int] | None, horizon: int) -> Ints:
+    if checkpoints is None:
+        rounds = []
+    elif np.ndim(checkpoints):
+        rounds = [whole_number("a checkpoint", each, 1, horizon) for each in checkpoints]  # type: ignore[union-attr]
+        if sorted(set(rounds)) != rounds:
+            raise InputError(f"{named('checkpoints')} must increase")
+    else:
+        count = min(whole_number("checkpoints", checkpoints, 1, MAX_CHECKPOINTS), horizon)
+        rounds = [horizon * place // count for place in range(1, count + 1)]
+    return np.array(rounds, dtype=np.int64)
+
+
+def simulate_all(
+    runs: Sequence[Run], replicates: int, seed: int | None, crew: Workers
+) -> list[Simulation]:
+    results = []
+    for run, measured in zip(runs, measure(runs, replicates, seed, crew), strict=True):
+        regrets, paths, sums = measured.trace
+        mean, mean_square = sums.sum(axis=0) / len(regrets)
+        copies = int(replicates) // len(regrets)
+        results.append(
+            Simulation(
+                learner=run.candidate.name,
+                horizon=run.scenario.horizon,
+                experts=run.scenario.n_experts,
+                parameters=measured.parameters,
+                regrets=regrets.repeat(copies),
+                regret=measured.regret,
+                standard_error=measured.standard_error,
+                bound=measured.bound,
+                rounds=run.checkpoints.copy(),
+                regret_paths=paths.repeat(copies, axis=0),
+                weight_paths=mean,
+                weight_deviations=np.sqrt(np.maximum(mean_square - mean**2, 0)),
+            )
+        )
+    return results

@@ -1,0 +1,155 @@
+"""One learner on one scenario, at every combination of some of its parameters."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
+from os import PathLike
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from truecast.core.errors import InputError
+from truecast.core.progress import Progress
+from truecast.files.csv_tables import csv_kind, headed
+from truecast.files.outputs import Output, checked_output
+from truecast.files.plot_files import PLOT
+from truecast.learners.candidates import Candidate, candidate_for
+from truecast.simulation.engine import DEFAULT_REPLICATES, Measured
+from truecast.simulation.runs import Run
+from truecast.simulation.scenarios import Scenario, as_scenario
+from truecast.simulation.tunings import measure_tunings
+from truecast.simulation.workers import Workers, workers
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_TUNINGS = 10_000
+#: With nothing listed, each rate is swept over these multiples of its tuned value.
+_AROUND = (2.0 ** np.arange(-4, 5)).tolist()
+_FIGURES = ("regret", "standard_error", "bound")
+#: A rate that was tuned, and not given, follows the others if the first row is not valid.
+SWEEP_TABLE = csv_kind(
+    "sweep", headed(f".*,valid,{','.join(_FIGURES)},reason(,eta|,gamma|,alpha)*")
+)
+
+
+class Swept(NamedTuple):
+    learner: str
+    #: The values of each parameter that was given, fixed ones too.
+    axes: dict[str, list[Any]]
+    #: One for each combination, as JSON. The last axis changes fastest.
+    rows: list[dict[str, Any]]
+
+    @property
+    def varied(self) -> list[str]:
+        return varied(self.axes)
+
+    def frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.rows).astype(dict.fromkeys(_FIGURES, float))
+
+
+def varied(axes: Mapping[str, Sequence[Any]]) -> list[str]:
+    return [name for name, values in axes.items() if len(values) > 1] or list(axes)[:1]
+
+
+def sweep(
+    name: Any,
+    losses: Scenario | ArrayLike,
+    *,
+    replicates: int = DEFAULT_REPLICATES,
+    seed: int | None = 0,
+    threads: int | None = None,
+    scheduler: Any = None,
+    redraw: bool = False,
+    plot: str | PathLike[str] | None = None,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+    **parameters: float | Iterable[float] | None,
+) -> "pd.DataFrame":
+    """Simulate a learner at every combination of the listed parameters, all on the same draws.
+
+    Args:
+        name: The learner, as `simulate` takes it.
+        losses: A scenario, or an array of losses in [0, 1] with a row for each round.
+        replicates: How many independent runs to make of each tuning.
+        seed: Fixes the draws. The result does not depend on `threads` or `scheduler`.
+        threads: By default, one for each core.
+        scheduler: A Dask client or a scheduler's address, to run on a cluster.
+        redraw: Draw a random scenario afresh for each replicate.
+        plot: Where to save a heat map of two parameters, or a curve of one.
+        overwrite: Replace a file that is not an earlier plot.
+        progress: Called with (task, done, total) as the work goes on.
+        **parameters: A list of values for each, such as `eta=[0.1, 0.2]`. With none, each rate runs
+            from 1/16 to 16 times its tuned value.
+
+    Returns:
+        A row for each tuning: its parameters, `valid`, `regret`, `standard_error`, `bound`, and
+        the `reason` why an invalid one was not run.
+
+    >>> sweep("wsu", [[0, 1], [0, 1]], eta=[0.5, 0.6])[["eta", "valid", "regret"]]
+       eta  valid  regret
+    0  0.5   True   0.875
+    1  0.6  False     NaN
+    """
+    run = Run(candidate_for(name), as_scenario(losses), redraw=redraw)
+    picture = checked_output(plot, PLOT, overwrite)
+    with workers(threads, scheduler, progress) as crew:
+        return sweep_run(run, parameters, replicates, seed, crew, picture).frame()
+
+
+def sweep_run(
+    run: Run,
+    parameters: Mapping[str, Any],
+    replicates: int,
+    seed: int | None,
+    crew: Workers,
+    plot: Output | None,
+) -> Swept:
+    axes = _axes(run, parameters)
+    if plot is not None and len(varied(axes)) > 2:
+        raise InputError("a plot can show two parameters, so give each of the others one value")
+    tunings = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+    results = measure_tunings([(run, each) for each in tunings], replicates, seed, crew, "Sweeping")
+    swept = Swept(str(run.candidate), axes, list(map(_row, tunings, results)))
+    if plot is not None:
+        from truecast.reporting import figures
+        from truecast.research.experiments.plots import over_parameters
+
+        figures.save(over_parameters(swept, run.scenario.horizon), plot)
+    return swept
+
+
+def _axes(run: Run, parameters: Mapping[str, Any]) -> dict[str, list[Any]]:
+    axes = {name: _values(name, x) for name, x in parameters.items() if x is not None}
+    run.candidate.check_names(axes)
+    axes = axes or _around_tuning(run.candidate, run.learner(0))
+    if (count := math.prod(map(len, axes.values()))) > MAX_TUNINGS:
+        raise InputError(f"that makes {count:,} tunings, past the limit of {MAX_TUNINGS:,}")
+    return axes
+
+
+def _values(name: str, given: Any) -> list[Any]:
+    listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    values = [each.item() if isinstance(each, np.generic) else each for each in listed]
+    if not values:
+        raise InputError(f"{name} has no values to sweep")
+    return list(dict.fromkeys(values))
+
+
+def _around_tuning(candidate: Candidate, learner: object) -> dict[str, list[Any]]:
+    if not (tuned := candidate.rates_of(learner)):
+        raise InputError(
+            f"{candidate} has no tuned rate to sweep around. List a parameter's values"
+        )
+    return {name: [rate * times for times in _AROUND] for name, rate in tuned.items()}
+
+
+def _row(tuning: dict[str, Any], result: Measured | ValueError) -> dict[str, Any]:
+    if isinstance(result, ValueError):
+        return {**tuning, "valid": False, **dict.fromkeys(_FIGURES), "reason": str(result)}
+    error = None if math.isnan(result.standard_error) else result.standard_error
+    figures = dict(zip(_FIGURES, (result.regret, error, result.bound), strict=True))
+    return {**tuning, **result.parameters, "valid": True, **figures, "reason": ""}

@@ -1,0 +1,1 @@
+"""A table's shape, and the role of each column."""

@@ -1,0 +1,90 @@
+"""Events that are named by several columns."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from truecast.core.arrays import Ints
+from truecast.core.text import listed, quoted
+from truecast.tables.options import NamePolicy
+from truecast.tables.sources.limits import check_shape
+from truecast.tables.table import Column, Table, first_true
+from truecast.tables.values.names import JOINER, likeness
+
+
+def joined(table: Table, parts: Sequence[Column]) -> Column:
+    if len(parts) == 1:
+        return parts[0]
+    codes, first_rows = _combinations(parts)
+    ids = [_id([part.text(row) for part in parts]) for row in first_rows]
+    column = Column.of(JOINER.join(part.name for part in parts), ids, codes)
+    if len(column.texts) < len(ids):
+        shared = Counter(map(str.strip, ids)).most_common(1)[0][0]
+        problem = f"two different events would be called {quoted(shared)}. Take the | out of one"
+        table.refuse_text(shared, column, problem)
+    return column
+
+
+def gap_warnings(table: Table, parts: Sequence[Column]) -> Iterator[str]:
+    """A last part is often blank, as an option is for a plain question. Any other seldom is."""
+    for part in parts[:-1]:
+        if (row := first_true(~part.rows_where(bool))) is not None:
+            yield (
+                f"{table.cell_label(row, part)}: part of the event's name is blank. If a blank "
+                "means the same as above, fill it in."
+            )
+
+
+def spread(
+    outcomes: Table, table: Table, names: Sequence[str], policy: NamePolicy | None
+) -> tuple[Table, list[str]]:
+    """Gives the outcomes the event columns that they lack, with a row for each event they fit."""
+    theirs = {name: column for name in names if (column := outcomes.find(name))}
+    if len(theirs) in (0, len(names)):
+        return outcomes, []
+    ours = {name: table.require(name, "event") for name in names}
+    first_rows = _combinations(list(ours.values()))[1]
+    asked = _keys([ours[name].take(first_rows) for name in theirs], policy)
+    known = _keys(list(theirs.values()), policy)
+    matches = int(known.map(asked.value_counts()).fillna(0).sum())
+    check_shape(f"{outcomes.source}, joined to the events,", matches, len(outcomes.columns))
+    pairs = pd.merge(known.reset_index(), asked.reset_index(), on="key", how="left")
+    rows, events = pairs["index_x"].to_numpy(), pairs["index_y"].fillna(-1).to_numpy(np.int64)
+    lacking = [column for name, column in ours.items() if name not in theirs]
+    # A row that fits no event has the event -1, which picks a blank.
+    added = [
+        Column.of(column.name, [*map(column.text, first_rows), ""], events) for column in lacking
+    ]
+    repeated = outcomes.take(rows)
+    added = [column.take(np.arange(len(rows))) for column in added]
+    warning = (
+        f"The outcomes have no column {listed([column.name for column in lacking], last='or')}, "
+        f"so they were joined on {listed(list(theirs))} alone. If it is there under another name, "
+        "rename it."
+    )
+    return replace(repeated, columns=[*repeated.columns, *added]), [warning]
+
+
+def _id(parts: list[str]) -> str:
+    while parts and not parts[-1]:
+        parts.pop()
+    return JOINER.join(parts)
+
+
+def _combinations(parts: Sequence[Column]) -> tuple[Ints, Ints]:
+    """Each row's combination of texts, numbered, and the first row of each."""
+    codes = np.zeros(len(parts[0].codes), dtype=np.int64)
+    for part in parts:
+        codes = pd.factorize(codes * len(part.texts) + part.codes)[0]
+    return codes, np.unique(codes, return_index=True)[1]
+
+
+def _keys(parts: Sequence[Column], policy: NamePolicy | None) -> "pd.Series[str]":
+    """Near twins are matched here, so that the doubt about similar names can be raised."""
+    codes, first_rows = _combinations(parts)
+    ids = [JOINER.join(part.text(row) for part in parts) for row in first_rows]
+    keys = ids if policy == "separate" else list(map(likeness, ids))
+    return pd.Series(np.array(keys, dtype=object)[codes], name="key")

@@ -1,0 +1,278 @@
+"""Which of a table's columns play which role."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Literal, NamedTuple, TypeAlias
+
+from truecast.core.errors import InputError
+from truecast.core.option_names import named
+from truecast.tables.columns import event_ids, forms
+from truecast.tables.columns.claims import Claims
+from truecast.tables.columns.option_columns import Heading, Wanted
+from truecast.tables.columns.report_columns import ReportColumns
+from truecast.tables.diagnostics import misread_warnings, shape_hints
+from truecast.tables.loading import Loaded, conditions, forecaster_name
+from truecast.tables.options import (
+    EVENT_TIMES,
+    FORECAST_TIMES,
+    ReadingOptions,
+    column_name,
+    event_names,
+    event_times,
+)
+from truecast.tables.table import Column, Located, NoSuchColumn, Table
+from truecast.tables.values.cells import CellReader
+
+#: A row is one forecast, one event, or one person.
+Shape: TypeAlias = Literal["long", "wide", "form"]
+#: A table of `results` alone is imported too. Whatever its other columns hold, it has no forecasts.
+Purpose: TypeAlias = Literal["backtest", "forecast", "import", "results"]
+WORDING = ("title", "details")
+
+
+class Roles(NamedTuple):
+    """The forecasts' table, the outcomes' table if there is one, and the columns that matter."""
+
+    table: Table
+    outcomes: Table | None
+    shape: Shape
+    #: For each role, its column in every table that has one.
+    columns: dict[str, list[Located]]
+    #: The columns of probabilities, with whose they are or what they are about.
+    headings: list[Heading]
+    wanted: Wanted
+    unused: list[Located]
+    notes: list[str]
+
+    @property
+    def reports(self) -> list[Column]:
+        return [heading.column for heading in self.headings]
+
+    @property
+    def option_by_row(self) -> Located | None:
+        """The column that names each row's option."""
+        return next((each for each in self.columns["option"] if each.table is self.table), None)
+
+    @property
+    def has_locks(self) -> bool:
+        return any(self.columns[role] for role in EVENT_TIMES)
+
+    @property
+    def has_options(self) -> bool:
+        return bool(self.option_by_row) or any(heading.option for heading in self.headings)
+
+    @property
+    def asked(self) -> Table:
+        """The table whose rows say which events were forecast."""
+        return self.columns["event"][0].table if self.shape == "form" else self.table
+
+
+def assign_roles(
+    loaded: Loaded, options: ReadingOptions, purpose: Purpose, known_events: Collection[str] = ()
+) -> Roles:
+    """`known_events` has the ids and titles of a pool's events."""
+    try:
+        roles = _Layout(loaded, options, known_events).roles(purpose)
+    except NoSuchColumn as error:
+        hint = shape_hints.other_shape(loaded, options)
+        raise InputError(f"{error}. {hint}" if hint else str(error)) from None
+    if purpose == "forecast" and not roles.columns["outcome"]:
+        roles.notes.insert(0, on_missing_outcomes(roles, options))
+    if (
+        roles.shape == "wide"
+        and roles.headings
+        and (hint := shape_hints.other_shape(loaded, options))
+    ):
+        roles.notes.insert(0, f"Each row was read as an event. {hint}.")
+    return roles
+
+
+def on_missing_outcomes(roles: Roles, options: ReadingOptions) -> str:
+    spare, is_form = [column for _, column in roles.unused], roles.shape == "form"
+    return misread_warnings.no_outcomes(spare, roles.reports, CellReader(options), is_form=is_form)
+
+
+class _Layout:
+    def __init__(
+        self, loaded: Loaded, options: ReadingOptions, known_events: Collection[str]
+    ) -> None:
+        self._known_events = known_events
+        self._table, self._outcomes, self._answers = loaded.table, loaded.outcomes, loaded.answers
+        self._options, self._cells, self._wanted = options, CellReader(options), Wanted.of(options)
+        self._columns: dict[str, list[Located]] = defaultdict(list)
+        self._notes: list[str] = []
+        if self._outcomes and not options.get("by_person"):
+            self._outcomes, self._notes = event_ids.spread(
+                self._outcomes, self._table, event_names(options), options.get("similar_names")
+            )
+        self._tables = [self._table, self._outcomes] if self._outcomes else [self._table]
+        self._claims = Claims(self._tables, options)
+
+    def roles(self, purpose: Purpose) -> Roles:
+        claims, columns = self._claims, self._columns
+        if purpose == "results":
+            return self._results()
+        needs_outcomes = purpose == "backtest" or self._outcomes is not None
+        is_form = self._options.get("by_person")
+        shape = self._take_form(needs_outcomes) if is_form else self._take_rows(needs_outcomes)
+        for role in FORECAST_TIMES:
+            columns[role] = claims.take(role, [self._table])
+        if is_form or columns["option"] or self._wanted.names:
+            self._take_kinds(shape)
+        for name in conditions(self._options):
+            for table in self._tables:
+                claims.set_aside(table.find(name), "where")
+        if purpose == "import":
+            # Beside a forecast, such a column may hold its author's own title or reasons.
+            by_event = self._tables if shape == "wide" else self._tables[1:]
+            columns |= {role: claims.take(role, by_event) for role in WORDING}
+            if shape == "wide" and self._lists_only_events():
+                return self._roles(shape, [])
+        headings = self._headings(shape)
+        if not columns["option"] and not any(heading.option for heading in headings):
+            self._check_needs_no_options()
+        if is_form:
+            turned = list(forms.event_columns(self._table, headings, self._answers))
+            for role, located in reversed(turned):
+                columns[role].insert(0, located)
+        if self._options.get("forecaster_from") and self._table.find("forecaster") in claims.free(
+            self._table
+        ):
+            self._notes.append(
+                f"Column 'forecaster' was not used, since {named('forecaster_from')} names them."
+            )
+        return self._roles(shape, headings)
+
+    def _results(self) -> Roles:
+        self._columns["outcome"] = self._claims.take("outcome", self._tables, required=True)
+        self._take_ids(self._table, required=True)
+        if self._options.get("option"):
+            self._columns["option"] = self._claims.take("option", self._tables)
+        for role in event_times(self._options):
+            self._columns[role] = self._claims.take(role, self._tables)
+        return self._roles("wide", [])
+
+    def _lists_only_events(self) -> bool:
+        others = self._claims.free(self._table)
+        is_asked_for = self._options.get("keep") or self._outcomes
+        return bool(self._columns["event"]) and not (
+            is_asked_for or any(map(self._cells.filled, others))
+        )
+
+    def _roles(self, shape: Shape, headings: list[Heading]) -> Roles:
+        claims, columns = self._claims, self._columns
+        unused = [Located(table, column) for table in self._tables for column in claims.free(table)]
+        read = [warning for table in self._tables for warning in table.warnings]
+        notes = list(dict.fromkeys([*self._notes, *read, *claims.warnings]))
+        return Roles(
+            self._table, self._outcomes, shape, columns, headings, self._wanted, unused, notes
+        )
+
+    def _take_rows(self, needs_outcomes: bool) -> Shape:
+        claims, columns, table, options = self._claims, self._columns, self._table, self._options
+        columns["outcome"] = claims.take("outcome", self._tables[-1:], required=needs_outcomes)
+        self._take_options()
+        theirs = table.find(column_name(options, "outcome"))
+        if self._outcomes and theirs and theirs not in (x.column for x in columns["option"]):
+            columns["outcome"] += claims.take("outcome", [table])
+        columns["forecaster"] = claims.take("forecaster", [table], forecaster_name(options))
+        is_long = bool(columns["forecaster"])
+        if columns["option"] or not self._wanted.names:
+            columns["probability"] = claims.take("probability", [table], required=is_long)
+        if (columns["probability"] or options.get("probability")) and not is_long:
+            table.require("forecaster", "forecaster")
+        for each in self._tables:
+            self._take_ids(each, required=bool(is_long or self._tables[1:] or columns["option"]))
+        for role in event_times(options):
+            columns[role] = claims.take(role, self._tables)
+        return "long" if is_long else "wide"
+
+    def _take_form(self, needs_outcomes: bool) -> Shape:
+        claims, columns, options = self._claims, self._columns, self._options
+        name = forecaster_name(options)
+        columns["forecaster"] = claims.take("forecaster", [self._table], name, required=True)
+        if options.get("event") and (not self._outcomes or len(event_names(options)) > 1):
+            raise InputError(
+                f"with {named('by_person', True)} the headings name the events, and "
+                f"{named('event')} can only name the one column of them in {named('outcomes')}"
+            )
+        answered = {role for role, _ in self._answers}
+        for role in forms.answer_roles(options):
+            is_needed = (role == "outcome" and needs_outcomes) or bool(options.get(role))
+            if role in answered and not any(
+                table.find(column_name(options, role)) for table in self._tables[1:]
+            ):
+                continue
+            if is_needed and not self._outcomes:
+                raise InputError(
+                    f"{self._table.source}: no row is called {column_name(options, role)!r}. Add "
+                    f"one, with that in place of a name; or name another with {named(role)}; or "
+                    f"give a table with a row for each question with {named('outcomes')}"
+                )
+            columns[role] = claims.take(role, self._tables[1:], required=is_needed)
+        if self._outcomes:
+            self._take_ids(self._outcomes, required=True)
+        return "form"
+
+    def _take_ids(self, table: Table, *, required: bool) -> None:
+        parts = [
+            column
+            for name in event_names(self._options)
+            for _, column in self._claims.take("event", [table], name, required=required)
+        ]
+        if parts:
+            self._columns["event"].append(Located(table, event_ids.joined(table, parts)))
+        if table is self._table:
+            self._notes += event_ids.gap_warnings(table, parts)
+
+    def _take_options(self) -> None:
+        """The outcomes may have the column too, if it is not the one that they are read from."""
+        if name := self._options.get("option"):
+            theirs = [x for x in self._tables[1:] if x.find(name) in self._claims.free(x)]
+            self._columns["option"] = self._claims.take("option", [self._table])
+            self._columns["option"] += self._claims.take("option", theirs)
+
+    def _headings(self, shape: Shape) -> list[Heading]:
+        finder = ReportColumns(self._table, self._claims, self._options)
+        names = None if self._columns["option"] else self._wanted.names
+        if shape == "form":
+            known = [text for _, column in self._columns["event"] for text in column.texts]
+            known += self._known_events
+            finder.set_aside_bookkeeping([*known, *forms.with_an_outcome(self._answers)])
+            headings = finder.of_questions(known)
+        elif shape == "wide":
+            headings = (
+                finder.of_forecasters_and_options(names) if names else finder.of_forecasters()
+            )
+        elif names:
+            headings = finder.of_options(names)
+        else:
+            headings = [Heading(self._columns["probability"][0].column, "")]
+        self._notes += finder.notes
+        return headings
+
+    def _take_kinds(self, shape: Shape) -> None:
+        tables = self._tables[1:] if shape == "form" else self._tables
+        self._columns["kind"] = self._claims.take("kind", tables)
+        if column := self._wanted.edges_column:
+            self._columns["bins"] = self._claims.take("bins", tables, column)
+        for role in ("kind", *(["bins"] if column else [])):
+            if self._options.get(role) and not tables:
+                raise InputError(f"in a form, {named(role)} names a column of {named('outcomes')}")
+
+    def _check_needs_no_options(self) -> None:
+        remedy = (
+            f"Name the column of options with {named('option')}, or if each has a column of its "
+            f"own, list them with {named('options')}"
+        )
+        if self._options.get("by_person"):
+            remedy = "A form's columns for one question are called as in 'Winner [north]'"
+        for name in ("bins", "kind", "options", "ordered", "normalise"):
+            value = self._options.get(name)
+            if value is True:
+                self._notes.append(f"No question has options, so {named(name, True)} did nothing.")
+            elif value is not None and value is not False:
+                raise InputError(
+                    f"{named(name)} is for questions with options, and {self._table.source} was "
+                    f"read as having none. {remedy}"
+                )

@@ -1,0 +1,160 @@
+"""Which of the columns with no other role hold probabilities, and whose or what about."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from truecast.core.errors import InputError
+from truecast.core.option_names import named
+from truecast.core.text import listed, quoted
+from truecast.questions.probabilities import written_number
+from truecast.tables.columns import option_columns
+from truecast.tables.columns.bookkeeping import added_by_a_form
+from truecast.tables.columns.claims import Claims
+from truecast.tables.columns.option_columns import Heading
+from truecast.tables.diagnostics import shape_hints
+from truecast.tables.options import ReadingOptions, column_name, texts
+from truecast.tables.table import Column, NoSuchColumn, Table, header_key
+from truecast.tables.values.cells import CellReader
+
+
+class ReportColumns:
+    """Each method takes the columns for one shape. `notes` says which were set aside."""
+
+    def __init__(self, table: Table, claims: Claims, options: ReadingOptions) -> None:
+        self._table, self._claims, self._options = table, claims, options
+        self._cells = CellReader(options)
+        self.notes: list[str] = []
+
+    def of_forecasters(self) -> list[Heading]:
+        table = self._table
+        if kept := texts(self._options.get("keep")):
+            found = (self._claims.take("keep", [table], name)[0].column for name in kept)
+            return [Heading(column, column.name) for column in dict.fromkeys(found)]
+        numeric, aside = self._columns_of_numbers()
+        if len(numeric) < 2 and ("hold only text" in aside or not numeric):
+            raise NoSuchColumn(
+                f"{table.header_label()}: there is no column 'forecaster', so each column "
+                f"was taken for a forecaster, but {'only one holds' if numeric else 'none holds'} "
+                f"numbers. {''.join(note + ' ' for note in self.notes)}{shape_hints.if_long()}"
+                + (f". If there is one forecaster, use {named('keep')}" if numeric else "")
+            )
+        return self._taken([Heading(column, column.name) for column in numeric])
+
+    def set_aside_bookkeeping(self, questions: Collection[str]) -> None:
+        """Of a form, but none of the headings that are known to be `questions`."""
+        table, claims = self._table, self._claims
+        if added := list(added_by_a_form(table, claims.free(table), questions, self._cells)):
+            names = listed([column.name for column in added], 6)
+            self.notes.append(
+                f"Columns set aside because they number or mark responses: {names}. If one is a "
+                "question, rename it, or give it an outcome."
+            )
+        for column in added:
+            claims.set_aside(column, "ignore")
+
+    def of_questions(self, answered: Collection[str]) -> list[Heading]:
+        """`answered` has the events that a table of outcomes or a pool names."""
+        free = self._claims.free(self._table)
+        grids = self._taken(option_columns.grids(free, answered, self._cells))
+        for heading in grids:
+            self._table.require(heading.column.name, "ignore")  # It must be the only one.
+        plain = [Heading(column, column.name) for column in self._columns_of_numbers()[0]]
+        if not grids and not plain:
+            raise InputError(
+                f"{self._table.header_label()}: no column holds numbers, so none can be a "
+                f"question. A forecast is a probability, such as 0.7 or 70%. {' '.join(self.notes)}"
+            )
+        place = {column: position for position, column in enumerate(free)}
+        return sorted([*grids, *self._taken(plain)], key=lambda heading: place[heading.column])
+
+    def of_forecasters_and_options(self, options: Sequence[str]) -> list[Heading]:
+        table, free = self._table, self._claims.free(self._table)
+        stems = option_columns.by_stem(free, options)
+        if kept := texts(self._options.get("keep")):
+            for name in kept:
+                if absent := option_columns.lacking(stems.get(header_key(name), ()), options):
+                    examples = listed([name + option for option in absent], 3, "or")
+                    problem = f"{named('keep', name)} finds no column {examples}"
+                    raise option_columns.no_full_set(table, free, options, problem)
+            stems = {key: stems[key] for key in map(header_key, kept)}
+        sets = option_columns.full_sets(table, stems, options, self._cells)
+        if "" in sets:
+            raise NoSuchColumn(
+                f"{table.header_label()}: the columns {listed(options, 4)} name no forecaster. "
+                f"Name the column of forecasters with {named('forecaster')}, or use "
+                f"{named('forecaster_from')}. If they hold no forecasts, use {named('keep')}"
+            )
+        if not sets:
+            example = listed([f"X{option}" for option in options], 3)
+            problem = f"no forecaster X has a column for each option, as {example}"
+            raise option_columns.no_full_set(table, free, options, problem)
+        headings = self._taken([heading for each in sets.values() for heading in each])
+        # A column with the bare name holds that forecaster's yes/no forecasts.
+        headings += self._taken(
+            [
+                Heading(column, sets[key][0].name)
+                for column in self._claims.free(table)
+                if (key := header_key(column.name)) in sets and self._cells.numbers(column)
+            ]
+        )
+        if not kept and (rest := [x.name for x in self._columns_of_numbers()[0]]):
+            self.notes.append(
+                "Columns set aside because they are not part of a set with one for every option: "
+                f"{listed(rest, 30)}."
+            )
+        return headings
+
+    def of_options(self, options: Sequence[str]) -> list[Heading]:
+        """Where a row is one whole report. `probability` may name its column, or their stem."""
+        table, free = self._table, self._claims.free(self._table)
+        stems = option_columns.by_stem(free, options)
+        sets = option_columns.full_sets(table, stems, options, self._cells)
+        name = column_name(self._options, "probability")
+        plain = table.find(name)
+        chosen = header_key(name)
+        if chosen in sets or ("" in sets and not self._options.get("probability")):
+            sets = {"": sets.get(chosen) or sets[""]}
+        if plain and (lists := option_columns.from_lists(table, plain, options, self._cells)):
+            self._claims.take("probability", [table], name)
+            return lists
+        if len(sets) > 1:
+            raise InputError(
+                f"{table.header_label()}: the forecasts could be in the columns that start with "
+                f"{listed([each[0].name for each in sets.values()], last='or')}. Choose with "
+                + named("probability")
+            )
+        if not sets or (self._options.get("probability") and not plain and chosen not in stems):
+            problem = (
+                f"there is no column for each of {listed(options, 4)}, and none called "
+                f"{quoted(name)} whose cells list {len(options)} probabilities"
+            )
+            raise option_columns.no_full_set(table, free, options, problem)
+        (headings,) = sets.values()
+        return self._taken([*headings, *([Heading(plain, "")] if plain and plain in free else [])])
+
+    def _taken(self, headings: list[Heading]) -> list[Heading]:
+        for heading in headings:
+            self._claims.set_aside(heading.column, "keep")
+        return headings
+
+    def _columns_of_numbers(self) -> tuple[list[Column], Collection[str]]:
+        """Among those with no role. Also the reasons for which the others were set aside."""
+        table, numeric, aside = self._table, [], defaultdict(list)
+        for column in self._claims.free(table):
+            filled = self._cells.filled(column)
+            if not column.name or header_key(column.name) == "unnamed:0":
+                if filled and column is not table.columns[0]:
+                    problem = "this column holds values but has no name. Name it, or delete it"
+                    table.refuse_text(filled[0], column, problem)
+                if filled:
+                    aside["have no name, and begin with"].append(filled[0])
+            elif not filled:
+                aside["are empty"].append(column.name)
+            elif not any(map(written_number, filled)):
+                aside["hold only text"].append(column.name)
+            else:
+                numeric.append(table.require(column.name, "ignore"))
+        self.notes += [
+            f"Columns set aside because they {why}: {listed(aside[why], 30)}." for why in aside
+        ]
+        return numeric, aside

@@ -1,0 +1,1 @@
+"""What to say when a table cannot be read, or may have been misread."""

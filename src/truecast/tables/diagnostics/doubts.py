@@ -1,0 +1,190 @@
+"""Signs that what was scored is not all forecasts."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from truecast.core.option_names import named, named_with_few
+from truecast.core.text import listed, quoted
+from truecast.engine.record import Doubt, Record, copies_among
+from truecast.tables.columns.layout import Roles
+from truecast.tables.options import ReadingOptions
+from truecast.tables.table import Column
+from truecast.tables.values.cells import CellReader
+
+#: Fewer values than this show no pattern.
+_A_FEW = 3
+#: Being certain and right on this many events is beyond a forecaster, however many there are.
+_MANY = 20
+_BINARY = "holds only 0 and 1"
+
+
+def find_doubts(record: Record, roles: Roles, options: ReadingOptions) -> list[Doubt]:
+    cells = CellReader(options)
+    doubts = list(_outcome_copies(record, roles))
+    if roles.shape == "wide" and not roles.has_options:
+        settled = set(copies_among(doubts))
+        columns = [column for column in roles.reports if column.name not in settled]
+        if not options.get("keep"):
+            doubts += _not_forecasts(columns, cells)
+        doubts += _options_side_by_side(columns, len(roles.table), cells)
+    if roles.shape == "form":
+        doubts += _response_numbers(roles.reports, cells)
+    if len(record.events):
+        if cells.percent and not record.has_options:
+            doubts += list(_too_low(record, roles)) or _fractions(roles, cells)
+        doubts += _one_sided(record) if options.get("yes") or options.get("no") else ()
+        doubts += _worse_than_even(record, cells)
+    return doubts
+
+
+def _if_none(names: Sequence[str]) -> str:
+    these = "it is no forecaster" if len(names) == 1 else "they are not forecasters"
+    return (
+        f"If {these}, use {named_with_few('ignore', names)}, or name the "
+        f"real ones with {named('keep')}."
+    )
+
+
+def _outcome_copies(record: Record, roles: Roles) -> Iterator[Doubt]:
+    answered = np.bincount(record.authors)
+    happened = record.happened[record.event_of]
+    any_one = np.zeros(len(answered), dtype=np.int64)
+    any_one[record.authors] = happened
+    varied = np.bincount(record.authors, happened != any_one[record.authors]) > 0
+    enough = (answered >= _MANY) | ((answered == len(record.events)) & (answered > _A_FEW))
+    for loss, relation in ((0, "equals"), (1, "is the opposite of")):
+        always = np.bincount(record.authors, record.losses == loss) == answered
+        copies = np.flatnonzero(always & enough & varied)
+        if names := [record.forecasters[author] for author in copies]:
+            remedy = _if_none(names) if roles.shape == "wide" else "If so, delete those rows."
+            if roles.shape == "wide" and roles.has_options:
+                remedy = f"If so, name the real forecasters with {named('keep')}."
+            each = "Each of " if len(names) > 1 else ""
+            finding = (
+                f"{each}{listed(names)} {relation} the outcome on every event, so "
+                "it may be a copy of the result."
+            )
+            yield Doubt(finding, remedy, names)
+
+
+def _not_forecasts(columns: Sequence[Column], cells: CellReader) -> Iterator[Doubt]:
+    patterns = {column.name: _pattern(column, cells) for column in columns}
+    for pattern in filter(None, dict.fromkeys(patterns.values())):
+        names = [name for name in patterns if patterns[name] == pattern]
+        if len(names) < len(columns):  # Otherwise that is how these forecasters answer.
+            subject = "Column" if len(names) == 1 else "Each of the columns"
+            finding = f"{subject} {listed(names)} {pattern}, but was scored as a forecaster."
+            # Some real forecasters say nothing else.
+            yield Doubt(finding, _if_none(names), beside_advice=pattern != _BINARY)
+
+
+def _pattern(column: Column, cells: CellReader) -> str | None:
+    numbers = cells.numbers(column)
+    is_long_enough = np.count_nonzero(~column.rows_where(cells.is_missing)) >= _A_FEW
+    if len(set(numbers)) == 1 and is_long_enough:
+        return "never changes"
+    if numbers and set(numbers) <= {0, 1}:
+        return _BINARY
+    if _counts_upwards(numbers):
+        return "counts upwards"
+    if cells.odds and is_long_enough and all(number.is_integer() for number in numbers):
+        return "holds only whole numbers"
+    return None
+
+
+def _counts_upwards(numbers: list[float]) -> bool:
+    return len(numbers) >= _A_FEW and bool((np.diff(numbers) == 1).all())
+
+
+def _response_numbers(questions: Sequence[Column], cells: CellReader) -> Iterator[Doubt]:
+    for column in questions:
+        if _counts_upwards(cells.numbers(column)):
+            yield Doubt(
+                f"Column {quoted(column.name)} counts upwards, but was read as a question.",
+                f"If it is none, use {named('ignore', column.name)}.",
+            )
+
+
+def _fractions(roles: Roles, cells: CellReader) -> Iterator[Doubt]:
+    """The first bare number below 1 among percentages."""
+    for column in roles.reports:
+        for text in cells.filled(column):
+            if cells.may_be_a_fraction(text):
+                place = roles.table.cell_label(column.first_row(text), column)
+                yield Doubt(
+                    f"{place}: {text} was read as {text}%, like any other number below 1.",
+                    "If it is out of 1, write it as a percentage.",
+                    beside_advice=False,
+                )
+                return
+
+
+def _options_side_by_side(
+    columns: Sequence[Column], n_rows: int, cells: CellReader
+) -> Iterator[Doubt]:
+    """Neighbours that add up to 1, or to 1 and a bookmaker's margin, are one forecast."""
+    highest = 1.2 if cells.odds else 1.02
+    top_rows = range(min(n_rows, 50))
+    tops = np.array([[cells.probability(each.text(row)) for row in top_rows] for each in columns])
+    for width in (2, 3):
+        for start in range(len(columns) - width + 1):
+            part = tops[start : start + width]
+            part = part[:, (part >= 0).all(axis=0)]
+            totals = part.sum(axis=0)
+            if len(set(part[0])) > _A_FEW and totals.min() >= 0.98 and totals.max() <= highest:
+                names = [column.name for column in columns[start : start + width]]
+                yield Doubt(
+                    f"Columns {listed(names)} add up to about 100%, so they may be one "
+                    "forecaster's chances of different outcomes.",
+                    f"If so, list the outcomes, as with {named('options', _endings(names))}, or "
+                    f"name only the columns for yes, with {named('keep')}.",
+                )
+                return
+
+
+def _endings(names: Sequence[str]) -> str:
+    """H,D,A from B365H, B365D and B365A."""
+    letters = enumerate(zip(*names, strict=False))
+    shared = next((place for place, each in letters if len(set(each)) > 1), 0)
+    return ",".join(name[shared:] for name in names)
+
+
+def _too_low(record: Record, roles: Roles) -> Iterator[Doubt]:
+    highest = np.zeros(len(record.forecasters))
+    np.maximum.at(highest, record.authors, record.reports.batches[0].reports)
+    # In a wide table, a column of goals would pass for percentages too.
+    bar = max(0.01, np.median(highest) / 5) if roles.shape == "wide" else 0.01
+    low = np.flatnonzero((highest > 0) & (highest <= bar))
+    if names := [record.forecasters[author] for author in low]:
+        yield Doubt(
+            f"With {named('percent', True)}, no forecast by {listed(names, 5)} is above "
+            f"{highest[low].max() * 100:.2g}%.",
+            "If those numbers run from 0 to 1, or are not forecasts, the scores are wrong.",
+        )
+
+
+def _one_sided(record: Record) -> Iterator[Doubt]:
+    if len(record.events) > _A_FEW and not record.happened.any():
+        yield Doubt(
+            f"Every outcome was read as {record.questions[0].outcomes[record.outcomes[0]]}.",
+            f"1 is yes and 0 is no, unless {named('no')} or {named('yes')} says otherwise.",
+        )
+
+
+def _worse_than_even(record: Record, cells: CellReader) -> Iterator[Doubt]:
+    score, even = record.means.losses(record.outcomes).mean(), record.even_loss
+    # Over n events, luck seldom puts a calibrated crowd further than this above even chances.
+    if score > even + max(0.03, 0.35 / math.sqrt(len(record.events))):
+        saying, remedy = "50%", "chances of the outcome that is read as yes"
+        if record.has_options:
+            saying, remedy = "that the options are equally likely", "matched to the right options"
+        remedy = f"Check that the forecasts are {remedy}."
+        if cells.percent:
+            remedy += f" Betting odds need {named('odds', True)}, not {named('percent', True)}."
+        yield Doubt(
+            f"The plain mean scored {score:.2f}, far worse than the {even:.2f} of always saying "
+            f"{saying}.",
+            remedy,
+        )

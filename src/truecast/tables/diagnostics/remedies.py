@@ -1,0 +1,217 @@
+"""One message for all the cells that cannot be read, with only the remedies that fit them.
+
+An option applies to the whole table, so each remedy says what it would do, and when it is right.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from statistics import median_high
+
+from truecast.core.errors import InputError
+from truecast.core.option_names import named, named_with_few
+from truecast.core.text import listed, plain_number, quoted
+from truecast.questions.probabilities import split_numbers, written_number
+from truecast.questions.yes_no import YES_NO
+from truecast.tables.columns.layout import Roles
+from truecast.tables.diagnostics import shape_hints
+from truecast.tables.diagnostics.misread_warnings import is_summary
+from truecast.tables.table import Column, Table
+from truecast.tables.values.cells import CellReader
+from truecast.tables.values.times import looks_like_dates
+
+#: More unknown outcomes than this are not just other ways to write yes and no.
+_SPELLINGS = 10
+_OTHER_ODDS = re.compile(r"\d+/\d+|[+\-−][1-9]\d{2,3}|evens", re.IGNORECASE)
+#: What statistics programs write for an absence: -1, -0.01, 99, 999.
+SENTINEL = re.compile(r"[-−].*|9{2,}([.,][09]*)?")
+
+
+def _unreadable(texts: Sequence[str], read: Callable[[str], object]) -> dict[str, str]:
+    """Each text that is refused, and why."""
+    refused = {}
+    for text in texts:
+        try:
+            read(text)
+        except InputError as error:
+            refused[text] = str(error)
+    return refused
+
+
+def unreadable_outcomes(table: Table, column: Column, cells: CellReader) -> InputError:
+    unknown = _unreadable(column.texts, lambda text: cells.outcome(YES_NO, text))
+    first, *others = unknown
+    sentences = [f"{table.cell_label(column.first_row(first), column)}: {unknown[first]}"]
+    if len(others) > _SPELLINGS:
+        return InputError(
+            f"{sentences[0]}. With {len(unknown):,} such values, the column may not say whether "
+            f"something happened. Name one that does with {named('outcome')}. {if_options()}"
+        )
+    if others:
+        sentences.append(f"The column also holds {listed(others)}")
+    known = [text for text in column.texts if text not in unknown and plain_number(text)]
+    if known and any(text[:1].isdigit() for text in unknown):
+        meanings = (f"{text} as {cells.outcome(YES_NO, text) or 'absent'}" for text in known[:3])
+        sentences.append(
+            f"It reads {' and '.join(meanings)}, which is wrong if the column holds counts, or "
+            "numbers the options"
+        )
+    ways = [named(option, first) for option in ("yes", "no", "void", "missing")]
+    sentences.append(
+        f"Say what it means: {ways[0]}, {ways[1]}, {ways[2]} if the event was called off, or "
+        f"{ways[3]} if it is unresolved"
+    )
+    if others:
+        sentences.append(
+            "Do so for each value. Yes is the result whose chance was forecast, and no is any other"
+        )
+    sentences.append(if_options())
+    return InputError(". ".join(sentences))
+
+
+def if_options() -> str:
+    return (
+        f"If the forecasts give a chance to each of several options, use {named('option')} for a "
+        f"row each, or {named('options')} for a column each"
+    )
+
+
+def unreadable_probabilities(
+    roles: Roles, cells: CellReader, read: Callable[[str], float]
+) -> InputError:
+    table = roles.table
+    refused = {column: _unreadable(column.texts, read) for column in roles.reports}
+    faults = {column: list(texts) for column, texts in refused.items() if texts}
+    column, (text, *_) = next(iter(faults.items()))
+    row = column.first_row(text)
+    sentences = [f"{table.cell_label(row, column)}: {refused[column][text]}"]
+    if len(names := list(dict.fromkeys(each.name for each in faults))) > 1:
+        sentences.append(
+            f"{len(names):,} columns have values that cannot be read: {listed(names, 30)}"
+        )
+    if any(is_summary(each.text(row)) for each in table.columns):
+        sentences.append("If that row sums up the others, delete it")
+        return InputError(". ".join(sentences))
+    if remedy := _on_row_of_answers(roles, row, text) or shape_hints.of_a_hub(roles.unused):
+        return InputError(". ".join([*sentences, remedy]))
+    if roles.shape == "long" and not roles.has_options and is_a_list(text):
+        sentences.append(f"If it has a chance for each option, list them with {named('options')}")
+    if cells.odds and 0 < float(plain_number(text) or 0) < 1:
+        sentences.append(f"Correct it, or for probabilities, leave out {named('odds', True)}")
+    stray, scale = _on_stray_columns(roles, faults), _on_scale(roles.reports, faults, cells)
+    # The likelier remedy comes first.
+    sentences += [*scale, *stray] if len(faults) == len(roles.reports) else [*stray, *scale]
+    sentences += _on_markers(faults, cells)
+    if len(sentences) == 1:
+        sentences.append(f"Correct it, or if such rows hold no forecasts, use {named('where')}")
+    return InputError(". ".join(sentences))
+
+
+def is_a_list(text: str) -> bool:
+    parts = split_numbers(text)
+    return len(parts) > 1 and all(map(written_number, parts)) and not written_number(text)
+
+
+def _on_row_of_answers(roles: Roles, row: int, text: str) -> str | None:
+    if roles.shape != "form":
+        return None
+    name = roles.columns["forecaster"][0].column.text(row) or roles.table.columns[0].text(row)
+    if looks_like_dates([text]):
+        return f"If that row says when forecasts closed, add {named('locks_at', name)}"
+    if YES_NO.outcome_named(text.casefold()) and not roles.columns["outcome"]:
+        return f"If that row says what happened, add {named('outcome', name)}"
+    return None
+
+
+def _on_stray_columns(roles: Roles, faults: dict[Column, list[str]]) -> Iterator[str]:
+    stray = [column.name for column, texts in faults.items() if _is_mostly(texts, column)]
+    if not stray:
+        return
+    if roles.shape == "wide" and any(heading.option for heading in roles.headings):
+        yield f"If only some sets of columns hold forecasts, name each with {named('keep')}"
+        return
+    if roles.shape == "long":
+        yield f"If the forecasts are in another column, name it with {named('probability')}"
+        return
+    keep = f"name each forecaster with {named('keep')}, or " if roles.shape == "wide" else ""
+    if len(stray) == len(roles.reports):
+        yield f"If only some hold forecasts, {keep}leave out the rest with {named('ignore')}"
+        return
+    these, them = ("these hold", "them") if len(stray) > 1 else ("this column holds", "it")
+    ignore = named_with_few("ignore", stray)
+    yield f"If {these} no forecasts, {keep}leave {them} out with {ignore}"
+    if roles.shape == "wide" and len(roles.reports) - len(stray) == 1:
+        yield shape_hints.if_long()
+
+
+def _is_mostly(refused: list[str], column: Column) -> bool:
+    """Whether the column has no reading to speak of. Counts include 0 and 1."""
+    others = set(column.texts) - set(refused)
+    return not any(re.search(r"[.,%]", text) for text in others) or len(refused) > len(others)
+
+
+def _on_scale(
+    columns: Sequence[Column], faults: dict[Column, list[str]], cells: CellReader
+) -> Iterator[str]:
+    """Whether the numbers could be odds or percentages."""
+    if cells.odds:
+        return
+    numbers = {
+        column: [float(x) for x in map(plain_number, cells.filled(column)) if x]
+        for column in columns
+    }
+    high = {column: numbers[column] for column in faults if _highest(numbers[column]) > 1}
+    if odds := [column.name for column in high if _look_like_odds(high[column])]:
+        yield (
+            f"The numbers in {listed(odds, 5)} look like decimal odds. If they are, "
+            f"{named('odds', True)} reads 4 as 25%"
+        )
+    could_be = [x for values in high.values() for x in values if 1 < x <= 100]
+    if cells.percent or not could_be or all(SENTINEL.fullmatch(f"{x:g}") for x in could_be):
+        return
+    example = f"{median_high(could_be):g} means {median_high(could_be):g}%"
+    fractions = [x for values in numbers.values() for x in values if 0 < x < 1]
+    if len(fractions) > len(could_be) or any(0 < _highest(numbers[each]) < 1 for each in columns):
+        yield (
+            f"If {example}, write it with the sign, since "
+            f"{named('percent', True)} would also read {fractions[0]:g} as {fractions[0]:g}%"
+        )
+    elif not odds:
+        yield f"If every number is a percentage, so that {example}, add {named('percent', True)}"
+    else:
+        yield f"They are percentages, for {named('percent', True)}, only if {example}"
+
+
+def _highest(numbers: list[float]) -> float:
+    return max(numbers, default=0)
+
+
+def _look_like_odds(numbers: list[float]) -> bool:
+    """They are never below 1, seldom whole, and mostly short."""
+    is_short = sorted(numbers)[len(numbers) // 4] < 10
+    return min(numbers) >= 1 and is_short and not all(x.is_integer() for x in numbers)
+
+
+def _on_markers(faults: dict[Column, list[str]], cells: CellReader) -> Iterator[str]:
+    """Whether the odd values could mark an absence, or be forecasts in another notation."""
+    texts = list(dict.fromkeys(text for each in faults.values() for text in each))
+    if other_odds := [x for x in texts if _OTHER_ODDS.fullmatch(x) and not x.endswith("999")]:
+        yield (
+            f"If {quoted(other_odds[0])} is odds, convert them all to decimal odds, in which 3/2 "
+            f"and +150 are 2.5, for {named('odds', True)}"
+        )
+        return
+    words = [text for text in texts if not any(map(str.isdigit, text))]
+    numbers = list(filter(written_number, texts))
+    are_codes = all(SENTINEL.fullmatch(x) or (cells.odds and x == "0") for x in numbers)
+    codes = numbers if are_codes and len(numbers) <= 3 else []
+    if errors := [text for text in texts if text.startswith(("#", "="))]:
+        yield f"Mend or recalculate {listed(errors, 3)} in the spreadsheet, and save it again"
+    if markers := [x for x in words if x[:1] not in "#="] + codes:
+        marks = "marks" if len(markers) == 1 else "mark"
+        yield (
+            f"If {listed(markers, 5)} {marks} an absent forecast, add "
+            f"{named('missing', markers[:5])}; if one that was taken back, "
+            f"{named('withdrawn', markers[:1])}"
+        )
+    if vague := sorted(set(texts) - {*words, *errors, *numbers}):
+        yield f"Retype {listed(vague, 5)} as one number"

@@ -1,0 +1,101 @@
+"""What else a table could be, when it does not fit the shape that it was read as."""
+
+import re
+from collections.abc import Iterable
+
+from truecast.core.option_names import named
+from truecast.core.text import quoted
+from truecast.questions.probabilities import written_number
+from truecast.tables.columns.forms import rows_called
+from truecast.tables.loading import Loaded, forecaster_name
+from truecast.tables.options import ReadingOptions, column_name, event_names, texts
+from truecast.tables.table import Column, Located, Table, header_key
+
+_PERSON = re.compile(
+    r"(what(is|'s))?(your|full|user|display)?name\??|email(address)?"
+    r"|(user|author|model|source|forecaster|tipster|respondent|participant|entrant|player)(name|id)?"
+)
+
+
+def if_long() -> str:
+    return (
+        f"If a row is one forecast, name the columns with {named('event')}, {named('forecaster')} "
+        f"and {named('probability')}"
+    )
+
+
+def of_a_hub(unused: Iterable[Located]) -> str | None:
+    """A hubverse file mixes probabilities with quantiles, means and samples."""
+    for _, column in unused:
+        if column.name == "output_type" and "pmf" in column.texts and len(column.texts) > 1:
+            remedy = named("where", "output_type=pmf")
+            return f"Only a hub's pmf rows hold the chances of options, so add {remedy}"
+    return None
+
+
+def other_shape(loaded: Loaded, options: ReadingOptions) -> str | None:
+    table, people = loaded.table, _people(loaded.table, options)
+    if options.get("by_person"):
+        return _on_key(loaded)
+    if _may_be_a_form(loaded, people, options):
+        remedy = named("by_person", True)
+        if not table.find(forecaster_name(options)):
+            remedy += f" and {named('forecaster', people.name if people else None)}"
+        return f"It looks like a form, with a row for each person. If it is, add {remedy}"
+    names = event_names(options)
+    if loaded.outcomes and any(map(table.find, names)) != any(map(loaded.outcomes.find, names)):
+        return "If the two tables call the event's column differently, rename one"
+    if table.find(forecaster_name(options)):
+        return None
+    if people and len(people.texts) < len(table) and not options.get("keep"):
+        return f"Column {quoted(people.name)} may name forecasters. {if_long()}"
+    if table.origins and len(_numeric(table, options)) < 2:
+        return (
+            f"If each file is one forecaster's, add {named('forecaster_from', 'file')}; if each "
+            f"folder, {named('forecaster_from', 'folder')}"
+        )
+    return None
+
+
+def _on_key(loaded: Loaded) -> str | None:
+    key = loaded.outcomes
+    if key and 2 * sum(bool(loaded.table.find(x.name)) for x in key.columns) > len(key.columns):
+        return (
+            "The outcomes seem to have a column for each question. Turn them into a row for each, "
+            "under 'event' and 'outcome', or paste them into the form as a row called 'outcome'"
+        )
+    return None
+
+
+def _roleless(table: Table, options: ReadingOptions) -> list[Column]:
+    taken = [*event_names(options), *texts(options.get("ignore")), column_name(options, "outcome")]
+    keys = set(map(header_key, taken))
+    return [column for column in table.columns if header_key(column.name) not in keys]
+
+
+def _numeric(table: Table, options: ReadingOptions) -> list[Column]:
+    return [each for each in _roleless(table, options) if any(map(written_number, each.texts[:20]))]
+
+
+def may_name_people(column: Column) -> bool:
+    """In a wide table, `model` may itself be a forecaster."""
+    is_named_so = _PERSON.fullmatch(header_key(column.name))
+    return bool(is_named_so) and not any(map(written_number, column.texts[:20]))
+
+
+def _people(table: Table, options: ReadingOptions) -> Column | None:
+    likely = filter(may_name_people, _roleless(table, options))
+    return table.find(forecaster_name(options)) or next(likely, None)
+
+
+def _may_be_a_form(loaded: Loaded, people: Column | None, options: ReadingOptions) -> bool:
+    table, outcome = loaded.table, column_name(options, "outcome")
+    if any(map(table.find, [outcome, column_name(options, "probability"), *event_names(options)])):
+        return False
+    if rows_called(table, people or table.columns[0], outcome):
+        return True
+    numeric = _numeric(table, options)
+    if loaded.outcomes:
+        listed = {text for column in loaded.outcomes.columns for text in column.texts}
+        return 2 * sum(column.name in listed for column in numeric) > len(numeric)
+    return people is not None and len(numeric) > 1 and 2 * len(people.texts) > len(table)

@@ -1,0 +1,1 @@
+"""What a table says of each event: its question, outcome and times."""

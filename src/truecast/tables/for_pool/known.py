@@ -1,0 +1,89 @@
+"""What the pool already has, and how a table's names are matched to it."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from truecast.core.errors import InputError
+from truecast.core.option_names import named
+from truecast.core.text import for_spreadsheet, from_spreadsheet, listed, quoted
+from truecast.questions.question import Question
+from truecast.tables.columns.layout import Roles
+from truecast.tables.options import NamePolicy
+from truecast.tables.table import Column, Located
+from truecast.tables.values.names import likeness
+
+
+class KnownEvent(NamedTuple):
+    question: Question
+    #: Every one that it has had.
+    titles: Sequence[str]
+    #: In microseconds since 1970, or `NEVER`.
+    deadline: int
+    locked_at: int
+
+
+class Known(NamedTuple):
+    events: Mapping[str, KnownEvent]
+    forecasters: Collection[str]
+    #: The pool's clock.
+    now: int
+
+    @property
+    def wordings(self) -> list[str]:
+        """Every id and title that a table may call an event by."""
+        return [*self.events, *(title for each in self.events.values() for title in each.titles)]
+
+
+class Speller:
+    """Gives a table's name as the pool spells it. An event may also go by its title."""
+
+    def __init__(self, titles: Mapping[str, Sequence[str]], policy: NamePolicy | None) -> None:
+        self._names, self._policy = titles, policy
+        self._twins = {likeness(name): name for name in titles}
+        self._titled = defaultdict(list)
+        for name, theirs in titles.items():
+            for title in set(map(likeness, theirs)):
+                self._titled[title].append(name)
+
+    def spell(self, text: str) -> str:
+        name = unicodedata.normalize("NFC", from_spreadsheet(text))
+        if name in self._names:
+            return text
+        titled, twin = self._titled.get(likeness(name), []), self._twins.get(likeness(name))
+        if titled[1:]:
+            raise InputError(f"{quoted(name)} is the title of {listed(titled, 3)}. Use one's id")
+        if twin and not titled and self._policy is None:
+            raise InputError(
+                f"{quoted(name)} is nearly the same as the pool's {quoted(twin)}. If near twins "
+                f"are always the same, add {named('similar_names', 'merge')}. Otherwise rename it"
+            )
+        found = titled[0] if titled else twin if self._policy == "merge" else None
+        return for_spreadsheet(found) if found else text
+
+
+def respelled(roles: Roles, event: Callable[[str], str], forecaster: Callable[[str], str]) -> Roles:
+    columns = roles.columns.copy()
+    for role, spell in (("event", event), ("forecaster", forecaster)):
+        columns[role] = [_respelled(located, spell) for located in columns[role]]
+    headings = roles.headings
+    if roles.shape == "wide":
+        try:
+            headings = [each._replace(name=forecaster(each.name)) for each in headings]
+        except InputError as error:
+            raise InputError(f"{roles.table.header_label()}: {error}") from None
+    return roles._replace(columns=columns, headings=headings)
+
+
+def _respelled(located: Located, spell: Callable[[str], str]) -> Located:
+    table, column = located
+    texts = []
+    for text in column.texts:
+        try:
+            texts.append(spell(text))
+        except InputError as error:
+            table.refuse_text(text, column, str(error))
+    merged = Column.of(column.name, texts, column.codes)
+    return Located(table, replace(column, texts=merged.texts, codes=merged.codes))

@@ -1,0 +1,1 @@
+"""Who is asking, how often, and what they may do."""

@@ -1,0 +1,156 @@
+"""Who is signed in, and the links that sign people in. Only the hashes of their secrets are kept.
+
+They have a file of their own beside the pool. So signing out never waits for the pool, and
+restoring a backup undoes no sign-out and revives no used link.
+"""
+
+import os
+import secrets
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from truecast.core.errors import InputError
+from truecast.files.sqlite import connect
+from truecast.pool import clock
+from truecast.pool.log.hashes import digest
+from truecast.pool.storage.database import StorageError
+
+_FORMAT = 1
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS sessions (
+    hash TEXT PRIMARY KEY, token TEXT NOT NULL, seen_at TEXT NOT NULL, ends_at TEXT NOT NULL
+);
+CREATE TABLE IF NOT EXISTS links (
+    hash TEXT PRIMARY KEY, invitee TEXT, token TEXT, ends_at TEXT NOT NULL,
+    reusable INTEGER NOT NULL
+);
+PRAGMA user_version = {_FORMAT};
+COMMIT;
+"""
+_PATIENCE_MILLISECONDS = 5000
+
+
+class Session(NamedTuple):
+    #: The hash of the token that it was started with. It lasts no longer than that token does.
+    token: str
+    seen_at: str
+
+
+class Link(NamedTuple):
+    """An invitation has an `invitee`. Any other link starts a session with the `token`'s hash."""
+
+    invitee: str | None
+    token: str | None
+    ends_at: str
+    reusable: bool = False
+
+
+class Sessions:
+    def __init__(self, path: Path) -> None:
+        self._path, self._lock = path, threading.Lock()
+        with self._explained():
+            if os.access(path.parent, os.W_OK):
+                path.touch(0o600)
+                self._connection = connect(path, "rw")
+            else:  # A pool that cannot be written to is still served for reading.
+                self._connection = sqlite3.connect("", check_same_thread=False)
+            self._connection.execute(f"PRAGMA busy_timeout = {_PATIENCE_MILLISECONDS}")
+            ((found,),) = self._connection.execute("PRAGMA user_version")
+            if found > _FORMAT:
+                raise InputError(f"{path} was written by a newer truecast. Upgrade, or delete it")
+            if not found:
+                self._connection.executescript(_SCHEMA)
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def start(self, token: str, longest: timedelta) -> str:
+        """Returns the secret for the cookie."""
+        secret, now = secrets.token_urlsafe(32), clock.now()
+        with self._writing() as file:
+            file.execute("DELETE FROM sessions WHERE ends_at <= ?", [now])
+            row = digest(secret), token, now, clock.now_plus(longest)
+            file.execute("INSERT INTO sessions VALUES (?, ?, ?, ?)", row)
+        return secret
+
+    def find(self, secret: str) -> Session | None:
+        query = "SELECT token, seen_at FROM sessions WHERE hash = ? AND ends_at > ?"
+        return next(map(Session._make, self._read(query, digest(secret), clock.now())), None)
+
+    def note_use(self, secret: str) -> None:
+        with self._writing() as file:
+            file.execute(
+                "UPDATE sessions SET seen_at = ? WHERE hash = ?", [clock.now(), digest(secret)]
+            )
+
+    def end(self, secret: str) -> None:
+        with self._writing() as file:
+            file.execute("DELETE FROM sessions WHERE hash = ?", [digest(secret)])
+
+    def add_links(self, links: Sequence[Link]) -> list[str]:
+        """Returns the secret code of each."""
+        codes = [secrets.token_urlsafe(32) for _ in links]
+        self._insert(codes, links)
+        return codes
+
+    def link(self, code: str) -> Link | None:
+        query = "SELECT invitee, token, ends_at, reusable FROM links WHERE hash = ? AND ends_at > ?"
+        return next(map(Link._make, self._read(query, digest(code), clock.now())), None)
+
+    @contextmanager
+    def using_link(self, code: str) -> Iterator[Link | None]:
+        """Of all who try a link at once, only one gets it. If they then fail, it is put back."""
+        link = self.link(code)
+        if link is None or link.reusable:
+            yield link
+            return
+        with self._writing() as file:
+            is_first = file.execute("DELETE FROM links WHERE hash = ?", [digest(code)]).rowcount
+        try:
+            yield link if is_first else None
+        except Exception:
+            if is_first:
+                self._insert([code], [link])
+            raise
+
+    def invitations(self) -> dict[str, str]:
+        """When each invitee's latest link ends."""
+        query = "SELECT invitee, ends_at FROM links WHERE invitee NOT NULL AND ends_at > ?"
+        return dict(self._read(f"{query} ORDER BY ends_at", clock.now()))
+
+    def cancel_invitations(self, invitee: str) -> None:
+        with self._writing() as file:
+            file.execute("DELETE FROM links WHERE invitee = ?", [invitee])
+
+    def _insert(self, codes: Sequence[str], links: Sequence[Link]) -> None:
+        rows = [(digest(code), *link) for code, link in zip(codes, links, strict=True)]
+        with self._writing() as file:
+            file.execute("DELETE FROM links WHERE ends_at <= ?", [clock.now()])
+            file.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?)", rows)
+
+    def _read(self, query: str, *arguments: object) -> list[Any]:
+        with self._lock, self._explained():
+            return self._connection.execute(query, arguments).fetchall()
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with self._lock, self._explained(), self._connection:
+            self._connection.execute("BEGIN IMMEDIATE")
+            yield self._connection
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise StorageError(
+                f"cannot use {self._path}: {error}. If it is damaged, stop the server and delete "
+                "it, which only signs everyone out and cancels unused invitations"
+            ) from error

@@ -1,0 +1,193 @@
+"""The operator's forms for adding a question and for amending one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from truecast.core.errors import InputError
+from truecast.core.text import folded
+from truecast.pool.actions import commands
+from truecast.pool.decisions import Conflict, find_event, find_forecaster
+from truecast.pool.names import clean_details, clean_name, clean_title
+from truecast.pool.state.pool_state import PoolState
+from truecast.questions.asking import ask
+from truecast.questions.options import WithOptions
+from truecast.questions.probabilities import split_numbers
+from truecast.web.pages import wording
+from truecast.web.pages.boxes import read_boxes
+from truecast.web.pages.paging import link
+from truecast.web.pages.site import Flash
+from truecast.web.pages.times import from_box
+from truecast.web.pages.views import QuestionView
+from truecast.web.pages.visits import Admitted, Visit
+
+router = APIRouter()
+
+_WORDING = "title", "details", "deadline"
+_FIELDS = *_WORDING, "zone", "kind", "options", "edges", "id", "available", "default"
+
+
+class Faults(dict[str, str]):
+    """What is wrong with a form, by field."""
+
+    @contextmanager
+    def at(self, field: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self[field] = wording.sentence(error)
+
+
+def _deadline(visit: Visit) -> str | None:
+    if not visit.text("deadline"):
+        if visit.site.over_time:
+            raise InputError("answers are scored over time here, so a question needs a deadline")
+        return None
+    deadline = from_box(visit.text("deadline"), visit.text("zone"))
+    if deadline <= visit.now:
+        raise InputError("that time has passed")
+    return deadline
+
+
+def _form(visit: Visit, faults: Faults, problem: str = "") -> Response:
+    typed = {field: visit.text(field) for field in _FIELDS}
+    return visit.page(
+        "ask.html",
+        400 if faults or problem else 200,
+        typed=typed | {"zone": typed["zone"] or visit.times.zone},
+        faults=faults,
+        problem=problem or ("The question was not added. See what is marked." if faults else ""),
+    )
+
+
+@router.get("/ask")
+def new_question(visit: Admitted) -> Response:
+    visit.restore_typing()
+    return _form(visit, Faults())
+
+
+@router.post("/ask")
+def add_question(visit: Admitted) -> Response:
+    faults, step = Faults(), visit.text("step")
+    if step == "edit":
+        return _form(visit, faults)
+    with visit.store.reading(needs_credit=False) as state:
+        terms = _terms(visit, state, faults)
+    if faults:
+        return _form(visit, faults)
+    if step != "add":
+        question = ask(terms["options"], terms["ordered"], terms["bins"])
+        typed = {field: visit.text(field) for field in _FIELDS} | {"id": terms["event"]}
+        return visit.page("confirm_question.html", terms=terms, question=question, typed=typed)
+    try:
+        receipt = commands.open_event(visit.store, **terms)
+    except InputError as error:
+        return _form(visit, faults, wording.sentence(error))
+    hired = f" Hired for it: {wording.names(receipt['hires'])}." if receipt["hires"] else ""
+    return visit.go_to(link("question", id=receipt["event"]), Flash(f"It is open.{hired}"))
+
+
+def _terms(visit: Visit, state: PoolState, faults: Faults) -> dict[str, Any]:
+    """The arguments of `open_event`, which are whole only if no fault is noted."""
+    kind = visit.text("kind")
+    terms: dict[str, Any] = {
+        "options": visit.lines("options") if kind in ("choice", "ordered") else None,
+        "ordered": kind == "ordered",
+        "bins": visit.text("edges") if kind == "numeric" else None,
+        "default_forecast": None,
+    }
+    with faults.at("title"):
+        terms["title"] = _title(visit)
+    with faults.at("details"):
+        terms["details"] = clean_details(visit.text("details"))
+    with faults.at("deadline"):
+        terms["deadline"] = _deadline(visit)
+    with faults.at("available"):
+        terms["available"] = [find_forecaster(state, x) for x in visit.lines("available")] or None
+    with faults.at("id"):
+        terms["event"] = _id(visit, state)
+    with faults.at("edges" if kind == "numeric" else "options"):
+        question = ask(terms["options"], terms["ordered"], terms["bins"])
+        for option in question.outcomes:
+            clean_name("an option", option)
+        with faults.at("default"):
+            if typed := visit.text("default"):
+                boxes = split_numbers(typed) if isinstance(question, WithOptions) else [typed]
+                terms["default_forecast"] = read_boxes(question, boxes)
+    return terms
+
+
+def _title(visit: Visit) -> str:
+    if title := clean_title(visit.text("title")):
+        return title
+    raise InputError("write the question")
+
+
+def _id(visit: Visit, state: PoolState) -> str:
+    if not visit.text("id"):
+        names = (f"q{number}" for number in count(len(state.events) + 1))
+        return next(name for name in names if ("event", name) not in state.spellings)
+    name = clean_name("the id", visit.text("id"))
+    # A second press of the last button is a repeat, which changes nothing.
+    if ("event", folded(name)) in state.spellings and visit.text("step") != "add":
+        raise Conflict("another question has this id")
+    return name
+
+
+@router.get("/amend")
+def amend_form(visit: Admitted, id: str) -> Response:
+    if visit.restore_typing():
+        return _amend_page(visit, id, *_amendment(visit), Faults())
+    with visit.store.reading(needs_credit=False) as state:
+        event = find_event(state, id)
+        was = {
+            "title": event.title or "",
+            "details": event.details or "",
+            "deadline": visit.times.for_box(event.deadline),
+        }
+    return _amend_page(visit, id, was | {"zone": visit.times.zone}, was, Faults())
+
+
+def _amendment(visit: Visit) -> tuple[dict[str, str], dict[str, str]]:
+    """The form's fields as they were sent, and as they were when its page was shown."""
+    typed = {field: visit.text(field) for field in (*_WORDING, "zone")}
+    return typed, {field: visit.text(f"was-{field}") for field in _WORDING}
+
+
+def _amend_page(
+    visit: Visit, event: str, typed: dict[str, str], was: dict[str, str], faults: Faults
+) -> Response:
+    with visit.store.reading(needs_credit=False) as state:
+        view = QuestionView.of(find_event(state, event), visit.now)
+    return visit.page(
+        "amend.html",
+        400 if faults else 200,
+        view=view,
+        typed=typed,
+        was=was,
+        faults=faults,
+        problem="Nothing was changed. See what is marked." if faults else "",
+    )
+
+
+@router.post("/amend")
+def amend(visit: Admitted, id: str) -> Response:
+    """Only what was changed counts, so an old page cannot undo a newer amendment."""
+    typed, was = _amendment(visit)
+    changes = {field: None if typed[field] == was[field] else typed[field] for field in _WORDING}
+    if set(changes.values()) == {None}:
+        return visit.go_to(link("question", id=id), Flash(warnings=["Nothing was changed."]))
+    faults = Faults()
+    for field, clean in (("title", clean_title), ("details", clean_details)):
+        with faults.at(field):
+            clean(changes[field])
+    with faults.at("deadline"):
+        if changes["deadline"] is not None:
+            changes["deadline"] = _deadline(visit) or ""
+        if not faults:  # The pool's rules may still hold the deadline fixed.
+            warnings = commands.amend(visit.store, id, **changes)["warnings"]
+            return visit.go_to(link("question", id=id), Flash("The question is amended.", warnings))
+    return _amend_page(visit, id, typed, was, faults)

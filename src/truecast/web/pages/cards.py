@@ -1,0 +1,184 @@
+"""A question with one forecaster's answer to it, and saving a form of any number of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from truecast.core.errors import InputError
+from truecast.pool.actions import submissions
+from truecast.pool.decisions import Conflict, bar_to_reporting, find_event
+from truecast.pool.log.hashes import digest
+from truecast.pool.queries.agenda import was_asked
+from truecast.pool.queries.stakes import OwnStakes
+from truecast.pool.state.events import Event
+from truecast.pool.state.pool_state import PoolState
+from truecast.pool.storage.database import StorageError
+from truecast.questions.question import Report
+from truecast.reporting.formats import count
+from truecast.web.pages.boxes import MayBeAFraction, filled_with, read_boxes
+from truecast.web.pages.site import Flash
+from truecast.web.pages.views import QuestionView
+from truecast.web.pages.visits import Visit
+from truecast.web.pages.wording import sentence
+from truecast.web.refusals import explain, status_of
+
+_REWORDED = "the question was reworded while you answered. Read it, and save again"
+
+
+def anchor(event: str) -> str:
+    """It names the card and its boxes, whatever characters the event's name has."""
+    return f"q-{digest(event)[:12]}"
+
+
+class Fault(NamedTuple):
+    typed: list[str]
+    message: str
+    status: int
+    #: Whether it may be a fraction, so that its author is asked to confirm it.
+    is_queried: bool = False
+
+
+@dataclass
+class Saving:
+    """What came of a form, by event."""
+
+    saved: list[str] = field(default_factory=list)
+    faults: dict[str, Fault] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def status(self) -> int:
+        return max((fault.status for fault in self.faults.values()), default=200)
+
+    @property
+    def flash(self) -> Flash:
+        done = f"Saved {count(len(self.saved), 'answer')}." if self.saved else ""
+        if not (self.saved or self.faults or self.warnings):
+            return Flash(warnings=["Nothing was saved, since no box had changed."])
+        return Flash(done, self.warnings, self.saved)
+
+    @property
+    def problem(self) -> str:
+        return (
+            f"Not saved: {count(len(self.faults), 'answer')}, marked below." if self.faults else ""
+        )
+
+
+class Card(NamedTuple):
+    view: QuestionView
+    anchor: str
+    may_report: bool
+    was_asked: bool
+    reported: bool
+    #: None too if it is hidden from this session.
+    report: Report | None
+    #: The boxes as the report fills them, and as they are to be shown.
+    was: list[str]
+    boxes: list[str]
+    stake: float
+    is_staked: bool
+    just_saved: bool
+    fault: Fault | None
+
+
+class Cards:
+    """Makes one forecaster's cards, while the state is held."""
+
+    def __init__(self, visit: Visit, state: PoolState, saving: Saving) -> None:
+        self._state, self._now, self._saving = state, visit.now, saving
+        self._name = visit.holder.name
+        self.own = OwnStakes(state, self._name, visit.store.hidden_from(visit.holder))
+
+    def of(self, event: Event) -> Card:
+        report, fault = self.own.report(event), self._saving.faults.get(event.name)
+        was = filled_with(event.question, report)
+        held = self.own.held(event)
+        likely = self.own.likely_stake(event) if held is None and not event.outcome else 0.0
+        return Card(
+            view=QuestionView.of(event, self._now),
+            anchor=anchor(event.name),
+            may_report=bar_to_reporting(self._state, event, self._name, self._now) is None,
+            was_asked=was_asked(self._state, event, self._name),
+            reported=event.has_report_by(self._name),
+            report=report,
+            was=was,
+            boxes=fault.typed if fault and len(fault.typed) == len(was) else was,
+            stake=likely if held is None else held,
+            is_staked=held is not None,
+            just_saved=event.name in self._saving.saved,
+            fault=fault,
+        )
+
+
+def _changed(visit: Visit) -> Iterator[tuple[str, list[str]]]:
+    """Only boxes that were changed count, so an old page cannot undo a newer answer."""
+    for event in dict.fromkeys(visit.texts("event")):
+        typed = [text.strip() for text in visit.texts(anchor(event))]
+        if ";".join(typed) != visit.text(f"was-{anchor(event)}"):
+            yield event, typed
+
+
+def restored(visit: Visit) -> dict[str, Fault]:
+    """The answers in this page's drafts, except any that have been answered again since."""
+    faults, may_be_saved = {}, False
+    for draft in visit.drafts_here:
+        sent = replace(visit, form=draft.form)
+        with visit.store.reading(needs_credit=False) as state:
+            for name, typed in _changed(sent):
+                event = state.events.get(name)
+                if event and event.last_heard_at(visit.holder.name) <= draft.time:
+                    faults[name] = Fault(typed, _what_now(sent, event), 200)
+                    may_be_saved |= not event.is_closed(visit.now)
+    if not may_be_saved:  # No Save button would ever clear it.
+        visit.forget_drafts()
+    return faults
+
+
+def _what_now(sent: Visit, event: Event) -> str:
+    if event.is_closed(sent.now):
+        return "This question has closed."
+    if _was_reworded(sent, QuestionView.of(event, sent.now)):
+        return sentence(_REWORDED)
+    return "It is as you typed it. Save it again."
+
+
+def _was_reworded(visit: Visit, view: QuestionView) -> bool:
+    return visit.text(f"read-{anchor(view.name)}") != view.wording
+
+
+def save_form(visit: Visit) -> Saving:
+    saving = Saving()
+    for event, typed in _changed(visit):
+        try:
+            if overtaken := _save(visit, event, typed):
+                saving.warnings += overtaken
+            else:
+                saving.saved.append(event)
+        except MayBeAFraction as error:
+            saving.faults[event] = Fault(typed, sentence(error), 400, is_queried=True)
+        except (InputError, StorageError) as error:
+            saving.faults[event] = Fault(typed, _why(visit, event, error), status_of(error))
+    return saving
+
+
+def _save(visit: Visit, event: str, typed: list[str]) -> list[str]:
+    """Returns a warning only if a later report stands."""
+    with visit.store.reading(needs_credit=False) as state:
+        view = QuestionView.of(find_event(state, event), visit.now)
+    if not any(typed):
+        raise InputError("your earlier answer stands. To take it back, use Withdraw on its page")
+    if _was_reworded(visit, view):
+        raise InputError(_REWORDED)
+    visit.service.rates_by_name.count(visit.holder.name)  # As if each were sent on its own.
+    confirmed = visit.texts(f"confirm-{anchor(event)}") == typed
+    said = event, visit.holder.name, read_boxes(view.question, typed, confirmed=confirmed)
+    receipt = submissions.report(visit.store, *said, visit.request.state.received_at, visit.holder)
+    return receipt["warnings"]
+
+
+def _why(visit: Visit, event: str, error: Exception) -> str:
+    if isinstance(error, Conflict):
+        with visit.store.reading(needs_credit=False) as state:
+            if find_event(state, event).is_closed(visit.request.state.received_at):
+                return "This question had closed by the time your answer arrived."
+    return sentence(explain(error))

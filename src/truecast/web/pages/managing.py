@@ -1,0 +1,117 @@
+"""The operator's daily work: what is due, locking it, and entering or correcting outcomes."""
+
+from typing import Annotated, Literal, TypeAlias
+
+from fastapi import APIRouter, Query, Response
+
+from truecast.core.errors import InputError
+from truecast.core.text import isolated
+from truecast.pool import decisions
+from truecast.pool.actions import commands
+from truecast.pool.decisions import Conflict, find_event
+from truecast.pool.queries import summaries as queries
+from truecast.pool.queries.agenda import deadline_first
+from truecast.pool.state.events import Event
+from truecast.questions.numeric import Numeric
+from truecast.reporting.formats import count
+from truecast.web.pages.paging import link, paged
+from truecast.web.pages.site import Flash
+from truecast.web.pages.views import QuestionView, stage_of, views
+from truecast.web.pages.visits import Admitted
+from truecast.web.pages.wording import sentence
+
+router = APIRouter()
+
+_QUESTIONS = 25
+_Tab: TypeAlias = Literal["", "closed", "locked", "open"]
+
+
+@router.get("/manage")
+def manage(visit: Admitted, tab: _Tab = "", page: int = 1) -> Response:
+    tabs: dict[str, list[Event]] = {"closed": [], "locked": [], "open": []}
+    with visit.store.reading(needs_credit=False) as state:
+        for event in sorted(state.unresolved.values(), key=deadline_first):
+            tabs[stage_of(event, visit.now)].append(event)
+        first_with_work = next((each for each, events in tabs.items() if events), "open")
+        shown, everyone = tab or first_with_work, queries.members(state)
+        rows = paged(tabs[shown], page, _QUESTIONS).shown(
+            lambda event: (
+                QuestionView.of(event, visit.now),
+                len(queries.yet_to_report(state, event, everyone)),
+            )
+        )
+    counts = {each: len(events) for each, events in tabs.items()}
+    return visit.page(
+        "manage.html",
+        tab=shown,
+        counts=counts,
+        rows=rows,
+        n_members=len(everyone),
+    )
+
+
+@router.get("/lock")
+def confirm_lock(
+    visit: Admitted, id: Annotated[list[str] | None, Query()] = None, due: bool = False
+) -> Response:
+    with visit.store.reading(needs_credit=False) as state:
+        chosen = queries.due_events(state, visit.now) if due else []
+        chosen += [find_event(state, name) for name in dict.fromkeys(id or ())]
+        slate = views((event for event in chosen if event.status == "open"), visit.now)
+    if not slate:
+        problem = "Nothing was locked. Tick at least one question that has not locked yet."
+        return visit.go_to("manage", Flash(warnings=[problem]))
+    return visit.page("confirm_lock.html", slate=slate, due=due, most=_QUESTIONS)
+
+
+@router.post("/lock")
+def lock(visit: Admitted) -> Response:
+    """`due_by` is when the operator was asked, so nothing that has closed since then locks."""
+    due_by = min(visit.text("due_by"), visit.now) or None
+    locked = commands.lock(visit.store, visit.texts("id"), due_by)["events"]
+    flash = Flash(f"Locked {count(len(locked), 'question')}. The answers are now revealed.")
+    if len(locked) == 1:
+        return visit.go_to(link("question", id=locked[0]["event"]), flash)
+    return visit.go_to(link("manage", tab="locked"), flash if locked else None)
+
+
+@router.get("/resolve")
+def confirm_outcome(visit: Admitted, id: str, outcome: str | None = None) -> Response:
+    """First the choice of outcome, and then the question whether it is meant."""
+    with visit.store.reading(needs_credit=False) as state:
+        event, meant, fault = find_event(state, id), None, ""
+        view = QuestionView.of(event, visit.now)
+        if outcome is not None:
+            try:
+                meant = _checked_outcome(event, outcome)
+            except InputError as error:
+                fault = sentence(error)
+    if meant:
+        return visit.page("confirm_outcome.html", view=view, outcome=meant, typed=outcome)
+    return visit.page(
+        "resolve.html",
+        400 if fault else 200,
+        view=view,
+        is_number=isinstance(view.question, Numeric),
+        typed=outcome or "",
+        fault=fault,
+    )
+
+
+def _checked_outcome(event: Event, typed: str) -> str:
+    outcome = event.question.read_outcome(typed)
+    if outcome == event.outcome:
+        raise Conflict(f"the outcome is already {isolated(outcome)}")
+    decisions.refuse_scoring_unlocked(event, outcome)
+    return outcome
+
+
+@router.post("/resolve")
+def resolve(visit: Admitted, id: str) -> Response:
+    is_correction = bool(visit.text("correct"))
+    receipt = commands.resolve(visit.store, id, visit.text("outcome"), correct=is_correction)
+    outcome, title = isolated(str(receipt["outcome"])), isolated(receipt["title"] or id)
+    if is_correction:
+        done = f"The outcome is now {outcome}. All credit and scores have been worked out again."
+        return visit.go_to(link("question", id=id), Flash(done))
+    return visit.go_to(link("manage", tab="locked"), Flash(f"“{title}” is resolved: {outcome}."))

@@ -1,0 +1,55 @@
+"""Every question, to be searched, filtered and paged."""
+
+import unicodedata
+from typing import Literal, TypeAlias
+
+from fastapi import APIRouter, Response
+
+from truecast.pool.queries.agenda import deadline_first
+from truecast.pool.state.events import Event
+from truecast.pool.state.pool_state import PoolState
+from truecast.web.pages.paging import paged
+from truecast.web.pages.views import QuestionView, latest_corrections, latest_results
+from truecast.web.pages.visits import Admitted
+
+router = APIRouter()
+
+_QUESTIONS, _MOST_WORDS = 25, 10
+_Status: TypeAlias = Literal["", "open", "waiting", "resolved", "corrected"]
+
+
+@router.get("/questions")
+def questions(
+    visit: Admitted, q: str = "", status: _Status = "", kind: str = "", page: int = 1
+) -> Response:
+    with visit.store.reading(needs_credit=False) as state:
+        events = _in_order(state, status, visit.now)
+    words = _plain(q).split()[:_MOST_WORDS]
+    found = [x for x in events if kind in ("", x.question.kind) and _mentions(x, words)]
+    with visit.store.reading(needs_credit=False):
+        rows = paged(found, page, _QUESTIONS).shown(lambda x: QuestionView.of(x, visit.now))
+    return visit.page("questions.html", rows=rows, q=q, status=status, kind=kind)
+
+
+def _in_order(state: PoolState, status: _Status, now: str) -> list[Event]:
+    """Open ones by their deadlines, then those that await an outcome, then the latest results."""
+    if status == "corrected":
+        return latest_corrections(state)
+    unresolved = sorted(state.unresolved.values(), key=deadline_first)
+    groups = {
+        "open": [event for event in unresolved if not event.is_closed(now)],
+        "waiting": [event for event in unresolved if event.is_closed(now)],
+        "resolved": latest_results(state),
+    }
+    return groups[status] if status else [event for each in groups.values() for event in each]
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def _mentions(event: Event, words: list[str]) -> bool:
+    if not words:
+        return True
+    text = _plain(f"{event.name} {event.title or ''} {event.details or ''}")
+    return all(word in text for word in words)

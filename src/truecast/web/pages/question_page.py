@@ -1,0 +1,141 @@
+"""One question: its terms, one's own answers and, from the lock on, everyone's."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from fastapi import APIRouter, Response
+from fastapi.concurrency import run_in_threadpool
+
+from truecast.pool.actions import submissions
+from truecast.pool.decisions import Conflict, find_event
+from truecast.pool.queries import summaries as queries
+from truecast.pool.queries.history import part_in
+from truecast.pool.queries.revisions import latest_revisions
+from truecast.pool.state.archive import Answers, Archive, Settlement
+from truecast.pool.state.events import Event
+from truecast.pool.state.pool_state import PoolState
+from truecast.questions.question import Report
+from truecast.reporting.distributions import MOST_ROWS, condensed
+from truecast.web.auth.access import SEE_WHO_HAS_NOT_ANSWERED
+from truecast.web.pages.cards import Cards, Fault, Saving, anchor, restored, save_form
+from truecast.web.pages.paging import link, paged
+from truecast.web.pages.record import RecordRow
+from truecast.web.pages.site import Flash
+from truecast.web.pages.views import QuestionView
+from truecast.web.pages.visits import Admitted, Visit
+from truecast.web.service import ReportRoute
+
+router = APIRouter()
+
+_ANSWERS, _REVISIONS = 50, 30
+
+
+class AnswerRow(NamedTuple):
+    name: str
+    said: Report
+    #: If not, they were hired and silent, or withdrew, and `said` is the default.
+    reported: bool
+    #: Once it has resolved.
+    error: float | None
+    change: float | None
+
+
+@router.get("/question")
+def question(visit: Admitted, id: str, page: int = 1) -> Response:
+    flash = visit.take_flash()
+    return _page(visit, id, Saving(flash.saved, restored(visit)), flash, page)
+
+
+async def answer(visit: Admitted, id: str) -> Response:
+    if is_withdrawal := bool(visit.text("withdraw")):
+        saving = await visit.service.reports.run(_withdraw, visit, id)
+    else:
+        saving = await visit.service.reports.run(save_form, visit)
+    if saving.faults:
+        return await run_in_threadpool(_page, visit, id, saving, Flash())
+    if is_withdrawal:
+        done = "" if saving.warnings else "Your answer is withdrawn."
+        return visit.go_to(link("question", id=id), Flash(done, saving.warnings))
+    place = f"#{anchor(id)}" if saving.saved else ""
+    return visit.go_to(link("question", id=id) + place, saving.flash)
+
+
+router.add_api_route("/question", answer, methods=["POST"], route_class_override=ReportRoute)
+
+
+def _withdraw(visit: Visit, event: str) -> Saving:
+    said = event, visit.holder.name, visit.request.state.received_at
+    try:
+        receipt = submissions.withdraw(visit.store, *said)
+    except Conflict:
+        why = "This question has closed, so your answer can no longer be withdrawn."
+        return Saving(faults={event: Fault([], why, 409)})
+    return Saving(warnings=[] if receipt["changed"] else receipt["warnings"])  # It was overtaken.
+
+
+def _page(visit: Visit, name: str, saving: Saving, flash: Flash, page: int = 1) -> Response:
+    with visit.store.reading_archive() as (state, archive):
+        event = find_event(state, name)
+        view, names = QuestionView.of(event, visit.now), list(state.names)
+        settlement = archive.settlements.get(event.name)
+        answers = state.answers(event) if event.status == "locked" else None
+        context: dict[str, Any] = {"card": None}
+        if visit.name:
+            context |= _own(visit, state, archive, event, saving)
+        if visit.may(SEE_WHO_HAS_NOT_ANSWERED):
+            context["waiting_for"] = queries.yet_to_report(state, event, queries.members(state))
+        context["restricted"] = event.available is not None
+    if visit.name:
+        revisions = latest_revisions(visit.store, view.name, visit.holder, _REVISIONS)
+        context["revisions"], context["n_revisions"] = revisions
+    if settlement and view.locked_at:
+        answers = settlement.answers
+    return visit.page(
+        "question.html",
+        saving.status,
+        view=view,
+        bars=_bars(view),
+        answers=paged(_answer_rows(answers, settlement, names) if answers else [], page, _ANSWERS),
+        flash=flash,
+        problem=saving.problem,
+        **context,
+    )
+
+
+def _own(
+    visit: Visit, state: PoolState, archive: Archive, event: Event, saving: Saving
+) -> dict[str, Any]:
+    cards, name = Cards(visit, state, saving), visit.holder.name
+    card, prospects, result = cards.of(event), {}, None
+    if settlement := archive.settlements.get(event.name):
+        part = part_in(event, settlement, state.numbers[name])
+        result = RecordRow.of(part, visit.now) if part.took_part else None
+    elif card.stake and (card.reported or card.is_staked):
+        # Past this many outcomes the table would not be read, and is slow to work out.
+        is_short = len(event.question.outcomes) <= MOST_ROWS
+        prospects = cards.own.prospects(event, card.stake) if is_short else {}
+    is_member = state.is_member(name)
+    return {"card": card, "prospects": prospects, "result": result, "is_member": is_member}
+
+
+def _bars(view: QuestionView) -> list[tuple[str, float]]:
+    if view.published is None or not view.options:
+        return []
+    labels, (chances,) = condensed(view.question, np.array([view.published]))
+    return list(zip(labels, chances.tolist(), strict=True))
+
+
+def _answer_rows(
+    answers: Answers, settlement: Settlement | None, names: list[str]
+) -> list[AnswerRow]:
+    """The best first, or by name until it has resolved."""
+    authors, errors, changes = answers.authors.tolist(), {}, {}
+    if settlement and settlement.losses is not None:
+        errors = dict(zip(authors, settlement.losses.tolist(), strict=True))
+        if moved := settlement.transfers:
+            changes = dict(zip(moved.present.tolist(), moved.changes.tolist(), strict=True))
+    rows = [
+        AnswerRow(names[n], said, reported, errors.get(n), changes.get(n))
+        for n, said, reported in zip(authors, answers.said, answers.reported, strict=True)
+    ]
+    return sorted(rows, key=lambda row: (row.error or 0, row.name.casefold()))

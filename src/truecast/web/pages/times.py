@@ -1,0 +1,69 @@
+"""Times in the reader's zone: the one that they chose, or else their browser's, or else UTC."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime, tzinfo
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
+
+from truecast.core.errors import InputError
+from truecast.pool import clock
+from truecast.reporting.formats import count
+
+#: The page's script sets the second.
+CHOSEN_ZONE, _BROWSERS_ZONE = "truecast-zone", "truecast-browser-zone"
+_UNITS = {"year": 31_557_600, "day": 86_400, "hour": 3600, "minute": 60}
+
+
+@cache
+def zone_names() -> frozenset[str]:
+    return frozenset(available_timezones() | {"UTC"})
+
+
+def _zone(name: str) -> tzinfo:
+    if name not in zone_names():
+        raise InputError(f"{name!r:.60} is not a time zone")
+    return UTC if name == "UTC" else ZoneInfo(name)
+
+
+class Times:
+    def __init__(self, cookies: Mapping[str, str], now: str) -> None:
+        self._now = now
+        chosen, browsers = cookies.get(CHOSEN_ZONE, ""), cookies.get(_BROWSERS_ZONE, "")
+        self.is_chosen = chosen in zone_names()
+        self.zone = next(name for name in (chosen, browsers, "UTC") if name in zone_names())
+
+    def _local(self, time: str) -> datetime:
+        moment = datetime.fromisoformat(time)
+        with suppress(OverflowError):  # The last hours of 9999 exist only in some zones.
+            return moment.astimezone(_zone(self.zone))
+        return moment
+
+    def shown(self, time: str) -> str:
+        local = self._local(time)
+        return f"{local:%a} {local.day} {local:%b %Y, %H:%M %Z}"
+
+    def from_now(self, time: str) -> str:
+        """Rounded down, so that nobody thinks that they have longer than they do."""
+        seconds = clock.seconds_between(self._now, time)
+        spans = ((int(abs(seconds) // size), unit) for unit, size in _UNITS.items())
+        span = next((count(*each) for each in spans if each[0] > 1), "under two minutes")
+        return f"in {span}" if seconds > 0 else f"{span} ago"
+
+    def for_box(self, time: str | None) -> str:
+        return self._local(time).replace(tzinfo=None).isoformat(timespec="minutes") if time else ""
+
+
+def from_box(text: str, zone: str) -> str:
+    """`zone` is the one that the form named."""
+    try:
+        typed = datetime.fromisoformat(text)
+    except ValueError:
+        raise InputError("write the date and time as 2027-03-14 18:30") from None
+    local = typed.replace(tzinfo=typed.tzinfo or _zone(zone))
+    if local.utcoffset() != local.replace(fold=1).utcoffset():
+        raise InputError(
+            f"the clocks change then in {zone}, so that time is skipped or comes twice. Choose "
+            "one outside that hour"
+        )
+    return clock.stamp(local)

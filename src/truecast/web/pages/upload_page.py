@@ -1,0 +1,112 @@
+"""The operator uploads a table, sees what it would add, and then imports it."""
+
+import secrets
+from typing import Any
+
+from fastapi import APIRouter, Response
+from starlette.datastructures import UploadFile
+
+from truecast.core.errors import InputError
+from truecast.core.option_names import field_label
+from truecast.tables.options import OPTIONS, SPAN_TIMES, Option
+from truecast.web.guard import MAX_UPLOAD_BYTES, MAX_UPLOAD_FILES
+from truecast.web.pages.site import Flash
+from truecast.web.pages.uploads import Upload, safe_name
+from truecast.web.pages.visits import Admitted, Visit
+from truecast.web.pages.wording import sentence
+from truecast.web.refusals import status_of
+
+router = APIRouter()
+
+_FOR_A_FORM = "by_person", "forecaster", "percent", "submitted_at"
+#: The outcomes are a file of their own, and the pool decides whether it scores over time.
+_LEFT_OUT = "outcomes", "over_time"
+_SETTINGS = {
+    **{name: OPTIONS[name]._replace(group="A form's responses") for name in _FOR_A_FORM},
+    **{name: OPTIONS[name] for name in OPTIONS if name not in (*_FOR_A_FORM, *_LEFT_OUT)},
+    "scored_only": Option(
+        OPTIONS["keep"].group, "Leave out void and unresolved events.", typed_as=bool, default=False
+    ),
+}
+_UPLOADS_KEPT = 4
+
+
+def _page(visit: Visit, status: int = 200, **context: Any) -> Response:
+    unused = () if visit.site.over_time else SPAN_TIMES
+    groups: dict[str, list[tuple[str, str, Option]]] = {}
+    for name, option in _SETTINGS.items():
+        if name not in unused:
+            groups.setdefault(option.group, []).append((name, field_label(name), option))
+    return visit.page(
+        "upload.html",
+        status,
+        groups=groups,
+        choices=lambda option: [("", "Not set"), *((word, word) for word in option.choices)],
+        typed={name: visit.text(name) for name in _SETTINGS},
+        most_files=MAX_UPLOAD_FILES,
+        megabytes=MAX_UPLOAD_BYTES // 10**6,
+        **{"upload": None, "preview": None} | context,
+    )
+
+
+@router.get("/upload")
+def upload_form(visit: Admitted) -> Response:
+    return _page(visit)
+
+
+@router.post("/upload")
+def preview_or_import(visit: Admitted) -> Response:
+    # Each preview has a ticket of its own, so the button on an older one cannot import a newer.
+    earlier = visit.site.uploads.get(visit.text("ticket"), Upload())
+    upload, is_import = Upload(earlier.tables, earlier.outcomes), visit.text("step") == "import"
+    if is_import and not earlier.previewed:
+        again = "Preview the file again, to see whether any of it is still to be added."
+        return _page(visit, 409, problem=f"That preview has been used, or has expired. {again}")
+    try:
+        if is_import:
+            return _import(visit, earlier)
+        upload.tables = _files(visit, "table") or upload.tables
+        upload.outcomes = _files(visit, "outcomes") or upload.outcomes
+        if not (upload.tables or upload.outcomes):
+            return _page(visit, 400, problem="Choose a file.")
+        preview = upload.preview(visit.store, _settings(visit))
+    except InputError as error:
+        problem = sentence(f"nothing was imported: {error}")
+        return _page(visit, status_of(error), problem=problem, **_kept(visit, upload))
+    return _page(visit, preview=preview, **_kept(visit, upload))
+
+
+def _import(visit: Visit, upload: Upload) -> Response:
+    if upload.needs_confirming and not visit.text("confirm"):
+        raise InputError("some answers are under 1%. Preview again, and confirm or mend them")
+    done = upload.import_as_previewed(visit.store)
+    visit.site.uploads.pop(visit.text("ticket"), None)
+    added = sentence("; ".join(f"{what}: {number}" for what, number, _ in done.rows))
+    return visit.go_to("manage", Flash(f"The table is imported. {added}", done.warnings))
+
+
+def _kept(visit: Visit, upload: Upload) -> dict[str, Any]:
+    uploads = visit.site.uploads
+    uploads[ticket := secrets.token_hex(16)] = upload
+    for old in list(uploads)[:-_UPLOADS_KEPT]:
+        uploads.pop(old, None)
+    return {"upload": upload if upload.tables or upload.outcomes else None, "ticket": ticket}
+
+
+def _files(visit: Visit, field: str) -> dict[str, bytes]:
+    sent = [x for x in visit.form.getlist(field) if isinstance(x, UploadFile) and x.filename]
+    files = {safe_name(str(each.filename)): each.file.read() for each in sent}
+    if len(set(map(str.casefold, files))) < len(sent):
+        raise InputError("two of the files have the same name")
+    return files
+
+
+def _settings(visit: Visit) -> dict[str, Any]:
+    def value(name: str, option: Option) -> object:
+        if "\0" in visit.text(name):
+            raise InputError(f"the setting “{field_label(name)}” holds a control character")
+        if option.typed_as is bool:
+            return True
+        return visit.lines(name) if option.repeats else visit.text(name)
+
+    return {name: value(name, option) for name, option in _SETTINGS.items() if visit.text(name)}

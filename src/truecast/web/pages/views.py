@@ -1,0 +1,114 @@
+"""An event as the pages show it to anyone. It is a copy, and holds nothing sealed."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple, TypeAlias
+
+from truecast.pool import clock
+from truecast.pool.log.hashes import digest
+from truecast.pool.state.events import Event, Ruling
+from truecast.pool.state.pool_state import PoolState
+from truecast.questions.options import WithOptions
+from truecast.questions.question import VOID, Question, Report
+from truecast.web.pages.paging import link
+
+Stage: TypeAlias = Literal["open", "closed", "locked", "resolved", "void"]
+
+#: How long a correction is announced on the front page and with the standings.
+_NEWS_SECONDS = 14 * 86_400
+
+
+def stage_of(event: Event, now: str) -> Stage:
+    if event.status == "open":
+        return "closed" if event.is_past_deadline(now) else "open"
+    return "void" if event.outcome == VOID else event.status
+
+
+class QuestionView(NamedTuple):
+    name: str
+    title: str
+    details: str
+    question: Question
+    stage: Stage
+    deadline: str | None
+    opened_at: str
+    locked_at: str
+    amended: bool
+    n_reports: int
+    hires: tuple[str, ...]
+    default: Report
+    #: From the lock on. A pool that hires has no consensus.
+    forecast: Report | None
+    consensus: Report | None
+    rulings: tuple[Ruling, ...]
+
+    @classmethod
+    def of(cls, event: Event, now: str) -> "QuestionView":
+        return cls(
+            name=event.name,
+            title=event.title or event.name,
+            details=event.details or "",
+            question=event.question,
+            stage=stage_of(event, now),
+            deadline=event.deadline,
+            opened_at=event.opened_at,
+            locked_at=event.locked_at,
+            amended=event.amended,
+            n_reports=event.n_reports,
+            hires=event.hires,
+            default=event.default_forecast,
+            forecast=event.forecast,
+            consensus=event.consensus,
+            rulings=tuple(event.rulings),
+        )
+
+    @property
+    def address(self) -> str:
+        return link("question", id=self.name)
+
+    @property
+    def wording(self) -> str:
+        """A form sends it back, to show which wording was read."""
+        return digest(f"{self.title}\n{self.details}")[:12]
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return self.question.options if isinstance(self.question, WithOptions) else ()
+
+    @property
+    def outcome(self) -> str | None:
+        return self.rulings[-1].outcome if self.rulings else None
+
+    @property
+    def published(self) -> Report | None:
+        return self.forecast if self.consensus is None else self.consensus
+
+
+def views(events: Iterable[Event], now: str) -> list[QuestionView]:
+    return [QuestionView.of(event, now) for event in events]
+
+
+def latest_results(state: PoolState) -> list[Event]:
+    resolved = (event for event in state.events.values() if event.rulings)
+    return sorted(resolved, key=lambda event: -event.rulings[0].entry)
+
+
+def latest_corrections(state: PoolState) -> list[Event]:
+    corrected = (event for event in state.events.values() if event.corrected)
+    return sorted(corrected, key=lambda event: -event.rulings[-1].entry)
+
+
+class Corrections(NamedTuple):
+    """The few to announce, and how many events have ever been corrected."""
+
+    recent: list[QuestionView]
+    total: int
+
+    @classmethod
+    def of(cls, state: PoolState, now: str) -> "Corrections":
+        corrected = latest_corrections(state)
+        recent = [
+            event
+            for event in corrected[:3]
+            if clock.seconds_between(event.rulings[-1].time, now) < _NEWS_SECONDS
+        ]
+        return cls(views(recent, now), len(corrected))

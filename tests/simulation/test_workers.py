@@ -1,0 +1,95 @@
+"""Threads, Ctrl-C, and a real Dask scheduler with worker processes on loopback."""
+
+import json
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+
+import distributed
+import pytest
+from helpers import COMMAND, background
+
+import truecast as tc
+
+DASK = [sys.executable, "-m", "dask"]
+OWN_RULES = """
+import truecast as tc
+
+@tc.compile_rule("bandit", gamma=0.1)
+def Mine(weights, hire, loss, now):
+    for i in range(len(weights)):
+        weights[i] += 0.1 * tc.where(hire == i, 1 - weights[i], -weights[i]) * (1 - loss)
+
+class Plain(tc.EXP3):
+    def update(self, expert, loss):
+        super().update(expert, loss / 2)
+"""
+
+
+def test_ctrl_c_stops_a_run_that_would_take_days():
+    command = [*COMMAND, "simulate", "wsu-ux", "--horizon", "1e13"]
+    with background(command, stderr=subprocess.PIPE) as process:
+        assert "Simulating" in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+        assert "Traceback" not in process.stderr.read()
+
+
+def test_an_unreachable_scheduler_is_explained(cli):
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        result = cli("simulate wsu --scheduler", f"tcp://127.0.0.1:{reserved.getsockname()[1]}")
+    assert result.status == 2 and "cannot reach a Dask scheduler" in result.err
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    card = tmp_path / "scheduler.json"
+    common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    common += ["--scheduler-file", card]
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            process = background(
+                [*DASK, *arguments, *common], stderr=subprocess.DEVNULL, cwd=tmp_path
+            )
+            return stack.enter_context(process)
+
+        scheduler = start("scheduler", "--port", 0)
+        workers = [start("worker", "--nthreads", 1, "--no-nanny") for _ in range(2)]
+        while not (card.exists() and card.read_text().endswith("}")):
+            assert scheduler.poll() is None
+            time.sleep(0.1)
+        address = json.loads(card.read_text())["address"]
+        client = stack.enter_context(distributed.Client(address, set_as_default=False))
+        client.wait_for_workers(2, timeout=120)
+        yield address, client, workers
+
+
+def test_a_cluster_gives_the_same_results_even_if_a_worker_dies(cli, cluster, tmp_path):
+    address, client, workers = cluster
+    (tmp_path / "mine.py").write_text(OWN_RULES)
+    for command in (
+        "simulate wsu-ux exp3 --horizon 1e3 --horizon 1e4 --replicates 200 --json",
+        "lower-bound --horizon 1e5 --tuning sqrt --json",
+        "sweep wsu-ux --eta 1e-4,1e-3,0.1 --gamma 0.01,0.1 --horizon 1e3 --json",
+        "simulate mine.py:Mine mine.py:Plain --horizon 200 --checkpoints 2 --json",
+    ):
+        assert cli(command, "--scheduler", address).json == cli(command, "--threads", 1).json
+
+    unfinished_at_kill = []
+
+    def kill_a_worker(task, done, total):
+        if done and not unfinished_at_kill:
+            workers[0].kill()
+            unfinished_at_kill.append(total - done)
+
+    losses = tc.scenarios.Bernoulli([0.4, 0.6], 2 * 10**6)
+    survived = tc.simulate(
+        "wsu-ux", losses, replicates=256, scheduler=client, progress=kill_a_worker
+    )
+    assert unfinished_at_kill[0] > 2
+    assert (survived.regrets == tc.simulate("wsu-ux", losses, replicates=256).regrets).all()

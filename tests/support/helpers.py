@@ -1,0 +1,102 @@
+import json
+import shlex
+import subprocess
+import sys
+import tempfile
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+import truecast as tc
+from truecast.pool.log.hashes import canonical, digest
+
+ROOT = Path(__file__).parents[2]
+STORED, CASES = ROOT / "tests" / "stored", ROOT / "tests" / "cases"
+PUBLIC_NAMES = [*tc.__all__, "RiverPolicy"]
+on_a_public_site = pytest.mark.parametrize("public", [True], ids=["public"])
+COMMAND = [sys.executable, "-m", "truecast"]
+
+
+def golden(name):
+    return json.loads((ROOT / "tests" / "golden" / f"{name}.json").read_text())
+
+
+def golden_words(expected, folder):
+    """A golden entry's arguments, with its files in that folder."""
+    words = shlex.split(expected["arguments"])
+    return [folder / w if n == 0 or w.endswith(".csv") else w for n, w in enumerate(words)]
+
+
+class Finished(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out, parse_constant=pytest.fail)
+
+
+@contextmanager
+def background(command, **options):
+    with subprocess.Popen(list(map(str, command)), text=True, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def serving(pool, *flags):
+    with background(
+        [*COMMAND, "serve", pool, "--port", 0, *flags], stderr=subprocess.PIPE
+    ) as server:
+        yield server.stderr.readline().split()[-1]
+
+
+@contextmanager
+def client_for(pool, public=False):
+    """The service, in this process."""
+    from fastapi.testclient import TestClient
+
+    from truecast.pool.storage.store import Store
+    from truecast.web.app import make_app
+
+    with closing(Store(pool)) as store, TestClient(make_app(store, public=public)) as client:
+        yield client
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"} if token else {}
+
+
+def weights_of(programme):
+    return {
+        row["forecaster"]: row["weight"]
+        for row in programme.standings()["forecasters"]
+        if row["status"] != "left"
+    }
+
+
+def events_of(programme):
+    return {row["event"]: row for row in programme.events()["events"]}
+
+
+def log_entries(programme):
+    with tempfile.TemporaryDirectory() as folder:
+        programme.log(log := Path(folder, "log"))
+        return list(map(json.loads, log.read_text().splitlines()))
+
+
+def rechained(entries):
+    """What a dishonest operator would publish: every hash is right."""
+    head = ""
+    for number, entry in enumerate(entries, start=1):
+        body = {k: v for k, v in entry.items() if k != "hash"} | {
+            "number": number,
+            "previous": head,
+        }
+        yield canonical(body | {"hash": (head := digest(canonical(body)))})
