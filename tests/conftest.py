@@ -1,11 +1,13 @@
 import os
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from helpers import ROOT, Finished, client_for
 from hypothesis import HealthCheck, settings
 
+import truecast as tc
 from truecast.cli.main import main
 
 settings.register_profile(
@@ -16,6 +18,10 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "pool(...): what the `pool` fixture gives to `make_pool`")
 
 
 @pytest.fixture
@@ -41,13 +47,42 @@ def real_data():
 
 
 @pytest.fixture
+def make_pool(tmp_path):
+    """Creates a pool in the test's folder, which is closed when the test ends.
+
+    The forecasters join, the events open, and `prepare` is called with the pool. Any other
+    keyword is one of `Programme.create`.
+    """
+    with ExitStack() as opened:
+
+        def make(*forecasters, file="p", events=(), prepare=None, **options):
+            pool = opened.enter_context(tc.Programme.create(tmp_path / file, **options))
+            if forecasters:
+                pool.join(*forecasters)
+            for event in events:
+                pool.open(event)
+            if prepare:
+                prepare(pool)
+            return pool
+
+        yield make
+
+
+@pytest.fixture
+def pool(make_pool, request):
+    """An empty pool in the file `p`, or the one that the nearest `pytest.mark.pool` describes."""
+    marker = request.node.get_closest_marker("pool", pytest.mark.pool.mark)
+    return make_pool(*marker.args, **marker.kwargs)
+
+
+@pytest.fixture
 def public():
     return False
 
 
 @pytest.fixture
 def served(pool, tmp_path, public):
-    """The service on the test module's own `pool`, whose file is `p`."""
+    """The service on `pool`, in this process."""
     with client_for(tmp_path / "p", public) as client:
         yield client
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import COMMAND
+from helpers import COMMAND, play
 
 import truecast as tc
 
@@ -32,21 +32,13 @@ WRITERS = [
     "pool log p o.jsonl",
     "pool backup p o.pool",
 ]
+REPORTS = {"a": 0.7}
+pytestmark = pytest.mark.pool("a", "b", prepare=lambda pool: play(pool, "=e", REPORTS))
 
 
-def play(pool, event):
-    pool.open(event)
-    pool.report(event, "a", 0.7)
-    pool.lock(event)
-
-
-@pytest.fixture
-def pool(cli):
+@pytest.fixture(autouse=True)
+def table(cli):
     Path("t.csv").write_text(TABLE)
-    with tc.Programme.create("p") as programme:
-        programme.join("a", "b")
-        play(programme, "=e")
-        yield programme
 
 
 @pytest.mark.parametrize("command", WRITERS)
@@ -57,7 +49,7 @@ def test_a_command_replaces_only_its_own_earlier_output_unasked(command, cli, po
     assert refused.status == 2 and f"{target} exists" in refused.err
     assert "--overwrite" in refused.err and target.read_text() == "a week of notes"
     assert cli(command, "--overwrite").status == 0 and b"notes" not in target.read_bytes()[:20]
-    play(pool, "later")
+    play(pool, "later", REPORTS)
     assert cli(command).status == 0
     target.unlink()
     tc.Programme.create(target).close()
@@ -117,7 +109,7 @@ def test_export_in_place_of_import_loses_no_history(cli, pool):
 
 def test_a_log_with_entries_that_a_restore_lost_is_kept(cli, pool):
     pool.backup("copy")
-    play(pool, "lost")
+    play(pool, "lost", REPORTS)
     pool.log("log.jsonl")
     assert "not an earlier log of this pool" in cli("pool log copy log.jsonl").err
 
@@ -135,7 +127,7 @@ def test_on_a_full_disk_the_old_file_survives_and_the_error_names_it(cli, pool, 
     cli(command)
     target = Path(command.split()[-1])
     before, files = target.read_bytes(), set(Path().iterdir())
-    play(pool, "later")
+    play(pool, "later", REPORTS)
     failed = subprocess.run(
         [*COMMAND, *command.split()],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
@@ -168,7 +160,7 @@ def test_a_terminals_escapes_do_not_reach_a_page(cli):
 
 
 def test_an_export_that_was_filled_in_is_the_users_own_but_a_corrected_one_is_not(cli, pool):
-    play(pool, "past")
+    play(pool, "past", REPORTS)
     pool.resolve("past", "yes")
     pool.export("o.csv")
     original = Path("o.csv").read_bytes()

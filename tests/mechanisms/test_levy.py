@@ -6,7 +6,7 @@ import numpy as np
 import oracles
 import pandas as pd
 import pytest
-from helpers import golden, golden_words
+from helpers import golden, golden_words, play
 
 import truecast as tc
 from truecast.learners.registry import RULES
@@ -107,16 +107,6 @@ def test_the_flares(cli, real_data):
     weights = [row["weight"] for row in result["leaderboard"]]
     found = result["strategies"][-1]["brier"], max(weights), min(weights)
     assert found == pytest.approx(tuple(expected["wsu:alpha=0.003"].values()), abs=1e-8)
-
-
-def play(pool, event, reports, outcome=None):
-    pool.open(event)
-    for name, report in reports.items():
-        pool.report(event, name, report)
-    receipt = pool.lock(event)
-    if outcome:
-        pool.resolve(event, outcome)
-    return receipt
 
 
 def credits(pool):

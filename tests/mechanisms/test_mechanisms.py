@@ -25,7 +25,7 @@ events = st.tuples(
 )
 
 
-def pool(name, n=N, replicates=1, **rates):
+def joined(name, n=N, replicates=1, **rates):
     strategy = make_strategy(Tuner(choose(name, **rates), 20, blend_eta=0.5), replicates)
     strategy.join(n)
     return strategy
@@ -48,7 +48,7 @@ def lock(strategy, slate, hire=0):
     st.sampled_from(["wsu", *HIRERS]), st.lists(st.tuples(events, st.integers(-3, 3)), max_size=25)
 )
 def test_credit_is_conserved_and_never_negative(name, script):
-    strategy, unsettled = pool(name), []
+    strategy, unsettled = joined(name), []
     for number, ((present, losses, hire), then) in enumerate(script):
         assert lock(strategy, {number: present}, hire)[number].sum() == pytest.approx(1)
         unsettled.append((number, losses[present]))
@@ -63,7 +63,7 @@ def test_credit_is_conserved_and_never_negative(name, script):
 @given(st.sampled_from(["wsu", *HIRERS]), st.lists(events, max_size=8))
 def test_one_event_at_a_time_is_the_plain_rule(name, script):
     step, rates = oracles.BANDIT.get(name, (None, {}))
-    strategy, pi = pool(name, **rates), np.full(N, 1 / N)
+    strategy, pi = joined(name, **rates), np.full(N, 1 / N)
     for number, (_, losses, hire) in enumerate(script):
         chances = lock(strategy, {number: np.arange(N)}, hire)[number]
         gamma = rates.get("gamma", 0)
@@ -76,7 +76,7 @@ def test_one_event_at_a_time_is_the_plain_rule(name, script):
 @given(st.sampled_from(["wsu", *HIRERS]), st.lists(events, min_size=1, max_size=4), st.data())
 def test_honesty_is_best_with_overlap_correlation_and_absence(name, script, data):
     """Forecaster 0 reports on the first event. The others lock while it is open."""
-    strategy, count = pool(name), len(script)
+    strategy, count = joined(name), len(script)
     script[0] = (np.union1d(script[0][0], [0, 1]), script[0][1], 0)
     for number, (present, _, hire) in enumerate(script):
         lock(strategy, {number: present}, hire)
@@ -130,7 +130,7 @@ def test_overlapping_hires_by_exact_enumeration(name):
                 free[who] += losses[event][hire] * bond.sum() * flow
         return chance, free / 3
 
-    strategy, chances = pool(name, 3, len(histories), **rates), np.ones(len(histories))
+    strategy, chances = joined(name, 3, len(histories), **rates), np.ones(len(histories))
     for action in calendar:
         hires = np.array(histories)[:, "abcd".index(action[-1])]
         if action in present:
@@ -146,7 +146,7 @@ def test_overlapping_hires_by_exact_enumeration(name):
 
 
 def test_a_slate_stakes_the_capped_fraction_of_what_was_free_before_it():
-    strategy = pool("wsu", 2)
+    strategy = joined("wsu", 2)
     lock(strategy, {0: np.arange(2)})
     lock(strategy, dict.fromkeys([1, 2, 3], np.arange(2)))
     assert strategy.credit.stakes_on(3)[:, 0].tolist() == [0.5 / 8] * 2
@@ -154,7 +154,7 @@ def test_a_slate_stakes_the_capped_fraction_of_what_was_free_before_it():
 
 @pytest.mark.parametrize("name", ["wsu", "chord-exp3"])
 def test_credit_that_underflows_makes_no_nan(name):
-    strategy = pool(name, 3)
+    strategy = joined(name, 3)
     for number in range(1500):
         present = np.arange(3) if number % 100 else np.arange(2)
         lock(strategy, {number: present}, number % 2 * (name != "wsu"))
@@ -166,7 +166,7 @@ def test_credit_that_underflows_makes_no_nan(name):
 
 
 def test_hundreds_of_open_stakes_survive_saving():
-    strategy = pool("wsu")
+    strategy = joined("wsu")
     for number in range(400):
         lock(strategy, {str(number): np.arange(1 + number % N)})
         if number % 3 == 2:
@@ -194,7 +194,7 @@ def test_skipping_an_event_can_pay_by_leaving_credit_free_for_the_next():
     """Forecaster 0 has no edge on the first event, and the whole edge on the second."""
 
     def credit_after(first_present):
-        strategy = pool("wsu", 2, eta=0.25)
+        strategy = joined("wsu", 2, eta=0.25)
         lock(strategy, {"first": np.array(first_present)})
         lock(strategy, {"second": np.arange(2)})
         strategy.settle("first", np.full(len(first_present), 0.25))

@@ -20,12 +20,11 @@ from seasons import random_season
 import truecast as tc
 
 
-@pytest.fixture
-def pool(tmp_path):
-    with tc.Programme.create(tmp_path / "p", "chord-exp3") as programme:
-        programme.join("a", "b")
-        programme.report("e", programme.open("e")["hire"], 0.25)
-        yield programme
+def hire_for_an_event(pool):
+    pool.report("e", pool.open("e")["hire"], 0.25)
+
+
+pytestmark = pytest.mark.pool("a", "b", learner="chord-exp3", prepare=hire_for_an_event)
 
 
 def head_of(path):
@@ -144,8 +143,8 @@ def test_the_journal_of_a_crash_does_not_reach_the_restored_pool(pool, cli, tmp_
 #: Loads truecast once. For each line that it reads, a child of it does the work in that folder.
 WORKER = """
 import os, sys, truecast as tc
-import truecast.programme.importing.command
-from truecast.programme.database import Database
+import truecast.pool.actions.importing.command
+from truecast.pool.storage.database import Database
 
 def say(word):
     # In one write: an unbuffered `print` takes two, and a kill between them would join two lines.

@@ -10,6 +10,7 @@ import truecast as tc
 from truecast.pool.verification import verify_lines
 
 LEARNER = "wsu:eta=0.2"
+pytestmark = pytest.mark.pool(learner=LEARNER)
 #: An invented event with no outcome, in each data set's own columns.
 NEXT = {
     "flares_c1": "VALID_DATE,AMOS,NOAA,SIDC,rlz.C1\n2999-01-01,0.2,0.9,0.55,\n",
@@ -27,12 +28,6 @@ NEXT_FLAGS = {
     "afl": "--event game_id --forecaster source --probability hconfidence --percent",
     "gjp": "--event ifp_id --forecaster user_id --option answer_option --probability value",
 }
-
-
-@pytest.fixture
-def pool(tmp_path):
-    with tc.Programme.create(tmp_path / "p", LEARNER) as programme:
-        yield programme
 
 
 def by_name(rows, key):

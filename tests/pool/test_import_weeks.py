@@ -13,13 +13,12 @@ from truecast.tables.for_pool import reader
 LONG = "event,forecaster,probability"
 
 
-@pytest.fixture
-def pool(tmp_path):
-    with tc.Programme.create(tmp_path / "p") as programme:
-        programme.join("Ana", "Ben")
-        programme.open("rain", title="Will it rain?", deadline="2999-01-01")
-        programme.open("cup", title="Who wins?", options="home,draw,away")
-        yield programme
+def open_two_events(pool):
+    pool.open("rain", title="Will it rain?", deadline="2999-01-01")
+    pool.open("cup", title="Who wins?", options="home,draw,away")
+
+
+pytestmark = pytest.mark.pool("Ana", "Ben", prepare=open_two_events)
 
 
 @pytest.fixture

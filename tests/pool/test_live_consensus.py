@@ -1,10 +1,9 @@
 """A blended pool publishes the consensus that a backtest would have given."""
 
-import json
 from contextlib import closing
 
 import pytest
-from helpers import client_for, rechained
+from helpers import client_for, log_entries, play, rechained
 from seasons import random_season
 
 import truecast as tc
@@ -15,6 +14,7 @@ from truecast.pool.storage.store import Store
 from truecast.pool.verification import verify_lines, verify_store
 
 LEARNER = "wsu:eta=0.2"
+pytestmark = pytest.mark.pool(learner=LEARNER)
 
 
 def run_live(pool, season, mistaken=None):
@@ -37,17 +37,8 @@ def published(pool):
     return {row["event"]: row["consensus"] for row in pool.events()["events"]}
 
 
-def ask(pool, event, **reports):
-    pool.open(event)
-    for name, said in reports.items():
-        pool.report(event, name, said)
-    return pool.lock(event)["events"][0]
-
-
-@pytest.fixture
-def pool(tmp_path):
-    with tc.Programme.create(tmp_path / "p", LEARNER) as programme:
-        yield programme
+def locked(pool, event, **reports):
+    return play(pool, event, reports)["events"][0]
 
 
 @pytest.mark.parametrize(("seed", "most_stacked"), [(0, 500), (1, 500), (2, 2)])
@@ -66,10 +57,10 @@ def test_it_equals_the_backtest_of_its_export(pool, tmp_path, monkeypatch, seed,
 def test_export_warns_when_a_backtest_would_differ(pool, tmp_path, monkeypatch, cause):
     pool.join("b")
     pool.join("a", *(["c"] if cause == "first lock" else []))
-    ask(pool, "first", a=0.9, b=0.2)
+    locked(pool, "first", a=0.9, b=0.2)
     pool.resolve("first", "yes")
     pool.join("c")
-    ask(pool, "second", a=0.8, b=0.3, c=0.1)
+    locked(pool, "second", a=0.8, b=0.3, c=0.1)
     if cause != "unresolved":
         pool.resolve("second", "void" if cause == "void" else "no")
     if cause == "corrected":
@@ -91,39 +82,38 @@ def test_after_a_correction_it_learns_from_the_right_outcome(pool, tmp_path):
     with tc.Programme.create(tmp_path / "right", LEARNER) as right:
         run_live(right, season)
         assert published(right) != pytest.approx(before)
-        assert ask(pool, "next", f000=0.9, f001=0.4) == ask(right, "next", f000=0.9, f001=0.4)
+        assert locked(pool, "next", f000=0.9, f001=0.4) == locked(right, "next", f000=0.9, f001=0.4)
     pool.verify()
 
 
 def test_void_and_unanswered_events_teach_nothing(pool):
     pool.join("a", "b")
-    first = ask(pool, "first", a=0.9, b=0.5)["consensus"]
+    first = locked(pool, "first", a=0.9, b=0.5)["consensus"]
     pool.resolve("first", "void")
     pool.open("silent", default_forecast=0.2)
     assert pool.lock("silent")["events"][0]["consensus"] == 0.2
     pool.resolve("silent", "yes")
-    assert ask(pool, "second", a=0.9, b=0.5)["consensus"] == first
+    assert locked(pool, "second", a=0.9, b=0.5)["consensus"] == first
     pool.resolve("first", "yes", correct=True)
-    assert ask(pool, "third", a=0.9, b=0.5)["consensus"] > first
+    assert locked(pool, "third", a=0.9, b=0.5)["consensus"] > first
 
 
 def test_it_survives_a_restart_from_a_snapshot(pool, tmp_path, monkeypatch):
     monkeypatch.setattr(snapshots, "EVERY", 1)
     run_live(pool, random_season(6, 10, 4))
-    ask(pool, "waiting", f000=0.9, f001=0.4)
+    locked(pool, "waiting", f000=0.9, f001=0.4)
     monkeypatch.setattr(Store, "replayed", pytest.fail)
     with tc.Programme.load(tmp_path / "p") as reopened:
         reopened.resolve("waiting", "no")
-        ask(reopened, "next", f000=0.9, f002=0.4)
+        locked(reopened, "next", f000=0.9, f002=0.4)
         reopened.verify()
 
 
 @pytest.mark.parametrize("forged", [{"consensus": {"e": 0.7}}, {"consensus": {}}, {"format": 2}])
-def test_verify_rechecks_it(pool, tmp_path, forged):
+def test_verify_rechecks_it(pool, forged):
     pool.join("a", "b")
-    ask(pool, "e", a=0.9, b=0.5)
-    pool.log(tmp_path / "log")
-    *earlier, lock = map(json.loads, (tmp_path / "log").read_text().splitlines())
+    locked(pool, "e", a=0.9, b=0.5)
+    *earlier, lock = log_entries(pool)
     assert verify_lines(rechained([*earlier, lock]), None)["entries"] == 6
     with pytest.raises(tc.InputError, match=r"line 6: .*(consensus|goes back)"):
         verify_lines(rechained([*earlier, lock | forged]), None)
@@ -151,4 +141,4 @@ def test_it_is_shown_from_the_lock_on_and_only_in_a_pool_that_blends(pool, cli, 
         assert "72.1%" in client.get("/question?id=e").text
     with tc.Programme.create(tmp_path / "hiring", "chord-exp3") as hiring:
         hiring.join("a")
-        assert ask(hiring, "e", a=0.9)["consensus"] is None
+        assert locked(hiring, "e", a=0.9)["consensus"] is None

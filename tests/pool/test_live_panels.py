@@ -2,12 +2,11 @@
 
 import hashlib
 import hmac
-import json
 from itertools import cycle
 
 import numpy as np
 import pytest
-from helpers import client_for, rechained
+from helpers import client_for, log_entries, rechained
 from panel_oracle import Ledger, seats_at
 
 import truecast as tc
@@ -22,11 +21,6 @@ QUESTIONS = [{}, {"options": ["a", "b", "c"]}, {"options": ["yes", "no"]}, {"bin
 @pytest.fixture(autouse=True)
 def one_chain(monkeypatch):
     monkeypatch.setattr(draws, "new_chain", lambda: ("ab", draws.hashed("ab", draws.CHAIN_LINKS)))
-
-
-def log_of(pool, tmp_path):
-    pool.log(tmp_path / "log")
-    return list(map(json.loads, (tmp_path / "log").read_text().splitlines()))
 
 
 def seats_by_the_manual(link, shares, m):
@@ -50,7 +44,7 @@ def test_a_season_of_every_kind_follows_the_manual(m, tmp_path):
         for number, question in zip(range(24), cycle(QUESTIONS)):
             who, event = np.sort(generator.permutation(4)[: 1 + number % 7 % 4]), f"e{number}"
             row = pool.open(event, available=[NAMES[n] for n in who], **question)
-            link = log_of(pool, tmp_path)[-1]["link"]
+            link = log_entries(pool)[-1]["link"]
             assert link == draws.hashed("ab", draws.CHAIN_LINKS - 1 - number)
             seats = np.array(seats_by_the_manual(link, ledger.shares(who), m))
             assert row["seats"] == {NAMES[n]: k for n, k in zip(who, seats, strict=True) if k}
@@ -87,7 +81,7 @@ def test_verify_catches_a_changed_panel(tmp_path):
     with tc.Programme.create(tmp_path / "p", "panel:seats=2") as pool:
         pool.join(NAMES)
         others = sorted(set(NAMES) - set(pool.open("e")["hires"]))
-        *earlier, opened = log_of(pool, tmp_path)
+        *earlier, opened = log_entries(pool)
     assert earlier[0]["learner"] == "panel:eta=0.9,seats=2"
     changes = {
         "hires": others,

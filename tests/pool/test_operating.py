@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pandas as pd
 import pytest
-from helpers import STORED, bearer, client_for, events_of, log_entries, rechained, weights_of
+from helpers import STORED, ask, bearer, client_for, events_of, log_entries, rechained, weights_of
 from seasons import wide_season
 
 import truecast as tc
@@ -13,18 +13,8 @@ from truecast.pool import clock
 from truecast.pool.verification import verify_lines
 
 PAST, FUTURE = "2020-01-01", "2999-01-01"
-
-
-def make(path, learner="wsu", **settings):
-    programme = tc.Programme.create(path, learner, **settings)
-    programme.join("a", "b", "c")
-    return programme
-
-
-@pytest.fixture
-def pool(tmp_path):
-    with make(tmp_path / "p") as programme:
-        yield programme
+NAMES = "a", "b", "c"
+pytestmark = pytest.mark.pool(*NAMES)
 
 
 @pytest.fixture
@@ -35,12 +25,6 @@ def on_day(monkeypatch):
         monkeypatch.setattr(clock, "now", lambda: f"2030-01-{day:02}T00:00:00.000000Z")
 
     return set_to
-
-
-def ask(pool, event, deadline=None, **reports):
-    pool.open(event, deadline=deadline)
-    for name, said in reports.items():
-        pool.report(event, name, said)
 
 
 def test_the_log_keeps_both_wordings(pool, cli):
@@ -95,9 +79,9 @@ def test_a_deadline_that_moves_closes_and_reopens_an_event(pool, cli):
 @pytest.mark.parametrize(
     ("settings", "reason"), [({"learner": "panel"}, "has passed"), ({"over_time": True}, "span")]
 )
-def test_when_a_deadline_is_fixed(tmp_path, on_day, settings, reason):
+def test_when_a_deadline_is_fixed(make_pool, on_day, settings, reason):
     on_day(1)
-    with make(tmp_path / "p", **settings) as pool:
+    with make_pool(*NAMES, **settings) as pool:
         hire = pool.open("e", deadline="2030-01-02")["hire"]
         pool.amend("e", deadline="2030-01-03")
         if hire:
@@ -116,7 +100,7 @@ def test_when_a_deadline_is_fixed(tmp_path, on_day, settings, reason):
 def test_lock_due_makes_one_slate_of_what_has_closed(pool, cli, on_day):
     on_day(1)
     for event, deadline in {"e": "2030-01-02", "f": "2030-01-03", "g": FUTURE, "h": None}.items():
-        ask(pool, event, deadline, a=0.9, b=0.1)
+        ask(pool, event, {"a": 0.9, "b": 0.1}, deadline=deadline)
     assert not cli("pool lock p --due --json").json["changed"]
     on_day(4)
     receipt = cli("pool lock p --due --json").json
@@ -127,17 +111,19 @@ def test_lock_due_makes_one_slate_of_what_has_closed(pool, cli, on_day):
 
 
 @pytest.mark.parametrize("lock_at_deadline", [False, True])
-def test_the_service_locks_only_in_a_pool_made_for_it(tmp_path, monkeypatch, lock_at_deadline):
+def test_the_service_locks_only_in_a_pool_made_for_it(
+    make_pool, tmp_path, monkeypatch, lock_at_deadline
+):
     from truecast.web import deadlines
 
     monkeypatch.setattr(deadlines, "_LOOK_SECONDS", 0.01)
     path = tmp_path / "p"
     with (
-        make(path, lock_at_deadline=lock_at_deadline) as pool,
+        make_pool(*NAMES, lock_at_deadline=lock_at_deadline) as pool,
         client_for(path, public=True) as client,
     ):
         for event in "ef":
-            ask(pool, event, FUTURE, a=0.9, b=0.1)
+            ask(pool, event, {"a": 0.9, "b": 0.1}, deadline=FUTURE)
         pool.amend("e", deadline=datetime.now(UTC) - timedelta(seconds=5))
         for _ in range(3000 if lock_at_deadline else 30):
             statuses = [row["status"] for row in client.get("/api/v1/events").json()["events"]]
@@ -154,7 +140,7 @@ def test_the_service_locks_only_in_a_pool_made_for_it(tmp_path, monkeypatch, loc
 @pytest.mark.parametrize("together", [False, True])
 def test_unanswered_events_shrink_no_stake(pool, together):
     silent = [pool.open(f"silent {number}")["event"] for number in range(5)]
-    ask(pool, "e", a=0.9, b=0.1)
+    ask(pool, "e", {"a": 0.9, "b": 0.1})
     if not together:
         pool.lock(silent)
     pool.lock("e", *silent)
@@ -175,7 +161,7 @@ def test_in_an_earlier_pool_they_still_count(tmp_path):
 
 
 def test_a_withdrawn_report_is_never_revealed_or_staked(pool, cli):
-    ask(pool, "e", FUTURE, a=0.9, b=0.5, c=0.123456)
+    ask(pool, "e", {"a": 0.9, "b": 0.5, "c": 0.123456}, deadline=FUTURE)
     assert cli("pool withdraw p e c --json").json["changed"]
     assert not pool.withdraw("e", "c")["changed"]
     pool.withdraw("e", "b")
@@ -192,7 +178,7 @@ def test_a_withdrawn_report_is_never_revealed_or_staked(pool, cli):
 
 def test_no_withdrawal_after_the_deadline(pool, on_day):
     on_day(1)
-    ask(pool, "e", "2030-01-02", a=0.9, b=0.1)
+    ask(pool, "e", {"a": 0.9, "b": 0.1}, deadline="2030-01-02")
     pool.withdraw("e", "b")
     *entries, withdrawn = log_entries(pool)
     on_day(3)
@@ -203,8 +189,8 @@ def test_no_withdrawal_after_the_deadline(pool, on_day):
         verify_lines(rechained([*entries, withdrawn | late]), None)
 
 
-def test_a_hire_who_withdraws_is_scored_on_the_default(tmp_path):
-    with make(tmp_path / "p", "chord-exp3") as pool:
+def test_a_hire_who_withdraws_is_scored_on_the_default(make_pool):
+    with make_pool(*NAMES, learner="chord-exp3") as pool:
         hire = pool.open("e", default_forecast=0.3)["hire"]
         assert events_of(pool)["e"]["yet_to_report"] == [hire]
         pool.report("e", hire, 1)
@@ -214,10 +200,10 @@ def test_a_hire_who_withdraws_is_scored_on_the_default(tmp_path):
         assert weights_of(pool)[hire] < 1 / 3
 
 
-def test_over_time_a_withdrawn_report_counts_while_it_stood(tmp_path, on_day):
+def test_over_time_a_withdrawn_report_counts_while_it_stood(make_pool, tmp_path, on_day):
     on_day(1)
-    with make(tmp_path / "p", over_time=True) as pool:
-        ask(pool, "e", "2030-01-09", a=0.8, b=0.4)
+    with make_pool(*NAMES, over_time=True) as pool:
+        ask(pool, "e", {"a": 0.8, "b": 0.4}, deadline="2030-01-09")
         on_day(3)
         pool.withdraw("e", "b")
         on_day(10)
@@ -235,7 +221,7 @@ def test_over_time_a_withdrawn_report_counts_while_it_stood(tmp_path, on_day):
 
 def test_standings_and_who_has_yet_to_report(pool, cli):
     for event, reports in {"e": {"a": 0.9, "b": 0.5}, "f": {"a": 0.6}, "g": {"c": 0}}.items():
-        ask(pool, event, **reports)
+        ask(pool, event, reports)
         pool.lock(event)
         pool.resolve(event, "void" if event == "g" else "yes")
     rows = {row["forecaster"]: row for row in pool.standings()["forecasters"]}
@@ -251,10 +237,10 @@ def test_standings_and_who_has_yet_to_report(pool, cli):
 
 def test_the_forecast_so_far_is_what_a_lock_would_publish(pool, cli, tmp_path):
     assert "No event is open" in cli("pool forecast p").err
-    ask(pool, "first", a=0.9, b=0.2)
+    ask(pool, "first", {"a": 0.9, "b": 0.2})
     pool.lock("first")
     pool.resolve("first", "yes")
-    ask(pool, "e", a=0.8, b=0.3)
+    ask(pool, "e", {"a": 0.8, "b": 0.3})
     pool.open("silent", default_forecast=0.2)
     before = (tmp_path / "p").read_bytes()
     ahead = cli("pool forecast p --json").json["open"]

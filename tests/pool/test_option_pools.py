@@ -1,10 +1,8 @@
 """Live pools whose events have options: in Python, a shell and HTTP, and back in a backtest."""
 
-import json
-
 import numpy as np
 import pytest
-from helpers import bearer, client_for, rechained, serving
+from helpers import bearer, client_for, log_entries, rechained, serving
 from oracles import loss_over_options
 from seasons import mixed_season
 
@@ -14,14 +12,9 @@ from truecast.pool.log.hashes import commitment
 from truecast.pool.verification import verify_lines
 
 SAID = {"low": 0.2, "mid": 0.5, "high": 0.3}
-
-
-@pytest.fixture
-def pool(tmp_path):
-    with tc.Programme.create(tmp_path / "p") as programme:
-        programme.join("a", "b")
-        programme.open("e", options=list(SAID), bins=[-5, 10])
-        yield programme
+pytestmark = pytest.mark.pool(
+    "a", "b", prepare=lambda pool: pool.open("e", options=list(SAID), bins=[-5, 10])
+)
 
 
 def own_report(pool, name="a"):
@@ -170,13 +163,12 @@ def test_an_export_of_mixed_kinds_backtests_to_the_pools_figures(tmp_path):
         assert row.consensus == pytest.approx(live, abs=1e-12)
 
 
-def test_verify_catches_forgeries_about_options(pool, tmp_path):
+def test_verify_catches_forgeries_about_options(pool):
     pool.report("e", "a", SAID)
     pool.report("e", "b", [1, 0, 0])
     pool.lock("e")
     pool.resolve("e", 0)
-    pool.log(tmp_path / "log")
-    entries = list(map(json.loads, (tmp_path / "log").read_text().splitlines()))
+    entries = log_entries(pool)
     opened, reported, locked, resolved = 2, 3, 5, 6
 
     def committed_to(report):

@@ -1,6 +1,5 @@
 """Nobody is made late by the pool. These tests check the order of events, and measure nothing."""
 
-import json
 import sqlite3
 import subprocess
 import threading
@@ -11,9 +10,8 @@ from datetime import UTC, datetime, timedelta
 
 import httpx
 import pytest
-from helpers import COMMAND, bearer, client_for, serving
+from helpers import COMMAND, bearer, client_for, log_entries, play, serving
 
-import truecast as tc
 from truecast.pool import clock
 from truecast.pool.actions import submissions
 from truecast.pool.storage import database, store, waiting_reports
@@ -23,23 +21,14 @@ from truecast.web import gate
 #: How another process may hold the file: about to write, writing, or reading as a backup does.
 HOLDS = ["BEGIN IMMEDIATE", "BEGIN EXCLUSIVE", "BEGIN; SELECT count(*) FROM entries"]
 LONG = 50
+pytestmark = pytest.mark.pool(
+    "a", "b", prepare=lambda pool: play(pool, "past", {"a": 0.9, "b": 0.4}, "no")
+)
 
 
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "p"
-
-
-@pytest.fixture
-def pool(path):
-    with tc.Programme.create(path) as programme:
-        programme.join("a", "b")
-        programme.open("past")
-        programme.report("past", "a", 0.9)
-        programme.report("past", "b", 0.4)
-        programme.lock("past")
-        programme.resolve("past", "no")
-        yield programme
 
 
 @contextmanager
@@ -57,12 +46,6 @@ def open_for(pool, seconds):
 
 def sleep_past(deadline):
     time.sleep(max(0, (deadline - datetime.now(UTC)).total_seconds()) + 0.1)
-
-
-def logged(pool, path, action):
-    pool.log(path.with_suffix(".log"))
-    entries = map(json.loads, path.with_suffix(".log").read_text().splitlines())
-    return [entry for entry in entries if entry["action"] == action]
 
 
 @pytest.mark.parametrize("how", HOLDS)
@@ -96,7 +79,7 @@ def test_with_the_file_held_reads_answer_and_reports_in_time_count(pool, path, h
             assert not any(each.done() for each in waiting)
         assert [each.result().status_code for each in waiting] == [200] * 50
         assert late.result().status_code == 409
-    for entry in logged(pool, path, "report")[-50:]:
+    for entry in log_entries(pool)[-50:]:
         assert entry["received_at"] < clock.stamp(deadline) < entry["time"]
     assert pool.verify()["warnings"] == []
 

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import CASES, golden, golden_words, rechained
+from helpers import CASES, golden, golden_words, log_entries, rechained
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -200,49 +200,45 @@ def on_day(monkeypatch):
 
 
 @pytest.fixture
-def pool(tmp_path, on_day):
-    """Its event opened on day 0, is due on day 8, and has had three revisions by day 3."""
+def revised(make_pool, on_day):
+    """A pool whose event opened on day 0, is due on day 8, and has had three revisions by day 3."""
     on_day(0)
-    with tc.Programme.create(tmp_path / "p", over_time=True) as programme:
-        programme.join("A", "B")
-        programme.open("e", deadline="2027-01-09")
-        for day, name, report in (
-            (0, "A", 0.125),
-            (1, "A", 0.8),
-            (2, "B", 0.4),
-            (3, "B", 1),
-            (3, "B", 0),
-        ):
-            on_day(day)
-            programme.report("e", name, report)
-        yield programme
-
-
-def log_of(pool, tmp_path):
-    pool.log(tmp_path / "log")
-    return list(map(json.loads, (tmp_path / "log").read_text().splitlines()))
+    pool = make_pool("A", "B", over_time=True)
+    pool.open("e", deadline="2027-01-09")
+    for day, name, report in (
+        (0, "A", 0.125),
+        (1, "A", 0.8),
+        (2, "B", 0.4),
+        (3, "B", 1),
+        (3, "B", 0),
+    ):
+        on_day(day)
+        pool.report("e", name, report)
+    return pool
 
 
 @pytest.mark.parametrize(("locked", "score"), [(4, 0.64 / 8), (20, (0.16 + 5 * 0.48) / 8)])
-def test_a_live_pool_scores_as_a_backtest_of_its_export_does(pool, on_day, locked, score, tmp_path):
+def test_a_live_pool_scores_as_a_backtest_of_its_export_does(
+    revised, on_day, locked, score, tmp_path
+):
     on_day(locked)
-    assert pool.lock("e")["events"][0]["forecast"] == 0.4
-    pool.resolve("e", "no")
-    pool.resolve("e", "yes", correct=True)
-    live = pd.DataFrame(pool.standings()["forecasters"]).set_index("forecaster")
+    assert revised.lock("e")["events"][0]["forecast"] == 0.4
+    revised.resolve("e", "no")
+    revised.resolve("e", "yes", correct=True)
+    live = pd.DataFrame(revised.standings()["forecasters"]).set_index("forecaster")
     assert live["relative_brier"].to_dict() == pytest.approx({"A": -score, "B": score})
-    assert pool.export(tmp_path / "t.csv")["over_time"]
+    assert revised.export(tmp_path / "t.csv")["over_time"]
     board = tc.backtest(tmp_path / "t.csv", over_time=True, prize=100).leaderboard
     for column in ("relative_brier", "weight"):
         assert board[column].tolist() == pytest.approx(live[column].tolist(), abs=1e-9)
-    assert board["prize"].tolist() == [row["prize"] for row in pool.prize(100)["prizes"]]
-    pool.verify()
+    assert board["prize"].tolist() == [row["prize"] for row in revised.prize(100)["prizes"]]
+    revised.verify()
 
 
-def test_the_lock_reveals_every_revision_and_verify_rechecks_them(pool, tmp_path):
-    assert "0.125" not in json.dumps([log_of(pool, tmp_path), pool.standings(), pool.events()])
-    pool.lock("e")
-    *earlier, lock = log_of(pool, tmp_path)
+def test_the_lock_reveals_every_revision_and_verify_rechecks_them(revised):
+    assert "0.125" not in json.dumps([log_entries(revised), revised.standings(), revised.events()])
+    revised.lock("e")
+    *earlier, lock = log_entries(revised)
     (first,), (second, third) = lock["revisions"]["e"].values()
     assert [first[0], second[0], third[0]] == [0.125, 0.4, 1]
     assert verify_lines(rechained([*earlier, lock]), None)["entries"] == 9
@@ -257,9 +253,9 @@ def test_the_lock_reveals_every_revision_and_verify_rechecks_them(pool, tmp_path
             verify_lines(rechained([*earlier, lock | {"revisions": {"e": forged}}]), None)
 
 
-def test_verify_doubts_a_report_that_is_dated_well_before_it_was_written(pool, tmp_path):
-    *earlier, last = log_of(pool, tmp_path)
-    assert pool.verify()["warnings"] == []
+def test_verify_doubts_a_report_that_is_dated_well_before_it_was_written(revised):
+    *earlier, last = log_entries(revised)
+    assert revised.verify()["warnings"] == []
     backdated = last | {"received_at": earlier[0]["time"]}
     (warning,) = verify_lines(rechained([*earlier, backdated]), None)["warnings"]
     assert "scored from 2027-01-01" in warning
@@ -287,18 +283,18 @@ def test_another_pool_keeps_its_revisions_sealed(tmp_path):
         for report in (0.125, 0.5):
             plain.report("e", "A", report)
         plain.lock("e")
-        assert "revisions" not in log_of(plain, tmp_path)[-1]
+        assert "revisions" not in log_entries(plain)[-1]
     with pytest.raises(tc.InputError, match="scores the last reports"):
         tc.Programme.create(tmp_path / "p", over_time=True)
 
 
-def test_an_event_needs_a_deadline_and_takes_only_so_many_revisions(pool, monkeypatch):
+def test_an_event_needs_a_deadline_and_takes_only_so_many_revisions(revised, monkeypatch):
     with pytest.raises(tc.InputError, match="needs a `deadline`"):
-        pool.open("undated")
+        revised.open("undated")
     monkeypatch.setattr(sealing, "MAX_REPORTS", 3)
-    pool.report("e", "A", 0.7)
+    revised.report("e", "A", 0.7)
     with pytest.raises(tc.InputError, match="limit of 3 reports"):
-        pool.report("e", "A", 0.6)
+        revised.report("e", "A", 0.6)
 
 
 def test_on_a_phone_a_large_prize_stays_under_its_heading(browser, tmp_path):

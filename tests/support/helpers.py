@@ -1,3 +1,5 @@
+"""What tests in several folders share: paths, processes, and ways to run and read a pool."""
+
 import json
 import shlex
 import subprocess
@@ -73,21 +75,37 @@ def bearer(token):
     return {"Authorization": f"Bearer {token}"} if token else {}
 
 
-def weights_of(programme):
+def ask(pool, event, reports, **terms):
+    """Opens an event, and takes these reports, by forecaster."""
+    pool.open(event, **terms)
+    for name, report in reports.items():
+        pool.report(event, name, report)
+
+
+def play(pool, event, reports, outcome=None):
+    """Asks and locks an event, and resolves it if there is an outcome. Gives the lock's receipt."""
+    ask(pool, event, reports)
+    receipt = pool.lock(event)
+    if outcome:
+        pool.resolve(event, outcome)
+    return receipt
+
+
+def weights_of(pool):
     return {
         row["forecaster"]: row["weight"]
-        for row in programme.standings()["forecasters"]
+        for row in pool.standings()["forecasters"]
         if row["status"] != "left"
     }
 
 
-def events_of(programme):
-    return {row["event"]: row for row in programme.events()["events"]}
+def events_of(pool):
+    return {row["event"]: row for row in pool.events()["events"]}
 
 
-def log_entries(programme):
+def log_entries(pool):
     with tempfile.TemporaryDirectory() as folder:
-        programme.log(log := Path(folder, "log"))
+        pool.log(log := Path(folder, "log"))
         return list(map(json.loads, log.read_text().splitlines()))
 
 
