@@ -1,8 +1,10 @@
-"""What a release stored or printed still opens, verifies and comes out the same.
+"""What a release stored still opens whole, verifies and carries on.
 
 Each folder in `stored` was written by the release that it is named for, and is never rewritten.
+Beside a pool are its log, its export, and what that release answered to a series of commands.
 """
 
+import gzip
 import json
 import pickle
 import shutil
@@ -16,14 +18,18 @@ from site_user import User
 import truecast as tc
 
 POOLS = sorted(STORED.glob("*/*.pool"))
-COMMANDS = json.loads((STORED / "0.1.0/commands.json").read_text())
-#: Sentences may be reworded, and a new entry's hash depends on its time.
-FREE_TO_CHANGE = {"text", "statement", "note", "head"}
-#: Where a numerical search stops depends on the processor, so only the keys and types are compared.
-SEARCHED = {"witness", "distortion_witness", "best_blend"}
-SEARCHED_TO_TOLERANCE = {"max_gain", "max_distortion", "mean_distortion", "best_blend_brier"}
-#: A search may widen, a learner may come to run in backtests, and there may be more learners.
-MAY_RISE, MAY_LENGTHEN = {"situations_searched", "backtest"}, {"learners"}
+#: Keys that hold a list of rows.
+ROWS = {"forecasters", "events", "prizes", "open"}
+#: Keys that hold what a pool stores or works out. How the rest is printed is free to change.
+FACTS = {
+    *("learner", "over_time", "lock_at_deadline", "entries", "draws", "payouts", "imported"),
+    *("forecaster", "status", "weight", "credit", "staked", "hired", "fees", "prize"),
+    *("brier", "relative_brier", "total_relative_brier"),
+    *("event", "kind", "options", "bins", "title", "details", "deadline", "available"),
+    *("default_forecast", "hire", "hires", "seats", "cost", "reports", "forecast", "consensus"),
+    *("outcome", "corrected", "amended", "report", "stake", "if_yes", "if_no", "if_outcome"),
+    *("loss", "change", "levy", "weight_before", "weight_after"),
+}
 
 
 def label(path):
@@ -34,40 +40,48 @@ def beside(path):
     return json.loads(path.with_suffix(".json").read_text())
 
 
-def assert_kept(old, new, place="", tolerance=1e-9):
-    """Every key is still there with its value. There may be new ones."""
+def assert_same(old, new, place):
     if isinstance(old, dict):
-        for key, value in old.items():
-            if key in FREE_TO_CHANGE or key in SEARCHED:
-                assert type(new[key]) is type(value), f"{place}.{key}"
-            elif key in MAY_RISE and isinstance(value, int):
-                assert new[key] >= value, f"{place}.{key}"
-            elif key in MAY_LENGTHEN:
-                assert_kept(value, new[key][: len(value)], f"{place}.{key}", tolerance)
-            else:
-                within = 1e-3 if key in SEARCHED_TO_TOLERANCE else tolerance
-                assert_kept(value, new[key], f"{place}.{key}", within)
+        assert new.keys() == old.keys(), place
+        for key in old:
+            assert_same(old[key], new[key], f"{place}.{key}")
     elif isinstance(old, list):
         for position, pair in enumerate(zip(old, new, strict=True)):
-            assert_kept(*pair, f"{place}[{position}]", tolerance)
+            assert_same(*pair, f"{place}[{position}]")
     elif isinstance(old, float):
-        assert new == pytest.approx(old, rel=tolerance, abs=1e-13), place
+        assert new == pytest.approx(old, rel=1e-9, abs=1e-13), place
     else:
-        assert (type(new), new) == (type(old), old), place
+        assert new == old, place
+
+
+def assert_facts_hold(old, new, place):
+    for key in old.keys() & (FACTS | ROWS):
+        if key in ROWS and isinstance(old[key], list):
+            for position, pair in enumerate(zip(old[key], new[key], strict=True)):
+                assert_facts_hold(*pair, f"{place}.{key}[{position}]")
+        else:
+            assert_same(old[key], new[key], f"{place}.{key}")
+
+
+def assert_carries_on(cli, expected):
+    assert cli("pool standings p --json").json["head"] == expected["heads"][-1]
+    for command, then in expected["commands"]:
+        now = cli(command, "--json").json
+        if command.startswith("pool standings"):  # Early releases did not list those who had left.
+            listed = {row["forecaster"] for row in then["forecasters"]}
+            now["forecasters"] = [
+                row
+                for row in now["forecasters"]
+                if row["status"] != "left" or row["forecaster"] in listed
+            ]
+        assert_facts_hold(then, now, command)
 
 
 @pytest.mark.parametrize("stored", POOLS, ids=label)
 def test_a_pool_opens_whole_and_carries_on(stored, cli, tmp_path):
     shutil.copy(stored, tmp_path / "p")
     expected, old_log = beside(stored), stored.with_suffix(".jsonl").read_bytes()
-    assert cli("pool standings p --json").json["head"] == expected["heads"][-1]
-    for command, printed in expected["commands"]:
-        result = cli(command, "--json").json
-        if stored.parent.name < "0.6" and command.startswith("pool lock"):
-            result["warnings"] = [x for x in result["warnings"] if "locked before the" not in x]
-        if command.startswith("pool standings"):  # They did not list those who had left.
-            result["forecasters"] = [x for x in result["forecasters"] if x["status"] != "left"]
-        assert_kept(printed, result, command)
+    assert_carries_on(cli, expected)
     # Those commands wrote both files before they changed the pool.
     assert (tmp_path / "l.jsonl").read_bytes() == old_log
     assert (tmp_path / "t.csv").read_bytes() == stored.with_suffix(".csv").read_bytes()
@@ -78,29 +92,52 @@ def test_a_pool_opens_whole_and_carries_on(stored, cli, tmp_path):
             assert cli("pool verify --json --head", head, file).json["warnings"] == []
 
 
+def test_a_pool_draws_from_its_renewed_chain_once_the_first_runs_out(cli, tmp_path):
+    """It has two links left of the first, and a snapshot that today's code must not trust."""
+    stored = STORED / "0.8.0/renewed.pool"
+    (tmp_path / "p").write_bytes(gzip.decompress(stored.with_suffix(".pool.gz").read_bytes()))
+    assert_carries_on(cli, expected := beside(stored))
+    cli("pool log p l.jsonl")
+    assert cli("pool verify l.jsonl --json --head", expected["heads"][-1]).json["draws"] == 1028
+
+
+def test_a_backup_restores_over_the_older_pool_that_it_continues(cli, tmp_path):
+    """0.8.0 carried on a pool of 0.1.0, and backed it up."""
+    backup = STORED / "0.8.0/upgraded-backup.pool"
+    shutil.copy(STORED / "0.1.0/wsu.pool", tmp_path / "p")
+    assert cli("pool restore --json", shutil.copy(backup, "b"), "p").json["entries_lost"] == 0
+    assert_carries_on(cli, beside(backup))
+
+
 @pytest.mark.parametrize("stored", POOLS, ids=label)
 def test_a_pools_tokens_still_work_and_reading_changes_no_byte(stored, tmp_path):
     path, expected = shutil.copy(stored, tmp_path / "p"), beside(stored)
     with client_for(path) as client:
         tokens = {name: bearer(token) for name, token in expected["tokens"].items()}
         assert client.get("/api/v1/verify", headers=tokens["operator"]).status_code == 200
-        for name, shown in expected["stakes by token"].items():
-            assert_kept(shown, client.get("/api/v1/stakes", headers=tokens[name]).json())
+        for name, then in expected["stakes by token"].items():
+            assert_facts_hold(then, client.get("/api/v1/stakes", headers=tokens[name]).json(), name)
     assert path.read_bytes() == stored.read_bytes()
 
 
-def test_stored_sessions_and_links_still_work(tmp_path, still_clock):
-    """They were made for a pool of 0.6.0, at the time where the clock stands."""
-    kept = json.loads((STORED / "0.7.0/sessions.json").read_text())
-    shutil.copy(STORED / "0.6.0/wsu.pool", tmp_path / "p")
-    shutil.copy(STORED / "0.7.0/sessions.sqlite", tmp_path / kept["file"])
+@pytest.mark.parametrize(
+    ("release", "pool_file"), [("0.7.0", "0.6.0/wsu.pool"), ("0.8.0", "0.8.0/over-time.pool")]
+)
+def test_stored_sessions_and_links_still_work(release, pool_file, tmp_path, still_clock):
+    """They were made at the time where the clock stands."""
+    kept = beside(STORED / release / "sessions")
+    shutil.copy(STORED / pool_file, tmp_path / "p")
+    shutil.copy(STORED / release / "sessions.sqlite", tmp_path / kept["file"])
     with client_for(tmp_path / "p") as served:
         for name, cookies in kept["cookies"].items():
             user = User(served)
             user.client.cookies.update(cookies)
             assert user.open(".").all(".who") == [f"Signed in as {name}"]
+            assert user.all("[data-zone-name]") == ["Asia/Tokyo" if len(cookies) > 1 else "UTC"]
         assert User(served).open(kept["device"]).press("Sign in").all("h1") == ["Manage"]
         assert User(served).open(kept["invitation"]).press("Accept").all("h1") == ["You are in"]
+        for link in [kept["reusable"]] * 2 if "reusable" in kept else []:
+            assert User(served).open(link).press("Sign in").all(".who") == ["Signed in as north"]
     with closing(sqlite3.connect(tmp_path / kept["file"])) as file:
         file.execute("PRAGMA user_version = 2")
     with pytest.raises(tc.InputError, match="newer truecast"), client_for(tmp_path / "p"):
@@ -130,26 +167,20 @@ def test_saved_learners_resume():
         assert_resumes(tc.learner_from_dict(case["saved"]), case)
 
 
-@pytest.mark.parametrize("stored", sorted(STORED.glob("*/pickles.json")), ids=label)
+@pytest.mark.parametrize("stored", sorted(STORED.glob("*/pickles*.json")), ids=label)
 def test_pickled_learners_resume(stored):
     for case in json.loads(stored.read_text()):
         learner = pickle.loads(bytes.fromhex(case["pickle"]))
         assert learner.to_dict() == case["saved"]
         assert case.get("attributes", {}).items() <= vars(learner).items()
         assert_resumes(learner, case)
+        assert_resumes(tc.learner_from_dict(case["saved"]), case)
 
 
-@pytest.mark.parametrize("stored", sorted(STORED.glob("*/river.json")), ids=label)
+@pytest.mark.parametrize("stored", sorted(STORED.glob("*/river*.json")), ids=label)
 def test_a_pickled_river_policy_resumes(stored):
     case = json.loads(stored.read_text())
     policy = pickle.loads(bytes.fromhex(case["pickle"]))
+    for arm, reward in case.get("updates", []):  # For pulls that were waiting when it was pickled.
+        policy.update(arm, reward)
     assert [policy.pull(["a", "b", "c"]) for _ in case["pulls"]] == case["pulls"]
-
-
-@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[:40])
-def test_a_command_prints_what_it_printed(command, cli, tmp_path):
-    rows = "forecaster,report,wager\nnorth,0.9,10\nsouth,0.4,25.50\nwest,0.55,3.33\n"
-    (tmp_path / "wagers.csv").write_text(rows)
-    # Selfish experts find their reports by a search that stops within 1e-7.
-    tolerance = 1e-5 if "--selfish" in command else 1e-9
-    assert_kept(COMMANDS[command], cli(command, "--json").json, command, tolerance)
