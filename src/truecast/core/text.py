@@ -1,12 +1,12 @@
-"""Users' text: how names and numbers are read, and how text stays plain wherever it is shown."""
+"""Users' text: how names are compared, and how text stays plain wherever it is shown."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-_NUMBER = re.compile(r"[+\-−]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?", re.ASCII)
-#: 1,500 or 1.500, which is one and a half in some countries and fifteen hundred in others.
-THOUSANDS_OR_DECIMALS = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
+from truecast.core.numbers import THOUSANDS_OR_DECIMALS as THOUSANDS_OR_DECIMALS
+from truecast.core.numbers import plain_number as plain_number
+
 _FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -34,11 +34,6 @@ def for_spreadsheet(text: str) -> str:
 def from_spreadsheet(text: str) -> str:
     """The inverse of `for_spreadsheet`."""
     return text.removeprefix("'") if _FORMULA_START.match(text) else text
-
-
-def plain_number(text: str) -> str | None:
-    """The text as Python would write it, if it is a number with a decimal point or comma."""
-    return text.replace(",", ".").replace("−", "-") if _NUMBER.fullmatch(text) else None
 
 
 def in_full(number: float) -> str:

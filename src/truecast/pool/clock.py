@@ -1,27 +1,20 @@
 """Times as the log writes them."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
-from truecast.core.errors import InputError
+from truecast.core import times
 
 
-def stamp(moment: datetime | str) -> str:
-    """A time in the one spelling whose alphabetical order is its order in time."""
-    try:
-        parsed = datetime.fromisoformat(moment.strip()) if isinstance(moment, str) else moment
-        in_utc = parsed.replace(tzinfo=parsed.tzinfo or UTC).astimezone(UTC)
-    except (ValueError, OverflowError, AttributeError, TypeError):
-        raise InputError(
-            f"{moment!r} is not a time like 2027-03-14T18:30+01:00. With no zone, it means UTC"
-        ) from None
-    return in_utc.isoformat(timespec="microseconds").replace("+00:00", "Z")
+def stamp(moment: date | str) -> str:
+    """A time in the one spelling whose alphabetical order is its order in time. No zone is UTC."""
+    time = times.read_time(moment)
+    if time.tzinfo is not UTC:
+        time = times.from_microseconds(times.to_microseconds(time))
+    return time.isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
 def from_microseconds(count: int) -> str:
-    try:
-        return stamp(datetime.fromtimestamp(0, UTC) + count * timedelta.resolution)
-    except OverflowError:
-        raise InputError("a time must fall in the years 1 to 9999, in UTC") from None
+    return stamp(times.from_microseconds(count))
 
 
 def now() -> str:
@@ -49,4 +42,4 @@ def seconds_between(earlier: str, later: str) -> float:
 
 
 def microseconds(time: str) -> int:
-    return (datetime.fromisoformat(time) - datetime.fromtimestamp(0, UTC)) // timedelta.resolution
+    return times.to_microseconds(datetime.fromisoformat(time))

@@ -9,13 +9,13 @@ from typing import Any, TypeAlias
 
 from truecast.core.checks import finite_array
 from truecast.core.errors import InputError
+from truecast.core.numbers import read_numbers
 from truecast.core.option_names import named
-from truecast.core.text import THOUSANDS_OR_DECIMALS, listed, quoted
+from truecast.core.text import listed
 from truecast.questions.choice import Choice
 from truecast.questions.numeric import Numeric, bin_names, check_edges
 from truecast.questions.options import WithOptions
 from truecast.questions.ordered import Ordered
-from truecast.questions.probabilities import split_numbers, written_number
 from truecast.questions.question import Question
 from truecast.questions.yes_no import YES_NO
 
@@ -42,16 +42,7 @@ def read_edges(given: Listed | float) -> tuple[float, ...] | None:
     if given is None:
         return None
     if isinstance(given, str):
-        numbers = list(map(written_number, parts := split_numbers(given)))
-        with_commas = [part for part in parts if "," in part]
-        if with_commas and all(map(THOUSANDS_OR_DECIMALS.fullmatch, with_commas)):
-            raise InputError(
-                f"the comma in {with_commas[0]} could mark thousands or decimals. Write the edges "
-                "with no thousands separators, and with a point for decimals"
-            )
-        if None in numbers:
-            raise InputError(f"{quoted(given)} is not a list of the bins' edges, as 2.5,5,7.5 is")
-        given = numbers
+        given = read_numbers(given, "a list of the bins' edges, as 2.5,5,7.5 is")
     several: Any = list(given) if isinstance(given, Iterable) else [given]
     edges = tuple(finite_array("the bins' edges", several).ravel().tolist())
     check_edges(edges)

@@ -1,7 +1,6 @@
 """How many? An ordered question whose options are bins, and whose outcome is a number."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,22 +10,16 @@ from numpy.typing import ArrayLike
 
 from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
-from truecast.core.text import THOUSANDS_OR_DECIMALS, in_full, listed, plain_number, quoted
+from truecast.core.numbers import (
+    THOUSANDS_OR_DECIMALS,
+    plain_number,
+    two_readings,
+    ungrouped,
+    without_percent,
+)
+from truecast.core.text import in_full, listed, quoted
 from truecast.questions.ordered import Ordered
 from truecast.questions.question import VOID, UnknownOutcome
-
-#: With separators that cannot be a decimal mark: 1,250.5 or 1.250,5 or 1,250,000 or 1 250.
-_GROUPED = re.compile(
-    r"[+\-−]?[1-9]\d{0,2}(?P<by>[,.' \xa0\u202f])\d{3}((?P=by)\d{3})*((?!(?P=by))[.,]\d+)?"
-)
-
-
-def written_amount(text: str) -> str | None:
-    """The number in the text, less any per cent sign and thousands separators."""
-    bare = text.removesuffix("%").rstrip()
-    if (grouped := _GROUPED.fullmatch(bare)) and not THOUSANDS_OR_DECIMALS.fullmatch(bare):
-        bare = bare.replace(grouped["by"], "")
-    return plain_number(bare)
 
 
 def check_edges(edges: Sequence[float]) -> None:
@@ -71,24 +64,27 @@ class Numeric(Ordered):
         return self.options[int(self.bins_of(number))]
 
     def outcome_named(self, word: str) -> str | None:
-        """A number is always an amount, even where an option is called by it."""
-        if not (number := written_amount(word)):
+        """An outcome of 3 is the number 3, even if an option is named `3`."""
+        if not (number := ungrouped(without_percent(word))):
             return super().outcome_named(word)
+        amount = float(number)
         # Edges that are all small may be fractions, or may be percentages too.
         if word.endswith("%") and max(map(abs, self.edges)) <= 1:
-            self._refuse_if_it_matters(word, number, float(number) / 100)
+            problem = f"{word!r} could be {amount / 100:g} or {number}. Write one of those"
+            self._check_same_bin(amount, amount / 100, problem)
         if "," in word:
             self.check_thousands(word)
-        return self.outcome_of(float(number))
+        return self.outcome_of(amount)
 
     def check_thousands(self, text: str) -> None:
-        if THOUSANDS_OR_DECIMALS.fullmatch(text) and (number := plain_number(text)):
-            # With a fourth decimal, it could no longer be read as thousands.
-            self._refuse_if_it_matters(text, f"{number}0", float(number.replace(".", "")))
+        """Refuses 1,500 or 1.500, unless both of its readings fall in one bin."""
+        if THOUSANDS_OR_DECIMALS.fullmatch(bare := without_percent(text)):
+            number = str(plain_number(bare))
+            self._check_same_bin(float(number), float(number.replace(".", "")), two_readings(text))
 
-    def _refuse_if_it_matters(self, text: str, one: str, other: float) -> None:
-        if self.outcome_of(float(one)) != self.outcome_of(other):
-            raise UnknownOutcome(f"{text!r} could be {other:g} or {one}. Write one of those")
+    def _check_same_bin(self, one: float, other: float, problem: str) -> None:
+        if self.outcome_of(one) != self.outcome_of(other):
+            raise UnknownOutcome(problem)
 
     def unknown_outcome(self, text: str) -> UnknownOutcome:
         return UnknownOutcome(

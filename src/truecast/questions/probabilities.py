@@ -1,29 +1,15 @@
 """A probability as people write it: 0.7, 0,7 or 70%. Every kind of report is made of these."""
 
-import re
 from decimal import Decimal
 
 from truecast.core.errors import InputError
-from truecast.core.text import plain_number
+from truecast.core.numbers import plain_number
+from truecast.core.numbers import split_numbers as split_numbers
+from truecast.core.numbers import written_number as written_number
 
 
 class LooksLikePercent(InputError):
     """A bare number is above 1 and at most 100."""
-
-
-def written_number(text: str) -> str | None:
-    """The number in the text, without any per cent sign."""
-    return plain_number(text.removesuffix("%").rstrip())
-
-
-def split_numbers(text: str) -> list[str]:
-    """A typed list, as 0.2,0.8 or [20%, 80%]. Beside semicolons or spaces, 0,2 is one number."""
-    bare = re.sub(r"\s+%", "%", text.strip().strip("[](){}").strip())
-    if ";" in bare:
-        return re.split(r"\s*;\s*", bare)
-    if "." not in bare and re.search(r"\s", bare):
-        return re.split(r",?\s+", bare)
-    return re.split(r"\s*,\s*|\s+", bare)
 
 
 def read_probability(text: str, percent: bool = False) -> float:

@@ -4,7 +4,6 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
-from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -13,8 +12,11 @@ import pandas as pd
 from truecast.core.checks import finite_array
 from truecast.core.errors import InputError
 from truecast.core.money import CURRENCY_SIGNS, read_amount
-from truecast.core.text import THOUSANDS_OR_DECIMALS, listed, plain_number, quoted
-from truecast.questions.probabilities import written_number
+from truecast.core.numbers import (
+    ungrouped,
+    without_percent,
+)
+from truecast.core.text import listed, quoted
 from truecast.tables.diagnostics.misread_warnings import is_summary
 from truecast.tables.sources.opening import Source, open_table
 from truecast.tables.sources.rows import Expectations
@@ -78,9 +80,7 @@ def _price(table: Table, text: str) -> float:
         raise InputError("there is no price. Fill it in, with 0 if their forecasts are free")
     # A cell that holds a number, in a workbook or a frame, cannot mean thousands by its point.
     is_typed = table.unit == "row" and re.fullmatch(r"\d+\.\d*[1-9]", text)
-    if (number := plain_number(text)) and (is_typed or "e" in text.lower()):
-        text = f"{Decimal(number):.20f}"
-    return float(read_amount(text, "a price of 0 or more"))
+    return float(read_amount(f"{text}e0" if is_typed else text, "a price of 0 or more"))
 
 
 def read_weights(source: Any) -> tuple[dict[str, float], list[str]]:
@@ -94,15 +94,12 @@ def read_weights(source: Any) -> tuple[dict[str, float], list[str]]:
     if any(marked) and not all(marked):
         bare = next(text for text in column.texts if text != "0" and not text.endswith("%"))
         table.refuse_text(bare, column, "other weights are percentages. Write them all alike")
+    table.check_separators([column])
     return read_by_forecaster(table, people, column, _weight, "weight"), list(table.warnings)
 
 
 def _weight(text: str) -> float:
-    number = written_number(text)
+    number = ungrouped(without_percent(text))
     if number is None or float(number) < 0:
         raise InputError(f"{quoted(text)} is not a weight. Write a number of 0 or more, as 0.25")
-    if THOUSANDS_OR_DECIMALS.fullmatch(text) and "," in text:
-        raise InputError(
-            f"{text!r} could be {text.replace(',', '')} or {number}. Write one of those"
-        )
     return float(number)

@@ -6,7 +6,8 @@ import numpy as np
 
 from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
-from truecast.questions.probabilities import read_probability, written_number
+from truecast.core.numbers import written_number
+from truecast.questions.probabilities import read_probability
 from truecast.tables.sources.opening import Source, open_table
 from truecast.tables.sources.rows import Expectations
 

@@ -11,8 +11,8 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, TypedDict, Ty
 from truecast.core.checks import one_of
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
+from truecast.core.times import DateOrder
 
-DateOrder: TypeAlias = Literal["day-first", "month-first"]
 NamedAfter: TypeAlias = Literal["file", "folder"]
 NamePolicy: TypeAlias = Literal["merge", "separate"]
 Repeats: TypeAlias = Literal["first", "last"]

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
+from truecast.core.numbers import ambiguous_among, two_readings
 from truecast.core.option_names import named
 from truecast.core.text import folded, listed, quoted
 
@@ -138,6 +139,12 @@ class Table:
     def refuse_text(self, text: str, column: Column, problem: str) -> NoReturn:
         """Refuse one of a column's texts, at the place where it first appears."""
         self.refuse(column.first_row(text), column, problem)
+
+    def check_separators(self, columns: Sequence[Column]) -> None:
+        """For numbers of any size, among which 1,500 could mean two things."""
+        if text := ambiguous_among([text for column in columns for text in column.texts]):
+            column = next(column for column in columns if text in column.texts)
+            self.refuse_text(text, column, two_readings(text))
 
     def parse(
         self, column: Column, parser: Callable[[str], Any], dtype: type = float

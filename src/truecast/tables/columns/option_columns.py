@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from truecast.core.errors import InputError
+from truecast.core.numbers import plain_number, split_numbers, written_number
 from truecast.core.option_names import named
-from truecast.core.text import listed, plain_number, quoted
+from truecast.core.text import listed, quoted
 from truecast.questions.asking import read_edges, read_options, with_options
-from truecast.questions.probabilities import split_numbers, written_number
 from truecast.tables.options import ReadingOptions
 from truecast.tables.table import Column, Table, header_key
 from truecast.tables.values.cells import CellReader

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from truecast.core.errors import InputError
+from truecast.core.numbers import written_number
 from truecast.core.option_names import named
 from truecast.core.text import listed, quoted
-from truecast.questions.probabilities import written_number
 from truecast.tables.columns import option_columns
 from truecast.tables.columns.bookkeeping import added_by_a_form
 from truecast.tables.columns.claims import Claims

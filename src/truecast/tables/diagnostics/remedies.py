@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import median_high
 
 from truecast.core.errors import InputError
+from truecast.core.numbers import plain_number, split_numbers, written_number
 from truecast.core.option_names import named, named_with_few
-from truecast.core.text import listed, plain_number, quoted
-from truecast.questions.probabilities import split_numbers, written_number
+from truecast.core.text import listed, quoted
 from truecast.questions.yes_no import YES_NO
 from truecast.tables.columns.layout import Roles
 from truecast.tables.diagnostics import shape_hints

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from truecast.core.numbers import written_number
 from truecast.core.option_names import named
 from truecast.core.text import quoted
-from truecast.questions.probabilities import written_number
 from truecast.tables.columns.forms import rows_called
 from truecast.tables.loading import Loaded, forecaster_name
 from truecast.tables.options import ReadingOptions, column_name, event_names, texts

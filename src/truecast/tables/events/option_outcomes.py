@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
+from truecast.core.numbers import plain_number, ungrouped, without_percent, written_number
 from truecast.core.option_names import named
-from truecast.core.text import from_spreadsheet, plain_number, quoted
-from truecast.questions.numeric import Numeric, written_amount
+from truecast.core.text import from_spreadsheet, quoted
+from truecast.questions.numeric import Numeric
 from truecast.questions.options import WithOptions
-from truecast.questions.probabilities import written_number
 from truecast.questions.question import VOID, Question
 from truecast.questions.yes_no import YES_NO
 from truecast.tables.columns.layout import Roles
@@ -35,6 +35,10 @@ class _Marks(NamedTuple):
     says_yes: NDArray[np.bool_]
     wrong: NDArray[np.bool_]
     outcomes: Ints
+
+
+def _amount(text: str) -> str | None:
+    return ungrouped(without_percent(text))
 
 
 def _position(question: Question | None, text: str) -> int:
@@ -121,7 +125,7 @@ class OptionOutcomes(NamedTuple):
 
     def _check_amounts(self, table: Table, column: Column, outcomes: Ints) -> None:
         """Two amounts for one event are a fault, even if they fall in one bin."""
-        amounts = np.array([float(written_amount(text) or "nan") for text in column.texts])
+        amounts = np.array([float(_amount(text) or "nan") for text in column.texts])
         amounts, events = amounts[column.codes], self.events.of_row[table]
         rows = np.flatnonzero(self._rows_of(Numeric, table) & (outcomes >= 0) & ~np.isnan(amounts))
         _, firsts, of_row = np.unique(events[rows], return_index=True, return_inverse=True)
@@ -153,7 +157,7 @@ class OptionOutcomes(NamedTuple):
         if not isinstance(question, WithOptions):
             remedies.append("It was read as a yes/no question, since its forecasts name no option")
         elif isinstance(question, Numeric):
-            remedies += [] if written_amount(text) else ["Correct it"]
+            remedies += [] if _amount(text) else ["Correct it"]
         elif plain_number(text) and not any(map(plain_number, question.options[:1])):
             remedies.append(f"If it is an amount, give the options' edges with {named('bins')}")
         elif YES_NO.outcome_named(text.casefold()) and (by_row := self.roles.option_by_row):
@@ -171,7 +175,7 @@ class OptionOutcomes(NamedTuple):
                 f"If such words mark each option's row, name them with {named('yes')} and "
                 + named("no")
             )
-        if not written_amount(text) or SENTINEL.fullmatch(text):
+        if not _amount(text) or SENTINEL.fullmatch(text):
             remedies.append(
                 f"If the event was called off, add {named(VOID, text)}; if it is unresolved, "
                 + named("missing", text)

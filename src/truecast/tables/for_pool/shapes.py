@@ -6,9 +6,9 @@ An import cannot be undone, so neither may be read as a table with a column for 
 import re
 
 from truecast.core.errors import InputError
+from truecast.core.numbers import written_number
 from truecast.core.option_names import named, named_with_few
 from truecast.core.text import listed, quoted
-from truecast.questions.probabilities import written_number
 from truecast.tables.columns import bookkeeping, event_ids
 from truecast.tables.columns.layout import WORDING
 from truecast.tables.columns.option_columns import grid_question

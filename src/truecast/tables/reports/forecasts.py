@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from truecast.core.arrays import Floats, Ints
 from truecast.core.errors import InputError
+from truecast.core.numbers import plain_number
 from truecast.core.option_names import named
-from truecast.core.text import plain_number
 from truecast.questions.options import WithOptions
 from truecast.questions.question import Question
 from truecast.tables.columns.layout import Roles
@@ -100,6 +100,8 @@ def _filled_cells(roles: Roles, cells: CellReader) -> tuple[Ints, Ints, Floats]:
         meanings = [np.array(list(map(read, each.texts))) for each in roles.reports]
     except InputError:
         raise unreadable_probabilities(roles, cells, read) from None
+    if cells.odds or read == cells.share:
+        roles.table.check_separators(roles.reports)
     rows, reports, total = [], [], 0
     for column, meaning in zip(roles.reports, meanings, strict=True):
         _check_bare_ones(roles.table, column, cells)

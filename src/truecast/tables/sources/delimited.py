@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import TextIO
 
 from truecast.core.errors import InputError
-from truecast.questions.probabilities import written_number
+from truecast.core.numbers import written_number
 from truecast.tables.sources.blocks import csv_rows, split_block
 from truecast.tables.sources.headers import HEADER_WITHIN, find_header
 from truecast.tables.sources.limits import check_shape

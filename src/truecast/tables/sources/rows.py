@@ -7,8 +7,8 @@ from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
 from truecast.core.errors import InputError
+from truecast.core.numbers import plain_number
 from truecast.core.option_names import named
-from truecast.core.text import plain_number
 from truecast.tables.sources.blocks import Block
 from truecast.tables.sources.builder import Builder
 from truecast.tables.sources.headers import find_header

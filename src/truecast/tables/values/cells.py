@@ -3,11 +3,12 @@
 import math
 
 from truecast.core.errors import InputError
+from truecast.core.numbers import ambiguous_among, plain_number, written_number
 from truecast.core.option_names import named
-from truecast.core.text import from_spreadsheet, plain_number, quoted
+from truecast.core.text import from_spreadsheet, quoted
 from truecast.questions.numeric import Numeric
 from truecast.questions.options import WithOptions
-from truecast.questions.probabilities import read_odds, read_probability, written_number
+from truecast.questions.probabilities import read_odds, read_probability
 from truecast.questions.question import VOID, Question, UnknownOutcome
 from truecast.tables.options import OneOrMore, ReadingOptions, texts
 from truecast.tables.table import Column
@@ -28,7 +29,8 @@ class _Spellings:
 
     def __init__(self, given: OneOrMore) -> None:
         self.words = {text.strip().casefold() for text in texts(given)}
-        self._numbers = set(map(float, filter(None, map(plain_number, self.words))))
+        clear = (word for word in self.words if not ambiguous_among([word]))
+        self._numbers = set(map(float, filter(None, map(plain_number, clear))))
 
     def __contains__(self, text: str) -> bool:
         if text.casefold() in self.words:

@@ -2,24 +2,30 @@
 
 import re
 from collections.abc import Sequence
-from typing import get_args
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
-import pandas as pd
 
 from truecast.core.arrays import Ints
+from truecast.core.errors import InputError
+from truecast.core.numbers import plain_number
 from truecast.core.option_names import named
 from truecast.core.text import quoted
-from truecast.tables.options import DateOrder
-from truecast.tables.table import Column, Table, first_true
+from truecast.core.times import (
+    COMPACT_DATE,
+    DAY_AND_MONTH,
+    DateOrder,
+    read_time,
+    to_microseconds,
+    with_colons,
+)
+from truecast.tables.table import Column, Table
 from truecast.tables.values.cells import CellReader
-from truecast.tables.values.moments import DAY_AND_MONTH, Kind, read_moment, with_colons
 
 NO_TIME, NEVER = np.iinfo(np.int64).min, np.iinfo(np.int64).max
 
-_ISO = re.compile(
-    r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-](?:0\d|1[0-4])(?::?\d\d)?)?)?"
-)
+#: A time is a date with a zone, a date without one, or a plain number such as a round.
+_Clock: TypeAlias = Literal["zoned", "unzoned", "counted"]
 
 
 class TimeReader:
@@ -27,7 +33,7 @@ class TimeReader:
 
     def __init__(self, cells: CellReader, order: DateOrder | None) -> None:
         self._cells, self._order = cells, order
-        self._examples: dict[Kind, str] = {}
+        self._examples: dict[_Clock, str] = {}
 
     @property
     def dated(self) -> bool:
@@ -56,51 +62,53 @@ class TimeReader:
         return [self._column(table, column, order) for column in columns]
 
     def _column(self, table: Table, column: Column, order: DateOrder) -> Ints:
-        values = np.full(len(column.texts), NO_TIME)
-        standard = []
-        for code, text in enumerate(column.texts):
+        def read(text: str) -> int:
             if self._cells.is_missing(text):
-                continue
-            kind: Kind
-            if match := _ISO.fullmatch(text):
-                kind = "zoned" if match[1] else "unzoned"
-                standard.append(code)
-            else:
-                try:
-                    values[code], kind = read_moment(text, order)
-                except (ValueError, OverflowError):
-                    table.refuse_text(text, column, _unreadable(text, column))
-            if kind not in self._examples:
-                self._examples[kind] = text
+                return NO_TIME
+            try:
+                time, clock = _read_cell(text, order)
+            except InputError as error:
+                raise InputError(_unreadable(text, column, str(error))) from None
+            if clock not in self._examples:
+                self._examples[clock] = text
                 if "counted" in self._examples and len(self._examples) > 1:
                     mixed = " and ".join(map(repr, self._examples.values()))
-                    problem = f"{mixed} mix dates with plain numbers. Write every time as a date"
-                    table.refuse_text(text, column, problem)
-        texts = np.asarray(column.texts, dtype=object)[standard]
-        parsed = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
-        if (position := first_true(parsed.isna())) is not None:
-            table.refuse_text(texts[position], column, _unreadable(texts[position], column))
-        values[standard] = parsed.as_unit("us").asi8
-        return values[column.codes]
+                    raise InputError(
+                        f"{mixed} mix dates with plain numbers. Write every time as a date"
+                    )
+            return time
+
+        times = table.parse(column, read, np.int64)
+        if self.plain_number:
+            table.check_separators([column])
+        return times
+
+
+def _read_cell(text: str, order: DateOrder) -> tuple[int, _Clock]:
+    """In microseconds since 1970, or in millionths of a plain number."""
+    if ":" not in text and (number := plain_number(text)) and not COMPACT_DATE.fullmatch(text):
+        value = float(number)
+        if abs(value) < 1e8:
+            return round(value * 1e6), "counted"
+        # Unix time, in whichever of s, ms, µs and ns puts it between 1973 and 5138.
+        for per_second in (1, 1e3, 1e6, 1e9):
+            if abs(value) < 1e11 * per_second:
+                return round(value * (1e6 / per_second)), "zoned"
+    time = read_time(text, order)
+    return to_microseconds(time), "zoned" if time.tzinfo else "unzoned"
 
 
 def looks_like_dates(texts: Sequence[str]) -> bool:
     sample = [text for text in texts[:6] if text]
     try:
-        kinds = [
-            read_moment(text, "day-first")[1] for text in sample if not DAY_AND_MONTH.match(text)
-        ]
-    except (ValueError, OverflowError):
+        clocks = [_read_cell(x, "day-first")[1] for x in sample if not DAY_AND_MONTH.match(x)]
+    except InputError:
         return False
-    return bool(sample) and "counted" not in kinds
+    return bool(sample) and "counted" not in clocks
 
 
-def _unreadable(text: str, column: Column) -> str:
-    problem = (
-        f"{quoted(text)} is not a date with a year, month and day, and if it has a zone, one with "
-        "a single meaning. Write it like 2025-03-14 or 2025-03-14 18:30+01:00"
-    )
-    if re.search(r"\d", text):  # With no time, a late forecast would count.
+def _unreadable(text: str, column: Column, problem: str) -> str:
+    if re.search(r"\d", text):  # Marking it as missing would let a late forecast count.
         return problem
     if not any(re.search(r"\d", each) for each in column.texts):
         return (

@@ -13,9 +13,9 @@ import xlrd
 import xlrd.compdoc
 
 from truecast.core.errors import InputError
+from truecast.core.numbers import written_number
 from truecast.core.option_names import named
 from truecast.core.text import listed
-from truecast.questions.probabilities import written_number
 from truecast.questions.yes_no import YES_NO
 from truecast.tables.sources.finding import File
 from truecast.tables.sources.rows import Empty, PlacedRow, TextRows, in_batches
