@@ -1,14 +1,34 @@
 """The order in which a record's events lock and resolve. No outcome comes before its time."""
 
+from collections import defaultdict
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from truecast.core.arrays import Ints, spread_evenly
 from truecast.engine.record import Record
-from truecast.engine.season import Season, season_of
 
 _SAMPLES = 300
+#: Besides one for each position, an open event has a place for its pars.
+EXTRA_PLACES = 2
+
+
+class Season(NamedTuple):
+    """A calendar as flat arrays, for the compiled replay."""
+
+    #: By slate, as a `Calendar` has them.
+    bounds: Ints
+    joined: Ints
+    #: By event.
+    starts: Ints
+    unsettled: Ints
+    sides: Ints
+    n_sides: Ints
+    #: The first of the places that hold its terms while it is open, and how many all events need.
+    places: Ints
+    n_places: int
+    authors: Ints
 
 
 class Calendar:
@@ -21,8 +41,6 @@ class Calendar:
         self.resolving = np.argsort(record.resolutions, kind="stable")
         self.known = np.searchsorted(record.resolutions[self.resolving], record.locks[firsts])
         self.joined = np.maximum.accumulate(record.authors)[record.starts[self.ends] - 1] + 1
-        #: How many forecasters join with each slate.
-        self.newcomers = np.diff(self.joined, prepend=0)
 
     @property
     def anything_to_learn(self) -> bool:
@@ -57,7 +75,18 @@ class Calendar:
 
     @cached_property
     def season(self) -> Season:
-        return season_of(self)
+        record = self.record
+        happened = zip(record.questions, record.outcomes.tolist(), strict=True)
+        return Season(
+            self.bounds,
+            self.joined,
+            record.starts,
+            self.unsettled,
+            np.array([question.side(outcome) for question, outcome in happened]),
+            np.array([question.n_sides for question in record.questions]),
+            *_places(self),
+            record.authors,
+        )
 
     @cached_property
     def last_locks(self) -> Ints:
@@ -69,3 +98,20 @@ class Calendar:
     def most_open_forecasts(self) -> int:
         settled = np.append(0, np.cumsum(self.record.sizes[self.resolving]))
         return int((self.record.starts[self.ends] - settled[self.known]).max())
+
+
+def _places(calendar: Calendar) -> tuple[Ints, int]:
+    """An event takes over the places of a settled one. Sizes are rounded up, so that more fit."""
+    needed = 2 ** np.ceil(np.log2(calendar.record.sizes + EXTRA_PLACES))
+    sizes, bounds = needed.astype(np.int64).tolist(), calendar.bounds.tolist()
+    places, vacant, n_places = list[int](), defaultdict(list), 0
+    for step in calendar.order.tolist():
+        if step < 0:
+            vacant[sizes[~step]].append(places[~step])
+            continue
+        for size in sizes[bounds[step] : bounds[step + 1]]:
+            if not vacant[size]:
+                vacant[size].append(n_places)
+                n_places += size
+            places.append(vacant[size].pop())
+    return np.array(places), n_places

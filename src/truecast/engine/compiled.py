@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truecast.core.arrays import Floats, Ints
-from truecast.engine.season import EXTRA_PLACES, Season
+from truecast.engine.calendar import EXTRA_PLACES, Season
 from truecast.kernels.compiler import compiled
 from truecast.kernels.formula import Formula, formula
 from truecast.kernels.lanes import aligned_zeros, as_rows

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from truecast.core.arrays import Floats, Ints
-from truecast.questions.question import Question
+from truecast.questions.question import Encoded, Question, Report, SquaredLoss
 from truecast.questions.reports import Batch, Positions, Reports, scored_alike
 from truecast.questions.yes_no import YES_NO
 from truecast.scoring.scoresheet import Scoresheet
@@ -63,8 +63,7 @@ class Record:
     source: str
     events: list[str]
     questions: list[Question]
-    #: Positions in each question's `outcomes`.
-    outcomes: Ints
+    outcomes: Encoded
     #: Never decreasing. An outcome is known at a lock only if it resolved strictly earlier.
     locks: Ints
     resolutions: Ints
@@ -102,6 +101,19 @@ class Record:
     @cached_property
     def losses(self) -> Floats:
         return self.reports.losses(self.outcomes[self.event_of])
+
+    @cached_property
+    def max_loss(self) -> float:
+        return max((question.max_loss for question, _ in self.alike), default=1.0)
+
+    @cached_property
+    def bounded_losses(self) -> Floats:
+        """From 0 to 1, as a mechanism takes them."""
+        return self.losses / self.reports.max_losses()
+
+    @property
+    def has_squared_loss(self) -> bool:
+        return all(isinstance(question, SquaredLoss) for question, _ in self.alike)
 
     @cached_property
     def happened(self) -> Ints:
@@ -149,9 +161,22 @@ class Record:
             ]
         )
 
+    def batched(self, forecasts: Sequence[Report]) -> Reports:
+        """One forecast for each event, in the batches of `means`."""
+        numbers = np.arange(len(self.events))
+        return Reports(
+            [Batch(q, at, np.array([forecasts[e] for e in numbers[at]])) for q, at in self.alike]
+        )
+
     @cached_property
     def means(self) -> Reports:
         return self.for_each_event(lambda question, reports, sizes: _means(reports, sizes))
+
+    @property
+    def medians(self) -> Reports:
+        return self.for_each_event(
+            lambda question, reports, sizes: question.from_medians(_medians(reports, sizes))
+        )
 
     def blended(self, parts: Floats) -> Reports:
         """Each event's reports combined, given each report's part in that."""
@@ -160,13 +185,13 @@ class Record:
             self.alike, self.reports.batches, strict=True
         ):
             blends = _sums((reports.T * parts[at]).T, self.sizes[events])
-            batches.append(Batch(question, events, np.minimum(blends, 1.0)))
+            batches.append(Batch(question, events, question.from_means(blends)))
         return Reports(batches)
 
     @property
     def even_loss(self) -> float:
-        """The score of always giving every outcome the same chance."""
-        evens = self.means.map(lambda question, means: np.full_like(means, question.even))
+        """The score of always giving the default report, which for chances is an even one."""
+        evens = self.means.map(lambda question, means: np.full_like(means, question.default_report))
         return float(evens.losses(self.outcomes).mean())
 
 
@@ -180,9 +205,17 @@ def _means(values: Floats, sizes: Ints) -> Floats:
     return means
 
 
-def ranks_of_names(questions: Sequence[Question], outcomes: Ints) -> Ints:
-    names = [
-        question.outcomes[at] for question, at in zip(questions, outcomes.tolist(), strict=True)
-    ]
+def _medians(values: Floats, sizes: Ints) -> Floats:
+    firsts, medians = np.cumsum(sizes) - sizes, np.empty((len(sizes), *values.shape[1:]))
+    for size in np.unique(sizes):  # Many short sorts take far less time than one long one.
+        events = np.flatnonzero(sizes == size)
+        ordered = np.sort(values[firsts[events, None] + np.arange(size)], axis=1)
+        medians[events] = (ordered[:, (size - 1) // 2] + ordered[:, size // 2]) / 2
+    return medians
+
+
+def ranks_of_names(questions: Sequence[Question], outcomes: Encoded) -> Ints:
+    pairs = zip(questions, outcomes.tolist(), strict=True)
+    names = [str(question.decode(outcome)) for question, outcome in pairs]
     ranks = {name: rank for rank, name in enumerate(sorted(set(names)))}
     return np.array([ranks[name] for name in names], dtype=np.int64)

@@ -1,12 +1,13 @@
-"""What the backtest and the audit play through a calendar of events."""
+"""What the engine and the audit play through a calendar of events."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 from truecast.core.arrays import Floats, Ints
 from truecast.mechanisms.credit import Credit
 from truecast.mechanisms.draws import Draw
-from truecast.mechanisms.mechanism import Mechanism, Slate
+from truecast.mechanisms.mechanism import Mechanism, Slate, mean_chances
+from truecast.mechanisms.terms import Terms
 
 
 class Heard(NamedTuple):
@@ -33,7 +34,7 @@ class Strategy(Protocol):
 
 
 class OnCredit:
-    """A mechanism and its credit. A live pool takes the same two steps, with its log between."""
+    """A mechanism and its credit."""
 
     def __init__(self, mechanism: Mechanism, replicates: int = 1) -> None:
         self.mechanism, self.credit = mechanism, Credit(replicates)
@@ -52,5 +53,15 @@ class OnCredit:
         self.credit.hold({event: offer.terms for event, offer in offers.items()})
         return {event: Heard(chances, terms.holders) for event, (terms, chances) in offers.items()}
 
-    def settle(self, event: Hashable, losses: Floats, side: int = 0) -> None:
+    def lock_on(self, agreed: Mapping[Any, Terms]) -> dict[Any, Heard]:
+        """As `lock`, on terms that were decided earlier, such as those in a log."""
+        weights, chances = self.weights(), self.mechanism.chances
+        self.credit.hold(agreed)
+        return {
+            event: Heard(mean_chances(chances(weights, terms.present)), terms.holders)
+            for event, terms in agreed.items()
+        }
+
+    def settle(self, event: Hashable, losses: Floats | None, side: int = 0) -> None:
+        """No losses means that the event was void."""
         self.mechanism.settle(self.credit, event, losses, side)

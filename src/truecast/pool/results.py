@@ -132,10 +132,12 @@ class StandingRow(TypedDict):
     """`weight` is the forecaster's part of all credit. `credit` includes what is `staked`.
 
     `brier` and the relative score are as in a backtest, over their resolved `events`. `hired`
-    counts the events that they were drawn for, and with prices, `fees` is their cost.
+    counts the events that they were drawn for, and with prices, `fees` is their cost. `rank` is
+    as in a backtest too, and is null with too few events that others also answered.
     """
 
     forecaster: str
+    rank: int | None
     weight: float
     credit: float
     staked: float

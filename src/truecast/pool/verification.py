@@ -83,11 +83,11 @@ def verify_store(store: Store, head: str | None, progress: Progress = no_progres
 
 def _learned(state: PoolState) -> Floats:
     """Every number that the consensus and the mechanism have learned, and the scores."""
-    saved = state.consensus.to_dict()
-    arrays = (array.ravel() for member in saved["members"] for array in member.values())
-    scores = state.tally.sums.ravel(), state.accounts.total_losses
-    pars = np.ravel(state.mechanism.learned() or [])
-    return np.concatenate([saved["losses"], *arrays, pars, *scores])
+    engine = state.engine
+    arrays = (array for family in engine.families.values() for array in family.learned())
+    return np.concatenate(
+        [*arrays, engine.mechanism.learned() or [], engine.totals.sums], axis=None
+    )
 
 
 def _check_secrets(store: Store, state: PoolState) -> None:

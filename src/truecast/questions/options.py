@@ -14,8 +14,9 @@ from truecast.core.arrays import Floats
 from truecast.core.checks import unit_array, unit_number
 from truecast.core.errors import InputError
 from truecast.core.text import THOUSANDS_OR_DECIMALS, folded, listed, plain_number, quoted
+from truecast.questions.categorical import Categorical
 from truecast.questions.probabilities import read_probability, split_numbers
-from truecast.questions.question import VOID, Question, UnknownOutcome
+from truecast.questions.question import VOID, UnknownOutcome
 from truecast.questions.yes_no import YES_NO
 
 MAX_OPTIONS = 500
@@ -65,7 +66,7 @@ def not_adding_up(total: float) -> str:
 
 
 @dataclass(frozen=True)
-class WithOptions(Question):
+class WithOptions(Categorical):
     options: tuple[str, ...]
 
     def __post_init__(self) -> None:
@@ -94,6 +95,10 @@ class WithOptions(Question):
 
     @property
     def outcomes(self) -> tuple[str, ...]:
+        return self.options
+
+    @property
+    def fields(self) -> tuple[str, ...]:
         return self.options
 
     @cached_property
@@ -161,15 +166,12 @@ class WithOptions(Question):
             report[position] = unit_number(name, chance)
         return np.where(np.isnan(report), 0.0, report)
 
-    def published(self, report: Any) -> dict[str, float]:
-        return dict(zip(self.options, map(float, report), strict=True))
+    def from_medians(self, medians: Floats) -> Floats:
+        """Scaled to add up to 1. If all are 0, the options have equal chances."""
+        return scaled(np.where(medians.any(axis=1, keepdims=True), medians, 1.0))
 
-    def blend(self, weights: Floats, reports: Floats) -> list[float]:
-        blend: list[float] = np.minimum(weights @ reports, 1.0).tolist()
-        return blend
-
-    def loss(self, reports: Any, outcomes: Any) -> Any:
-        happened = np.arange(len(self.options)) == np.asarray(outcomes)[..., None]
+    def loss(self, reports: Any, encoded: Any) -> Any:
+        happened = np.arange(len(self.options)) == np.asarray(encoded)[..., None]
         gaps = self._coordinates(np.asarray(reports) - happened)
         return np.minimum((gaps * gaps).sum(axis=-1) / self._divisor(len(self.options)), 1)
 
@@ -186,7 +188,7 @@ class WithOptions(Question):
         return np.asarray(reports, dtype=np.float64)
 
     def reports_from(self, distributions: Floats) -> Floats:
-        return np.minimum(distributions, 1.0)
+        return self.from_means(distributions)
 
 
 def _named_chances(text: str) -> dict[str, float]:

@@ -1,16 +1,22 @@
 """What a kind of question must say: how its reports and outcomes are read, blended and scored."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
 
-#: What one forecaster says about one event, in a form that JSON can hold. Its question decides it.
+#: What one forecaster says about one event: a number, or a list with one for each of `fields`.
 Report: TypeAlias = Any
+#: What happened, in a form that JSON can hold, such as an option's name or a number.
+Outcome: TypeAlias = Any
+#: Many outcomes, each as its question's `encode` gives it. They may be whole numbers or floats.
+Encoded: TypeAlias = NDArray[Any]
 
 #: The outcome of an event that was called off. It scores nobody, whatever the question.
 VOID = "void"
@@ -18,7 +24,7 @@ _VOID_SPELLINGS = {VOID, "voided", "annulled", "cancelled", "canceled", "ambiguo
 
 
 class UnknownOutcome(InputError):
-    """The text names none of the question's outcomes."""
+    """The text is no outcome of the question."""
 
 
 @dataclass(frozen=True)
@@ -26,19 +32,15 @@ class Question(ABC):
     """One event's kind, with anything particular to the event as the subclass's fields."""
 
     kind: ClassVar[str]
+    #: Its name in `consensus.registry`. With none, the consensus is the credit's blend.
+    family: ClassVar[str | None] = None
+
+    # Reading what people give.
 
     @property
     @abstractmethod
-    def outcomes(self) -> tuple[str, ...]:
-        """The names of what can happen. Arrays hold an outcome as its position here."""
-
-    @abstractmethod
-    def outcome_named(self, word: str) -> str | None:
-        """The outcome that a word in lower case stands for, if any."""
-
-    @abstractmethod
-    def unknown_outcome(self, text: str) -> UnknownOutcome:
-        """The error for a text that names no outcome."""
+    def fields(self) -> tuple[str, ...]:
+        """A label for each number in a report, as a form asks for them."""
 
     @abstractmethod
     def read_report(self, text: str) -> Report:
@@ -48,77 +50,122 @@ class Question(ABC):
     def checked_report(self, name: str, value: object) -> Report:
         """A report from Python or JSON. An error calls it `name`."""
 
-    @abstractmethod
-    def published(self, report: Report) -> Any:
-        """A report or a forecast as the public JSON has it."""
-
-    @abstractmethod
-    def blend(self, weights: Floats, reports: Floats) -> Report:
-        """One forecast from several reports, given weights that sum to 1."""
-
-    @abstractmethod
-    def loss(self, reports: Any, outcomes: Any) -> Any:
-        """Strictly proper, and in [0, 1]. It takes one report and outcome, or arrays of them."""
-
-    @abstractmethod
-    def points(self, reports: Floats) -> Floats:
-        """An array of reports as [report, coordinate], in the space of `corners`."""
-
-    @property
-    @abstractmethod
-    def corners(self) -> Floats:
-        """Each outcome as a point, [outcome, coordinate].
-
-        A report is the mean of these under its distribution, and its loss is the squared distance
-        from there to the corner that happens.
-        """
-
-    @abstractmethod
-    def distributions(self, reports: Any) -> Floats:
-        """One report or an array of them, with a last axis of each outcome's probability."""
-
-    @abstractmethod
-    def reports_from(self, distributions: Floats) -> Floats:
-        """The inverse of `distributions`."""
-
-    @property
-    def even(self) -> Report:
-        """The report that gives every outcome the same chance."""
-        return self.reports_from(np.full(len(self.outcomes), 1 / len(self.outcomes))).tolist()
-
-    @property
-    def n_sides(self) -> int:
-        return 2 if len(self.outcomes) == 2 else 1
-
-    def side(self, outcome: int) -> int:
-        """Two outcomes count as no and yes, 0 and 1, by the alphabet and not by their listing.
-
-        With more, they all count alike.
-        """
-        if self.n_sides == 1:
-            return 0
-        return int(self.outcomes[outcome].casefold() > self.outcomes[1 - outcome].casefold())
-
-    def certain(self, outcomes: Any) -> Floats:
-        """The report that is sure of an outcome, for one position or an array of them."""
-        certain: Floats = self.reports_from(np.eye(len(self.outcomes)))[outcomes]
-        return certain
-
     def accepted(self, name: str, given: object) -> Report:
         """A report that was typed, or given in Python or JSON."""
         return (
             self.read_report(given) if isinstance(given, str) else self.checked_report(name, given)
         )
 
-    def read_outcome(self, text: str) -> str:
-        """One of `outcomes`, or `VOID`. Tables and live pools both read outcomes here."""
+    @property
+    @abstractmethod
+    def default_report(self) -> Report:
+        """What stands in for a hire who does not answer."""
+
+    @abstractmethod
+    def outcome_named(self, word: str) -> Outcome | None:
+        """The outcome that a word in lower case stands for, if any."""
+
+    @abstractmethod
+    def unknown_outcome(self, text: str) -> UnknownOutcome:
+        """The error for a text that is no outcome."""
+
+    def read_outcome(self, text: str) -> Outcome:
+        """An outcome, or `VOID`. Tables and live pools both read outcomes here."""
         word = text.strip().casefold()
-        if outcome := self.outcome_named(word):
+        if (outcome := self.outcome_named(word)) is not None:
             return outcome
         if word in _VOID_SPELLINGS:
             return VOID
         raise self.unknown_outcome(text)
 
-    def loss_if(self, reports: Any, outcome: str) -> Any:
-        """The loss, for an outcome given by its name."""
-        return self.loss(reports, self.outcomes.index(outcome))
+    def can_have(self, outcome: Outcome) -> bool:
+        """Whether it is an outcome in the very form that `read_outcome` gives."""
+        return bool(self.outcome_named(str(outcome)) == outcome)
+
+    def published(self, report: Report) -> Any:
+        """A report or a forecast as the public JSON has it."""
+        if np.ndim(report):
+            return dict(zip(self.fields, map(float, report), strict=True))
+        return float(report)
+
+    # Holding many events in arrays.
+
+    @property
+    def batch_key(self) -> Hashable:
+        """Questions with the same key are scored alike, so their reports can share an array."""
+        return self
+
+    def encode(self, outcome: Outcome) -> float:
+        return float(outcome)
+
+    def decode(self, encoded: float) -> Outcome:
+        return float(encoded)
+
+    def certain(self, encoded: Any) -> Floats:
+        """The report that is exactly right, for one outcome or an array of them."""
+        certain: Floats = np.multiply.outer(encoded, np.ones_like(self.default_report))
+        return certain
+
+    # Combining.
+
+    def blend(self, weights: Floats, reports: Floats) -> Report:
+        """The weighted mean of several reports, given weights that sum to 1."""
+        return self.from_means(weights @ reports).tolist()
+
+    def from_means(self, means: Floats) -> Floats:
+        """Reports, from weighted means that rounding may have carried past a limit."""
+        return means
+
+    def from_medians(self, medians: Floats) -> Floats:
+        """Reports, from the medians of each field."""
+        return medians
+
+    # Scoring.
+
+    @abstractmethod
+    def loss(self, reports: Any, encoded: Any) -> Any:
+        """From 0 to `max_loss`, and least in expectation for an honest report.
+
+        It takes one report and encoded outcome, or arrays of them.
+        """
+
+    @property
+    def max_loss(self) -> float:
+        """Credit and prizes go by the loss as a part of this."""
+        return 1.0
+
+    def loss_if(self, reports: Any, outcome: Outcome) -> Any:
+        return self.loss(reports, self.encode(outcome))
+
+    @property
+    def n_sides(self) -> int:
+        """2 if it can only go one way or the other, and otherwise 1."""
+        return 1
+
+    def side(self, encoded: float) -> int:
+        """Which way it went. Apart from the losses, a mechanism learns only this of an outcome."""
+        return 0
+
+    def luck(self, forecasts: Floats, baseline: Floats) -> Floats:
+        """The standard deviation of each difference in loss, if the baseline were the truth.
+
+        It is 0 where a report does not say enough to draw an outcome from.
+        """
+        return np.zeros(len(forecasts))
+
+
+@dataclass(frozen=True)
+class SquaredLoss(Question):
+    """A kind whose loss is the squared distance from a report's point to the outcome's.
+
+    That gives shortcuts: the best blend in hindsight, and a panel's loss in compiled code or
+    without drawing it. Other kinds go without the first, and take the long way for the rest.
+    """
+
+    @abstractmethod
+    def points(self, reports: Floats) -> Floats:
+        """An array of reports as [report, coordinate]. It is linear."""
+
+    @abstractmethod
+    def outcome_points(self, encoded: Encoded) -> Floats:
+        """An array of outcomes as [outcome, coordinate]."""

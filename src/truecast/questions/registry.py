@@ -14,11 +14,11 @@ KINDS: dict[str, type[Question]] = {kind.kind: kind for kind in (YesNo, Choice, 
 
 
 def question_to_dict(question: Question) -> dict[str, Any]:
-    """Each field is a tuple, and is saved as a list."""
-    saved = {field.name: list(getattr(question, field.name)) for field in fields(question)}
-    return {"kind": question.kind, **saved}
+    """As JSON, which has lists in place of tuples."""
+    values = ((field.name, getattr(question, field.name)) for field in fields(question))
+    return {"kind": question.kind} | {k: list(x) if isinstance(x, tuple) else x for k, x in values}
 
 
 def question_from_dict(saved: Mapping[str, Any]) -> Question:
-    given: Any = {name: tuple(values) for name, values in saved.items() if name != "kind"}
-    return KINDS[saved["kind"]](**given)
+    given: Any = {k: tuple(x) if isinstance(x, list) else x for k, x in saved.items()}
+    return KINDS[given.pop("kind")](**given)

@@ -1,6 +1,6 @@
 """Many reports at once, on events of any kinds. Those that are scored alike share an array."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
@@ -8,7 +8,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from truecast.core.arrays import Floats, Ints
-from truecast.questions.question import Question, Report
+from truecast.questions.categorical import Categorical
+from truecast.questions.question import Encoded, Question, Report
 
 #: A slice where a batch is the only one, so that a table of one kind needs no index.
 Positions: TypeAlias = Ints | slice
@@ -23,10 +24,10 @@ class Batch(NamedTuple):
 
 
 def scored_alike(questions: Sequence[Question]) -> list[tuple[Question, Positions]]:
-    """For each kind and number of outcomes, one such question and the positions of them all."""
-    groups: dict[tuple[str, int], list[int]] = {}
+    """For each batch key, one such question and the positions of them all."""
+    groups: dict[Hashable, list[int]] = {}
     for position, question in enumerate(questions):
-        groups.setdefault((question.kind, len(question.outcomes)), []).append(position)
+        groups.setdefault(question.batch_key, []).append(position)
     if len(groups) == 1:
         return [(questions[0], slice(None))]
     return [(questions[group[0]], np.array(group)) for group in groups.values()]
@@ -76,15 +77,22 @@ class Reports:
             gathered[batch.at] = part
         return gathered
 
-    def losses(self, outcomes: Ints) -> Floats:
+    def losses(self, outcomes: Encoded) -> Floats:
         return self.gathered([q.loss(reports, outcomes[at]) for q, at, reports in self.batches])
 
-    def certain(self, outcomes: Ints) -> "Reports":
-        """In place of each, the report that is sure of its outcome."""
+    def max_losses(self) -> Floats:
+        return self.gathered([np.full(len(reports), q.max_loss) for q, _, reports in self.batches])
+
+    @property
+    def are_chances(self) -> bool:
+        return all(isinstance(batch.question, Categorical) for batch in self.batches)
+
+    def certain(self, outcomes: Encoded) -> "Reports":
+        """In place of each, the report that is exactly right."""
         return Reports([Batch(q, at, q.certain(outcomes[at])) for q, at, _ in self.batches])
 
     def flat(self) -> Floats:
-        """Every probability that is stated, a batch at a time."""
+        """Every number that is stated, a batch at a time."""
         return np.concatenate([batch.reports.ravel() for batch in self.batches])
 
     def _find(self, position: int) -> tuple[Floats, int]:

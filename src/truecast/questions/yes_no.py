@@ -11,8 +11,9 @@ from truecast.core.checks import check_shapes, finite_array, unit_array, unit_nu
 from truecast.core.errors import InputError
 from truecast.core.labels import in_order_of
 from truecast.core.text import plain_number
+from truecast.questions.categorical import Categorical
 from truecast.questions.probabilities import read_probability
-from truecast.questions.question import VOID, Question, UnknownOutcome
+from truecast.questions.question import VOID, UnknownOutcome
 
 _WORDS = {
     **dict.fromkeys(["yes", "y", "true", "t"], "yes"),
@@ -23,12 +24,16 @@ _CORNERS = np.array([[0.0], [1.0]])
 
 
 @dataclass(frozen=True)
-class YesNo(Question):
+class YesNo(Categorical):
     kind = "yes/no"
 
     @property
     def outcomes(self) -> tuple[str, ...]:
         return "no", "yes"
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return ("yes",)
 
     def outcome_named(self, word: str) -> str | None:
         number = plain_number(word)
@@ -48,14 +53,11 @@ class YesNo(Question):
     def checked_report(self, name: str, value: object) -> float:
         return abs(unit_number(name, value))  # −0.0 must be the same report as 0.0.
 
-    def published(self, report: float) -> float:
-        return float(report)
-
     def blend(self, weights: Floats, reports: Floats) -> float:
-        return min(1.0, float(weights @ reports))  # Rounding must not carry it past 1.
+        return min(1.0, float(weights @ reports))  # As `from_means` does, without NumPy's overhead.
 
-    def loss(self, reports: Any, outcomes: Any) -> Any:
-        return (reports - outcomes) ** 2
+    def loss(self, reports: Any, encoded: Any) -> Any:
+        return (reports - encoded) ** 2
 
     def points(self, reports: Floats) -> Floats:
         return reports[:, None]
@@ -70,7 +72,7 @@ class YesNo(Question):
         return distributions
 
     def reports_from(self, distributions: Floats) -> Floats:
-        return np.minimum(distributions[..., 1], 1.0)
+        return self.from_means(distributions[..., 1])
 
 
 YES_NO = YesNo()

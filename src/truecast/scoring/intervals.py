@@ -7,7 +7,6 @@ from scipy.fft import dct
 from scipy.special import ndtri, stdtrit
 
 from truecast.core.arrays import Floats, Ints
-from truecast.questions.question import Question
 from truecast.questions.reports import Reports
 
 #: Differences this small are rounding error, whose sign must not decide a verdict.
@@ -44,7 +43,7 @@ def mean_interval(values: Floats, slates: Ints) -> tuple[float, float] | None:
     if spread < ROUNDING and len(sizes) < _CONVINCING_REPEATS:
         return None
     reach = stdtrit(waves, 0.975) * spread / len(values)
-    return max(-1.0, float(mean - reach)), min(1.0, float(mean + reach))
+    return float(mean - reach), float(mean + reach)
 
 
 def reach_of_luck(forecasts: Reports, baseline: Reports, outcomes: Ints, slates: Ints) -> float:
@@ -54,27 +53,20 @@ def reach_of_luck(forecasts: Reports, baseline: Reports, outcomes: Ints, slates:
     and the differences show no sign of what one surprise would have cost it.
     """
     pairs = zip(forecasts.batches, baseline.batches, strict=True)
-    deviations: Any = baseline.gathered(
-        [_deviations(a.question, a.reports, b.reports) for a, b in pairs]
-    )
+    deviations: Any = baseline.gathered([a.question.luck(a.reports, b.reports) for a, b in pairs])
     # If no slate has had two different outcomes, each may be one question asked several times.
     if not np.diff(outcomes)[np.diff(slates) == 0].any():
         deviations = np.bincount(slates, deviations)
     return float(ndtri(0.975) * np.linalg.norm(deviations) / len(outcomes))
 
 
-def _deviations(question: Question, forecasts: Floats, baseline: Floats) -> Floats:
-    """Of each event's difference in loss, over outcomes that are drawn from the baseline."""
-    # The difference, less a part that is the same for every outcome.
-    gaps = 2 * (question.points(baseline) - question.points(forecasts)) @ question.corners.T
-    chances = np.maximum(question.distributions(baseline), 0)
-    gaps -= (chances * gaps).sum(axis=1, keepdims=True)
-    deviations: Floats = np.sqrt((chances * gaps**2).sum(axis=1))
-    return deviations
-
-
 def widened(interval: tuple[float, float], centre: float, reach: float) -> tuple[float, float]:
     if reach < ROUNDING:
         return interval
     low, high = interval
-    return max(-1.0, min(low, centre - reach)), min(1.0, max(high, centre + reach))
+    return min(low, centre - reach), max(high, centre + reach)
+
+
+def within(interval: tuple[float, float] | None, limit: float) -> tuple[float, float] | None:
+    """Cut to what is possible, for a difference that cannot exceed `limit` either way."""
+    return interval and (max(-limit, interval[0]), min(limit, interval[1]))

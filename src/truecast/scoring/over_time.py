@@ -25,6 +25,16 @@ class Spells(NamedTuple):
     losses: Floats
 
 
+class Timeline(NamedTuple):
+    """`Spells` whose outcome is not known yet, with the span over which they count."""
+
+    authors: Ints
+    made: Ints
+    ended: Ints
+    reports: Floats
+    span: Span
+
+
 class Scores(NamedTuple):
     """For each author, in order."""
 

@@ -8,65 +8,24 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from typing_extensions import TypedDict
 
-from truecast.core.arrays import Floats, Ints
+from truecast.core.arrays import Floats
 from truecast.core.checks import one_of
 from truecast.core.errors import InputError
 from truecast.core.money import as_money, read_cents, to_the_cent
 from truecast.core.option_names import named
+from truecast.scoring.standings import Totals
 
 Pot: TypeAlias = float | str | Decimal
 
 
-class Tally:
-    """Each forecaster's sums over the scored events."""
-
-    def __init__(self) -> None:
-        self.sums: Floats = np.zeros((4, 0))
-
-    def join(self, count: int) -> None:
-        self.sums = np.hstack([self.sums, np.zeros((4, count))])
-
-    def add(self, authors: Ints, relative: Floats, sizes: Ints) -> None:
-        """Each score comes with the number of forecasters on its event."""
-        terms = np.ones(len(authors)), sizes > 1, relative, (1 - relative) / sizes
-        self.sums += [np.bincount(authors, each, self.sums.shape[1]) for each in terms]
-
-    @property
-    def events(self) -> Ints:
-        events: Ints = self.sums[0].astype(np.int64)
-        return events
-
-    @property
-    def compared(self) -> Ints:
-        """Those of their events that someone else answered too."""
-        compared: Ints = self.sums[1].astype(np.int64)
-        return compared
-
-    @property
-    def totals(self) -> Floats:
-        """Of their relative scores."""
-        totals: Floats = self.sums[2]
-        return totals
-
-    @property
-    def means(self) -> Floats:
-        return self.totals / np.maximum(self.compared, 1)
-
-    @property
-    def events_won(self) -> Floats:
-        """Their parts of events, each of which is divided by score among those who answered."""
-        won: Floats = self.sums[3]
-        return won
-
-
-def _squared(tally: Tally) -> Floats:
+def _squared(totals: Totals) -> Floats:
     # Rounded, so that an error in the last digits cannot win the whole pot.
-    claims: Floats = np.maximum(0, -tally.totals.round(12)) ** 2
-    return claims if claims.any() else np.sign(tally.events).astype(np.float64)
+    claims: Floats = np.maximum(0, -totals.relative.round(12)) ** 2
+    return claims if claims.any() else np.sign(totals.events).astype(np.float64)
 
 
 class PrizeRule(NamedTuple):
-    claims: Callable[[Tally], Floats]
+    claims: Callable[[Totals], Floats]
     truthful: bool
     pays: str
     rewards: str
@@ -74,7 +33,7 @@ class PrizeRule(NamedTuple):
 
 PRIZE_RULES = {
     "shared": PrizeRule(
-        lambda tally: tally.events_won,
+        lambda totals: totals.events_won,
         truthful=True,
         pays="Each event gets an equal part, and those who answered it divide that by their "
         "relative scores.",
@@ -128,10 +87,10 @@ class Prize(NamedTuple):
             "text": f"{total} {rule.pays} {_AMONG_HIRES if among_hires else rule.rewards}",
         }
 
-    def divided(self, tally: Tally, names: Sequence[str]) -> list[int]:
+    def divided(self, totals: Totals, names: Sequence[str]) -> list[int]:
         """In cents. Of equal remainders, the first in the alphabet gets an odd cent."""
         order = sorted(range(len(names)), key=names.__getitem__)
-        claims = list(map(Fraction, PRIZE_RULES[self.rule].claims(tally)[order].tolist()))
+        claims = list(map(Fraction, PRIZE_RULES[self.rule].claims(totals)[order].tolist()))
         rate = self.cents / sum(claims, Fraction())
         paid = dict(zip(order, to_the_cent([rate * claim for claim in claims]), strict=True))
         return [paid[number] for number in range(len(names))]

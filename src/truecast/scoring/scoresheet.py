@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from truecast.core.arrays import Floats, Ints
+from truecast.questions.question import Encoded
 from truecast.questions.reports import Reports
 
 
@@ -17,7 +18,7 @@ class Scoresheet:
     forecasters: list[str]
     #: By event, as the record has them.
     slates: Ints
-    outcomes: Ints
+    outcomes: Encoded
     happened: Ints
     #: The rest are by score, in the order of the events.
     event_of: Ints

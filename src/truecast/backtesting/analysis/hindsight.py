@@ -12,6 +12,7 @@ from scipy.sparse.linalg import aslinearoperator
 
 from truecast.core.arrays import Floats
 from truecast.engine.record import Record
+from truecast.questions.question import SquaredLoss
 
 
 class Hindsight(NamedTuple):
@@ -40,8 +41,9 @@ def _errors_and_offsets(record: Record) -> tuple[Floats, Any]:
     for batch, (question, events, means) in zip(
         record.reports.batches, record.means.batches, strict=True
     ):
+        assert isinstance(question, SquaredLoss)
         sizes, centres = record.sizes[events], question.points(means)
-        errors.append((centres - question.corners[record.outcomes[events]]).T.ravel())
+        errors.append((centres - question.outcome_points(record.outcomes[events])).T.ravel())
         places = record.authors[batch.at], np.append(0, np.cumsum(sizes))
         offsets += [
             sparse.csr_array(
@@ -52,7 +54,10 @@ def _errors_and_offsets(record: Record) -> tuple[Floats, Any]:
     return np.concatenate(errors), sparse.vstack(offsets) if offsets[1:] else offsets[0]
 
 
-def in_hindsight(record: Record) -> Hindsight:
+def in_hindsight(record: Record) -> Hindsight | None:
+    """None unless every loss is a squared distance, which is what makes it a least squares."""
+    if not record.has_squared_loss:
+        return None
     (errors, offsets), horizon = _errors_and_offsets(record), len(record.events)
     squared, linear, gram = errors @ errors, errors @ offsets, _gram(offsets)
     alone = (squared + 2 * linear + (offsets * offsets).sum(axis=0)) / horizon

@@ -1,6 +1,5 @@
 """Ranks forecasters against the others who answered the same events."""
 
-import math
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
@@ -9,9 +8,17 @@ import numpy as np
 
 from truecast.core.arrays import Floats
 from truecast.engine.record import Record, copies_among
-from truecast.scoring.intervals import ENOUGH_EVENTS, mean_interval, paired, reach_of_luck, widened
-from truecast.scoring.prizes import Prize, Tally
+from truecast.scoring.intervals import (
+    ENOUGH_EVENTS,
+    mean_interval,
+    paired,
+    reach_of_luck,
+    widened,
+    within,
+)
+from truecast.scoring.prizes import Prize
 from truecast.scoring.scoresheet import Scoresheet
+from truecast.scoring.standings import Totals, rank
 from truecast.simulation.workers import cores
 
 RANK_BY = ("relative", "total")
@@ -93,10 +100,9 @@ class _Comparisons:
         self._slates = np.arange(n_events) if self.independent else sheet.slates
         self._relative, sizes = paired(sheet.relative, np.zeros(())), sheet.sizes
         self._theirs = [own[sizes[own] > 1] for own in sheet.by_author]
-        self.tally = Tally()
-        self.tally.join(len(sheet.forecasters))
-        self.tally.add(sheet.authors, self._relative, sizes)
-        self.counts = self.tally.compared
+        self.totals, max_losses = Totals(len(sheet.forecasters)), sheet.reports.max_losses()
+        self.totals.add(sheet.authors, sheet.losses, self._relative, sizes, max_losses)
+        self.counts, self._limit = self.totals.compared, float(max_losses.max())
         self.intervals = self.for_each(self._interval, range(len(self._theirs)))
 
     def for_each(self, work: Callable[[int], _Found], forecasters: Iterable[int]) -> list[_Found]:
@@ -109,7 +115,8 @@ class _Comparisons:
         own = self._theirs[forecaster]
         if not len(own):
             return None
-        return mean_interval(self._relative[own], self._slates[self._sheet.event_of[own]])
+        slates = self._slates[self._sheet.event_of[own]]
+        return within(mean_interval(self._relative[own], slates), self._limit)
 
     def head_to_head(self, one: int, other: int) -> _HeadToHead:
         """On the events that both answered."""
@@ -139,43 +146,34 @@ def rank_forecasters(
 ) -> Leaderboard:
     sheet = record.scoresheet()
     compared = _Comparisons(sheet)
-    totals, means, counts = compared.tally.totals, compared.tally.means, compared.counts
-    if min_events is None:
-        min_events = min(ENOUGH_EVENTS, max(1, math.ceil(counts.max() / 2)))
-    # Rounded, so that the order in which losses were added cannot break a tie.
-    scores, ranked = (
-        totals.round(9) if rank_by == "total" else means.round(12),
-        counts >= min_events,
-    )
-    order = sorted(
-        np.flatnonzero(compared.tally.events).tolist(),
-        key=lambda f: (not ranked[f], not counts[f], scores[f], sheet.forecasters[f]),
-    )
-    ranked_scores = np.sort(scores[ranked])
-    cents = prize.divided(compared.tally, sheet.forecasters) if prize else None
+    totals = compared.totals
+    losses, means, counts = totals.mean_losses, totals.mean_relative, totals.compared
+    order, ranks, min_events = rank(totals, sheet.forecasters, rank_by, min_events)
+    cents = prize.divided(totals, sheet.forecasters) if prize else None
 
     def standing(f: int) -> Standing:
         own = sheet.by_author[f]
         return Standing(
-            rank=int(np.searchsorted(ranked_scores, scores[f])) + 1 if ranked[f] else None,
+            rank=ranks[f],
             forecaster=sheet.forecasters[f],
             number=f,
             events=len(own),
             compared=int(counts[f]),
             coverage=len(own) / len(sheet.slates),
-            brier=float(sheet.losses[own].mean()),
+            brier=float(losses[f]),
             relative_brier=float(means[f]),
-            total_relative_brier=float(totals[f]),
+            total_relative_brier=float(totals.relative[f]),
             interval=compared.intervals[f],
             weight=float(weights[f]) if f < len(weights) else 0.0,
             time_covered=None if sheet.covered is None else float(sheet.covered[own].mean()),
             prize=cents[f] / 100 if cents else None,
         )
 
-    standings = list(map(standing, order))
-    contenders, upset = _contenders(compared, standings[: ranked.sum()], min_events)
+    standings = [standing(f) for f in order if len(sheet.by_author[f])]
+    ranked = [standing for standing in standings if standing.rank]
+    contenders, upset = _contenders(compared, ranked, min_events)
     if copies := copies_among(record.doubts):
-        contenders = [standing.forecaster for standing in standings if standing.rank]
+        contenders = [standing.forecaster for standing in ranked]
     return Leaderboard(
         standings,
         rank_by,

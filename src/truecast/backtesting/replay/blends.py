@@ -1,26 +1,26 @@
 """The three combined forecasts, of past events and open ones: the mean, wsu and the consensus."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from truecast.backtesting.replay.ballots import as_reports, ballots_of
-from truecast.backtesting.replay.consensus import ReplayedConsensus, Schedule
-from truecast.backtesting.replay.played import Played, scored_blend
+from truecast.backtesting.replay.played import Played, play_engine, scored_blend
 from truecast.backtesting.replay.playing import play_blending_rule
-from truecast.backtesting.views.open_events import OpenForecast
-from truecast.consensus.categorical.members import MEMBERS
+from truecast.consensus.categorical.consensus import CategoricalConsensus
 from truecast.consensus.categorical.stacks import MAX_STACKED
+from truecast.consensus.registry import FAMILIES
 from truecast.core.arrays import Floats
 from truecast.core.progress import Progress
 from truecast.engine.calendar import Calendar
+from truecast.engine.engine import Answers, Engine, Forecast
 from truecast.engine.record import Record
 from truecast.learners.registry import ChosenRule
 from truecast.mechanisms.blending import stake_fraction
-from truecast.mechanisms.mechanism import shares
+from truecast.mechanisms.registry import make_strategy
 from truecast.mechanisms.tuning import DEFAULT_ETA, Tuner
-from truecast.questions.reports import Batch, Reports, scored_alike
+from truecast.questions.categorical import Categorical
+from truecast.questions.question import Question, Report
+from truecast.questions.reports import Reports
 from truecast.simulation.workers import Workers, cores
 
 #: With fewer events than this, loading compiled code takes longer than it saves.
@@ -29,10 +29,34 @@ _WORTH_COMPILING = 6000
 _STACKS_DOUBLE_AT = 300
 
 
+class OpenForecast(NamedTuple):
+    event: str
+    question: Question
+    forecasters: int
+    #: The consensus, the credit's blend and the plain mean.
+    forecasts: list[Report]
+
+    @property
+    def has_options(self) -> bool:
+        return len(self.question.fields) > 1
+
+    @property
+    def chances(self) -> Floats:
+        """[forecast, outcome]"""
+        assert isinstance(self.question, Categorical)
+        return self.question.distributions(np.array(self.forecasts))
+
+    def to_dict(self) -> dict[str, Any]:
+        said = zip(("consensus", "wsu", "mean"), self.forecasts, strict=True)
+        published = {key: self.question.published(forecast) for key, forecast in said}
+        return {"event": self.event, "forecasters": self.forecasters, **published}
+
+
 class Blends(NamedTuple):
     mean: Played
     wsu: Played
     consensus: Played
+    #: Empty unless every event has the same family of consensus.
     members: dict[str, Played]
     open: list[OpenForecast]
 
@@ -43,73 +67,67 @@ def default_eta(calendar: Calendar) -> float:
 
 
 def play_blends(calendar: Calendar, wsu_choice: ChosenRule, progress: Progress) -> Blends:
-    record = calendar.record
+    record, names = calendar.record, _member_names(calendar.record)
     tuner = Tuner(wsu_choice, len(record.events), default_eta(calendar))
-    wsu = play_blending_rule(
-        calendar, tuner, lambda done: progress(f"Playing {wsu_choice}", done, 1)
-    )
-    assert wsu.forecasts is not None and wsu.weights is not None
-    consensus = _new_consensus(record, progress)
-    combined, *members = _play_consensus(calendar, consensus, wsu.forecasts)
+    engine = Engine(make_strategy(tuner))
+    if _is_worth_compiling(record):
+        wsu, said = _skip_to_the_end(calendar, engine, tuner, progress)
+    else:
+        wsu, forecasts = play_engine(calendar, engine, lambda x: progress("Combining", x, 1))
+        said = [record.batched([each.consensus for each in forecasts])]
+        said += [_member_forecasts(record, forecasts, number) for number in range(len(names))]
+    consensus, *members = (scored_blend(record, each) for each in said)
     return Blends(
         mean=scored_blend(record, record.means),
         wsu=wsu,
-        consensus=combined,
-        members=dict(zip(MEMBERS, members, strict=True)),
-        open=_forecast_open(record, wsu.weights[-1:].ravel(), consensus) if record.open else [],
+        consensus=consensus,
+        members=dict(zip(names, members, strict=True)),
+        open=_forecast_open(record, engine) if record.open else [],
     )
 
 
-def _new_consensus(record: Record, progress: Progress) -> ReplayedConsensus:
+def _member_names(record: Record) -> tuple[str, ...]:
+    families = {FAMILIES.get(question.family) for question, _ in record.alike}
+    return family.member_names if len(families) == 1 and (family := families.pop()) else ()
+
+
+def _member_forecasts(record: Record, forecasts: list[Forecast], member: int) -> Reports:
+    return record.batched([each.combined and each.combined.members[member] for each in forecasts])
+
+
+def _is_worth_compiling(record: Record) -> bool:
     cost = 1 + (min(len(record.forecasters), MAX_STACKED) / _STACKS_DOUBLE_AT) ** 2
     # The stacks, which are half the cost of a yes/no event, learn from each coordinate in turn.
-    work = sum(len(question.outcomes) for question in record.questions) / 2
-    if cost * work + len(record.open) / 2 < _WORTH_COMPILING:
-        return ReplayedConsensus(lambda loop: loop, Workers(1, progress=progress))
+    work = sum(max(2, len(question.fields)) for question in record.questions) / 2
+    return cost * work > _WORTH_COMPILING and record.reports.are_chances
+
+
+def _skip_to_the_end(
+    calendar: Calendar, engine: Engine, tuner: Tuner, progress: Progress
+) -> tuple[Played, list[Reports]]:
+    """Plays in compiled loops, and gives a new engine the credit and consensus that they end on."""
+    from truecast.backtesting.replay.compiled_consensus import play_consensus
+
+    wsu = play_blending_rule(calendar, tuner, lambda done: progress("Weighing", done, 1))
+    assert wsu.forecasts is not None and wsu.weights is not None
     progress("Compiling the consensus", 0, 1)
-    from truecast.kernels.array_compiler import compiled_on_arrays
-
-    return ReplayedConsensus(compiled_on_arrays, Workers(cores(), progress=progress))
-
-
-def _play_consensus(
-    calendar: Calendar, consensus: ReplayedConsensus, blends: Reports
-) -> list[Played]:
-    """The consensus, and then each of its members."""
-    record = calendar.record
-    combined, members = consensus.play(
-        Schedule(calendar.order, calendar.bounds, calendar.newcomers, record.outcomes),
-        ballots_of(record.authors, record.sizes, record.reports, blends, record.means),
-    )
-    return [scored_blend(record, as_reports(said, record.means)) for said in (combined, *members)]
+    consensus, crew = CategoricalConsensus(), Workers(cores(), progress=progress)
+    said = play_consensus(calendar, consensus, wsu.forecasts, crew)
+    engine.join(calendar.record.forecasters, wsu.weights[-1])
+    engine.families[Categorical.family] = consensus
+    return wsu, said
 
 
-def _forecast_open(
-    record: Record, weights: Floats, consensus: ReplayedConsensus
-) -> list[OpenForecast]:
+def _forecast_open(record: Record, engine: Engine) -> list[OpenForecast]:
     """They lock as one slate that never resolves, so none of them affects another."""
-    names, questions, authors, said = zip(*record.open, strict=True)
-    everyone = np.concatenate(authors)
-    newcomers = max(0, int(everyone.max()) + 1 - len(weights))
-    held = np.append(weights * len(weights), np.ones(newcomers))
-    held /= held.sum()
-    blends = [
-        question.blend(shares(held, present), reports)
-        for _, question, present, reports in record.open
-    ]
-    alike = [(question, np.arange(len(names))[at]) for question, at in scored_alike(questions)]
-
-    def batched(each: Sequence[Floats]) -> Reports:
-        return Reports([Batch(q, at, np.concatenate([each[e] for e in at])) for q, at in alike])
-
-    means = batched([reports.mean(axis=0, keepdims=True) for reports in said])
-    blended = batched([np.array([blend]) for blend in blends])
-    combined, _ = consensus.play(
-        Schedule.of_one_slate(len(names), newcomers),
-        ballots_of(everyone, np.array(list(map(len, authors))), batched(said), blended, means),
-    )
-    published = as_reports(combined, means), blended, means
+    n_everyone = 1 + max(int(event.authors.max()) for event in record.open)
+    engine.join([str(number) for number in range(len(record.forecasters), n_everyone)])
+    slate = {x.name: Answers(x.question, x.authors, x.reports) for x in record.open}
     return [
-        OpenForecast(name, questions[e], len(authors[e]), [each[e].tolist() for each in published])
-        for e, name in enumerate(names)
+        OpenForecast(
+            name, question, len(reports), [said.consensus, said.blend, reports.mean(0).tolist()]
+        )
+        for (name, question, _, reports), said in zip(
+            record.open, engine.lock(slate).values(), strict=True
+        )
     ]

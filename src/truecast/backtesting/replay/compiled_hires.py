@@ -19,13 +19,16 @@ from truecast.kernels.streams import seeded_streams
 from truecast.kernels.weights import dot
 from truecast.mechanisms.compiled.twin import Event, Settings, Twin
 from truecast.mechanisms.mechanism import FADED
+from truecast.questions.question import SquaredLoss
 from truecast.simulation.workers import Tick, Workers, cores
 
 #: Places for open events' terms, over all lanes and threads: about a gigabyte.
 _MOST_PLACES = 2**26
 
 
-class _Wares(NamedTuple):
+class _Forecasts(NamedTuple):
+    """What can be bought."""
+
     seats: int
     #: By forecast. There may be no fees.
     losses: Floats
@@ -47,36 +50,43 @@ class _Totals(NamedTuple):
 
 
 class _Notes(NamedTuple):
-    wares: _Wares
+    forecasts: _Forecasts
     totals: _Totals
     #: For each lane, the events for which each forecaster was hired, and then its total loss.
     own: Floats
 
 
 @formula
-def _panels_loss(wares: _Wares, seats: Row, number: int) -> Real:
-    first, step = wares.layout[number, 0], wares.layout[number, 1]
+def _panels_loss(forecasts: _Forecasts, seats: Row, number: int) -> Real:
+    first, step = forecasts.layout[number, 0], forecasts.layout[number, 1]
     loss = 0.0
     for coordinate in range(step):
-        error = dot(seats, wares.errors[first + coordinate :: step]) / wares.seats
+        error = dot(seats, forecasts.errors[first + coordinate :: step]) / forecasts.seats
         loss += error * error
     return loss
 
 
 @formula
 def _note_hires(notes: _Notes, event: Event, number: int, first: int) -> None:
-    wares, totals, own = notes.wares, notes.totals, as_rows(notes.own, notes.own.shape[1])[0]
+    forecasts, totals, own = (
+        notes.forecasts,
+        notes.totals,
+        as_rows(notes.own, notes.own.shape[1])[0],
+    )
     bought = event.chances
-    if wares.seats == 1:  # The means are then known without this draw's luck.
-        drawn, loss = dot(event.seats, wares.losses[first:]), dot(bought, wares.losses[first:])
+    if forecasts.seats == 1:  # The means are then known without this draw's luck.
+        drawn, loss = (
+            dot(event.seats, forecasts.losses[first:]),
+            dot(bought, forecasts.losses[first:]),
+        )
     else:
-        drawn = loss = _panels_loss(wares, event.seats, number)
+        drawn = loss = _panels_loss(forecasts, event.seats, number)
         for i in range(len(bought)):
             bought[i] = minimum(event.seats[i], 1.0)
     own[len(own) - 1] += drawn
     totals.losses[number] += over_lanes(loss)
-    if len(wares.fees):
-        totals.fees[number] += over_lanes(dot(bought, wares.fees[first:]))
+    if len(forecasts.fees):
+        totals.fees[number] += over_lanes(dot(bought, forecasts.fees[first:]))
     for i in range(len(bought)):
         own[event.present[i]] += bought[i]
 
@@ -90,8 +100,9 @@ def _note_fading(notes: _Notes, sample: int, forecaster: int, weight: Real) -> N
 def _errors(record: Record) -> tuple[Floats, Ints]:
     errors, layout, first = [], np.empty((len(record.events), 2), dtype=np.int64), 0
     for (question, events), batch in zip(record.alike, record.reports.batches, strict=True):
-        sizes, step = record.sizes[events], question.corners.shape[1]
-        happened = question.corners[record.outcomes[events]].repeat(sizes, axis=0)
+        assert isinstance(question, SquaredLoss)
+        sizes, points = record.sizes[events], question.outcome_points(record.outcomes[events])
+        happened, step = points.repeat(sizes, axis=0), points.shape[1]
         errors.append((question.points(batch.reports) - happened).ravel())
         layout[events, 0], layout[events, 1] = first + step * (np.cumsum(sizes) - sizes), step
         first += len(errors[-1])
@@ -112,10 +123,12 @@ class CompiledMarket:
         errors = (
             _errors(record) if settings.seats > 1 else (np.zeros(0), np.zeros((0, 2), np.int64))
         )
-        wares = _Wares(settings.seats, record.losses, self._fees, *errors)
+        forecasts = _Forecasts(settings.seats, record.losses, self._fees, *errors)
         observer = Observer(_note_hires, _note_fading)
         replay = Replay(twin, observer, self._season, calendar.stretches, self._scored, settings)
-        jobs = [partial(self._group, replay, wares, first) for first in range(0, replicates, GROUP)]
+        jobs = [
+            partial(self._group, replay, forecasts, first) for first in range(0, replicates, GROUP)
+        ]
         crew = Workers(self.threads, progress=lambda task, done, total: tick(done / total))
         totals, own = zip(*crew.run("", jobs), strict=True)
         losses, fees, faded = (
@@ -131,7 +144,7 @@ class CompiledMarket:
         )
 
     def _group(
-        self, replay: Replay, wares: _Wares, first: int, tick: Tick
+        self, replay: Replay, forecasts: _Forecasts, first: int, tick: Tick
     ) -> tuple[_Totals, Floats]:
         record, n_samples = self._calendar.record, len(replay.stretches)
         losses, fees = np.zeros((2, len(record.events)))
@@ -140,6 +153,6 @@ class CompiledMarket:
         for done in range(0, GROUP, WIDTH):
             own.append(aligned_zeros(1, len(record.forecasters) + 1, WIDTH))
             streams = seeded_streams(self._seed, range(first + done, first + done + WIDTH))
-            for sample in replay.run(_Notes(wares, totals, own[-1]), streams):
+            for sample in replay.run(_Notes(forecasts, totals, own[-1]), streams):
                 tick((done + WIDTH * sample / n_samples) / GROUP)
         return totals, np.concatenate(own, axis=2)[0]

@@ -10,6 +10,7 @@ from truecast.backtesting.replay.played import AtLock, Played, Purchases, Runs, 
 from truecast.backtesting.replay.playing import is_long
 from truecast.core.arrays import Floats, Ints
 from truecast.engine.calendar import Calendar
+from truecast.engine.engine import Engine
 from truecast.mechanisms.draws import Draw, first_seats
 from truecast.mechanisms.mechanism import Slate
 from truecast.mechanisms.prices import Prices
@@ -26,24 +27,25 @@ _OPEN_CELLS = 50_000_000
 
 
 class Market:
-    """A record's forecasts, on sale."""
+    """Plays hiring strategies through a record, at its prices if it has any."""
 
     def __init__(self, calendar: Calendar, prices: Prices | None, seed: int) -> None:
         self.calendar, self.record, self.seed = calendar, calendar.record, seed
-        self.error_cost = prices.error_cost if prices else None
-        #: For each forecast, its fee, and what a hiring rule scores it on.
-        self._fees, self._scored = None, self.record.losses
-        if prices:
-            self._fees = prices.of(self.record.forecasters)[self.record.authors]
-            self._scored = prices.scored(self.record.losses, self._fees)
+        self._prices, self.error_cost = prices, prices.error_cost if prices else None
+        #: For each forecast.
+        self._fees = prices.of(self.record.forecasters)[self.record.authors] if prices else None
 
     @cached_property
     def _compiled(self) -> "CompiledMarket | None":
-        if not is_long(self.record, HIRING_REPLICATES):
+        # The compiled loop scores a panel's forecast as a squared distance.
+        if not (is_long(self.record, HIRING_REPLICATES) and self.record.has_squared_loss):
             return None
         from truecast.backtesting.replay.compiled_hires import CompiledMarket
 
-        market = CompiledMarket(self.calendar, self._scored, self._fees, self.seed)
+        scored = self.record.bounded_losses
+        if self._prices and self._fees is not None:
+            scored = self._prices.scored(scored, self._fees)
+        market = CompiledMarket(self.calendar, scored, self._fees, self.seed)
         return market if market.threads else None
 
     def by_rule(self, tuner: Tuner, tick: Callable[[float], None]) -> Played:
@@ -78,9 +80,11 @@ class Market:
         # Means over the replicates: each event's loss, and whether each forecast was bought.
         losses, bought = np.zeros(horizon), np.zeros(len(record.authors))
         for finished in range(0, HIRING_REPLICATES, batch):
-            for step in play(self.calendar, make(batch), draw, self._scored):
+            engine = Engine(make(batch), self._prices, consensus=False)
+            for step in play(self.calendar, engine, draw):
                 if isinstance(step, AtLock):
-                    drawn, loss, hired = self._hires_on(step.event, step.heard)
+                    assert step.hires
+                    drawn, loss, hired = self._hires_on(step.event, step.hires)
                     runs[finished : finished + batch] += drawn
                     losses[step.event] += loss
                     bought[record.spans[step.event]] += hired
@@ -117,14 +121,17 @@ class Market:
         return Played(runs.losses, purchases=purchases, faded=runs.faded)
 
     def at_random(self, seats: int) -> Played:
-        """The exact means for seats that are drawn from equal shares."""
+        """Seats drawn from equal shares. For one seat, or a squared loss, the means are exact."""
         record, sizes = self.record, self.record.sizes
+        purchases = self._buying(np.minimum(seats, sizes))
+        if seats > 1 and not record.has_squared_loss:
+            return Played(self._by_luck(seats).losses, purchases=purchases)
         one, everyone = record.event_means(record.losses), scored_blend(record, record.means).losses
         # Each gets seats // n, and the odd ones go to a sample drawn without replacement.
         odd = seats % sizes
         kept = odd * (sizes - odd) / (seats**2 * np.maximum(sizes - 1, 1))
         losses = kept * one + (1 - kept) * everyone
-        return Played(losses, purchases=self._buying(np.minimum(seats, sizes)))
+        return Played(losses, purchases=purchases)
 
     def with_spread(self, seats: int) -> Played:
         """`at_random`, and how one run of it varies."""

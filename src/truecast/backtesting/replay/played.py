@@ -1,4 +1,4 @@
-"""Plays a record through a strategy, never showing it an outcome before its time."""
+"""Drives the engine through a record, never showing it an outcome before its time."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -8,16 +8,19 @@ from numpy.typing import NDArray
 
 from truecast.core.arrays import Floats, Ints
 from truecast.engine.calendar import Calendar
+from truecast.engine.engine import Answers, Engine, Forecast, Request
 from truecast.engine.record import Record
-from truecast.mechanisms.draws import NO_DRAW, Draw
-from truecast.mechanisms.mechanism import FADED, Attendance
+from truecast.mechanisms.draws import Draw
+from truecast.mechanisms.mechanism import FADED
 from truecast.mechanisms.strategy import Heard, Strategy
 from truecast.questions.reports import Reports
 
 
 class AtLock(NamedTuple):
     event: int
-    heard: Heard
+    forecast: Forecast
+    #: None if everyone is heard.
+    hires: Heard | None
 
 
 class Sample(NamedTuple):
@@ -29,28 +32,33 @@ class Sample(NamedTuple):
     faded: list[int]
 
 
-def play(
-    calendar: Calendar, strategy: Strategy, draw: Draw, losses: Floats
-) -> Iterator[AtLock | Sample]:
-    """Takes the strategy through every lock and resolution. It is scored on `losses`."""
+def play(calendar: Calendar, engine: Engine, draw: Draw | None = None) -> Iterator[AtLock | Sample]:
+    """Takes every lock and resolution in turn. With a draw, each event hires before it locks."""
     record, outcomes = calendar.record, calendar.record.outcomes.tolist()
-    bounds, newcomers = calendar.bounds.tolist(), calendar.newcomers.tolist()
+    bounds, joined = calendar.bounds.tolist(), [0, *calendar.joined.tolist()]
     marks, settled = set(calendar.samples.tolist()), 0
     for step in calendar.order.tolist():
         if step < 0:
             event, settled = ~step, settled + 1
-            side = record.questions[event].side(outcomes[event])
-            strategy.settle(event, losses[record.spans[event]], side)
+            engine.resolve(event, record.questions[event].decode(outcomes[event]))
             if settled in marks:
-                yield _sample(calendar, settled, strategy.weights())
+                yield _sample(calendar, settled, engine.strategy.weights())
             continue
-        if newcomers[step]:
-            strategy.join(newcomers[step])
-        slate = {
-            event: Attendance(record.authors[record.spans[event]], record.questions[event].n_sides)
-            for event in range(bounds[step], bounds[step + 1])
-        }
-        yield from map(AtLock._make, strategy.lock(slate, draw).items())
+        if newcomers := record.forecasters[joined[step] : joined[step + 1]]:
+            engine.join(newcomers)
+        slate = {event: _answers(record, event) for event in range(bounds[step], bounds[step + 1])}
+        hires = {}
+        if draw:
+            hires = engine.hire(
+                {e: Request(x.question, x.forecasters) for e, x in slate.items()}, draw
+            )
+        for event, forecast in engine.lock(slate).items():
+            yield AtLock(event, forecast, hires.get(event))
+
+
+def _answers(record: Record, event: int) -> Answers:
+    span = record.spans[event]
+    return Answers(record.questions[event], record.authors[span], record.reports.within(span))
 
 
 def _sample(calendar: Calendar, settled: int, weights: Floats) -> Sample:
@@ -112,21 +120,26 @@ def scored_blend(record: Record, forecasts: Reports) -> Played:
 
 
 def play_blend(calendar: Calendar, strategy: Strategy, tick: Callable[[float], None]) -> Played:
+    return play_engine(calendar, Engine(strategy, consensus=False), tick)[0]
+
+
+def play_engine(
+    calendar: Calendar, engine: Engine, tick: Callable[[float], None]
+) -> tuple[Played, list[Forecast]]:
+    """How its blend did, and all that it forecast for each event."""
     record, horizon = calendar.record, len(calendar.record.events)
-    forecasts = record.means.map(lambda question, means: np.empty_like(means))
     weights = np.full((len(calendar.samples), len(record.forecasters)), np.nan)
-    marks, faded = list[int](), set[int]()
-    for step in play(calendar, strategy, NO_DRAW, record.losses):
+    forecasts, marks, faded = list[Forecast](), list[int](), set[int]()
+    for step in play(calendar, engine):
         if isinstance(step, AtLock):
-            reports = record.reports.within(record.spans[step.event])
-            forecasts[step.event] = record.questions[step.event].blend(step.heard.chances, reports)
+            forecasts.append(step.forecast)
         else:
             weights[len(marks), : len(step.weights)] = step.weights[:, 0]
             marks.append(step.settled)
             faded.update(step.faded)
             tick(step.settled / horizon)
-    played = scored_blend(record, forecasts)
-    return played._replace(weights=weights, settled=marks, faded=sorted(faded))
+    played = scored_blend(record, record.batched([each.blend for each in forecasts]))
+    return played._replace(weights=weights, settled=marks, faded=sorted(faded)), forecasts
 
 
 def usual_attendance(record: Record) -> int:

@@ -8,8 +8,8 @@ from functools import partial
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.text import folded, listed, quoted
+from truecast.engine.engine import Request
 from truecast.mechanisms.draws import Draw
-from truecast.mechanisms.mechanism import Attendance
 from truecast.pool.clock import stamp
 from truecast.pool.decisions import draws
 from truecast.pool.decisions.finding import Conflict, find_event, find_forecaster, refuse_lookalike
@@ -17,7 +17,6 @@ from truecast.pool.log.entries import Amended, Drawn, Opened, Renewed
 from truecast.pool.names import clean_details, clean_name, clean_title
 from truecast.pool.state.events import Event
 from truecast.pool.state.pool_state import PoolState
-from truecast.questions.options import WithOptions
 from truecast.questions.question import Question
 
 
@@ -45,10 +44,10 @@ def open_event(
     """`link` is the next in the chain of draws. Only a pool that hires uses it."""
     name = clean_name("an event's name", event)
     refuse_lookalike(name, state.spellings.get(("event", folded(name))))
-    for option in question.options if isinstance(question, WithOptions) else ():
+    for option in question.fields:
         clean_name("an option", option)
     if default_forecast is None:
-        default_forecast = question.even
+        default_forecast = question.default_report
     if available is not None:
         available = tuple(sorted({find_forecaster(state, text) for text in available}))
     opened = Opened(
@@ -84,7 +83,7 @@ def _refuse_new_terms(event: Event, again: Opened) -> None:
         if (was := getattr(event, term)) != getattr(again, term):
             shown = f"with {term} {list(was) if isinstance(was, tuple) else was}"
             if term == "question":
-                shown = f"with the kind {was.kind} and the outcomes {listed(was.outcomes)}"
+                shown = f"with the kind {was.kind}, asking for {listed(was.fields)}"
             raise Conflict(f"{already}, {shown}. That is fixed: void it, and open another")
     if event.deadline != again.deadline:
         raise Conflict(f"{already}, with deadline {event.deadline}. To move it, use `amend`")
@@ -97,9 +96,9 @@ def _refuse_new_terms(event: Event, again: Opened) -> None:
 def _draw(state: PoolState, opened: Opened, link: str) -> Drawn:
     if draws.hashed(link) != state.chains[0].last_link:
         raise InputError("the draw's link is not the next in the published chain")
-    slate = {opened.event: Attendance(state.roster(opened.available), opened.question.n_sides)}
+    slate = {opened.event: Request(opened.question, state.roster(opened.available))}
     draw = Draw(partial(draws.uniforms, link))
-    terms, chances = state.mechanism.offers(state.credit, slate, draw)[opened.event]
+    terms, chances = state.engine.offers(slate, draw)[opened.event]
     hires = tuple(state.names[number] for number in terms.present[terms.hired])
     return Drawn(link, hires, tuple(chances[terms.hired].tolist()), terms.figures())
 

@@ -22,7 +22,7 @@ def resolve(state: PoolState, event: str, outcome: str) -> Resolved | None:
     refuse_scoring_unlocked(found, outcome)
     paid = {}
     if state.has_stakes(found):
-        due = state.due(found, outcome).tolist()
+        due = state.engine.due(found.name, outcome).tolist()
         paid = {state.names[n]: each for n, each in zip(state.present(found), due, strict=True)}
     if found.hires:  # What the others get follows from the recorded terms.
         paid = {name: paid[name] for name in found.hires}
@@ -42,7 +42,7 @@ def correct(state: PoolState, event: str, outcome: str) -> Corrected | None:
 
 def _check_outcome(event: Event, outcome: str) -> None:
     """Not `read_outcome`, which would take a bin that is called 2 for the amount 2."""
-    if outcome not in (*event.question.outcomes, VOID):
+    if outcome != VOID and not event.question.can_have(outcome):
         raise InputError(f"the entry gives outcome as {outcome!r:.80}, which the event cannot have")
 
 

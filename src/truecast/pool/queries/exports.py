@@ -220,7 +220,7 @@ def _differences(state: PoolState, past: _Past, rows: list[list[Any]]) -> list[s
 
 def _is_unsorted(event: Event) -> bool:
     """A scale scores the same from either end."""
-    options = event.question.outcomes
+    options = event.question.fields
     in_order = None, options, options[::-1]
     return isinstance(event.question, Ordered) and in_numerical_order(options) not in in_order
 
@@ -238,7 +238,9 @@ def _differences_in_consensus(state: PoolState, past: _Past) -> list[str]:
             name for name in heard if past.joined[name] < past.first_heard[name]
         ],
         f"counts other forecasters among the first {MAX_STACKED}": [
-            name for name in heard[:MAX_STACKED] if state.consensus.numbers[name] >= MAX_STACKED
+            name
+            for name in heard[:MAX_STACKED]
+            if state.engine.seniority[state.numbers[name]] >= MAX_STACKED
         ],
     }
     return _explained(causes, "blend and consensus")

@@ -15,8 +15,9 @@ from truecast.pool.queries.summaries import event_row, published
 from truecast.pool.results import StakeRow, Stakes
 from truecast.pool.state.events import Event
 from truecast.pool.state.pool_state import PoolState
-from truecast.questions.options import WithOptions
+from truecast.questions.categorical import Categorical
 from truecast.questions.question import Report
+from truecast.questions.yes_no import YES_NO
 
 
 def stakes_of(state: PoolState, forecaster: str, time: str) -> Stakes:
@@ -37,7 +38,7 @@ def stake_rows(
             continue
         stake = own.likely_stake(event) if held is None else held
         prospects = own.prospects(event, stake)
-        yes_no = {} if isinstance(event.question, WithOptions) else deepcopy(prospects)
+        yes_no = deepcopy(prospects) if event.question == YES_NO else {}
         yield {
             **event_row(event, time),
             "may_report": may_report,
@@ -108,7 +109,7 @@ def _prospects(
     if said is None and name in event.hires and name not in event.seals:
         said = event.default_forecast
     prospects = {}
-    for outcome in event.question.outcomes:
+    for outcome in event.question.outcomes if isinstance(event.question, Categorical) else ():
         own = [0.0, 1.0] if said is None else [float(event.question.loss_if(said, outcome))]
         changes = _changes(state, event, name, outcome, own, stake)
         prospects[outcome] = [min(changes), max(changes)]
@@ -124,4 +125,6 @@ def _changes(
         return [stake * (rivals - loss) for loss, rivals in extremes]
     is_own = np.array(state.present(event)) == state.numbers[name]
     supposed = [None] if event.status == "locked" else [np.where(is_own, *x) for x in extremes]
-    return [state.due(event, outcome, losses)[is_own].item() - stake for losses in supposed]
+    return [
+        state.engine.due(event.name, outcome, losses)[is_own].item() - stake for losses in supposed
+    ]

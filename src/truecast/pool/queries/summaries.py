@@ -1,5 +1,6 @@
 """The state as results. Nothing here shows a report before its lock."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -17,19 +18,18 @@ from truecast.pool.results import (
 )
 from truecast.pool.state.events import Event
 from truecast.pool.state.pool_state import PoolState
-from truecast.questions.numeric import Numeric
-from truecast.questions.options import WithOptions
 from truecast.questions.question import Report
+from truecast.questions.registry import question_to_dict
 from truecast.reporting.distributions import in_a_line
 from truecast.scoring.prizes import Prize
+from truecast.scoring.standings import rank
 
 
 def standings(state: PoolState) -> Standings:
-    credit, tally = state.credit, state.tally
-    events, compared, means, totals = (
-        part.tolist() for part in (tally.events, tally.compared, tally.means, tally.totals)
-    )
-    losses = state.accounts.total_losses.tolist()
+    credit, totals = state.credit, state.engine.totals
+    events, compared, losses = totals.events, totals.compared, totals.mean_losses.tolist()
+    means, sums = totals.mean_relative.tolist(), totals.relative.tolist()
+    ranks = rank(totals, state.names).ranks
     hired = Counter(name for event in state.events.values() for name in event.hires)
     weights, free, staked = (
         part[:, 0].tolist() for part in (credit.weights(), credit.free, credit.staked())
@@ -37,14 +37,15 @@ def standings(state: PoolState) -> Standings:
     rows: list[StandingRow] = [
         {
             "forecaster": name,
+            "rank": ranks[n],
             "weight": weights[n],
             "credit": free[n] + staked[n],
             "staked": staked[n],
             "status": membership(state, name),
-            "events": events[n],
-            "brier": losses[n] / events[n] if events[n] else None,
+            "events": int(events[n]),
+            "brier": losses[n] if events[n] else None,
             "relative_brier": means[n] if compared[n] else None,
-            "total_relative_brier": totals[n],
+            "total_relative_brier": sums[n],
             "hired": hired[name],
             "fees": hired[name] * state.prices.fees[name] if state.prices else None,
         }
@@ -71,15 +72,15 @@ def published(event: Event, report: Report | None) -> Chances | None:
 
 
 def event_row(event: Event, time: str) -> EventRow:
-    question = event.question
+    question, terms = event.question, question_to_dict(event.question)
     return {
         "event": event.name,
         "title": event.title,
         "details": event.details,
         "amended": event.amended,
         "kind": question.kind,
-        "options": list(question.options) if isinstance(question, WithOptions) else None,
-        "bins": list(question.edges) if isinstance(question, Numeric) else None,
+        "options": terms.get("options"),
+        "bins": terms.get("edges"),
         "status": event.status,
         "closed": event.is_closed(time),
         "deadline": event.deadline,
@@ -123,11 +124,8 @@ def yet_to_report(state: PoolState, event: Event, everyone: list[str]) -> list[s
 
 
 def ranked(standings: Standings) -> list[StandingRow]:
-    """By weight or, in a pool that scores over time, by relative score."""
-    rows = standings["forecasters"]
-    if not standings["over_time"]:
-        return rows
-    return sorted(rows, key=lambda row: (row["relative_brier"] is None, row["relative_brier"]))
+    """Those with a rank, in its order. The rest follow by weight."""
+    return sorted(standings["forecasters"], key=lambda row: row["rank"] or math.inf)
 
 
 def due_events(state: PoolState, time: str) -> list[Event]:
@@ -143,11 +141,11 @@ def default_of(event: Event) -> str:
 
 
 def prizes(state: PoolState, prize: Prize) -> Prizes:
-    tally = state.tally
-    if not tally.events.any():
+    totals = state.engine.totals
+    if not totals.events.any():
         raise Conflict("no event with a report has resolved, so there is nothing to award yet")
-    cents = prize.divided(tally, state.names)
-    scores = zip(state.names, tally.events.tolist(), tally.totals.tolist(), cents, strict=True)
+    cents = prize.divided(totals, state.names)
+    scores = zip(state.names, totals.events.tolist(), totals.relative.tolist(), cents, strict=True)
     rows: list[PrizeRow] = [
         {
             "forecaster": name,
@@ -166,7 +164,7 @@ def prizes(state: PoolState, prize: Prize) -> Prizes:
         )
     return {
         **prize.to_dict(among_hires=state.mechanism.hires),
-        "events": round(tally.events_won.sum()),
+        "events": round(totals.events_won.sum()),
         "prizes": sorted(rows, key=lambda row: (-row["prize"], row["forecaster"])),
         "head": state.head,
         "warnings": warnings,

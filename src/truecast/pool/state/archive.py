@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truecast.core.arrays import Floats, Ints
+from truecast.engine.engine import Engine
 from truecast.mechanisms.credit import Credit
-from truecast.mechanisms.terms import Terms
-from truecast.pool.state.accounts import Settling
+from truecast.pool.state.events import Event
+from truecast.questions.question import VOID, Outcome
 
 
-class Answers(NamedTuple):
+class Responses(NamedTuple):
     """Those who are scored on an event that has locked, and what they said."""
 
     #: In rising order.
@@ -24,6 +25,9 @@ class Answers(NamedTuple):
     #: With the default for anyone who has no report.
     said: Floats
     reported: NDArray[np.bool_]
+
+
+Answers = Responses
 
 
 class Transfers(NamedTuple):
@@ -45,33 +49,42 @@ class Transfers(NamedTuple):
 class BeforeSettling(NamedTuple):
     """What settling an event will overwrite. The arrays run over those present."""
 
-    terms: Terms
+    present: Ints
+    scored: Floats | None
+    par: float | None
     stakes: Floats
     free: Floats
+    paid: Floats
 
     @classmethod
-    def of(cls, credit: Credit, event: str) -> "BeforeSettling":
-        terms = credit.terms[event]
-        return cls(terms, credit.stakes_on(event)[:, 0], credit.free[terms.present, 0])
+    def of(cls, engine: Engine, event: Event, outcome: Outcome) -> "BeforeSettling":
+        terms, question, scored, side = engine.credit.terms[event.name], event.question, None, 0
+        if outcome != VOID:
+            scored, side = (
+                engine.scored(event.name, outcome),
+                question.side(question.encode(outcome)),
+            )
+        pars, free = terms.figures().get("pars"), engine.credit.free[terms.present, 0]
+        stakes, paid = engine.due(event.name, VOID), engine.due(event.name, outcome)
+        return cls(terms.present, scored, pars and pars[side], stakes, free, paid)
 
-    def transfers(self, move: Settling, paid: Floats, credit: Credit) -> Transfers:
-        """Once the move has been made."""
-        present, pars = self.terms.present, self.terms.figures().get("pars")
+    def transfers(self, credit: Credit) -> Transfers:
+        """Once it has settled."""
         return Transfers(
-            present=present,
-            scored=move.scored,
-            par=pars and pars[move.side],
+            present=self.present,
+            scored=self.scored,
+            par=self.par,
             stakes=self.stakes,
-            changes=paid - self.stakes,
-            levies=credit.free[present, 0] - (self.free + paid),
-            weights=credit.weights()[present, 0],
+            changes=self.paid - self.stakes,
+            levies=credit.free[self.present, 0] - (self.free + self.paid),
+            weights=credit.weights()[self.present, 0],
             total_credit=len(credit.members),
         )
 
 
 class Settlement(NamedTuple):
     outcome: str
-    answers: Answers
+    answers: Responses
     #: Over the authors, as the standings count them. None if nobody was scored.
     losses: Floats | None
     relative: Floats | None
@@ -91,14 +104,6 @@ class Archive:
     settlements: dict[str, Settlement] = field(default_factory=dict)
     #: By event: each report's or withdrawal's author, and then its entry.
     _submissions: dict[str, "array[int]"] = field(default_factory=dict)
-
-    def note_settlement(
-        self, move: Settling, outcome: str, answers: Answers, transfers: Transfers | None
-    ) -> None:
-        order = move.authors.argsort()  # To match the answers.
-        losses, relative = (x[order] for x in move.scores) if move.scores else (None, None)
-        settlement = Settlement(outcome, answers, losses, relative, transfers)
-        self.settlements[move.event.name] = settlement
 
     def note_submission(self, event: str, author: int, entry: int) -> None:
         self._submissions.setdefault(event, array("q")).extend((author, entry))

@@ -1,5 +1,6 @@
-"""One event of a live pool, and how its forecasters did against each other."""
+"""One event of a live pool: its terms, its seals, and what was published."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -9,16 +10,9 @@ from truecast.core.arrays import Floats
 from truecast.pool.clock import microseconds
 from truecast.pool.state.sealed import Seal
 from truecast.questions.question import Question, Report
-from truecast.scoring.over_time import Span, Spells, ends_of, score_over_time
+from truecast.scoring.over_time import Span, Timeline, ends_of
 
 Status: TypeAlias = Literal["open", "locked", "resolved"]
-
-
-class Scores(NamedTuple):
-    """They run over an event's `heard`."""
-
-    losses: Floats
-    relative: Floats
 
 
 class Ruling(NamedTuple):
@@ -105,29 +99,25 @@ class Event:
     def forget_seals(self) -> None:
         self.seals, self.earlier_seals, self.withdrawn_at, self.times_reported = {}, {}, {}, {}
 
-    def said_by(self, names: list[str]) -> Floats:
+    def said_by(self, names: list[str], reports: Mapping[str, Report]) -> Floats:
         """Anyone without a report is taken to have given the default."""
-        said = [self.reports.get(name, self.default_forecast) for name in names]
+        said = [reports.get(name, self.default_forecast) for name in names]
         return np.array(said, float).reshape(-1, *np.shape(self.default_forecast))
 
-    def scores_at_lock(self, outcome: str) -> Scores:
-        losses: Floats = self.question.loss_if(self.said_by(self.heard), outcome)
-        return Scores(losses, losses - losses.mean())
-
-    def scores_over_time(self, outcome: str) -> Scores:
+    def timeline(self, numbers: Mapping[str, int]) -> Timeline | None:
+        """From the lock, in a pool that scores over time. None if nobody is scored."""
         assert self.deadline
+        if not (heard := sorted(self.heard, key=numbers.__getitem__)):
+            return None
         # A hire has no blank: the default stands whenever no report of theirs does.
         before = [(self.opened_at, None)] if self.hires else []
-        timelines = [[*before, *self.timelines.get(name, ())] for name in self.heard]
-        authors = np.repeat(np.arange(len(timelines)), list(map(len, timelines)))
+        timelines = [[*before, *self.timelines.get(name, ())] for name in heard]
+        authors = np.repeat([numbers[name] for name in heard], list(map(len, timelines)))
         # The log's order stands, even if the clock was set back.
         times = ([microseconds(time) for time, _ in timeline] for timeline in timelines)
         made = np.concatenate(list(map(np.maximum.accumulate, times)))
         given = [report for timeline in timelines for _, report in timeline]
-        said = [self.default_forecast if report is None else report for report in given]
-        losses = self.question.loss_if(np.array(said, float), outcome)
-        counted = np.array([bool(self.hires) or report is not None for report in given])
-        spells = Spells._make(x[counted] for x in (authors, made, ends_of(authors, made), losses))
+        said = np.array([self.default_forecast if x is None else x for x in given], float)
+        kept = np.array([bool(self.hires) or report is not None for report in given])
         span = Span._make(map(microseconds, (self.opened_at, self.deadline, self.locked_at)))
-        scored = score_over_time(spells, span)
-        return Scores(scored.losses, scored.relative)
+        return Timeline(authors[kept], made[kept], ends_of(authors, made)[kept], said[kept], span)

@@ -1,20 +1,23 @@
-"""What the log amounts to. It applies recorded terms, and chooses none."""
+"""What the log amounts to: an engine, and the names, terms and seals that it does not know.
+
+It gives the engine the terms that were recorded, and chooses none.
+"""
 
 from collections import deque
-from collections.abc import Iterable, Mapping
-from copy import copy
-from functools import cached_property
-from typing import assert_never
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, partial
+from typing import Any, TypeAlias, assert_never
 
 import numpy as np
 
 from truecast.core.arrays import Floats, Ints
 from truecast.core.text import folded
+from truecast.engine.engine import Answers, Engine, Request, Scores
 from truecast.learners.registry import choose
 from truecast.mechanisms.credit import Credit
 from truecast.mechanisms.mechanism import Mechanism
 from truecast.mechanisms.prices import Prices
-from truecast.mechanisms.registry import make_mechanism
+from truecast.mechanisms.registry import make_strategy
 from truecast.mechanisms.terms import Figures, Terms
 from truecast.mechanisms.tuning import Tuner
 from truecast.pool.log.entries import (
@@ -32,25 +35,16 @@ from truecast.pool.log.entries import (
     Resolved,
     Withdrawn,
 )
-from truecast.pool.state.accounts import (
-    Accounts,
-    Enrolling,
-    Hearing,
-    Leaving,
-    Move,
-    Releasing,
-    Settling,
-    Staking,
-)
-from truecast.pool.state.archive import Answers, Archive, BeforeSettling, Transfers
+from truecast.pool.state.archive import Archive, BeforeSettling, Responses, Settlement
 from truecast.pool.state.events import Event, Ruling
-from truecast.pool.state.pool_consensus import PoolConsensus
 from truecast.pool.state.sealed import Chain, Seal
 from truecast.pool.state.trail import Trail
-from truecast.questions.question import VOID, Report
-from truecast.scoring.prizes import Tally
+from truecast.questions.question import Outcome, Report
 
 _RECENT_LOCKS = 10
+
+#: One call of the engine's, which can be made again without the log.
+Move: TypeAlias = Callable[[Engine], Any]
 
 
 class PoolState:
@@ -74,24 +68,18 @@ class PoolState:
         self.trail, self.archive = Trail(), archive
 
     @cached_property
-    def accounts(self) -> Accounts:
-        return Accounts(make_mechanism(Tuner(choose(self.learner), self.horizon)))
+    def engine(self) -> Engine:
+        """All that depends on outcomes, and so changes with a correction."""
+        tuner = Tuner(choose(self.learner), self.horizon)
+        return Engine(make_strategy(tuner), self.prices, consensus=not tuner.rule.bandit)
 
     @property
     def mechanism(self) -> Mechanism:
-        return self.accounts.mechanism
+        return self.engine.mechanism
 
     @property
     def credit(self) -> Credit:
-        return self.accounts.credit
-
-    @property
-    def consensus(self) -> PoolConsensus:
-        return self.accounts.consensus
-
-    @property
-    def tally(self) -> Tally:
-        return self.accounts.tally
+        return self.engine.credit
 
     def is_member(self, name: str) -> bool:
         return name in self.numbers and bool(self.credit.members[self.numbers[name]])
@@ -110,48 +98,25 @@ class PoolState:
     def has_stakes(self, event: Event) -> bool:
         return event.name in self.credit.terms
 
-    def answers(self, event: Event) -> Answers:
+    def answers(self, event: Event) -> Responses:
         """Between the lock and the resolution."""
         authors = self.roster(event.heard)
         names = [self.names[number] for number in authors.tolist()]
         reported = np.array([name in event.reports for name in names], dtype=bool)
-        return Answers(authors, event.said_by(names), reported)
+        return Responses(authors, event.said_by(names, event.reports), reported)
 
-    def _scored(
-        self, event: Event, present: list[int], outcome: str, losses: Floats | None = None
-    ) -> tuple[Floats | None, int]:
-        """What the mechanism is told: the scores of those present, and the side that happened.
+    def standing(self, event: Event, reports: Mapping[str, Report]) -> Answers:
+        """What the engine is given, if the event locks with these reports."""
+        authors = self.roster(event.hires or reports)
+        said = event.said_by([self.names[number] for number in authors.tolist()], reports)
+        return Answers(event.question, authors, said)
 
-        `losses` stand in for those of the reports, which may still be sealed.
-        """
-        if outcome == VOID:
-            return None, 0
-        names, question = [self.names[number] for number in present], event.question
-        if losses is None:
-            losses = question.loss_if(event.said_by(names), outcome)
-        if self.prices:
-            losses = self.prices.scored(losses, self.prices.of(names))
-        return losses, question.side(question.outcomes.index(outcome))
+    def make(self, move: Move) -> None:
+        """With `resolve`, the only way to change the engine, so that `RewindingState` sees all."""
+        move(self.engine)
 
-    def due(self, event: Event, outcome: str, losses: Floats | None = None) -> Floats:
-        """What each of those present would be paid, their own stake included."""
-        scored = self._scored(event, self.present(event), outcome, losses)
-        return self.credit.due(event.name, *scored)[:, 0]
-
-    def settling(self, event: Event, present: list[int] | None, outcome: str) -> Settling:
-        """The move that gives the event this outcome. It does not depend on any credit."""
-        scored = (None, 0) if present is None else self._scored(event, present, outcome)
-        authors = np.array([self.numbers[name] for name in event.heard], dtype=np.int64)
-        if outcome == VOID:
-            return Settling(event, present, *scored, None, authors, None)
-        score = event.scores_over_time if self.over_time else event.scores_at_lock
-        scores = score(outcome) if event.heard else None
-        happened = event.question.outcomes.index(outcome)
-        return Settling(event, present, *scored, happened, authors, scores)
-
-    def make(self, move: Move) -> Floats | None:
-        """Every move comes through here, so that `RewindingState` can keep it."""
-        return self.accounts.make(move)
+    def resolve(self, event: str, outcome: Outcome) -> Scores | None:
+        return self.engine.resolve(event, outcome)
 
     def apply(self, entry: Entry, final_outcomes: Mapping[str, str] | None = None) -> None:
         """`final_outcomes`, if given, holds every correction in the log, to use at resolution."""
@@ -163,10 +128,9 @@ class PoolState:
             case Renewed():
                 self._add_chain(action, entry)
             case Joined():
-                self.enrol(action.forecasters)
-                self.make(Enrolling(action.forecasters))
+                self._join(action.forecasters)
             case Left():
-                self.make(Leaving(self.numbers[action.forecaster]))
+                self.make(partial(Engine.leave, forecaster=self.numbers[action.forecaster]))
                 self._release_leavers()
             case Opened():
                 self._open(action, entry.happened_at)
@@ -208,8 +172,12 @@ class PoolState:
         self._add_chain(created.chain, entry)
         if created.weights:
             names, weights = zip(*sorted(created.weights.items()), strict=True)
-            self.enrol(names)
-            self.make(Enrolling(names, np.array(weights)))
+            self._join(names, np.array(weights))
+
+    def _join(self, names: Sequence[str], weights: Floats | None = None) -> None:
+        self.enrol(names)
+        # By name, as a backtest takes those who join together.
+        self.make(partial(Engine.join, names=names, weights=weights, by_name=True))
 
     def _add_chain(self, announced: Renewed, entry: Entry) -> None:
         self.chains.append(Chain(entry.number, announced.anchor, announced.links, entry.secret))
@@ -217,7 +185,8 @@ class PoolState:
     def _release_leavers(self) -> None:
         if self.credit.leaving:
             sealed = (name for event in self.unresolved.values() for name in event.seals)
-            self.make(Releasing([self.numbers[name] for name in sealed]))
+            waiting = [self.numbers[name] for name in sealed]
+            self.make(partial(Engine.release_leavers, still_to_stake=waiting))
 
     def _terms(self, names: Iterable[str] | None, hires: Iterable[str], figures: Figures) -> Terms:
         present = self.roster(names)
@@ -243,7 +212,8 @@ class PoolState:
             event.hires, event.seats = drawn.hires, drawn.figures.get("seats")
             event.cost = float(self.prices.of(drawn.hires).sum()) if self.prices else None
             terms = self._terms(event.available, drawn.hires, drawn.figures)
-            self.make(Staking({event.name: terms}))
+            slate = {event.name: Request(event.question, terms.present)}
+            self.make(partial(Engine.hire, slate=slate, agreed={event.name: terms}))
 
     def _amend(self, amended: Amended) -> None:
         event = self.events[amended.event]
@@ -276,6 +246,7 @@ class PoolState:
         self._release_leavers()
 
     def _lock(self, locked: Locked, entry: Entry) -> None:
+        slate = {}
         for name, openings in locked.reports.items():
             event = self.events[name]
             event.reports = {forecaster: each.report for forecaster, each in openings.items()}
@@ -285,42 +256,34 @@ class PoolState:
             event.locked_at = entry.happened_at
             event.forget_seals()
             event.forecast, event.consensus = locked.forecasts[name], locked.consensus.get(name)
-            if self.accounts.teaches_consensus(event):
-                present = self.roster(event.reports)
-                said = event.said_by([self.names[number] for number in present.tolist()])
-                votes = self.consensus.votes(event.question, event.reports)
-                self.make(Hearing(event, present, said, votes))
-        if slate := locked.figures:
-            self.make(Staking({e: self._terms(locked.reports[e], (), slate[e]) for e in slate}))
-            self.recent_lock_figures.append(next(iter(slate.values())))
+            timeline = event.timeline(self.numbers) if self.over_time else None
+            slate[name] = self.standing(event, event.reports)._replace(timeline=timeline)
+        agreed = {e: self._terms(locked.reports[e], (), x) for e, x in locked.figures.items()}
+        self.make(partial(Engine.lock, slate=slate, agreed=agreed))
+        if locked.figures:
+            self.recent_lock_figures.append(next(iter(locked.figures.values())))
 
     def _note_ruling(self, action: Resolved | Corrected, entry: Entry) -> None:
         ruling = Ruling(entry.number, entry.happened_at, action.outcome)
         self.events[action.event].rulings.append(ruling)
 
-    def _resolve(self, name: str, outcome: str) -> None:
-        event = self.unresolved.pop(name)
-        present = self.present(event) if self.has_stakes(event) else None
-        move, transfers = self.settling(copy(event), present, outcome), None
-        if present is None:
-            self.make(move)
-        else:
-            transfers = self._settle(move)
+    def _resolve(self, name: str, outcome: Outcome) -> None:
+        event, before = self.unresolved.pop(name), None
+        if has_stakes := self.has_stakes(event):
+            before = BeforeSettling.of(self.engine, event, outcome) if self.archive else None
+            self.trail.start(self.credit)
+        scores = self.resolve(name, outcome)
+        if has_stakes:
+            self.trail.step(self.credit)
         if self.archive:
-            self.archive.note_settlement(move, outcome, self.answers(event), transfers)
+            _, losses, relative = scores or (None, None, None)
+            moved = before and before.transfers(self.credit)
+            settlement = Settlement(outcome, self.answers(event), losses, relative, moved)
+            self.archive.settlements[name] = settlement
         event.status, event.outcome = "resolved", outcome
         event.reports, event.timelines = {}, {}
         event.forget_seals()
         self._release_leavers()
-
-    def _settle(self, move: Settling) -> Transfers | None:
-        """Makes the move. What it did to credit is worked out only for an archive."""
-        before = BeforeSettling.of(self.credit, move.event.name) if self.archive else None
-        self.trail.start(self.credit)
-        paid = self.make(move)
-        assert paid is not None
-        self.trail.step(self.credit)
-        return before.transfers(move, paid, self.credit) if before else None
 
 
 def _timeline(seals: list[Seal], openings: list[Opening]) -> list[tuple[str, Report | None]]:

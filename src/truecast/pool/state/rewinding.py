@@ -3,35 +3,43 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
+from functools import partial
+from typing import Any
 
-from truecast.core.arrays import Floats
+from truecast.engine.engine import Engine, Scores
 from truecast.pool.log.entries import Corrected, Entry
-from truecast.pool.state.accounts import Accounts, Move, Settling
-from truecast.pool.state.pool_state import PoolState
+from truecast.pool.state.pool_state import Move, PoolState
+from truecast.questions.question import Outcome
 
 #: Each holds the consensus, of up to 4 MB. Past this many, a rewind starts from an earlier one.
 _MOST_CHECKPOINTS = 64
 
 
 class RewindingState(PoolState):
-    """Keeps its moves, and a copy of the accounts from before each outcome that will change."""
+    """Keeps its moves, and a copy of the engine from before each outcome that will change."""
 
     def __init__(self, to_be_corrected: Iterable[str]) -> None:
         """The events are only a hint. A wrong list costs time, and changes no result."""
         super().__init__()
         self._corrections_to_come = Counter(to_be_corrected)
         self._moves: list[Move] = []
-        #: Each event's place among the moves.
+        #: Each resolution's place among the moves, and the event that resolved in each such place.
         self._settled_at: dict[str, int] = {}
-        #: The accounts as they were before the move in that place.
-        self._checkpoints: dict[int, Accounts] = {}
+        self._settled_in: dict[int, str] = {}
+        #: The engine as it was before the move in that place.
+        self._checkpoints: dict[int, Engine] = {}
         self._changed: list[int] = []
 
-    def make(self, move: Move) -> Floats | None:
-        if isinstance(move, Settling):
-            self._settled_at[move.event.name] = len(self._moves)
+    def make(self, move: Move) -> None:
         self._moves.append(move)
-        return self._make_move(len(self._moves) - 1)
+        self._make_move(len(self._moves) - 1)
+
+    def resolve(self, event: str, outcome: Outcome) -> Scores | None:
+        place = len(self._moves)
+        self._settled_at[event], self._settled_in[place] = place, event
+        self._moves.append(partial(Engine.resolve, event=event, outcome=outcome))
+        scores: Scores | None = self._make_move(place)
+        return scores
 
     def apply(self, entry: Entry, final_outcomes: Mapping[str, str] | None = None) -> None:
         super().apply(entry, final_outcomes)
@@ -41,9 +49,9 @@ class RewindingState(PoolState):
     def _correct(self, corrected: Corrected) -> None:
         """Only notes it, so that corrections which come together share one rewind."""
         place = self._settled_at[corrected.event]
-        was = self._moves[place]
-        assert isinstance(was, Settling)
-        self._moves[place] = self.settling(was.event, was.present, corrected.outcome)
+        self._moves[place] = partial(
+            Engine.resolve, event=corrected.event, outcome=corrected.outcome
+        )
         self._corrections_to_come[corrected.event] -= 1
         self._changed.append(place)
 
@@ -51,15 +59,14 @@ class RewindingState(PoolState):
         if not self._changed:
             return
         start = max(place for place in self._checkpoints if place <= min(self._changed))
-        self.accounts = self._checkpoints[start]
+        self.engine = self._checkpoints[start]
         self._checkpoints = {at: kept for at, kept in self._checkpoints.items() if at < start}
         for place in range(start, len(self._moves)):
             self._make_move(place)
         self._changed, self.credit_is_outdated = [], False
 
-    def _make_move(self, place: int) -> Floats | None:
-        move = self._moves[place]
-        will_change = isinstance(move, Settling) and self._corrections_to_come[move.event.name] > 0
+    def _make_move(self, place: int) -> Any:
+        will_change = self._corrections_to_come[self._settled_in.get(place, "")] > 0
         if not place or (will_change and len(self._checkpoints) < _MOST_CHECKPOINTS):
-            self._checkpoints[place] = deepcopy(self.accounts)
-        return self.accounts.make(move)
+            self._checkpoints[place] = deepcopy(self.engine)
+        return self._moves[place](self.engine)

@@ -63,10 +63,7 @@ def dump(state: PoolState) -> tuple[str, str]:
         ],
         "chains": state.chains,
         "prices": state.prices and vars(state.prices),
-        "credit": state.credit.to_dict(),
-        "mechanism": state.mechanism.learned(),
-        "scores": [state.tally.sums, state.accounts.total_losses],
-        "consensus": [state.consensus.numbers, state.consensus.to_dict()],
+        "engine": state.engine.to_dict(),
         "recent_lock_figures": list(state.recent_lock_figures),
         "trail": vars(state.trail),
     }
@@ -84,12 +81,8 @@ def load(checksum: str, text: str) -> PoolState | None:
     for fields in saved["events"]:
         state.add_event(_event(fields))
     state.chains = list(map(Chain._make, saved["chains"]))
-    state.credit.restore(saved["credit"], state.mechanism.terms_type)
-    state.mechanism.restore(saved["mechanism"])
     state.prices = saved["prices"] and Prices(**saved["prices"])
-    state.tally.sums, state.accounts.total_losses = saved["scores"]
-    state.consensus.numbers, learned = saved["consensus"]
-    state.consensus.restore(learned, lambda event: state.events[event].question.corners)
+    state.engine.restore(saved["engine"])
     state.recent_lock_figures.extend(saved["recent_lock_figures"])
     state.trail = Trail(**saved["trail"])
     return state

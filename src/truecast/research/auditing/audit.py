@@ -16,7 +16,7 @@ from truecast.learners.learner import Learner, is_compiled, rule_of
 from truecast.learners.registry import POOL_RULES, choose, name_of
 from truecast.mechanisms.registry import check_runnable, make_strategy
 from truecast.mechanisms.tuning import Tuner
-from truecast.questions.question import Question
+from truecast.questions.categorical import Categorical
 from truecast.questions.yes_no import YES_NO
 from truecast.research.auditing import search, three_options
 from truecast.research.auditing.best_responses import MAX_LOOKAHEAD, Situation
@@ -28,7 +28,7 @@ MAX_AUDITED_EXPERTS = 100
 #: Rates that are not given are tuned for so few rounds, because large rates make lies visible.
 HORIZON = 100
 _SINGLE_PRECISION = 5e-7
-QUESTIONS: dict[str, Question] = {YES_NO.kind: YES_NO, **three_options.QUESTIONS}
+QUESTIONS: dict[str, Categorical] = {YES_NO.kind: YES_NO, **three_options.QUESTIONS}
 
 
 def audit(

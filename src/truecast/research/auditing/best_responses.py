@@ -15,7 +15,8 @@ from truecast.core.checks import one_of, unit_array, unit_number, whole_number
 from truecast.core.errors import InputError
 from truecast.learners.interface import chances_of, first_impossible, is_bandit
 from truecast.learners.learner import Learner, raw_weight_after
-from truecast.questions.question import Question, Report
+from truecast.questions.categorical import Categorical
+from truecast.questions.question import Report
 from truecast.questions.yes_no import YES_NO
 from truecast.research.auditing.learner_interface import check_interface, is_built_in, successors
 from truecast.research.auditing.shapes import Shape, shape_of
@@ -75,7 +76,7 @@ class Response(NamedTuple):
 class Situation(ABC):
     """An expert is about to report, and everything but its belief is fixed."""
 
-    question: Question
+    question: Categorical
 
     @abstractmethod
     def payoff_of_loss(self, loss: float, outcome: int) -> float:
@@ -171,7 +172,7 @@ class NextRound(Situation):
     reputation: ReputationName = "probability"
     #: The updates that led to this state, as [arguments, times].
     history: Sequence[tuple[list[Any], int]] = ()
-    question: Question = YES_NO
+    question: Categorical = YES_NO
 
     def loss_of(self, reports: Any, outcome: int) -> Any:
         loss = self.question.loss if self.loss == "squared" else LOSSES[self.loss]

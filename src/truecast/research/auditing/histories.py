@@ -16,7 +16,7 @@ from truecast.learners.interface import (
     is_bandit,
     update_arguments,
 )
-from truecast.questions.question import Question
+from truecast.questions.categorical import Categorical
 from truecast.research.auditing.best_responses import NextRound
 from truecast.research.auditing.learner_interface import check_interface, successors
 
@@ -50,7 +50,7 @@ class Explorer:
         self._n_experts = check_interface(learner)
         self.warnings: list[str] = []
 
-    def situations(self, lookahead: int, question: Question) -> list[NextRound]:
+    def situations(self, lookahead: int, question: Categorical) -> list[NextRound]:
         """Suspects' and the starting state's are kept even if the rest must be sampled."""
         branching = len(successors(self._start, 0, np.zeros(self._n_experts)))
         hires = self._n_experts if is_bandit(self._start) else 1
@@ -140,14 +140,16 @@ class Explorer:
                 before = state.kept()
             earlier = chances
 
-    def _around(self, state: Reached, lookahead: int, question: Question) -> Iterator[NextRound]:
+    def _around(self, state: Reached, lookahead: int, question: Categorical) -> Iterator[NextRound]:
         n_experts, generator = self._n_experts, self._generator
         chances, bandit = chances_of(state.learner), is_bandit(state.learner)
         experts = (chances.argmin(), chances.argmax(), generator.integers(n_experts))
         sure = question.certain(np.arange(len(question.outcomes)))
         split = sure[np.arange(n_experts) % len(sure)]
         for expert in dict.fromkeys(map(int, experts)):
-            profiles = [np.array([report] * n_experts) for report in (question.even, *sure)]
+            profiles = [
+                np.array([report] * n_experts) for report in (question.default_report, *sure)
+            ]
             profiles += [split, random_reports(question, generator, n_experts)]
             for reports in profiles[: 1 if bandit and lookahead == 1 else None]:
                 later = [
@@ -162,7 +164,7 @@ class Explorer:
                     yield NextRound(*seen, history=state.history, question=question)
 
 
-def random_reports(question: Question, generator: np.random.Generator, size: int) -> Floats:
+def random_reports(question: Categorical, generator: np.random.Generator, size: int) -> Floats:
     """In hundredths, and spread evenly over all that can be said."""
     cuts = np.sort(generator.random((size, len(question.outcomes) - 1)).round(2))
     chances = np.diff(cuts, prepend=0, append=1).round(2)

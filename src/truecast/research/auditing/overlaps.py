@@ -12,7 +12,7 @@ from truecast.core.arrays import Floats, Ints
 from truecast.mechanisms.draws import Draw
 from truecast.mechanisms.mechanism import Attendance
 from truecast.mechanisms.strategy import Strategy
-from truecast.questions.question import Question
+from truecast.questions.categorical import Categorical
 from truecast.research.auditing.best_responses import Situation
 
 SITUATIONS = 80
@@ -40,7 +40,7 @@ class ScriptedEvent(NamedTuple):
     #: For a draw of several seats, which gives `hire` the first.
     uniforms: tuple[float, ...] = ()
 
-    def lock(self, strategy: Strategy, name: int, question: Question) -> None:
+    def lock(self, strategy: Strategy, name: int, question: Categorical) -> None:
         slate = {name: Attendance(self.present, question.n_sides)}
         strategy.lock(slate, ScriptedDraw(self.hire, self.uniforms))
 
@@ -53,7 +53,7 @@ class Overlap(Situation):
     """Forecaster 0 reports on the last of the open events, and cares for its next share."""
 
     make: Callable[[], Strategy]
-    question: Question
+    question: Categorical
     n_forecasters: int
     settled: list[ScriptedEvent]
     open: list[ScriptedEvent]
@@ -97,13 +97,13 @@ class Overlap(Situation):
 
 def overlaps(
     make: Callable[[], Strategy],
-    question: Question,
+    question: Categorical,
     n_forecasters: int,
     generator: np.random.Generator,
     seats: int = 1,
 ) -> list[Overlap]:
     same, fixed = tuple(range(len(question.outcomes))), (1,) * len(question.outcomes)
-    sure, even = question.certain(list(same)), np.array(question.even)
+    sure, even = question.certain(list(same)), np.array(question.default_report)
     leaning = (even + 0.6 * (sure - even)).round(12)
     usual = np.unique([*sure, *leaning, even], axis=0)
 

@@ -1,0 +1,50 @@
+"""What a family of consensus is shown, and what it must do."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, NamedTuple
+
+from truecast.core.arrays import Floats, Ints
+from truecast.questions.question import Question, Report
+
+
+class Votes(NamedTuple):
+    """What is known at an event's lock."""
+
+    question: Question
+    #: The numbers of those who reported, in rising order.
+    present: Ints
+    reports: Floats
+    #: The credit's blend of the reports.
+    blend: Report
+
+
+class Combined(NamedTuple):
+    consensus: Report
+    #: Each member's forecast, in the order of `Family.member_names`.
+    members: Floats
+    #: What `learn` must be given back.
+    working: Floats
+
+
+class Family(ABC):
+    """Forecasters are numbered in the order that they join."""
+
+    member_names: ClassVar[tuple[str, ...]]
+
+    @abstractmethod
+    def join(self, count: int) -> None: ...
+
+    @abstractmethod
+    def forecast(self, votes: Votes) -> Combined:
+        """It changes nothing."""
+
+    @abstractmethod
+    def learn(self, votes: Votes, working: Floats, encoded: Any) -> None:
+        """From an event's outcome, and what `forecast` gave at its lock."""
+
+    @abstractmethod
+    def learned(self) -> list[Floats]:
+        """All that it remembers. The arrays are its own, not copies."""
+
+    @abstractmethod
+    def restore(self, learned: list[Floats]) -> None: ...

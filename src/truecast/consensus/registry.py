@@ -1,0 +1,6 @@
+"""Every family of consensus, under the name that a kind of question gives as `family`."""
+
+from truecast.consensus.categorical.consensus import CategoricalConsensus
+from truecast.consensus.family import Family
+
+FAMILIES: dict[str | None, type[Family]] = {"categorical": CategoricalConsensus}
