@@ -5,90 +5,22 @@ A pool is this engine and a log. A short backtest drives it through a record, an
 """
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from truecast.consensus.family import Combined, Votes
+from truecast.consensus.family import Votes
 from truecast.consensus.registry import FAMILIES
-from truecast.core.arrays import Floats, Ints
+from truecast.core.arrays import Floats
+from truecast.engine.events import Answers, Forecast, Pending, Request, Scores
 from truecast.mechanisms.credit import Credit
 from truecast.mechanisms.draws import NO_DRAW, Draw
 from truecast.mechanisms.mechanism import Attendance, Mechanism, Offer
 from truecast.mechanisms.prices import Prices
 from truecast.mechanisms.strategy import Heard, OnCredit, Strategy
 from truecast.mechanisms.terms import Terms
-from truecast.questions.question import VOID, Outcome, Question, Report
-from truecast.questions.registry import question_from_dict, question_to_dict
-from truecast.scoring.over_time import Span, Spells, Timeline, score_over_time
+from truecast.questions.question import VOID, Outcome, Report
 from truecast.scoring.standings import Totals
-
-
-class Request(NamedTuple):
-    """An event for which someone is to be hired."""
-
-    question: Question
-    #: Those who may be, in rising order.
-    forecasters: Ints
-
-
-class Answers(NamedTuple):
-    """The reports that stand when an event locks. If it has hires, each needs one."""
-
-    question: Question
-    #: Their authors, in rising order.
-    forecasters: Ints
-    reports: Floats
-    #: With one, the standings count every revision for as long as it stood.
-    timeline: Timeline | None = None
-
-
-class Forecast(NamedTuple):
-    #: The reports weighted by credit or, if the event has hires, by seats.
-    blend: Report
-    #: None if the event has hires, or the engine or the question has no consensus.
-    combined: Combined | None
-
-    @property
-    def consensus(self) -> Report:
-        return self.combined.consensus if self.combined else self.blend
-
-
-class Scores(NamedTuple):
-    """How an event's forecasters did, as the standings count it."""
-
-    forecasters: Ints
-    losses: Floats
-    #: Each loss, less the mean of them all.
-    relative: Floats
-
-
-@dataclass
-class _Pending:
-    """An event that has hires or has locked, and awaits its outcome."""
-
-    question: Question
-    #: Those who can win or lose. None if it has no stakes.
-    present: Ints | None = None
-    #: Each one's part of the seats, in the first replicate. None if everyone is heard.
-    seats: Floats | None = None
-    answers: Answers | None = None
-    #: What the consensus was told and worked out at the lock, to learn from.
-    lesson: tuple[Report, Floats] | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        answers = self.answers and self.answers[1:]
-        return vars(self) | {"question": question_to_dict(self.question), "answers": answers}
-
-    @classmethod
-    def from_dict(cls, saved: Mapping[str, Any]) -> "_Pending":
-        question, answers = question_from_dict(saved["question"]), None
-        if saved["answers"]:
-            forecasters, reports, timeline = saved["answers"]
-            timeline = timeline and Timeline._make([*timeline[:-1], Span(*timeline[-1])])
-            answers = Answers(question, forecasters, reports, timeline)
-        return cls(question, saved["present"], saved["seats"], answers, saved["lesson"])
 
 
 class Engine:
@@ -105,7 +37,7 @@ class Engine:
         self.families = {name: family() for name, family in FAMILIES.items() if consensus}
         #: By forecaster: their fee, and their number in the consensus.
         self._fees, self.seniority = np.zeros(0), np.zeros(0, dtype=np.int64)
-        self._pending: dict[Hashable, _Pending] = {}
+        self._pending: dict[Hashable, Pending] = {}
 
     def join(
         self, names: Sequence[str], weights: Floats | None = None, *, by_name: bool = False
@@ -143,7 +75,7 @@ class Engine:
             holders = heard[event].holders
             assert holders is not None
             seats = np.bincount(holders[:, 0], minlength=len(available)) / len(holders)
-            self._pending[event] = _Pending(question, available, seats)
+            self._pending[event] = Pending(question, available, seats)
         return heard
 
     def lock(
@@ -153,7 +85,7 @@ class Engine:
         wagered = {event: each for event, each in slate.items() if event not in self._pending}
         heard, forecasts = self._stake(wagered, NO_DRAW, agreed), {}
         for event, answers in slate.items():
-            pending = self._pending.setdefault(event, _Pending(answers.question))
+            pending = self._pending.setdefault(event, Pending(answers.question))
             pending.answers, chances = answers, None
             if event in heard:
                 pending.present, chances = answers.forecasters, heard[event].chances
@@ -170,21 +102,20 @@ class Engine:
                 self._on_credit.settle(event, None)
             return None
         assert pending and pending.answers, "only an event that has locked can be scored"
-        question, answers = pending.question, pending.answers
-        encoded = question.encode(outcome)
-        losses = question.loss(answers.reports, encoded)
+        question, encoded = pending.question, pending.question.encode(outcome)
+        losses = pending.losses(encoded)
         if pending.present is not None:
-            scored = self._scored(pending, _spread(pending, losses))
+            scored = self._scored(pending, pending.for_all_present(losses))
             self.strategy.settle(event, scored, question.side(encoded))
         if pending.lesson:
             blend, working = pending.lesson
-            self.families[question.family].learn(self._votes(answers, blend), working, encoded)
-        if scores := _scores(answers, losses, encoded):
-            size = np.array(len(scores.forecasters))
-            self.totals.add(*scores, size, question.max_loss)
+            votes = self._votes(pending.answers, blend)
+            self.families[question.family].learn(votes, working, encoded)
+        if scores := pending.scores(losses, encoded):
+            self.totals.add(*scores, len(scores.forecasters), question.max_loss)
         return scores
 
-    # These change nothing.
+    # Looking ahead. These change nothing.
 
     def offers(self, slate: Mapping[Any, Request | Answers], draw: Draw) -> dict[Any, Offer]:
         """The terms that `hire` or `lock` would set."""
@@ -195,9 +126,7 @@ class Engine:
         question, forecasters, reports, _ = answers
         family = None if chances is None else self.families.get(question.family)
         if chances is None:
-            hired = self._pending[event]
-            assert hired.present is not None and hired.seats is not None
-            chances = hired.seats[hired.present.searchsorted(forecasters)]
+            chances = self._pending[event].seats_of(forecasters)
         # A lone report is kept to the last digit, though its share may round to just under 1.
         blend = question.blend(chances, reports) if len(reports) > 1 else reports[0].tolist()
         return Forecast(blend, family.forecast(self._votes(answers, blend)) if family else None)
@@ -206,8 +135,7 @@ class Engine:
         """What the mechanism would be told of those present. `losses` may stand in for theirs."""
         pending = self._pending[event]
         if losses is None:
-            assert pending.answers
-            losses = _spread(pending, pending.question.loss_if(pending.answers.reports, outcome))
+            losses = pending.for_all_present(pending.losses(pending.question.encode(outcome)))
         return self._scored(pending, losses)
 
     def due(self, event: Hashable, outcome: Outcome, losses: Floats | None = None) -> Floats:
@@ -239,7 +167,7 @@ class Engine:
         answered = {event: each for event, each in slate.items() if len(each.forecasters)}
         return self.strategy.lock(_attendances(answered), draw) if answered else {}
 
-    def _scored(self, pending: _Pending, losses: Floats) -> Floats:
+    def _scored(self, pending: Pending, losses: Floats) -> Floats:
         bounded = losses / pending.question.max_loss
         return self.prices.scored(bounded, self._fees[pending.present]) if self.prices else bounded
 
@@ -269,29 +197,8 @@ class Engine:
         self.totals.sums = saved["totals"]
         for family, learned in zip(self.families.values(), saved["families"], strict=True):
             family.restore(learned)
-        self._pending = {event: _Pending.from_dict(each) for event, each in saved["pending"]}
+        self._pending = {event: Pending.from_dict(each) for event, each in saved["pending"]}
 
 
 def _attendances(slate: Mapping[Any, Request | Answers]) -> dict[Any, Attendance]:
     return {event: Attendance(x.forecasters, x.question.n_sides) for event, x in slate.items()}
-
-
-def _spread(pending: _Pending, losses: Floats) -> Floats:
-    """From those who answered to all who are present. Terms read no loss but a hire's."""
-    assert pending.present is not None and pending.answers
-    if len(losses) == len(pending.present):
-        return losses
-    spread = np.zeros(len(pending.present))
-    spread[pending.present.searchsorted(pending.answers.forecasters)] = losses
-    return spread
-
-
-def _scores(answers: Answers, losses: Floats, encoded: float) -> Scores | None:
-    if answers.timeline:
-        authors, made, ended, reports, span = answers.timeline
-        spells = Spells(authors, made, ended, answers.question.loss(reports, encoded))
-        scored = score_over_time(spells, span)
-        return Scores(scored.authors, scored.losses, scored.relative)
-    if not len(losses):
-        return None
-    return Scores(answers.forecasters, losses, losses - losses.sum() / len(losses))

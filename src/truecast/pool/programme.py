@@ -1,7 +1,7 @@
 """A live pool, with a method for each `truecast pool` command."""
 
 from collections.abc import Iterable, Mapping
-from datetime import datetime
+from datetime import date
 from pathlib import Path
 from typing import Any, Self, TypeAlias, Unpack
 
@@ -165,7 +165,7 @@ class Programme:
         self,
         event: str,
         *,
-        deadline: datetime | str | None = None,
+        deadline: date | str | None = None,
         available: Iterable[str] | None = None,
         default_forecast: _Report | None = None,
         options: Listed = None,
@@ -178,7 +178,7 @@ class Programme:
 
         Args:
             event: Its name, by which commands and tables refer to it.
-            deadline: When reports stop, as a datetime or in ISO format. No zone means UTC.
+            deadline: When reports stop, as a datetime, a date or a text. No zone means UTC.
             available: Who may report, or be hired. By default, every member.
             default_forecast: The forecast if no report comes. A silent hire is scored on it.
                 By default, every outcome has the same chance.
@@ -211,7 +211,7 @@ class Programme:
         *,
         title: str | None = None,
         details: str | None = None,
-        deadline: datetime | str | None = None,
+        deadline: date | str | None = None,
     ) -> EventReceipt:
         """Reword an event or move its deadline. The log keeps both versions.
 
@@ -326,7 +326,7 @@ class Programme:
         return import_table(self._store, table, dict(reading), manner)
 
     def standings(self) -> Standings:
-        """Return `forecasters`, heaviest first and leavers too; `learner`, `entries`, `head`."""
+        """Return `forecasters`, heaviest first, each with a `rank`; `learner`, `entries`, `head`."""
         with self._store.reading() as state:
             return queries.standings(state)
 

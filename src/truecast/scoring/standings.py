@@ -20,7 +20,12 @@ class Totals:
         self.sums = np.hstack([self.sums, np.zeros((len(self.sums), count))])
 
     def add(
-        self, authors: Ints, losses: Floats, relative: Floats, sizes: Ints, max_loss: Floats | float
+        self,
+        authors: Ints,
+        losses: Floats,
+        relative: Floats,
+        sizes: Ints | int,
+        max_loss: Floats | float,
     ) -> None:
         """Each score comes with the number of forecasters on its event."""
         won = (1 - relative / max_loss) / sizes

@@ -12,7 +12,8 @@ from truecast.consensus.registry import FAMILIES
 from truecast.core.arrays import Floats
 from truecast.core.progress import Progress
 from truecast.engine.calendar import Calendar
-from truecast.engine.engine import Answers, Engine, Forecast
+from truecast.engine.engine import Engine
+from truecast.engine.events import Answers, Forecast
 from truecast.engine.record import Record
 from truecast.learners.registry import ChosenRule
 from truecast.mechanisms.blending import stake_fraction

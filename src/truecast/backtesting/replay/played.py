@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from truecast.core.arrays import Floats, Ints
 from truecast.engine.calendar import Calendar
-from truecast.engine.engine import Answers, Engine, Forecast, Request
+from truecast.engine.engine import Engine
+from truecast.engine.events import Answers, Forecast, Request
 from truecast.engine.record import Record
 from truecast.mechanisms.draws import Draw
 from truecast.mechanisms.mechanism import FADED

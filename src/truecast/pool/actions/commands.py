@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +75,7 @@ def open_event(
     store: Store,
     event: str,
     *,
-    deadline: datetime | str | None,
+    deadline: date | str | None,
     available: Iterable[str] | None,
     default_forecast: Report | None,
     options: Listed,
@@ -119,7 +119,7 @@ def amend(
     *,
     title: str | None,
     details: str | None,
-    deadline: datetime | str | None,
+    deadline: date | str | None,
 ) -> EventReceipt:
     """None leaves a term as it is, and an empty text removes it."""
     if (title, details, deadline) == (None, None, None):

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import datetime
+from datetime import date
 from functools import partial
 
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.text import folded, listed, quoted
-from truecast.engine.engine import Request
+from truecast.engine.events import Request
 from truecast.mechanisms.draws import Draw
 from truecast.pool.clock import stamp
 from truecast.pool.decisions import draws
@@ -34,7 +34,7 @@ def open_event(
     event: str,
     question: Question,
     *,
-    deadline: datetime | str | None,
+    deadline: date | str | None,
     title: str | None,
     details: str | None,
     available: Iterable[str] | None = None,

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 
 from truecast.core.errors import InputError
-from truecast.engine.engine import Forecast
+from truecast.engine.events import Forecast
 from truecast.mechanisms.draws import NO_DRAW
 from truecast.pool.decisions.finding import find_event
 from truecast.pool.log.entries import Locked, Opening, Revisions

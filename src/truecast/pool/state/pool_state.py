@@ -12,7 +12,8 @@ import numpy as np
 
 from truecast.core.arrays import Floats, Ints
 from truecast.core.text import folded
-from truecast.engine.engine import Answers, Engine, Request, Scores
+from truecast.engine.engine import Engine
+from truecast.engine.events import Answers, Request, Scores
 from truecast.learners.registry import choose
 from truecast.mechanisms.credit import Credit
 from truecast.mechanisms.mechanism import Mechanism

@@ -6,7 +6,8 @@ from copy import deepcopy
 from functools import partial
 from typing import Any
 
-from truecast.engine.engine import Engine, Scores
+from truecast.engine.engine import Engine
+from truecast.engine.events import Scores
 from truecast.pool.log.entries import Corrected, Entry
 from truecast.pool.state.pool_state import Move, PoolState
 from truecast.questions.question import Outcome

@@ -1,0 +1,37 @@
+"""A pool and a backtest of the same events agree on who leads."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import truecast as tc
+from truecast.scoring.intervals import mean_interval, widened
+
+
+def test_a_pool_ranks_as_its_backtest_does_though_another_has_more_weight(tmp_path):
+    """`steady` answers twice as often, and so wins more credit with less skill."""
+    said = {"steady": [0.8] * 8, "sharp": [0.9, None] * 4, "poor": [0.5] * 8, "once": [None] * 8}
+    said["once"][1] = 1.0
+    table = pd.DataFrame(said).assign(outcome="yes", event=list("abcdefgh"))
+    with tc.Programme.create(tmp_path / "p") as pool:
+        pool.join(*said)
+        for row in table.to_dict("records"):
+            pool.open(row["event"])
+            for name in said:
+                if not np.isnan(row[name]):
+                    pool.report(row["event"], name, row[name])
+            pool.lock(row["event"])
+            pool.resolve(row["event"], "yes")
+        rows = pool.standings()["forecasters"]
+    expected = {"sharp": 1, "steady": 2, "poor": 3, "once": None}
+    assert max(rows, key=lambda row: row["weight"])["forecaster"] == "steady"
+    assert {row["forecaster"]: row["rank"] for row in rows} == expected
+    leaderboard = tc.backtest(table).to_dict()["leaderboard"]
+    assert {row["forecaster"]: row["rank"] for row in leaderboard} == expected
+
+
+def test_an_interval_scales_with_its_values():
+    values, slates = np.random.default_rng(0).normal(0.1, 0.2, 50), np.arange(50)
+    small, large = mean_interval(values, slates), mean_interval(1000 * values, slates)
+    assert large == pytest.approx(1000 * np.array(small))
+    assert widened(large, 100, 500) == (-400, 600)
