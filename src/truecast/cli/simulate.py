@@ -21,10 +21,12 @@ from truecast.cli.shared import (
 from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress
+from truecast.reporting import formats
+from truecast.reporting.formats import Grid
 
 
 def simulate(
-    learners: Annotated[list[str], typer.Argument(metavar="LEARNER...", help=LEARNER_HELP)],
+    learners: Annotated[list[str], typer.Argument(metavar="LEARNER", help=LEARNER_HELP)],
     losses: Losses = None,
     horizon: Annotated[
         list[int] | None,
@@ -59,7 +61,6 @@ def simulate(
     from truecast.files.outputs import checked_output
     from truecast.files.plot_files import PLOT
     from truecast.reporting import terminal
-    from truecast.research.experiments import regrets
 
     selfish_options = _given(behaviour=behaviour, loss=loss, reputation=reputation)
     other_options = _given(losses=losses, means=means, anytime=anytime, scheduler=scheduler)
@@ -94,12 +95,12 @@ def simulate(
     if as_json:
         print_json({"results": results})
     else:
-        terminal.show(regrets.selfish_grid(results) if selfish else regrets.regret_grid(results))
+        terminal.show(_selfish_grid(results) if selfish else _regret_grid(results))
     if picture:
         from truecast.reporting import figures
-        from truecast.research.experiments.plots import paths
+        from truecast.research.experiments.simulating import plot_paths, plot_regrets
 
-        drawn = paths(finished) if checkpoints else regrets.plot_regrets(learners, results)
+        drawn = plot_paths(finished) if checkpoints else plot_regrets(learners, results)
         figures.save(drawn, picture)
     terminal.wrote(plot)
 
@@ -125,3 +126,33 @@ def _selfish(
         for learner in learners
         for world in worlds
     ]
+
+
+def _row(result: dict[str, Any], *figures: str) -> list[str]:
+    return [
+        formats.learner(result["learner"], result["parameters"]),
+        formats.horizon(result["horizon"]),
+        *(formats.figure(result[name]) for name in figures),
+    ]
+
+
+def _regret_grid(results: list[dict[str, Any]]) -> Grid:
+    first = results[0]
+    return Grid(
+        f"Simulated regret: {first['experts']} experts, "
+        + formats.count(first["replicates"], "replicate"),
+        ["learner", "horizon", "regret", "standard error", "proved bound"],
+        [_row(result, "regret", "standard_error", "bound") for result in results],
+        note="Regret is the learner's expected loss less the best single expert's.",
+    )
+
+
+def _selfish_grid(results: list[dict[str, Any]]) -> Grid:
+    figures = ("regret", "belief_regret", "belief_standard_error")
+    return Grid(
+        f"Selfish play on simulated beliefs: {results[0]['experts']} experts",
+        ["learner", "horizon", "regret", "belief regret", "±", "mean lie", "largest lie"],
+        [_row(result, *figures, "mean_distortion", "max_distortion") for result in results],
+        note="Regret is against the best expert's reports, and belief regret against the best "
+        "expert's beliefs; ± is its standard error. A lie is the distance from belief to report.",
+    )

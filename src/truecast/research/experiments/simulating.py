@@ -1,7 +1,7 @@
-"""One learner on one scenario."""
+"""One learner on one scenario, and plots of the results."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -14,12 +14,15 @@ from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress
 from truecast.learners.candidates import candidate_for
+from truecast.reporting import formats
+from truecast.reporting.colours import COLOURS
 from truecast.simulation.engine import DEFAULT_REPLICATES, measure
 from truecast.simulation.runs import Run
 from truecast.simulation.scenarios import Scenario, as_scenario
 from truecast.simulation.workers import Workers, workers
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 MAX_CHECKPOINTS = 10**6
@@ -64,11 +67,9 @@ class Simulation:
 
     def plot(self) -> "Figure":
         """Return a figure of the regret and the weights at the checkpoints, with bands."""
-        from truecast.research.experiments.plots import paths
-
         if not len(self.rounds):
             raise InputError("there are no paths to plot. Simulate with checkpoints=100")
-        return paths([self])
+        return plot_paths([self])
 
 
 def simulate(
@@ -153,3 +154,62 @@ def simulate_all(
             )
         )
     return results
+
+
+def plot_paths(results: Sequence[Simulation]) -> "Figure":
+    """Of one result, the heaviest experts' weights. Of several, the heaviest under each."""
+    from matplotlib.ticker import MaxNLocator
+
+    from truecast.reporting.figures import NEVER_TWICE, canvas, legend
+
+    horizons = {result.horizon for result in results}
+    with canvas(2, height=4.2) as (figure, (regrets, weights)):
+        for axes in (regrets, weights):
+            axes.set_prop_cycle(NEVER_TWICE)
+            axes.set(xlabel="rounds played")
+            axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+        for result in results:
+            label = formats.learner(result.learner, result.parameters)
+            label += f", T={formats.horizon(result.horizon)}" if len(horizons) > 1 else ""
+            low, high = np.percentile(result.regret_paths, [10, 90], axis=0)
+            _banded(regrets, result.rounds, result.regret_paths.mean(axis=0), low, high, label)
+            heaviest = np.argsort(-result.weight_paths[-1], kind="stable")
+            for expert in heaviest[: len(COLOURS) if len(results) == 1 else 1]:
+                mean, spread = result.weight_paths[:, expert], result.weight_deviations[:, expert]
+                band = np.clip([mean - spread, mean + spread], 0, 1)
+                _banded(weights, result.rounds, mean, band[0], band[1], f"expert {expert}")
+        regrets.set(title="Simulated regret: mean, and 80% of replicates")
+        whose = "Weights" if len(results) == 1 else "The final leader's weight"
+        weights.set(title=f"{whose}: mean ± s.d.", ylim=(0, None))
+        legend(regrets, beside=False)
+        if len(results) == 1:
+            legend(weights)
+    return figure
+
+
+def _banded(axes: "Axes", at: Any, middle: Floats, low: Floats, high: Floats, label: str) -> None:
+    marker = "o" if len(at) < 5 else ""
+    (line,) = axes.plot(at, middle, marker=marker, label=label, gid=f"path-{len(axes.lines)}")
+    axes.fill_between(at, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
+
+
+def plot_regrets(labels: Sequence[str], results: Sequence[Mapping[str, Any]]) -> "Figure":
+    """`results` holds each label's horizons in turn."""
+    from truecast.reporting.figures import canvas, legend
+
+    each = len(results) // len(labels)
+    with canvas() as (figure, axes):
+        for number, label in enumerate(labels):
+            own = sorted(results[number * each :][:each], key=lambda result: result["horizon"])
+            horizons, regrets = ([result[key] for result in own] for key in ("horizon", "regret"))
+            (line,) = axes.plot(horizons, regrets, "o-", markersize=4, label=label)
+            errors = [2 * (result["standard_error"] or 0) for result in own]
+            axes.errorbar(horizons, regrets, errors, fmt="none", color=line.get_color())
+            if all(result.get("bound") for result in own):
+                bounds = [result["bound"] for result in own]
+                axes.plot(horizons, bounds, "_:", color=line.get_color(), linewidth=1)
+        positive = all(result["regret"] > 0 for result in results)
+        axes.set(xscale="log", yscale="log" if positive else "symlog", xlabel="horizon")
+        axes.set(ylabel="regret", title="Simulated regret ± 2 standard errors; bounds dotted")
+        legend(axes)
+    return figure

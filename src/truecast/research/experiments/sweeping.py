@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress
 from truecast.files.csv_tables import csv_kind, headed
 from truecast.files.outputs import Output, checked_output
 from truecast.files.plot_files import PLOT
 from truecast.learners.candidates import Candidate, candidate_for
+from truecast.reporting import formats
+from truecast.reporting.colours import COLOURS
 from truecast.simulation.engine import DEFAULT_REPLICATES, Measured
 from truecast.simulation.runs import Run
 from truecast.simulation.scenarios import Scenario, as_scenario
@@ -23,12 +26,15 @@ from truecast.simulation.workers import Workers, workers
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 MAX_TUNINGS = 10_000
+_MOST_TICKS = 12
 #: With nothing listed, each rate is swept over these multiples of its tuned value.
 _AROUND = (2.0 ** np.arange(-4, 5)).tolist()
 _FIGURES = ("regret", "standard_error", "bound")
-#: A rate that was tuned, and not given, follows the others if the first row is not valid.
+#: If the first row is not valid, the columns of the rates that were tuned come last.
 SWEEP_TABLE = csv_kind(
     "sweep", headed(f".*,valid,{','.join(_FIGURES)},reason(,eta|,gamma|,alpha)*")
 )
@@ -41,17 +47,13 @@ class Swept(NamedTuple):
     #: One for each combination, as JSON. The last axis changes fastest.
     rows: list[dict[str, Any]]
 
-    @property
-    def varied(self) -> list[str]:
-        return varied(self.axes)
-
     def frame(self) -> "pd.DataFrame":
         import pandas as pd
 
         return pd.DataFrame(self.rows).astype(dict.fromkeys(_FIGURES, float))
 
 
-def varied(axes: Mapping[str, Sequence[Any]]) -> list[str]:
+def _varied(axes: Mapping[str, Sequence[Any]]) -> list[str]:
     return [name for name, values in axes.items() if len(values) > 1] or list(axes)[:1]
 
 
@@ -109,16 +111,15 @@ def sweep_run(
     plot: Output | None,
 ) -> Swept:
     axes = _axes(run, parameters)
-    if plot is not None and len(varied(axes)) > 2:
+    if plot is not None and len(_varied(axes)) > 2:
         raise InputError("a plot can show two parameters, so give each of the others one value")
     tunings = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
     results = measure_tunings([(run, each) for each in tunings], replicates, seed, crew, "Sweeping")
     swept = Swept(str(run.candidate), axes, list(map(_row, tunings, results)))
     if plot is not None:
         from truecast.reporting import figures
-        from truecast.research.experiments.plots import over_parameters
 
-        figures.save(over_parameters(swept, run.scenario.horizon), plot)
+        figures.save(_plot(swept, run.scenario.horizon), plot)
     return swept
 
 
@@ -153,3 +154,47 @@ def _row(tuning: dict[str, Any], result: Measured | ValueError) -> dict[str, Any
     error = None if math.isnan(result.standard_error) else result.standard_error
     figures = dict(zip(_FIGURES, (result.regret, error, result.bound), strict=True))
     return {**tuning, **result.parameters, "valid": True, **figures, "reason": ""}
+
+
+def _plot(swept: Swept, horizon: int) -> "Figure":
+    """Each value has an equal place on its axis, however the values are spaced."""
+    from truecast.reporting.figures import canvas
+
+    across, *up = _varied(swept.axes)
+    values = np.array([[row["regret"], row["standard_error"]] for row in swept.rows], dtype=float)
+    with canvas(height=4.8 if up else 3.8) as (figure, axes):
+        if up:
+            _heat_map(figure, axes, values[:, 0].reshape(len(swept.axes[across]), -1).T)
+            _label(axes.yaxis, up[0], swept.axes[up[0]])
+        else:
+            axes.errorbar(
+                range(len(values)), values[:, 0], 2 * np.nan_to_num(values[:, 1]), fmt="o-"
+            )
+            axes.set(ylabel="regret ± 2 standard errors", xlim=(-0.5, len(values) - 0.5))
+        _label(axes.xaxis, across, swept.axes[across])
+        title = f"Simulated regret of {swept.learner}, T = {formats.horizon(horizon)}"
+        if np.isnan(values[:, 0]).any():
+            title += ". Grey where not valid" if up else ". Blank where not valid"
+        axes.set_title(title, parse_math=False)
+    return figure
+
+
+def _heat_map(figure: "Figure", axes: "Axes", regrets: Floats) -> None:
+    from matplotlib.colors import LogNorm
+
+    axes.grid(False)
+    axes.set_facecolor("0.8")
+    known = regrets[~np.isnan(regrets)]
+    is_wide = len(known) and known.min() > 0 and known.max() > 10 * known.min()
+    norm = LogNorm() if is_wide else None
+    image = axes.imshow(regrets, "YlGnBu", norm, origin="lower", aspect="auto")
+    if len(known):
+        figure.colorbar(image, label="regret; the star marks the least")
+        row, column = np.unravel_index(np.nanargmin(regrets), regrets.shape)
+        axes.plot(column, row, "*", color=COLOURS[1], markersize=13)
+
+
+def _label(axis: Any, name: str, values: Sequence[Any]) -> None:
+    places = range(0, len(values), -(-len(values) // _MOST_TICKS))
+    axis.set_ticks(places, [formats.setting(values[place]) for place in places], parse_math=False)
+    axis.set_label_text(formats.SYMBOLS.get(name, name))
