@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -84,3 +85,40 @@ def test_a_second_run_compiles_nothing():
             command, env=environment, capture_output=True, text=True, check=True
         ).stdout
     assert "data loaded" in out and "data saved" not in out
+
+
+def sections_of(page):
+    """The first word of each entry, by the heading above it."""
+    sections = re.findall(r"^(\w[\w ]*):\n((?:  .*\n)+)", page, re.MULTILINE)
+    return {title: re.findall(r"^  (\S+)", body, re.MULTILINE) for title, body in sections}
+
+
+def test_help_groups_the_commands(cli):
+    page = cli("--help").out
+    assert sections_of(page) == {
+        "Options": ["--version", "--help"],
+        "Forecasts": ["forecast", "backtest", "wager"],
+        "Pools": ["pool", "serve"],
+        "Research": ["learners", "simulate", "sweep", "worst-case", "audit", "lower-bound"],
+    }
+    assert page.count("...") == 1  # In the usage line: no summary is cut short.
+
+
+@pytest.mark.parametrize("group", ["", "pool "])
+def test_every_usage_line_is_plain(cli, group):
+    known = {
+        "serve": " [POOL]",
+        "audit": " LEARNER...",
+        "backtest": " [FILE]...",
+        "pool lock": " POOL [EVENT]...",
+        "pool report": " POOL EVENT NAME PROBABILITY",
+    }
+    names = [x for each in sections_of(cli(f"{group}--help").out).values() for x in each]
+    commands = [group + name for name in names if name[0] != "-" and name != "pool"]
+    assert len(commands) >= 10
+    for command in commands:
+        page = cli(f"{command} --help").out
+        arguments = known.get(command)
+        pattern = re.escape(arguments) if arguments else r"( ([A-Z|]+|\[[A-Z]+\])(\.\.\.)?)*"
+        assert re.match(rf"Usage: truecast {command} \[OPTIONS\]{pattern}\n", page), page
+        assert not re.search("[<{]", page), page

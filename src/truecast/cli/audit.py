@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def audit(
-    learners: Annotated[list[str], typer.Argument(metavar="LEARNER...", help=LEARNER_HELP)],
+    learners: Annotated[list[str], typer.Argument(metavar="LEARNER", help=LEARNER_HELP)],
     experts: Annotated[int, count("The number of experts.")] = 3,
     lookahead: Annotated[int, count("The liar plans for this many rounds on, up to 4.")] = 1,
     pool: Annotated[

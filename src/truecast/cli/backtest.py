@@ -73,7 +73,7 @@ def backtest(
     seed: Annotated[int, count("Fixes the draws of the hiring rules.", RULES)] = 0,
     **reading: Any,
 ) -> None:
-    """Replay past forecasts: how best to combine them, and who is best?
+    """Replay past forecasts: which forecast to use, and who is best?
 
     A table with a forecaster column is long, with one forecast in each row. Without one it is wide:
     a row is an event, and each column with no other role is a forecaster. A column's default name

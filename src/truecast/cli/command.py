@@ -1,17 +1,18 @@
-"""What every command does alike: grouped help, and a warning about a repeated option."""
+"""What every command does alike: its help, and a warning about a repeated option."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 import typer.core
 
-#: The group of options that `--help` lists last.
-RULES = "Ranking and other rules"
-PAYING = "Whom to pay"
+#: Sections of options. `--help` lists RULES last.
+PAYING, RULES = "Whom to pay", "Ranking and other rules"
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
+#: Long enough that no command's first sentence is cut short.
+_SUMMARY = 100
+
 _slips: ContextVar[tuple[str, ...]] = ContextVar("slips", default=())
 
 
@@ -20,17 +21,37 @@ def typing_slips() -> tuple[str, ...]:
     return _slips.get()
 
 
+def _is_argument(parameter: Any) -> bool:
+    return bool(parameter.param_type_name == "argument")
+
+
+def _usage(argument: Any) -> str:
+    """As POOL, [POOL], NAME... or [NAME]..., which each release of typer writes differently."""
+    name = argument.metavar if argument.required else f"[{argument.metavar}]"
+    return f"{name}{'' if argument.nargs == 1 else '...'}"
+
+
+def _write_sections(formatter: Any, sections: Mapping[str, list[tuple[str, str]]]) -> None:
+    """Typer has sections only in its boxed help, which is slow to import."""
+    for title in sorted(sections, key=lambda title: title == RULES):
+        with formatter.section(title):
+            formatter.write_dl(sections[title])
+
+
 class Command(typer.core.TyperCommand):
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return ["[OPTIONS]", *map(_usage, filter(_is_argument, self.params))]
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        """Typer groups options only in its boxed help, which is slow to import."""
-        groups = defaultdict(list)
-        for parameter in self.get_params(ctx):
-            if line := parameter.get_help_record(ctx):
-                usual = "Arguments" if parameter.param_type_name == "argument" else "Options"
-                groups[getattr(parameter, "rich_help_panel", None) or usual].append(line)
-        for title in sorted(groups, key=lambda title: title == RULES):
-            with formatter.section(title):
-                formatter.write_dl(groups[title])
+        sections = defaultdict(list)
+        parameters: list[Any] = self.get_params(ctx)
+        for each in parameters:
+            if not _is_argument(each):
+                title = getattr(each, "rich_help_panel", None) or "Options"
+                sections[title].append(each.get_help_record(ctx))
+            elif each.help:
+                sections["Arguments"].append((each.metavar, each.help))
+        _write_sections(formatter, sections)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         values, _, given = self.make_parser(ctx).parse_args(list(args))
@@ -55,9 +76,21 @@ class Command(typer.core.TyperCommand):
             _slips.reset(before)
 
 
+class Group(typer.core.TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        sections = defaultdict(list)
+        commands: Mapping[str, Any] = self.commands
+        for name, command in commands.items():
+            rows = sections[command.rich_help_panel]
+            place = 0 if isinstance(command, Group) else len(rows)  # Typer lists groups last.
+            rows.insert(place, (name, command.get_short_help_str(_SUMMARY)))
+        _write_sections(formatter, sections)
+
+
 class App(typer.Typer):
     def __init__(self, purpose: str) -> None:
         super().__init__(
+            cls=Group,
             help=purpose,
             no_args_is_help=True,
             add_completion=False,
@@ -65,5 +98,8 @@ class App(typer.Typer):
             pretty_exceptions_enable=False,
         )
 
-    def command(self, name: str | None = None, **settings: Any) -> Callable[[_Function], _Function]:
-        return super().command(name, cls=Command, **settings)
+    def section(self, title: str, *commands: Callable[..., Any], **settings: Any) -> None:
+        """Adds commands, which `--help` lists under the title. `import_` is called `import`."""
+        for command in commands:
+            name = command.__name__.rstrip("_").replace("_", "-")
+            self.command(name, cls=Command, rich_help_panel=title, **settings)(command)

@@ -27,17 +27,11 @@ from truecast.core.option_names import named_as
 from truecast.core.text import printable
 
 app = App("Decide which forecasters to trust or hire, by rules that reward honest reports.")
-app.command()(forecast.forecast)
-app.command()(backtest.backtest)
-app.command()(simulate.simulate)
-app.command()(sweep.sweep)
-app.command()(worst_case.worst_case)
-app.command()(audit.audit)
-app.command()(lower_bound.lower_bound)
-app.command()(learners.learners)
-app.command()(wager.wager)
-app.add_typer(pool.app, name="pool")
-app.command()(serve.serve)
+app.section("Forecasts", forecast.forecast, backtest.backtest, wager.wager)
+app.section("Pools", serve.serve)
+app.add_typer(pool.app, name="pool", rich_help_panel="Pools")
+app.section("Research", learners.learners, simulate.simulate, sweep.sweep, worst_case.worst_case)
+app.section("Research", audit.audit, lower_bound.lower_bound)
 
 
 def _print_version(asked: bool) -> None:

@@ -25,7 +25,7 @@ _PRIVATE = "It is private: only members and the operator see anything. --public 
 
 
 def serve(
-    pool: Annotated[Path | None, typer.Argument(metavar="[POOL]", help="The pool's file.")] = None,
+    pool: Annotated[Path | None, typer.Argument(metavar="POOL", help="The pool's file.")] = None,
     host: Annotated[
         str, option("ADDRESS", "Beyond this machine, use an HTTPS proxy.")
     ] = "127.0.0.1",
@@ -38,7 +38,7 @@ def serve(
         bool, typer.Option("--example", help="Try a simulated programme, which is not kept.")
     ] = False,
 ) -> None:
-    """Serve a pool's site and API over HTTP, to its members and its operator."""
+    """Serve a pool's site and API to its members and its operator."""
     if example == (pool is not None):
         raise InputError("name a pool's file or add --example, but not both")
     for name in ("uvicorn", "fastapi", "python_multipart"):

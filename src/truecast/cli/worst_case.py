@@ -19,7 +19,7 @@ from truecast.cli.shared import (
 
 
 def worst_case(
-    learners: Annotated[list[str], typer.Argument(metavar="LEARNER...", help=LEARNER_HELP)],
+    learners: Annotated[list[str], typer.Argument(metavar="LEARNER", help=LEARNER_HELP)],
     horizon: Annotated[list[int] | None, count("Rounds: by default 1e4. Repeats.")] = None,
     experts: Annotated[int, count("The number of experts.")] = 2,
     tune: Annotated[

@@ -17,7 +17,7 @@ _Details = Annotated[str | None, option("TEXT", "Anything more, such as how it r
 
 def join(
     pool: PoolFile,
-    names: Annotated[list[str], typer.Argument(metavar="NAME...")],
+    names: Annotated[list[str], typer.Argument(metavar="NAME")],
     as_json: Json = False,
 ) -> None:
     """Add forecasters, with 1 credit each."""
@@ -34,7 +34,7 @@ def leave(pool: PoolFile, name: Name, as_json: Json = False) -> None:
     finish(result, as_json, summary)
 
 
-def open_event(
+def open_(
     pool: PoolFile,
     event: Event,
     title: _Title = None,
@@ -50,7 +50,7 @@ def open_event(
     as_json: Json = False,
 ) -> None:
     """Open an event for reports. A hiring pool draws its hires."""
-    from truecast.pool.queries.grids import described
+    from truecast.cli.pool.grids import described
 
     with load(pool) as programme:
         result = programme.open(
@@ -79,7 +79,7 @@ def amend(
 
     The log keeps both versions. An empty text, as in --deadline "", removes that part.
     """
-    from truecast.pool.queries.grids import described
+    from truecast.cli.pool.grids import described
 
     with load(pool) as programme:
         result = programme.amend(event, title=title, details=details, deadline=deadline)
@@ -130,14 +130,14 @@ def withdraw(pool: PoolFile, event: Event, name: Name, as_json: Json = False) ->
 
 def lock(
     pool: PoolFile,
-    events: Annotated[list[str] | None, typer.Argument(metavar="[EVENT]...")] = None,
+    events: Annotated[list[str] | None, typer.Argument(metavar="EVENT")] = None,
     due: Annotated[
         bool, typer.Option("--due", help="Every event whose deadline has passed.")
     ] = False,
     as_json: Json = False,
 ) -> None:
     """Close events to reports, and publish their forecasts."""
-    from truecast.pool.queries.grids import published
+    from truecast.cli.pool.grids import published
 
     if not events and not due:
         raise InputError(
@@ -167,7 +167,7 @@ def resolve(
 def token(
     pool: PoolFile,
     name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="By default, the operator.")
+        str | None, typer.Argument(metavar="NAME", help="By default, the operator.")
     ] = None,
     as_json: Json = False,
 ) -> None:

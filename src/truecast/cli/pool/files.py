@@ -81,11 +81,9 @@ def create(
 
 
 @reading_flags
-def import_table(
+def import_(
     pool: PoolFile,
-    table: Annotated[
-        list[Path] | None, typer.Argument(metavar="[FILE]...", help=TABLE_FORMATS)
-    ] = None,
+    table: Annotated[list[Path] | None, typer.Argument(metavar="FILE", help=TABLE_FORMATS)] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what it would do, and change nothing.")
     ] = False,
@@ -101,7 +99,8 @@ def import_table(
     by `truecast backtest`, and needs an id for each event. On any fault nothing is added, and rows
     that the pool already has change nothing. With --outcomes and no FILE, only results are read.
     """
-    from truecast.pool.queries.grids import import_grid, outcomes_grid
+    from truecast.cli.pool.grids import outcomes_grid
+    from truecast.pool.queries.grids import import_grid
 
     with load(pool) as programme, progress_display() as progress:
         result = programme.import_table(

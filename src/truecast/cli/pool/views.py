@@ -10,7 +10,7 @@ from truecast.cli.shared import Json, PrizeRule
 
 def standings(pool: PoolFile, as_json: Json = False) -> None:
     """Show everyone's weight and scores."""
-    from truecast.pool.queries.grids import standings_grid
+    from truecast.cli.pool.grids import standings_grid
 
     with load(pool) as programme:
         result = programme.standings()
@@ -19,7 +19,7 @@ def standings(pool: PoolFile, as_json: Json = False) -> None:
 
 def events(pool: PoolFile, as_json: Json = False) -> None:
     """List the events, and who has yet to report."""
-    from truecast.pool.queries.grids import events_grid, waiting_grid
+    from truecast.cli.pool.grids import events_grid, waiting_grid
 
     with load(pool) as programme:
         result = programme.events()
@@ -32,7 +32,7 @@ def forecast(pool: PoolFile, as_json: Json = False) -> None:
 
     Keep it private until the lock, since it can give away a sealed report.
     """
-    from truecast.pool.queries.grids import forecasts_grid
+    from truecast.cli.pool.grids import forecasts_grid
 
     with load(pool) as programme:
         result = programme.forecast()
@@ -41,7 +41,7 @@ def forecast(pool: PoolFile, as_json: Json = False) -> None:
 
 def stakes(pool: PoolFile, name: Name, as_json: Json = False) -> None:
     """Show what a forecaster stands to win or lose."""
-    from truecast.pool.queries.grids import stakes_grid
+    from truecast.cli.pool.grids import stakes_grid
 
     with load(pool) as programme:
         result = programme.stakes(name)
@@ -50,11 +50,11 @@ def stakes(pool: PoolFile, name: Name, as_json: Json = False) -> None:
 
 def history(pool: PoolFile, name: Name, as_json: Json = False) -> None:
     """Show why a forecaster's weight moved on each event."""
-    from truecast.pool.queries.grids import history_grid
+    from truecast.cli.pool.grids import history_grid
 
     with load(pool) as programme:
         result = programme.history(name)
-    finish(result, as_json, history_grid(result["events"], f"The history of {name}"))
+    finish(result, as_json, history_grid(result["events"], name))
 
 
 def prize(
@@ -64,7 +64,7 @@ def prize(
     as_json: Json = False,
 ) -> None:
     """Work out how to divide prize money, to the cent."""
-    from truecast.pool.queries.grids import prizes_grid
+    from truecast.cli.pool.grids import prizes_grid
 
     with load(pool) as programme:
         result = programme.prize(pot, prize_rule=prize_rule)

@@ -1,0 +1,77 @@
+"""The one name and explanation of each column and concept: in a terminal, on a page, on a site."""
+
+from typing import NamedTuple
+
+
+class Term(NamedTuple):
+    #: As a column's heading.
+    name: str
+    #: It completes "<Name> is ...". `{event}` stands for what a place calls an event.
+    template: str
+    #: More sentences, for a list of definitions.
+    details: str = ""
+    #: What goes before the name in a sentence.
+    article: str = ""
+
+    def meaning(self, event: str = "event") -> str:
+        return self.template.format(event=event)
+
+    def sentence(self, event: str = "event") -> str:
+        return f"{f'{self.article} {self.name}'.strip().capitalize()} is {self.meaning(event)}."
+
+
+def explained(*terms: Term, event: str = "event") -> str:
+    """A note to go under a table that has these columns."""
+    return " ".join(term.sentence(event) for term in terms)
+
+
+CONSENSUS = Term(
+    "consensus",
+    "the forecast that learns from past {event}s how best to combine people",
+    "It favours the ways of combining that have erred least, and can be bolder than any "
+    "forecaster. Someone could pull it their way by exaggerating. If that is a worry, publish the "
+    "credit blend.",
+    "the",
+)
+CREDIT_BLEND = Term("credit blend", "an average that gives each person their weight", "", "the")
+PLAIN_MEAN = Term("plain mean", "an average that treats everyone alike", "", "the")
+#: The combined forecasts, by their keys in JSON and CSV.
+FORECASTS = {"consensus": CONSENSUS, "wsu": CREDIT_BLEND, "mean": PLAIN_MEAN}
+
+ERROR = Term("error", "how far the forecasts were from what happened, on average")
+RELATIVE = Term(
+    "relative",
+    "one's error less the average of all who answered the same {event}s, so below zero is good",
+    "It takes away the advantage of easy picks, but still depends on what one chose to answer, "
+    "and on who else did.",
+)
+TOTAL = Term("total", "one's relative scores added up")
+RANGE = Term(
+    "95% range",
+    "where the true figure probably lies, allowing for luck",
+    "If it includes zero, there may be no real difference.",
+    "the",
+)
+TIME = Term("time", "how much of each {event}'s span one had a forecast standing")
+CALIBRATION = Term("calibration", "whether things called 70% likely happen about 70% of the time")
+
+CREDIT = Term(
+    "credit",
+    "what passes from the less accurate to the more accurate on each {event}",
+    "Everyone starts with 1. It is truthful: saying what you believe earns the most that you can "
+    "expect.",
+)
+WEIGHT = Term("weight", "one's share of all credit, which good forecasts win and poor ones lose")
+FEES = Term("fees", "what one cost for every {event} one was hired for, even if void or unanswered")
+
+#: What the error is, where forecasts are chances.
+BRIER = (
+    "It is the Brier score: the square of the gap between a forecast and what happened. Saying 80% "
+    "scores 0.04 if it happens, and 0.64 if not."
+)
+BRIER_WITH_OPTIONS = (
+    "With several options, it is half the sum of their squared gaps, so it still runs from 0 to 1."
+)
+RANKED_PROBABILITY = (
+    "For ordered options it is the ranked probability score, so near misses cost less."
+)
