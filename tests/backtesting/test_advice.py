@@ -10,7 +10,7 @@ from seasons import WORLDS, where_the_mean_is_right, wide_season
 
 import truecast as tc
 from truecast.backtesting.analysis.advice import advise
-from truecast.backtesting.analysis.contest import Scored
+from truecast.backtesting.analysis.scored import Scored
 from truecast.backtesting.replay.played import Played
 
 
@@ -61,7 +61,7 @@ def test_no_sentence_says_beat_about_a_difference_that_does_not_matter():
 def test_close_scores_get_the_digits_that_tell_them_apart():
     table = pd.DataFrame({"a": 0.99, "b": 0.96, "outcome": [1] * 40})
     text = tc.backtest(table, learner="wsu").verdict.text
-    own, other = re.search(r"beat .* score of (\S+) against (\S+)", text).groups()
+    own, other = re.search(r"beat .* error of (\S+) against (\S+)", text).groups()
     assert float(own) < float(other) and f"{float(own):.4f}" == f"{float(other):.4f}"
 
 

@@ -28,7 +28,12 @@ HOSTILE = ["<script>x</script>", "[bold]", "$x^$", "=1+1", "\x1b[31mred"]
 )
 def test_real_data(cli, real_data, name, verdict):
     expected = golden("backtests")[name]
-    result = cli("backtest --json", *golden_words(expected, real_data)).json
+    rules = [
+        f"--learner={rule}"
+        for rule in ("wsu", "hedge", "chord-exp3")
+        if rule in expected["brier"] | expected
+    ]
+    result = cli("backtest --json", *rules, *golden_words(expected, real_data)).json
     strategies = {row["name"]: row for row in result["strategies"]}
     assert result["verdict"]["code"] == verdict
     for key in ("events", "forecasters", "forecasts"):
@@ -121,14 +126,16 @@ def test_an_outcome_at_the_moment_of_a_lock_is_not_yet_known():
 
 
 def test_shuffling_rows_changes_nothing():
-    assert (
-        tc.backtest(SEASON.sample(frac=1, random_state=0)).to_dict()
-        == tc.backtest(SEASON).to_dict()
+    shuffled, in_order = (
+        tc.backtest(table, learner=["wsu", "hedge", "chord-exp3", "wsu-ux", "exp3"]).to_dict()
+        for table in (SEASON.sample(frac=1, random_state=0), SEASON)
     )
+    assert shuffled == in_order
 
 
 def test_outcomes_that_are_all_yes():
-    result = tc.backtest(pd.DataFrame({"a": [0.9, 0.8], "b": [0.5, 0.4], "outcome": "yes"}))
+    table = pd.DataFrame({"a": [0.9, 0.8], "b": [0.5, 0.4], "outcome": "yes"})
+    result = tc.backtest(table, learner="wsu-ux")
     assert result.leaderboard["brier"].tolist() == pytest.approx([0.025, 0.305])
     assert any("too short" in warning for warning in result.warnings)
 
@@ -187,7 +194,7 @@ def test_rules_that_cannot_run_are_explained():
 
 
 def test_the_example_is_labelled_as_simulated(cli):
-    result = cli("backtest --example --learner wsu")
+    result = cli("backtest --example")
     assert "simulated" in result.out and "simulated" in result.err and "newcomer" in result.out
 
 

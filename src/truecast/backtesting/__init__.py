@@ -1,1 +1,1 @@
-"""Plays the mechanisms over a record of past forecasts, and says what that shows."""
+"""Backtests and forecasts. `replay` plays a record, `analysis` judges that, and `views` show it."""

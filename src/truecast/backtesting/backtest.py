@@ -5,14 +5,15 @@ from os import PathLike
 from typing import Any, Unpack
 
 from truecast.backtesting import example as simulated
-from truecast.backtesting.analysis.contest import run_contest
+from truecast.backtesting.analysis.advice import advise
+from truecast.backtesting.analysis.comparison import compare
 from truecast.backtesting.analysis.findings import Findings
 from truecast.backtesting.analysis.hindsight import in_hindsight
 from truecast.backtesting.analysis.leaderboard import RANK_BY, rank_forecasters
-from truecast.backtesting.replay.entrants import entrants
 from truecast.backtesting.replay.hiring_runs import Market
+from truecast.backtesting.replay.learners import chosen_learners
 from truecast.backtesting.result import Backtest
-from truecast.backtesting.views.saved_files import LEADERBOARD, PAST_FORECASTS, REPORT
+from truecast.backtesting.views.exports import LEADERBOARD, PAST_FORECASTS, REPORT
 from truecast.core.checks import one_of, whole_number
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
@@ -59,15 +60,15 @@ def backtest(
     progress: Progress | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> Backtest:
-    """Replay past forecasts with no look-ahead: how best to combine them, and who is best?
+    """Replay past forecasts with no look-ahead: which forecast to use, and who is best?
 
     The keywords are the options of `truecast backtest`. One that repeats there takes a list here.
 
     Args:
         table: The forecasts: a file, a folder, a pandas or polars frame, or a list of them.
         example: Use a simulated season in place of a table.
-        learner: One or more rules, as "wsu" or "panel:seats=2", or your own class or instance. The
-            verdict is about the first.
+        learner: Rules to compare, as "hedge" or "panel:seats=2", or your own class or instance.
+            This adds baselines and hindsight, and prints a verdict on the first.
         min_events: The events that a forecaster needs for a rank.
         seed: Fixes the draws of the hiring rules.
         report: Where to write a self-contained page.
@@ -89,15 +90,15 @@ def backtest(
         **reading
 
     Returns:
-        The advice, the leaderboard, and the scores of the consensus and each learner.
+        The advice, the leaderboard, and the scores of the consensus and any learners.
 
-    >>> backtest(example=True, learner="wsu").advice.code
+    >>> backtest(example=True).advice.code
     'switch'
     """
     options, table = checked_options(reading), rereadable(table)
     if example == (table is not None):
         raise InputError(f"give either a table of forecasts or {named('example', True)}")
-    entered = entrants(learner)
+    chosen = chosen_learners(learner)
     if min_events is not None:
         min_events = whole_number("min_events", min_events, 1)
     seed, progress = checked_seed(seed), progress or no_progress
@@ -124,12 +125,14 @@ def backtest(
     if price_list:
         record.warnings.extend(price_list.warnings(record.forecasters))
     market = Market(Calendar(record), price_list, seed)
-    contest = run_contest(market, entered, progress, members=members, frontier=frontier)
-    weights = contest.wsu.played.weights
+    comparison = compare(market, chosen, progress, members=members, frontier=frontier)
+    weights = comparison.credit_blend.played.weights
     assert weights is not None
     progress("Ranking", 0, 1)
     leaderboard = rank_forecasters(record, weights[-1], min_events, rank_by, pot)
-    result = Backtest(Findings(record, contest, leaderboard, in_hindsight(record)), inputs)
+    advice = advise(comparison.consensus, record.doubts)
+    hindsight = in_hindsight(record) if chosen else None
+    result = Backtest(Findings(record, comparison, advice, leaderboard, hindsight), inputs)
     progress("Ranking", 1, 1)
     if report is not None:
         result.write_report(report, overwrite=overwrite)

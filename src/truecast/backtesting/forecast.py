@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Unpack
 import pandas as pd
 
 from truecast.backtesting.analysis.advice import advise
-from truecast.backtesting.analysis.contest import fading_warnings, score_consensus
+from truecast.backtesting.analysis.comparison import fading_warnings, score_consensus
 from truecast.backtesting.replay.blends import Blends, play_blends
+from truecast.backtesting.views.exports import OPEN_FORECASTS
+from truecast.backtesting.views.grids import with_reasons
 from truecast.backtesting.views.open_events import as_rows, open_grid
-from truecast.backtesting.views.saved_files import OPEN_FORECASTS
-from truecast.backtesting.views.score_grids import WHAT_THEY_ARE, dropped_grid
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress, no_progress
@@ -24,7 +24,7 @@ from truecast.files.outputs import AnyPath, Output, checked_output
 from truecast.files.plot_files import PLOT
 from truecast.learners.registry import choose
 from truecast.mechanisms.registry import check_runnable
-from truecast.reporting import terminal
+from truecast.reporting import glossary, terminal
 from truecast.reporting.formats import Grid, count
 from truecast.reporting.pages import render
 from truecast.tables.options import (
@@ -39,7 +39,7 @@ from truecast.tables.sources.finding import files_on_disk
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_EVENTS_SHOWN, EVENTS_PLOTTED = 1000, 30
+_EVENTS_SHOWN, _EVENTS_PLOTTED = 1000, 30
 
 
 class Forecast:
@@ -94,27 +94,26 @@ class Forecast:
         Args:
             *events: Their ids, 30 at most. By default, the first 30.
         """
-        from truecast.backtesting.views.plots import distributions
+        from truecast.backtesting.views.open_event_plots import plot_open_events
 
         known = {forecast.event: forecast for forecast in self._open}
         if unknown := [str(event) for event in events if str(event) not in known]:
             raise InputError(f"there is no open event {listed(unknown, last='or')}")
         if not known:
             raise InputError("no event is open, so there is nothing to plot")
-        if len(events) > EVENTS_PLOTTED:
-            raise InputError(f"a plot can show {EVENTS_PLOTTED} events, not {len(events):,}")
-        return distributions([known[str(event)] for event in events or known][:EVENTS_PLOTTED])
+        if len(events) > _EVENTS_PLOTTED:
+            raise InputError(f"a plot can show {_EVENTS_PLOTTED} events, not {len(events):,}")
+        return plot_open_events([known[str(event)] for event in events or known][:_EVENTS_PLOTTED])
 
     def show(self) -> None:
         """Print which forecast to use, and the forecasts."""
         terminal.say(f"Forecast from {self._source}: {self._summary()}")
         terminal.say()
         if self._open:
-            terminal.say(self._which_to_use(), "bold")
-            terminal.say()
+            terminal.show(self._which_to_use())
             terminal.show(self._grid())
         if self._unused:
-            terminal.show(dropped_grid(self._unused)._replace(title="What was not used"))
+            terminal.say(f"Forecasts that were not used: {with_reasons(self._unused)}.")
 
     def _summary(self) -> str:
         open_events, past = (
@@ -125,7 +124,7 @@ class Forecast:
 
     def _grid(self) -> Grid:
         grid = open_grid(self._open, _EVENTS_SHOWN, f"{named('out', 'FILE')} saves them all.")
-        return grid._replace(note=f"{grid.note} {WHAT_THEY_ARE}")
+        return grid._replace(note=f"{grid.note} {glossary.explained(*glossary.FORECASTS.values())}")
 
     def _which_to_use(self) -> str:
         if self._advice:
@@ -133,7 +132,7 @@ class Forecast:
         return "Use the plain mean for now, since no event has resolved to show what does better."
 
     def _repr_html_(self) -> str:
-        context = {"summary": self._summary(), "warnings": self.warnings, "grids": [self._grid()]}
+        context = {"summary": self._summary(), "warnings": self.warnings, "parts": [self._grid()]}
         return render("truecast.backtesting", "notebook.html", advice=self._advice, **context)
 
     def __repr__(self) -> str:
@@ -194,6 +193,6 @@ def forecast(
         from truecast.reporting import figures
 
         figures.save(result.plot(), picture)
-        if len(record.open) > EVENTS_PLOTTED:
-            result.warnings.append(f"The plot shows only the first {EVENTS_PLOTTED} open events.")
+        if len(record.open) > _EVENTS_PLOTTED:
+            result.warnings.append(f"The plot shows only the first {_EVENTS_PLOTTED} open events.")
     return result

@@ -1,34 +1,35 @@
 """What a backtest found, as JSON, data frames, plots and a page."""
 
-from collections.abc import Sequence
-from copy import deepcopy
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from truecast.backtesting.analysis import series
 from truecast.backtesting.analysis.findings import Findings
-from truecast.backtesting.analysis.frontier import (
-    frontier_grid,
-    frontier_keys,
-    hires_grid,
-    on_frontier,
-)
-from truecast.backtesting.analysis.hirers import Frontier
 from truecast.backtesting.analysis.leaders import on_leaders
-from truecast.backtesting.analysis.scored import Scored
+from truecast.backtesting.analysis.scored import MEAN
 from truecast.backtesting.analysis.verdict import on_first_learner, reach_verdict
-from truecast.backtesting.views import score_grids
-from truecast.backtesting.views.event_table import event_table
-from truecast.backtesting.views.saved_files import LEADERBOARD, PAST_FORECASTS, REPORT
+from truecast.backtesting.views import charts, grids, hiring
+from truecast.backtesting.views.exports import (
+    LEADERBOARD,
+    PAST_FORECASTS,
+    REPORT,
+    as_json,
+    event_table,
+)
+from truecast.backtesting.views.page import backtest_page
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
+from truecast.core.text import isolated
 from truecast.files.csv_tables import as_csv
 from truecast.files.outputs import AnyPath, Output
 from truecast.reporting import terminal
+from truecast.reporting.calibration import calibration_charts
+from truecast.reporting.charts import Chart
 from truecast.reporting.formats import Grid, count
 from truecast.reporting.pages import render
+from truecast.reporting.weight_charts import weights_chart
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,15 +41,16 @@ class Backtest:
     """The result of `backtest`. In a notebook it shows its advice and tables."""
 
     def __init__(self, findings: Findings, inputs: Sequence[Path]) -> None:
-        self._inputs = inputs
-        self._findings, self._record, self._contest = findings, findings.record, findings.contest
+        self._inputs, self._findings = inputs, findings
+        self._record, self._comparison = findings.record, findings.comparison
         #: Its `code`, `gain_percent` and `text` are about the consensus against the plain mean.
         self.advice = findings.advice
         #: Its `code`, `headline` and `text` are about the first learner against its baseline.
-        self.verdict = reach_verdict(findings.contest, findings.leaderboard)
+        #: By default that is the credit blend, and the verdict is not printed.
+        self.verdict = reach_verdict(findings.comparison, findings.leaderboard)
         #: How many forecasts were not scored, by reason.
         self.dropped = dict(findings.record.dropped)
-        self.warnings = [*findings.record.warnings, *findings.rule_warnings]
+        self.warnings = [*findings.record.warnings, *findings.comparison.warnings]
 
     @property
     def strategies(self) -> pd.DataFrame:
@@ -71,68 +73,46 @@ class Backtest:
 
         An event with options has a row for each `option`, whose `outcome` is 1 if it happened.
         """
-        contest = self._contest
-        shown = *self._findings.strategies, contest.consensus, *contest.members
+        comparison = self._comparison
+        shown = *comparison.strategies, comparison.consensus, *comparison.members
         return event_table(self._record, shown)
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `truecast backtest --json` prints."""
-        findings, advice = self._findings, self.advice
-        members = [_against_mean(member) for member in self._contest.members]
-        frontier, prize = self._contest.frontier, findings.leaderboard.prize
-        return {
-            "events": len(self._record.events),
-            "forecasters": len(self._record.forecasters),
-            "forecasts": len(self._record.reports),
-            "dropped": dict(self.dropped),
-            "advice": {
-                "code": advice.code,
-                "gain_percent": advice.gain_percent,
-                "text": advice.text,
-            },
-            "consensus": _against_mean(self._contest.consensus),
-            **({"members": members} if members else {}),
-            "strategies": [scored.to_dict() for scored in findings.strategies],
-            "hindsight": deepcopy(findings.hindsight._asdict()),
-            "leaderboard": [standing.to_dict() for standing in findings.leaderboard.standings],
-            "contenders": list(findings.leaderboard.contenders),
-            **({"prize": prize.to_dict()} if prize else {}),
-            **(frontier_keys(frontier) if frontier else {}),
-            "verdict": {"code": self.verdict.code, "text": self.verdict.text},
-            "warnings": list(self.warnings),
-        }
+        return as_json(self._findings) | {"warnings": list(self.warnings)}
 
     def plot_weights(self) -> "Figure":
-        """Return a figure of each forecaster's weight under `wsu`, as the events resolve."""
-        from truecast.reporting.figures import weights_over_time
-
-        return weights_over_time(*series.weights(self._findings), self._record.forecasters)
+        """Return a figure of each forecaster's weight, as the events resolve."""
+        at, weights = charts.weights_over_time(self._findings)
+        return _figure(weights_chart(at, weights, self._record.forecasters))
 
     def plot_gain(self) -> "Figure":
-        """Return a figure of the loss that each strategy has saved over its baseline."""
-        from truecast.backtesting.views.plots import cumulative_gain
-
-        return cumulative_gain([self._contest.consensus, *self._findings.strategies], self._record)
+        """Return a figure of the share of its baseline's error that each strategy has saved."""
+        comparison, record = self._comparison, self._record
+        blends, hirers = comparison.over_the_mean, {}
+        if comparison.compares_rules:
+            compared = [x for x in (comparison.consensus, *comparison.strategies) if x.baseline]
+            blends = {each.label: each for each in compared if each.baseline == MEAN}
+            hirers = {each.label: each for each in compared if each.baseline != MEAN}
+        groups = {"the plain mean": blends, "random hiring": hirers}
+        return _figure(*(charts.error_saved(x, name, record) for name, x in groups.items() if x))
 
     def plot_calibration(self) -> "Figure":
         """Return a figure of how often things happened against how likely they were called."""
-        from truecast.backtesting.views.plots import calibration
-
-        blends = [
-            scored for scored in self._contest.learners if scored.played.forecasts is not None
-        ]
-        shown = [self._contest.consensus, *blends[:1], self._contest.mean]
-        return calibration(shown, self._record)
+        comparison, shown = self._comparison, self._comparison.forecasts
+        if comparison.compares_rules:
+            blends = [each for each in comparison.learners if each.played.forecasts is not None]
+            shown = {x.label: x for x in (comparison.consensus, *blends[:1], comparison.mean)}
+        forecasts = {label: each.forecasts for label, each in shown.items()}
+        return _figure(*calibration_charts(forecasts, self._record.outcomes))
 
     def plot_frontier(self) -> "Figure":
         """Return a figure of each panel's error against the forecasts bought, or the fees."""
-        from truecast.backtesting.views.plots import error_against_spending
-
-        if not self._contest.frontier:
+        if not self._comparison.frontier:
             raise InputError(
                 f"there is no frontier to plot. Backtest with {named('frontier', True)}"
             )
-        return error_against_spending(self._contest.frontier)
+        return _figure(hiring.frontier_chart(self._comparison.frontier))
 
     def write_report(self, path: AnyPath, *, overwrite: bool = False) -> None:
         """Write one HTML page that needs no other file and no network.
@@ -141,8 +121,6 @@ class Backtest:
             path: The file to write, ending in .html.
             overwrite: Replace a file that is not an earlier report.
         """
-        from truecast.backtesting.views.page import backtest_page
-
         Output(path, REPORT, overwrite, self._inputs).write([backtest_page(self._findings)])
 
     def write_forecasts(
@@ -177,55 +155,48 @@ class Backtest:
 
     def show(self) -> None:
         """Print the advice and the tables."""
-        findings, say = self._findings, terminal.say
-        say(f"Backtest of {self._record.source}: {findings.summary}{findings.assumption}")
-        say()
-        say(self.advice.text, "bold")
-        if n_open := len(self._contest.open):
-            say(f"`truecast forecast` gives forecasts for the {count(n_open, 'open event')}.")
-        say()
-        terminal.show(score_grids.blends_grid(self._contest, self._record))
-        say(on_leaders(findings.leaderboard), "bold")
-        say()
-        terminal.show(score_grids.leaderboard_grid(findings.leaderboard, _TERMINAL_ROWS))
-        if self.dropped:
-            terminal.show(findings.dropped_grid)
-        for grid in findings.specialist_grids():
-            terminal.show(grid)
-        say(f"On the first of these rules: {on_first_learner(self._contest).text}", "dim")
-        if frontier := self._contest.frontier:
-            say()
-            terminal.show(frontier_grid(frontier))
-            terminal.show(hires_grid(frontier))
-            say(on_frontier(frontier), "bold")
-        elif self._contest.baselines[-1].purchases.cost is not None:
-            say(f"To see how many to hire at these prices, add {named('frontier', True)}.", "bold")
+        findings, advice = self._findings, self.advice.text
+        terminal.say(f"Backtest of {self._record.source}: {grids.introduction(findings)}")
+        terminal.say()
+        if n_open := len(self._comparison.open):
+            advice += f" `truecast forecast` gives forecasts for the {count(n_open, 'open event')}."
+        terminal.show(grids.forecasts_grid(findings)._replace(title=advice))
+        for part in self._after_the_advice(str, _TERMINAL_ROWS):
+            terminal.show(part)
 
     def _repr_html_(self) -> str:
-        findings, frontier = self._findings, self._contest.frontier
         return render(
             "truecast.backtesting",
             "notebook.html",
-            summary=findings.summary + findings.assumption,
+            summary=grids.introduction(self._findings),
             advice=self.advice,
             warnings=self.warnings,
-            grids=[
-                score_grids.blends_grid(self._contest, self._record),
-                score_grids.leaderboard_grid(findings.leaderboard),
-                *([_with_its_sentence(frontier), hires_grid(frontier)] if frontier else []),
-                *findings.specialist_grids(),
-            ],
+            parts=[grids.forecasts_grid(self._findings), *self._after_the_advice(isolated, None)],
         )
 
+    def _after_the_advice(self, shown: Callable[[str], str], most: int | None) -> list[Grid | str]:
+        """Who is best, and then only what options asked for."""
+        comparison, leaderboard = self._comparison, self._findings.leaderboard
+        parts: list[Grid | str] = [
+            grids.leaderboard_grid(leaderboard, most)._replace(
+                title=on_leaders(leaderboard, shown)
+            ),
+            *grids.specialist_grids(self._findings, shown),
+        ]
+        if comparison.compares_rules:
+            parts.append(f"On the first of these rules: {on_first_learner(comparison).text}")
+        if frontier := comparison.frontier:
+            parts += hiring.frontier_grid(frontier), hiring.hires_grid(frontier)
+            parts.append(hiring.on_frontier(frontier))
+        if on_prices := hiring.on_prices(comparison):
+            parts.append(on_prices)
+        return parts
+
     def __repr__(self) -> str:
-        return f"<Backtest of {self._findings.summary} {self.advice.headline}.>"
+        return f"<Backtest of {grids.summary(self._record)} {self.advice.headline}.>"
 
 
-def _with_its_sentence(frontier: Frontier) -> Grid:
-    grid = frontier_grid(frontier)
-    return grid._replace(note=f"{grid.note} {on_frontier(frontier)}")
+def _figure(*drawn: Chart | str) -> "Figure":
+    from truecast.reporting import figures  # It loads matplotlib.
 
-
-def _against_mean(scored: Scored) -> dict[str, Any]:
-    row = scored.to_dict()
-    return {key: row[key] for key in ("name", "brier", "baseline", "difference", "interval")}
+    return figures.draw(*drawn)

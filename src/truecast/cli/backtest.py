@@ -66,7 +66,8 @@ def backtest(
         list[str] | None,
         option(
             "RULE",
-            "As wsu, panel:seats=2 or module:Name. Repeats. The verdict is about the first.",
+            "Compare a rule, as hedge, panel:seats=2 or module:Name. Repeats. Adds baselines, "
+            "hindsight, and a verdict on the first.",
             RULES,
         ),
     ] = None,

@@ -48,7 +48,9 @@ class Command(typer.core.TyperCommand):
         for each in parameters:
             if not _is_argument(each):
                 title = getattr(each, "rich_help_panel", None) or "Options"
-                sections[title].append(each.get_help_record(ctx))
+                names, purpose = each.get_help_record(ctx)
+                # Typer 0.16 escapes "[default: 0]" for a markup that is switched off.
+                sections[title].append((names, purpose.replace("\\[", "[")))
             elif each.help:
                 sections["Arguments"].append((each.metavar, each.help))
         _write_sections(formatter, sections)

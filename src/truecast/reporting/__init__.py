@@ -1,1 +1,1 @@
-"""What every plot and page shares: style, escaping and the page frame."""
+"""What the terminal, the plots and the pages share: words, number formats, tables and charts."""

@@ -1,12 +1,13 @@
 """How often things happened, against the chances that they were given."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from truecast.core.arrays import Floats, Ints
 from truecast.questions.reports import Reports
-from truecast.reporting.charts import Chart, Mark, round_top, square
+from truecast.reporting.charts import Axis, Chart, Mark, error_bars, round_ticks
 from truecast.reporting.colours import COLOURS, GREY
 
 _EVENTS_A_BIN = 25
@@ -30,7 +31,7 @@ def calibration_of(reports: Reports, outcomes: Ints) -> Calibration:
     """Each option's chance counts as a forecast of its own."""
     forecasts, came_true = reports.flat(), reports.certain(outcomes).flat()
     n_bins = int(np.clip(len(outcomes) // _EVENTS_A_BIN, 3, 10))
-    top = round_top(forecasts.max())
+    top = _round_top(forecasts.max())
     bins = np.minimum(forecasts / top * n_bins, n_bins - 1).astype(int)
     sizes = np.bincount(bins, minlength=n_bins)
     used = sizes > 0
@@ -44,12 +45,28 @@ def calibration_of(reports: Reports, outcomes: Ints) -> Calibration:
 
 
 def calibration_chart(reports: Reports, outcomes: Ints) -> Chart:
-    said, happened, low, high, *_ = calibration_of(reports, outcomes)
-    top = round_top(max(said.max(), high.max()))
-    bars = np.column_stack([low, high, np.full(len(low), np.nan)]).ravel()
-    marks = [
-        Mark(said, happened, COLOURS[0], "dots"),
-        Mark(said.repeat(3), bars, COLOURS[0], "faint"),
-        Mark(np.array([0, top]), np.array([0, top]), GREY, "guide"),
-    ]
-    return square(marks, top, "Calibration: how often it happened", "the chance that was given")
+    return calibration_charts({"": reports}, outcomes)[0]
+
+
+def calibration_charts(forecasts: Mapping[str, Reports], outcomes: Ints) -> tuple[Chart, Chart]:
+    """How often each chance came true, and how often it was given. The keys are labels."""
+    came_true, given, top = [], [], 0.0
+    for (label, reports), colour in zip(forecasts.items(), COLOURS, strict=False):
+        said, happened, low, high, sizes, end = calibration_of(reports, outcomes)
+        came_true += [
+            Mark(said, happened, colour, "dots", label),
+            error_bars(said, low, high, colour),
+        ]
+        edges = np.linspace(0, end, len(sizes) + 1).repeat(2)
+        given.append(Mark(edges, np.pad(sizes.repeat(2) / sizes.sum(), 1), colour))
+        top = max(top, end, _round_top(high.max()))
+    chances = Axis("the chance that was given", np.linspace(0, top, 5), "share")
+    diagonal = Mark(np.array([0, top]), np.array([0, top]), GREY, "guide")
+    happening = chances._replace(title="Calibration: how often it happened")
+    giving = Axis("How often it was given", round_ticks(*(mark.up for mark in given)), "share")
+    return Chart([*came_true, diagonal], happening, chances), Chart(given, giving, chances)
+
+
+def _round_top(chance: float) -> float:
+    """Where to end an axis of chances, so that rare events are not squeezed into its corner."""
+    return next((top for top in (0.02, 0.04, 0.1, 0.2, 0.4) if chance <= top), 1.0)

@@ -1,10 +1,12 @@
-"""The house style for plots. Figures are made without pyplot, so they need no display."""
+"""Draws charts with matplotlib, and styles every other plot. No pyplot, so no display is needed."""
 
 import base64
 import io
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import cycle
 from typing import Any, Self
 
 import matplotlib
@@ -13,20 +15,27 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
-from matplotlib.ticker import MaxNLocator, PercentFormatter
-from numpy.typing import ArrayLike
+from matplotlib.ticker import MaxNLocator
 from rich.cells import cell_len, set_cell_size
 
-from truecast.core.arrays import Floats
 from truecast.core.text import printable
 from truecast.files.outputs import Output
 from truecast.files.plot_files import SIGNED
-from truecast.reporting.colours import COLOURS, GREY, MOST_GREY_LINES
+from truecast.reporting.charts import Axis, Chart, Mark
+from truecast.reporting.colours import COLOURS
 
 #: Once the colours run out, the dashes change.
-NEVER_TWICE = cycler(linestyle=["-", "--", ":", "-."]) * cycler(color=COLOURS)
+_DASHES = ["-", "--", ":", "-."]
+NEVER_TWICE = cycler(linestyle=_DASHES) * cycler(color=COLOURS)
 _LABEL_COLUMNS = 30
 
+_MARKS: dict[str, dict[str, Any]] = {
+    "line": {},
+    "faint": {"linewidth": 0.8, "alpha": 0.55},
+    "band": {"linewidth": 8, "alpha": 0.3},
+    "dots": {"linestyle": "", "marker": "o", "markersize": 5},
+    "guide": {"linewidth": 1, "linestyle": "--"},
+}
 _STYLE: Any = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
@@ -86,39 +95,52 @@ def short_labels(names: Sequence[str]) -> list[str]:
     ]
 
 
-def label_time(axes: Axes, at: ArrayLike, counted: str) -> None:
-    """For a horizontal axis of dates, or else of what is `counted`."""
-    if np.asarray(at).dtype.kind == "M":
-        locator = AutoDateLocator(minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
-        axes.xaxis.set_major_locator(locator)
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
-    else:
-        axes.set_xlabel(counted)
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-
-
-def weights_over_time(settled: ArrayLike, weights: Floats, names: Sequence[str]) -> Figure:
-    """`weights` is [sample, forecaster], NaN before joining. Only the heaviest are named."""
-    heaviest = np.argsort(-np.nan_to_num(weights[-1]), kind="stable")
-    named, others = heaviest[: len(COLOURS)], heaviest[len(COLOURS) :]
-    with canvas() as (figure, axes):
-        for rank, forecaster in enumerate(named):
-            style = {"label": names[forecaster], "gid": f"weight-{rank}", "zorder": 20 - rank}
-            axes.plot(settled, weights[:, forecaster], **style)
-        if len(others) > MOST_GREY_LINES:
-            low, high = np.fmin.reduce(weights[:, others], 1), np.fmax.reduce(weights[:, others], 1)
-            axes.fill_between(settled, low, high, color=GREY, alpha=0.3, linewidth=0)
-            axes.plot(
-                [], [], color=GREY, alpha=0.3, linewidth=8, label=f"range of {len(others)} more"
-            )
-        elif len(others):
-            lines = axes.plot(settled, weights[:, others], color=GREY, alpha=0.5, linewidth=0.7)
-            lines[0].set_label(f"{len(others)} more")
-        axes.set(ylabel="weight", ylim=(0, 1.08 * np.nanmax(weights)))
-        label_time(axes, settled, "events resolved")
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        legend(axes)
+def draw(*charts: Chart | str) -> Figure:
+    """Side by side."""
+    with canvas(len(charts)) as (figure, panels):
+        for axes, chart in zip(np.atleast_1d(panels), charts, strict=True):
+            if isinstance(chart, str):
+                axes.text(0.5, 0.5, chart, horizontalalignment="center", wrap=True)
+                axes.set_axis_off()
+                continue
+            _draw_marks(axes, chart.marks)
+            axes.set(title=chart.up.title, xlabel=chart.across.title)
+            _draw_axis(axes.xaxis, chart.across)
+            _draw_axis(axes.yaxis, chart.up)
+            if any(mark.label for mark in chart.marks):
+                legend(axes, beside=len(charts) == 1)
     return figure
+
+
+def _draw_marks(axes: Axes, marks: Sequence[Mark]) -> None:
+    dashes = defaultdict[str, Iterator[str]](lambda: cycle(_DASHES))
+    for place, mark in enumerate(marks):
+        style = {"color": mark.colour, "zorder": 2 + len(marks) - place, **_MARKS[mark.style]}
+        if mark.style == "line":
+            style["linestyle"] = next(dashes[mark.colour])
+        if mark.label:
+            style |= {"label": mark.label, "gid": f"mark-{place}"}
+        if mark.style == "band":
+            axes.fill(mark.across, mark.up, color=mark.colour, alpha=style["alpha"], linewidth=0)
+            axes.plot([], [], **style)  # For the key.
+        else:
+            axes.plot(mark.across, mark.up, clip_on=False, **style)
+        for tag, *point in zip(mark.tags, mark.across, mark.up, strict=False):
+            axes.annotate(tag, tuple(point), (5, 4), textcoords="offset points")
+
+
+def _draw_axis(drawn: Any, axis: Axis) -> None:
+    """With matplotlib's own ticks, which follow a zoom."""
+    if axis.unit != "date" and axis.ticks[0] == 0:
+        drawn.axes.set(**{f"{drawn.axis_name}lim": (0, None)})
+    if axis.unit == "date":
+        locator = AutoDateLocator(minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
+        drawn.set_major_locator(locator)
+        drawn.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    elif axis.unit == "count":
+        drawn.set_major_locator(MaxNLocator(6, integer=True))
+    elif axis.unit == "share":
+        drawn.set_major_formatter(lambda share, _: f"{round(100 * share, 9):g}%")
 
 
 def as_bytes(figure: Figure, **options: Any) -> bytes:

@@ -33,10 +33,16 @@ CONSENSUS = Term(
     "credit blend.",
     "the",
 )
-CREDIT_BLEND = Term("credit blend", "an average that gives each person their weight", "", "the")
+CREDIT_BLEND = Term(
+    "credit blend",
+    "an average that gives more say to those with a better record",
+    "Each forecast counts by its author's weight.",
+    "the",
+)
 PLAIN_MEAN = Term("plain mean", "an average that treats everyone alike", "", "the")
 #: The combined forecasts, by their keys in JSON and CSV.
 FORECASTS = {"consensus": CONSENSUS, "wsu": CREDIT_BLEND, "mean": PLAIN_MEAN}
+FORECAST_NAMES = [term.name for term in FORECASTS.values()]
 
 ERROR = Term("error", "how far the forecasts were from what happened, on average")
 RELATIVE = Term(

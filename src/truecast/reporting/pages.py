@@ -1,5 +1,6 @@
-"""Renders the HTML templates, with everything escaped."""
+"""Renders the HTML templates, with everything escaped, and the charts in them."""
 
+import math
 import re
 from functools import cache
 from typing import Any
@@ -9,7 +10,8 @@ import jinja2
 from truecast import __version__
 from truecast.core.text import in_full, printable
 from truecast.files.outputs import Kind, sample_of
-from truecast.reporting import formats
+from truecast.reporting import formats, glossary
+from truecast.reporting.charts import Chart, Mark
 
 #: HTML has no escape for these. A terminal that printed the page's source would obey the controls.
 _NOT_TEXT = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -26,9 +28,29 @@ def _environment(package: str) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["version"] = __version__
+    environment.globals.update(version=__version__, glossary=glossary)
     environment.filters.update(count=formats.count, percent=formats.percent, number=in_full)
+    environment.filters.update(points=_points, svg_path=_svg_path)
     return environment
+
+
+def _points(mark: Mark, chart: Chart) -> list[tuple[float, float]]:
+    """From the top left corner, in a drawing that is 1,000 wide and high."""
+    across, down = chart.across.fractions(mark.across), 1 - chart.up.fractions(mark.up)
+    return list(zip((1000 * across).tolist(), (1000 * down).tolist(), strict=True))
+
+
+def _svg_path(mark: Mark, chart: Chart) -> str:
+    steps, pen = [], "M"
+    for x, y in _points(mark, chart):
+        if math.isnan(y):
+            pen = "M"
+        elif mark.style == "dots":  # A line of no length, with round ends, does not stretch.
+            steps.append(f"M{x:.0f} {y:.0f}h0")
+        else:
+            steps.append(f"{pen}{x:.0f} {y:.0f}")
+            pen = "L"
+    return "".join(steps)
 
 
 def render(package: str, template: str, **context: Any) -> str:

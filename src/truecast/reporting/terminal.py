@@ -28,7 +28,12 @@ def wrote(*paths: object) -> None:
         say(f"Wrote {path}", "dim", stderr=True)
 
 
-def show(grid: Grid) -> None:
+def show(grid: Grid | str) -> None:
+    """A table, or a conclusion, with a blank line after it."""
+    if isinstance(grid, str):
+        say(grid, "bold")
+        say()
+        return
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for position, name in enumerate(grid.header):
         is_text = position in grid.words

@@ -1,12 +1,12 @@
 """A strategy's score, and how it compares with the baseline that it would replace."""
 
-from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from truecast.backtesting.replay.played import Played, Purchases
 from truecast.core.arrays import Floats
 from truecast.engine.record import Record
+from truecast.questions.reports import Reports
 from truecast.scoring.intervals import ROUNDING, mean_interval, paired
 
 CONSENSUS, MEAN, MEDIAN, RANDOM_HIRE = "consensus", "mean", "median", "random-hire"
@@ -37,6 +37,11 @@ class Scored:
     money: InMoney | None = None
 
     @property
+    def forecasts(self) -> Reports:
+        assert self.played.forecasts is not None
+        return self.played.forecasts
+
+    @property
     def purchases(self) -> Purchases:
         assert self.played.purchases
         return self.played.purchases
@@ -47,7 +52,7 @@ class Scored:
         return self.error_cost * self.played.losses + self.purchases.fees
 
     @property
-    def brier(self) -> float:
+    def error(self) -> float:
         return float(self.played.losses.mean())
 
     @property
@@ -62,13 +67,19 @@ class Scored:
         """The percentage of the baseline's error that is saved. None if it had none to save."""
         if not difference:
             return 0.0
-        baseline = self.brier - (self.difference or 0.0)
+        baseline = self.error - (self.difference or 0.0)
         return -100 * difference / baseline if baseline > ROUNDING else None
 
     def to_dict(self) -> dict[str, Any]:
-        keys = ("name", "parameters", "brier", "truthful", "baseline", "difference")
-        interval = self.interval and list(self.interval)
-        row = {key: copy(getattr(self, key)) for key in keys} | {"interval": interval}
+        row = {
+            "name": self.name,
+            "parameters": dict(self.parameters),
+            "brier": self.error,
+            "truthful": self.truthful,
+            "baseline": self.baseline,
+            "difference": self.difference,
+            "interval": self.interval and list(self.interval),
+        }
         return row | self.spending() if self.played.purchases else row
 
     def spending(self) -> dict[str, Any]:

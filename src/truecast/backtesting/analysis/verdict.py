@@ -1,9 +1,9 @@
-"""How the first learner did against its baseline: one comparison, chosen before any was made."""
+"""How the first learner did against its baseline. Judging only the first limits luck's part."""
 
 from typing import Literal, NamedTuple, TypeAlias
 
 from truecast.backtesting.analysis.advice import WORTH_HAVING
-from truecast.backtesting.analysis.contest import Contest
+from truecast.backtesting.analysis.comparison import Comparison
 from truecast.backtesting.analysis.leaderboard import Leaderboard
 from truecast.backtesting.analysis.leaders import on_leaders
 from truecast.backtesting.analysis.scored import MEAN, InMoney, Scored
@@ -25,38 +25,36 @@ class Verdict(NamedTuple):
     text: str
 
 
-def reach_verdict(contest: Contest, leaderboard: Leaderboard) -> Verdict:
-    verdict = on_first_learner(contest)
-    absent = (f"{label} could not run, because {why}." for label, why in contest.not_run.items())
+def reach_verdict(comparison: Comparison, leaderboard: Leaderboard) -> Verdict:
+    verdict = on_first_learner(comparison)
+    absent = (f"{label} could not run, because {why}." for label, why in comparison.not_run.items())
     return verdict._replace(text=" ".join([verdict.text, on_leaders(leaderboard), *absent]))
 
 
-class _Comparison(NamedTuple):
+class _Difference(NamedTuple):
     scores: str
     interval: tuple[float, float] | None
     gain_percent: float | None
 
 
-def _in_error(scored: Scored) -> _Comparison:
+def _in_error(scored: Scored) -> _Difference:
     assert scored.difference is not None
-    own, other = formats.told_apart(scored.brier, scored.brier - scored.difference)
-    return _Comparison(
-        f"a Brier score of {own} against {other}", scored.interval, scored.gain_percent
-    )
+    own, other = formats.told_apart(scored.error, scored.error - scored.difference)
+    return _Difference(f"an error of {own} against {other}", scored.interval, scored.gain_percent)
 
 
-def _in_money(money: InMoney) -> _Comparison:
+def _in_money(money: InMoney) -> _Difference:
     own, difference, interval = money
     assert difference is not None
     other = own - difference
     scores = f"errors and fees of {formats.money(own)} an event against {formats.money(other)}"
-    return _Comparison(scores, interval, -100 * difference / other if other > 0 else None)
+    return _Difference(scores, interval, -100 * difference / other if other > 0 else None)
 
 
-def on_first_learner(contest: Contest) -> Verdict:
-    first = contest.learners[0]
+def on_first_learner(comparison: Comparison) -> Verdict:
+    first = comparison.learners[0]
     name, baseline = first.label, "the plain mean" if first.baseline == MEAN else "random hiring"
-    if not contest.anything_to_learn:
+    if not comparison.anything_to_learn:
         return Verdict(
             "nothing_to_learn",
             "Nothing could be learned in time",

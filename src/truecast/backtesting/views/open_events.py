@@ -11,16 +11,14 @@ from truecast.questions.question import Question, Report
 from truecast.reporting import formats
 from truecast.reporting.distributions import MOST_ROWS, condensed
 from truecast.reporting.formats import Grid
-
-#: What each combined forecast is called in a table or a plot.
-PLAIN_NAMES = {"consensus": "consensus", "wsu": "credit blend", "mean": "plain mean"}
+from truecast.reporting.glossary import FORECAST_NAMES, FORECASTS
 
 
 class OpenForecast(NamedTuple):
     event: str
     question: Question
     forecasters: int
-    #: In the order of `PLAIN_NAMES`.
+    #: In the order of `FORECASTS`.
     forecasts: list[Report]
 
     @property
@@ -33,7 +31,7 @@ class OpenForecast(NamedTuple):
         return self.question.distributions(np.array(self.forecasts))
 
     def to_dict(self) -> dict[str, Any]:
-        published = zip(PLAIN_NAMES, map(self.question.published, self.forecasts), strict=True)
+        published = zip(FORECASTS, map(self.question.published, self.forecasts), strict=True)
         return {"event": self.event, "forecasters": self.forecasters, **dict(published)}
 
 
@@ -41,7 +39,7 @@ def as_rows(forecasts: Sequence[OpenForecast]) -> tuple[list[str], list[list[Any
     """A header and a row for each event or, where there are options, for each option."""
     if not any(each.has_options for each in forecasts):
         rows = [[each.event, each.forecasters, *each.forecasts] for each in forecasts]
-        return ["event", "forecasters", *PLAIN_NAMES], rows
+        return ["event", "forecasters", *FORECASTS], rows
     rows = [
         [each.event, option, each.forecasters, *chances]
         for each in forecasts
@@ -51,7 +49,7 @@ def as_rows(forecasts: Sequence[OpenForecast]) -> tuple[list[str], list[list[Any
             else [(None, *each.forecasts)]
         )
     ]
-    return ["event", "option", "forecasters", *PLAIN_NAMES], rows
+    return ["event", "option", "forecasters", *FORECASTS], rows
 
 
 def _shown(forecast: OpenForecast) -> Iterator[tuple[str, list[float]]]:
@@ -87,7 +85,7 @@ def open_grid(forecasts: Sequence[OpenForecast], most: int, elsewhere: str) -> G
     )
     if any(len(each.question.outcomes) > MOST_ROWS for each in shown):
         note += f" Past {MOST_ROWS} options, some share a row."
-    header = ["event", *(["option"] if has_options else []), *PLAIN_NAMES.values(), "forecasters"]
+    header = ["event", *(["option"] if has_options else []), *FORECAST_NAMES, "forecasters"]
     return Grid(
         "Forecasts for the open events", header, rows, (0, 1) if has_options else (0,), note
     )

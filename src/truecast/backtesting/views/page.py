@@ -4,66 +4,106 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truecast.backtesting.analysis.findings import Findings
-from truecast.backtesting.analysis.frontier import frontier_grid, hires_grid, on_frontier
 from truecast.backtesting.analysis.leaderboard import Standing
 from truecast.backtesting.analysis.leaders import on_leaders
 from truecast.backtesting.analysis.verdict import on_first_learner
-from truecast.backtesting.views import open_events, page_charts, score_grids
+from truecast.backtesting.views import charts, grids, hiring, open_events
+from truecast.core.arrays import Ints
 from truecast.core.text import isolated
+from truecast.engine.record import Record
+from truecast.questions.reports import Reports
+from truecast.reporting import glossary
+from truecast.reporting.calibration import calibration_chart
 from truecast.reporting.charts import Chart
+from truecast.reporting.formats import count
+from truecast.reporting.glossary import Term
 from truecast.reporting.pages import render
+from truecast.reporting.weight_charts import own_weight_chart, weights_chart
+from truecast.scoring.intervals import ENOUGH_EVENTS
 
 #: These keep the page to a size that a browser can open.
-MOST_PROFILES, MOST_OPEN_EVENTS, MOST_DISTRIBUTIONS = 2000, 2000, 500
+_MOST_PROFILES, _MOST_OPEN_EVENTS, _MOST_DISTRIBUTIONS = 2000, 2000, 500
 
 
-class Profile(NamedTuple):
+class _Profile(NamedTuple):
     anchor: str
     standing: Standing
     weight: Chart | str
     calibration: Chart | str
 
 
-def backtest_page(findings: Findings) -> str:
-    record, contest, leaderboard = findings.record, findings.contest, findings.leaderboard
-    weights, sheet, frontier = (
-        page_charts.WeightCharts(findings),
-        leaderboard.sheet,
-        contest.frontier,
+def _too_few(n_events: int, what: str) -> str | None:
+    if n_events < ENOUGH_EVENTS:
+        return f"With only {count(n_events, 'event')}, it is too early to show {what}."
+    return None
+
+
+def _why_no_chart_over_time(findings: Findings, what: str) -> str | None:
+    too_few = _too_few(len(findings.record.events), what)
+    if too_few or findings.comparison.anything_to_learn:
+        return too_few
+    return (
+        "No outcome was known before the last event closed, so nothing could be learned in "
+        f"time, and there is no point in showing {what}."
     )
 
-    def profile(standing: Standing) -> Profile:
-        own = sheet.by_author[standing.number]
-        outcomes = sheet.outcomes[sheet.event_of[own]]
-        calibration = page_charts.calibration(sheet.reports.take(own), outcomes)
-        anchor = f"forecaster-{standing.number}"
-        return Profile(anchor, standing, weights.of_one(standing.number), calibration)
 
-    assert contest.consensus.played.forecasts is not None
+def _calibration(forecasts: Reports, outcomes: Ints) -> Chart | str:
+    return _too_few(len(outcomes), "calibration") or calibration_chart(forecasts, outcomes)
+
+
+def _terms(record: Record) -> list[Term]:
+    brier = glossary.BRIER
+    if record.has_options:
+        brier += f" {glossary.BRIER_WITH_OPTIONS} {glossary.RANKED_PROBABILITY}"
+    error = glossary.ERROR._replace(details=f"Lower is better. {brier}")
+    scores = error, glossary.RELATIVE, glossary.RANGE, glossary.CALIBRATION
+    return [*scores, *glossary.FORECASTS.values(), glossary.CREDIT, glossary.WEIGHT]
+
+
+def backtest_page(findings: Findings) -> str:
+    record, comparison, advice, leaderboard, _ = findings
+    sheet, frontier = leaderboard.sheet, comparison.frontier
+    at, weights = charts.weights_over_time(findings)
+    no_weights = _why_no_chart_over_time(findings, "weights over time")
+
+    def profile(standing: Standing) -> _Profile:
+        number, own = standing.number, sheet.by_author[standing.number]
+        weight: Chart | str = "They took back every forecast before its lock, so hold no credit."
+        if number < len(record.forecasters):
+            weight = no_weights or own_weight_chart(at, weights[:, number])
+        calibration = _calibration(sheet.reports.take(own), sheet.outcomes[sheet.event_of[own]])
+        return _Profile(f"forecaster-{number}", standing, weight, calibration)
+
     elsewhere = "truecast forecast --out FILE saves them all."
-    yes_no = [forecast for forecast in contest.open if not forecast.has_options]
-    with_options = [forecast for forecast in contest.open if forecast.has_options]
+    yes_no = [forecast for forecast in comparison.open if not forecast.has_options]
+    with_options = [forecast for forecast in comparison.open if forecast.has_options]
     return render(
         "truecast.backtesting",
         "backtest.html",
         source=Path(record.source).name,
-        findings=findings,
-        open_events=open_events.open_grid(yes_no, MOST_OPEN_EVENTS, elsewhere),
-        distributions=list(map(open_events.bars, with_options[:MOST_DISTRIBUTIONS])),
-        more_distributions=open_events.first_of(with_options, MOST_DISTRIBUTIONS, elsewhere),
+        record=record,
+        comparison=comparison,
+        advice=advice,
+        introduction=grids.introduction(findings),
+        open_events=open_events.open_grid(yes_no, _MOST_OPEN_EVENTS, elsewhere),
+        distributions=list(map(open_events.bars, with_options[:_MOST_DISTRIBUTIONS])),
+        more_distributions=open_events.first_of(with_options, _MOST_DISTRIBUTIONS, elsewhere),
         leaders=on_leaders(leaderboard, isolated),
-        leaderboard=score_grids.leaderboard_grid(leaderboard),
+        leaderboard=grids.leaderboard_grid(leaderboard),
         n_ranked=sum(standing.rank is not None for standing in leaderboard.standings),
-        profiles=list(map(profile, leaderboard.standings[:MOST_PROFILES])),
-        hiring=frontier and frontier_grid(frontier),
-        hires=frontier and hires_grid(frontier),
-        on_hiring=frontier and on_frontier(frontier),
-        hiring_chart=frontier and page_charts.error_against_spending(frontier),
-        blends=score_grids.blends_grid(contest, record),
-        error_saved=page_charts.error_saved(findings),
-        calibration=page_charts.calibration(contest.consensus.played.forecasts, record.outcomes),
-        weights=weights.of_everyone(),
-        dropped=findings.dropped_grid,
-        specialist_grids=findings.specialist_grids(isolated),
-        verdict=on_first_learner(contest).text,
+        n_events=len(sheet.slates),
+        profiles=list(map(profile, leaderboard.standings[:_MOST_PROFILES])),
+        on_hiring=hiring.on_frontier(frontier) if frontier else hiring.on_prices(comparison),
+        frontier=frontier and hiring.frontier_grid(frontier),
+        frontier_chart=frontier and hiring.frontier_chart(frontier),
+        hires=frontier and hiring.hires_grid(frontier),
+        forecasts=grids.forecasts_grid(findings),
+        error_saved=_why_no_chart_over_time(findings, "the error saved over time")
+        or charts.error_saved(comparison.over_the_mean, "the plain mean", record),
+        calibration=_calibration(comparison.consensus.forecasts, record.outcomes),
+        weights=no_weights or weights_chart(at, weights, record.forecasters),
+        terms=_terms(record),
+        specialist_grids=grids.specialist_grids(findings, isolated),
+        verdict=on_first_learner(comparison).text,
     )

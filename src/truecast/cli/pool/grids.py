@@ -198,7 +198,7 @@ def forecasts_grid(rows: Sequence[ForecastRow]) -> Grid:
     def shown(forecast: Chances | None) -> str:
         return chance(forecast) if isinstance(forecast, float) else in_a_line(forecast)
 
-    header = [term.name for term in glossary.FORECASTS.values()]
+    header = glossary.FORECAST_NAMES
     figures = [[row["consensus"], row["wsu"], row["mean"]] for row in rows]
     if any(row["consensus"] is None for row in rows):
         header, figures = ["forecast"], [[row["forecast"]] for row in rows]

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from truecast.backtesting.analysis.scored import RANDOM_HIRE, Scored, against, priced
-from truecast.backtesting.replay.entrants import known_truthful
 from truecast.backtesting.replay.hiring_runs import Market
+from truecast.backtesting.replay.learners import known_truthful
 from truecast.backtesting.replay.played import usual_attendance
 from truecast.core.progress import Progress
 from truecast.learners.registry import ChosenRule
@@ -27,7 +27,7 @@ class Frontier(NamedTuple):
     n_forecasters: int
 
 
-class Hirers:
+class HiringScorer:
     def __init__(self, market: Market, progress: Progress) -> None:
         self._market, self._record, self._progress = market, market.record, progress
         #: By the name and the parameters, so that the frontier does not play a panel again.
@@ -38,7 +38,7 @@ class Hirers:
         played = (self._market.with_spread if with_spread else self._market.at_random)(seats)
         return priced(Scored(name, name, played, {}), self._market.error_cost)
 
-    def against_luck(self, scored: Scored, seats: int) -> Scored:
+    def against_random(self, scored: Scored, seats: int) -> Scored:
         return against(self._record, self.at_random(seats), priced(scored, self._market.error_cost))
 
     def score(self, choice: ChosenRule) -> Scored:
@@ -50,7 +50,7 @@ class Hirers:
             played = self._market.by_rule(tuner, lambda done: self._progress(task, done, 1))
             truthful = known_truthful(rule, self._market.calendar)
             scored = Scored(rule.name, key, played, parameters, truthful)
-            self._scored[key] = self.against_luck(scored, tuner.seats)
+            self._scored[key] = self.against_random(scored, tuner.seats)
         return replace(self._scored[key], label=str(choice))
 
     def frontier(self, panel: ChosenRule, mean: Scored) -> Frontier:

@@ -18,17 +18,16 @@ from truecast.learners.registry import ChosenRule, all_rules, choose, name_of
 from truecast.learners.rule import Rule
 from truecast.mechanisms.registry import can_run_live, check_runnable
 
-DEFAULT_LEARNERS = ("wsu", "hedge", "chord-exp3", "wsu-ux", "exp3")
+#: A built-in rule that has a mechanism, or any other learner.
+Chosen: TypeAlias = ChosenRule | Candidate
 
-Entrant: TypeAlias = ChosenRule | Candidate
 
-
-def entrants(learners: Any) -> dict[str, Entrant]:
+def chosen_learners(learners: Any) -> dict[str, Chosen]:
     """By label. A name that is given twice runs once, but two objects are never the same rule."""
     if isinstance(learners, str) or not isinstance(learners, Iterable):
         learners = [] if learners is None else [learners]
-    found: dict[str, Entrant] = {}
-    for learner in list(learners) or DEFAULT_LEARNERS:
+    found: dict[str, Chosen] = {}
+    for learner in learners:
         if name_of(learner) is not None:
             choice = choose(learner)
             check_runnable(choice)
@@ -52,8 +51,8 @@ def known_truthful(rule: Rule | None, calendar: Calendar) -> bool | None:
     return rule.truthful if can_run_live(rule) or is_plain or not rule.truthful else None
 
 
-class Outsider:
-    """A user's rule, or a built-in learner that has weights of its own."""
+class StandaloneLearner:
+    """A learner that keeps its own weights, where a mechanism would use credit."""
 
     def __init__(self, candidate: Candidate, market: Market) -> None:
         self._candidate, self._market, self._built = candidate, market, count()

@@ -1,4 +1,4 @@
-"""Scores the baselines and the learners, each against the baseline that it would replace."""
+"""Scores the consensus and the learners, each against the baseline that it would replace."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truecast.backtesting.analysis.hirers import Frontier, Hirers
+from truecast.backtesting.analysis.hiring import Frontier, HiringScorer
 from truecast.backtesting.analysis.scored import CONSENSUS, MEAN, MEDIAN, Scored, against
 from truecast.backtesting.replay.blends import Blends, default_eta, play_blends
-from truecast.backtesting.replay.entrants import Entrant, Outsider, known_truthful
 from truecast.backtesting.replay.hiring_runs import Market
-from truecast.backtesting.replay.played import Played, scored_blend
+from truecast.backtesting.replay.learners import Chosen, StandaloneLearner, known_truthful
+from truecast.backtesting.replay.played import Played, Purchases, scored_blend
 from truecast.backtesting.replay.playing import play_blending_rule
 from truecast.backtesting.views.open_events import OpenForecast
 from truecast.core.arrays import Floats, Ints
@@ -25,27 +25,45 @@ from truecast.mechanisms.mechanism import SUGGESTED_ALPHA, on_faded
 from truecast.mechanisms.tuning import Tuner
 from truecast.questions.options import scaled
 from truecast.questions.question import Question
+from truecast.reporting.glossary import FORECAST_NAMES
 from truecast.scoring.intervals import reach_of_luck, widened
 
 
-class Contest(NamedTuple):
-    baselines: list[Scored]
-    learners: list[Scored]
+class Comparison(NamedTuple):
     consensus: Scored
+    #: The run whose weights the leaderboard shows.
+    credit_blend: Scored
+    mean: Scored
+    #: Whether learners were named. If not, wsu is the only one, and is shown as the credit blend.
+    compares_rules: bool
+    learners: list[Scored]
+    #: The plain mean, then the median and hiring at random, where those are needed.
+    baselines: list[Scored]
     #: Empty unless they were asked for.
     members: list[Scored]
-    #: The run whose weights the leaderboard shows.
-    wsu: Scored
-    open: list[OpenForecast]
     frontier: Frontier | None
+    buying_everything: Purchases
+    open: list[OpenForecast]
     #: Why each learner that is absent could not run.
     not_run: dict[str, str]
     warnings: list[str]
     anything_to_learn: bool
 
     @property
-    def mean(self) -> Scored:
-        return self.baselines[0]
+    def strategies(self) -> list[Scored]:
+        return [*self.baselines, *self.learners]
+
+    @property
+    def forecasts(self) -> dict[str, Scored]:
+        """The three combined forecasts, by the names that people read."""
+        return dict(
+            zip(FORECAST_NAMES, (self.consensus, self.credit_blend, self.mean), strict=True)
+        )
+
+    @property
+    def over_the_mean(self) -> dict[str, Scored]:
+        """The two of those that are compared with the third."""
+        return {name: each for name, each in self.forecasts.items() if each.baseline}
 
 
 def score_consensus(record: Record, blends: Blends) -> Scored:
@@ -81,23 +99,28 @@ def _first_named(name: str, choices: Sequence[ChosenRule]) -> ChosenRule:
     return next((choice for choice in choices if choice.rule.name == name), choose(name))
 
 
-def fading_warnings(record: Record, choice: ChosenRule, played: Played) -> Iterator[str]:
-    if played.faded and choice.rule.takes_levy:
+def fading_warnings(record: Record, choice: ChosenRule | None, played: Played) -> Iterator[str]:
+    """`choice` is None for the default credit blend, whose user has heard of no rule."""
+    if not played.faded:
+        return
+    finding = on_faded([record.forecasters[number] for number in played.faded])
+    if choice is None:
+        yield f"{finding}. `truecast learners` shows how to set it."
+    elif choice.rule.takes_levy:
         levied = choice._replace(given=choice.given | {"alpha": SUGGESTED_ALPHA})
-        names = [record.forecasters[number] for number in played.faded]
-        yield f"{choice}: {on_faded(names)}. Try {named('learner', str(levied))}."
+        yield f"{choice}: {finding}. Try {named('learner', str(levied))}."
 
 
-def run_contest(
+def compare(
     market: Market,
-    entered: Mapping[str, Entrant],
+    chosen: Mapping[str, Chosen],
     progress: Progress,
     *,
     members: bool,
     frontier: bool,
-) -> Contest:
-    calendar, record, hirers = market.calendar, market.record, Hirers(market, progress)
-    choices = [entrant for entrant in entered.values() if isinstance(entrant, ChosenRule)]
+) -> Comparison:
+    calendar, record, hiring = market.calendar, market.record, HiringScorer(market, progress)
+    choices = [each for each in chosen.values() if isinstance(each, ChosenRule)]
     wsu_choice = _first_named("wsu", choices)
     blends = play_blends(calendar, wsu_choice, progress)
     mean = Scored(MEAN, MEAN, blends.mean, {})
@@ -118,55 +141,62 @@ def run_contest(
         about = rule.describe(tuner.fixed_rates), known_truthful(rule, calendar)
         return against(record, mean, Scored(rule.name, str(choice), played, *about))
 
-    def score_outsider(name: str, label: str, outsider: Outsider) -> Scored:
-        played = outsider.play(partial(tick, label))
-        scored = Scored(name, label, played, outsider.parameters, outsider.truthful)
-        return (
-            hirers.against_luck(scored, 1) if outsider.is_bandit else against(record, mean, scored)
-        )
+    def score_standalone(name: str, label: str, learner: StandaloneLearner) -> Scored:
+        played = learner.play(partial(tick, label))
+        scored = Scored(name, label, played, learner.parameters, learner.truthful)
+        if learner.is_bandit:
+            return hiring.against_random(scored, 1)
+        return against(record, mean, scored)
 
     own_eta = default_eta(calendar)
-    # The comparisons take wsu's η, so that a difference from it is the price of truthfulness.
+    # Other blends take wsu's η, so that a difference from it is the price of truthfulness.
     shared_eta = wsu_choice.given.get("eta", own_eta)
     horizon, attendances = len(record.events), np.unique(record.sizes)[::-1].tolist()
 
     learners, not_run, seats_hired = list[Scored](), {}, set[int]()
-    warnings = list(fading_warnings(record, wsu_choice, blends.wsu))
-    for label, choice in entered.items():
+    warnings = list(fading_warnings(record, wsu_choice if chosen else None, blends.wsu))
+    for label, choice in chosen.items():
         try:
             if isinstance(choice, ChosenRule):
                 eta = own_eta if choice.rule is wsu_choice.rule else shared_eta
                 tuner = Tuner(choice, horizon, eta)
                 warnings += tuner.warnings(attendances)
-                scored = hirers.score(choice) if choice.rule.bandit else score_blend(choice, tuner)
+                scored = hiring.score(choice) if choice.rule.bandit else score_blend(choice, tuner)
                 warnings += fading_warnings(record, choice, scored.played)
                 seats = tuner.seats
             else:
-                outsider, seats = Outsider(choice, market), 1
-                warnings += outsider.warnings(label)
-                scored = score_outsider(choice.name, label, outsider)
+                standalone, seats = StandaloneLearner(choice, market), 1
+                warnings += standalone.warnings(label)
+                scored = score_standalone(choice.name, label, standalone)
         except InputError as error:
             if not learners:
                 raise
             not_run[label] = str(error)
+            warnings.append(f"{label} could not run: {error}.")
             continue
         learners.append(scored)
         if scored.played.purchases:
             seats_hired.add(seats)
         tick(label, 1)
 
-    median = against_mean(MEDIAN, scored_blend(record, record.for_each_event(_medians)))
-    at_random = [
-        hirers.at_random(n, with_spread=n in seats_hired) for n in sorted({1, *seats_hired})
-    ]
-    return Contest(
-        baselines=[mean, median, *at_random],
-        learners=learners,
+    baselines, everything = [mean], market.everything()
+    if chosen:
+        medians = record.for_each_event(_medians)
+        baselines.append(against_mean(MEDIAN, scored_blend(record, medians)))
+    if chosen or everything.cost is not None:
+        for seats in sorted({1, *seats_hired}):
+            baselines.append(hiring.at_random(seats, with_spread=seats in seats_hired))
+    return Comparison(
         consensus=score_consensus(record, blends),
+        credit_blend=against_mean("wsu", blends.wsu),
+        mean=mean,
+        compares_rules=bool(chosen),
+        learners=learners or [score_blend(wsu_choice, Tuner(wsu_choice, horizon, own_eta))],
+        baselines=baselines,
         members=[against_mean(*member) for member in blends.members.items()] if members else [],
-        wsu=against_mean("wsu", blends.wsu),
+        frontier=hiring.frontier(_first_named("panel", choices), mean) if frontier else None,
+        buying_everything=everything,
         open=blends.open,
-        frontier=hirers.frontier(_first_named("panel", choices), mean) if frontier else None,
         not_run=not_run,
         warnings=list(dict.fromkeys(warnings)),
         anything_to_learn=calendar.anything_to_learn,

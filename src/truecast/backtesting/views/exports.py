@@ -1,0 +1,88 @@
+"""A backtest for programs: its JSON and its table of events, and the kinds of file it saves."""
+
+from collections.abc import Iterable
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from truecast.backtesting.analysis.findings import Findings
+from truecast.backtesting.analysis.leaderboard import Standing
+from truecast.backtesting.analysis.scored import Scored
+from truecast.backtesting.analysis.verdict import reach_verdict
+from truecast.backtesting.views.hiring import frontier_keys
+from truecast.consensus.categorical.members import MEMBERS
+from truecast.core.arrays import Floats
+from truecast.engine.record import Record
+from truecast.files.csv_tables import csv_kind, headed
+from truecast.questions.options import WithOptions
+from truecast.questions.reports import Reports
+from truecast.reporting.glossary import FORECASTS
+from truecast.reporting.pages import page_kind
+
+REPORT = page_kind("report of a backtest", "Backtest of ")
+LEADERBOARD = csv_kind(
+    "leaderboard", headed(f"rank(,({'|'.join(Standing._fields)}))+,interval_low,interval_high")
+)
+PAST_FORECASTS = csv_kind(
+    "table of a backtest's forecasts",
+    headed(
+        f"event,(option,)?(locks_at,)?outcome,forecasters,.*,consensus(,({'|'.join(MEMBERS)}))*"
+    ),
+)
+OPEN_FORECASTS = csv_kind(
+    "table of open events' forecasts",
+    headed(f"event,(option,)?forecasters,{','.join(FORECASTS)}"),
+)
+
+
+def as_json(findings: Findings) -> dict[str, Any]:
+    record, comparison, advice, leaderboard, hindsight = findings
+    verdict = reach_verdict(comparison, leaderboard)
+    members = [_against_mean(member) for member in comparison.members]
+    return {
+        "events": len(record.events),
+        "forecasters": len(record.forecasters),
+        "forecasts": len(record.reports),
+        "dropped": dict(record.dropped),
+        "advice": {"code": advice.code, "gain_percent": advice.gain_percent, "text": advice.text},
+        "consensus": _against_mean(comparison.consensus),
+        **({"members": members} if members else {}),
+        "strategies": [scored.to_dict() for scored in comparison.strategies],
+        **({"hindsight": deepcopy(hindsight._asdict())} if hindsight else {}),
+        "leaderboard": [standing.to_dict() for standing in leaderboard.standings],
+        "contenders": list(leaderboard.contenders),
+        **({"prize": leaderboard.prize.to_dict()} if leaderboard.prize else {}),
+        **(frontier_keys(comparison.frontier) if comparison.frontier else {}),
+        "verdict": {"code": verdict.code, "text": verdict.text},
+    }
+
+
+def _against_mean(scored: Scored) -> dict[str, Any]:
+    row = scored.to_dict()
+    return {key: row[key] for key in ("name", "brier", "baseline", "difference", "interval")}
+
+
+def event_table(record: Record, strategies: Iterable[Scored]) -> pd.DataFrame:
+    """What each blend forecast at each lock, with a row for each probability."""
+    labels = [x.options if isinstance(x, WithOptions) else (None,) for x in record.questions]
+    events = np.repeat(np.arange(len(labels)), list(map(len, labels)))
+    numbers = np.arange(len(labels))
+    in_batches = [numbers[at].repeat(said[0].size) for _, at, said in record.means.batches]
+    order = np.argsort(np.concatenate(in_batches), kind="stable")
+
+    def column(forecasts: Reports) -> Floats:
+        return forecasts.flat()[order]
+
+    columns: dict[str, Any] = {"event": [record.events[event] for event in events]}
+    if record.has_options:
+        columns["option"] = [label for each in labels for label in each]
+    if record.dated:
+        columns["locks_at"] = pd.to_datetime(record.locks[events], unit="us", utc=True)
+    columns["outcome"] = column(record.means.certain(record.outcomes)).astype(np.int64)
+    columns["forecasters"] = record.sizes[events]
+    for scored in strategies:
+        if scored.played.forecasts is not None:
+            columns.setdefault(scored.label, column(scored.played.forecasts))
+    return pd.DataFrame(columns)
