@@ -15,7 +15,7 @@ from truecast.backtesting.replay.played import Played
 
 
 def case(name, **options):
-    return tc.backtest(CASES / f"{name}.csv", learner="wsu", **options)
+    return tc.backtest(CASES / f"{name}.csv", **options)
 
 
 @pytest.mark.parametrize(
@@ -42,25 +42,20 @@ def test_each_code(n_events, difference, interval, code, words):
 def test_where_the_consensus_is_no_better_it_is_rarely_advised(world):
     generator = np.random.default_rng(0)
     tables = (where_the_mean_is_right(generator, *WORLDS[world](generator)) for _ in range(100))
-    codes = [tc.backtest(table, learner="wsu").advice.code for table in tables]
+    codes = [tc.backtest(table).advice.code for table in tables]
     assert codes.count("switch") <= 5 and "too_few" not in codes
-
-
-def test_the_advice_comes_first(cli):
-    lines = cli("backtest --example --learner wsu").out.splitlines()
-    assert lines[2].startswith("Use the consensus. It had 3.6% less error")
 
 
 def test_no_sentence_says_beat_about_a_difference_that_does_not_matter():
     table = pd.DataFrame({"a": 0.6001, "b": 0.6, "outcome": [1] * 40})
-    verdict = tc.backtest(table, learner="wsu").verdict
+    verdict = tc.backtest(table).verdict
     assert verdict.code == "better"
     assert "beat" not in verdict.text + verdict.headline and "too small" in verdict.text
 
 
 def test_close_scores_get_the_digits_that_tell_them_apart():
     table = pd.DataFrame({"a": 0.99, "b": 0.96, "outcome": [1] * 40})
-    text = tc.backtest(table, learner="wsu").verdict.text
+    text = tc.backtest(table).verdict.text
     own, other = re.search(r"beat .* error of (\S+) against (\S+)", text).groups()
     assert float(own) < float(other) and f"{float(own):.4f}" == f"{float(other):.4f}"
 
@@ -81,13 +76,13 @@ def test_an_event_with_one_forecast_does_not_count():
 
 def test_someone_who_met_nobody_has_no_rank():
     table = pd.DataFrame({"hermit": [1, 1, None], "a": [None, None, 0.5], "b": [None, None, 0.2]})
-    board = tc.backtest(table.assign(outcome=1), learner="wsu").to_dict()["leaderboard"]
+    board = tc.backtest(table.assign(outcome=1)).to_dict()["leaderboard"]
     assert [(row["forecaster"], row["rank"]) for row in board] == [
         ("a", 1),
         ("b", 2),
         ("hermit", None),
     ]
-    alone = tc.backtest(table[["hermit"]].assign(outcome=1), learner="wsu")
+    alone = tc.backtest(table[["hermit"]].assign(outcome=1))
     assert "nobody can be ranked" in alone.verdict.text and alone.to_dict()["contenders"] == []
 
 
@@ -107,7 +102,7 @@ def test_a_tie_names_no_leader(rank_by):
     for seed in range(5):
         said = np.random.default_rng(seed).uniform(0.6, 1, 30)
         table = pd.DataFrame({"a": said, "b": said[::-1], "c": 0.2, "outcome": 1})
-        text = tc.backtest(table, learner="wsu", rank_by=rank_by).verdict.text
+        text = tc.backtest(table, rank_by=rank_by).verdict.text
         assert "a and b have the same score" in text
 
 
@@ -121,7 +116,7 @@ def test_a_tie_names_no_leader(rank_by):
 )
 def test_what_it_takes_to_be_clearly_ahead(reports, words):
     table = pd.DataFrame(reports | {"outcome": [0] * 30})
-    assert words in tc.backtest(table, learner="wsu").verdict.text
+    assert words in tc.backtest(table).verdict.text
 
 
 def test_relative_scores_follow_their_formula():
@@ -129,16 +124,14 @@ def test_relative_scores_follow_their_formula():
     reports = table[list("abcd")].mask(np.random.default_rng(0).random((50, 4)) < 0.5)
     losses = reports.sub(table["outcome"] == "yes", axis=0) ** 2
     relative = losses.sub(losses.mean(axis=1), axis=0)[losses.count(axis=1) > 1]
-    board = tc.backtest(table.assign(**reports), learner="wsu").leaderboard.set_index("forecaster")
+    board = tc.backtest(table.assign(**reports)).leaderboard.set_index("forecaster")
     assert dict(board["relative_brier"]) == pytest.approx(dict(relative.mean()))
     assert dict(board["total_relative_brier"]) == pytest.approx(dict(relative.sum()))
 
 
 def test_the_leaderboard_is_saved(cli, tmp_path):
     wide_season(["=a", "b"], 30).to_csv(tmp_path / "t.csv", index=False)
-    first = cli("backtest t.csv --learner wsu --json --leaderboard-out l.csv").json["leaderboard"][
-        0
-    ]
+    first = cli("backtest t.csv --json --leaderboard-out l.csv").json["leaderboard"][0]
     first["interval_low"], first["interval_high"] = first.pop("interval")
     saved = pd.read_csv(tmp_path / "l.csv")
     assert saved.iloc[0].to_dict() == pytest.approx(first | {"forecaster": "'=a"})

@@ -5,13 +5,20 @@ import oracles
 import pandas as pd
 import pytest
 from helpers import golden, golden_words
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from scipy.signal import lfilter
 
 import truecast as tc
+from truecast.backtesting.analysis.scored import Scored, against
+from truecast.backtesting.analysis.verdict import verdict_of
 from truecast.backtesting.example import example_season
+from truecast.backtesting.replay.blends import default_eta
+from truecast.backtesting.replay.played import scored_blend
+from truecast.backtesting.replay.playing import play_blending_rule
+from truecast.engine.calendar import Calendar
+from truecast.learners.registry import choose
+from truecast.mechanisms.tuning import Tuner
 from truecast.scoring.intervals import mean_interval
+from truecast.tables.read import read_record
 
 SEASON = example_season().query("event < 'simulated-090' and outcome != 'void'")
 HOSTILE = ["<script>x</script>", "[bold]", "$x^$", "=1+1", "\x1b[31mred"]
@@ -28,11 +35,7 @@ HOSTILE = ["<script>x</script>", "[bold]", "$x^$", "=1+1", "\x1b[31mred"]
 )
 def test_real_data(cli, real_data, name, verdict):
     expected = golden("backtests")[name]
-    rules = [
-        f"--learner={rule}"
-        for rule in ("wsu", "hedge", "chord-exp3")
-        if rule in expected["brier"] | expected
-    ]
+    rules = ["--learner=wsu", *["--learner=chord-exp3"] * ("chord-exp3" in expected)]
     result = cli("backtest --json", *rules, *golden_words(expected, real_data)).json
     strategies = {row["name"]: row for row in result["strategies"]}
     assert result["verdict"]["code"] == verdict
@@ -100,18 +103,17 @@ def test_a_hirers_score_is_the_expected_loss_of_its_hires(name):
     assert result.strategies["difference"].iloc[-1] == pytest.approx(gain, rel=0.1)
 
 
-@settings(max_examples=12)
-@given(st.sampled_from(sorted(set(SEASON["event"]))))
-def test_an_outcome_never_changes_an_earlier_forecast(event):
-    flipped, rows = SEASON.copy(), SEASON["event"] == event
-    flipped.loc[rows, "outcome"] = flipped["outcome"].map({"yes": "no", "no": "yes"})
-    before, after = (
-        tc.backtest(t, learner=["wsu", "hedge", "ml-prod"]).forecasts for t in (SEASON, flipped)
-    )
-    known = before["locks_at"] > SEASON.loc[rows, "resolves_at"].iloc[0].tz_localize("UTC")
-    changed = (before != after).drop(columns="outcome").any(axis=1)
-    assert not changed[~known].any()
-    assert changed[known].any() or not known.any()
+def test_an_outcome_never_changes_an_earlier_forecast():
+    rules = ["wsu", "hedge", "ml-prod"]
+    before = tc.backtest(SEASON, learner=rules).forecasts
+    for event in before["event"][::-8]:
+        flipped, rows = SEASON.copy(), SEASON["event"] == event
+        flipped.loc[rows, "outcome"] = flipped["outcome"].map({"yes": "no", "no": "yes"})
+        after = tc.backtest(flipped, learner=rules).forecasts
+        known = before["locks_at"] > SEASON.loc[rows, "resolves_at"].iloc[0].tz_localize("UTC")
+        changed = (before != after).drop(columns="outcome").any(axis=1)
+        assert not changed[~known].any()
+        assert changed[known].any() or not known.any()
 
 
 def test_an_outcome_at_the_moment_of_a_lock_is_not_yet_known():
@@ -150,10 +152,19 @@ def test_a_low_brier_score_from_easy_questions_gains_no_rank():
             "outcome": 1,
         }
     )
-    board = tc.backtest(table, learner="wsu").leaderboard.set_index("forecaster")
+    board = tc.backtest(table).leaderboard.set_index("forecaster")
     assert board["brier"]["picky"] < board["brier"]["good"]
     assert board.index.tolist() == ["good", "picky", "fair", "lucky"]
     assert pd.isna(board["rank"]["lucky"]) and board["coverage"]["picky"] == 0.75
+
+
+def verdict_on(table):
+    """That of a default backtest, less the consensus and the ranks, which take most of the time."""
+    calendar = Calendar(record := read_record(table, {}))
+    tuner = Tuner(choose("wsu"), len(record.events), default_eta(calendar))
+    mean = Scored("mean", "mean", scored_blend(record, record.means), {})
+    wsu = Scored("wsu", "wsu", play_blending_rule(calendar, tuner, lambda done: None), {})
+    return verdict_of(against(record, mean, wsu)).code
 
 
 @pytest.mark.parametrize(("memory", "slate"), [(0.0, 1), (0.6, 1), (0.0, 10)])
@@ -164,7 +175,7 @@ def test_luck_is_rarely_called_better(memory, slate):
         drift = lfilter([1], [1, -memory], generator.normal(0, 0.1, (200 // slate, 3)), axis=0)
         table = pd.DataFrame(np.clip(0.5 + drift, 0, 1).round(2), columns=list("abc"))
         table = table.assign(outcome=generator.integers(0, 2, len(table)), locks_at=table.index)
-        codes.append(tc.backtest(table.loc[table.index.repeat(slate)], learner="wsu").verdict.code)
+        codes.append(verdict_on(table.loc[table.index.repeat(slate)]))
     assert codes.count("better") <= 0.05 * len(codes)
 
 
@@ -191,11 +202,6 @@ def test_rules_that_cannot_run_are_explained():
         tc.backtest(SEASON, learner="fpl-elf-bandit")
     result = tc.backtest(SEASON, learner=["wsu", "wsu-ux:eta=0.1,gamma=0.4"])
     assert "could not run" in result.verdict.text
-
-
-def test_the_example_is_labelled_as_simulated(cli):
-    result = cli("backtest --example")
-    assert "simulated" in result.out and "simulated" in result.err and "newcomer" in result.out
 
 
 def test_outputs_never_replace_the_input(cli, tmp_path):

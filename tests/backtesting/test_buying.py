@@ -159,7 +159,7 @@ def test_the_frontier_shows_what_each_number_of_seats_is_worth(cli, tmp_path):
 def test_the_frontier_names_the_cheapest_plan(error_cost, cheapest):
     table = where_the_mean_is_right(np.random.default_rng(0), np.linspace(0.2, 0.8, 200), 1)
     prices = dict.fromkeys("abcd", 1)
-    result = tc.backtest(table, learner="wsu", frontier=True, prices=prices, error_cost=error_cost)
+    result = tc.backtest(table, frontier=True, prices=prices, error_cost=error_cost)
     text = result.to_dict()["frontier_text"]
     assert cheapest in text.partition("cost least")[0] and "No panel matches" in text
     assert result.plot_frontier().axes[0].get_xlabel() == "fees for an event"

@@ -58,7 +58,7 @@ def test_open_events_affect_neither_the_backtest_nor_one_another():
     resolved, together = season.dropna(), tc.forecast(season).open.set_index("event")
     alone = tc.forecast(pd.concat([resolved, season.query("event == 'e040'")])).open
     assert alone.iloc[0][COLUMNS].tolist() == together.loc["e040", COLUMNS].tolist()
-    with_open, without = (tc.backtest(t, learner="wsu").to_dict() for t in (season, resolved))
+    with_open, without = (tc.backtest(t).to_dict() for t in (season, resolved))
     assert with_open | {"dropped": {}} == without
     shuffled = tc.forecast(season.sample(frac=1, random_state=0)).open.set_index("event")
     pd.testing.assert_frame_equal(shuffled, together)

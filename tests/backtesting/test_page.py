@@ -38,16 +38,21 @@ OPEN_ALL = "document.querySelectorAll('details').forEach(each => each.open = tru
 
 
 def page_of(table, tmp_path, **options):
-    tc.backtest(table, report=tmp_path / "r.html", **{"learner": "wsu"} | options)
+    tc.backtest(table, report=tmp_path / "r.html", **options)
     return (tmp_path / "r.html").read_text()
 
 
-@pytest.fixture
-def page(browser, tmp_path):
-    table = wide_season(NAMES, 120, n_open=60)
+@pytest.fixture(scope="module")
+def crowded_report(tmp_path_factory):
+    table, folder = wide_season(NAMES, 120, n_open=60), tmp_path_factory.mktemp("report")
     table["event"] = [LONG.format(event) for event in table["event"]]
-    page_of(table, tmp_path, members=True, learner=["wsu", "wsu-ux"])
-    browser.goto((tmp_path / "r.html").as_uri())
+    page_of(table, folder, members=True, learner=["wsu", "wsu-ux"])
+    return folder / "r.html"
+
+
+@pytest.fixture
+def page(browser, crowded_report):
+    browser.goto(crowded_report.as_uri())
     return browser
 
 
@@ -95,7 +100,7 @@ def test_the_key_gives_whole_names_and_no_colour_twice(browser, tmp_path):
 
 def test_a_hebrew_name_stays_beside_its_own_number(browser, tmp_path):
     table = pd.DataFrame({HEBREW[0]: 0.9, HEBREW[1]: 0.2, "outcome": [1, 1, 0] * 10})
-    page_of(table, tmp_path)
+    page_of(table, tmp_path, learner="wsu")
     browser.goto((tmp_path / "r.html").as_uri())
     browser.evaluate(OPEN_ALL)
     words = ["67%", HEBREW[0], "33%", HEBREW[1]]
@@ -138,7 +143,7 @@ def test_400_forecasters_fit_in_3_megabytes(tmp_path):
 def test_a_sentence_stands_in_for_a_chart_that_would_show_nothing(
     tmp_path, table, sentence, charts
 ):
-    html = page_of(table, tmp_path, learner=None)
+    html = page_of(table, tmp_path)
     assert sentence in html and html.count("<svg") == charts
     assert "0 to 0" not in html and "steady edge" not in html
 
@@ -148,7 +153,7 @@ def test_a_charts_line_ends_at_the_figure_in_the_advice(tmp_path):
     chart = html[html.index("Error saved so far") :].split("</figure>")[0]
     top, *_, bottom = map(float, re.findall(r"<span>(-?[\d.]+)%", chart))
     end = int(re.search(r'color="#0072B2" d="[^"]*L1000 (\d+)"', chart)[1])
-    gain = tc.backtest(example=True, learner="wsu").advice.gain_percent
+    gain = tc.backtest(example=True).advice.gain_percent
     assert top - (top - bottom) * end / 1000 == pytest.approx(gain, abs=0.01)
     assert "Jan 2021" in chart
 
@@ -169,7 +174,7 @@ def test_a_placeholder_date_does_not_become_the_axis(tmp_path):
     table = wide_season(["a", "b"], 30).astype({"locks_at": str})
     table.loc[29, "locks_at"] = "9999-12-31"
     assert "events resolved" in page_of(table, tmp_path)
-    assert tc.backtest(table, learner="wsu").plot_weights()._repr_png_().startswith(b"\x89PNG")
+    assert tc.backtest(table).plot_weights()._repr_png_().startswith(b"\x89PNG")
 
 
 def test_rare_events_get_a_calibration_chart_of_their_own_size(tmp_path):

@@ -15,6 +15,7 @@ from truecast.cli.shared import (
     option,
     print_json,
     progress_display,
+    switch,
 )
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def audit(
     experts: Annotated[int, count("The number of experts.")] = 3,
     lookahead: Annotated[int, count("The liar plans for this many rounds on, up to 4.")] = 1,
     pool: Annotated[
-        bool, typer.Option("--pool", help="Audit the pool: overlapping events, and absences.")
+        bool, switch("--pool", "Audit the pool: overlapping events, and absences.")
     ] = False,
     kind: Annotated[
         list[str] | None,

@@ -20,13 +20,14 @@ from truecast.cli.shared import (
     present,
     progress_display,
     reading_flags,
+    switch,
 )
 
 
 @reading_flags
 def backtest(
     table: Annotated[list[Path] | None, typer.Argument(metavar="FILE", help=TABLE_FORMATS)] = None,
-    example: Annotated[bool, typer.Option("--example", help="Use a simulated season.")] = False,
+    example: Annotated[bool, switch("--example", "Use a simulated season.")] = False,
     report: ReportPage = None,
     leaderboard_out: Annotated[Path | None, option("FILE", "Save the leaderboard as CSV.")] = None,
     forecasts_out: Annotated[
@@ -36,10 +37,7 @@ def backtest(
     overwrite: Overwrite = False,
     as_json: Json = False,
     frontier: Annotated[
-        bool,
-        typer.Option(
-            "--frontier", help="Find how many forecasts are worth buying.", rich_help_panel=PAYING
-        ),
+        bool, switch("--frontier", "Find how many forecasts are worth buying.", PAYING)
     ] = False,
     plot: Annotated[
         Path | None, option("IMAGE", "Draw the frontier, as .png, .svg or .pdf.", PAYING)
@@ -57,10 +55,7 @@ def backtest(
     ] = "relative",
     min_events: Annotated[int | None, count("The events needed for a rank.", RULES)] = None,
     members: Annotated[
-        bool,
-        typer.Option(
-            "--members", help="Show the consensus's nine members too.", rich_help_panel=RULES
-        ),
+        bool, switch("--members", "Show the consensus's nine members too.", RULES)
     ] = False,
     learner: Annotated[
         list[str] | None,

@@ -80,7 +80,7 @@ class Command(typer.core.TyperCommand):
 
 class Group(typer.core.TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        sections = defaultdict(list)
+        sections = defaultdict[str, list[tuple[str, str]]](list)
         commands: Mapping[str, Any] = self.commands
         for name, command in commands.items():
             rows = sections[command.rich_help_panel]

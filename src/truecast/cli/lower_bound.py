@@ -15,6 +15,7 @@ from truecast.cli.shared import (
     option,
     present,
     progress_display,
+    rate,
 )
 
 
@@ -23,8 +24,8 @@ def lower_bound(
     tuning: Annotated[
         list[str] | None, option("corner|freeman|sqrt", "By default, all three. Repeats.")
     ] = None,
-    eta: Annotated[float | None, option("RATE", "With --gamma, in place of a tuning.")] = None,
-    gamma: Annotated[float | None, option("RATE", "With --eta.")] = None,
+    eta: Annotated[float | None, rate("With --gamma, in place of a tuning.")] = None,
+    gamma: Annotated[float | None, rate("With --eta.")] = None,
     replicates: Annotated[int | None, count("By default 256, falling to 8 as T grows.")] = None,
     search: Annotated[
         bool | None,

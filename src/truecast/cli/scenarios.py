@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
-from truecast.cli.shared import count, option
+from truecast.cli.shared import count, option, switch
 from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
+from truecast.core.numbers import read_number, split_numbers
 
 if TYPE_CHECKING:
     from truecast.simulation.scenarios import Scenario
@@ -25,9 +24,7 @@ Means = Annotated[
     list[str] | None,
     option("A,B,...", "Mean losses: by default 0.4 then 0.6s, or 0 then 1s for constant."),
 ]
-Redraw = Annotated[
-    bool, typer.Option("--redraw", help="Draw random losses afresh for each replicate.")
-]
+Redraw = Annotated[bool, switch("--redraw", "Draw random losses afresh for each replicate.")]
 
 
 def scenarios_for(
@@ -69,10 +66,8 @@ def _means(texts: list[str] | None, experts: int | None, best: float, rest: floa
     if not texts:
         n_experts = whole_number("experts", 2 if experts is None else experts, 2, MAX_EXPERTS)
         return [best] + [rest] * (n_experts - 1)
-    try:
-        return [float(mean) for text in texts for mean in text.replace(",", " ").split()]
-    except ValueError:
-        raise InputError(f"--means must be numbers such as 0.4,0.6, not {texts}") from None
+    what = "a number for --means, as in 0.4,0.6"
+    return [float(read_number(mean, what)) for text in texts for mean in split_numbers(text)]
 
 
 def _recorded(path: Path, horizons: list[int] | None) -> list["Scenario"]:

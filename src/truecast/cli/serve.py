@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from truecast.cli.shared import count, option
+from truecast.cli.shared import count, option, switch
 from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
 from truecast.core.extras import import_extra
@@ -31,11 +31,10 @@ def serve(
     ] = "127.0.0.1",
     port: Annotated[int, count("0 picks a free one.")] = 8000,
     public: Annotated[
-        bool,
-        typer.Option("--public", help="Show names, standings and locked answers to anyone."),
+        bool, switch("--public", "Show names, standings and locked answers to anyone.")
     ] = False,
     example: Annotated[
-        bool, typer.Option("--example", help="Try a simulated programme, which is not kept.")
+        bool, switch("--example", "Try a simulated programme, which is not kept.")
     ] = False,
 ) -> None:
     """Serve a pool's site and API to its members and its operator."""

@@ -4,7 +4,6 @@ import json
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,6 +12,7 @@ import typer
 from truecast.cli.command import PAYING, typing_slips
 from truecast.core.errors import InputError
 from truecast.core.money import read_amount
+from truecast.core.numbers import read_number
 from truecast.core.option_names import flag
 from truecast.core.progress import Progress
 from truecast.core.text import printable
@@ -22,28 +22,42 @@ from truecast.tables.options import OPTIONS, spell_out
 _QUIET_SECONDS = 1.0
 #: How often progress is written to a log, as against a terminal.
 _LOG_SECONDS = 3.0
+_MOST_DIGITS = 40
+
+
+def _parsed_by(read: Callable[[str], Any]) -> Callable[[Any], Any]:
+    """Typer names the option in an error of its own kind. It parses defaults too."""
+
+    def parse(given: Any) -> Any:
+        try:
+            return read(str(given))
+        except InputError as error:
+            raise typer.BadParameter(str(error)) from None
+
+    return parse
 
 
 def _whole(text: str) -> int:
-    try:
-        number = Decimal(text)
-        if number.adjusted() < 40 and number == number.to_integral_value():
-            return int(number)
-    except (InvalidOperation, OverflowError):
-        pass
-    raise typer.BadParameter(f"{text!r} is not a whole number, such as 1000 or 1e6")
-
-
-def _amount(text: str) -> float:
-    try:
-        return float(read_amount(text, "an amount above 0"))
-    except InputError as error:
-        raise typer.BadParameter(str(error)) from None
+    what = "a whole number, such as 1000 or 1e6"
+    number = read_number(text, what)
+    if number.adjusted() >= _MOST_DIGITS or number != number.to_integral_value():
+        raise InputError(f"{text!r} is not {what}")
+    return int(number)
 
 
 def count(purpose: str, group: str | None = None) -> Any:
     """An option whose whole number may be typed as 1e6."""
-    return typer.Option(parser=_whole, metavar="N", help=purpose, rich_help_panel=group)
+    return typer.Option(parser=_parsed_by(_whole), metavar="N", help=purpose, rich_help_panel=group)
+
+
+def rate(purpose: str) -> Any:
+    parser = _parsed_by(lambda text: float(read_number(text)))
+    return typer.Option(parser=parser, metavar="RATE", help=purpose)
+
+
+def switch(name: str, purpose: str, group: str | None = None) -> Any:
+    """An option that takes no value, and has no --no- form."""
+    return typer.Option(name, help=purpose, rich_help_panel=group)
 
 
 def option(metavar: str, purpose: str, group: str | None = None) -> Any:
@@ -51,13 +65,10 @@ def option(metavar: str, purpose: str, group: str | None = None) -> Any:
 
 
 TABLE_FORMATS = "CSV, Excel, Parquet or JSON Lines: files, folders, .zip or .gz."
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document, and nothing else.")]
-Excel = Annotated[
-    bool, typer.Option("--excel", help="Mark the saved CSV so that Excel shows its accents.")
-]
+Json = Annotated[bool, switch("--json", "Print one JSON document, and nothing else.")]
+Excel = Annotated[bool, switch("--excel", "Mark the saved CSV so that Excel shows its accents.")]
 Overwrite = Annotated[
-    bool,
-    typer.Option("--overwrite", help="Replace a file that is no earlier output of the same kind."),
+    bool, switch("--overwrite", "Replace a file that is no earlier output of the same kind.")
 ]
 Seed = Annotated[int, count("The same seed gives the same output.")]
 Threads = Annotated[int | None, count("Threads to use. By default, one for each core.")]
@@ -68,7 +79,7 @@ Plot = Annotated[Path | None, option("IMAGE", "Write a plot, as .png, .svg or .p
 ErrorCost = Annotated[
     float | None,
     typer.Option(
-        parser=_amount,
+        parser=_parsed_by(lambda text: float(read_amount(text, "an amount above 0"))),
         metavar="AMOUNT",
         help="The money that an error of 1 costs you. Hiring then weighs fees too.",
         rich_help_panel=PAYING,

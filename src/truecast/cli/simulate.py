@@ -17,6 +17,7 @@ from truecast.cli.shared import (
     option,
     print_json,
     progress_display,
+    switch,
 )
 from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
@@ -41,11 +42,9 @@ def simulate(
         int | None, count("Note regret and weights at so many rounds, for --plot or --json.")
     ] = None,
     replicates: Annotated[int | None, count("By default 64, or 4 with --selfish.")] = None,
-    anytime: Annotated[
-        bool, typer.Option("--anytime", help="Use the form for an unknown horizon.")
-    ] = False,
+    anytime: Annotated[bool, switch("--anytime", "Use the form for an unknown horizon.")] = False,
     selfish: Annotated[
-        bool, typer.Option("--selfish", help="Experts hold simulated beliefs, and choose reports.")
+        bool, switch("--selfish", "Experts hold simulated beliefs, and choose reports.")
     ] = False,
     behaviour: Annotated[str | None, option("best|honest", "With --selfish.")] = None,
     loss: Annotated[str | None, option("squared|absolute", "With --selfish.")] = None,

@@ -1,5 +1,6 @@
 """`truecast sweep`."""
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,6 +21,7 @@ from truecast.cli.shared import (
     progress_display,
 )
 from truecast.core.errors import InputError
+from truecast.core.numbers import read_number, split_numbers
 
 if TYPE_CHECKING:
     from truecast.research.experiments.sweeping import Swept
@@ -99,20 +101,23 @@ def _values(name: str, text: str) -> list[float]:
 
     try:
         if ":" in text:
-            low, high, steps = text.split(":")
-            if min(float(low), float(high)) <= 0 or not 2 <= int(steps) <= MAX_TUNINGS:
+            low, high, steps = map(_number, text.split(":"))
+            if min(low, high) <= 0 or not isinstance(steps, int) or not 2 <= steps <= MAX_TUNINGS:
                 raise ValueError
-            values = [float(f"{x:.6g}") for x in np.geomspace(float(low), float(high), int(steps))]
-        else:
-            values = [int(x) if x.isdecimal() else float(x) for x in text.replace(",", " ").split()]
-        if not values or not np.isfinite(np.array(values, dtype=float)).all():
-            raise ValueError
-    except (ValueError, OverflowError):
+            return [float(f"{x:.6g}") for x in np.geomspace(float(low), float(high), steps)]
+        return list(map(_number, split_numbers(text)))
+    except ValueError:
         raise InputError(
             f"cannot read {text!r} as values for {name}. Write a list, as 0.01,0.1, or "
             f"LOW:HIGH:N for 2 to {MAX_TUNINGS:,} positive values in equal ratios, as 1e-4:0.1:7"
         ) from None
-    return values
+
+
+def _number(text: str) -> float:
+    """An int if it is typed as one, since a user's rule may count with it."""
+    if math.isinf(value := float(read_number(text))):
+        raise ValueError
+    return int(text) if text.isdecimal() else value
 
 
 def _show(swept: "Swept", horizon: int) -> None:

@@ -15,6 +15,7 @@ from truecast.cli.shared import (
     count,
     print_json,
     progress_display,
+    switch,
 )
 
 
@@ -23,7 +24,7 @@ def worst_case(
     horizon: Annotated[list[int] | None, count("Rounds: by default 1e4. Repeats.")] = None,
     experts: Annotated[int, count("The number of experts.")] = 2,
     tune: Annotated[
-        bool, typer.Option("--tune", help="Also find the rates whose worst case is mildest.")
+        bool, switch("--tune", "Also find the rates whose worst case is mildest.")
     ] = False,
     pieces: Annotated[int, count("The most that a sequence may have.")] = 4,
     replicates: Annotated[int, count("Fresh runs that measure the sequence found.")] = 1024,

@@ -51,27 +51,35 @@ def _in_money(money: InMoney) -> _Difference:
     return _Difference(scores, interval, -100 * difference / other if other > 0 else None)
 
 
+def _baseline_of(scored: Scored) -> str:
+    return "the plain mean" if scored.baseline == MEAN else "random hiring"
+
+
 def on_first_learner(comparison: Comparison) -> Verdict:
     first = comparison.learners[0]
-    name, baseline = first.label, "the plain mean" if first.baseline == MEAN else "random hiring"
-    if not comparison.anything_to_learn:
-        return Verdict(
-            "nothing_to_learn",
-            "Nothing could be learned in time",
-            f"No outcome arrived before the last event locked, so {name} had nothing to learn "
-            f"from and did just what {baseline} does. Judging it takes events that lock after "
-            "earlier ones have resolved.",
-        )
-    scores, interval, gain = _in_money(first.money) if first.money else _in_error(first)
+    if comparison.anything_to_learn:
+        return verdict_of(first)
+    return Verdict(
+        "nothing_to_learn",
+        "Nothing could be learned in time",
+        f"No outcome arrived before the last event locked, so {first.label} had nothing to learn "
+        f"from and did just what {_baseline_of(first)} does. Judging it takes events that lock "
+        "after earlier ones have resolved.",
+    )
+
+
+def verdict_of(scored: Scored) -> Verdict:
+    name, baseline = scored.label, _baseline_of(scored)
+    scores, interval, gain = _in_money(scored.money) if scored.money else _in_error(scored)
     low, high = interval or (0.0, 0.0)
     code: _Code = "better" if high < 0 else "worse" if low > 0 else "no_difference"
-    if len(first.played.losses) < ENOUGH_EVENTS:
+    if len(scored.played.losses) < ENOUGH_EVENTS:
         text = (
             f"There are too few events to judge {name} against {baseline}. So far it has {scores}."
         )
         return Verdict(code, "Too few events to judge", text)
     if formats.signed(low) != formats.signed(high):
-        scores += f" (95% interval for the difference: {formats.interval(interval)})"
+        scores += f" (95% range for the difference: {formats.interval(interval)})"
     if code == "no_difference":
         return Verdict(
             code,
@@ -79,7 +87,7 @@ def on_first_learner(comparison: Comparison) -> Verdict:
             f"No difference was shown between {name} and {baseline}, with {scores}.",
         )
     if gain is not None and abs(gain) < WORTH_HAVING:
-        measure = "cost" if first.money else "error"
+        measure = "cost" if scored.money else "error"
         return Verdict(
             code,
             "No difference that matters",
@@ -93,5 +101,5 @@ def on_first_learner(comparison: Comparison) -> Verdict:
         code,
         f"{name} beat {baseline}",
         f"{name} beat {baseline}, with {scores}. That is more than luck would usually explain on "
-        f"these forecasts{_CAVEATS[first.truthful]}.",
+        f"these forecasts{_CAVEATS[scored.truthful]}.",
     )

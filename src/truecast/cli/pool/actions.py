@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from truecast.cli.pool.shared import Event, Name, PoolFile, finish, load
-from truecast.cli.shared import Json, option, reading_flag
+from truecast.cli.shared import Json, option, reading_flag, switch
 from truecast.core.errors import InputError
 from truecast.pool import clock
 
@@ -131,9 +131,7 @@ def withdraw(pool: PoolFile, event: Event, name: Name, as_json: Json = False) ->
 def lock(
     pool: PoolFile,
     events: Annotated[list[str] | None, typer.Argument(metavar="EVENT")] = None,
-    due: Annotated[
-        bool, typer.Option("--due", help="Every event whose deadline has passed.")
-    ] = False,
+    due: Annotated[bool, switch("--due", "Every event whose deadline has passed.")] = False,
     as_json: Json = False,
 ) -> None:
     """Close events to reports, and publish their forecasts."""
@@ -155,7 +153,7 @@ def resolve(
     outcome: Annotated[
         str, typer.Argument(metavar="OUTCOME", help="yes, no, an option, a number or void.")
     ],
-    correct: Annotated[bool, typer.Option("--correct", help="Replace a wrong outcome.")] = False,
+    correct: Annotated[bool, switch("--correct", "Replace a wrong outcome.")] = False,
     as_json: Json = False,
 ) -> None:
     """Enter an event's outcome, and pay out."""

@@ -19,6 +19,7 @@ from truecast.cli.shared import (
     progress_display,
     reading_flag,
     reading_flags,
+    switch,
 )
 from truecast.core.progress import Progress
 
@@ -37,7 +38,7 @@ def create(
     horizon: Annotated[int, count("The number of events that a hiring rule is tuned for.")] = 1000,
     over_time: Annotated[bool, reading_flag("over_time")] = False,
     lock_at_deadline: Annotated[
-        bool, typer.Option("--lock-at-deadline", help="`truecast serve` locks each event when due.")
+        bool, switch("--lock-at-deadline", "`truecast serve` locks each event when due.")
     ] = False,
     weights: Annotated[
         Path | None, option("FILE", "Start from a saved leaderboard's forecasters and weights.")
@@ -85,10 +86,10 @@ def import_(
     pool: PoolFile,
     table: Annotated[list[Path] | None, typer.Argument(metavar="FILE", help=TABLE_FORMATS)] = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show what it would do, and change nothing.")
+        bool, switch("--dry-run", "Show what it would do, and change nothing.")
     ] = False,
     scored_only: Annotated[
-        bool, typer.Option("--scored-only", help="Leave out void and unresolved events.")
+        bool, switch("--scored-only", "Leave out void and unresolved events.")
     ] = False,
     as_json: Json = False,
     **reading: Any,
