@@ -89,7 +89,7 @@ class Forecast:
         Output(path, OPEN_FORECASTS, overwrite, self._inputs).write(text)
 
     def plot(self, *events: str) -> "Figure":
-        """Return a figure of each open event's chances, under the consensus and the plain mean.
+        """Return a figure of each open event's consensus, beside the plain mean.
 
         Args:
             *events: Their ids, 30 at most. By default, the first 30.

@@ -99,6 +99,8 @@ class Backtest:
 
     def plot_calibration(self) -> "Figure":
         """Return a figure of how often things happened against how likely they were called."""
+        if not self._record.reports.are_chances:
+            raise InputError("only chances have a calibration, and these forecasts are not chances")
         comparison, shown = self._comparison, self._comparison.forecasts
         if comparison.compares_rules:
             blends = [each for each in comparison.learners if each.played.forecasts is not None]

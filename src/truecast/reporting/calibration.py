@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from truecast.core.arrays import Floats, Ints
+from truecast.questions.question import Encoded
 from truecast.questions.reports import Reports
 from truecast.reporting.charts import Axis, Chart, Mark, error_bars, round_ticks
 from truecast.reporting.colours import COLOURS, GREY
@@ -27,7 +28,7 @@ class Calibration(NamedTuple):
     top: float
 
 
-def calibration_of(reports: Reports, outcomes: Ints) -> Calibration:
+def calibration_of(reports: Reports, outcomes: Encoded) -> Calibration:
     """Each option's chance counts as a forecast of its own."""
     forecasts, came_true = reports.flat(), reports.certain(outcomes).flat()
     n_bins = int(np.clip(len(outcomes) // _EVENTS_A_BIN, 3, 10))
@@ -44,11 +45,11 @@ def calibration_of(reports: Reports, outcomes: Ints) -> Calibration:
     return Calibration(said, happened, low, high, sizes, top)
 
 
-def calibration_chart(reports: Reports, outcomes: Ints) -> Chart:
+def calibration_chart(reports: Reports, outcomes: Encoded) -> Chart:
     return calibration_charts({"": reports}, outcomes)[0]
 
 
-def calibration_charts(forecasts: Mapping[str, Reports], outcomes: Ints) -> tuple[Chart, Chart]:
+def calibration_charts(forecasts: Mapping[str, Reports], outcomes: Encoded) -> tuple[Chart, Chart]:
     """How often each chance came true, and how often it was given. The keys are labels."""
     came_true, given, top = [], [], 0.0
     for (label, reports), colour in zip(forecasts.items(), COLOURS, strict=False):

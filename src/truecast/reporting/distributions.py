@@ -1,15 +1,17 @@
-"""A forecast over options in few enough words or rows to be read."""
+"""A forecast in few enough words or rows to be read, whatever its kind of question."""
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import TypeGuard
 
 import numpy as np
 
 from truecast.core.arrays import Floats
+from truecast.questions.categorical import Categorical
 from truecast.questions.numeric import Numeric, bin_names
 from truecast.questions.ordered import Ordered
 from truecast.questions.question import Question
-from truecast.reporting.formats import short_chance
+from truecast.reporting.formats import chance, short_chance
 
 MOST_ROWS = 12
 _MOST_IN_A_LINE = 6
@@ -17,12 +19,29 @@ _MOST_IN_A_LINE = 6
 _TAIL = 0.005
 
 
+def gives_chances(question: Question) -> TypeGuard[Categorical]:
+    """Only then is a forecast a percentage, and its error a Brier score."""
+    return isinstance(question, Categorical)
+
+
+def is_ordered(question: Question) -> TypeGuard[Ordered]:
+    return isinstance(question, Ordered)
+
+
+def as_figure(question: Question, number: float) -> str:
+    """One of the numbers in a forecast."""
+    return chance(number) if gives_chances(question) else f"{number:,.6g}"
+
+
 def condensed(question: Question, chances: Floats) -> tuple[Sequence[str], Floats]:
-    """Labels and chances [forecast, row], from [forecast, outcome]. The first forecast decides."""
-    names = question.outcomes
-    if len(names) <= MOST_ROWS:
+    """Labels and figures [forecast, row], from [forecast, field].
+
+    Many chances are added up into fewer rows, which the first forecast decides.
+    """
+    names = question.fields
+    if len(names) <= MOST_ROWS or not gives_chances(question):
         return names, chances
-    if isinstance(question, Ordered):
+    if is_ordered(question):
         cuts = _cuts(chances[0])
         return _ranges(question, cuts), np.add.reduceat(chances, cuts[:-1], axis=1)
     likeliest, rest = np.split(np.argsort(-chances[0], kind="stable"), [MOST_ROWS - 1])

@@ -9,13 +9,11 @@ import numpy as np
 
 from truecast.backtesting.analysis.hiring import Frontier, HiringScorer
 from truecast.backtesting.analysis.scored import CONSENSUS, MEAN, MEDIAN, Scored, against
-from truecast.backtesting.replay.blends import Blends, default_eta, play_blends
+from truecast.backtesting.replay.blends import Blends, OpenForecast, default_eta, play_blends
 from truecast.backtesting.replay.hiring_runs import Market
 from truecast.backtesting.replay.learners import Chosen, StandaloneLearner, known_truthful
 from truecast.backtesting.replay.played import Played, Purchases, scored_blend
 from truecast.backtesting.replay.playing import play_blending_rule
-from truecast.backtesting.views.open_events import OpenForecast
-from truecast.core.arrays import Floats, Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress
@@ -23,10 +21,8 @@ from truecast.engine.record import Record
 from truecast.learners.registry import ChosenRule, choose
 from truecast.mechanisms.mechanism import SUGGESTED_ALPHA, on_faded
 from truecast.mechanisms.tuning import Tuner
-from truecast.questions.options import scaled
-from truecast.questions.question import Question
 from truecast.reporting.glossary import FORECAST_NAMES
-from truecast.scoring.intervals import reach_of_luck, widened
+from truecast.scoring.intervals import reach_of_luck, widened, within
 
 
 class Comparison(NamedTuple):
@@ -72,27 +68,9 @@ def score_consensus(record: Record, blends: Blends) -> Scored:
     scored = against(record, mean, Scored(CONSENSUS, CONSENSUS, blends.consensus, {}))
     if scored.interval is None or scored.difference is None:
         return scored
-    assert blends.consensus.forecasts is not None
-    reach = reach_of_luck(blends.consensus.forecasts, record.means, record.happened, record.slates)
-    return replace(scored, interval=widened(scored.interval, scored.difference, reach))
-
-
-def _medians(question: Question, reports: Floats, sizes: Ints) -> Floats:
-    """Each option's, scaled to add up to 1. If all are 0, the options have equal chances."""
-    firsts = np.cumsum(sizes) - sizes
-
-    def median(chances: Floats) -> Floats:
-        medians = np.empty(len(sizes))
-        for size in np.unique(sizes):  # Many short sorts take far less time than one long one.
-            events = np.flatnonzero(sizes == size)
-            ordered = np.sort(chances[firsts[events, None] + np.arange(size)])
-            medians[events] = (ordered[:, (size - 1) // 2] + ordered[:, size // 2]) / 2
-        return medians
-
-    if reports.ndim == 1:
-        return median(reports)
-    medians = np.column_stack(list(map(median, reports.T)))
-    return scaled(np.where(medians.any(axis=1, keepdims=True), medians, 1.0))
+    reach = reach_of_luck(scored.forecasts, record.means, record.happened, record.slates)
+    interval = widened(scored.interval, scored.difference, reach)
+    return replace(scored, interval=within(interval, record.max_loss))
 
 
 def _first_named(name: str, choices: Sequence[ChosenRule]) -> ChosenRule:
@@ -181,8 +159,7 @@ def compare(
 
     baselines, everything = [mean], market.everything()
     if chosen:
-        medians = record.for_each_event(_medians)
-        baselines.append(against_mean(MEDIAN, scored_blend(record, medians)))
+        baselines.append(against_mean(MEDIAN, scored_blend(record, record.medians)))
     if chosen or everything.cost is not None:
         for seats in sorted({1, *seats_hired}):
             baselines.append(hiring.at_random(seats, with_spread=seats in seats_hired))

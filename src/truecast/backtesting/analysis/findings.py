@@ -14,5 +14,5 @@ class Findings(NamedTuple):
     comparison: Comparison
     advice: Advice
     leaderboard: Leaderboard
-    #: Only where rules are compared.
+    #: Only where rules are compared, and the loss is a squared distance.
     hindsight: Hindsight | None

@@ -7,7 +7,7 @@ from truecast.backtesting.replay.played import Played, Purchases
 from truecast.core.arrays import Floats
 from truecast.engine.record import Record
 from truecast.questions.reports import Reports
-from truecast.scoring.intervals import ROUNDING, mean_interval, paired
+from truecast.scoring.intervals import ROUNDING, mean_interval, paired, within
 
 CONSENSUS, MEAN, MEDIAN, RANDOM_HIRE = "consensus", "mean", "median", "random-hire"
 
@@ -92,13 +92,13 @@ class Scored:
 
 def against(record: Record, baseline: Scored, scored: Scored) -> Scored:
     differences = paired(scored.played.losses, baseline.played.losses)
-    interval = mean_interval(differences, record.slates)
+    interval = within(mean_interval(differences, record.slates), record.max_loss)
     money = None
     if scored.money and baseline.money:
         own, other = scored.total_costs, baseline.total_costs
-        unit = float(max(own.max(), other.max())) or 1  # An interval takes values within ±1.
+        unit = float(max(own.max(), other.max())) or 1  # So rounding is judged in proportion.
         gaps = paired(own / unit, other / unit)
-        bounds = mean_interval(gaps, record.slates)
+        bounds = within(mean_interval(gaps, record.slates), 1)
         in_money = bounds and (unit * bounds[0], unit * bounds[1])
         money = InMoney(scored.money.total_cost, unit * float(gaps.mean()), in_money)
     return replace(

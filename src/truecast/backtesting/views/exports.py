@@ -12,14 +12,15 @@ from truecast.backtesting.analysis.leaderboard import Standing
 from truecast.backtesting.analysis.scored import Scored
 from truecast.backtesting.analysis.verdict import reach_verdict
 from truecast.backtesting.views.hiring import frontier_keys
-from truecast.consensus.categorical.members import MEMBERS
+from truecast.consensus.registry import FAMILIES
 from truecast.core.arrays import Floats
 from truecast.engine.record import Record
 from truecast.files.csv_tables import csv_kind, headed
-from truecast.questions.options import WithOptions
 from truecast.questions.reports import Reports
 from truecast.reporting.glossary import FORECASTS
 from truecast.reporting.pages import page_kind
+
+_MEMBERS = [name for family in FAMILIES.values() for name in family.member_names]
 
 REPORT = page_kind("report of a backtest", "Backtest of ")
 LEADERBOARD = csv_kind(
@@ -28,7 +29,7 @@ LEADERBOARD = csv_kind(
 PAST_FORECASTS = csv_kind(
     "table of a backtest's forecasts",
     headed(
-        f"event,(option,)?(locks_at,)?outcome,forecasters,.*,consensus(,({'|'.join(MEMBERS)}))*"
+        f"event,(option,)?(locks_at,)?outcome,forecasters,.*,consensus(,({'|'.join(_MEMBERS)}))*"
     ),
 )
 OPEN_FORECASTS = csv_kind(
@@ -65,8 +66,8 @@ def _against_mean(scored: Scored) -> dict[str, Any]:
 
 
 def event_table(record: Record, strategies: Iterable[Scored]) -> pd.DataFrame:
-    """What each blend forecast at each lock, with a row for each probability."""
-    labels = [x.options if isinstance(x, WithOptions) else (None,) for x in record.questions]
+    """What each blend forecast at each lock, with a row for each number in a forecast."""
+    labels = [x.fields if len(x.fields) > 1 else (None,) for x in record.questions]
     events = np.repeat(np.arange(len(labels)), list(map(len, labels)))
     numbers = np.arange(len(labels))
     in_batches = [numbers[at].repeat(said[0].size) for _, at, said in record.means.batches]
@@ -76,11 +77,12 @@ def event_table(record: Record, strategies: Iterable[Scored]) -> pd.DataFrame:
         return forecasts.flat()[order]
 
     columns: dict[str, Any] = {"event": [record.events[event] for event in events]}
-    if record.has_options:
+    if len(events) > len(labels):
         columns["option"] = [label for each in labels for label in each]
     if record.dated:
         columns["locks_at"] = pd.to_datetime(record.locks[events], unit="us", utc=True)
-    columns["outcome"] = column(record.means.certain(record.outcomes)).astype(np.int64)
+    outcomes = column(record.means.certain(record.outcomes))
+    columns["outcome"] = outcomes.astype(np.int64) if record.reports.are_chances else outcomes
     columns["forecasters"] = record.sizes[events]
     for scored in strategies:
         if scored.played.forecasts is not None:

@@ -11,8 +11,8 @@ from truecast.backtesting.analysis.scored import MEAN, Scored
 from truecast.backtesting.views.hiring import spending_grid
 from truecast.core.option_names import named
 from truecast.engine.record import DROP_REASONS, Record
-from truecast.questions.ordered import Ordered
 from truecast.reporting import formats, glossary
+from truecast.reporting.distributions import is_ordered
 from truecast.reporting.formats import Grid, count
 from truecast.reporting.glossary import ERROR, RANGE, RELATIVE, TIME, TOTAL, WEIGHT
 from truecast.scoring.intervals import ENOUGH_EVENTS, paired
@@ -58,14 +58,16 @@ def _interval(bounds: Sequence[float] | None, n_events: int) -> str:
 
 
 def _scale(record: Record) -> str:
+    if not record.reports.are_chances:
+        return f"{ERROR.sentence()} Lower is better."
     if not record.has_options:
         return "Error is the Brier score: 0 is perfect, and always saying 50% scores 0.25."
     scale = (
         "Error is the Brier score: 0 is perfect, 1 is the worst, and giving every option the same "
         f"chance would have scored {record.even_loss:.4f}."
     )
-    is_ordered = any(isinstance(question, Ordered) for question, _ in record.alike)
-    return f"{scale} {glossary.RANKED_PROBABILITY}" if is_ordered else scale
+    has_order = any(is_ordered(question) for question, _ in record.alike)
+    return f"{scale} {glossary.RANKED_PROBABILITY}" if has_order else scale
 
 
 def forecasts_grid(findings: Findings) -> Grid:

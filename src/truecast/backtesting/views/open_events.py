@@ -1,38 +1,15 @@
-"""The forecasts of open events, as JSON, as rows, as a table to read, and as bars on a page."""
+"""The forecasts of open events: as rows to save, as a table to read, and as bars on a page."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from truecast.core.arrays import Floats
-from truecast.questions.options import WithOptions
-from truecast.questions.question import Question, Report
+from truecast.backtesting.replay.blends import OpenForecast
 from truecast.reporting import formats
-from truecast.reporting.distributions import MOST_ROWS, condensed
+from truecast.reporting.distributions import MOST_ROWS, as_figure, condensed, gives_chances
 from truecast.reporting.formats import Grid
 from truecast.reporting.glossary import FORECAST_NAMES, FORECASTS
-
-
-class OpenForecast(NamedTuple):
-    event: str
-    question: Question
-    forecasters: int
-    #: In the order of `FORECASTS`.
-    forecasts: list[Report]
-
-    @property
-    def has_options(self) -> bool:
-        return isinstance(self.question, WithOptions)
-
-    @property
-    def chances(self) -> Floats:
-        """[forecast, outcome]"""
-        return self.question.distributions(np.array(self.forecasts))
-
-    def to_dict(self) -> dict[str, Any]:
-        published = zip(FORECASTS, map(self.question.published, self.forecasts), strict=True)
-        return {"event": self.event, "forecasters": self.forecasters, **dict(published)}
 
 
 def as_rows(forecasts: Sequence[OpenForecast]) -> tuple[list[str], list[list[Any]]]:
@@ -41,10 +18,10 @@ def as_rows(forecasts: Sequence[OpenForecast]) -> tuple[list[str], list[list[Any
         rows = [[each.event, each.forecasters, *each.forecasts] for each in forecasts]
         return ["event", "forecasters", *FORECASTS], rows
     rows = [
-        [each.event, option, each.forecasters, *chances]
+        [each.event, option, each.forecasters, *figures]
         for each in forecasts
-        for option, *chances in (
-            zip(each.question.outcomes, *each.forecasts, strict=True)
+        for option, *figures in (
+            zip(each.question.fields, *each.forecasts, strict=True)
             if each.has_options
             else [(None, *each.forecasts)]
         )
@@ -52,11 +29,11 @@ def as_rows(forecasts: Sequence[OpenForecast]) -> tuple[list[str], list[list[Any
     return ["event", "option", "forecasters", *FORECASTS], rows
 
 
-def _shown(forecast: OpenForecast) -> Iterator[tuple[str, list[float]]]:
-    if not forecast.has_options:
-        return iter([("yes", forecast.forecasts)])
-    labels, chances = condensed(forecast.question, forecast.chances)
-    return zip(labels, chances.T.tolist(), strict=True)
+def readable_rows(forecast: OpenForecast) -> Iterator[tuple[str, list[float]]]:
+    """Each label, with the figures of the three forecasts."""
+    by_field = np.reshape(forecast.forecasts, (len(FORECASTS), -1))
+    labels, figures = condensed(forecast.question, by_field)
+    return zip(labels, figures.T.tolist(), strict=True)
 
 
 def first_of(forecasts: Sequence[OpenForecast], most: int, elsewhere: str) -> str:
@@ -73,22 +50,23 @@ def open_grid(forecasts: Sequence[OpenForecast], most: int, elsewhere: str) -> G
         [
             "" if place else each.event,
             *([label] if has_options else []),
-            *map(formats.chance, chances),
+            *(as_figure(each.question, figure) for figure in figures),
             "" if place else f"{each.forecasters:,}",
         ]
         for each in shown
-        for place, (label, chances) in enumerate(_shown(each))
+        for place, (label, figures) in enumerate(readable_rows(each))
     ]
+    chances = [each.question for each in shown if gives_chances(each.question)]
+    meaning = f"is the chance of {'that option' if has_options else 'yes'}, from"
     note = (
-        f"Each figure is the chance of {'that option' if has_options else 'yes'}, from every "
-        f"forecaster's latest forecast.{first_of(forecasts, most, elsewhere)}"
+        f"Each figure {meaning if len(chances) == len(shown) else 'combines'} every forecaster's "
+        f"latest forecast.{first_of(forecasts, most, elsewhere)}"
     )
-    if any(len(each.question.outcomes) > MOST_ROWS for each in shown):
+    if any(len(question.fields) > MOST_ROWS for question in chances):
         note += f" Past {MOST_ROWS} options, some share a row."
     header = ["event", *(["option"] if has_options else []), *FORECAST_NAMES, "forecasters"]
-    return Grid(
-        "Forecasts for the open events", header, rows, (0, 1) if has_options else (0,), note
-    )
+    words = (0, 1) if has_options else (0,)
+    return Grid("Forecasts for the open events", header, rows, words, note)
 
 
 class Bars(NamedTuple):
@@ -98,8 +76,12 @@ class Bars(NamedTuple):
     rows: list[tuple[str, list[str], float, float]]
 
 
+def has_bars(forecast: OpenForecast) -> bool:
+    return forecast.has_options and gives_chances(forecast.question)
+
+
 def bars(forecast: OpenForecast) -> Bars:
-    shown = list(_shown(forecast))
+    shown = list(readable_rows(forecast))
     longest = max(max(chances) for _, chances in shown)
     rows = [
         (label, list(map(formats.chance, chances)), chances[0] / longest, chances[-1] / longest)

@@ -8,9 +8,9 @@ from truecast.backtesting.analysis.leaderboard import Standing
 from truecast.backtesting.analysis.leaders import on_leaders
 from truecast.backtesting.analysis.verdict import on_first_learner
 from truecast.backtesting.views import charts, grids, hiring, open_events
-from truecast.core.arrays import Ints
 from truecast.core.text import isolated
 from truecast.engine.record import Record
+from truecast.questions.question import Encoded
 from truecast.questions.reports import Reports
 from truecast.reporting import glossary
 from truecast.reporting.calibration import calibration_chart
@@ -29,7 +29,7 @@ class _Profile(NamedTuple):
     anchor: str
     standing: Standing
     weight: Chart | str
-    calibration: Chart | str
+    calibration: Chart | str | None
 
 
 def _too_few(n_events: int, what: str) -> str | None:
@@ -48,17 +48,21 @@ def _why_no_chart_over_time(findings: Findings, what: str) -> str | None:
     )
 
 
-def _calibration(forecasts: Reports, outcomes: Ints) -> Chart | str:
+def _calibration(forecasts: Reports, outcomes: Encoded) -> Chart | str | None:
+    if not forecasts.are_chances:
+        return None
     return _too_few(len(outcomes), "calibration") or calibration_chart(forecasts, outcomes)
 
 
 def _terms(record: Record) -> list[Term]:
-    brier = glossary.BRIER
-    if record.has_options:
-        brier += f" {glossary.BRIER_WITH_OPTIONS} {glossary.RANKED_PROBABILITY}"
-    error = glossary.ERROR._replace(details=f"Lower is better. {brier}")
-    scores = error, glossary.RELATIVE, glossary.RANGE, glossary.CALIBRATION
-    return [*scores, *glossary.FORECASTS.values(), glossary.CREDIT, glossary.WEIGHT]
+    details, calibration = ["Lower is better."], []
+    if record.reports.are_chances:
+        details.append(glossary.BRIER)
+        if record.has_options:
+            details += glossary.BRIER_WITH_OPTIONS, glossary.RANKED_PROBABILITY
+        calibration.append(glossary.CALIBRATION)
+    scores = glossary.ERROR._replace(details=" ".join(details)), glossary.RELATIVE, glossary.RANGE
+    return [*scores, *calibration, *glossary.FORECASTS.values(), glossary.CREDIT, glossary.WEIGHT]
 
 
 def backtest_page(findings: Findings) -> str:
@@ -76,8 +80,8 @@ def backtest_page(findings: Findings) -> str:
         return _Profile(f"forecaster-{number}", standing, weight, calibration)
 
     elsewhere = "truecast forecast --out FILE saves them all."
-    yes_no = [forecast for forecast in comparison.open if not forecast.has_options]
-    with_options = [forecast for forecast in comparison.open if forecast.has_options]
+    in_rows = [forecast for forecast in comparison.open if not open_events.has_bars(forecast)]
+    in_bars = list(filter(open_events.has_bars, comparison.open))
     return render(
         "truecast.backtesting",
         "backtest.html",
@@ -86,9 +90,9 @@ def backtest_page(findings: Findings) -> str:
         comparison=comparison,
         advice=advice,
         introduction=grids.introduction(findings),
-        open_events=open_events.open_grid(yes_no, _MOST_OPEN_EVENTS, elsewhere),
-        distributions=list(map(open_events.bars, with_options[:_MOST_DISTRIBUTIONS])),
-        more_distributions=open_events.first_of(with_options, _MOST_DISTRIBUTIONS, elsewhere),
+        open_events=open_events.open_grid(in_rows, _MOST_OPEN_EVENTS, elsewhere),
+        distributions=list(map(open_events.bars, in_bars[:_MOST_DISTRIBUTIONS])),
+        more_distributions=open_events.first_of(in_bars, _MOST_DISTRIBUTIONS, elsewhere),
         leaders=on_leaders(leaderboard, isolated),
         leaderboard=grids.leaderboard_grid(leaderboard),
         n_ranked=sum(standing.rank is not None for standing in leaderboard.standings),
