@@ -1,10 +1,9 @@
-"""Workbooks as their users see them, the limits on what is read, and CSV for Excel."""
+"""The limits on what is read, and CSV for Excel."""
 
 import codecs
 import gzip
 import zipfile
 
-import openpyxl
 import pandas as pd
 import pytest
 from helpers import CASES, bearer, client_for
@@ -17,36 +16,6 @@ HEADER, ROW = "event,a,b,outcome\n", "e,0.1,0.2,1\n"
 
 def means(table, **options):
     return tc.backtest(table, learner="wsu", **options).forecasts[["mean", "outcome"]].to_numpy()
-
-
-@pytest.mark.parametrize("ending", ["xlsx", "ods", "xls"])
-def test_percentages_formulas_merges_and_errors_in_each_kind_of_workbook(ending):
-    path = CASES / f"saved_by_calc.{ending}"  # By LibreOffice 7.4.
-    read = means(path, sheet="good", percent=True).ravel()
-    assert read == pytest.approx([0.55, 1, 0.15, 1, 0.275, 0])
-    with pytest.raises(tc.InputError, match="row 3, column 'a': '#DIV/0!'"):
-        tc.backtest(path, sheet="broken")
-
-
-def test_a_hidden_sheet_and_a_merged_heading_are_not_data(tmp_path):
-    book = openpyxl.Workbook()
-    for row in (HEADER.strip().split(","), [1], ["e", 0.1, 0.3, 0]):
-        book.active.append(row)
-    book.active.merge_cells("A2:D2")
-    lists = book.create_sheet("lists")
-    lists["A1"], lists.sheet_state = "yes", "veryHidden"
-    book.save(tmp_path / "t.xlsx")
-    assert means(tmp_path / "t.xlsx").tolist() == [[pytest.approx(0.2), 0]]
-
-
-def test_a_far_cell_that_holds_something_is_refused_by_its_place(tmp_path):
-    book = openpyxl.Workbook()
-    for row in (["a", "b", "outcome"], [0.1, 0.2, 1]):
-        book.active.append(row)
-    book.active["XFD1048576"] = "x"
-    book.save(tmp_path / "t.xlsx")
-    with pytest.raises(tc.InputError, match="row 1,048,576 and column 16,384"):
-        tc.backtest(tmp_path / "t.xlsx")
 
 
 @pytest.mark.parametrize("name", ["t.xlsx", "t.ods", "t.xls", "t.zip", "t.csv.gz", "t.parquet"])

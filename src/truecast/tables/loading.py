@@ -23,7 +23,7 @@ from truecast.tables.sources import limits
 from truecast.tables.sources.finding import files_on_disk
 from truecast.tables.sources.opening import NAMED_AFTER, Source, open_table
 from truecast.tables.sources.rows import Expectations
-from truecast.tables.sources.workbooks.sheets import Sheet
+from truecast.tables.sources.sheets import Sheet
 from truecast.tables.table import Column, Table, header_key
 from truecast.tables.values.names import likeness
 

@@ -24,7 +24,7 @@ from truecast.tables.reports.option_reports import OptionReports
 from truecast.tables.reports.withdrawals import RowTimes
 from truecast.tables.sources.opening import Source, open_table
 from truecast.tables.sources.rows import Expectations
-from truecast.tables.sources.workbooks.sheets import Sheet
+from truecast.tables.sources.sheets import Sheet
 from truecast.tables.table import Column, Table, first_true
 from truecast.tables.values.cells import CellReader
 from truecast.tables.values.names import number_names, number_rows, refuse_blank

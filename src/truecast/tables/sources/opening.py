@@ -20,8 +20,8 @@ from truecast.tables.sources.delimited import read_delimited
 from truecast.tables.sources.finding import JSON_LINES, PARQUET, WORKBOOKS, File
 from truecast.tables.sources.joining import join
 from truecast.tables.sources.json_lines import read_json_lines
-from truecast.tables.sources.rows import Empty, Expectations, RowBatch, TextRows, tabulate
-from truecast.tables.sources.workbooks.sheets import Sheet, read_sheet
+from truecast.tables.sources.rows import Empty, Expectations, RowBatch, tabulate
+from truecast.tables.sources.sheets import Sheet, read_sheet
 from truecast.tables.table import Column, Table
 
 #: The column that holds the name of each row's file or folder.
@@ -139,8 +139,7 @@ class _Files:
         data = file.read()
         before, self._bytes_read = self._bytes_read, self._bytes_read + len(data)
         if file.suffix in WORKBOOKS:
-            rows, warnings = read_sheet(file, data, self._source.sheet)
-            return replace(tabulate(rows, self._expected), warnings=warnings)
+            return read_sheet(file, data, self._source.sheet, self._expected)
         if file.suffix in PARQUET:
             return frames.read_parquet(file.label, io.BytesIO(data), self._expected.max_rows)
         try:
@@ -163,7 +162,7 @@ class _Files:
                 yield batch
                 self._progress("Reading", bytes_before + stream.tell(), self._tally.size)
 
-        return tabulate(TextRows(file.label, "line", batches()), self._expected)
+        return tabulate(file.label, "line", batches(), self._expected)
 
     def _named(self, file: File, table: Table) -> Table:
         if self._source.named_after is None:

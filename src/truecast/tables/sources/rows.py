@@ -27,13 +27,6 @@ class Empty(InputError):
     """The file has no rows, which among several files is only worth a warning."""
 
 
-class TextRows(NamedTuple):
-    source: str
-    #: What a place is called: "line" or "row".
-    unit: str
-    batches: Iterator[RowBatch]
-
-
 class Expectations(NamedTuple):
     """What the caller knows about the table that it is about to read."""
 
@@ -51,12 +44,13 @@ def in_batches(rows: Iterator[PlacedRow]) -> Iterator[list[PlacedRow]]:
         yield batch
 
 
-def tabulate(rows: TextRows, expected: Expectations) -> Table:
-    top = next(rows.batches, [])
+def tabulate(source: str, unit: str, batches: Iterator[RowBatch], expected: Expectations) -> Table:
+    """`unit` is what a place is called: "line" or "row"."""
+    top = next(batches, [])
     assert isinstance(top, list)
     found = find_header([cells for _, cells in top], expected.names)
     if found is None:
-        raise Empty(f"{rows.source} is empty")
+        raise Empty(f"{source} is empty")
     header_place: int | None
     (header_place, header), below = top[found.position], top[found.position + 1 :]
     # A blank row and a repeated header both show in the first cell, which is quick to look at.
@@ -64,7 +58,7 @@ def tabulate(rows: TextRows, expected: Expectations) -> Table:
     if expected.header_may_be_data and _is_data(header):
         header_place, below = None, top[found.position :]
         header = [f"column {n}" if cell.strip() else "" for n, cell in enumerate(header, start=1)]
-    builder = Builder(rows.source, header)
+    builder = Builder(source, header)
 
     def are_ordinary(widths: set[int], starts: Iterable[str]) -> bool:
         return widths == {len(header)} and suspect_starts.isdisjoint(map(str.strip, starts))
@@ -78,12 +72,12 @@ def tabulate(rows: TextRows, expected: Expectations) -> Table:
             return 0
         places, cells = zip(*batch, strict=True)
         if not are_ordinary(set(map(len, cells)), map(itemgetter(0), cells)):
-            return _add_each(builder, batch, header, expected, f"{rows.source}, {rows.unit}")
+            return _add_each(builder, batch, header, expected, f"{source}, {unit}")
         builder.add(places, cells)
         return 0
 
-    ragged = sum(map(add, filter(None, chain([below], rows.batches))))
-    return replace(builder.table(), unit=rows.unit, header_place=header_place, ragged_rows=ragged)
+    ragged = sum(map(add, filter(None, chain([below], batches))))
+    return replace(builder.table(), unit=unit, header_place=header_place, ragged_rows=ragged)
 
 
 def _is_data(first_row: Sequence[str]) -> bool:

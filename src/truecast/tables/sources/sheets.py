@@ -1,0 +1,93 @@
+"""Chooses a workbook's sheet, and gives its rows with any merged cells filled in."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from truecast.core.errors import InputError
+from truecast.core.numbers import written_number
+from truecast.core.option_names import named
+from truecast.core.text import listed
+from truecast.questions.yes_no import YES_NO
+from truecast.tables.sources.finding import File
+from truecast.tables.sources.limits import check_shape
+from truecast.tables.sources.rows import Empty, Expectations, PlacedRow, in_batches, tabulate
+from truecast.tables.sources.workbooks import FORMATS, Grid
+from truecast.tables.table import Table
+
+#: Blank cells that cost too little to object to.
+_HARMLESS_CELLS = 2_000_000
+
+
+class Sheet(NamedTuple):
+    """Which sheet of a workbook to read, and the option that names it, for messages."""
+
+    name: str | None = None
+    option: str = "sheet"
+
+
+def read_sheet(file: File, data: bytes, wanted: Sheet, expected: Expectations) -> Table:
+    """The wanted sheet, or else the only visible one that is filled."""
+    grids = []
+    try:
+        sheets = list(FORMATS[file.suffix](data))
+        for name, is_visible, fill in sheets:
+            if name == wanted.name or (wanted.name is None and is_visible):
+                fill(grid := Grid(f"{file.label}, sheet {name!r}"))
+                grids += [grid] if grid.rows else []
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # The libraries raise errors of every class for a damaged file.
+        raise InputError(
+            f"{file.label} cannot be read as a {file.suffix} workbook: {error.__cause__ or error}. "
+            "If it opens in a spreadsheet, save it again from there, with no password"
+        ) from None
+    if not grids and wanted.name is None:
+        raise Empty(f"{file.label} is empty")
+    if len(grids) != 1:
+        problem = "has several sheets" if grids else f"has no filled sheet {wanted.name!r}"
+        names = listed([sheet.name for sheet in sheets], 30, "or")
+        raise InputError(f"{file.label} {problem}. Choose one with {named(wanted.option)}: {names}")
+    _check_extent(grids[0])
+    table = tabulate(grids[0].label, "row", in_batches(_unmerged(grids[0])), expected)
+    warning = (
+        f"In {file.label}, an error cell is read as blank, 70% as 0.7, and a merged cell only in "
+        "its first row. If it has any, save it as .xlsx."
+    )
+    return replace(table, warnings=[warning]) if file.suffix == ".xlsb" else table
+
+
+def _check_extent(grid: Grid) -> None:
+    filled = {column for cells in grid.rows.values() for column, text in enumerate(cells) if text}
+    height = max(grid.rows) - min(grid.rows) + 1
+    if height * (grid.width - min(filled)) > 4 * len(grid.rows) * len(filled) + _HARMLESS_CELLS:
+        raise InputError(
+            f"{grid.label} reaches to row {max(grid.rows):,} and column {grid.width:,}, far past "
+            "the rest of its cells. Press Ctrl+End to find the stray ones, and delete them"
+        )
+    check_shape(grid.label, height, grid.width)
+
+
+def _unmerged(grid: Grid) -> Iterator[PlacedRow]:
+    """A merged cell belongs to every place that it covers, unless it is a title merged across."""
+    starting = defaultdict(list)
+    for left, top, right, bottom in grid.merged:
+        starting[top].append((bottom, left - 1, right))
+    covering: list[tuple[int, int, list[str]]] = []
+    for place in range(min(grid.rows), max(grid.rows) + 1):
+        cells = grid.rows.get(place, [])
+        cells = cells + [""] * (grid.width - len(cells))
+        for last, left, stop in starting.get(place, ()):
+            covered = cells[left:stop]
+            stands_alone = not any(cells[:left]) and not any(cells[stop:])
+            if covered and (stop - left == 1 or (_is_value(covered[0]) and not stands_alone)):
+                covering.append((last, left, covered[:1] * len(covered)))
+        for _, left, texts in covering:
+            cells[left : left + len(texts)] = texts
+        covering = [each for each in covering if each[0] > place]
+        yield place, cells
+
+
+def _is_value(text: str) -> bool:
+    return bool(written_number(text) or YES_NO.outcome_named(text.casefold()))
