@@ -5,9 +5,10 @@ import random
 import pytest
 
 import truecast as tc
-from truecast.tables.sources import blocks, delimited
-from truecast.tables.sources.opening import Source, open_table
+from truecast.tables.sources import delimited
+from truecast.tables.sources.delimited import split_block
 from truecast.tables.sources.rows import Expectations
+from truecast.tables.sources.source import Source, open_table
 
 PLAIN = ["e1", "e2", "0.5", "7", "é", "007", "NA", "null"]
 ODD = ["", " ", " x ", '"q"', '""', '"a,b"', '"a;b"', ' "a,b"', '"a" ', '"a"b"c', 'a"b', '"a""b"']
@@ -54,7 +55,7 @@ def split_in_c(monkeypatch):
     tried = []
 
     def noting(*arguments):
-        tried.append(blocks.split_block(*arguments))
+        tried.append(split_block(*arguments))
         return tried[-1]
 
     monkeypatch.setattr(delimited, "split_block", noting)

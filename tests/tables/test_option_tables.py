@@ -414,7 +414,7 @@ def test_a_wager_over_options(cli, tmp_path, text, arguments):
 @pytest.mark.parametrize(
     ("rows", "says"),
     [
-        ("a,H,.5,10\na,D,.5,20", "line 2, column 'wager': this forecaster has another wager"),
+        ("a,H,.5,10\na,D,.5,20", "line 3, column 'wager': this forecaster has another wager"),
         ("a,H,.5,\na,D,.5,", "there is no wager"),
         ("a,H,.5,1\na,D,.5,1\nb,H,,1", "line 4, column 'report': there is no report"),
         ("a,H,.5,1\na,D,.5,1\na,H,.1,1\na,D,.9,1", "already wagers"),

@@ -8,8 +8,8 @@ import pytest
 from helpers import CASES
 
 import truecast as tc
-from truecast.tables.sources.opening import Source, open_table
 from truecast.tables.sources.rows import Expectations
+from truecast.tables.sources.source import Source, open_table
 
 HEADER = "event,a,b,outcome\n"
 SHEET = "xl/worksheets/sheet1.xml"

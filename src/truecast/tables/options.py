@@ -133,6 +133,9 @@ class ReadingOptions(TypedDict, total=False):
     drop_ragged: Annotated[bool, _switch(_DOUBTS, "Leave out rows with too few or too many cells.")]
 
 
+#: The column that holds the name of each row's file or folder.
+NAMED_AFTER = "(its file or folder)"
+WORDING = ("title", "details")
 EVENT_TIMES = ("locks_at", "resolves_at")
 SPAN_TIMES = ("opens_at", "due_at")
 FORECAST_TIMES = ("submitted_at", "withdrawn_at")
@@ -165,9 +168,17 @@ def column_name(options: Mapping[str, Any], role: str) -> str:
     return str(options.get(role) or role)
 
 
+def forecaster_name(options: ReadingOptions) -> str:
+    return NAMED_AFTER if options.get("forecaster_from") else column_name(options, "forecaster")
+
+
 def event_times(options: ReadingOptions) -> tuple[str, ...]:
     """The roles of the times that are read for each event."""
     return (*EVENT_TIMES, *SPAN_TIMES) if options.get("over_time") else EVENT_TIMES
+
+
+def time_roles(options: ReadingOptions) -> tuple[str, ...]:
+    return *event_times(options), *FORECAST_TIMES
 
 
 def event_names(options: ReadingOptions) -> list[str]:

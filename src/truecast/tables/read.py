@@ -1,42 +1,50 @@
-"""Takes a table through each step of reading, to a `Record`."""
+"""The order of the steps that read a table, for a backtest or a forecast, and for a pool's import.
 
-from dataclasses import replace
-from itertools import islice
-from typing import Any, NamedTuple
+1. `sources` reads files and frames as text, and keeps the wanted rows.
+2. `columns` finds the table's shape and the role of each column.
+3. `values` reads the times, ids, kinds and cells.
+4. `events` finds each event's question, outcome and lock.
+5. `reports` gathers whole reports, settles which of them count, and makes the `Record`.
+6. `diagnostics` looks for signs that the table was misread.
+7. `for_pool` matches a table to what a pool already has.
 
-import numpy as np
+Each imports only those before it, and `options`, `table` and `cells`.
+"""
 
-from truecast.core.arrays import Ints, distinct
-from truecast.core.errors import InputError
+from collections.abc import Mapping
+from typing import Any
+
+from truecast.core.arrays import distinct
 from truecast.core.progress import Progress, no_progress
-from truecast.engine.record import DROP_REASONS, Record
-from truecast.tables.columns.layout import assign_roles
-from truecast.tables.contents import Contents
-from truecast.tables.diagnostics import misread_warnings
-from truecast.tables.diagnostics.doubts import find_doubts
-from truecast.tables.events.events import NOT_GIVEN, VOIDED
-from truecast.tables.events.open_events import open_events
-from truecast.tables.loading import load
+from truecast.engine.record import Record
+from truecast.questions.question import Question
+from truecast.tables.columns.roles import Roles, assign_roles
+from truecast.tables.diagnostics.doubts import with_doubts
+from truecast.tables.diagnostics.misread_warnings import (
+    on_columns,
+    on_odds,
+    on_open_events,
+    on_shape,
+)
+from truecast.tables.events.calendar import locks_and_resolutions
+from truecast.tables.events.outcomes import read_outcomes
+from truecast.tables.events.questions import find_questions
+from truecast.tables.for_pool.known import KnownPool, respelled
+from truecast.tables.for_pool.reader import TableImport, imported_events, warn_of_new_events
+from truecast.tables.for_pool.schedule import Schedule
+from truecast.tables.for_pool.shapes import ImpliedOptions, for_results_alone, roles_for_import
+from truecast.tables.for_pool.statements import to_enter
 from truecast.tables.options import ReadingOptions
-from truecast.tables.reports import at_the_lock, ordering
-from truecast.tables.reports.forecasts import Asked, Forecasts
+from truecast.tables.reports.option_reports import whole_reports
+from truecast.tables.reports.parsed import Notes, ParsedTable
+from truecast.tables.reports.record import Counted, as_record
+from truecast.tables.reports.standing import nothing_left, standing_at_the_lock, standing_now
 from truecast.tables.reports.timelines import Timelines
-from truecast.tables.values.times import NEVER
-
-
-class Counted(NamedTuple):
-    """The forecasts that count, and what is known of their events."""
-
-    names: list[str]
-    asked: Asked
-    #: Each forecaster's last word on the events that resolved, and on those that have not.
-    scored: Forecasts
-    waiting: Forecasts
-    #: By event.
-    outcomes: Ints
-    locks: Ints
-    resolutions: Ints
-    timelines: Timelines | None = None
+from truecast.tables.sources.selection import read_tables, wanted_rows
+from truecast.tables.values.event_rows import EventRows
+from truecast.tables.values.forecasts import read_cells
+from truecast.tables.values.kinds import stated_kinds
+from truecast.tables.values.times import Times
 
 
 def read_record(
@@ -47,94 +55,70 @@ def read_record(
     forecasting: bool = False,
 ) -> Record:
     """When `forecasting`, the open events are the point, and there need be no outcome at all."""
-    loaded = load(source, options, progress)
+    tables = wanted_rows(*read_tables(source, options, progress), options)
     progress("Checking", 0, 1)
-    roles = assign_roles(loaded, options, "forecast" if forecasting else "backtest")
-    contents = Contents(loaded, roles, options)
-    record = as_record(contents, _counted(contents, forecasting))
-    record = with_doubts(record, contents)
+    roles = assign_roles(tables, options, "forecast" if forecasting else "backtest")
+    table = parse(roles, {})
+    wanted, warnings = table.on_wanted_events(), table.notes.warnings
+    resolved = table.on_resolved_events(wanted)
+    locks, resolutions = locks_and_resolutions(table.events, distinct(resolved.events), warnings)
+    over_time = options.get("over_time") and not forecasting
+    timelines = Timelines(table, resolved, locks) if over_time else None
+    scored, waiting = standing_at_the_lock(table, resolved, locks), standing_now(table, wanted)
+    if not len(scored.rows) and not (forecasting and len(waiting.rows)):
+        raise nothing_left(table)
+    if forecasting:
+        warnings += on_open_events(table.events, waiting)
+    counted = Counted(scored, waiting, locks, resolutions, timelines)
+    record = with_doubts(as_record(table, counted), table, counted)
     progress("Checking", 1, 1)
     return record
 
 
-def _counted(contents: Contents, forecasting: bool) -> Counted:
-    notes, events = contents.notes, contents.events
-    said, asked = contents.said({})
-    outcomes = contents.outcomes(asked)
-    forecasts = contents.on_wanted_events(said.forecasts, outcomes)
-    forecasts = notes.drop(forecasts, (outcomes == VOIDED)[forecasts.events], "void_event")
-    is_open = (outcomes == NOT_GIVEN)[forecasts.events]
-    waiting = forecasts.take(is_open)
-    forecasts = notes.drop(forecasts, is_open, "unresolved_event")
-
-    locks, resolutions = events.calendar(distinct(forecasts.events))
-    revisions, timelines = contents.revisions(said), None
-    if contents.options.get("over_time") and not forecasting:
-        timelines = Timelines(forecasts, revisions, events, locks)
-        notes.warnings += timelines.warnings()
-    cutoffs = withdrawn_by = locks
-    if not contents.roles.has_locks:
-        cutoffs, withdrawn_by = (np.full(len(locks), x) for x in (NEVER, revisions.times.now()))
-    forecasts = at_the_lock.standing(
-        forecasts, said.blanks, revisions, cutoffs, withdrawn_by, notes
-    )
-    waiting = at_the_lock.standing_on_open(
-        waiting, said.blanks, revisions, events, notes, forecasting=forecasting
-    )
-    if not len(forecasts.rows) and not (forecasting and len(waiting.rows)):
-        raise _nothing_left(contents)
-    return Counted(said.names, asked, forecasts, waiting, outcomes, locks, resolutions, timelines)
+def parse(roles: Roles, known: Mapping[str, Question]) -> ParsedTable:
+    """The steps that every use of a table shares. `known` has a pool's questions."""
+    events = EventRows(roles, Times(roles))
+    kinds = stated_kinds(events, known)
+    cells = read_cells(events, kinds)
+    questions = find_questions(events, kinds, cells)
+    notes = Notes.of(roles, cells)
+    written = whole_reports(events, questions, cells, notes)
+    outcomes = read_outcomes(events, questions)
+    notes.warnings += [*on_shape(roles), *roles.notes, *on_columns(events, written.forecasters)]
+    notes.warnings += [*questions.warnings, *on_odds(roles, questions)]
+    return ParsedTable(events, questions.by_event, outcomes, written, notes)
 
 
-def _nothing_left(contents: Contents) -> InputError:
-    dropped = contents.notes.dropped_in_order()
-    reasons = "; ".join(f"{n:,} dropped: {DROP_REASONS[key]}" for key, n in dropped.items())
-    if "unresolved_event" in dropped:
-        reasons += ". For events with no outcome yet, use `truecast forecast`"
-    return InputError(f"{contents.table.source} has no forecast left to score. {reasons}")
+def open_import(source: Any, options: ReadingOptions, pool: KnownPool, progress: Progress) -> Roles:
+    """The steps that read the files. With no source, the table of outcomes is imported alone."""
+    if source is None:
+        source, options = for_results_alone(options)
+        tables = wanted_rows(*read_tables(source, options, progress), options)
+        return roles_for_import(tables, options, "results", pool)
+    table, outcomes = read_tables(source, options, progress)
+    implied = ImpliedOptions(table, options, pool)
+    tables = wanted_rows(table, outcomes, implied.options)
+    roles = roles_for_import(tables, implied.options, "import", pool)
+    return roles._replace(notes=[*implied.notes, *roles.notes])
 
 
-def as_record(contents: Contents, counted: Counted) -> Record:
-    names, asked, forecasts, waiting, outcomes, locks, resolutions, timelines = counted
-    roles, notes = contents.roles, contents.notes
-    has_ids = roles.columns["event"]
-    keys = [] if has_ids else ordering.by_content(forecasts, asked, outcomes, resolutions)
-    events = ordering.events_in_order(forecasts, locks, keys)
-    event_ranks = np.empty(len(contents.events.names), dtype=np.int64)
-    event_ranks[events] = np.arange(len(events))
-    joining = ordering.joining_order(forecasts, waiting, locks, len(names))
-    numbers = np.argsort(joining)
-    authors, ranks = numbers[forecasts.authors], event_ranks[forecasts.events]
-    order = np.argsort(ranks * len(names) + authors)
-    starts = np.append(0, np.cumsum(np.bincount(ranks)))
-    scored = [contents.events.names[event] for event in events]
-    questions = list(map(asked.question, events.tolist()))
-    notes.warnings += filter(None, [contents.clock.warning()])
-    notes.warnings += islice(misread_warnings.odd_events(scored), 3)
-    waiting = waiting._replace(authors=numbers[waiting.authors])
-    timed = timelines.scoresheet(asked, outcomes, joining) if timelines else None
-    return Record(
-        source=contents.table.source,
-        events=scored,
-        questions=questions,
-        outcomes=outcomes[events],
-        locks=locks[events],
-        resolutions=resolutions[events],
-        dated=contents.clock.dated and roles.has_locks,
-        knows_resolutions=bool(roles.columns["resolves_at"]),
-        forecasters=[names[author] for author in joining[: authors.max(initial=-1) + 1]],
-        starts=starts,
-        authors=authors[order],
-        reports=ordering.in_batches(forecasts.reports[order], questions, starts, asked),
-        open=open_events(waiting, contents.events, asked),
-        dropped=notes.dropped_in_order(),
-        warnings=notes.warnings,
-        timed=timed,
-    )
-
-
-def with_doubts(record: Record, contents: Contents) -> Record:
-    doubts = find_doubts(record, contents.roles, contents.options)
-    doubts += dict.fromkeys(contents.notes.doubts)
-    warnings = [*record.warnings, *(doubt.warning for doubt in doubts)]
-    return replace(record, warnings=warnings, doubts=doubts)
+def read_import(roles: Roles, pool: KnownPool, *, scored_only: bool) -> TableImport:
+    """The other steps, which are taken again if the pool has changed meanwhile."""
+    questions = {name: event.question for name, event in pool.events.items()}
+    table = parse(respelled(roles, pool), questions)
+    wanted = table.on_wanted_events()
+    if scored_only:
+        wanted = table.on_resolved_events(wanted)
+    schedule = Schedule(table, pool, wanted)
+    entered = to_enter(table, wanted, schedule.cutoffs)
+    events = imported_events(table, schedule, entered, scored_only=scored_only)
+    warn_of_new_events(table, pool, events)
+    warnings = [*table.notes.warnings, *table.times.warnings()]
+    if len(entered.standing.rows):  # An import draws the doubts that a backtest would.
+        is_scored = table.outcomes.is_resolved[entered.standing.events]
+        scored, waiting = map(entered.standing.take, (is_scored, ~is_scored))
+        counted = Counted(scored, waiting, schedule.lock_turns, schedule.resolve_turns)
+        record = with_doubts(as_record(table, counted), table, counted)
+        warnings = list(dict.fromkeys(record.warnings))
+    dropped = table.notes.dropped_in_order()
+    return TableImport(events, dropped, warnings, roles.table.row_label, table.events.label)

@@ -1,7 +1,7 @@
 """A table of text, whatever it came from, that can say where each cell was."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -48,6 +48,10 @@ class Column:
 
     def rows_where(self, test: Callable[[str], object]) -> NDArray[np.bool_]:
         return np.array([bool(test(text)) for text in self.texts], dtype=bool)[self.codes]
+
+    def blanked(self, rows: NDArray[np.bool_]) -> "Column":
+        codes = np.where(rows, len(self.texts), self.codes)
+        return Column.of(self.name, [*self.texts, ""], codes).take(np.arange(len(codes)))
 
     def first_row(self, text: str) -> int:
         return int(np.argmax(self.codes == self.texts.index(text)))
@@ -149,14 +153,16 @@ class Table:
     def parse(
         self, column: Column, parser: Callable[[str], Any], dtype: type = float
     ) -> NDArray[Any]:
-        """Each row's value. The parser's `InputError` gets the place put in front."""
-        values: NDArray[Any] = np.empty(len(column.texts), dtype)
-        for code, text in enumerate(column.texts):
+        """Each row's value."""
+        return np.fromiter(self.parse_texts(column, parser), dtype)[column.codes]
+
+    def parse_texts(self, column: Column, parser: Callable[[str], Any]) -> Iterator[Any]:
+        """Each distinct text's value. The parser's `InputError` gets the place put in front."""
+        for text in column.texts:
             try:
-                values[code] = parser(text)
+                yield parser(text)
             except InputError as error:
                 self.refuse_text(text, column, str(error))
-        return values[column.codes]
 
 
 class Located(NamedTuple):

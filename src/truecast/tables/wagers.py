@@ -6,36 +6,32 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from truecast.core.arrays import Floats, Ints
+from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
 from truecast.core.money import read_cents
 from truecast.core.option_names import named
 from truecast.questions.probabilities import LooksLikePercent
-from truecast.questions.question import VOID, Question, UnknownOutcome
+from truecast.questions.question import Outcome, Question, UnknownOutcome
 from truecast.questions.yes_no import YES_NO
-from truecast.tables.columns.layout import assign_roles
-from truecast.tables.diagnostics.remedies import if_options, is_a_list
-from truecast.tables.events.events import NOT_GIVEN, VOIDED, TableEvents
-from truecast.tables.events.option_outcomes import OptionOutcomes
-from truecast.tables.loading import Loaded
-from truecast.tables.options import ReadingOptions, column_name
-from truecast.tables.reports.forecasts import read_forecasts
-from truecast.tables.reports.option_reports import OptionReports
-from truecast.tables.reports.withdrawals import RowTimes
-from truecast.tables.sources.opening import Source, open_table
+from truecast.tables.cells import CellReader
+from truecast.tables.columns.roles import assign_roles
+from truecast.tables.columns.shape_hints import if_options
+from truecast.tables.options import ReadingOptions, column_name, time_roles
+from truecast.tables.read import parse
 from truecast.tables.sources.rows import Expectations
+from truecast.tables.sources.selection import Tables
 from truecast.tables.sources.sheets import Sheet
+from truecast.tables.sources.source import Source, open_table
 from truecast.tables.table import Column, Table, first_true
-from truecast.tables.values.cells import CellReader
 from truecast.tables.values.names import number_names, number_rows, refuse_blank
-from truecast.tables.values.times import NO_TIME
+from truecast.tables.values.remedies import is_a_list
 
 _NO_REPORT = "there is no report. Fill it in, or delete the row"
 
 
 class WagerTable(NamedTuple):
     question: Question
-    outcome: str
+    outcome: Outcome
     forecasters: list[str]
     reports: Floats
     cents: list[int]
@@ -74,47 +70,45 @@ def _with_options(
     table: Table, outcome: str | None, amounts: Column, options: ReadingOptions
 ) -> WagerTable:
     """It is read as a table of forecasts on one event."""
-    cells, name = CellReader(options), options.get("probability")
+    name = options.get("probability")
     event = Column.of("the event", [table.source], np.zeros(len(table), dtype=np.int32))
     table = replace(table, columns=[*table.columns, event])
     options = {**options, "event": [event.name], "ignore": [amounts.name]}
+    options["similar_names"] = "merge"
     if name and not table.find(name):  # Then each option has a column of its own.
         options["probability"] = None if name == "probability" else name
-    roles = assign_roles(Loaded(table, None, [], 0, False), options, "forecast")
-    events, never = TableEvents(roles, options, {}, []), np.full(len(table), NO_TIME)
-    said = read_forecasts(roles, "merge", cells, events.of_row[table])
-    gathered = OptionReports(roles, events, said, RowTimes(never, never), cells, {}).gather()
-    forecasts = gathered.said.forecasts
-    forecasts = forecasts.take(np.argsort(forecasts.rows))
+    roles = assign_roles(Tables(table, None), options, "wager")
+    # A wager is not revised, so no time matters, and nor does any unused column.
+    roles.columns.update({role: [] for role in time_roles(options)})
+    parsed = parse(roles._replace(unused=[], notes=list(table.warnings)), {})
+    (question,), (stated,), written = parsed.questions, parsed.outcomes.given, parsed.written
+    forecasts = written.forecasts.take(np.argsort(written.forecasts.rows))
     people = roles.columns["forecaster"][0].column
     names = _names(table.take(forecasts.rows), people.take(forecasts.rows))
     authors = number_rows(roles.columns["forecaster"], "merge")[1][table]
     if (row := first_true(~np.isin(authors, forecasts.authors))) is not None:
         table.refuse(row, roles.reports[0], _NO_REPORT)
-    cents = _one_wager_each(table, amounts, authors)[forecasts.authors].tolist()
-    question = gathered.asked.question(0)
-    reports = gathered.asked.reports(question, forecasts.reports)
-    warnings = [*table.warnings, *gathered.warnings, *(each.warning for each in gathered.doubts)]
-    reader = OptionOutcomes(roles, events, [question], cells)
-    number = events.per_event("outcome", reader.read)[0]
-    stated = (
-        [] if number == NOT_GIVEN else [VOID if number == VOIDED else question.outcomes[number]]
-    )
-    result = _outcome(table, outcome, stated, question, cells)
+    wagers = _one_wager_each(table, amounts, authors.tolist())
+    cents = [wagers[author] for author in forecasts.authors.tolist()]
+    warnings = [*parsed.notes.warnings, *(doubt.warning for doubt in parsed.notes.doubts)]
+    result = _outcome(table, outcome, [stated], question, roles.cells)
+    reports = written.reports(question, forecasts.reports)
     return WagerTable(question, result, names, reports, cents, warnings)
 
 
-def _one_wager_each(table: Table, amounts: Column, authors: Ints) -> Ints:
+def _one_wager_each(table: Table, amounts: Column, authors: list[int]) -> dict[int, int]:
     """It may be on one of a forecaster's rows, or repeated on several."""
-    cents = table.parse(amounts, lambda text: read_cents(text) if text else -1, np.int64)
-    theirs = np.full(authors.max() + 1, -1)
-    np.maximum.at(theirs, authors, cents)
-    if (row := first_true(theirs[authors] < 0)) is not None:
-        table.refuse(row, amounts, "there is no wager. Fill it in, or delete the row")
-    if (row := first_true((cents >= 0) & (cents != theirs[authors]))) is not None:
-        problem = "this forecaster has another wager on another row. One covers the whole report"
-        table.refuse(row, amounts, f"{problem}, so give it once, or the same on every row")
-    return theirs
+    wagers: dict[int, int] = {}
+    given = table.parse(amounts, lambda text: read_cents(text) if text else None, object)
+    for row, (author, cents) in enumerate(zip(authors, given, strict=True)):
+        if cents is not None and wagers.setdefault(author, cents) != cents:
+            problem = (
+                "this forecaster has another wager on another row. One covers the whole report"
+            )
+            table.refuse(row, amounts, f"{problem}, so give it once, or the same on every row")
+    if (gap := first_true(~np.isin(authors, list(wagers)))) is not None:
+        table.refuse(gap, amounts, "there is no wager. Fill it in, or delete the row")
+    return wagers
 
 
 def _report(cells: CellReader, text: str) -> float:
@@ -145,8 +139,8 @@ def _names(table: Table, column: Column) -> list[str]:
 
 
 def _outcome(
-    table: Table, given: str | None, stated: list[str], question: Question, cells: CellReader
-) -> str:
+    table: Table, given: str | None, stated: list[Outcome], question: Question, cells: CellReader
+) -> Outcome:
     """`stated` is what the table itself says."""
     values = [*stated, None if given is None else cells.outcome(question, given.strip())]
     known = {value for value in values if value is not None}

@@ -9,10 +9,10 @@ import pandas as pd
 
 from truecast.core.arrays import Ints
 from truecast.core.text import listed, quoted
+from truecast.tables.cells import JOINER, likeness
 from truecast.tables.options import NamePolicy
 from truecast.tables.sources.limits import check_shape
 from truecast.tables.table import Column, Table, first_true
-from truecast.tables.values.names import JOINER, likeness
 
 
 def joined(table: Table, parts: Sequence[Column]) -> Column:

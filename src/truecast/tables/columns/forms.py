@@ -1,52 +1,55 @@
-"""A table with a row for each person, whose headings name the events."""
+"""A table with a row for each person, whose headings name the events or only keep count."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from truecast.core.errors import InputError
 from truecast.questions.yes_no import YES_NO
+from truecast.tables.cells import CellReader, likeness
 from truecast.tables.columns.option_columns import Heading
-from truecast.tables.options import ReadingOptions, column_name, event_times
 from truecast.tables.table import Column, Located, Table, header_key
 
-
-def answer_roles(options: ReadingOptions) -> tuple[str, ...]:
-    return "outcome", *event_times(options)
-
-
-def rows_called(table: Table, column: Column, name: str) -> list[int]:
-    key = header_key(name)
-    rows: list[int] = np.flatnonzero(column.rows_where(lambda x: header_key(x) == key)).tolist()
-    return rows
-
-
-def without_answers(
-    table: Table, people: str, options: ReadingOptions
-) -> tuple[Table, list[tuple[str, Table]]]:
-    """Takes out each row that is called `outcome`, say, where a person's name would be."""
-    labels = {table.columns[0], table.find(people) or table.columns[0]}
-    roles = {
-        row: role
-        for role in answer_roles(options)
-        for column in labels
-        for row in rows_called(table, column, column_name(options, role))
-    }
-    if len(roles) == len(table):
-        raise InputError(f"{table.source} has no row of forecasts")
-    answers = [(roles[row], table.take(np.array([row]))) for row in sorted(roles)]
-    return table.take(np.delete(np.arange(len(table)), list(roles))), answers
+#: As `header_key` spells them.
+_COUNTER = re.compile(
+    r"(response|question|game|match)?(id|no|nr|number|#|week|round|day)(no|number|#)?"
+    r"|wk|gw|month|quarter|year|season|order|index|row|points|weight"
+)
+_QUIZ_TOTAL = re.compile(r"total(points|score)|score|quizfeedback")
+#: Microsoft Forms adds the first to each question of a quiz, and Google Forms the second.
+_MARK = re.compile(r"(?:Points|Feedback)\s-\s(.+)|(.+)\s\[(?:Score|Feedback)\]", re.DOTALL | re.I)
 
 
-def with_an_outcome(answers: list[tuple[str, Table]]) -> list[str]:
+def is_counter(column: Column, cells: CellReader) -> bool:
+    """Such as `week` or `ID`, unless it holds a fraction or a percentage."""
+    if not _COUNTER.fullmatch(header_key(column.name)) or "%" in "".join(column.texts):
+        return False
+    return all(number.is_integer() for number in cells.numbers(column))
+
+
+def added_by_a_form(
+    table: Table, columns: Sequence[Column], events: Collection[str], cells: CellReader
+) -> Iterator[Column]:
+    """A response's number, and a quiz's marks. A heading that is among `events` is a question."""
+    headings, known = {likeness(x.name) for x in table.columns}, set(map(likeness, events))
+    for column in columns:
+        mark = _MARK.fullmatch(column.name)
+        is_mark = mark and likeness(mark[1] or mark[2]) in headings
+        is_total = _QUIZ_TOTAL.fullmatch(header_key(column.name))
+        is_added = is_mark or is_total or is_counter(column, cells)
+        if is_added and likeness(column.name) not in known:
+            yield column
+
+
+def with_an_outcome(answers: Sequence[tuple[str, Table]]) -> list[str]:
     """The headings under which a form's own row of outcomes says yes or no."""
     cells = (column for role, row in answers if role == "outcome" for column in row.columns)
     return [cell.name for cell in cells if YES_NO.outcome_named(cell.text(0).casefold())]
 
 
 def event_columns(
-    table: Table, headings: Sequence[Heading], answers: list[tuple[str, Table]]
+    table: Table, headings: Sequence[Heading], answers: Sequence[tuple[str, Table]]
 ) -> Iterator[tuple[str, Located]]:
     """The headings and each row of answers, turned into columns with a row for each heading."""
     position = {column: number for number, column in enumerate(table.columns)}

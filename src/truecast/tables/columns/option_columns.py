@@ -10,10 +10,9 @@ from truecast.core.numbers import plain_number, split_numbers, written_number
 from truecast.core.option_names import named
 from truecast.core.text import listed, quoted
 from truecast.questions.asking import read_edges, read_options, with_options
+from truecast.tables.cells import CellReader, likeness
 from truecast.tables.options import ReadingOptions
 from truecast.tables.table import Column, Table, header_key
-from truecast.tables.values.cells import CellReader
-from truecast.tables.values.names import likeness
 
 _SEPARATORS = " _-.:|/([\t\n\xa0–"
 #: The last bracket after a space opens the option, which may be an interval such as [0,1).
@@ -30,7 +29,7 @@ class Heading(NamedTuple):
     option: str = ""
 
 
-class Wanted(NamedTuple):
+class GivenOptions(NamedTuple):
     """What the user said about the options."""
 
     names: tuple[str, ...] | None
@@ -40,7 +39,7 @@ class Wanted(NamedTuple):
     edges_column: str | None
 
     @classmethod
-    def of(cls, options: ReadingOptions) -> "Wanted":
+    def of(cls, options: ReadingOptions) -> "GivenOptions":
         bins = options.get("bins")
         column = bins if isinstance(bins, str) and bins[:1].isalpha() and "," not in bins else None
         names, edges = read_options(options.get("options")), None if column else read_edges(bins)

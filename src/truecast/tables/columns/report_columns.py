@@ -7,14 +7,13 @@ from truecast.core.errors import InputError
 from truecast.core.numbers import written_number
 from truecast.core.option_names import named
 from truecast.core.text import listed, quoted
-from truecast.tables.columns import option_columns
-from truecast.tables.columns.bookkeeping import added_by_a_form
+from truecast.tables.cells import CellReader
+from truecast.tables.columns import option_columns, shape_hints
 from truecast.tables.columns.claims import Claims
+from truecast.tables.columns.forms import added_by_a_form
 from truecast.tables.columns.option_columns import Heading
-from truecast.tables.diagnostics import shape_hints
 from truecast.tables.options import ReadingOptions, column_name, texts
 from truecast.tables.table import Column, NoSuchColumn, Table, header_key
-from truecast.tables.values.cells import CellReader
 
 
 class ReportColumns:

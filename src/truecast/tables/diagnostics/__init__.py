@@ -1,1 +1,1 @@
-"""What to say when a table cannot be read, or may have been misread."""
+"""What to say of a table that could be read, but perhaps not as its owner meant."""

@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from truecast.core.option_names import named, named_with_few
 from truecast.core.text import listed, quoted
 from truecast.engine.record import Doubt, Record, copies_among
-from truecast.tables.columns.layout import Roles
-from truecast.tables.options import ReadingOptions
+from truecast.tables.cells import CellReader, reads_itself
+from truecast.tables.columns.roles import Roles
+from truecast.tables.diagnostics.misread_warnings import on_summary_events
+from truecast.tables.reports.parsed import ParsedTable
+from truecast.tables.reports.record import Counted, as_record
 from truecast.tables.table import Column
-from truecast.tables.values.cells import CellReader
 
 #: Fewer values than this show no pattern.
 _A_FEW = 3
@@ -20,20 +23,37 @@ _MANY = 20
 _BINARY = "holds only 0 and 1"
 
 
-def find_doubts(record: Record, roles: Roles, options: ReadingOptions) -> list[Doubt]:
-    cells = CellReader(options)
+def with_doubts(record: Record, table: ParsedTable, counted: Counted) -> Record:
+    """Only chances are doubted, so events of any kind that reads itself are passed over."""
+    others = {question for question in set(table.questions) if reads_itself(type(question))}
+    chances = record
+    if others:
+        is_chance = np.array([question not in others for question in table.questions])
+        scored = counted.scored.take(is_chance[counted.scored.events])
+        chances = as_record(table, counted._replace(scored=scored, timelines=None))
+    doubts = _find_doubts(chances, table.roles, in_columns=not others)
+    doubts += dict.fromkeys(table.notes.doubts)
+    warnings = [*record.warnings, *table.times.warnings(), *on_summary_events(record.events)]
+    return replace(record, warnings=warnings + [each.warning for each in doubts], doubts=doubts)
+
+
+def _find_doubts(record: Record, roles: Roles, *, in_columns: bool) -> list[Doubt]:
+    options, cells = roles.options, roles.cells
+    in_columns &= not roles.has_other_kinds
     doubts = list(_outcome_copies(record, roles))
-    if roles.shape == "wide" and not roles.has_options:
+    if in_columns and roles.shape == "wide" and not roles.has_options:
         settled = set(copies_among(doubts))
         columns = [column for column in roles.reports if column.name not in settled]
         if not options.get("keep"):
             doubts += _not_forecasts(columns, cells)
         doubts += _options_side_by_side(columns, len(roles.table), cells)
-    if roles.shape == "form":
+    if in_columns and roles.shape == "form":
         doubts += _response_numbers(roles.reports, cells)
     if len(record.events):
         if cells.percent and not record.has_options:
-            doubts += list(_too_low(record, roles)) or _fractions(roles, cells)
+            doubts += list(_too_low(record, roles)) or (
+                _fractions(roles, cells) if in_columns else ()
+            )
         doubts += _one_sided(record) if options.get("yes") or options.get("no") else ()
         doubts += _worse_than_even(record, cells)
     return doubts
@@ -131,7 +151,7 @@ def _options_side_by_side(
     for width in (2, 3):
         for start in range(len(columns) - width + 1):
             part = tops[start : start + width]
-            part = part[:, (part >= 0).all(axis=0)]
+            part = part[:, ~np.isnan(part).any(axis=0)]
             totals = part.sum(axis=0)
             if len(set(part[0])) > _A_FEW and totals.min() >= 0.98 and totals.max() <= highest:
                 names = [column.name for column in columns[start : start + width]]
@@ -168,7 +188,7 @@ def _too_low(record: Record, roles: Roles) -> Iterator[Doubt]:
 def _one_sided(record: Record) -> Iterator[Doubt]:
     if len(record.events) > _A_FEW and not record.happened.any():
         yield Doubt(
-            f"Every outcome was read as {record.questions[0].outcomes[record.outcomes[0]]}.",
+            f"Every outcome was read as {record.questions[0].decode(record.outcomes[0])}.",
             f"1 is yes and 0 is no, unless {named('no')} or {named('yes')} says otherwise.",
         )
 

@@ -1,1 +1,1 @@
-"""What a table says of each event: its question, outcome and times."""
+"""What a table says of each event: its question, its outcome and when it locked."""

@@ -10,10 +10,10 @@ from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.text import for_spreadsheet, from_spreadsheet, listed, quoted
 from truecast.questions.question import Question
-from truecast.tables.columns.layout import Roles
-from truecast.tables.options import NamePolicy
+from truecast.tables.cells import likeness
+from truecast.tables.columns.roles import Roles
+from truecast.tables.options import NamePolicy, texts
 from truecast.tables.table import Column, Located
-from truecast.tables.values.names import likeness
 
 
 class KnownEvent(NamedTuple):
@@ -25,7 +25,7 @@ class KnownEvent(NamedTuple):
     locked_at: int
 
 
-class Known(NamedTuple):
+class KnownPool(NamedTuple):
     events: Mapping[str, KnownEvent]
     forecasters: Collection[str]
     #: The pool's clock.
@@ -37,7 +37,7 @@ class Known(NamedTuple):
         return [*self.events, *(title for each in self.events.values() for title in each.titles)]
 
 
-class Speller:
+class _Speller:
     """Gives a table's name as the pool spells it. An event may also go by its title."""
 
     def __init__(self, titles: Mapping[str, Sequence[str]], policy: NamePolicy | None) -> None:
@@ -64,7 +64,11 @@ class Speller:
         return for_spreadsheet(found) if found else text
 
 
-def respelled(roles: Roles, event: Callable[[str], str], forecaster: Callable[[str], str]) -> Roles:
+def respelled(roles: Roles, pool: KnownPool) -> Roles:
+    policy = roles.options.get("similar_names")
+    event = _Speller({name: each.titles for name, each in pool.events.items()}, policy).spell
+    forecaster = _Speller(dict.fromkeys(pool.forecasters, ()), policy).spell
+    dropped = list(map(event, texts(roles.options.get("drop_event"))))
     columns = roles.columns.copy()
     for role, spell in (("event", event), ("forecaster", forecaster)):
         columns[role] = [_respelled(located, spell) for located in columns[role]]
@@ -74,16 +78,11 @@ def respelled(roles: Roles, event: Callable[[str], str], forecaster: Callable[[s
             headings = [each._replace(name=forecaster(each.name)) for each in headings]
         except InputError as error:
             raise InputError(f"{roles.table.header_label()}: {error}") from None
-    return roles._replace(columns=columns, headings=headings)
+    options = roles.options | {"drop_event": dropped}
+    return roles._replace(columns=columns, headings=headings, options=options)
 
 
 def _respelled(located: Located, spell: Callable[[str], str]) -> Located:
     table, column = located
-    texts = []
-    for text in column.texts:
-        try:
-            texts.append(spell(text))
-        except InputError as error:
-            table.refuse_text(text, column, str(error))
-    merged = Column.of(column.name, texts, column.codes)
+    merged = Column.of(column.name, table.parse_texts(column, spell), column.codes)
     return Located(table, replace(column, texts=merged.texts, codes=merged.codes))

@@ -1,98 +1,118 @@
 """When each imported event closed, locked and resolved. The pool's own deadlines come first."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from datetime import timedelta
 
 import numpy as np
 
 from truecast.core.arrays import Ints
+from truecast.core.errors import InputError
 from truecast.core.text import listed
-from truecast.tables.contents import Contents
-from truecast.tables.events.events import NOT_GIVEN
-from truecast.tables.for_pool.known import KnownEvent
-from truecast.tables.reports.forecasts import Forecasts
+from truecast.core.times import FURTHEST_ZONE
+from truecast.tables.events.calendar import locks_and_resolutions
+from truecast.tables.for_pool.known import KnownPool
+from truecast.tables.reports.parsed import ParsedTable
 from truecast.tables.table import first_true
+from truecast.tables.values.event_rows import NOT_GIVEN
+from truecast.tables.values.forecasts import Forecasts
 from truecast.tables.values.times import NEVER, NO_TIME
 
-#: The furthest that any zone is from UTC, in microseconds.
-_WIDEST_ZONE = 14 * 3600 * 10**6
+_FURTHEST_ZONE = FURTHEST_ZONE // timedelta.resolution
 
 
 class Schedule:
-    """Arrays are by event, with `NEVER` where there is no time."""
+    """Arrays are by event, with `NEVER` where there is no time. It adds to the table's warnings."""
 
-    def __init__(
-        self,
-        contents: Contents,
-        known: Mapping[int, KnownEvent],
-        outcomes: Ints,
-        forecasts: Forecasts,
-        now: int,
-    ) -> None:
-        self._contents, size = contents, len(outcomes)
-        self.is_known, has_outcome = np.isin(np.arange(size), list(known)), outcomes != NOT_GIVEN
-        is_forecast = np.bincount(forecasts.events, minlength=size) > 0
-        # Those that a backtest would score need the times that it would need.
-        in_order, _ = contents.events.calendar(
-            np.flatnonzero(is_forecast & (outcomes >= 0) & ~self.is_known)
-        )
+    def __init__(self, table: ParsedTable, pool: KnownPool, forecasts: Forecasts) -> None:
+        self._table, events, size, now = table, table.events, len(table.events), pool.now
+        known = {
+            at: pool.events[name] for at, name in enumerate(events.names) if name in pool.events
+        }
+        self.is_known, has_outcome = events.flags(known), ~table.outcomes.is_open
+        is_forecast = events.flags(forecasts.events)
+        # The new events that a backtest would score must have the times that a backtest requires.
+        scored = np.flatnonzero(is_forecast & table.outcomes.is_resolved & ~self.is_known)
+        in_order, _ = locks_and_resolutions(events, scored, table.notes.warnings)
 
         #: False if the table counts rounds, which say in what order things happened but not when.
-        self.is_dated = not contents.clock.plain_number
-        self._theirs, locked = np.full((2, size), NEVER)
+        self.is_dated = not table.times.plain_number
+        self._pool_deadlines, locked = np.full((2, size), NEVER)
         for event, each in known.items() if self.is_dated else ():
-            self._theirs[event], locked[event] = each.deadline, each.locked_at
+            self._pool_deadlines[event], locked[event] = each.deadline, each.locked_at
         self._is_open = self.is_known & (locked == NEVER)
         planned, due = self._given("locks_at"), self._given("due_at")
         due = np.where(due == NEVER, planned, due)
-        self._moved = self.is_known & (due != NEVER) & (due != self._theirs) & self.is_dated
-        planned = np.where(self._moved & (self._theirs != NEVER), self._theirs, planned)
-
-        self.opens, self.deadlines = (
-            self._given("opens_at"),
-            np.where(self.is_known, self._theirs, due),
+        self._moved = self.is_known & (due != NEVER) & (due != self._pool_deadlines) & self.is_dated
+        planned = np.where(
+            self._moved & (self._pool_deadlines != NEVER), self._pool_deadlines, planned
         )
+
+        self.opens = self._given("opens_at")
+        self.deadlines = np.where(self.is_known, self._pool_deadlines, due)
         self.resolutions = np.where(has_outcome, self._given("resolves_at"), NEVER)
         locks = np.minimum(planned, self.resolutions)
         #: The last moment at which a forecast counts.
         self.cutoffs = np.minimum.reduce([locks, self.deadlines, locked])
         self.will_lock = has_outcome | (is_forecast & (planned <= now) & self.is_dated)
         self.locks = np.where(
-            self.is_known & self.is_dated, np.minimum(np.minimum(locks, self._theirs), now), locks
+            self.is_known & self.is_dated,
+            np.minimum(np.minimum(locks, self._pool_deadlines), now),
+            locks,
         )
 
         #: The order of locks and resolutions. Events with one turn to lock form a slate.
         self.lock_turns = self.locks
-        if not contents.roles.has_locks:
+        if not table.roles.has_locks:
             # The pool's open events were all open together, so none is known before another locks.
             self.lock_turns = np.where(self.is_known, -1, in_order)
         later = np.maximum(self.resolutions, self.lock_turns)
         self.resolve_turns = np.where(self.resolutions == NEVER, self.lock_turns, later)
+        table.notes.warnings += self._on_rounds()
+        table.notes.warnings += self._on_deadlines(forecasts)
 
     def _given(self, role: str) -> Ints:
-        times = self._contents.events.given_times(role)
+        times = self._table.events.given_times(role)
         return np.where(times == NOT_GIVEN, NEVER, times)
 
     def moments(self, times: Ints) -> list[int | None]:
         absent = (NEVER, NO_TIME)
         return [time if self.is_dated and time not in absent else None for time in times.tolist()]
 
-    def warnings(self, forecasts: Forecasts) -> Iterator[str]:
-        contents, names = self._contents, self._contents.events.names
+    def _on_rounds(self) -> Iterator[str]:
+        """Plain numbers may be rounds, or a spreadsheet's dates that lost their format."""
+        if self.is_dated:
+            return
+        roles, remedy = self._table.roles, "as 2025-03-14 18:00"
+        problem = f"such as {self._table.times.plain_number} are plain numbers, and not dates"
+        if roles.options.get("over_time") if roles.headings else roles.purpose != "results":
+            need = "this pool scores over time" if roles.headings else "a deadline needs a date"
+            raise InputError(
+                f"{roles.table.source}: times {problem}, but {need}. Write them {remedy}"
+            )
+        yield (
+            f"Times {problem}. They give the order of things, but set no deadline and are held "
+            f"to none of the pool's. If they stand for dates, write them {remedy}."
+        )
+
+    def _on_deadlines(self, forecasts: Forecasts) -> Iterator[str]:
+        table, times, names = self._table.roles.table, self._table.times, self._table.events.names
         if moved := [names[event] for event in np.flatnonzero(self._moved & self._is_open)]:
             yield (
                 f"The table's lock time for {listed(moved, 3)} is not the pool's deadline, which "
                 "stays as it is. To move a deadline, use `amend`."
             )
-        forecasts = forecasts.take((self._is_open & (self._theirs != NEVER))[forecasts.events])
-        made, due = contents.row_times.submitted[forecasts.rows], self._theirs[forecasts.events]
+        forecasts = forecasts.take(
+            (self._is_open & (self._pool_deadlines != NEVER))[forecasts.events]
+        )
+        made, due = times.submitted[forecasts.rows], self._pool_deadlines[forecasts.events]
         if (first := first_true(made > due)) is not None:
             yield (
                 "Forecasts made after the pool's deadline, and so left out: "
-                f"{(made > due).sum():,}, as at {contents.table.place(forecasts.rows[first])}."
+                f"{(made > due).sum():,}, as at {table.place(forecasts.rows[first])}."
             )
-        is_close = (due - _WIDEST_ZONE < made) & (made < due + _WIDEST_ZONE)
-        if contents.clock.unzoned and is_close.any():
+        is_close = (due - _FURTHEST_ZONE < made) & (made < due + _FURTHEST_ZONE)
+        if times.unzoned and is_close.any():
             yield (
-                f"Times such as {contents.clock.unzoned} name no zone, and were read as UTC. "
+                f"Times such as {times.unzoned} name no zone, and were read as UTC. "
                 f"Forecasts so near a deadline that their zone could decide it: {is_close.sum():,}."
             )

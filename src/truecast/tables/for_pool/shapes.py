@@ -4,30 +4,28 @@ An import cannot be undone, so neither may be read as a table with a column for 
 """
 
 import re
+from typing import Any
 
 from truecast.core.errors import InputError
 from truecast.core.numbers import written_number
 from truecast.core.option_names import named, named_with_few
 from truecast.core.text import listed, quoted
-from truecast.tables.columns import bookkeeping, event_ids
-from truecast.tables.columns.layout import WORDING
+from truecast.tables.cells import CellReader, likeness, looks_like_dates
+from truecast.tables.columns import event_ids, forms, shape_hints
 from truecast.tables.columns.option_columns import grid_question
-from truecast.tables.diagnostics import shape_hints
-from truecast.tables.diagnostics.misread_warnings import could_be_outcomes
-from truecast.tables.for_pool.known import Known
-from truecast.tables.loading import conditions, forecaster_name
+from truecast.tables.columns.roles import Purpose, Roles, assign_roles
+from truecast.tables.for_pool.known import KnownPool
 from truecast.tables.options import (
-    FORECAST_TIMES,
+    WORDING,
     ReadingOptions,
     column_name,
     event_names,
-    event_times,
+    forecaster_name,
     texts,
+    time_roles,
 )
+from truecast.tables.sources.selection import Tables, conditions
 from truecast.tables.table import Column, Table, header_key
-from truecast.tables.values.cells import CellReader
-from truecast.tables.values.names import likeness
-from truecast.tables.values.times import looks_like_dates
 
 #: Headings, as `header_key` spells them. The first two are Google Forms' and Microsoft Forms'.
 _RESPONSE_TIMES = "timestamp", "completiontime"
@@ -37,10 +35,10 @@ _ABOUT_OPTIONS = "options", "choices", "answers", "bins", "kind", "type"
 _NEARLY_A_CHANCE = re.compile(r".{0,8}\d ?%|\W*\d[\W\d]*")
 
 
-class Shape:
+class ImpliedOptions:
     """`options` are the user's, with any that the table's shape implies. `notes` says which."""
 
-    def __init__(self, table: Table, options: ReadingOptions, known: Known) -> None:
+    def __init__(self, table: Table, options: ReadingOptions, known: KnownPool) -> None:
         self.options, self.notes = options.copy(), list[str]()
         self._table, self._cells = table, CellReader(options)
         self._members = set(map(likeness, known.forecasters))
@@ -65,7 +63,7 @@ class Shape:
     def _spare(self) -> list[Column]:
         """The filled columns that no option names, of the user's or of those added so far."""
         options = self.options
-        roles = "outcome", *WORDING, *event_times(options), *FORECAST_TIMES
+        roles = "outcome", *WORDING, *time_roles(options)
         names = [column_name(options, role) for role in roles]
         names += [*texts(options.get("option")), *texts(options.get("kind"))]
         names += [forecaster_name(options), *event_names(options), *conditions(options)]
@@ -89,7 +87,7 @@ class Shape:
         return not self._questions.isdisjoint(map(likeness, (column.name, grid_question(column))))
 
     def _is_counter(self, column: Column) -> bool:
-        return bookkeeping.is_counter(column, self._cells)
+        return forms.is_counter(column, self._cells)
 
     def _called(self, keys: tuple[str, ...]) -> Column | None:
         return next((x for x in self._spare() if header_key(x.name) in keys), None)
@@ -124,7 +122,7 @@ class Shape:
 
     def _refuse_unknown_questions(self) -> None:
         numeric = list(filter(self._has_numbers, self._spare()))
-        added = set(bookkeeping.added_by_a_form(self._table, numeric, (), self._cells))
+        added = set(forms.added_by_a_form(self._table, numeric, (), self._cells))
         if names := [x.name for x in numeric if x not in added and not self._is_a_question(x)]:
             raise InputError(
                 f"{self._table.header_label()}: this is a form, but the pool has no question "
@@ -185,7 +183,7 @@ class Shape:
         filled = self._cells.filled(column)
         if looks_like_dates(filled) and not self._has("locks_at"):
             remedy = f"If it holds the deadlines, add {named('locks_at', column.name)}"
-        elif could_be_outcomes(column, self._cells):
+        elif self._cells.could_be_outcomes(column):
             remedy = f"If it holds the results, give the table with {named('outcomes')}"
         elif header_key(column.name) in _ABOUT_OPTIONS:
             remedy = f"A list's questions are yes or no, or all have the same {named('options')}"
@@ -210,3 +208,32 @@ class Shape:
                 f"Columns set aside because they hold no forecasts: {listed(names)}. If one does, "
                 f"name each forecaster with {named('keep')}."
             )
+
+
+def for_results_alone(options: ReadingOptions) -> tuple[Any, ReadingOptions]:
+    """The source and options with which the table of outcomes is read as the only table."""
+    if (source := options.get("outcomes")) is None:
+        raise InputError(f"name a table to import, or one of results with {named('outcomes')}")
+    sheet = options.get("outcomes_sheet") or options.get("sheet")
+    options = options | {"outcomes": None, "outcomes_sheet": None}
+    return source, options | {"sheet": sheet, "by_person": False}
+
+
+def roles_for_import(
+    tables: Tables, options: ReadingOptions, purpose: Purpose, pool: KnownPool
+) -> Roles:
+    try:
+        roles = assign_roles(tables, options, purpose, pool.wordings)
+    except InputError as error:
+        has_outcomes = not tables.outcomes and tables.table.find(column_name(options, "outcome"))
+        if purpose == "results" or not has_outcomes:
+            raise
+        hint = f"If it holds only results, give it with {named('outcomes')}"
+        raise InputError(f"{error}. {hint}") from None
+    if not roles.columns["event"]:
+        raise InputError(
+            f"{tables.table.header_label()}: an import needs an id for each event, since row "
+            "numbers would collide with those of the next file. Name that column with "
+            f"{named('event')}. If a row is one person's answers, use {named('by_person', True)}"
+        )
+    return roles

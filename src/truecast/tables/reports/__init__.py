@@ -1,1 +1,1 @@
-"""Who said what, and which of it counts."""
+"""From cells to whole reports, which of those count, and the `Record` that they make."""

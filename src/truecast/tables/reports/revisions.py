@@ -1,6 +1,6 @@
-"""Which of a forecaster's several forecasts on an event is their last word."""
+"""Which of a forecaster's several forecasts on an event is the latest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,12 +12,13 @@ from truecast.core.option_names import named
 from truecast.core.text import listed, quoted
 from truecast.engine.record import Doubt
 from truecast.questions.options import adds_up
-from truecast.tables.columns.layout import Roles
-from truecast.tables.options import ReadingOptions, event_names
-from truecast.tables.reports.forecasts import Forecasts
-from truecast.tables.reports.withdrawals import RowTimes
+from truecast.questions.yes_no import YES_NO
+from truecast.tables.cells import looks_like_dates
+from truecast.tables.options import event_names
+from truecast.tables.reports.parsed import ParsedTable
 from truecast.tables.table import first_true
-from truecast.tables.values.times import NO_TIME, looks_like_dates
+from truecast.tables.values.forecasts import Forecasts
+from truecast.tables.values.times import NO_TIME
 
 _Flags: TypeAlias = NDArray[np.bool_]
 
@@ -36,12 +37,11 @@ class Latest(NamedTuple):
     doubts: list[Doubt]
 
 
-class Revisions(NamedTuple):
-    roles: Roles
-    options: ReadingOptions
-    times: RowTimes
-    events: Sequence[str]
-    forecasters: Sequence[str]
+class Revisions:
+    def __init__(self, table: ParsedTable) -> None:
+        self.roles, self.options, self.times = table.roles, table.roles.options, table.times
+        self.events, self.forecasters = table.events.names, table.written.forecasters
+        self._questions = table.questions
 
     def latest(self, forecasts: Forecasts) -> Latest:
         pairs = self._pairs(forecasts)
@@ -68,7 +68,7 @@ class Revisions(NamedTuple):
         return Latest(forecasts.take(is_last & real), dropped, doubts)
 
     def at_each_time(self, forecasts: Forecasts) -> Forecasts:
-        """The last word at every moment, by event, author and time. All must have times."""
+        """The forecast that counts at each time, by event, author and time. All must have times."""
         forecasts, pairs, times = self._in_order(forecasts)
         is_last, last = _ends_of_runs((np.diff(pairs) != 0) | (np.diff(times) != 0))
         same = self._same_as(last, forecasts, ~is_last)
@@ -76,24 +76,23 @@ class Revisions(NamedTuple):
         return forecasts.take(is_last)
 
     def _same_as(self, last: Ints, forecasts: Forecasts, unordered: _Flags) -> _Flags:
-        """Whether each repeats the last of its run. One that no time puts before it must."""
-        same: _Flags = forecasts.reports == forecasts.reports[last]
+        """Whether each is the same as the last of its run, as it must be if no time orders them."""
+        same = forecasts.same(slice(None), last)
         if not self.options.get("repeats") and (clash := first_true(unordered & ~same)) is not None:
             tied = np.append(np.flatnonzero((last == last[clash]) & unordered), last[clash])
             raise self._tie(forecasts.take(np.array([clash, last[clash]])), forecasts.take(tied))
         return same
 
     def _pass_on_withdrawals(self, forecasts: Forecasts, repeated: _Flags, last: Ints) -> None:
-        """Of two exports of one forecast, only the later may know that it was taken back."""
+        """Where a forecast is repeated, keep the row that says when it was taken back."""
         knowing = repeated & (self.times.withdrawn[forecasts.rows] != NO_TIME)
         forecasts.rows[last[knowing]] = forecasts.rows[knowing]
 
     def _in_order(self, forecasts: Forecasts) -> tuple[Forecasts, Ints, Ints]:
         """By event, author and time. Also each one's pair of event and author, and its time."""
         pairs, times = self._pairs(forecasts), self.times.submitted[forecasts.rows]
-        if repeats := self.options.get(
-            "repeats"
-        ):  # One row with no time leaves only position to order them all.
+        if repeats := self.options.get("repeats"):
+            # If one row of a pair has no time, only their positions can order them.
             times[np.isin(pairs, pairs[times == NO_TIME])] = NO_TIME
         order = np.lexsort(
             (-forecasts.rows if repeats == "first" else forecasts.rows, times, pairs)
@@ -119,8 +118,8 @@ class Revisions(NamedTuple):
     def _pairs(self, forecasts: Forecasts) -> Ints:
         return forecasts.pairs(len(self.forecasters))
 
-    def _telling_columns(self, rows: Ints, others: Ints) -> list[str]:
-        """The unused ones in which paired rows differ. Options recur, unlike ids and notes."""
+    def _differing_columns(self, rows: Ints, others: Ints) -> list[str]:
+        """The unused columns in which paired rows differ, by values that recur as options do."""
         names = []
         for table, column in self.roles.unused if len(rows) else ():
             if table is self.roles.table and not looks_like_dates(column.texts):
@@ -147,7 +146,7 @@ class Revisions(NamedTuple):
         return f"If each has an outcome of its own, use {events}. {where}. {ignore}"
 
     def _other_events(self, rows: Ints, next_rows: Ints) -> Iterator[Doubt]:
-        if names := self._telling_columns(rows, next_rows):
+        if names := self._differing_columns(rows, next_rows):
             yield Doubt(
                 f"Rows that were taken as revisions of one forecast differ in the unused column "
                 f"{listed(names, 3, 'or')}, so they may be about different things.",
@@ -180,9 +179,10 @@ class Revisions(NamedTuple):
         )
 
     def _to_break_a_tie(self, two: Forecasts, tied: Forecasts) -> str:
-        if names := self._telling_columns(two.rows[:1], two.rows[1:]):
+        if names := self._differing_columns(two.rows[:1], two.rows[1:]):
             differ = f"The rows differ in column {listed(names, 3)}"
-            if self.roles.has_options or not adds_up(tied.reports.sum()):
+            are_chances = not self.roles.has_options and self._questions[two.events[0]] == YES_NO
+            if not (are_chances and adds_up(tied.reports.sum())):
                 return f"{differ}. {self._if_other_events(names[0])}"
             return (
                 f"{differ} and add up to 100%, so this looks like a row for each option. If so, "

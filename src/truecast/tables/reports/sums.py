@@ -13,18 +13,19 @@ from truecast.engine.record import Doubt
 from truecast.questions.options import adds_up, as_total, not_adding_up
 from truecast.questions.ordered import Ordered
 from truecast.questions.question import Question
-from truecast.tables.columns.layout import Roles
-from truecast.tables.diagnostics import shape_hints
-from truecast.tables.reports.forecasts import Forecasts
+from truecast.tables.columns import shape_hints
+from truecast.tables.columns.roles import Roles
 from truecast.tables.table import first_true
-from truecast.tables.values.cells import CellReader
+from truecast.tables.values.forecasts import Forecasts
 
 #: What a bookmaker's 1/odds add up to. The best prices of several may fall a little under 1.
 _LEAST_BOOK, _MOST_BOOK = 0.9, 1.6
 _MINUTE = 60 * 10**6
 
 
-class Tally(NamedTuple):
+class ReportCells(NamedTuple):
+    """The cells of many reports over options."""
+
     #: By report and then option, with each one's option and report.
     cells: Forecasts
     positions: Ints
@@ -36,70 +37,70 @@ class Tally(NamedTuple):
     totals: Floats
 
     @classmethod
-    def of(cls, cells: Forecasts, positions: Ints, starts: Ints, widths: Ints) -> "Tally":
+    def of(cls, cells: Forecasts, positions: Ints, starts: Ints, widths: Ints) -> "ReportCells":
         """`widths` is by event."""
         report_of = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(cells.rows)))
         real = cells.are_real
         sizes = np.bincount(report_of[real], minlength=len(starts))
-        totals = np.add.reduceat(np.where(real, cells.reports, 0.0), starts)
+        totals = np.add.reduceat(cells.reports, starts)
         return cls(cells, positions, report_of, starts, widths[cells.events[starts]], sizes, totals)
 
     @property
     def firsts(self) -> Forecasts:
         return self.cells.take(self.starts)
 
-    def left_out(self, report: int, question: Question | None) -> list[str]:
-        assert question
+    def left_out(self, report: int, question: Question) -> list[str]:
         given = set(self.positions[(self.report_of == report) & self.cells.are_real].tolist())
-        return [name for at, name in enumerate(question.outcomes) if at not in given]
+        return [name for at, name in enumerate(question.fields) if at not in given]
 
 
-class Checker(NamedTuple):
+class SumChecks(NamedTuple):
     roles: Roles
-    reader: CellReader
     events: Sequence[str]
     forecasters: Sequence[str]
 
     def check(
-        self, tally: Tally, questions: Sequence[Question | None], columns: Ints, submitted: Ints
+        self, reports: ReportCells, questions: Sequence[Question], columns: Ints, submitted: Ints
     ) -> None:
         """`columns` is by cell, and `submitted` by row."""
-        wrong = self._off(tally)
-        if self.reader.normalise:
-            wrong &= ~((tally.totals > 0) & np.isfinite(tally.totals))
+        wrong = self._off(reports)
+        if self.roles.cells.normalise:
+            wrong &= ~((reports.totals > 0) & np.isfinite(reports.totals))
         if not wrong.any():
             return
-        firsts = tally.firsts
+        firsts = reports.firsts
         report = int(np.flatnonzero(wrong)[firsts.rows[wrong].argmin()])
-        event, total = firsts.events[report], tally.totals[report]
+        event, total = firsts.events[report], reports.totals[report]
         sentences = [
-            f"the {'odds' if self.reader.odds else 'chances'} that "
+            f"the {'odds' if self.roles.cells.odds else 'chances'} that "
             f"{quoted(self.forecasters[firsts.authors[report]])} gives for event "
             f"{quoted(self.events[event])} {not_adding_up(total)}"
         ]
-        if absent := tally.left_out(report, questions[event]):
+        if absent := reports.left_out(report, questions[event]):
             sentences.append(f"Nothing is given for {listed(absent, 5, 'or')}")
         if (others := int(wrong.sum()) - 1) > 0:
             sentences.append(f"Other reports that do not add up: {others:,}")
-        sentences += self._remedies(tally, report, submitted, is_partial=bool(absent))
-        column = self.roles.reports[columns[tally.starts[report]]]
+        sentences += self._remedies(reports, report, submitted, is_partial=bool(absent))
+        column = self.roles.reports[columns[reports.starts[report]]]
         self.roles.table.refuse(firsts.rows[report], column, ". ".join(sentences))
 
-    def _off(self, tally: Tally) -> NDArray[np.bool_]:
+    def _off(self, reports: ReportCells) -> NDArray[np.bool_]:
         """A full set of odds is always scaled, and a part of one if it has the margin in it."""
-        fits = adds_up(tally.totals) | (tally.sizes == 0)
-        if self.reader.odds:
-            fits |= (tally.totals > 1) | ((tally.sizes == tally.widths) & (tally.totals > 0))
+        fits = adds_up(reports.totals) | (reports.sizes == 0)
+        if self.roles.cells.odds:
+            fits |= (reports.totals > 1) | (
+                (reports.sizes == reports.widths) & (reports.totals > 0)
+            )
         off: NDArray[np.bool_] = ~fits
         return off
 
     def _remedies(
-        self, tally: Tally, report: int, submitted: Ints, *, is_partial: bool
+        self, reports: ReportCells, report: int, submitted: Ints, *, is_partial: bool
     ) -> Iterator[str]:
-        firsts, total, by_row = tally.firsts, tally.totals[report], self.roles.option_by_row
-        if hint := shape_hints.of_a_hub(self.roles.unused):
+        firsts, total, by_row = reports.firsts, reports.totals[report], self.roles.option_by_row
+        if hint := shape_hints.if_a_hub(self.roles.unused):
             yield hint
-        if self.reader.percent and adds_up(100 * total):
+        if self.roles.cells.percent and adds_up(100 * total):
             yield f"If these numbers are out of 1, leave out {named('percent', True)}"
         theirs = (firsts.events == firsts.events[report]) & (
             firsts.authors == firsts.authors[report]
@@ -107,7 +108,7 @@ class Checker(NamedTuple):
         times = submitted[firsts.rows].astype(float)
         if by_row and is_partial and (theirs & (abs(times - times[report]) <= _MINUTE)).sum() > 1:
             yield "The rows of one report must have the very same time"
-        elif total > 0 and self.reader.odds:
+        elif total > 0 and self.roles.cells.odds:
             yield "Fill that in, or blank the rest too"
         elif total > 0:
             yield f"Correct it, or scale every such report with {named('normalise', True)}"
@@ -121,16 +122,16 @@ class Checker(NamedTuple):
         elif self.roles.shape == "form":
             yield "If these are separate yes/no questions, take the brackets out of their headings"
 
-    def doubts(self, tally: Tally, questions: Sequence[Question | None]) -> Iterator[Doubt]:
-        yield from self._on_scaling(tally)
-        if self.roles.option_by_row and not self.roles.wanted.names:
-            yield from self._on_absent_options(tally, questions)
+    def doubts(self, reports: ReportCells, questions: Sequence[Question]) -> Iterator[Doubt]:
+        yield from self._on_scaling(reports)
+        if self.roles.option_by_row and not self.roles.given_options.names:
+            yield from self._on_absent_options(reports, questions)
 
-    def _on_scaling(self, tally: Tally) -> Iterator[Doubt]:
-        table, rows, totals = self.roles.table, tally.firsts.rows, tally.totals
-        odd = self._off(tally)
-        if self.reader.odds:
-            odd |= (tally.sizes > 0) & ((totals < _LEAST_BOOK) | (totals > _MOST_BOOK))
+    def _on_scaling(self, reports: ReportCells) -> Iterator[Doubt]:
+        table, rows, totals = self.roles.table, reports.firsts.rows, reports.totals
+        odd = self._off(reports)
+        if self.roles.cells.odds:
+            odd |= (reports.sizes > 0) & ((totals < _LEAST_BOOK) | (totals > _MOST_BOOK))
         if not odd.any():
             return
         furthest = int(np.argmax(odd * abs(totals - 1)))
@@ -138,29 +139,29 @@ class Checker(NamedTuple):
             f"Reports that were scaled to add up to 100%: {odd.sum():,}. The furthest was "
             f"{as_total(totals[furthest])}, at {table.row_label(rows[furthest])}."
         )
-        cells = tally.cells
-        if self.reader.odds:
+        cells = reports.cells
+        if self.roles.cells.odds:
             yield Doubt(finding, "A bookmaker's odds add up to a little over 100%, so check these.")
-        elif (partial := first_true(odd & (tally.sizes < tally.widths))) is not None:
+        elif (partial := first_true(odd & (reports.sizes < reports.widths))) is not None:
             yield Doubt(
                 f"{finding} Options that were left out, as at {table.place(rows[partial])}, got 0.",
                 "If they were meant to share what was left, fill them in.",
             )
-        elif self._look_like_odds(tally) and (cells.reports[cells.are_real] >= 1).all():
+        elif self._look_like_odds(reports) and (cells.reports[cells.are_real] >= 1).all():
             yield Doubt(finding, f"If the numbers are betting odds, use {named('odds', True)}.")
         else:
             yield Doubt(finding, "Check any that is far off for a slip.", beside_advice=False)
 
-    def _look_like_odds(self, tally: Tally) -> bool:
-        books = np.bincount(tally.report_of, 1 / np.maximum(tally.cells.reports, 1))
+    def _look_like_odds(self, reports: ReportCells) -> bool:
+        books = np.bincount(reports.report_of, 1 / np.maximum(reports.cells.reports, 1))
         return bool(_LEAST_BOOK < np.median(books) < _MOST_BOOK)
 
     def _on_absent_options(
-        self, tally: Tally, questions: Sequence[Question | None]
+        self, reports: ReportCells, questions: Sequence[Question]
     ) -> Iterator[Doubt]:
-        """An event's options are those that appear, so a slip or one report can add to them."""
-        firsts, is_partial = tally.firsts, (tally.sizes > 0) & (tally.sizes < tally.widths)
-        has_full = np.bincount(firsts.events, tally.sizes == tally.widths, len(self.events)) > 0
+        """An event's options are those that appear in it, so a typing slip can add one."""
+        firsts, is_partial = reports.firsts, (reports.sizes > 0) & (reports.sizes < reports.widths)
+        has_full = np.bincount(firsts.events, reports.sizes == reports.widths, len(self.events)) > 0
         is_scale = np.array([isinstance(question, Ordered) for question in questions])
         for events, remedy in (
             (~has_full, "No report has them all, so check that none is another's misspelling."),
@@ -168,11 +169,10 @@ class Checker(NamedTuple):
         ):
             if (report := first_true(is_partial & events[firsts.events])) is not None:
                 question = questions[firsts.events[report]]
-                assert question
                 yield Doubt(
                     f"{self.roles.table.row_label(firsts.rows[report])}: the report leaves out "
-                    f"{listed(tally.left_out(report, question), 5)}, of the options "
-                    f"{listed(question.outcomes)} that appear for event "
+                    f"{listed(reports.left_out(report, question), 5)}, of the options "
+                    f"{listed(question.fields)} that appear for event "
                     f"{quoted(self.events[firsts.events[report]])}.",
                     remedy,
                     beside_advice=False,

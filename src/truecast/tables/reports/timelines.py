@@ -12,38 +12,37 @@ from truecast.core.text import listed
 from truecast.engine.record import ranks_of_names
 from truecast.scoring.over_time import Scores, Span, Spells, ends_of, score_over_time
 from truecast.scoring.scoresheet import Scoresheet
-from truecast.tables.events.events import NOT_GIVEN, TableEvents
-from truecast.tables.reports import ordering
-from truecast.tables.reports.forecasts import Asked, Forecasts
+from truecast.tables.reports.parsed import ParsedTable
 from truecast.tables.reports.revisions import Revisions
 from truecast.tables.table import first_true
+from truecast.tables.values.event_rows import NOT_GIVEN, EventRows
+from truecast.tables.values.forecasts import Forecasts
 from truecast.tables.values.times import NO_TIME
 
 _NEEDED = {"submitted_at": "each forecast was made", "locks_at": "each event was to lock"}
 
 
 class Timelines:
-    def __init__(
-        self, forecasts: Forecasts, revisions: Revisions, events: TableEvents, locks: Ints
-    ) -> None:
+    def __init__(self, table: ParsedTable, forecasts: Forecasts, locks: Ints) -> None:
         """`forecasts` are all those on the events that resolved."""
-        _check_times(forecasts, revisions)
-        self._names, self._locks, times = revisions.forecasters, locks, revisions.times
-        forecasts = forecasts.take(times.submitted[forecasts.rows] <= locks[forecasts.events])
+        _check_times(table, forecasts)
+        self._table, self._names, self._locks = table, table.written.forecasters, locks
+        forecasts, times = table.in_time(forecasts, locks), table.times
         if len(forecasts.rows):
-            forecasts = revisions.at_each_time(forecasts)
+            forecasts = Revisions(table).at_each_time(forecasts)
         made = times.submitted[forecasts.rows]
         ended = ends_of(forecasts.pairs(len(self._names)), made)
-        withdrawn = times.withdrawn_before(forecasts, locks)
+        withdrawn = times.withdrawn_before(forecasts.rows, locks[forecasts.events])
         ended[withdrawn] = np.minimum(ended, times.withdrawn[forecasts.rows])[withdrawn]
         order = np.flatnonzero(forecasts.are_real)
         order = order[np.argsort(locks[forecasts.events[order]], kind="stable")]
         self._forecasts, self._made, self._ended = forecasts.take(order), made[order], ended[order]
         firsts = np.flatnonzero(np.diff(self._forecasts.events, prepend=-1))
         self._events, self._starts = self._forecasts.events[firsts], np.append(firsts, len(order))
-        self._opens, self._due, self._guessed = self._spans(events)
+        self._opens, self._due, self._guessed = self._spans(table.events)
+        table.notes.warnings += self._warnings()
 
-    def _spans(self, events: TableEvents) -> tuple[Ints, Ints, int]:
+    def _spans(self, events: EventRows) -> tuple[Ints, Ints, int]:
         """When each event opened and was due, and how many of the openings were not given."""
         opens, due, planned = (
             events.given_times(role)[self._events] for role in ("opens_at", "due_at", "locks_at")
@@ -58,7 +57,7 @@ class Timelines:
             opens[unknown] = np.minimum.reduceat(self._made, self._starts[:-1])[unknown]
         return opens, due, int(unknown.sum())
 
-    def warnings(self) -> Iterator[str]:
+    def _warnings(self) -> Iterator[str]:
         opens, due, sizes = self._opens, self._due, np.diff(self._starts)
         if self._guessed:
             yield on_guessed_openings(self._guessed)
@@ -74,15 +73,12 @@ class Timelines:
         }
         yield from (f"{what}: {flags.sum():,}." for what, flags in oddities.items() if flags.any())
 
-    def scoresheet(self, asked: Asked, outcomes: Ints, joining: Ints) -> Scoresheet:
+    def scoresheet(self, joining: Ints) -> Scoresheet:
         """`joining` has the authors in the order that the record numbers them."""
-        forecasts, locks, outcomes = (
-            self._forecasts,
-            self._locks[self._events],
-            outcomes[self._events],
-        )
-        questions = list(map(asked.question, self._events.tolist()))
-        said = ordering.in_batches(forecasts.reports, questions, self._starts, asked)
+        table, forecasts, locks = self._table, self._forecasts, self._locks[self._events]
+        outcomes = table.outcomes.encoded(self._events, table.questions)
+        questions = [table.questions[event] for event in self._events.tolist()]
+        said = table.batched(forecasts.reports, self._events, self._starts)
         losses = said.losses(outcomes.repeat(np.diff(self._starts)))
         spells = Spells(forecasts.authors, self._made, self._ended, losses)
         spans = map(Span._make, np.column_stack([self._opens, self._due, locks]).tolist())
@@ -113,14 +109,14 @@ def on_guessed_openings(count: int) -> str:
     )
 
 
-def _check_times(forecasts: Forecasts, revisions: Revisions) -> None:
+def _check_times(table: ParsedTable, forecasts: Forecasts) -> None:
     for role, what in _NEEDED.items():
-        if not revisions.roles.columns[role]:
+        if not table.roles.columns[role]:
             raise InputError(
                 f"{named('over_time', True)} needs to know when {what}. Name that column with "
                 f"{named(role)}"
             )
-    if (undated := first_true(revisions.times.submitted[forecasts.rows] == NO_TIME)) is not None:
-        table, column = revisions.roles.columns["submitted_at"][0]
+    if (undated := first_true(table.times.submitted[forecasts.rows] == NO_TIME)) is not None:
+        _, column = table.roles.columns["submitted_at"][0]
         problem = f"there is no time, which {named('over_time', True)} needs. Fill it in"
-        table.refuse(forecasts.rows[undated], column, problem)
+        table.roles.table.refuse(forecasts.rows[undated], column, problem)

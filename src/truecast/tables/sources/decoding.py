@@ -11,7 +11,7 @@ from truecast.core.option_names import named
 from truecast.core.text import listed
 from truecast.tables.table import Table
 
-# What it logs of bytes that are no text, `not_text` says better.
+# The library logs a warning about bytes that are not text. `not_text` reports that instead.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 

@@ -4,17 +4,29 @@ import csv
 import io
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import TextIO
+from typing import Any, TextIO
+
+import pyarrow as pa
+import pyarrow.csv
 
 from truecast.core.errors import InputError
 from truecast.core.numbers import written_number
-from truecast.tables.sources.blocks import csv_rows, split_block
-from truecast.tables.sources.headers import HEADER_WITHIN, find_header
 from truecast.tables.sources.limits import check_shape
-from truecast.tables.sources.rows import PlacedRow, RowBatch, in_batches
+from truecast.tables.sources.rows import (
+    HEADER_WITHIN,
+    Block,
+    PlacedRow,
+    RowBatch,
+    find_header,
+    in_batches,
+)
 
 #: In characters. The `csv` module reads the first stretch, which has the header, and any odd block.
 _FIRST_STRETCH, _BLOCK = 2**17, 2**22
+#: Past this, the cost of each column outweighs what its few cells save.
+_MOST_COLUMNS = 1000
+#: Arrow's own allocator reserves a gigabyte of addresses, which counts against `ulimit -v`.
+_POOL = pa.system_memory_pool()
 _TO_MEND_A_QUOTE = 'Remove it, or put the cell in quotation marks and double those inside: "12"" x"'
 
 
@@ -43,7 +55,7 @@ def read_delimited(source: str, lines: TextIO, expected: Collection[str]) -> Ite
 
 def _tried(source: str, lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
     try:
-        for cells in csv_rows(lines, delimiter):
+        for cells in _csv_rows(lines, delimiter):
             check_shape(source, 1, len(cells))
             yield cells
     except csv.Error:  # To the wrong delimiter, a wide row is one overlong cell.
@@ -77,7 +89,7 @@ class _Splitter:
             past_the_end = True
             yield from ()
 
-        reader = csv_rows(chain(own, self._lines, note_the_end()), self._delimiter)
+        reader = _csv_rows(chain(own, self._lines, note_the_end()), self._delimiter)
         try:
             while reader.line_num < len(own):
                 cells, last = next(reader), first + reader.line_num - 1
@@ -115,3 +127,53 @@ def _holds_rows(cells: Sequence[str], delimiter: str, width: int) -> bool:
 
 def _has_number(cells: Sequence[str]) -> bool:
     return any(written_number(cell.strip()) for cell in cells)
+
+
+def _csv_rows(lines: Any, delimiter: str) -> Any:
+    """The reader that defines how a file is split."""
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def split_block(lines: str, delimiter: str, width: int, first_place: int) -> Block | None:
+    """Splits in C, if that gives what `_csv_rows` would and each line is a row of that width."""
+    has_quotes = '"' in lines
+    # Arrow would drop a byte-order mark, and takes a quotation mark after a space for text.
+    if width > _MOST_COLUMNS or lines.startswith("\ufeff") or (has_quotes and ' "' in lines):
+        return None
+    names = list(map(str, range(width)))
+    # A quotation mark that never closes then shows, as a cell with a line break in it.
+    ended = lines if lines.endswith(("\n", "\r")) else lines + "\n"
+    try:
+        table = pa.csv.read_csv(
+            pa.BufferReader(ended.encode()),
+            pa.csv.ReadOptions(column_names=names),
+            pa.csv.ParseOptions(
+                delimiter=delimiter, newlines_in_values=has_quotes, ignore_empty_lines=False
+            ),
+            pa.csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string())),
+            ),
+            memory_pool=_POOL,
+        )
+    except pa.ArrowInvalid:
+        return None
+    whole = table.unify_dictionaries(_POOL).combine_chunks(_POOL)
+    columns = [column.chunk(0) for column in whole.columns]
+    texts = [column.dictionary.to_numpy(zero_copy_only=False).tolist() for column in columns]
+    if not all(map(_are_short_and_on_one_line, texts)):
+        return None
+    codes = [column.indices.to_numpy() for column in columns]
+    places = range(first_place, first_place + len(table))
+
+    def rows() -> Iterator[PlacedRow]:
+        yield from zip(places, _csv_rows(io.StringIO(lines, newline=""), delimiter), strict=True)
+
+    return Block(places, texts, codes, rows())
+
+
+def _are_short_and_on_one_line(texts: list[str]) -> bool:
+    joined = "".join(texts)
+    return (
+        "\n" not in joined and "\r" not in joined and max(map(len, texts)) <= csv.field_size_limit()
+    )

@@ -50,7 +50,7 @@ class Found(NamedTuple):
 
 
 @contextmanager
-def reading(label: object) -> Iterator[None]:
+def refusing_unreadable(label: object) -> Iterator[None]:
     try:
         yield
     except _UNREADABLE as error:
@@ -77,7 +77,7 @@ def find_files(paths: Sequence[Path], archives: ExitStack, but: Sequence[Path] =
     on_disk, passed_over = _expanded(paths)
     files: list[File] = []
     for path in on_disk:
-        with reading(path):
+        with refusing_unreadable(path):
             if packed := _archive_of(path):
                 members, others = _members(packed, archives.enter_context(zipfile.ZipFile(packed)))
                 members = [each for each in members if Path(each.label).is_relative_to(path)]

@@ -1,5 +1,7 @@
-"""Tables that already have columns: pandas and polars frames, and Parquet files."""
+"""Sources that name their own columns: pandas and polars frames, Parquet and JSON Lines."""
 
+import json
+from collections.abc import Iterable
 from typing import IO, Any
 
 import numpy as np
@@ -7,6 +9,7 @@ import pandas as pd
 
 from truecast.core.errors import InputError
 from truecast.tables.sources.limits import check_bytes, check_rows, check_shape
+from truecast.tables.sources.rows import Builder, Empty
 from truecast.tables.table import Column, Table, as_text
 
 
@@ -60,3 +63,26 @@ def _without_blank_rows(table: Table) -> Table:
     for column in table.columns:
         filled |= column.rows_where(bool)
     return table if filled.all() else table.take(filled)
+
+
+def read_json_lines(source: str, lines: Iterable[str]) -> Table:
+    names: dict[str, None] = {}
+    records: list[tuple[int, list[str]]] = []
+    for place, line in enumerate(lines, start=1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            record = None
+        if not isinstance(record, dict):
+            raise InputError(f"{source}, line {place}: JSON Lines needs one whole object per line")
+        names.update(dict.fromkeys(record))
+        check_shape(source, len(records) + 1, len(names))
+        records.append((place, [as_text(record.get(name)) for name in names]))
+    if not names:
+        raise Empty(f"{source} is empty")
+    builder = Builder(source, list(names))
+    for place, cells in records:
+        builder.add([place], [cells + [""] * (len(names) - len(cells))])
+    return builder.table()

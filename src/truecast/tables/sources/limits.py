@@ -46,8 +46,8 @@ def check_bytes(source: str, unpacked: int) -> None:
 
 
 @dataclass
-class Tally:
-    """What the files hold so far. It keeps none of it, so a refusal needs no memory."""
+class SizeCheck:
+    """Counts what the files hold without keeping any of it, so that a refusal needs no memory."""
 
     source: str
     max_rows: int | None

@@ -1,24 +1,45 @@
-"""From rows of text to a `Table`: takes the header, and deals with blank and ragged rows."""
+"""From rows of text to a `Table`: finds the header, and deals with blank and ragged rows."""
 
+from array import array
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice, pairwise
 from operator import itemgetter
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from truecast.core.errors import InputError
 from truecast.core.numbers import plain_number
 from truecast.core.option_names import named
-from truecast.tables.sources.blocks import Block
-from truecast.tables.sources.builder import Builder
-from truecast.tables.sources.headers import find_header
-from truecast.tables.table import Table
+from truecast.questions.yes_no import YES_NO
+from truecast.tables.sources.limits import check_shape
+from truecast.tables.table import Column, Table, header_key
 
+#: The header must be among this many first rows.
+HEADER_WITHIN = 50
+#: A chunk has at least this many of each, so that the cost of one call per column is spread thin.
+_CHUNK_CELLS, _CHUNK_ROWS = 100_000, 200
 #: Enough to hold the header, and few enough that the garbage collector does not keep scanning them.
 _BATCH_ROWS = 200
 
 #: A row's place in its source, and its cells.
 PlacedRow: TypeAlias = tuple[int, Sequence[str]]
+
+
+class Block(NamedTuple):
+    """Rows of one width, each on a line of its own, that have already been split into columns."""
+
+    places: range
+    #: For each column, its distinct texts in order of appearance, and each row's position there.
+    texts: list[list[str]]
+    codes: list[NDArray[np.int32]]
+    #: The same rows one by one, which is slower.
+    rows: Iterator[PlacedRow]
+
+
 #: A source's first batch is always a list.
 RowBatch: TypeAlias = list[PlacedRow] | Block
 
@@ -37,6 +58,88 @@ class Expectations(NamedTuple):
     #: Whether a first row of numbers is data, in a table with no header.
     header_may_be_data: bool = False
     max_rows: int | None = None
+
+
+class Header(NamedTuple):
+    position: int
+    #: How many of the expected names it has.
+    names_found: int
+    filled_cells: int
+
+
+def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> Header | None:
+    """The first row with most of the expected names. None if every row is blank.
+
+    Among rows with equally many names, it is the first that is over half as full as the fullest.
+    """
+    wanted = set(map(header_key, expected))
+    candidates = [
+        Header(
+            position,
+            _names_in(cells, wanted, position),
+            sum(bool(cell.strip()) for cell in cells),
+        )
+        for position, cells in enumerate(rows[:HEADER_WITHIN])
+    ]
+    fullest = max((each.filled_cells for each in candidates), default=0)
+    if not fullest:
+        return None
+    full_enough = fullest // 2 + 1
+    return max(candidates, key=lambda each: (each.names_found, min(each.filled_cells, full_enough)))
+
+
+def _names_in(cells: Sequence[str], wanted: set[str], position: int) -> int:
+    found = len(wanted.intersection(map(header_key, set(cells))))
+    return 0 if found == 1 and position and _gives_answers(cells) else found
+
+
+def _gives_answers(cells: Sequence[str]) -> bool:
+    """A form's row of answers has the word `outcome`, as a header might, but among yes and no."""
+    filled = [cell.strip().casefold() for cell in cells if cell.strip()]
+    return 2 * sum(bool(YES_NO.outcome_named(cell)) for cell in filled) >= len(filled)
+
+
+class Builder:
+    """Gathers rows into columns a chunk at a time, keeping one copy of each repeated text."""
+
+    def __init__(self, source: str, header: Sequence[str]) -> None:
+        check_shape(source, 0, len(header))
+        self._source, self._header = source, header
+        self._places = array("q")
+        self._cells: list[str] = []
+        self._texts: list[list[str]] = [[] for _ in header]
+        self._codes: list[list[Any]] = [[] for _ in header]
+
+    def add(self, places: Iterable[int], rows: Iterable[Sequence[str]]) -> None:
+        self._places.extend(places)
+        self._cells += chain.from_iterable(rows)
+        if len(self._cells) >= max(_CHUNK_CELLS, _CHUNK_ROWS * len(self._header)):
+            self._flush()
+
+    def add_block(self, block: Block) -> None:
+        self._flush()
+        self._places.frombytes(np.arange(block.places.start, block.places.stop).tobytes())
+        self._keep(zip(block.codes, block.texts, strict=True))
+
+    def _flush(self) -> None:
+        chunk = np.fromiter(self._cells, object, len(self._cells)).reshape(-1, len(self._header))
+        self._keep(map(pd.factorize, chunk.T))
+        self._cells = []
+
+    def _keep(self, columns: Iterable[tuple[Any, Iterable[str]]]) -> None:
+        """Each is the new rows' positions among its distinct texts, and those texts."""
+        check_shape(self._source, len(self._places), len(self._header))
+        for (local, distinct), texts, codes in zip(columns, self._texts, self._codes, strict=True):
+            codes.append((local + len(texts)).astype(np.int32, copy=False))
+            texts.extend(distinct)
+
+    def table(self) -> Table:
+        self._flush()
+        columns = [
+            Column.of(name, texts, np.concatenate(codes))
+            for name, texts, codes in zip(self._header, self._texts, self._codes, strict=True)
+        ]
+        return Table(self._source, columns, np.array(self._places, dtype=np.int64))
 
 
 def in_batches(rows: Iterator[PlacedRow]) -> Iterator[list[PlacedRow]]:
@@ -67,7 +170,7 @@ def tabulate(source: str, unit: str, batches: Iterator[RowBatch], expected: Expe
         """Returns the number of ragged rows dropped."""
         if isinstance(batch, Block):
             if not are_ordinary({len(batch.texts)}, batch.texts[0]):
-                return sum(map(add, in_batches(batch.rows())))
+                return sum(map(add, in_batches(batch.rows)))
             builder.add_block(batch)
             return 0
         places, cells = zip(*batch, strict=True)

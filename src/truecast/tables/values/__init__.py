@@ -1,1 +1,1 @@
-"""What a cell's text means."""
+"""Reads the columns into arrays: times, ids, kinds and the cells of forecasts."""

@@ -1,6 +1,5 @@
 """Ids of events and forecasters. They are text: `007` is not `7`, and `NA` is somebody."""
 
-import html
 import re
 import unicodedata
 from collections import defaultdict
@@ -12,34 +11,12 @@ import numpy as np
 from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
-from truecast.core.text import folded, from_spreadsheet, listed, quoted
+from truecast.core.text import from_spreadsheet, listed, quoted
+from truecast.tables.cells import likeness, without_markup
 from truecast.tables.options import NamePolicy
 from truecast.tables.table import Column, Located, Table
 
-#: Between the parts of an id that several columns make.
-JOINER = " | "
-
-#: A terminal's colour codes, Excel's escapes, and a page's tags, but not those of List<int>.
-_MARKUP = re.compile(
-    r"\x1b\[[0-9;]*[a-z]|_x00[01][0-9a-f]_"
-    r"|</?(?:[abipsu]|br|em|strong|span|div|font|su[bp]|code|mark|small|h\d|li|t[dh])\b[^<>]*>",
-    re.IGNORECASE,
-)
 _ERRORS = {"#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
-_EMPHASISED = re.compile(r"^(\*\*?|__?|`)(.+)\1$")
-
-
-def likeness(name: str) -> str:
-    """Names with the same likeness may well be one name."""
-    if name.isascii() and name.isalnum():  # As most ids are, and there may be millions.
-        return name.lower()
-    if JOINER in name:
-        return "|".join(map(likeness, name.split(JOINER)))
-    return folded(_without_markup(name)) or folded(name)
-
-
-def _without_markup(name: str) -> str:
-    return _EMPHASISED.sub(r"\2", html.unescape(_MARKUP.sub("", name)))
 
 
 def number_names(
@@ -72,7 +49,7 @@ def _twins(names: set[str]) -> list[list[str]]:
 
 
 def _plainest(name: str) -> tuple[bool, str]:
-    return _without_markup(name) != name or not name.isprintable(), name
+    return without_markup(name) != name or not name.isprintable(), name
 
 
 def _twins_error(twins: list[list[str]], locate: Callable[[str], str]) -> InputError:

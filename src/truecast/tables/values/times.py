@@ -1,39 +1,65 @@
-"""Columns of times: the order of their dates, and whether they are all on one clock."""
+"""A table's columns of times: the order of their dates, and whether all are on one clock."""
 
 import re
-from collections.abc import Sequence
-from typing import Literal, TypeAlias, get_args
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from time import time_ns
+from typing import get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
-from truecast.core.numbers import plain_number
 from truecast.core.option_names import named
 from truecast.core.text import quoted
 from truecast.core.times import (
-    COMPACT_DATE,
     DAY_AND_MONTH,
     DateOrder,
-    read_time,
-    to_microseconds,
     with_colons,
 )
+from truecast.tables.cells import Clock, time_in
+from truecast.tables.columns.roles import Roles
+from truecast.tables.options import FORECAST_TIMES, time_roles
 from truecast.tables.table import Column, Table
-from truecast.tables.values.cells import CellReader
 
 NO_TIME, NEVER = np.iinfo(np.int64).min, np.iinfo(np.int64).max
-
-#: A time is a date with a zone, a date without one, or a plain number such as a round.
-_Clock: TypeAlias = Literal["zoned", "unzoned", "counted"]
+DAY = 86_400 * 10**6
 
 
-class TimeReader:
-    """Reads all the time columns of one backtest, so that they are on the same clock."""
+class Times:
+    """In microseconds since 1970, or in millionths where times are plain numbers."""
 
-    def __init__(self, cells: CellReader, order: DateOrder | None) -> None:
-        self._cells, self._order = cells, order
-        self._examples: dict[_Clock, str] = {}
+    def __init__(self, roles: Roles) -> None:
+        self._cells = roles.cells
+        self._examples: dict[Clock, str] = {}
+        by_table: dict[Table, list[Column]] = defaultdict(list)
+        for role in time_roles(roles.options):
+            for table, column in roles.columns[role]:
+                by_table[table].append(column)
+        self.of_column: dict[Column, Ints] = {}
+        for table, columns in by_table.items():
+            order = roles.options.get("date_order") or _evident_order(table, columns)
+            self.of_column |= {column: self._column(table, column, order) for column in columns}
+        #: When each row's forecast was made, and taken back.
+        self.submitted, self.withdrawn = (
+            self.of_column[found[0].column] if found else np.full(len(roles.table), NO_TIME)
+            for found in (roles.columns[role] for role in FORECAST_TIMES)
+        )
+
+    def withdrawn_before(self, rows: Ints, limits: Ints) -> NDArray[np.bool_]:
+        """Strictly, since a platform may end every forecast at the lock itself."""
+        times = self.withdrawn[rows]
+        withdrawn: NDArray[np.bool_] = (times != NO_TIME) & (times < limits)
+        return withdrawn
+
+    def now(self) -> int:
+        """A withdrawal after this time is only planned.
+
+        If the forecasts are dated in the future, withdrawals are not compared with the clock.
+        """
+        now = time_ns() // 1000
+        return now if self.submitted.max() < now + DAY else NEVER
 
     @property
     def dated(self) -> bool:
@@ -49,24 +75,19 @@ class TimeReader:
         """A time that was read as UTC because it names no zone."""
         return self._examples.get("unzoned")
 
-    def warning(self) -> str | None:
+    def warnings(self) -> Iterator[str]:
         if {"zoned", "unzoned"} <= self._examples.keys():
-            return (
+            yield (
                 f"Some times have a zone and some, such as {self._examples['unzoned']}, do not. "
                 "Those without were read as UTC."
             )
-        return None
-
-    def read(self, table: Table, columns: Sequence[Column]) -> list[Ints]:
-        order = self._order or _evident_order(table, columns)
-        return [self._column(table, column, order) for column in columns]
 
     def _column(self, table: Table, column: Column, order: DateOrder) -> Ints:
         def read(text: str) -> int:
             if self._cells.is_missing(text):
                 return NO_TIME
             try:
-                time, clock = _read_cell(text, order)
+                time, clock = time_in(text, order)
             except InputError as error:
                 raise InputError(_unreadable(text, column, str(error))) from None
             if clock not in self._examples:
@@ -82,29 +103,6 @@ class TimeReader:
         if self.plain_number:
             table.check_separators([column])
         return times
-
-
-def _read_cell(text: str, order: DateOrder) -> tuple[int, _Clock]:
-    """In microseconds since 1970, or in millionths of a plain number."""
-    if ":" not in text and (number := plain_number(text)) and not COMPACT_DATE.fullmatch(text):
-        value = float(number)
-        if abs(value) < 1e8:
-            return round(value * 1e6), "counted"
-        # Unix time, in whichever of s, ms, µs and ns puts it between 1973 and 5138.
-        for per_second in (1, 1e3, 1e6, 1e9):
-            if abs(value) < 1e11 * per_second:
-                return round(value * (1e6 / per_second)), "zoned"
-    time = read_time(text, order)
-    return to_microseconds(time), "zoned" if time.tzinfo else "unzoned"
-
-
-def looks_like_dates(texts: Sequence[str]) -> bool:
-    sample = [text for text in texts[:6] if text]
-    try:
-        clocks = [_read_cell(x, "day-first")[1] for x in sample if not DAY_AND_MONTH.match(x)]
-    except InputError:
-        return False
-    return bool(sample) and "counted" not in clocks
 
 
 def _unreadable(text: str, column: Column, problem: str) -> str:

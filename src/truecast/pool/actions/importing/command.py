@@ -10,7 +10,7 @@ from truecast.core.text import listed
 from truecast.mechanisms.blending import stake_fraction
 from truecast.pool import clock
 from truecast.pool.actions import advisories
-from truecast.pool.actions.importing.news import News
+from truecast.pool.actions.importing.changes import Changes
 from truecast.pool.actions.importing.rehearsal import Rehearsal
 from truecast.pool.decisions import Conflict
 from truecast.pool.results import ImportReceipt, OutcomeRow
@@ -19,15 +19,11 @@ from truecast.pool.state.pool_state import PoolState
 from truecast.pool.storage import snapshots
 from truecast.pool.storage.store import Store
 from truecast.pool.storage.waiting_reports import let_waiting_reports_in
-from truecast.tables.for_pool.known import Known, KnownEvent
-from truecast.tables.for_pool.reader import (
-    OpenTable,
-    TableEvent,
-    TableImport,
-    open_import,
-    read_import,
-)
+from truecast.tables.columns.roles import Roles
+from truecast.tables.for_pool.known import KnownEvent, KnownPool
+from truecast.tables.for_pool.reader import TableEvent, TableImport
 from truecast.tables.options import checked_options, rereadable
+from truecast.tables.read import open_import, read_import
 from truecast.tables.reports.timelines import on_guessed_openings
 from truecast.tables.values.times import NEVER
 
@@ -39,15 +35,18 @@ class _Plan(NamedTuple):
     #: The head that the rehearsal's rows follow.
     after: str
     table: TableImport
-    news: News
+    changes: Changes
     rehearsal: Rehearsal
 
 
-class Manner(NamedTuple):
+class ImportSettings(NamedTuple):
     scored_only: bool = False
     #: For someone who does not hold the pool's file: no count or message rests on a sealed report.
     blind: bool = False
     progress: Progress = no_progress
+
+
+Manner = ImportSettings
 
 
 class Preview(NamedTuple):
@@ -56,27 +55,31 @@ class Preview(NamedTuple):
     events: list[tuple[Event, TableEvent]]
 
 
-def preview_import(store: Store, source: Any, reading: dict[str, Any], manner: Manner) -> Preview:
-    plan = _on_a_copy(store, _open(store, source, reading, manner.progress), manner)
-    events = [(plan.rehearsal.state.events[each.name], each) for each in plan.news.events]
-    return Preview(_receipt(plan, manner, dry_run=True), events)
+def preview_import(
+    store: Store, source: Any, reading: dict[str, Any], settings: ImportSettings
+) -> Preview:
+    plan = _on_a_copy(store, _open(store, source, reading, settings.progress), settings)
+    events = [(plan.rehearsal.state.events[each.name], each) for each in plan.changes.events]
+    return Preview(_receipt(plan, settings, dry_run=True), events)
 
 
 def import_table(
     store: Store,
     source: Any,
     reading: dict[str, Any],
-    manner: Manner,
+    settings: ImportSettings,
     previewed: ImportReceipt | None = None,
 ) -> ImportReceipt:
     """With a preview's receipt, it refuses to do anything but what that showed."""
-    opened = _open(store, source, reading, manner.progress)
-    plan = _on_a_copy(store, opened, manner)
+    roles = _open(store, source, reading, settings.progress)
+    plan = _on_a_copy(store, roles, settings)
     let_waiting_reports_in(store)
     with store.writing() as state:
-        if state.head != plan.after:  # Held this time, or a busy pool could put it off for ever.
-            plan = _rehearse(store, snapshots.copy_of(state), opened, manner)
-        receipt = _receipt(plan, manner, dry_run=False)
+        if (
+            state.head != plan.after
+        ):  # Rehearse under the lock, so that a busy pool cannot starve it.
+            plan = _rehearse(store, snapshots.copy_of(state), roles, settings)
+        receipt = _receipt(plan, settings, dry_run=False)
         if previewed and _effects(previewed) != _effects(receipt):
             raise Conflict("the pool has changed since the preview")
         if plan.rehearsal.rows:
@@ -90,7 +93,7 @@ def _effects(receipt: ImportReceipt) -> list[object]:
     ]
 
 
-def _open(store: Store, source: Any, reading: dict[str, Any], progress: Progress) -> OpenTable:
+def _open(store: Store, source: Any, reading: dict[str, Any], progress: Progress) -> Roles:
     with store.reading(needs_credit=False) as state:
         over_time, known = state.over_time, _known(state, clock.now())
     if reading.get("over_time") and not over_time:
@@ -102,24 +105,24 @@ def _open(store: Store, source: Any, reading: dict[str, Any], progress: Progress
     return open_import(rereadable(source), options, known, progress)
 
 
-def _on_a_copy(store: Store, opened: OpenTable, manner: Manner) -> _Plan:
+def _on_a_copy(store: Store, roles: Roles, settings: ImportSettings) -> _Plan:
     with store.reading() as state:
         copy = snapshots.copy_of(state)
     # The file is not held meanwhile, so that a long import does not keep reports waiting.
-    return _rehearse(store, copy, opened, manner)
+    return _rehearse(store, copy, roles, settings)
 
 
-def _rehearse(store: Store, state: PoolState, opened: OpenTable, manner: Manner) -> _Plan:
-    manner.progress("Checking", 0, 1)
+def _rehearse(store: Store, state: PoolState, roles: Roles, settings: ImportSettings) -> _Plan:
+    settings.progress("Checking", 0, 1)
     head, now = state.head, clock.now()
-    table = read_import(opened, _known(state, now), scored_only=manner.scored_only)
-    news = News(table, state, store.log, blind=manner.blind)
+    table = read_import(roles, _known(state, now), scored_only=settings.scored_only)
+    changes = Changes(table, state, store.log, blind=settings.blind)
     rehearsal = Rehearsal(state, table, now)
-    rehearsal.play(news.events, manner.progress)
-    return _Plan(head, table, news, rehearsal)
+    rehearsal.play(changes.events, settings.progress)
+    return _Plan(head, table, changes, rehearsal)
 
 
-def _known(state: PoolState, now: str) -> Known:
+def _known(state: PoolState, now: str) -> KnownPool:
     events = {
         name: KnownEvent(
             event.question,
@@ -131,15 +134,15 @@ def _known(state: PoolState, now: str) -> Known:
         )
         for name, event in state.events.items()
     }
-    return Known(events, list(state.names), clock.microseconds(now))
+    return KnownPool(events, list(state.names), clock.microseconds(now))
 
 
-def _receipt(plan: _Plan, manner: Manner, *, dry_run: bool) -> ImportReceipt:
-    _, table, news, done = plan
+def _receipt(plan: _Plan, settings: ImportSettings, *, dry_run: bool) -> ImportReceipt:
+    _, table, changes, done = plan
     return {
         "changed": bool(done.rows) and not dry_run,
         "head": plan.after if dry_run else done.state.head,
-        "warnings": [*table.warnings, *news.warnings(), *_warnings(news, done, manner)],
+        "warnings": [*table.warnings, *changes.warnings(), *_warnings(changes, done, settings)],
         "dry_run": dry_run,
         "joined": done.joined,
         "opened": done.opened,
@@ -149,8 +152,8 @@ def _receipt(plan: _Plan, manner: Manner, *, dry_run: bool) -> ImportReceipt:
         "locked": done.locked,
         "resolved": done.resolved,
         "outcomes": [_outcome_row(done.state.events[name]) for name in done.resolved],
-        "repeated": news.repeated,
-        "dropped": dict(+news.dropped),
+        "repeated": changes.repeated,
+        "dropped": dict(+changes.dropped),
     }
 
 
@@ -158,29 +161,29 @@ def _outcome_row(event: Event) -> OutcomeRow:
     return {"event": event.name, "title": event.title, "outcome": str(event.outcome)}
 
 
-def _warnings(news: News, done: Rehearsal, manner: Manner) -> Iterator[str]:
+def _warnings(changes: Changes, done: Rehearsal, settings: ImportSettings) -> Iterator[str]:
     state, opened = done.state, set(done.opened)
     locked = [state.events[name] for name in done.locked]
     theirs = [event for event in locked if event.name not in opened]
     yield from advisories.on_unanswered(theirs)
     yield from advisories.on_locking_early(theirs, done.time)
-    yield from _on_times(news, done)
+    yield from _on_times(changes, done)
     stale = list(_on_stale_events(done))
     yield from stale
     # In a dry run, the weights rest on sealed reports. And only the file's holder can act on these.
-    if locked and not manner.blind:
+    if locked and not settings.blind:
         if not stale:
             yield from state.mechanism.warnings_about(state.recent_lock_figures)
-        latest = next(event for event in news.events if event.name == done.locked[-1])
+        latest = next(event for event in changes.events if event.name == done.locked[-1])
         yield from advisories.on_fading(
             state, (state.numbers[x.forecaster] for x in latest.statements)
         )
 
 
-def _on_times(news: News, done: Rehearsal) -> Iterator[str]:
+def _on_times(changes: Changes, done: Rehearsal) -> Iterator[str]:
     state, now, opened = done.state, clock.microseconds(done.time), set(done.opened)
     undated, ahead, guessed = [], [], []
-    for event in news.events:
+    for event in changes.events:
         times = [statement.time for statement in event.statements]
         if (
             event.name not in opened

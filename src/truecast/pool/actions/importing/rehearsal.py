@@ -37,7 +37,7 @@ class Rehearsal:
         self._check_newcomers(events)
         in_turn = sorted(events, key=attrgetter("lock_turn"))
         resolving = sorted(
-            (each for each in in_turn if each.outcome), key=attrgetter("resolve_turn")
+            (each for each in in_turn if each.outcome is not None), key=attrgetter("resolve_turn")
         )
         resolving.reverse()
         done, total = 0, sum(len(event.statements) + 1 for event in events)
@@ -126,7 +126,7 @@ class Rehearsal:
         self.locked += (event.name for event in events)
 
     def _resolve(self, event: TableEvent) -> None:
-        assert event.outcome
+        assert event.outcome is not None
         with self._at(self._table.event_label, event.name, "outcome"):
             resolved = decisions.resolve(self.state, event.name, event.outcome)
             self._add(resolved, _stamped(event.locks if event.resolves is None else event.resolves))

@@ -1,4 +1,4 @@
-"""What a table says that the pool has not heard. Rows that it has heard change nothing."""
+"""What a table changes in a pool. Rows that the pool already has change nothing."""
 
 import math
 from collections import Counter, defaultdict
@@ -18,7 +18,7 @@ from truecast.pool.state.events import Event
 from truecast.pool.state.pool_state import PoolState
 from truecast.pool.state.sealed import Seal
 from truecast.pool.storage.stored_log import StoredLog
-from truecast.questions.question import Report
+from truecast.questions.question import Outcome, Report
 from truecast.tables.for_pool.reader import Statement, TableEvent, TableImport
 
 #: A table and a shell may round a percentage differently in the last digit.
@@ -27,7 +27,7 @@ _SAME_WITHIN = 1e-12
 _SEALED = math.nan
 
 
-class _Heard(NamedTuple):
+class _Logged(NamedTuple):
     time: int
     #: None for a withdrawal.
     report: Report | None
@@ -36,18 +36,18 @@ class _Heard(NamedTuple):
     is_dated: bool
 
 
-class News:
+class Changes:
     def __init__(
         self, table: TableImport, state: PoolState, log: StoredLog, *, blind: bool
     ) -> None:
         """If `blind`, nothing that it says or does depends on what a sealed report holds."""
         self._table, self._state, self._blind = table, state, blind
-        self._heard = _heard_before(
+        self._logged = _logged_statements(
             log, [e.name for e in table.events if e.name in state.events], state
         )
         if blind:
-            for (event, _), past in self._heard.items():
-                _cover(past, state.events[event], state.over_time)
+            for (event, _), past in self._logged.items():
+                _hide_sealed(past, state.events[event], state.over_time)
         self.repeated, self.dropped = 0, Counter(table.dropped)
         #: Under each warning, the places or the events that it is about.
         self._noted: dict[str, list[str]] = defaultdict(list)
@@ -82,18 +82,18 @@ class News:
         standing: dict[str, Report | None] = {}
         for statement in given.statements:
             name, report, row = statement.forecaster, statement.report, statement.row
-            past = self._heard.get((given.name, name), [])
+            past = self._logged.get((given.name, name), [])
             last = standing.setdefault(name, past[-1].report if past else None)
             is_report = report is not None
             if event and event.hires and name not in event.hires:
                 self.dropped["not_hired"] += is_report
             elif _same(report, last):
                 self.repeated += is_report
-            elif _gives_way_to_own(statement, past):
+            elif _yields_to_direct_answer(statement, past):
                 what = "Rows with no time that were left out, since their authors answered directly"
                 self._noted[what].append(self._table.row_label(row))
                 self.dropped["superseded"] += is_report
-            elif past and _is_old(statement, past) and not _mends(statement, past):
+            elif past and _is_old(statement, past) and not _corrects_last_row(statement, past):
                 self._count_old(statement, past)
             elif event and event.status != "open":
                 self._refuse_or_drop(statement, event, bool(past))
@@ -101,7 +101,7 @@ class News:
                 if past and not past[-1].imported and statement.time is None:
                     what = "Rows with no time that replace what was entered in the pool itself"
                     self._noted[what].append(self._table.row_label(row))
-                elif past and past[-1].report is _SEALED and _mends(statement, past):
+                elif past and past[-1].report is _SEALED and _corrects_last_row(statement, past):
                     what = (
                         "Rows that replace an earlier table's row, whether or not they changed, "
                         "since a sealed answer is never compared"
@@ -113,7 +113,7 @@ class News:
                 standing[name] = report
                 yield statement
 
-    def _count_old(self, statement: Statement, past: list[_Heard]) -> None:
+    def _count_old(self, statement: Statement, past: list[_Logged]) -> None:
         if statement.report is None:
             return
         if statement.time is None:
@@ -144,7 +144,7 @@ class News:
             + named("drop_event", event.name)
         )
 
-    def _new_outcome(self, given: TableEvent, event: Event) -> str | None:
+    def _new_outcome(self, given: TableEvent, event: Event) -> Outcome | None:
         if event.outcome is None:
             return given.outcome
         if given.outcome in (None, event.outcome):
@@ -156,15 +156,16 @@ class News:
         how = "" if self._blind else f", by `resolve` with {named('correct', True)}"
         raise Conflict(
             f"{self._table.event_label(event.name, 'outcome')}: event {quoted(event.name)} already "
-            f"resolved {listed([event.outcome])}, not {listed([str(given.outcome)])}. If the table "
-            f"is right, first correct the outcome{how}"
+            f"resolved {listed([str(event.outcome)])}, not {listed([str(given.outcome)])}. If the "
+            f"table is right, first correct the outcome{how}"
         )
 
     def _compare_wording(self, given: TableEvent, event: Event) -> None:
         title, details = clean_title(given.title), clean_details(given.details)
         titles = set(map(folded, filter(None, [event.title, *event.earlier_titles])))
         is_other = title and titles and folded(title) not in titles
-        if is_other and (given.statements or given.outcome or event.status != "open"):
+        has_more = given.statements or given.outcome is not None
+        if is_other and (has_more or event.status != "open"):
             raise Conflict(
                 f"{self._table.event_label(event.name, 'title')}: the pool's event "
                 f"{quoted(event.name)} is {quoted(event.title or '')}, not {quoted(title or '')}. "
@@ -177,36 +178,36 @@ class News:
             self._noted[what].append(quoted(event.name))
 
 
-def _heard_before(
+def _logged_statements(
     log: StoredLog, events: list[str], state: PoolState
-) -> dict[tuple[str, str], list[_Heard]]:
+) -> dict[tuple[str, str], list[_Logged]]:
     """By event and forecaster, in the log's order."""
-    heard = defaultdict(list)
+    logged = defaultdict(list)
     for entry, action in log.submissions_on(events, state.entries) if events else ():
         report = Seal.of(entry, action).opening().report if isinstance(action, Reported) else None
         time = clock.microseconds(action.received_at)
         is_dated = not action.imported or action.original_time is not None
-        heard[action.event, action.forecaster].append(
-            _Heard(time, report, action.imported, is_dated)
+        logged[action.event, action.forecaster].append(
+            _Logged(time, report, action.imported, is_dated)
         )
-    return heard
+    return logged
 
 
-def _cover(past: list[_Heard], event: Event, over_time: bool) -> None:
-    """A lock reveals the last report or, over time, all of them."""
+def _hide_sealed(past: list[_Logged], event: Event, over_time: bool) -> None:
+    """Hides the reports that no lock has revealed. A lock reveals the last or, over time, all."""
     n_revealed = 0 if event.lock_entry is None else len(past) if over_time else 1
-    for place, heard in enumerate(past[: len(past) - n_revealed]):
-        if heard.report is not None:
-            past[place] = heard._replace(report=_SEALED)
+    for place, logged in enumerate(past[: len(past) - n_revealed]):
+        if logged.report is not None:
+            past[place] = logged._replace(report=_SEALED)
 
 
-def _gives_way_to_own(statement: Statement, past: list[_Heard]) -> bool:
-    """An undated row may repeat a sealed report that its author has since revised."""
+def _yields_to_direct_answer(statement: Statement, past: list[_Logged]) -> bool:
+    """An undated row is left out if it could repeat a sealed report that has since been revised."""
     is_unknown = statement.time is None and any(each.report is _SEALED for each in past)
     return is_unknown and not past[-1].imported
 
 
-def _times_of(statement: Statement, past: list[_Heard]) -> list[int]:
+def _times_of(statement: Statement, past: list[_Logged]) -> list[int]:
     """When the same was said before. A sealed report is known by its time alone."""
     return [
         time
@@ -215,7 +216,7 @@ def _times_of(statement: Statement, past: list[_Heard]) -> list[int]:
     ]
 
 
-def _mends(statement: Statement, past: list[_Heard]) -> bool:
+def _corrects_last_row(statement: Statement, past: list[_Logged]) -> bool:
     """Whether it is the row that the standing report came from, which may have been corrected."""
     last = past[-1]
     if not last.imported or last.report is None or statement.time is None:
@@ -225,7 +226,7 @@ def _mends(statement: Statement, past: list[_Heard]) -> bool:
     return all(each.time < statement.time for each in past if each.is_dated)
 
 
-def _is_old(statement: Statement, past: list[_Heard]) -> bool:
+def _is_old(statement: Statement, past: list[_Logged]) -> bool:
     """Whether it was entered before, or was made before what now stands."""
     alike = _times_of(statement, past)
     if statement.time is None:

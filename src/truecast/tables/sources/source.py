@@ -1,8 +1,8 @@
-"""Opens files and data frames as one `Table`, each with the reader that its kind needs."""
+"""Reads a source, which may be many files or frames, as one `Table`."""
 
 import io
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -14,18 +14,13 @@ from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress, no_progress
 from truecast.core.text import listed
-from truecast.tables.options import NamedAfter
+from truecast.tables.options import NAMED_AFTER, NamedAfter
 from truecast.tables.sources import decoding, finding, frames, limits
 from truecast.tables.sources.delimited import read_delimited
 from truecast.tables.sources.finding import JSON_LINES, PARQUET, WORKBOOKS, File
-from truecast.tables.sources.joining import join
-from truecast.tables.sources.json_lines import read_json_lines
 from truecast.tables.sources.rows import Empty, Expectations, RowBatch, tabulate
 from truecast.tables.sources.sheets import Sheet, read_sheet
-from truecast.tables.table import Column, Table
-
-#: The column that holds the name of each row's file or folder.
-NAMED_AFTER = "(its file or folder)"
+from truecast.tables.table import Column, Table, header_key
 
 
 class Source(NamedTuple):
@@ -43,7 +38,7 @@ def open_table(source: Source, expected: Expectations, progress: Progress = no_p
     if not given:
         raise InputError("expected a path, or a pandas or polars DataFrame, not an empty list")
     if not all(map(finding.is_path, given)):
-        return _open_frames(given, source, expected)
+        return _read_frames(given, source, expected)
     with ExitStack() as archives:
         files, warnings = finding.find_files(list(map(Path, given)), archives, source.but)
         if not any(file.suffix in WORKBOOKS for file in files):
@@ -53,13 +48,13 @@ def open_table(source: Source, expected: Expectations, progress: Progress = no_p
     return replace(table, warnings=[*warnings, *table.warnings])
 
 
-def _open_frames(given: list[Any], source: Source, expected: Expectations) -> Table:
+def _read_frames(given: list[Any], source: Source, expected: Expectations) -> Table:
     _refuse_sheet(source.sheet)
     if source.named_after:
         raise InputError(f"{named('forecaster_from')} applies only to files")
     labels = [f"data frame {n}" for n in range(1, len(given) + 1)]
     tables = list(map(frames.read_frame, labels if given[1:] else ["the data frame"], given))
-    return _with_rows(join("the data frames", tables, expected.names))
+    return _with_rows(_join("the data frames", tables, expected.names))
 
 
 def _refuse_sheet(sheet: Sheet) -> None:
@@ -84,7 +79,7 @@ class _Files:
     ) -> None:
         self._files, self._label = files, label if len(files) > 1 else files[0].label
         self._source, self._expected, self._progress = source, expected, progress
-        self._tally, self._bytes_read = limits.Tally(self._label, expected.max_rows), 0
+        self._sizes, self._bytes_read = limits.SizeCheck(self._label, expected.max_rows), 0
         self._guessed: list[tuple[Table, str]] = []
 
     def read(self) -> Table:
@@ -92,20 +87,20 @@ class _Files:
         tables, empty = [], []
         for file in self._files:
             try:
-                with finding.reading(file.label):
+                with finding.refusing_unreadable(file.label):
                     tables.append(self._named(file, _with_rows(self._one(file))))
             except Empty:
                 empty.append(file.label)
                 if len(empty) == len(self._files):
                     raise
-        table = join(self._label, tables, self._expected.names)
+        table = _join(self._label, tables, self._expected.names)
         warnings = [*table.warnings, *decoding.guess_warning(self._guessed)]
-        warnings += self._on_names()
+        warnings += self._name_warnings()
         if empty:
             warnings.append(f"Files with no rows: {listed(empty, 5)}.")
         return replace(table, warnings=warnings)
 
-    def _on_names(self) -> Iterator[str]:
+    def _name_warnings(self) -> Iterator[str]:
         paths = {file.path for file in self._files}
         if self._source.named_after == "file":
             uses = Counter(stem for stem, _ in {(path.stem, path.parent) for path in paths})
@@ -124,18 +119,18 @@ class _Files:
     def _check_limits(self) -> None:
         limits.check_bytes(self._label, sum(file.size for file in self._files))
         for file in self._files:
-            with finding.reading(file.label), file.open() as stream:
+            with finding.refusing_unreadable(file.label), file.open() as stream:
                 if file.suffix in WORKBOOKS:
-                    self._tally.add_workbook(file.label, stream)
+                    self._sizes.add_workbook(file.label, stream)
                 elif file.suffix in PARQUET:
-                    self._tally.add_bytes(stream)
+                    self._sizes.add_bytes(stream)
                 else:
-                    self._tally.add_text(
+                    self._sizes.add_text(
                         file.label, stream, delimited=file.suffix not in JSON_LINES
                     )
 
     def _one(self, file: File) -> Table:
-        self._progress("Reading", self._bytes_read, self._tally.size)
+        self._progress("Reading", self._bytes_read, self._sizes.size)
         data = file.read()
         before, self._bytes_read = self._bytes_read, self._bytes_read + len(data)
         if file.suffix in WORKBOOKS:
@@ -153,14 +148,14 @@ class _Files:
 
     def _text(self, file: File, lines: io.TextIOWrapper, bytes_before: int) -> Table:
         if file.suffix in JSON_LINES:
-            return read_json_lines(file.label, lines)
+            return frames.read_json_lines(file.label, lines)
 
         stream = cast(io.BytesIO, lines.buffer)
 
         def batches() -> Iterator[RowBatch]:
             for batch in read_delimited(file.label, lines, self._expected.names):
                 yield batch
-                self._progress("Reading", bytes_before + stream.tell(), self._tally.size)
+                self._progress("Reading", bytes_before + stream.tell(), self._sizes.size)
 
         return tabulate(file.label, "line", batches(), self._expected)
 
@@ -170,3 +165,48 @@ class _Files:
         name = file.path.stem if self._source.named_after == "file" else file.path.parent.name
         column = Column.of(NAMED_AFTER, [name], np.zeros(len(table), dtype=np.int32))
         return replace(table, columns=[*table.columns, column])
+
+
+def _join(source: str, tables: Sequence[Table], expected: Collection[str]) -> Table:
+    """Columns are matched by name. One is blank in the rows of a table that lacks it."""
+    if len(tables) == 1:
+        return tables[0]
+    loose = set(map(header_key, expected))
+    pieces: dict[tuple[str, int], dict[int, Column]] = defaultdict(dict)
+    for number, table in enumerate(tables):
+        for key, column in zip(_keys(table, loose), table.columns, strict=True):
+            pieces[key][number] = column
+    sizes = list(map(len, tables))
+    starts = np.cumsum([0, *sizes]).tolist()
+    limits.check_shape(source, starts[-1], len(pieces))
+    origins = [f"{table.source}, {table.unit}" for table in tables]
+    return Table(
+        source,
+        [_stacked(each, tables, starts) for each in pieces.values()],
+        np.concatenate([table.places for table in tables]),
+        ragged_rows=sum(table.ragged_rows for table in tables),
+        origins=Column.of("", origins, np.repeat(np.arange(len(tables)), sizes)),
+        warnings=[warning for table in tables for warning in table.warnings],
+    )
+
+
+def _keys(table: Table, loose: Collection[str]) -> Iterator[tuple[str, int]]:
+    """A column that an option names may differ in case and spacing. A forecaster's may not."""
+    spellings = Counter(header_key(column.name) for column in table.columns)
+    seen: Counter[str] = Counter()
+    for column in table.columns:
+        key = header_key(column.name)
+        name = key if key in loose and spellings[key] == 1 else column.name
+        seen[name] += 1
+        yield name, seen[name]
+
+
+def _stacked(pieces: dict[int, Column], tables: Sequence[Table], starts: list[int]) -> Column:
+    texts, codes = [""], np.zeros(starts[-1], dtype=np.int32)
+    for number, piece in pieces.items():
+        codes[starts[number] : starts[number + 1]] = piece.codes + len(texts)
+        texts += piece.texts
+    name = next(iter(pieces.values())).name
+    lacking = (table.source for number, table in enumerate(tables) if number not in pieces)
+    column = Column.of(name, texts, codes).take(np.arange(len(codes)))
+    return replace(column, absent_from=next(lacking, None))

@@ -12,18 +12,14 @@ from truecast.core.numbers import plain_number, split_numbers, written_number
 from truecast.core.option_names import named, named_with_few
 from truecast.core.text import listed, quoted
 from truecast.questions.yes_no import YES_NO
-from truecast.tables.columns.layout import Roles
-from truecast.tables.diagnostics import shape_hints
-from truecast.tables.diagnostics.misread_warnings import is_summary
+from truecast.tables.cells import CODE_FOR_MISSING, CellReader, is_summary, looks_like_dates
+from truecast.tables.columns import shape_hints
+from truecast.tables.columns.roles import Roles
 from truecast.tables.table import Column, Table
-from truecast.tables.values.cells import CellReader
-from truecast.tables.values.times import looks_like_dates
 
 #: More unknown outcomes than this are not just other ways to write yes and no.
 _SPELLINGS = 10
 _OTHER_ODDS = re.compile(r"\d+/\d+|[+\-−][1-9]\d{2,3}|evens", re.IGNORECASE)
-#: What statistics programs write for an absence: -1, -0.01, 99, 999.
-SENTINEL = re.compile(r"[-−].*|9{2,}([.,][09]*)?")
 
 
 def _unreadable(texts: Sequence[str], read: Callable[[str], object]) -> dict[str, str]:
@@ -44,7 +40,8 @@ def unreadable_outcomes(table: Table, column: Column, cells: CellReader) -> Inpu
     if len(others) > _SPELLINGS:
         return InputError(
             f"{sentences[0]}. With {len(unknown):,} such values, the column may not say whether "
-            f"something happened. Name one that does with {named('outcome')}. {if_options()}"
+            f"something happened. Name one that does with {named('outcome')}. "
+            + shape_hints.if_options()
         )
     if others:
         sentences.append(f"The column also holds {listed(others)}")
@@ -64,21 +61,12 @@ def unreadable_outcomes(table: Table, column: Column, cells: CellReader) -> Inpu
         sentences.append(
             "Do so for each value. Yes is the result whose chance was forecast, and no is any other"
         )
-    sentences.append(if_options())
+    sentences.append(shape_hints.if_options())
     return InputError(". ".join(sentences))
 
 
-def if_options() -> str:
-    return (
-        f"If the forecasts give a chance to each of several options, use {named('option')} for a "
-        f"row each, or {named('options')} for a column each"
-    )
-
-
-def unreadable_probabilities(
-    roles: Roles, cells: CellReader, read: Callable[[str], float]
-) -> InputError:
-    table = roles.table
+def unreadable_probabilities(roles: Roles, read: Callable[[str], float]) -> InputError:
+    table, cells = roles.table, roles.cells
     refused = {column: _unreadable(column.texts, read) for column in roles.reports}
     faults = {column: list(texts) for column, texts in refused.items() if texts}
     column, (text, *_) = next(iter(faults.items()))
@@ -91,7 +79,7 @@ def unreadable_probabilities(
     if any(is_summary(each.text(row)) for each in table.columns):
         sentences.append("If that row sums up the others, delete it")
         return InputError(". ".join(sentences))
-    if remedy := _on_row_of_answers(roles, row, text) or shape_hints.of_a_hub(roles.unused):
+    if remedy := _on_row_of_answers(roles, row, text) or shape_hints.if_a_hub(roles.unused):
         return InputError(". ".join([*sentences, remedy]))
     if roles.shape == "long" and not roles.has_options and is_a_list(text):
         sentences.append(f"If it has a chance for each option, list them with {named('options')}")
@@ -123,7 +111,7 @@ def _on_row_of_answers(roles: Roles, row: int, text: str) -> str | None:
 
 
 def _on_stray_columns(roles: Roles, faults: dict[Column, list[str]]) -> Iterator[str]:
-    stray = [column.name for column, texts in faults.items() if _is_mostly(texts, column)]
+    stray = [column.name for column, texts in faults.items() if _is_stray(texts, column)]
     if not stray:
         return
     if roles.shape == "wide" and any(heading.option for heading in roles.headings):
@@ -143,8 +131,8 @@ def _on_stray_columns(roles: Roles, faults: dict[Column, list[str]]) -> Iterator
         yield shape_hints.if_long()
 
 
-def _is_mostly(refused: list[str], column: Column) -> bool:
-    """Whether the column has no reading to speak of. Counts include 0 and 1."""
+def _is_stray(refused: list[str], column: Column) -> bool:
+    """Whether the column is not one of probabilities. A count of 0 or 1 only reads as one."""
     others = set(column.texts) - set(refused)
     return not any(re.search(r"[.,%]", text) for text in others) or len(refused) > len(others)
 
@@ -166,7 +154,7 @@ def _on_scale(
             f"{named('odds', True)} reads 4 as 25%"
         )
     could_be = [x for values in high.values() for x in values if 1 < x <= 100]
-    if cells.percent or not could_be or all(SENTINEL.fullmatch(f"{x:g}") for x in could_be):
+    if cells.percent or not could_be or all(CODE_FOR_MISSING.fullmatch(f"{x:g}") for x in could_be):
         return
     example = f"{median_high(could_be):g} means {median_high(could_be):g}%"
     fractions = [x for values in numbers.values() for x in values if 0 < x < 1]
@@ -202,7 +190,7 @@ def _on_markers(faults: dict[Column, list[str]], cells: CellReader) -> Iterator[
         return
     words = [text for text in texts if not any(map(str.isdigit, text))]
     numbers = list(filter(written_number, texts))
-    are_codes = all(SENTINEL.fullmatch(x) or (cells.odds and x == "0") for x in numbers)
+    are_codes = all(CODE_FOR_MISSING.fullmatch(x) or (cells.odds and x == "0") for x in numbers)
     codes = numbers if are_codes and len(numbers) <= 3 else []
     if errors := [text for text in texts if text.startswith(("#", "="))]:
         yield f"Mend or recalculate {listed(errors, 3)} in the spreadsheet, and save it again"

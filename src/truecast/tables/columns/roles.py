@@ -6,43 +6,49 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
-from truecast.tables.columns import event_ids, forms
+from truecast.tables.cells import CellReader, reads_itself, registered_kind
+from truecast.tables.columns import event_ids, forms, shape_hints
 from truecast.tables.columns.claims import Claims
-from truecast.tables.columns.option_columns import Heading, Wanted
+from truecast.tables.columns.option_columns import GivenOptions, Heading
 from truecast.tables.columns.report_columns import ReportColumns
-from truecast.tables.diagnostics import misread_warnings, shape_hints
-from truecast.tables.loading import Loaded, conditions, forecaster_name
 from truecast.tables.options import (
     EVENT_TIMES,
     FORECAST_TIMES,
+    WORDING,
     ReadingOptions,
     column_name,
     event_names,
     event_times,
+    forecaster_name,
 )
+from truecast.tables.sources.selection import Tables, conditions
 from truecast.tables.table import Column, Located, NoSuchColumn, Table
-from truecast.tables.values.cells import CellReader
 
 #: A row is one forecast, one event, or one person.
 Shape: TypeAlias = Literal["long", "wide", "form"]
-#: A table of `results` alone is imported too. Whatever its other columns hold, it has no forecasts.
-Purpose: TypeAlias = Literal["backtest", "forecast", "import", "results"]
-WORDING = ("title", "details")
+#: "results" is an import of outcomes alone, in which no column is read as forecasts.
+Purpose: TypeAlias = Literal["backtest", "forecast", "import", "results", "wager"]
 
 
 class Roles(NamedTuple):
     """The forecasts' table, the outcomes' table if there is one, and the columns that matter."""
 
-    table: Table
-    outcomes: Table | None
+    tables: Tables
+    options: ReadingOptions
+    cells: CellReader
+    purpose: Purpose
     shape: Shape
     #: For each role, its column in every table that has one.
     columns: dict[str, list[Located]]
     #: The columns of probabilities, with whose they are or what they are about.
     headings: list[Heading]
-    wanted: Wanted
+    given_options: GivenOptions
     unused: list[Located]
     notes: list[str]
+
+    @property
+    def table(self) -> Table:
+        return self.tables.table
 
     @property
     def reports(self) -> list[Column]:
@@ -62,43 +68,42 @@ class Roles(NamedTuple):
         return bool(self.option_by_row) or any(heading.option for heading in self.headings)
 
     @property
-    def asked(self) -> Table:
+    def has_other_kinds(self) -> bool:
+        return any(_names_other_kinds(column) for _, column in self.columns["kind"])
+
+    @property
+    def event_table(self) -> Table:
         """The table whose rows say which events were forecast."""
         return self.columns["event"][0].table if self.shape == "form" else self.table
 
 
+def _names_other_kinds(column: Column) -> bool:
+    """Whether it names a kind whose cells are not probabilities."""
+    return any(map(reads_itself, filter(None, map(registered_kind, column.texts[:100]))))
+
+
 def assign_roles(
-    loaded: Loaded, options: ReadingOptions, purpose: Purpose, known_events: Collection[str] = ()
+    tables: Tables, options: ReadingOptions, purpose: Purpose, known_events: Collection[str] = ()
 ) -> Roles:
     """`known_events` has the ids and titles of a pool's events."""
     try:
-        roles = _Layout(loaded, options, known_events).roles(purpose)
+        return _Assigner(tables, options, purpose, known_events).roles()
     except NoSuchColumn as error:
-        hint = shape_hints.other_shape(loaded, options)
+        hint = shape_hints.other_shape(tables, options)
         raise InputError(f"{error}. {hint}" if hint else str(error)) from None
-    if purpose == "forecast" and not roles.columns["outcome"]:
-        roles.notes.insert(0, on_missing_outcomes(roles, options))
-    if (
-        roles.shape == "wide"
-        and roles.headings
-        and (hint := shape_hints.other_shape(loaded, options))
-    ):
-        roles.notes.insert(0, f"Each row was read as an event. {hint}.")
-    return roles
 
 
-def on_missing_outcomes(roles: Roles, options: ReadingOptions) -> str:
-    spare, is_form = [column for _, column in roles.unused], roles.shape == "form"
-    return misread_warnings.no_outcomes(spare, roles.reports, CellReader(options), is_form=is_form)
-
-
-class _Layout:
+class _Assigner:
     def __init__(
-        self, loaded: Loaded, options: ReadingOptions, known_events: Collection[str]
+        self, tables: Tables, options: ReadingOptions, purpose: Purpose, known: Collection[str]
     ) -> None:
-        self._known_events = known_events
-        self._table, self._outcomes, self._answers = loaded.table, loaded.outcomes, loaded.answers
-        self._options, self._cells, self._wanted = options, CellReader(options), Wanted.of(options)
+        self._input, self._purpose, self._known_events = tables, purpose, known
+        self._table, self._outcomes, self._answers = tables.table, tables.outcomes, tables.answers
+        self._options, self._cells, self._given_options = (
+            options,
+            CellReader(options),
+            GivenOptions.of(options),
+        )
         self._columns: dict[str, list[Located]] = defaultdict(list)
         self._notes: list[str] = []
         if self._outcomes and not options.get("by_person"):
@@ -108,8 +113,8 @@ class _Layout:
         self._tables = [self._table, self._outcomes] if self._outcomes else [self._table]
         self._claims = Claims(self._tables, options)
 
-    def roles(self, purpose: Purpose) -> Roles:
-        claims, columns = self._claims, self._columns
+    def roles(self) -> Roles:
+        claims, columns, purpose = self._claims, self._columns, self._purpose
         if purpose == "results":
             return self._results()
         needs_outcomes = purpose == "backtest" or self._outcomes is not None
@@ -117,8 +122,7 @@ class _Layout:
         shape = self._take_form(needs_outcomes) if is_form else self._take_rows(needs_outcomes)
         for role in FORECAST_TIMES:
             columns[role] = claims.take(role, [self._table])
-        if is_form or columns["option"] or self._wanted.names:
-            self._take_kinds(shape)
+        self._take_kinds(shape)
         for name in conditions(self._options):
             for table in self._tables:
                 claims.set_aside(table.find(name), "where")
@@ -135,9 +139,8 @@ class _Layout:
             turned = list(forms.event_columns(self._table, headings, self._answers))
             for role, located in reversed(turned):
                 columns[role].insert(0, located)
-        if self._options.get("forecaster_from") and self._table.find("forecaster") in claims.free(
-            self._table
-        ):
+        unused = self._table.find("forecaster") if self._options.get("forecaster_from") else None
+        if unused and unused in claims.free(self._table):
             self._notes.append(
                 f"Column 'forecaster' was not used, since {named('forecaster_from')} names them."
             )
@@ -164,8 +167,9 @@ class _Layout:
         unused = [Located(table, column) for table in self._tables for column in claims.free(table)]
         read = [warning for table in self._tables for warning in table.warnings]
         notes = list(dict.fromkeys([*self._notes, *read, *claims.warnings]))
+        given = self._input._replace(outcomes=self._outcomes), self._options, self._cells
         return Roles(
-            self._table, self._outcomes, shape, columns, headings, self._wanted, unused, notes
+            *given, self._purpose, shape, columns, headings, self._given_options, unused, notes
         )
 
     def _take_rows(self, needs_outcomes: bool) -> Shape:
@@ -177,7 +181,7 @@ class _Layout:
             columns["outcome"] += claims.take("outcome", [table])
         columns["forecaster"] = claims.take("forecaster", [table], forecaster_name(options))
         is_long = bool(columns["forecaster"])
-        if columns["option"] or not self._wanted.names:
+        if columns["option"] or not self._given_options.names:
             columns["probability"] = claims.take("probability", [table], required=is_long)
         if (columns["probability"] or options.get("probability")) and not is_long:
             table.require("forecaster", "forecaster")
@@ -197,7 +201,7 @@ class _Layout:
                 f"{named('event')} can only name the one column of them in {named('outcomes')}"
             )
         answered = {role for role, _ in self._answers}
-        for role in forms.answer_roles(options):
+        for role in ("outcome", *event_times(options)):
             is_needed = (role == "outcome" and needs_outcomes) or bool(options.get(role))
             if role in answered and not any(
                 table.find(column_name(options, role)) for table in self._tables[1:]
@@ -234,7 +238,7 @@ class _Layout:
 
     def _headings(self, shape: Shape) -> list[Heading]:
         finder = ReportColumns(self._table, self._claims, self._options)
-        names = None if self._columns["option"] else self._wanted.names
+        names = None if self._columns["option"] else self._given_options.names
         if shape == "form":
             known = [text for _, column in self._columns["event"] for text in column.texts]
             known += self._known_events
@@ -252,9 +256,14 @@ class _Layout:
         return headings
 
     def _take_kinds(self, shape: Shape) -> None:
+        """Among plain yes/no forecasts, a column called `kind` is likely to mean something else."""
         tables = self._tables[1:] if shape == "form" else self._tables
+        if not (shape == "form" or self._columns["option"] or self._given_options.names):
+            found = (table.find(column_name(self._options, "kind")) for table in tables)
+            if not any(map(_names_other_kinds, filter(None, found))):
+                return
         self._columns["kind"] = self._claims.take("kind", tables)
-        if column := self._wanted.edges_column:
+        if column := self._given_options.edges_column:
             self._columns["bins"] = self._claims.take("bins", tables, column)
         for role in ("kind", *(["bins"] if column else [])):
             if self._options.get(role) and not tables:
@@ -267,8 +276,9 @@ class _Layout:
         )
         if self._options.get("by_person"):
             remedy = "A form's columns for one question are called as in 'Winner [north]'"
+        has_other_kinds = any(_names_other_kinds(column) for _, column in self._columns["kind"])
         for name in ("bins", "kind", "options", "ordered", "normalise"):
-            value = self._options.get(name)
+            value = None if name == "kind" and has_other_kinds else self._options.get(name)
             if value is True:
                 self._notes.append(f"No question has options, so {named(name, True)} did nothing.")
             elif value is not None and value is not False:

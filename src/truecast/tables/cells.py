@@ -1,27 +1,48 @@
-"""What a cell's text means under the user's options."""
+"""What a cell's text means: an absence, a probability, an outcome, a time or a name."""
 
+import html
 import math
+import re
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
 
 from truecast.core.errors import InputError
 from truecast.core.numbers import ambiguous_among, plain_number, written_number
 from truecast.core.option_names import named
-from truecast.core.text import from_spreadsheet, quoted
+from truecast.core.text import folded, from_spreadsheet, quoted
+from truecast.core.times import COMPACT_DATE, DAY_AND_MONTH, DateOrder, read_time, to_microseconds
 from truecast.questions.numeric import Numeric
 from truecast.questions.options import WithOptions
 from truecast.questions.probabilities import read_odds, read_probability
-from truecast.questions.question import VOID, Question, UnknownOutcome
+from truecast.questions.question import VOID, Outcome, Question, UnknownOutcome
+from truecast.questions.registry import KINDS
+from truecast.questions.yes_no import YES_NO, YesNo
 from truecast.tables.options import OneOrMore, ReadingOptions, texts
-from truecast.tables.table import Column
+from truecast.tables.table import Column, header_key
 
-MISSING = frozenset(
+_MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "none", "nil"}
     | {"missing", "-", "--", "–", "—", ".", "?", "\\n"}
 )
-#: In place of a probability, where the cell takes an earlier forecast back.
-TAKEN_BACK = -1.0
 _UNRESOLVED = {"unresolved", "pending", "open", "tbd"}
 #: An outcome in a column that is formatted like the forecasts beside it.
 _AS_PERCENTAGES = {100.0: "1", 0.0: "0"}
+#: What statistics programs write for an absence: -1, -0.01, 99, 999.
+CODE_FOR_MISSING = re.compile(r"[-−].*|9{2,}([.,][09]*)?")
+_SUMMARIES = {"average", "avg", "mean", "median", "total", "grandtotal", "sum", "consensus"}
+
+#: Between the parts of an id that several columns make.
+JOINER = " | "
+#: A terminal's colour codes, Excel's escapes, and a page's tags, but not those of List<int>.
+_MARKUP = re.compile(
+    r"\x1b\[[0-9;]*[a-z]|_x00[01][0-9a-f]_"
+    r"|</?(?:[abipsu]|br|em|strong|span|div|font|su[bp]|code|mark|small|h\d|li|t[dh])\b[^<>]*>",
+    re.IGNORECASE,
+)
+_EMPHASISED = re.compile(r"^(\*\*?|__?|`)(.+)\1$")
+
+#: A time is a date with a zone, a date without one, or a plain number such as a round.
+Clock: TypeAlias = Literal["zoned", "unzoned", "counted"]
 
 
 class _Spellings:
@@ -43,7 +64,7 @@ class CellReader:
     def __init__(self, options: ReadingOptions) -> None:
         self.percent, self.odds = bool(options.get("percent")), bool(options.get("odds"))
         self.normalise = bool(options.get("normalise"))
-        self._missing = _Spellings([*MISSING, *texts(options.get("missing"))])
+        self._missing = _Spellings([*_MISSING, *texts(options.get("missing"))])
         self._withdrawn = _Spellings(options.get("withdrawn"))
         own = {"yes": options.get("yes"), "no": options.get("no"), VOID: options.get("void")}
         self._outcomes = {outcome: _Spellings(given) for outcome, given in own.items()}
@@ -70,10 +91,8 @@ class CellReader:
         return list(map(float, filter(None, map(written_number, self.filled(column)))))
 
     def probability(self, text: str) -> float:
-        """Or NaN for an absence, or `TAKEN_BACK`."""
-        if text in self._withdrawn:
-            return TAKEN_BACK
-        if text in self._missing:
+        """NaN for a cell that is not filled."""
+        if not self.is_filled(text):
             return math.nan
         return read_odds(text) if self.odds else read_probability(text, self.percent)
 
@@ -88,36 +107,101 @@ class CellReader:
             return float(number) / (100 if self.percent else 1)
         return self.probability(text)
 
-    def outcome(self, question: Question, text: str) -> str | None:
-        """One of the question's outcomes, `VOID`, or None while the event is unresolved."""
+    def outcome(self, question: Question, text: str) -> Outcome | None:
+        """An outcome of the question, `VOID`, or None while the event is unresolved."""
+        if question == YES_NO:
+            return self._yes_or_no(text)
+        text = from_spreadsheet(text)
+        if text in self._outcomes[VOID]:
+            return VOID
         if isinstance(question, WithOptions):
-            return self._option(question, from_spreadsheet(text))
+            return self._option(question, text)
+        return None if self._is_unresolved(text) else question.read_outcome(text)
+
+    def could_be_outcomes(self, column: Column) -> bool:
+        try:
+            outcomes = set(map(self._yes_or_no, column.texts))
+        except InputError:
+            return False
+        return any(outcomes)
+
+    def _is_unresolved(self, text: str) -> bool:
+        return text in self._missing or text.casefold() in _UNRESOLVED
+
+    def _yes_or_no(self, text: str) -> Outcome | None:
         for outcome, spellings in self._outcomes.items():
             if text in spellings:
                 return outcome
         # A 0 that marks absent odds still means no, unless no has been given another spelling.
-        usual = question.outcome_named(text.casefold())
+        usual = YES_NO.outcome_named(text.casefold())
         if usual and not self._outcomes[usual].words:
             return usual
-        if text in self._missing or text.casefold() in _UNRESOLVED:
+        if self._is_unresolved(text):
             return None
         if text.endswith("%") and (number := written_number(text)):
             text = _AS_PERCENTAGES.get(float(number), text)
         try:
-            return question.read_outcome(text)
+            return YES_NO.read_outcome(text)
         except UnknownOutcome:
             raise UnknownOutcome(
                 f"{quoted(text)} is not a known outcome. An event's is 1 or 0, yes or no, true or "
                 "false, or else void"
             ) from None
 
-    def _option(self, question: WithOptions, text: str) -> str | None:
+    def _option(self, question: WithOptions, text: str) -> Outcome | None:
         """An option may be called `none` or `open`. But -999 among amounts may mark an absence."""
         given = next((each for each in self._outcomes if text in self._outcomes[each]), None)
-        if given == VOID:
-            return VOID
-        is_absent = text in self._missing or text.casefold() in _UNRESOLVED
+        is_absent = self._is_unresolved(text)
         if is_absent and plain_number(text) and isinstance(question, Numeric):
             return None
         found = question.outcome_named(text.casefold()) or question.outcome_named(given or "")
         return found or (None if is_absent else question.read_outcome(text))
+
+
+def is_summary(name: str) -> bool:
+    return len(name) < 20 and header_key(name) in _SUMMARIES
+
+
+def reads_itself(kind: type[Question]) -> bool:
+    """Whether a cell is a whole report that only the kind can read, and not a probability."""
+    return kind is not YesNo and not issubclass(kind, WithOptions)
+
+
+def registered_kind(text: str) -> type[Question] | None:
+    return next((KINDS[name] for name in KINDS if header_key(name) == header_key(text)), None)
+
+
+def likeness(name: str) -> str:
+    """Names with the same likeness may well be one name."""
+    if name.isascii() and name.isalnum():  # As most ids are, and there may be millions.
+        return name.lower()
+    if JOINER in name:
+        return "|".join(map(likeness, name.split(JOINER)))
+    return folded(without_markup(name)) or folded(name)
+
+
+def without_markup(name: str) -> str:
+    return _EMPHASISED.sub(r"\2", html.unescape(_MARKUP.sub("", name)))
+
+
+def time_in(text: str, order: DateOrder) -> tuple[int, Clock]:
+    """In microseconds since 1970, or in millionths of a plain number."""
+    if ":" not in text and (number := plain_number(text)) and not COMPACT_DATE.fullmatch(text):
+        value = float(number)
+        if abs(value) < 1e8:
+            return round(value * 1e6), "counted"
+        # Unix time, in whichever of s, ms, µs and ns puts it between 1973 and 5138.
+        for per_second in (1, 1e3, 1e6, 1e9):
+            if abs(value) < 1e11 * per_second:
+                return round(value * (1e6 / per_second)), "zoned"
+    time = read_time(text, order)
+    return to_microseconds(time), "zoned" if time.tzinfo else "unzoned"
+
+
+def looks_like_dates(texts: Sequence[str]) -> bool:
+    sample = [text for text in texts[:6] if text]
+    try:
+        clocks = [time_in(x, "day-first")[1] for x in sample if not DAY_AND_MONTH.match(x)]
+    except InputError:
+        return False
+    return bool(sample) and "counted" not in clocks

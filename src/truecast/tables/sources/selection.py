@@ -1,6 +1,7 @@
-"""Opens the forecasts and the outcomes, and keeps the rows that are wanted."""
+"""The table of forecasts and any table of outcomes, and which of their rows are wanted."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,38 +11,34 @@ from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress
 from truecast.core.text import listed, quoted, without_point_zero
-from truecast.tables.columns import forms
+from truecast.tables.cells import likeness
 from truecast.tables.options import (
-    FORECAST_TIMES,
     ReadingOptions,
     column_name,
     event_names,
     event_times,
+    forecaster_name,
     texts,
+    time_roles,
 )
 from truecast.tables.sources import limits
 from truecast.tables.sources.finding import files_on_disk
-from truecast.tables.sources.opening import NAMED_AFTER, Source, open_table
 from truecast.tables.sources.rows import Expectations
 from truecast.tables.sources.sheets import Sheet
+from truecast.tables.sources.source import Source, open_table
 from truecast.tables.table import Column, Table, header_key
-from truecast.tables.values.names import likeness
 
 
-class Loaded(NamedTuple):
+class Tables(NamedTuple):
     table: Table
     #: If they have a table or a sheet of their own.
     outcomes: Table | None
     #: A form's rows of outcomes and times, each with its role.
-    answers: list[tuple[str, Table]]
+    answers: Sequence[tuple[str, Table]] = ()
     #: How many of the table's rows were not wanted.
-    filtered: int
+    filtered: int = 0
     #: Whether a filter applies to the outcomes alone, so that only their events are wanted.
-    only_listed: bool
-
-
-def forecaster_name(options: ReadingOptions) -> str:
-    return NAMED_AFTER if options.get("forecaster_from") else column_name(options, "forecaster")
+    only_listed: bool = False
 
 
 def conditions(options: ReadingOptions) -> dict[str, list[str]]:
@@ -56,44 +53,10 @@ def conditions(options: ReadingOptions) -> dict[str, list[str]]:
     return values
 
 
-def load(source: Any, options: ReadingOptions, progress: Progress) -> Loaded:
-    return wanted_rows(*open_tables(source, options, progress), options)
-
-
-def wanted_rows(table: Table, outcomes: Table | None, options: ReadingOptions) -> Loaded:
-    answers: list[tuple[str, Table]] = []
-    if options.get("by_person"):
-        table, answers = forms.without_answers(table, forecaster_name(options), options)
-    wanted, only_listed = np.ones(len(table), dtype=bool), False
-    for name, values in conditions(options).items():
-        theirs = outcomes.find(name) if outcomes else None
-        if outcomes and theirs and not table.find(name):
-            outcomes = outcomes.take(_required_rows(outcomes, theirs, values, "where"))
-            only_listed = True
-            continue
-        wanted &= _required_rows(
-            table, table.require(name, "where", guesses=False), values, "where"
-        )
-        if outcomes and theirs and (rows := _rows_with(theirs, values)).any():
-            outcomes = outcomes.take(rows)
-    if (kept := texts(options.get("keep"))) and (people := table.find(forecaster_name(options))):
-        wanted &= _required_rows(table, people, kept, "keep")
-        if options.get("similar_names") == "separate":
-            wanted &= people.rows_where(set(kept).__contains__)
-    if not wanted.any():
-        raise InputError(
-            f"no row of {table.source} meets all of {named('where')} and {named('keep')}"
-        )
-    filtered = len(table) - int(wanted.sum())
-    return Loaded(
-        table.take(wanted) if filtered else table, outcomes, answers, filtered, only_listed
-    )
-
-
-def open_tables(
+def read_tables(
     source: Any, options: ReadingOptions, progress: Progress
 ) -> tuple[Table, Table | None]:
-    roles = ("forecaster", "probability", "outcome", *event_times(options), *FORECAST_TIMES)
+    roles = ("forecaster", "probability", "outcome", *time_roles(options))
     names = [column_name(options, role) for role in roles]
     names += [*event_names(options), *conditions(options)]
     names += [*texts(options.get("keep")), *texts(options.get("ignore"))]
@@ -122,6 +85,36 @@ def open_tables(
     )
 
 
+def wanted_rows(table: Table, outcomes: Table | None, options: ReadingOptions) -> Tables:
+    answers: list[tuple[str, Table]] = []
+    if options.get("by_person"):
+        table, answers = _without_answers(table, options)
+    wanted, only_listed = np.ones(len(table), dtype=bool), False
+    for name, values in conditions(options).items():
+        theirs = outcomes.find(name) if outcomes else None
+        if outcomes and theirs and not table.find(name):
+            outcomes = outcomes.take(_required_rows(outcomes, theirs, values, "where"))
+            only_listed = True
+            continue
+        wanted &= _required_rows(
+            table, table.require(name, "where", guesses=False), values, "where"
+        )
+        if outcomes and theirs and (rows := _rows_with(theirs, values)).any():
+            outcomes = outcomes.take(rows)
+    if (kept := texts(options.get("keep"))) and (people := table.find(forecaster_name(options))):
+        wanted &= _required_rows(table, people, kept, "keep")
+        if options.get("similar_names") == "separate":
+            wanted &= people.rows_where(set(kept).__contains__)
+    if not wanted.any():
+        raise InputError(
+            f"no row of {table.source} meets all of {named('where')} and {named('keep')}"
+        )
+    filtered = len(table) - int(wanted.sum())
+    return Tables(
+        table.take(wanted) if filtered else table, outcomes, answers, filtered, only_listed
+    )
+
+
 def _key(text: str) -> str:
     return without_point_zero(likeness(text))
 
@@ -146,3 +139,26 @@ def _required_rows(
             f"{quoted(column.name)} holds only {listed(column.texts, 20)}"
         )
     return _rows_with(column, values)
+
+
+def rows_called(table: Table, column: Column, name: str) -> list[int]:
+    key = header_key(name)
+    rows: list[int] = np.flatnonzero(column.rows_where(lambda x: header_key(x) == key)).tolist()
+    return rows
+
+
+def _without_answers(
+    table: Table, options: ReadingOptions
+) -> tuple[Table, list[tuple[str, Table]]]:
+    """Takes out each row that is called `outcome`, say, where a person's name would be."""
+    labels = {table.columns[0], table.find(forecaster_name(options)) or table.columns[0]}
+    roles = {
+        row: role
+        for role in ("outcome", *event_times(options))
+        for column in labels
+        for row in rows_called(table, column, column_name(options, role))
+    }
+    if len(roles) == len(table):
+        raise InputError(f"{table.source} has no row of forecasts")
+    answers = [(roles[row], table.take(np.array([row]))) for row in sorted(roles)]
+    return table.take(np.delete(np.arange(len(table)), list(roles))), answers

@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from truecast.core.numbers import written_number
 from truecast.core.option_names import named
 from truecast.core.text import quoted
-from truecast.tables.columns.forms import rows_called
-from truecast.tables.loading import Loaded, forecaster_name
-from truecast.tables.options import ReadingOptions, column_name, event_names, texts
+from truecast.tables.options import ReadingOptions, column_name, event_names, forecaster_name, texts
+from truecast.tables.sources.selection import Tables, rows_called
 from truecast.tables.table import Column, Located, Table, header_key
 
 _PERSON = re.compile(
@@ -24,7 +23,14 @@ def if_long() -> str:
     )
 
 
-def of_a_hub(unused: Iterable[Located]) -> str | None:
+def if_options() -> str:
+    return (
+        f"If the forecasts give a chance to each of several options, use {named('option')} for a "
+        f"row each, or {named('options')} for a column each"
+    )
+
+
+def if_a_hub(unused: Iterable[Located]) -> str | None:
     """A hubverse file mixes probabilities with quantiles, means and samples."""
     for _, column in unused:
         if column.name == "output_type" and "pmf" in column.texts and len(column.texts) > 1:
@@ -33,17 +39,17 @@ def of_a_hub(unused: Iterable[Located]) -> str | None:
     return None
 
 
-def other_shape(loaded: Loaded, options: ReadingOptions) -> str | None:
-    table, people = loaded.table, _people(loaded.table, options)
+def other_shape(tables: Tables, options: ReadingOptions) -> str | None:
+    table, people = tables.table, _people(tables.table, options)
     if options.get("by_person"):
-        return _on_key(loaded)
-    if _may_be_a_form(loaded, people, options):
+        return _outcomes_by_column(tables)
+    if _may_be_a_form(tables, people, options):
         remedy = named("by_person", True)
         if not table.find(forecaster_name(options)):
             remedy += f" and {named('forecaster', people.name if people else None)}"
         return f"It looks like a form, with a row for each person. If it is, add {remedy}"
     names = event_names(options)
-    if loaded.outcomes and any(map(table.find, names)) != any(map(loaded.outcomes.find, names)):
+    if tables.outcomes and any(map(table.find, names)) != any(map(tables.outcomes.find, names)):
         return "If the two tables call the event's column differently, rename one"
     if table.find(forecaster_name(options)):
         return None
@@ -57,9 +63,9 @@ def other_shape(loaded: Loaded, options: ReadingOptions) -> str | None:
     return None
 
 
-def _on_key(loaded: Loaded) -> str | None:
-    key = loaded.outcomes
-    if key and 2 * sum(bool(loaded.table.find(x.name)) for x in key.columns) > len(key.columns):
+def _outcomes_by_column(tables: Tables) -> str | None:
+    key = tables.outcomes
+    if key and 2 * sum(bool(tables.table.find(x.name)) for x in key.columns) > len(key.columns):
         return (
             "The outcomes seem to have a column for each question. Turn them into a row for each, "
             "under 'event' and 'outcome', or paste them into the form as a row called 'outcome'"
@@ -88,14 +94,14 @@ def _people(table: Table, options: ReadingOptions) -> Column | None:
     return table.find(forecaster_name(options)) or next(likely, None)
 
 
-def _may_be_a_form(loaded: Loaded, people: Column | None, options: ReadingOptions) -> bool:
-    table, outcome = loaded.table, column_name(options, "outcome")
+def _may_be_a_form(tables: Tables, people: Column | None, options: ReadingOptions) -> bool:
+    table, outcome = tables.table, column_name(options, "outcome")
     if any(map(table.find, [outcome, column_name(options, "probability"), *event_names(options)])):
         return False
     if rows_called(table, people or table.columns[0], outcome):
         return True
     numeric = _numeric(table, options)
-    if loaded.outcomes:
-        listed = {text for column in loaded.outcomes.columns for text in column.texts}
+    if tables.outcomes:
+        listed = {text for column in tables.outcomes.columns for text in column.texts}
         return 2 * sum(column.name in listed for column in numeric) > len(numeric)
     return people is not None and len(numeric) > 1 and 2 * len(people.texts) > len(table)

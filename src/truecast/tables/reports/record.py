@@ -1,0 +1,102 @@
+"""Puts the forecasts that count in a `Record`, in an order that no shuffling of rows changes."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from truecast.core.arrays import Ints, distinct
+from truecast.engine.record import OpenEvent, Record, ranks_of_names
+from truecast.questions.yes_no import YES_NO
+from truecast.tables.events.calendar import planned_locks
+from truecast.tables.reports.parsed import ParsedTable
+from truecast.tables.reports.timelines import Timelines
+from truecast.tables.values.event_rows import NOT_GIVEN
+from truecast.tables.values.forecasts import Forecasts
+from truecast.tables.values.times import NEVER
+
+
+class Counted(NamedTuple):
+    #: The forecasts that stand on the events that resolved, and on those that are open.
+    scored: Forecasts
+    waiting: Forecasts
+    #: By event.
+    locks: Ints
+    resolutions: Ints
+    timelines: Timelines | None = None
+
+
+def as_record(table: ParsedTable, counted: Counted) -> Record:
+    scored, waiting, locks, resolutions, timelines = counted
+    roles, names = table.roles, table.written.forecasters
+    events = distinct(scored.events)
+    keys = [] if roles.columns["event"] else _keys_by_content(table, counted, events)
+    events = events[np.lexsort((*keys, locks[events]))]
+    event_ranks = np.empty(len(table.events), dtype=np.int64)
+    event_ranks[events] = np.arange(len(events))
+    joining = _joining_order(counted, len(names))
+    numbers = np.argsort(joining)
+    authors, ranks = numbers[scored.authors], event_ranks[scored.events]
+    order = np.argsort(ranks * len(names) + authors)
+    starts = np.append(0, np.cumsum(np.bincount(ranks)))
+    return Record(
+        source=roles.table.source,
+        events=[table.events.names[event] for event in events.tolist()],
+        questions=[table.questions[event] for event in events.tolist()],
+        outcomes=table.outcomes.encoded(events, table.questions),
+        locks=locks[events],
+        resolutions=resolutions[events],
+        dated=table.times.dated and roles.has_locks,
+        knows_resolutions=bool(roles.columns["resolves_at"]),
+        forecasters=[names[author] for author in joining[: authors.max(initial=-1) + 1]],
+        starts=starts,
+        authors=authors[order],
+        reports=table.batched(scored.reports[order], events, starts),
+        open=list(_open_events(table, waiting._replace(authors=numbers[waiting.authors]))),
+        dropped=table.notes.dropped_in_order(),
+        warnings=table.notes.warnings,
+        timed=timelines.scoresheet(joining) if timelines else None,
+    )
+
+
+def _keys_by_content(table: ParsedTable, counted: Counted, events: Ints) -> list[NDArray[Any]]:
+    """To order events that lock together and have no ids. The last key comes first.
+
+    That one is a number made from who said what. The outcome breaks only the final tie, since
+    draws must not be ordered by what is still unknown.
+    """
+    scored, questions = counted.scored, table.questions
+    numbers = scored.reports.copy()
+    for question in set(questions) - {YES_NO}:
+        if (theirs := np.array([each == question for each in questions])[scored.events]).any():
+            # The field that is last in the alphabet, as yes is, whatever the options' order.
+            last = question.fields.index(max(question.fields))
+            reports = table.written.reports(question, scored.reports[theirs])
+            numbers[theirs] = reports.reshape(len(reports), -1)[:, last]
+    content = np.bincount(scored.events, np.sqrt(scored.authors + 2.0) * (1 + numbers))[events]
+    outcomes = table.outcomes.encoded(events, questions)
+    happened = ranks_of_names([questions[event] for event in events.tolist()], outcomes)
+    return [happened, counted.resolutions[events], content]
+
+
+def _joining_order(counted: Counted, n_names: int) -> Ints:
+    """Those who answered only open events join after the rest, and those with no forecast last."""
+    first_locks = np.full(n_names, NEVER)
+    first_locks[counted.waiting.authors] = NEVER - 1
+    np.minimum.at(first_locks, counted.scored.authors, counted.locks[counted.scored.events])
+    return np.argsort(first_locks, kind="stable")
+
+
+def _open_events(table: ParsedTable, waiting: Forecasts) -> Iterator[OpenEvent]:
+    """Those that lock soonest come first, and those with no lock time last."""
+    if not len(waiting.rows):
+        return
+    locks = planned_locks(table.events)[waiting.events]
+    waiting = waiting.take(np.lexsort((waiting.authors, waiting.events, locks, locks == NOT_GIVEN)))
+    starts = np.flatnonzero(np.diff(waiting.events, prepend=-1))
+    for start, end in pairwise([*starts, len(waiting.rows)]):
+        question = table.questions[event := waiting.events[start]]
+        reports = table.written.reports(question, waiting.reports[start:end])
+        yield OpenEvent(table.events.names[event], question, waiting.authors[start:end], reports)
