@@ -5,18 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from truecast.cli.options import Json, Overwrite, Plot, Seed, count, option, switch
+from truecast.cli.output import print_json, progress_display
 from truecast.cli.own_rules import LEARNER_HELP, own_rules
-from truecast.cli.shared import (
-    Json,
-    Overwrite,
-    Plot,
-    Seed,
-    count,
-    option,
-    print_json,
-    progress_display,
-    switch,
-)
+from truecast.reporting import formats, terminal
 
 if TYPE_CHECKING:
     from truecast.research.auditing.result import Audit
@@ -44,7 +36,6 @@ def audit(
     """Search for a lie that pays, by running a rule's real update."""
     from truecast.files.outputs import checked_output
     from truecast.files.plot_files import PLOT
-    from truecast.reporting import terminal
     from truecast.research.auditing import audit as auditing
     from truecast.research.auditing.result import plot_audits
 
@@ -91,7 +82,6 @@ def _told_apart(one: Any, other: Any, fewest: int) -> tuple[str, str]:
 
 
 def _show(results: list["Audit"]) -> None:
-    from truecast.reporting import formats, terminal
     from truecast.research.auditing.result import VERDICTS, with_labels
 
     searches = [

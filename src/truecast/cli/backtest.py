@@ -6,8 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from truecast.cli.command import PAYING, RULES
-from truecast.cli.own_rules import own_rules
-from truecast.cli.shared import (
+from truecast.cli.options import (
     TABLE_FORMATS,
     ErrorCost,
     Excel,
@@ -15,13 +14,14 @@ from truecast.cli.shared import (
     Overwrite,
     PrizeRule,
     ReportPage,
+    as_keywords,
     count,
     option,
-    present,
-    progress_display,
     reading_flags,
     switch,
 )
+from truecast.cli.output import present, progress_display
+from truecast.cli.own_rules import own_rules
 
 
 @reading_flags
@@ -75,29 +75,10 @@ def backtest(
     a row is an event, and each column with no other role is a forecaster. A column's default name
     is its option's, such as locks_at.
     """
-    from truecast.backtesting import backtest as backtesting
+    keywords = as_keywords(locals()) | {"table": table or None}
+
+    from truecast.backtesting.backtest import backtest
 
     with progress_display() as progress, own_rules(learner or ()):
-        result = backtesting.backtest(
-            table or None,
-            example=example,
-            learner=learner,
-            min_events=min_events,
-            seed=seed,
-            report=report,
-            forecasts_out=forecasts_out,
-            leaderboard_out=leaderboard_out,
-            excel=excel,
-            overwrite=overwrite,
-            rank_by=rank_by,
-            members=members,
-            frontier=frontier,
-            plot=plot,
-            prices=prices,
-            error_cost=error_cost,
-            prize=prize,
-            prize_rule=prize_rule,
-            progress=progress,
-            **reading,
-        )
+        result = backtest(**keywords, progress=progress)
     present(result, as_json, report, forecasts_out, leaderboard_out, plot, warnings=result.warnings)

@@ -7,6 +7,8 @@ from typing import Any
 
 import typer.core
 
+from truecast.reporting import terminal
+
 #: Sections of options. `--help` lists RULES last.
 PAYING, RULES = "Whom to pay", "Ranking and other rules"
 
@@ -70,11 +72,8 @@ class Command(typer.core.TyperCommand):
         try:
             return super().invoke(ctx)
         finally:
-            if slips := typing_slips():
-                from truecast.reporting import terminal
-
-                for slip in slips:
-                    terminal.warn(slip)
+            for slip in typing_slips():
+                terminal.warn(slip)
             _slips.reset(before)
 
 

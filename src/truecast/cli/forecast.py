@@ -5,17 +5,17 @@ from typing import Annotated, Any
 
 import typer
 
-from truecast.cli.shared import (
+from truecast.cli.options import (
     TABLE_FORMATS,
     Excel,
     Json,
     Overwrite,
     Plot,
+    as_keywords,
     option,
-    present,
-    progress_display,
     reading_flags,
 )
+from truecast.cli.output import present, progress_display
 
 
 @reading_flags
@@ -34,17 +34,10 @@ def forecast(
     It learns from the events that have one, if there are any. The table is read as by `truecast
     backtest`. Leave an open event's outcome blank.
     """
-    from truecast.backtesting import forecast as forecasting
+    keywords = as_keywords(locals())
+
+    from truecast.backtesting.forecast import forecast
 
     with progress_display() as progress:
-        result = forecasting.forecast(
-            table,
-            learner=learner,
-            out=out,
-            excel=excel,
-            plot=plot,
-            overwrite=overwrite,
-            progress=progress,
-            **reading,
-        )
+        result = forecast(**keywords, progress=progress)
     present(result, as_json, out, plot, warnings=result.warnings)

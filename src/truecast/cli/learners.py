@@ -2,7 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
-from truecast.cli.shared import Json, print_json
+from truecast.cli.options import Json
+from truecast.cli.output import print_json
+from truecast.reporting import terminal
+from truecast.reporting.formats import Grid, yes_no
 
 if TYPE_CHECKING:
     from truecast.learners.rule import Rule
@@ -29,8 +32,6 @@ def _entry(rule: "Rule") -> dict[str, Any]:
 def learners(as_json: Json = False) -> None:
     """List the learners and their guarantees."""
     from truecast.learners.registry import POOL_RULES, RULES
-    from truecast.reporting import terminal
-    from truecast.reporting.formats import Grid, yes_no
 
     entries, pool_only = (list(map(_entry, rules.values())) for rules in (RULES, POOL_RULES))
     if as_json:  # Apart, since a program may give each of `learners` to the simulator.

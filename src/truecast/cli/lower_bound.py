@@ -4,19 +4,19 @@ from typing import Annotated
 
 import typer
 
-from truecast.cli.shared import (
+from truecast.cli.options import (
     Json,
     Overwrite,
     ReportPage,
     Scheduler,
     Seed,
     Threads,
+    as_keywords,
     count,
     option,
-    present,
-    progress_display,
     rate,
 )
+from truecast.cli.output import present, progress_display
 
 
 def lower_bound(
@@ -43,10 +43,10 @@ def lower_bound(
     as_json: Json = False,
 ) -> None:
     """Reproduce WSU-UX's T^(2/3) lower bound, lemma by lemma."""
-    options = {name: value for name, value in locals().items() if name != "as_json"}
+    keywords = as_keywords(locals())
 
     from truecast.research.lower_bound.study import reproduce
 
     with progress_display() as progress:
-        result = reproduce(**options, progress=progress)
+        result = reproduce(**keywords, progress=progress)
     present(result, as_json, report)

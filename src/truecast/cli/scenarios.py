@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from truecast.cli.shared import count, option, switch
+from truecast.cli.options import count, option, switch
 from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
 from truecast.core.numbers import read_number, split_numbers
+from truecast.reporting import terminal
 
 if TYPE_CHECKING:
     from truecast.simulation.scenarios import Scenario
@@ -71,7 +72,6 @@ def _means(texts: list[str] | None, experts: int | None, best: float, rest: floa
 
 
 def _recorded(path: Path, horizons: list[int] | None) -> list["Scenario"]:
-    from truecast.reporting import terminal
     from truecast.simulation.scenarios import Recorded
     from truecast.tables.losses import read_losses
 

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from truecast.cli.shared import count, option, switch
+from truecast.cli.options import count, option, switch
 from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
 from truecast.core.extras import import_extra
+from truecast.reporting import terminal
 
 if TYPE_CHECKING:
     from truecast.pool.storage.store import Store
@@ -56,7 +57,6 @@ def serve(
 
 def _serve(pool: Path, address: tuple[str, int], *, public: bool, simulated: bool) -> None:
     from truecast.pool.storage.store import Store
-    from truecast.reporting import terminal
     from truecast.web.app import make_app
     from truecast.web.server import run
 

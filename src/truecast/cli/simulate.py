@@ -4,9 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from truecast.cli.own_rules import LEARNER_HELP, own_rules
-from truecast.cli.scenarios import Experts, Losses, Means, Redraw, scenarios_for
-from truecast.cli.shared import (
+from truecast.cli.options import (
     Json,
     Overwrite,
     Plot,
@@ -15,14 +13,15 @@ from truecast.cli.shared import (
     Threads,
     count,
     option,
-    print_json,
-    progress_display,
     switch,
 )
+from truecast.cli.output import print_json, progress_display
+from truecast.cli.own_rules import LEARNER_HELP, own_rules
+from truecast.cli.scenarios import Experts, Losses, Means, Redraw, scenarios_for
 from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress
-from truecast.reporting import formats
+from truecast.reporting import formats, terminal
 from truecast.reporting.formats import Grid
 
 
@@ -59,7 +58,6 @@ def simulate(
     """Measure learners' regret on a sequence of losses."""
     from truecast.files.outputs import checked_output
     from truecast.files.plot_files import PLOT
-    from truecast.reporting import terminal
 
     selfish_options = _given(behaviour=behaviour, loss=loss, reputation=reputation)
     other_options = _given(losses=losses, means=means, anytime=anytime, scheduler=scheduler)

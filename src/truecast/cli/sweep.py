@@ -6,22 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from truecast.cli.options import Json, Overwrite, Plot, Scheduler, Seed, Threads, count, option
+from truecast.cli.output import print_json, progress_display
 from truecast.cli.own_rules import LEARNER_HELP, own_rules
 from truecast.cli.scenarios import Experts, Losses, Means, Redraw, scenarios_for
-from truecast.cli.shared import (
-    Json,
-    Overwrite,
-    Plot,
-    Scheduler,
-    Seed,
-    Threads,
-    count,
-    option,
-    print_json,
-    progress_display,
-)
 from truecast.core.errors import InputError
 from truecast.core.numbers import read_number, split_numbers
+from truecast.reporting import formats, terminal
 
 if TYPE_CHECKING:
     from truecast.research.experiments.sweeping import Swept
@@ -63,7 +54,6 @@ def sweep(
     from truecast.files.outputs import checked_output
     from truecast.files.plot_files import PLOT
     from truecast.learners.candidates import candidate_for
-    from truecast.reporting import terminal
     from truecast.research.experiments.sweeping import SWEEP_TABLE, sweep_run
     from truecast.simulation.runs import Run
     from truecast.simulation.workers import workers
@@ -121,7 +111,6 @@ def _number(text: str) -> float:
 
 
 def _show(swept: "Swept", horizon: int) -> None:
-    from truecast.reporting import formats, terminal
 
     valid = [row for row in swept.rows if row["valid"]]
     refused = [row["reason"] for row in swept.rows if not row["valid"]]

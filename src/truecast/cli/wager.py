@@ -5,8 +5,11 @@ from typing import Annotated
 
 import typer
 
-from truecast.cli.shared import Json, option, print_json, reading_flag
+from truecast.cli.options import Json, option, reading_flag
+from truecast.cli.output import print_json
 from truecast.core.money import as_money
+from truecast.reporting import terminal
+from truecast.reporting.formats import Grid
 
 
 def wager(
@@ -32,9 +35,7 @@ def wager(
     as_json: Json = False,
 ) -> None:
     """Pay out the wagers on one event, to the cent."""
-    from truecast.reporting import terminal
     from truecast.reporting.distributions import in_a_line
-    from truecast.reporting.formats import Grid
     from truecast.scoring.wagers import whole_cent_payouts
     from truecast.tables.wagers import read_wagers
 

@@ -1,22 +1,14 @@
 """`truecast worst-case`."""
 
+from itertools import product
 from typing import Annotated
 
 import typer
 
+from truecast.cli.options import Json, Overwrite, Plot, Scheduler, Seed, Threads, count, switch
+from truecast.cli.output import print_json, progress_display
 from truecast.cli.own_rules import LEARNER_HELP, own_rules
-from truecast.cli.shared import (
-    Json,
-    Overwrite,
-    Plot,
-    Scheduler,
-    Seed,
-    Threads,
-    count,
-    print_json,
-    progress_display,
-    switch,
-)
+from truecast.reporting import terminal
 
 
 def worst_case(
@@ -36,12 +28,9 @@ def worst_case(
     as_json: Json = False,
 ) -> None:
     """Search for the losses on which a learner does worst."""
-    from itertools import product
-
     from truecast.files.outputs import checked_output
     from truecast.files.plot_files import PLOT
     from truecast.learners.candidates import candidate_for
-    from truecast.reporting import terminal
     from truecast.research.experiments import worst_cases
     from truecast.simulation.workers import workers
     from truecast.simulation.worst_cases import find

@@ -1,10 +1,14 @@
 """Numbers and tables as people read them, the same in a terminal and on a page."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeAlias, TypeVar
 
 SYMBOLS = {"eta": "η", "gamma": "γ"}
+
+_Row = TypeVar("_Row")
+#: For each heading, how a row gives its cell.
+Columns: TypeAlias = dict[str, Callable[[_Row], str]]
 
 
 class Grid(NamedTuple):
@@ -20,6 +24,22 @@ class Grid(NamedTuple):
     ranges: Sequence[int] = ()
     #: The positions of the rows that should catch the eye.
     flagged: Sequence[int] = ()
+
+
+def grid_of(
+    title: str,
+    rows: Iterable[_Row],
+    columns: Columns[_Row],
+    *,
+    only_if: Mapping[str, object] = {},
+    words: Collection[str] = (),
+    note: str = "",
+) -> Grid:
+    """The first column holds words, as do those in `words`. `only_if` can leave columns out."""
+    header = [name for name in columns if only_if.get(name, True)]
+    cells = [[columns[name](row) for name in header] for row in rows]
+    worded = [place for place, name in enumerate(header) if not place or name in words]
+    return Grid(title, header, cells, worded, note)
 
 
 def count(number: int, noun: str) -> str:

@@ -1,22 +1,21 @@
 """Tables and paragraphs for a terminal. Users' text is never read as markup or control codes."""
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from typing import Any
 
 from truecast.core.text import printable
 from truecast.reporting.formats import Grid
 
 
-def _console(stderr: bool = False) -> Console:
+def _console(stderr: bool = False) -> Any:
+    from rich.console import Console  # Only now, so that the command starts quickly.
+
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 def say(text: str = "", style: str = "", *, stderr: bool = False) -> None:
     console = _console(stderr)
     # In a pipe, a message stays on one line, so that it can be searched for.
-    console.print(Text(printable(text), style), soft_wrap=not console.is_terminal)
+    console.print(printable(text), style=style, soft_wrap=not console.is_terminal)
 
 
 def warn(text: str) -> None:
@@ -34,13 +33,16 @@ def show(grid: Grid | str) -> None:
         say(grid, "bold")
         say()
         return
+    from rich import box
+    from rich.table import Table
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for position, name in enumerate(grid.header):
         is_text = position in grid.words
-        table.add_column(Text(name), justify="left" if is_text else "right", overflow="fold")
+        table.add_column(name, justify="left" if is_text else "right", overflow="fold")
     for position, row in enumerate(grid.rows):
         style = "bold red" if position in grid.flagged else None
-        table.add_row(*(Text(printable(cell)) for cell in row), style=style)
+        table.add_row(*map(printable, row), style=style)
     say(grid.title, "bold")
     console = _console()
     if not console.is_terminal:

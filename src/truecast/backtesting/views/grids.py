@@ -13,7 +13,7 @@ from truecast.core.option_names import named
 from truecast.engine.record import DROP_REASONS, Record
 from truecast.reporting import formats, glossary
 from truecast.reporting.distributions import is_ordered
-from truecast.reporting.formats import Grid, count
+from truecast.reporting.formats import Columns, Grid, count, grid_of
 from truecast.reporting.glossary import ERROR, RANGE, RELATIVE, TIME, TOTAL, WEIGHT
 from truecast.scoring.intervals import ENOUGH_EVENTS, paired
 
@@ -163,7 +163,7 @@ def leaderboard_grid(leaderboard: Leaderboard, most: int | None = None) -> Grid:
     def if_compared(standing: Standing, value: float, decimals: int) -> str:
         return formats.signed(value, decimals) if standing.compared else "–"
 
-    columns: dict[str, Callable[[Standing], str]] = {
+    columns: Columns[Standing] = {
         "#": lambda row: str(row.rank or "–"),
         "forecaster": lambda row: row.forecaster,
         RELATIVE.name: lambda row: if_compared(row, row.relative_brier, 4),
@@ -175,16 +175,15 @@ def leaderboard_grid(leaderboard: Leaderboard, most: int | None = None) -> Grid:
         WEIGHT.name: lambda row: formats.percent(row.weight),
         "prize": lambda row: f"{row.prize:,.2f}",
     }
-    if leaderboard.rank_by != "total" and not leaderboard.prize:
-        del columns[TOTAL.name]
-    if not leaderboard.is_over_time:
-        del columns[TIME.name]
-    if not leaderboard.prize:
-        del columns["prize"]
-    rows = [[cell(row) for cell in columns.values()] for row in leaderboard.standings[:most]]
-    terms = [term for term in (RELATIVE, RANGE, TOTAL, TIME, WEIGHT) if term.name in columns]
+    only_if = {
+        TOTAL.name: leaderboard.rank_by == "total" or leaderboard.prize,
+        TIME.name: leaderboard.is_over_time,
+        "prize": leaderboard.prize,
+    }
+    grid = grid_of("Who is best", leaderboard.standings[:most], columns, only_if=only_if)
+    terms = [term for term in (RELATIVE, RANGE, TOTAL, TIME, WEIGHT) if term.name in grid.header]
     note = " ".join([glossary.explained(*terms), *_leaderboard_notes(leaderboard, most)])
-    return Grid("Who is best", list(columns), rows, words=(1,), note=note, ranges=(3,))
+    return grid._replace(words=(1,), note=note, ranges=(3,))
 
 
 def _leaderboard_notes(leaderboard: Leaderboard, most: int | None) -> Iterator[str]:

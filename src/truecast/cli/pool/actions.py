@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from truecast.cli.pool.shared import Event, Name, PoolFile, finish, load
-from truecast.cli.shared import Json, option, reading_flag, switch
+from truecast.cli.options import Json, option, reading_flag, switch
+from truecast.cli.output import finish
+from truecast.cli.pool.shared import Event, Name, PoolFile, load
 from truecast.core.errors import InputError
 from truecast.pool import clock
 

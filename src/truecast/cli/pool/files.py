@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from truecast.cli.command import PAYING
-from truecast.cli.pool.shared import PoolFile, finish, load
-from truecast.cli.shared import (
+from truecast.cli.options import (
     TABLE_FORMATS,
     ErrorCost,
     Excel,
@@ -16,11 +15,12 @@ from truecast.cli.shared import (
     Overwrite,
     count,
     option,
-    progress_display,
     reading_flag,
     reading_flags,
     switch,
 )
+from truecast.cli.output import finish, progress_display
+from truecast.cli.pool.shared import PoolFile, load
 from truecast.core.progress import Progress
 
 if TYPE_CHECKING:

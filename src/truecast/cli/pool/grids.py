@@ -1,6 +1,6 @@
 """A pool's results, as tables and sentences for the terminal."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from truecast.core.text import in_a_sentence, listed, some_of
 from truecast.pool.clock import moment
@@ -20,19 +20,10 @@ from truecast.pool.results import (
 )
 from truecast.reporting import glossary
 from truecast.reporting.distributions import in_a_line
-from truecast.reporting.formats import Grid, chance, count, money, percent, signed
-from truecast.reporting.glossary import (
-    CONSENSUS,
-    CREDIT,
-    CREDIT_BLEND,
-    ERROR,
-    FEES,
-    RELATIVE,
-    TOTAL,
-    WEIGHT,
-)
+from truecast.reporting.formats import Columns, Grid, chance, count, grid_of, money, percent, signed
 
 _MOST_PAYOFFS, _MOST_NAMES, _MOST_OUTCOMES = 5, 50, 50
+_FORECASTS = ["forecast", *glossary.FORECAST_NAMES]
 
 
 def _brief(report: Chances | None) -> str:
@@ -80,10 +71,8 @@ def published(row: EventRow) -> str:
     opening, consensus = f"The forecast for {row['event']} is", row["consensus"]
     if consensus is None:
         return f"{opening} {_brief(row['forecast'])}."
-    return (
-        f"{opening} {_brief(consensus)}. That is the {CONSENSUS.name}; the {CREDIT_BLEND.name} is "
-        f"{_brief(row['forecast'])}."
-    )
+    blend = _brief(row["forecast"])
+    return f"{opening} {_brief(consensus)}. That is the consensus; the credit blend is {blend}."
 
 
 def _hires(row: EventRow) -> list[str]:
@@ -118,79 +107,65 @@ def described(row: EventRow) -> list[str]:
 
 
 def standings_grid(standings: Standings) -> Grid:
-    rows = ranked(standings)
-    note = glossary.explained(WEIGHT, ERROR, RELATIVE)
-    columns: dict[str, Callable[[StandingRow], str]] = {"forecaster": _name}
-    weight = {WEIGHT.name: lambda row: percent(row["weight"])}
-    scores = {
-        RELATIVE.name: lambda row: signed(row["relative_brier"]) or "–",
-        "events": lambda row: f"{row['events']:,}",
-        ERROR.name: lambda row: "–" if row["brier"] is None else f"{row['brier']:.4f}",
-    }
-    columns |= scores | weight if standings["over_time"] else weight | scores
+    rows, note = (
+        ranked(standings),
+        glossary.explained(glossary.WEIGHT, glossary.ERROR, glossary.RELATIVE),
+    )
     if standings["over_time"]:
-        note += " Both count each report for as long as it stood. Weights go by those at the lock."
-    columns[CREDIT.name] = lambda row: f"{row['credit']:.4f}"
-    columns["staked"] = lambda row: f"{row['staked']:.4f}"
-    if any(row["hired"] for row in rows):
-        columns["hired"] = lambda row: f"{row['hired']:,}"
-    if any(row["fees"] is not None for row in rows):
-        columns[FEES.name] = lambda row: money(row["fees"])
-        note += f" {FEES.sentence()}"
-    cells = [[cell(row) for cell in columns.values()] for row in rows]
-    return Grid("Standings", list(columns), cells, note=note)
+        note += (
+            " Scores count each report for as long as it stood. Weights go by those at the lock."
+        )
+    if has_fees := any(row["fees"] is not None for row in rows):
+        note += f" {glossary.FEES.sentence()}"
+    columns: Columns[StandingRow] = {
+        "forecaster": _name,
+        glossary.RELATIVE.name: lambda row: signed(row["relative_brier"]) or "–",
+        glossary.ERROR.name: lambda row: "–" if row["brier"] is None else f"{row['brier']:.4f}",
+        "events": lambda row: f"{row['events']:,}",
+        glossary.WEIGHT.name: lambda row: percent(row["weight"]),
+        glossary.CREDIT.name: lambda row: f"{row['credit']:.4f}",
+        "staked": lambda row: f"{row['staked']:.4f}",
+        "hired": lambda row: f"{row['hired']:,}",
+        glossary.FEES.name: lambda row: money(row["fees"]),
+    }
+    only_if = {"hired": any(row["hired"] for row in rows), glossary.FEES.name: has_fees}
+    return grid_of("Standings", rows, columns, only_if=only_if, note=note)
 
 
 def prizes_grid(prizes: Prizes) -> Grid:
-    cells = [
-        [
-            _name(row),
-            f"{row['events']:,}",
-            signed(row["total_relative_brier"], 2),
-            f"{row['prize']:,.2f}",
-        ]
-        for row in prizes["prizes"]
-    ]
-    note = f"{glossary.explained(TOTAL, RELATIVE)} {prizes['text']}"
+    columns: Columns[PrizeRow] = {
+        "forecaster": _name,
+        "events": lambda row: f"{row['events']:,}",
+        glossary.TOTAL.name: lambda row: signed(row["total_relative_brier"], 2),
+        "prize": lambda row: f"{row['prize']:,.2f}",
+    }
     title = f"Prizes for {count(prizes['events'], 'event')}"
-    return Grid(title, ["forecaster", "events", TOTAL.name, "prize"], cells, note=note)
+    note = f"{glossary.explained(glossary.TOTAL, glossary.RELATIVE)} {prizes['text']}"
+    return grid_of(title, prizes["prizes"], columns, note=note)
 
 
 def events_grid(rows: Sequence[EventRow]) -> Grid:
-    hiring, note = any(row["hire"] for row in rows), ""
-    if any(_status(row) == "closed" for row in rows):
-        note = "A closed event is past its deadline, and waits to be locked."
-    cells = [
-        [
-            _titled(row),
-            _marked(row["outcome"] or _status(row), row["corrected"]),
-            *([] if hiring else [_brief(row["consensus"])]),
-            _brief(row["forecast"]),
-            ", ".join(_hires(row)) or str(row["reports"]),
-            moment(row["deadline"]),
-        ]
-        for row in rows
-    ]
-    header = [
-        "event",
-        "status",
-        *(["forecast", "hired"] if hiring else [CONSENSUS.name, CREDIT_BLEND.name, "reports"]),
-        "deadline",
-    ]
-    words = (0, 1, 3) if hiring else (0, 1)
-    return Grid("Events", header, cells, (0, 1, 2, 3) if _any_options(rows) else words, note)
+    columns: Columns[EventRow] = {
+        "event": _titled,
+        "status": lambda row: _marked(row["outcome"] or _status(row), row["corrected"]),
+    }
+    if any(row["hire"] for row in rows):
+        columns["forecast"] = lambda row: _brief(row["forecast"])
+        columns["hired"] = lambda row: ", ".join(_hires(row))
+    else:
+        columns[glossary.CONSENSUS.name] = lambda row: _brief(row["consensus"])
+        columns[glossary.CREDIT_BLEND.name] = lambda row: _brief(row["forecast"])
+        columns["reports"] = lambda row: str(row["reports"])
+    columns["deadline"] = lambda row: moment(row["deadline"])
+    words = ["status", "hired", *(_FORECASTS if _any_options(rows) else ())]
+    is_any_closed = any(_status(row) == "closed" for row in rows)
+    note = "A closed event is past its deadline, and waits to be locked." if is_any_closed else ""
+    return grid_of("Events", rows, columns, words=words, note=note)
 
 
 def waiting_grid(rows: Sequence[ListedEvent]) -> Grid:
-    cells = [
-        [
-            row["event"],
-            f"{len(row['yet_to_report']):,}",
-            some_of(row["yet_to_report"], _MOST_NAMES),
-        ]
-        for row in rows
-        if row["yet_to_report"]
-    ]
+    waiting = {row["event"]: row["yet_to_report"] for row in rows if row["yet_to_report"]}
+    cells = [[event, f"{len(who):,}", some_of(who, _MOST_NAMES)] for event, who in waiting.items()]
     return Grid("Yet to report", ["event", "how many", "who"], cells, (0, 2))
 
 
@@ -198,21 +173,20 @@ def forecasts_grid(rows: Sequence[ForecastRow]) -> Grid:
     def shown(forecast: Chances | None) -> str:
         return chance(forecast) if isinstance(forecast, float) else in_a_line(forecast)
 
-    header = glossary.FORECAST_NAMES
-    figures = [[row["consensus"], row["wsu"], row["mean"]] for row in rows]
+    columns: Columns[ForecastRow] = {"event": lambda row: row["event"]}
     if any(row["consensus"] is None for row in rows):
-        header, figures = ["forecast"], [[row["forecast"]] for row in rows]
-    cells = [
-        [row["event"], *map(shown, theirs), f"{row['forecasters']:,}"]
-        for row, theirs in zip(rows, figures, strict=True)
-    ]
-    has_options = any(isinstance(row["forecast"], dict) for row in rows)
+        columns["forecast"] = lambda row: shown(row["forecast"])
+    else:
+        columns[glossary.CONSENSUS.name] = lambda row: shown(row["consensus"])
+        columns[glossary.CREDIT_BLEND.name] = lambda row: shown(row["wsu"])
+        columns[glossary.PLAIN_MEAN.name] = lambda row: shown(row["mean"])
+    columns["reports"] = lambda row: f"{row['forecasters']:,}"
+    words = _FORECASTS if any(isinstance(row["forecast"], dict) for row in rows) else ()
     note = (
         "This is what a lock would publish now; with no report, that is the default. Keep it "
         "private until then, since it can give away a sealed report."
     )
-    words = range(1 + len(header) if has_options else 1)
-    return Grid("Forecasts so far", ["event", *header, "reports"], cells, words, note)
+    return grid_of("Forecasts so far", rows, columns, words=words, note=note)
 
 
 def outcomes_grid(rows: Sequence[OutcomeRow]) -> Grid:
@@ -223,48 +197,36 @@ def outcomes_grid(rows: Sequence[OutcomeRow]) -> Grid:
 
 
 def stakes_grid(rows: Sequence[StakeRow]) -> Grid:
-    has_options = _any_options(rows)
-    cells = [
-        [
-            _titled(row),
-            _status(row),
-            _brief(row["report"]),
-            f"{row['stake']:.4f}",
-            *(
-                [_payoffs(row)]
-                if has_options
-                else [_change(row["if_outcome"][outcome]) for outcome in ("yes", "no")]
-            ),
-        ]
-        for row in rows
-    ]
-    header = [
-        "event",
-        "status",
-        "report",
-        "stake",
-        *(["by outcome"] if has_options else ["if yes", "if no"]),
-    ]
+    columns: Columns[StakeRow] = {
+        "event": _titled,
+        "status": _status,
+        "report": lambda row: _brief(row["report"]),
+        "stake": lambda row: f"{row['stake']:.4f}",
+    }
+    words = ["status"]
+    if all(row["if_yes"] for row in rows):
+        columns["if yes"] = lambda row: _change(row["if_outcome"]["yes"])
+        columns["if no"] = lambda row: _change(row["if_outcome"]["no"])
+    else:
+        columns["by outcome"] = _payoffs
+        words += "report", "by outcome"
     note = "In credit. A blended event's stake is an estimate until it locks."
-    return Grid("At stake", header, cells, (0, 1, 2, 4) if has_options else (0, 1), note)
+    return grid_of("At stake", rows, columns, words=words, note=note)
 
 
 def history_grid(rows: Sequence[HistoryRow], name: str) -> Grid:
-    cells = [
-        [
-            row["event"],
-            _marked(row["outcome"], row["corrected"]),
-            _brief(row["report"]),
-            f"{row['stake']:.4f}",
-            signed(row["change"]),
-            percent(row["weight_after"]),
-            row["reason"],
-        ]
-        for row in rows
-    ]
-    header = ["event", "outcome", "report", "stake", "change", WEIGHT.name, "why"]
+    columns: Columns[HistoryRow] = {
+        "event": lambda row: row["event"],
+        "outcome": lambda row: _marked(row["outcome"], row["corrected"]),
+        "report": lambda row: _brief(row["report"]),
+        "stake": lambda row: f"{row['stake']:.4f}",
+        "change": lambda row: signed(row["change"]),
+        glossary.WEIGHT.name: lambda row: percent(row["weight_after"]),
+        "why": lambda row: row["reason"],
+    }
     note = "Stakes and changes are in credit. Weights also move when someone joins or leaves."
     if any(row["levy"] for row in rows):
         note += " They move by the levy too, after every event."
-    words = (0, 1, 2, 6) if any(isinstance(row["report"], dict) for row in rows) else (0, 1, 6)
-    return Grid(f"The history of {name}", header, cells, words, note)
+    has_options = any(isinstance(row["report"], dict) for row in rows)
+    words = ["outcome", "why", *(["report"] if has_options else [])]
+    return grid_of(f"The history of {name}", rows, columns, words=words, note=note)

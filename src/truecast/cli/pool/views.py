@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from truecast.cli.pool.shared import Name, PoolFile, finish, load
-from truecast.cli.shared import Json, PrizeRule
+from truecast.cli.options import Json, PrizeRule
+from truecast.cli.output import finish
+from truecast.cli.pool.shared import Name, PoolFile, load
 
 
 def standings(pool: PoolFile, as_json: Json = False) -> None:

@@ -1,27 +1,18 @@
-"""Options and output that several commands have in common."""
+"""The options that several commands have in common, and how to declare one."""
 
-import json
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from truecast.cli.command import PAYING, typing_slips
+from truecast.cli.command import PAYING
 from truecast.core.errors import InputError
 from truecast.core.money import read_amount
 from truecast.core.numbers import read_number
 from truecast.core.option_names import flag
-from truecast.core.progress import Progress
-from truecast.core.text import printable
 from truecast.tables.options import OPTIONS, spell_out
 
-#: Quick work shows no progress at all.
-_QUIET_SECONDS = 1.0
-#: How often progress is written to a log, as against a terminal.
-_LOG_SECONDS = 3.0
 _MOST_DIGITS = 40
 
 
@@ -107,59 +98,7 @@ def reading_flags(command: Callable[..., None]) -> Callable[..., None]:
     return spell_out(command, annotation)
 
 
-def print_json(document: Any) -> None:
-    if "warnings" in document:
-        document = {**document, "warnings": [*document["warnings"], *typing_slips()]}
-    print(json.dumps(document, allow_nan=False, indent=2))
-
-
-def present(
-    result: Any, as_json: bool, *written: Path | None, warnings: Sequence[str] = ()
-) -> None:
-    """Warnings come last, where a long table cannot push them out of sight."""
-    from truecast.reporting import terminal
-
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        result.show()
-    for warning in warnings:
-        terminal.warn(warning)
-    terminal.wrote(*written)
-
-
-@contextmanager
-def progress_display() -> Iterator[Progress]:
-    """A bar on a terminal, and an occasional line elsewhere. Both go to standard error."""
-    import rich.console
-    import rich.progress
-
-    console = rich.console.Console(stderr=True)
-    due = time.monotonic() + (_QUIET_SECONDS if console.is_terminal else _LOG_SECONDS)
-    bar = rich.progress.Progress(
-        rich.progress.TextColumn("{task.description}", markup=False),
-        rich.progress.BarColumn(),
-        rich.progress.TaskProgressColumn(),
-        rich.progress.TimeElapsedColumn(),
-        console=console,
-        transient=True,
-        redirect_stdout=False,
-    )
-    row = bar.add_task("")
-
-    def show(task: str, done: float, total: float) -> None:
-        nonlocal due
-        if time.monotonic() < due:
-            return
-        if console.is_terminal:
-            bar.start()
-            bar.update(row, description=printable(task), completed=done, total=total)
-        else:
-            console.out(f"{printable(task)}: {done / (total or 1):.0%}", highlight=False)
-            due = time.monotonic() + _LOG_SECONDS
-
-    try:
-        yield show
-    finally:
-        if bar.live.is_started:
-            bar.stop()
+def as_keywords(arguments: dict[str, Any]) -> dict[str, Any]:
+    """A command's `locals()`, for the Python function whose keywords are the same options."""
+    keywords = {**arguments, **arguments.get("reading", {})}
+    return {name: value for name, value in keywords.items() if name not in ("as_json", "reading")}
