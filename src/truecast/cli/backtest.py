@@ -75,7 +75,7 @@ def backtest(
     a row is an event, and each column with no other role is a forecaster. A column's default name
     is its option's, such as locks_at.
     """
-    keywords = as_keywords(locals()) | {"table": table or None}
+    keywords = as_keywords(locals() | {"table": table or None})
 
     from truecast.backtesting.backtest import backtest
 
