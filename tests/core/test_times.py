@@ -88,7 +88,7 @@ def test_a_refusal_names_the_cause(given, cause):
 
 
 def test_seven_decimals_of_a_second_beside_the_year_9999():
-    result = tc.backtest(CASES / "seven_decimals.csv", learner="wsu")
+    result = tc.backtest(CASES / "values" / "seven_decimals.csv", learner="wsu")
     forecasts = result.forecasts
     assert ((forecasts["mean"] - forecasts["outcome"]) ** 2).mean() == pytest.approx(0.1)
     assert forecasts["locks_at"][0].microsecond == 123456

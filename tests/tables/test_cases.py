@@ -17,7 +17,8 @@ GRID = "--by-person --forecaster Name --submitted-at Timestamp --percent"
 
 @pytest.fixture
 def run(cli, tmp_path):
-    shutil.copytree(CASES, tmp_path, dirs_exist_ok=True)
+    for case in CASES.glob("*/*"):
+        shutil.copy(case, tmp_path)
     return lambda arguments: cli(f"backtest {arguments} --learner wsu --json")
 
 
@@ -148,7 +149,7 @@ def test_signs_of_a_withdrawal_draw_a_warning(run):
 @pytest.mark.skipif(not hasattr(time, "tzset"), reason="the zone cannot be set on this system")
 @pytest.mark.parametrize("zone", ["UTC0", "CST6CDT", "CST-8"])
 def test_no_time_depends_on_the_machines_zone(run, tmp_path, monkeypatch, zone):
-    (tmp_path / "t.csv").write_text((CASES / "zones.csv").read_text().replace("UTC +2", "CST"))
+    (tmp_path / "t.csv").write_text((tmp_path / "zones.csv").read_text().replace("UTC +2", "CST"))
     try:
         with monkeypatch.context() as patch:
             patch.setitem(os.environ, "TZ", zone)
@@ -172,5 +173,5 @@ def test_a_cell_that_shows_a_percentage_is_one(run, tmp_path):
 
 
 def test_gz_is_read(run, tmp_path):
-    (tmp_path / "z.csv.gz").write_bytes(gzip.compress((CASES / "zones.csv").read_bytes()))
+    (tmp_path / "z.csv.gz").write_bytes(gzip.compress((tmp_path / "zones.csv").read_bytes()))
     assert run("z.csv.gz").json == run("zones.csv").json

@@ -80,9 +80,9 @@ def test_a_quoted_note_may_run_over_lines(tmp_path):
 
 def test_an_encoding_that_is_unknown_or_does_not_fit():
     with pytest.raises(tc.InputError, match="not a known encoding"):
-        tc.backtest(CASES / "polish.csv", encoding="polish")
+        tc.backtest(CASES / "files" / "polish.csv", encoding="polish")
     with pytest.raises(tc.InputError, match="not text in utf-8"):
-        tc.backtest(CASES / "polish.csv", encoding="utf-8")
+        tc.backtest(CASES / "files" / "polish.csv", encoding="utf-8")
 
 
 def test_excel_adds_a_byte_order_mark_and_nothing_else(cli, tmp_path):

@@ -307,6 +307,15 @@ def test_every_row_is_used_or_counted(read):
     assert result.forecasts["mean"].tolist() == pytest.approx([0.4])
 
 
+def test_a_question_that_resolved_before_its_lock_time_locks_then(read):
+    result = read(
+        "event,forecaster,probability,outcome,locks_at,resolves_at,submitted_at\n"
+        "a,p,0.2,yes,10,5,4\na,p,1,yes,10,5,6\n"
+    )
+    assert result.dropped == {"after_lock": 1}
+    assert "1 question was settled early" in " ".join(result.warnings)
+
+
 def test_float32_and_datetimes_in_frames():
     frame = pd.DataFrame(
         {"a": np.float32([0.1]), "b": [0.3], "outcome": [1.0], "locks_at": [datetime(2024, 1, 1)]}

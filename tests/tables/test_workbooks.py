@@ -62,7 +62,9 @@ def ods(tmp_path):
             xml = xml[: xml.index("<table:table ")] + sheet + xml[xml.rindex("</table:table>") :]
             return xml.replace("<office:automatic-styles>", f"<office:automatic-styles>{style}")
 
-        return rewritten(CASES / "saved_by_calc.ods", tmp_path / "t.ods", "content.xml", change)
+        return rewritten(
+            CASES / "workbooks" / "saved_by_calc.ods", tmp_path / "t.ods", "content.xml", change
+        )
 
     return make
 
@@ -76,7 +78,7 @@ def ods_text(text, more=""):
 
 @pytest.mark.parametrize("ending", ["xlsx", "ods", "xls"])
 def test_percentages_formulas_merges_and_errors_in_each_kind_of_workbook(ending):
-    path = CASES / f"saved_by_calc.{ending}"  # By LibreOffice 7.4.
+    path = CASES / "workbooks" / f"saved_by_calc.{ending}"  # By LibreOffice 7.4.
     read = means(path, sheet="good", percent=True).ravel()
     assert read == pytest.approx([0.55, 1, 0.15, 1, 0.275, 0])
     with pytest.raises(tc.InputError, match="row 3, column 'a': '#DIV/0!'"):

@@ -42,6 +42,11 @@ def ungrouped(text: str) -> str | None:
     return plain_number(text)
 
 
+def written_amount(text: str) -> str | None:
+    """`ungrouped`, without any per cent sign."""
+    return ungrouped(without_percent(text))
+
+
 def has_decimal_comma(text: str) -> bool:
     """Whether it is a number whose comma cannot mark thousands."""
     bare = without_percent(text)
@@ -90,7 +95,7 @@ def read_numbers(text: str, what: str = "a list of numbers, such as 0.1,0.5") ->
     parts = split_numbers(text)
     if ambiguous := ambiguous_among(parts):
         raise InputError(two_readings(ambiguous))
-    numbers = [number for part in parts if (number := ungrouped(without_percent(part)))]
+    numbers = [number for part in parts if (number := written_amount(part))]
     if len(numbers) < len(parts):
         raise InputError(f"{text!r:.80} is not {what}")
     return list(map(Decimal, numbers))

@@ -14,8 +14,8 @@ from truecast.core.numbers import (
     THOUSANDS_OR_DECIMALS,
     plain_number,
     two_readings,
-    ungrouped,
     without_percent,
+    written_amount,
 )
 from truecast.core.text import in_full, listed, quoted
 from truecast.questions.ordered import Ordered
@@ -65,7 +65,7 @@ class Numeric(Ordered):
 
     def outcome_named(self, word: str) -> str | None:
         """An outcome of 3 is the number 3, even if an option is named `3`."""
-        if not (number := ungrouped(without_percent(word))):
+        if not (number := written_amount(word)):
             return super().outcome_named(word)
         amount = float(number)
         # Edges that are all small may be fractions, or may be percentages too.

@@ -12,7 +12,7 @@ import pandas as pd
 from truecast.core.checks import finite_array
 from truecast.core.errors import InputError
 from truecast.core.money import CURRENCY_SIGNS, read_amount
-from truecast.core.numbers import ungrouped, without_percent
+from truecast.core.numbers import written_amount
 from truecast.core.text import listed, quoted
 from truecast.tables.cells import is_summary
 from truecast.tables.sources.rows import Expectations
@@ -77,7 +77,7 @@ def _price(text: str, *, is_typed: bool) -> float:
 
 
 def _weight(text: str) -> float:
-    number = ungrouped(without_percent(text))
+    number = written_amount(text)
     if number is None or float(number) < 0:
         raise InputError(f"{quoted(text)} is not a weight. Write a number of 0 or more, as 0.25")
     return float(number)

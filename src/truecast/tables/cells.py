@@ -3,7 +3,7 @@
 import html
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Literal, TypeAlias
 
 from truecast.core.errors import InputError
@@ -86,6 +86,9 @@ class CellReader:
     def is_filled(self, text: str) -> bool:
         return text not in self._missing and text not in self._withdrawn
 
+    def has_numbers(self, column: Column) -> bool:
+        return any(map(written_number, filter(self.is_filled, column.texts)))
+
     def numbers(self, column: Column) -> list[float]:
         """Those among its texts, as they are written."""
         return list(map(float, filter(None, map(written_number, self.filled(column)))))
@@ -149,7 +152,7 @@ class CellReader:
             ) from None
 
     def _option(self, question: WithOptions, text: str) -> Outcome | None:
-        """An option may be called `none` or `open`. But -999 among amounts may mark an absence."""
+        """An option's name wins over `none`, but a number marked as missing is no amount."""
         given = next((each for each in self._outcomes if text in self._outcomes[each]), None)
         is_absent = self._is_unresolved(text)
         if is_absent and plain_number(text) and isinstance(question, Numeric):

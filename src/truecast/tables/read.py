@@ -30,10 +30,14 @@ from truecast.tables.events.calendar import locks_and_resolutions
 from truecast.tables.events.outcomes import read_outcomes
 from truecast.tables.events.questions import find_questions
 from truecast.tables.for_pool.known import KnownPool, respelled
-from truecast.tables.for_pool.reader import TableImport, imported_events, warn_of_new_events
+from truecast.tables.for_pool.reader import (
+    TableImport,
+    imported_events,
+    to_enter,
+    warn_of_new_events,
+)
 from truecast.tables.for_pool.schedule import Schedule
 from truecast.tables.for_pool.shapes import ImpliedOptions, for_results_alone, roles_for_import
-from truecast.tables.for_pool.statements import to_enter
 from truecast.tables.options import ReadingOptions
 from truecast.tables.reports.option_reports import whole_reports
 from truecast.tables.reports.parsed import Notes, ParsedTable

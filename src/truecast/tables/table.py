@@ -51,12 +51,12 @@ class Column:
 
     def blanked(self, rows: NDArray[np.bool_]) -> "Column":
         codes = np.where(rows, len(self.texts), self.codes)
-        return Column.of(self.name, [*self.texts, ""], codes).take(np.arange(len(codes)))
+        return Column.of(self.name, [*self.texts, ""], codes).take(slice(None))
 
     def first_row(self, text: str) -> int:
         return int(np.argmax(self.codes == self.texts.index(text)))
 
-    def take(self, rows: NDArray[Any]) -> "Column":
+    def take(self, rows: NDArray[Any] | slice) -> "Column":
         """Texts that no row holds any more are forgotten, so that they cannot be refused."""
         codes, kept = pd.factorize(self.codes[rows])
         return replace(

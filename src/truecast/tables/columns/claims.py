@@ -58,7 +58,7 @@ class Claims:
             self._owners.setdefault(column, option)
 
     def _rival(self, role: str, column: Column) -> str | None:
-        """The option that keeps the column from this role."""
+        """The option that has already taken the column, if this role cannot share it."""
         owner = self._owners.get(column)
         # An event is often named by its date, so a time may share its column with another role.
         may_share = role in (*EVENT_TIMES, *SPAN_TIMES, *FORECAST_TIMES) and owner != "ignore"

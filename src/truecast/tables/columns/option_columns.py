@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from truecast.core.errors import InputError
-from truecast.core.numbers import plain_number, split_numbers, written_number
+from truecast.core.numbers import plain_number, split_numbers
 from truecast.core.option_names import named
 from truecast.core.text import listed, quoted
 from truecast.questions.asking import read_edges, read_options, with_options
@@ -78,7 +78,7 @@ def lacking(headings: Sequence[Heading], options: Sequence[str]) -> list[str]:
 
 
 def _hold_numbers(headings: Sequence[Heading], cells: CellReader) -> bool:
-    return any(any(map(written_number, cells.filled(each.column))) for each in headings)
+    return any(cells.has_numbers(each.column) for each in headings)
 
 
 def full_sets(

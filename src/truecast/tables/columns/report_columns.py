@@ -1,19 +1,55 @@
 """Which of the columns with no other role hold probabilities, and whose or what about."""
 
+import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from truecast.core.errors import InputError
-from truecast.core.numbers import written_number
 from truecast.core.option_names import named
 from truecast.core.text import listed, quoted
-from truecast.tables.cells import CellReader
+from truecast.questions.yes_no import YES_NO
+from truecast.tables.cells import CellReader, likeness
 from truecast.tables.columns import option_columns, shape_hints
 from truecast.tables.columns.claims import Claims
-from truecast.tables.columns.forms import added_by_a_form
 from truecast.tables.columns.option_columns import Heading
 from truecast.tables.options import ReadingOptions, column_name, texts
 from truecast.tables.table import Column, NoSuchColumn, Table, header_key
+
+#: As `header_key` spells them.
+_COUNTER = re.compile(
+    r"(response|question|game|match)?(id|no|nr|number|#|week|round|day)(no|number|#)?"
+    r"|wk|gw|month|quarter|year|season|order|index|row|points|weight"
+)
+_QUIZ_TOTAL = re.compile(r"total(points|score)|score|quizfeedback")
+#: Microsoft Forms adds the first to each question of a quiz, and Google Forms the second.
+_MARK = re.compile(r"(?:Points|Feedback)\s-\s(.+)|(.+)\s\[(?:Score|Feedback)\]", re.DOTALL | re.I)
+
+
+def is_counter(column: Column, cells: CellReader) -> bool:
+    """Such as `week` or `ID`, unless it holds a fraction or a percentage."""
+    if not _COUNTER.fullmatch(header_key(column.name)) or "%" in "".join(column.texts):
+        return False
+    return all(number.is_integer() for number in cells.numbers(column))
+
+
+def added_by_a_form(
+    table: Table, columns: Sequence[Column], events: Collection[str], cells: CellReader
+) -> Iterator[Column]:
+    """A response's number, and a quiz's marks. A heading that is among `events` is a question."""
+    headings, known = {likeness(x.name) for x in table.columns}, set(map(likeness, events))
+    for column in columns:
+        mark = _MARK.fullmatch(column.name)
+        is_mark = mark and likeness(mark[1] or mark[2]) in headings
+        is_total = _QUIZ_TOTAL.fullmatch(header_key(column.name))
+        is_added = is_mark or is_total or is_counter(column, cells)
+        if is_added and likeness(column.name) not in known:
+            yield column
+
+
+def with_an_outcome(answers: Sequence[tuple[str, Table]]) -> list[str]:
+    """The headings under which a form's own row of outcomes says yes or no."""
+    cells = (column for role, row in answers if role == "outcome" for column in row.columns)
+    return [cell.name for cell in cells if YES_NO.outcome_named(cell.text(0).casefold())]
 
 
 class ReportColumns:
@@ -40,7 +76,7 @@ class ReportColumns:
         return self._taken([Heading(column, column.name) for column in numeric])
 
     def set_aside_bookkeeping(self, questions: Collection[str]) -> None:
-        """Of a form, but none of the headings that are known to be `questions`."""
+        """Leaves out the columns that a form adds, unless they are among the `questions`."""
         table, claims = self._table, self._claims
         if added := list(added_by_a_form(table, claims.free(table), questions, self._cells)):
             names = listed([column.name for column in added], 6)
@@ -149,7 +185,7 @@ class ReportColumns:
                     aside["have no name, and begin with"].append(filled[0])
             elif not filled:
                 aside["are empty"].append(column.name)
-            elif not any(map(written_number, filled)):
+            elif not self._cells.has_numbers(column):
                 aside["hold only text"].append(column.name)
             else:
                 numeric.append(table.require(column.name, "ignore"))

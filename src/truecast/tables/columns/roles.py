@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple, TypeAlias
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.tables.cells import CellReader, reads_itself, registered_kind
-from truecast.tables.columns import event_ids, forms, shape_hints
+from truecast.tables.columns import event_columns, shape_hints
 from truecast.tables.columns.claims import Claims
 from truecast.tables.columns.option_columns import GivenOptions, Heading
-from truecast.tables.columns.report_columns import ReportColumns
+from truecast.tables.columns.report_columns import ReportColumns, with_an_outcome
 from truecast.tables.options import (
     EVENT_TIMES,
     FORECAST_TIMES,
@@ -107,7 +107,7 @@ class _Assigner:
         self._columns: dict[str, list[Located]] = defaultdict(list)
         self._notes: list[str] = []
         if self._outcomes and not options.get("by_person"):
-            self._outcomes, self._notes = event_ids.spread(
+            self._outcomes, self._notes = event_columns.spread(
                 self._outcomes, self._table, event_names(options), options.get("similar_names")
             )
         self._tables = [self._table, self._outcomes] if self._outcomes else [self._table]
@@ -136,7 +136,7 @@ class _Assigner:
         if not columns["option"] and not any(heading.option for heading in headings):
             self._check_needs_no_options()
         if is_form:
-            turned = list(forms.event_columns(self._table, headings, self._answers))
+            turned = list(event_columns.from_headings(self._table, headings, self._answers))
             for role, located in reversed(turned):
                 columns[role].insert(0, located)
         unused = self._table.find("forecaster") if self._options.get("forecaster_from") else None
@@ -225,9 +225,9 @@ class _Assigner:
             for _, column in self._claims.take("event", [table], name, required=required)
         ]
         if parts:
-            self._columns["event"].append(Located(table, event_ids.joined(table, parts)))
+            self._columns["event"].append(Located(table, event_columns.joined(table, parts)))
         if table is self._table:
-            self._notes += event_ids.gap_warnings(table, parts)
+            self._notes += event_columns.gap_warnings(table, parts)
 
     def _take_options(self) -> None:
         """The outcomes may have the column too, if it is not the one that they are read from."""
@@ -242,7 +242,7 @@ class _Assigner:
         if shape == "form":
             known = [text for _, column in self._columns["event"] for text in column.texts]
             known += self._known_events
-            finder.set_aside_bookkeeping([*known, *forms.with_an_outcome(self._answers)])
+            finder.set_aside_bookkeeping([*known, *with_an_outcome(self._answers)])
             headings = finder.of_questions(known)
         elif shape == "wide":
             headings = (

@@ -9,7 +9,11 @@ from numpy.typing import NDArray
 
 from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
-from truecast.core.numbers import plain_number, ungrouped, without_percent, written_number
+from truecast.core.numbers import (
+    plain_number,
+    written_amount,
+    written_number,
+)
 from truecast.core.option_names import named
 from truecast.core.text import from_spreadsheet, quoted
 from truecast.questions.numeric import Numeric
@@ -82,10 +86,6 @@ class _Marks(NamedTuple):
     says_yes: NDArray[np.bool_]
     wrong: NDArray[np.bool_]
     outcomes: Ints
-
-
-def _amount(text: str) -> str | None:
-    return ungrouped(without_percent(text))
 
 
 class _OutcomeReader:
@@ -183,7 +183,7 @@ class _OutcomeReader:
 
     def _check_amounts(self, table: Table, column: Column, outcomes: Ints) -> None:
         """Two amounts for one event are a fault, even if they fall in one bin."""
-        amounts = np.array([float(_amount(text) or "nan") for text in column.texts])
+        amounts = np.array([float(written_amount(text) or "nan") for text in column.texts])
         amounts, events = amounts[column.codes], self.events.of_row[table]
         resolved = (outcomes != NOT_GIVEN) & (outcomes != self.numbering.number(VOID))
         rows = np.flatnonzero(self._rows_of(Numeric, table) & resolved & ~np.isnan(amounts))
@@ -215,7 +215,7 @@ class _OutcomeReader:
         if question == YES_NO:
             remedies.append("It was read as a yes/no question, since its forecasts name no option")
         elif isinstance(question, Numeric) or not isinstance(question, WithOptions):
-            remedies += [] if _amount(text) else ["Correct it"]
+            remedies += [] if written_amount(text) else ["Correct it"]
         elif plain_number(text) and not any(map(plain_number, question.options[:1])):
             remedies.append(f"If it is an amount, give the options' edges with {named('bins')}")
         elif YES_NO.outcome_named(text.casefold()) and (by_row := self.roles.option_by_row):
@@ -233,7 +233,7 @@ class _OutcomeReader:
                 f"If such words mark each option's row, name them with {named('yes')} and "
                 + named("no")
             )
-        if not _amount(text) or CODE_FOR_MISSING.fullmatch(text):
+        if not written_amount(text) or CODE_FOR_MISSING.fullmatch(text):
             remedies.append(
                 f"If the event was called off, add {named(VOID, text)}; if it is unresolved, "
                 + named("missing", text)

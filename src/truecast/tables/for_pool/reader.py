@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
-from truecast.core.option_names import named_with_few
+from truecast.core.option_names import named, named_with_few
 from truecast.core.text import folded, listed
 from truecast.questions.question import Outcome, Question, Report
 from truecast.questions.yes_no import YES_NO
@@ -16,12 +17,15 @@ from truecast.tables.columns.roles import Roles
 from truecast.tables.diagnostics.misread_warnings import on_missing_outcomes, on_summary_events
 from truecast.tables.for_pool.known import KnownPool
 from truecast.tables.for_pool.schedule import Schedule
-from truecast.tables.for_pool.statements import Entered
 from truecast.tables.options import WORDING
 from truecast.tables.reports.parsed import ParsedTable
+from truecast.tables.reports.revisions import Revisions
+from truecast.tables.reports.standing import standing_at
 from truecast.tables.sources import limits
+from truecast.tables.table import first_true
 from truecast.tables.values.event_rows import EventRows
 from truecast.tables.values.forecasts import Forecasts
+from truecast.tables.values.times import NO_TIME
 
 #: Each becomes an entry, and all are held in memory until they are written together.
 MAX_IMPORTED = 1_000_000
@@ -64,6 +68,61 @@ class TableImport(NamedTuple):
     #: For messages: where a row is, and where an event has that role's column filled in.
     row_label: Callable[[int], str]
     event_label: Callable[[str, str], str]
+
+
+class Entered(NamedTuple):
+    #: By event and then time, with when each was made.
+    statements: Forecasts
+    times: Ints
+    #: The forecasts that stand after them all.
+    standing: Forecasts
+
+
+def to_enter(table: ParsedTable, forecasts: Forecasts, cutoffs: Ints) -> Entered:
+    withdrawn_by = np.minimum(cutoffs, table.times.now())
+    standing = standing_at(table, forecasts, cutoffs, withdrawn_by)
+    in_time, dropped = table.in_time(forecasts, cutoffs), table.notes.dropped
+    if not table.roles.options.get("over_time"):
+        return Entered(*_last_statements(table, in_time, standing), standing)
+    del dropped["superseded"], dropped["withdrawn"]  # They count for as long as they stood.
+    return Entered(*_every_statement(table, in_time, withdrawn_by), standing)
+
+
+def _last_statements(
+    table: ParsedTable, in_time: Forecasts, standing: Forecasts
+) -> tuple[Forecasts, Ints]:
+    """Those that stand, and a withdrawal for each that does not, with when each was made."""
+    times, n_authors = table.times, len(table.written.forecasters)
+    gone = in_time.take(~np.isin(in_time.pairs(n_authors), standing.pairs(n_authors)))
+    ended = np.maximum(times.submitted, times.withdrawn)[gone.rows]
+    latest_first = np.argsort(ended)[::-1]
+    last = latest_first[np.unique(gone.pairs(n_authors)[latest_first], return_index=True)[1]]
+    return _merged(standing, times.submitted[standing.rows], gone.take(last), ended[last])
+
+
+def _every_statement(
+    table: ParsedTable, in_time: Forecasts, withdrawn_by: Ints
+) -> tuple[Forecasts, Ints]:
+    """For scoring over time, with when each was made."""
+    times = table.times
+    if (undated := first_true(times.submitted[in_time.rows] == NO_TIME)) is not None:
+        raise InputError(
+            f"{table.roles.table.row_label(in_time.rows[undated])}: this pool scores over "
+            "time, so a forecast needs the time when it was made, in the column of "
+            f"{named('submitted_at')}"
+        )
+    said, made, replaced = Revisions(table).over_time(in_time)
+    ended = np.maximum(made, times.withdrawn[said.rows])
+    is_cut_short = times.withdrawn_before(said.rows, withdrawn_by[said.events]) & (ended < replaced)
+    return _merged(said, made, said.take(is_cut_short), ended[is_cut_short])
+
+
+def _merged(said: Forecasts, made: Ints, gone: Forecasts, ended: Ints) -> tuple[Forecasts, Ints]:
+    """By event and then time. A withdrawal follows a forecast that was made at the same time."""
+    withdrawals = Forecasts.without_reports(gone.rows, gone.events, gone.authors)
+    both, times = said.followed_by(withdrawals), np.append(made, ended)
+    order = np.lexsort((both.authors, times, both.events))
+    return both.take(order), times[order]
 
 
 def imported_events(

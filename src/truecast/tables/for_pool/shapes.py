@@ -7,24 +7,24 @@ import re
 from typing import Any
 
 from truecast.core.errors import InputError
-from truecast.core.numbers import written_number
 from truecast.core.option_names import named, named_with_few
 from truecast.core.text import listed, quoted
 from truecast.tables.cells import CellReader, likeness, looks_like_dates
-from truecast.tables.columns import event_ids, forms, shape_hints
+from truecast.tables.columns import event_columns, shape_hints
 from truecast.tables.columns.option_columns import grid_question
+from truecast.tables.columns.report_columns import added_by_a_form, is_counter
 from truecast.tables.columns.roles import Purpose, Roles, assign_roles
 from truecast.tables.for_pool.known import KnownPool
 from truecast.tables.options import (
+    NAMED_AFTER,
     WORDING,
     ReadingOptions,
     column_name,
     event_names,
     forecaster_name,
     texts,
-    time_roles,
 )
-from truecast.tables.sources.selection import Tables, conditions
+from truecast.tables.sources.selection import Tables, named_columns
 from truecast.tables.table import Column, Table, header_key
 
 #: Headings, as `header_key` spells them. The first two are Google Forms' and Microsoft Forms'.
@@ -62,32 +62,23 @@ class ImpliedOptions:
 
     def _spare(self) -> list[Column]:
         """The filled columns that no option names, of the user's or of those added so far."""
-        options = self.options
-        roles = "outcome", *WORDING, *time_roles(options)
-        names = [column_name(options, role) for role in roles]
-        names += [*texts(options.get("option")), *texts(options.get("kind"))]
-        names += [forecaster_name(options), *event_names(options), *conditions(options)]
-        taken = set(map(header_key, [*names, *texts(options.get("ignore"))]))
+        taken = set(map(header_key, [*named_columns(self.options), *WORDING, NAMED_AFTER]))
         spare = (x for x in self._table.columns if header_key(x.name) not in taken)
         return list(filter(self._is_filled, spare))
 
     def _is_filled(self, column: Column) -> bool:
         return any(map(self._cells.is_filled, column.texts))
 
-    def _has_numbers(self, column: Column) -> bool:
-        """It stops at the first, since a history may have a million."""
-        return any(map(written_number, filter(self._cells.is_filled, column.texts)))
-
     def _of_newcomers(self) -> list[Column]:
         """The spare columns of numbers, but not those of the pool's forecasters."""
-        numeric = filter(self._has_numbers, self._spare())
+        numeric = filter(self._cells.has_numbers, self._spare())
         return [column for column in numeric if likeness(column.name) not in self._members]
 
     def _is_a_question(self, column: Column) -> bool:
         return not self._questions.isdisjoint(map(likeness, (column.name, grid_question(column))))
 
     def _is_counter(self, column: Column) -> bool:
-        return forms.is_counter(column, self._cells)
+        return is_counter(column, self._cells)
 
     def _called(self, keys: tuple[str, ...]) -> Column | None:
         return next((x for x in self._spare() if header_key(x.name) in keys), None)
@@ -110,7 +101,7 @@ class ImpliedOptions:
 
     def _people(self) -> Column | None:
         """Only if one column fits. Addresses are not made into names unasked."""
-        words = [x for x in self._spare() if not self._has_numbers(x)]
+        words = [x for x in self._spare() if not self._cells.has_numbers(x)]
         with_members = [x for x in words if self._members.intersection(map(likeness, x.texts))]
         likely = [
             column
@@ -121,8 +112,8 @@ class ImpliedOptions:
         return likely[0] if len(likely) == 1 else None
 
     def _refuse_unknown_questions(self) -> None:
-        numeric = list(filter(self._has_numbers, self._spare()))
-        added = set(forms.added_by_a_form(self._table, numeric, (), self._cells))
+        numeric = list(filter(self._cells.has_numbers, self._spare()))
+        added = set(added_by_a_form(self._table, numeric, (), self._cells))
         if names := [x.name for x in numeric if x not in added and not self._is_a_question(x)]:
             raise InputError(
                 f"{self._table.header_label()}: this is a form, but the pool has no question "
@@ -158,12 +149,14 @@ class ImpliedOptions:
         has_terms = deadline or any(map(self._has, (*WORDING, "locks_at")))
         if not has_terms or self._has("outcome") or self.options.get("outcomes") is not None:
             return
-        if numeric := [x for x in self._spare() if self._has_numbers(x) and x is not deadline]:
+        if numeric := [
+            x for x in self._spare() if self._cells.has_numbers(x) and x is not deadline
+        ]:
             self._refuse_if_no_forecasts(numeric)
             return
         if deadline:
             self.options["locks_at"] = deadline.name
-        if len(event_ids.joined(self._table, ids).texts) == len(self._table):
+        if len(event_columns.joined(self._table, ids).texts) == len(self._table):
             for column in self._spare():
                 self._refuse_if_needed(column)
             self._set_aside(self._spare())

@@ -13,6 +13,7 @@ from truecast.core.text import listed, quoted
 from truecast.engine.record import Doubt
 from truecast.questions.options import adds_up
 from truecast.questions.yes_no import YES_NO
+from truecast.scoring.over_time import ends_of
 from truecast.tables.cells import looks_like_dates
 from truecast.tables.options import event_names
 from truecast.tables.reports.parsed import ParsedTable
@@ -67,13 +68,15 @@ class Revisions:
         self._pass_on_withdrawals(forecasts, unordered & same, last)
         return Latest(forecasts.take(is_last & real), dropped, doubts)
 
-    def at_each_time(self, forecasts: Forecasts) -> Forecasts:
-        """The forecast that counts at each time, by event, author and time. All must have times."""
+    def over_time(self, forecasts: Forecasts) -> tuple[Forecasts, Ints, Ints]:
+        """Those that ever count, by event, author and time, and when each was made and replaced."""
+        if not len(forecasts.rows):
+            return forecasts, forecasts.rows, forecasts.rows
         forecasts, pairs, times = self._in_order(forecasts)
         is_last, last = _ends_of_runs((np.diff(pairs) != 0) | (np.diff(times) != 0))
         same = self._same_as(last, forecasts, ~is_last)
         self._pass_on_withdrawals(forecasts, ~is_last & same, last)
-        return forecasts.take(is_last)
+        return forecasts.take(is_last), times[is_last], ends_of(pairs[is_last], times[is_last])
 
     def _same_as(self, last: Ints, forecasts: Forecasts, unordered: _Flags) -> _Flags:
         """Whether each is the same as the last of its run, as it must be if no time orders them."""

@@ -10,7 +10,7 @@ from truecast.core.errors import InputError
 from truecast.core.option_names import named, named_with_few
 from truecast.core.text import listed
 from truecast.engine.record import ranks_of_names
-from truecast.scoring.over_time import Scores, Span, Spells, ends_of, score_over_time
+from truecast.scoring.over_time import Scores, Span, Spells, score_over_time
 from truecast.scoring.scoresheet import Scoresheet
 from truecast.tables.reports.parsed import ParsedTable
 from truecast.tables.reports.revisions import Revisions
@@ -27,11 +27,8 @@ class Timelines:
         """`forecasts` are all those on the events that resolved."""
         _check_times(table, forecasts)
         self._table, self._names, self._locks = table, table.written.forecasters, locks
-        forecasts, times = table.in_time(forecasts, locks), table.times
-        if len(forecasts.rows):
-            forecasts = Revisions(table).at_each_time(forecasts)
-        made = times.submitted[forecasts.rows]
-        ended = ends_of(forecasts.pairs(len(self._names)), made)
+        times = table.times
+        forecasts, made, ended = Revisions(table).over_time(table.in_time(forecasts, locks))
         withdrawn = times.withdrawn_before(forecasts.rows, locks[forecasts.events])
         ended[withdrawn] = np.minimum(ended, times.withdrawn[forecasts.rows])[withdrawn]
         order = np.flatnonzero(forecasts.are_real)

@@ -53,14 +53,18 @@ def conditions(options: ReadingOptions) -> dict[str, list[str]]:
     return values
 
 
+def named_columns(options: ReadingOptions) -> list[str]:
+    """The names of the columns that have a role, by an option or by default, other than reports."""
+    names = [column_name(options, role) for role in ("forecaster", "outcome", *time_roles(options))]
+    names += [*event_names(options), *conditions(options), *texts(options.get("ignore"))]
+    return [*names, *texts(options.get("option")), *texts(options.get("kind"))]
+
+
 def read_tables(
     source: Any, options: ReadingOptions, progress: Progress
 ) -> tuple[Table, Table | None]:
-    roles = ("forecaster", "probability", "outcome", *time_roles(options))
-    names = [column_name(options, role) for role in roles]
-    names += [*event_names(options), *conditions(options)]
-    names += [*texts(options.get("keep")), *texts(options.get("ignore"))]
-    names += [*texts(options.get("option")), *texts(options.get("kind"))]
+    names = [column_name(options, "probability"), *texts(options.get("keep"))]
+    names += named_columns(options)
     is_filtered = options.get("where") or options.get("keep")
     expected = Expectations(
         names,

@@ -208,5 +208,5 @@ def _stacked(pieces: dict[int, Column], tables: Sequence[Table], starts: list[in
         texts += piece.texts
     name = next(iter(pieces.values())).name
     lacking = (table.source for number, table in enumerate(tables) if number not in pieces)
-    column = Column.of(name, texts, codes).take(np.arange(len(codes)))
+    column = Column.of(name, texts, codes).take(slice(None))
     return replace(column, absent_from=next(lacking, None))

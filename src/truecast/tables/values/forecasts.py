@@ -118,12 +118,12 @@ def _filled_cells(roles: Roles, is_other: NDArray[np.bool_]) -> Iterator[NDArray
     cells, parts, total = roles.cells, [], 0
     chances = _without(roles, is_other) if is_other.any() else roles
     for at, (column, values) in enumerate(zip(roles.reports, _chances(chances), strict=True)):
-        are_real = column.rows_where(cells.is_filled)
-        rows = np.flatnonzero(are_real | column.rows_where(cells.takes_back))
+        is_real = np.array(list(map(cells.is_filled, column.texts)))
+        rows = np.flatnonzero((is_real | list(map(cells.takes_back, column.texts)))[column.codes])
         if (total := total + len(rows)) > limits.MAX_FORECASTS:
             raise limits.past_limit(roles.table.source, f"{limits.MAX_FORECASTS:,} forecasts")
         reports = values[chances.headings[at].column.codes[rows]]
-        parts.append((rows, np.full(len(rows), at), reports, are_real[rows]))
+        parts.append((rows, np.full(len(rows), at, np.int32), reports, is_real[column.codes[rows]]))
     return map(np.concatenate, zip(*parts, strict=True))
 
 

@@ -1,4 +1,4 @@
-"""Events that are named by several columns."""
+"""Makes the column of events' ids, from several columns or from a form's headings."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,9 +10,10 @@ import pandas as pd
 from truecast.core.arrays import Ints
 from truecast.core.text import listed, quoted
 from truecast.tables.cells import JOINER, likeness
+from truecast.tables.columns.option_columns import Heading
 from truecast.tables.options import NamePolicy
 from truecast.tables.sources.limits import check_shape
-from truecast.tables.table import Column, Table, first_true
+from truecast.tables.table import Column, Located, Table, first_true
 
 
 def joined(table: Table, parts: Sequence[Column]) -> Column:
@@ -29,7 +30,7 @@ def joined(table: Table, parts: Sequence[Column]) -> Column:
 
 
 def gap_warnings(table: Table, parts: Sequence[Column]) -> Iterator[str]:
-    """A last part is often blank, as an option is for a plain question. Any other seldom is."""
+    """The last part may well be blank, as an option is for a yes/no question, so it is skipped."""
     for part in parts[:-1]:
         if (row := first_true(~part.rows_where(bool))) is not None:
             yield (
@@ -56,16 +57,40 @@ def spread(
     lacking = [column for name, column in ours.items() if name not in theirs]
     # A row that fits no event has the event -1, which picks a blank.
     added = [
-        Column.of(column.name, [*map(column.text, first_rows), ""], events) for column in lacking
+        Column.of(column.name, [*map(column.text, first_rows), ""], events).take(slice(None))
+        for column in lacking
     ]
     repeated = outcomes.take(rows)
-    added = [column.take(np.arange(len(rows))) for column in added]
     warning = (
         f"The outcomes have no column {listed([column.name for column in lacking], last='or')}, "
         f"so they were joined on {listed(list(theirs))} alone. If it is there under another name, "
         "rename it."
     )
     return replace(repeated, columns=[*repeated.columns, *added]), [warning]
+
+
+def from_headings(
+    table: Table, headings: Sequence[Heading], answers: Sequence[tuple[str, Table]]
+) -> Iterator[tuple[str, Located]]:
+    """The headings and each row of answers, turned into columns with a row for each heading."""
+    position = {column: number for number, column in enumerate(table.columns)}
+    positions = np.array([position[heading.column] for heading in headings])
+    each = np.arange(len(headings))
+    in_full = Column.of("event", [heading.column.name for heading in headings], each)
+
+    def turned(role: str, texts: list[str]) -> Column:
+        return replace(Column.of(role, texts, each), headings=in_full)
+
+    names = turned("event", [heading.name for heading in headings])
+    options = turned("option", [heading.option for heading in headings])
+    yield "event", Located(Table(table.source, [names], positions + 1, "heading"), names)
+    for role, row in answers:
+        cells = turned(role, [row.columns[at].text(0) for at in positions])
+        places = replace(row, columns=[]).take(np.zeros_like(each))
+        answered = replace(places, columns=[names, cells])
+        yield "event", Located(answered, names)
+        yield "option", Located(answered, options)
+        yield role, Located(answered, cells)
 
 
 def _id(parts: list[str]) -> str:
@@ -83,7 +108,7 @@ def _combinations(parts: Sequence[Column]) -> tuple[Ints, Ints]:
 
 
 def _keys(parts: Sequence[Column], policy: NamePolicy | None) -> "pd.Series[str]":
-    """Near twins are matched here, so that the doubt about similar names can be raised."""
+    """Near twins match here, so that reading the ids can later ask about them."""
     codes, first_rows = _combinations(parts)
     ids = [JOINER.join(part.text(row) for part in parts) for row in first_rows]
     keys = ids if policy == "separate" else list(map(likeness, ids))
