@@ -77,7 +77,7 @@ def test_a_kind_with_no_family_takes_the_blend_for_its_consensus():
 
 
 def test_a_panel_hears_only_its_hires_and_counts_their_fees():
-    engine = engine_for("panel:seats=2,eta=0.2", Prices(dict(north=2, south=0, west=1), 8))
+    engine = engine_for("panel:seats=2,eta=0.2", Prices({"north": 2, "south": 0, "west": 1}, 8))
     hires = engine.hire({"e": Request(Temperature(), EVERYONE)}, drawing(0.5, 0.1, 0.2, 0.3))
     assert hires["e"].holders[:, 0].tolist() == [0, 2]
     answers = Answers(Temperature(), np.array([0, 2]), np.array([-1.0, 199.0]))

@@ -326,7 +326,7 @@ class Programme:
         return import_table(self._store, table, dict(reading), manner)
 
     def standings(self) -> Standings:
-        """Return `forecasters`, heaviest first, each with a `rank`; `learner`, `entries`, `head`."""
+        """Return `forecasters`, heaviest first and with a `rank`; `learner`, `entries`, `head`."""
         with self._store.reading() as state:
             return queries.standings(state)
 
