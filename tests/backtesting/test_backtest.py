@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 
 import numpy as np
 import oracles
@@ -17,6 +18,8 @@ from truecast.backtesting.replay.playing import play_blending_rule
 from truecast.engine.calendar import Calendar
 from truecast.learners.registry import choose
 from truecast.mechanisms.tuning import Tuner
+from truecast.questions.reports import Batch, Reports
+from truecast.questions.yes_no import YES_NO
 from truecast.scoring.intervals import mean_interval
 from truecast.tables.read import read_record
 
@@ -158,9 +161,9 @@ def test_a_low_brier_score_from_easy_questions_gains_no_rank():
     assert pd.isna(board["rank"]["lucky"]) and board["coverage"]["picky"] == 0.75
 
 
-def verdict_on(table):
+def verdict_on(record):
     """That of a default backtest, less the consensus and the ranks, which take most of the time."""
-    calendar = Calendar(record := read_record(table, {}))
+    calendar = Calendar(record)
     tuner = Tuner(choose("wsu"), len(record.events), default_eta(calendar))
     mean = Scored("mean", "mean", scored_blend(record, record.means), {})
     wsu = Scored("wsu", "wsu", play_blending_rule(calendar, tuner, lambda done: None), {})
@@ -171,12 +174,15 @@ def verdict_on(table):
 def test_luck_is_rarely_called_better(memory, slate):
     """Outcomes are coin flips, and forecasts are noise that may persist or be shared by a slate."""
     generator, codes = np.random.default_rng(0), []
+    table = pd.DataFrame({"locks_at": np.arange(200) // slate, "outcome": 1})
+    record = read_record(table.assign(a=0.4, b=0.5, c=0.6), {})
     for _ in range(150):
         drift = lfilter([1], [1, -memory], generator.normal(0, 0.1, (200 // slate, 3)), axis=0)
-        table = pd.DataFrame(np.clip(0.5 + drift, 0, 1).round(2), columns=list("abc"))
-        table = table.assign(outcome=generator.integers(0, 2, len(table)), locks_at=table.index)
-        codes.append(verdict_on(table.loc[table.index.repeat(slate)]))
-    assert codes.count("better") <= 0.05 * len(codes)
+        said = np.clip(0.5 + drift, 0, 1).round(2).repeat(slate, axis=0)
+        reports = Reports([Batch(YES_NO, slice(None), said.ravel())])
+        outcomes = generator.integers(0, 2, len(drift)).repeat(slate)
+        codes.append(verdict_on(replace(record, reports=reports, outcomes=outcomes)))
+    assert codes.count("better") <= 0.05 * len(codes) < codes.count("no_difference")
 
 
 @pytest.mark.parametrize(("memory", "slate"), [(0.0, 1), (0.7, 1), (0.0, 20), (0.5, 5)])

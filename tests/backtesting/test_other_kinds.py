@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,39 +11,39 @@ from bs4 import BeautifulSoup
 from toy_kind import Temperature
 
 import truecast as tc
-from truecast.backtesting import backtest, forecast
-from truecast.engine.record import OpenEvent, Record
-from truecast.questions.reports import Batch, Reports
+from truecast.core.numbers import split_numbers
+from truecast.questions.registry import KINDS
 
-N_EVENTS, QUESTION = 60, Temperature()
+N_EVENTS, NAMES = 60, ["exact", "warm", "hot"]
 OUTCOMES = np.random.default_rng(0).uniform(-20, 40, N_EVENTS)
 #: [event, forecaster]
 SAID = OUTCOMES[:, None] + np.random.default_rng(1).normal([0, 5, 30], 2, (N_EVENTS, 3))
+TABLE = pd.DataFrame([*SAID, [-12, -7, 2.5]], columns=NAMES).assign(
+    event=[*(f"day-{number}" for number in range(N_EVENTS)), "tomorrow"],
+    outcome=[*OUTCOMES, None],
+    locks_at=range(N_EVENTS + 1),
+    kind="temperature",
+)
 ABOUT_CHANCES = re.compile("Brier|[Cc]alibration|chance|50%|probabilit")
 
 
+@dataclass(frozen=True)
+class TwoGuesses(Temperature):
+    kind = "guesses"
+    fields = ("low", "high")
+    default_report = (10.0, 30.0)
+
+    def read_report(self, text):
+        return list(map(float, split_numbers(text)))
+
+    def loss(self, reports, encoded):
+        return np.abs(reports - np.expand_dims(encoded, -1)).mean(axis=-1)
+
+
 @pytest.fixture(autouse=True)
-def temperatures(monkeypatch):
-    """Any table is read as these forecasts."""
-    record = Record(
-        source="temperatures",
-        events=[f"day-{number}" for number in range(N_EVENTS)],
-        questions=[QUESTION] * N_EVENTS,
-        outcomes=OUTCOMES,
-        locks=2 * np.arange(N_EVENTS),
-        resolutions=2 * np.arange(N_EVENTS) + 1,
-        dated=False,
-        knows_resolutions=True,
-        forecasters=["exact", "warm", "hot"],
-        starts=3 * np.arange(N_EVENTS + 1),
-        authors=np.tile(np.arange(3), N_EVENTS),
-        reports=Reports([Batch(QUESTION, slice(None), SAID.ravel())]),
-        open=[OpenEvent("tomorrow", QUESTION, np.arange(3), np.array([-12.0, -7.0, 2.5]))],
-        dropped={},
-        warnings=[],
-    )
-    for module in backtest, forecast:
-        monkeypatch.setattr(module, "read_record", lambda *given, **named: record)
+def registered(monkeypatch):
+    for kind in Temperature, TwoGuesses:
+        monkeypatch.setitem(KINDS, kind.kind, kind)
 
 
 def text_of(html):
@@ -53,7 +54,7 @@ def text_of(html):
     "options", [{}, {"learner": ["hedge", "panel:seats=2"], "frontier": True, "members": True}]
 )
 def test_no_view_of_a_backtest_speaks_of_chances(options, tmp_path, capsys):
-    result = tc.backtest(pd.DataFrame(), report=tmp_path / "r.html", **options)
+    result = tc.backtest(TABLE, report=tmp_path / "r.html", **options)
     result.show()
     page = text_of((tmp_path / "r.html").read_text())
     for text in capsys.readouterr().out, page, text_of(result._repr_html_()):
@@ -65,7 +66,7 @@ def test_no_view_of_a_backtest_speaks_of_chances(options, tmp_path, capsys):
 
 
 def test_a_backtests_figures_are_in_degrees(tmp_path):
-    result = tc.backtest(pd.DataFrame(), learner="panel", forecasts_out=tmp_path / "f.csv")
+    result = tc.backtest(TABLE, learner="panel", forecasts_out=tmp_path / "f.csv")
     saved = pd.read_csv(tmp_path / "f.csv")
     assert list(saved) == ["event", "outcome", "forecasters", "mean", "median", "consensus"]
     assert saved["outcome"].to_numpy() == pytest.approx(OUTCOMES)
@@ -79,7 +80,7 @@ def test_a_backtests_figures_are_in_degrees(tmp_path):
 
 
 def test_every_view_of_a_forecast_is_in_degrees(tmp_path, capsys):
-    result = tc.forecast(pd.DataFrame(), out=tmp_path / "f.csv")
+    result = tc.forecast(TABLE, out=tmp_path / "f.csv")
     result.show()
     for text in capsys.readouterr().out, text_of(result._repr_html_()):
         assert not ABOUT_CHANCES.search(text) and re.search(r"\s-5\.5\s", text)
@@ -90,3 +91,17 @@ def test_every_view_of_a_forecast_is_in_degrees(tmp_path, capsys):
     figure._repr_png_()
     assert figure.axes[0].patches[0].get_width() == row["consensus"]
     assert not any("%" in label.get_text() for label in figure.axes[0].get_xticklabels())
+
+
+def test_a_report_of_several_numbers_has_a_row_for_each(tmp_path):
+    table = TABLE.melt(["event", "outcome", "locks_at"], NAMES, "forecaster", "probability")
+    table["probability"] = [f"{x - 1:.2f};{x + 1:.2f}" for x in table["probability"]]
+    table["kind"] = "guesses"
+    past = tc.backtest(table, report=tmp_path / "r.html").forecasts
+    assert past["option"].tolist() == ["low", "high"] * N_EVENTS
+    assert past["outcome"].to_numpy() == pytest.approx(OUTCOMES.repeat(2))
+    page = text_of((tmp_path / "r.html").read_text())
+    assert not ABOUT_CHANCES.search(page) and re.search(r"low\s+\S+\s+\S+\s+-6\.5\s", page)
+    result = tc.forecast(table)
+    assert result.open[["option", "mean"]].to_numpy().tolist() == [["low", -6.5], ["high", -4.5]]
+    assert len(result.plot().axes[0].patches) == 2

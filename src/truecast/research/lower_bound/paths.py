@@ -109,7 +109,7 @@ def sample(task: str, requests: Sequence[Request], seed: int, crew: Workers) -> 
 def _walk(
     request: Request, seed: int, tick: Tick
 ) -> list[tuple[list[list[float]], Floats, float, float]]:
-    def pulse(finished: int, stepped: int) -> None:
+    def on_progress(finished: int, stepped: int) -> None:
         tick((finished + min(1, stepped / request.pulls)) / len(request.replicates))
 
     paths = []
@@ -118,7 +118,7 @@ def _walk(
         path.place(0, math.log(request.start))
         for mark in request.marks:
             loser = int(mark > request.switch)
-            path.play(loser, mark - played, FOREVER, partial(pulse, finished))
+            path.play(loser, mark - played, FOREVER, partial(on_progress, finished))
             logs.append(path.log_weights())
             played = mark
         paths.append((logs, path.sums, path.lowest_x, path.highest_x))

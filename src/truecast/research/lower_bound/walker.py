@@ -137,8 +137,8 @@ class Walker:
         self._state[:, arm] = math.exp(log_weight - depth * LOG_LEVEL), depth
         self._state[:, 1 - arm] = -math.expm1(log_weight), 0
 
-    def play(self, loser: int, rounds: int, pulls: int, pulse: Callable[[int], None]) -> None:
-        """Until either count is reached. `pulse` is told, often, how many pulls were stepped."""
+    def play(self, loser: int, rounds: int, pulls: int, on_progress: Callable[[int], None]) -> None:
+        """Until either count is reached. `on_progress` is given the pulls stepped so far."""
         while rounds and pulls:
             sums = self._stretch  # Summing each stretch apart keeps rounding error down.
             sums.fill(0)
@@ -148,7 +148,7 @@ class Walker:
             self.sums += sums
             self.lowest_x, self.highest_x = min(self.lowest_x, lowest), max(self.highest_x, highest)
             rounds, pulls = rounds - played, pulls - int(sums[PULLS])
-            pulse(self.stepped)
+            on_progress(self.stepped)
 
     def _step(self, sums: Floats, loser: int, rounds: int, pulls: int) -> tuple[int, float, float]:
         arguments = rounds, pulls, self._rates.eta, self._rates.gamma, self._negligible
