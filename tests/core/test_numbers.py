@@ -61,6 +61,8 @@ def test_a_decimal_comma_beside_it_settles_a_comma_and_unsettles_a_point():
     assert read_number("1.500") == Decimal("1.5")
     with pytest.raises(tc.InputError, match="the point may mark thousands"):
         read_weights(pd.DataFrame({"forecaster": ["a", "b"], "weight": ["1.500", "2,5"]}))
+    with pytest.raises(tc.InputError, match="could be 2000"):
+        record({"ax": 0.5, "ay": 0.5, "outcome": ["3,25", "2.000"]}, options="x,y", bins="5")
 
 
 def test_it_is_read_where_only_one_reading_is_possible_or_both_agree():

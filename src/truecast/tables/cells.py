@@ -3,7 +3,7 @@
 import html
 import math
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from truecast.core.errors import InputError

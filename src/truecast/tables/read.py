@@ -48,7 +48,7 @@ from truecast.tables.sources.selection import read_tables, wanted_rows
 from truecast.tables.values.event_rows import EventRows
 from truecast.tables.values.forecasts import read_cells
 from truecast.tables.values.kinds import stated_kinds
-from truecast.tables.values.times import Times
+from truecast.tables.values.times import TableTimes
 
 
 def read_record(
@@ -81,7 +81,7 @@ def read_record(
 
 def parse(roles: Roles, known: Mapping[str, Question]) -> ParsedTable:
     """The steps that every use of a table shares. `known` has a pool's questions."""
-    events = EventRows(roles, Times(roles))
+    events = EventRows(roles, TableTimes(roles))
     kinds = stated_kinds(events, known)
     cells = read_cells(events, kinds)
     questions = find_questions(events, kinds, cells)

@@ -19,7 +19,7 @@ from truecast.tables.options import EVENT_TIMES, event_times, texts, time_roles
 from truecast.tables.table import Column, Table, first_true, header_key
 from truecast.tables.values.event_rows import NOT_GIVEN, EventRows
 from truecast.tables.values.forecasts import Forecasts
-from truecast.tables.values.times import DAY, NO_TIME, Times
+from truecast.tables.values.times import DAY, NO_TIME, TableTimes
 
 _WHEN = {
     "opens_at": "events opened",
@@ -102,7 +102,7 @@ def on_missing_outcomes(roles: Roles) -> str:
     )
 
 
-def _on_withdrawals(roles: Roles, times: Times) -> Iterator[str]:
+def _on_withdrawals(roles: Roles, times: TableTimes) -> Iterator[str]:
     cells = roles.cells
     markers = texts(roles.options.get("withdrawn"))
     if markers and not any(cells.takes_back(x) for column in roles.reports for x in column.texts):

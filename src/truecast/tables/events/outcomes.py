@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
 from truecast.core.numbers import (
+    has_decimal_comma,
     plain_number,
     written_amount,
-    written_number,
 )
 from truecast.core.option_names import named
 from truecast.core.text import from_spreadsheet, quoted
@@ -193,9 +193,9 @@ class _OutcomeReader:
             self.events.refuse_clash(
                 "outcome", here, rows[at], here, earlier[at], events[rows][differs]
             )
-        # Where forecasts have a decimal comma, a point may separate thousands.
-        texts = (text for each in self.roles.reports for text in each.texts)
-        if len(rows) and any("," in text and written_number(text) for text in texts):
+        # Where the forecasts or other outcomes have a decimal comma, a point may mark thousands.
+        texts = (text for each in (column, *self.roles.reports) for text in each.texts)
+        if len(rows) and any(map(has_decimal_comma, texts)):
             for row in rows[firsts]:
                 question = self.questions[events[row]]
                 assert isinstance(question, Numeric)

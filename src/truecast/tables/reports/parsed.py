@@ -15,7 +15,7 @@ from truecast.tables.columns.roles import Roles
 from truecast.tables.events.outcomes import Outcomes, check_join
 from truecast.tables.values.event_rows import EventRows
 from truecast.tables.values.forecasts import Forecasts, TableForecasts
-from truecast.tables.values.times import Times
+from truecast.tables.values.times import TableTimes
 
 
 @dataclass
@@ -60,7 +60,7 @@ class ParsedTable(NamedTuple):
         return self.events.roles
 
     @property
-    def times(self) -> Times:
+    def times(self) -> TableTimes:
         return self.events.times
 
     def on_wanted_events(self) -> Forecasts:

@@ -13,7 +13,7 @@ from truecast.questions.yes_no import YES_NO
 from truecast.tables.sources.finding import File
 from truecast.tables.sources.limits import check_shape
 from truecast.tables.sources.rows import Empty, Expectations, PlacedRow, in_batches, tabulate
-from truecast.tables.sources.workbooks import FORMATS, Grid
+from truecast.tables.sources.workbooks import FORMATS, SheetText
 from truecast.tables.table import Table
 
 #: Blank cells that cost too little to object to.
@@ -29,13 +29,13 @@ class Sheet(NamedTuple):
 
 def read_sheet(file: File, data: bytes, wanted: Sheet, expected: Expectations) -> Table:
     """The wanted sheet, or else the only visible one that is filled."""
-    grids = []
+    filled = []
     try:
         sheets = list(FORMATS[file.suffix](data))
         for name, is_visible, fill in sheets:
             if name == wanted.name or (wanted.name is None and is_visible):
-                fill(grid := Grid(f"{file.label}, sheet {name!r}"))
-                grids += [grid] if grid.rows else []
+                fill(shown := SheetText(f"{file.label}, sheet {name!r}"))
+                filled += [shown] if shown.rows else []
     except (InputError, MemoryError):
         raise
     except Exception as error:  # The libraries raise errors of every class for a damaged file.
@@ -43,14 +43,14 @@ def read_sheet(file: File, data: bytes, wanted: Sheet, expected: Expectations) -
             f"{file.label} cannot be read as a {file.suffix} workbook: {error.__cause__ or error}. "
             "If it opens in a spreadsheet, save it again from there, with no password"
         ) from None
-    if not grids and wanted.name is None:
+    if not filled and wanted.name is None:
         raise Empty(f"{file.label} is empty")
-    if len(grids) != 1:
-        problem = "has several sheets" if grids else f"has no filled sheet {wanted.name!r}"
+    if len(filled) != 1:
+        problem = "has several sheets" if filled else f"has no filled sheet {wanted.name!r}"
         names = listed([sheet.name for sheet in sheets], 30, "or")
         raise InputError(f"{file.label} {problem}. Choose one with {named(wanted.option)}: {names}")
-    _check_extent(grids[0])
-    table = tabulate(grids[0].label, "row", in_batches(_unmerged(grids[0])), expected)
+    _check_extent(filled[0])
+    table = tabulate(filled[0].label, "row", in_batches(_unmerged(filled[0])), expected)
     warning = (
         f"In {file.label}, an error cell is read as blank, 70% as 0.7, and a merged cell only in "
         "its first row. If it has any, save it as .xlsx."
@@ -58,26 +58,26 @@ def read_sheet(file: File, data: bytes, wanted: Sheet, expected: Expectations) -
     return replace(table, warnings=[warning]) if file.suffix == ".xlsb" else table
 
 
-def _check_extent(grid: Grid) -> None:
-    filled = {column for cells in grid.rows.values() for column, text in enumerate(cells) if text}
-    height = max(grid.rows) - min(grid.rows) + 1
-    if height * (grid.width - min(filled)) > 4 * len(grid.rows) * len(filled) + _HARMLESS_CELLS:
+def _check_extent(shown: SheetText) -> None:
+    used = {column for cells in shown.rows.values() for column, text in enumerate(cells) if text}
+    height = max(shown.rows) - min(shown.rows) + 1
+    if height * (shown.width - min(used)) > 4 * len(shown.rows) * len(used) + _HARMLESS_CELLS:
         raise InputError(
-            f"{grid.label} reaches to row {max(grid.rows):,} and column {grid.width:,}, far past "
-            "the rest of its cells. Press Ctrl+End to find the stray ones, and delete them"
+            f"{shown.label} reaches to row {max(shown.rows):,} and column {shown.width:,}, far "
+            "past the rest of its cells. Press Ctrl+End to find the stray ones, and delete them"
         )
-    check_shape(grid.label, height, grid.width)
+    check_shape(shown.label, height, shown.width)
 
 
-def _unmerged(grid: Grid) -> Iterator[PlacedRow]:
+def _unmerged(shown: SheetText) -> Iterator[PlacedRow]:
     """A merged cell belongs to every place that it covers, unless it is a title merged across."""
     starting = defaultdict(list)
-    for left, top, right, bottom in grid.merged:
+    for left, top, right, bottom in shown.merged:
         starting[top].append((bottom, left - 1, right))
     covering: list[tuple[int, int, list[str]]] = []
-    for place in range(min(grid.rows), max(grid.rows) + 1):
-        cells = grid.rows.get(place, [])
-        cells = cells + [""] * (grid.width - len(cells))
+    for place in range(min(shown.rows), max(shown.rows) + 1):
+        cells = shown.rows.get(place, [])
+        cells = cells + [""] * (shown.width - len(cells))
         for last, left, stop in starting.get(place, ()):
             covered = cells[left:stop]
             stands_alone = not any(cells[:left]) and not any(cells[stop:])

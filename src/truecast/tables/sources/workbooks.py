@@ -25,7 +25,7 @@ _OFFICE, _STYLE, _TABLE, _TEXT = (
 )
 
 
-class Grid:
+class SheetText:
     """A sheet's text. Rows and columns count from 1."""
 
     def __init__(self, label: str) -> None:
@@ -49,7 +49,7 @@ class Grid:
 class Worksheet(NamedTuple):
     name: str
     is_visible: bool
-    fill: Callable[[Grid], None]
+    fill: Callable[[SheetText], None]
 
 
 @cache
@@ -84,7 +84,7 @@ def _xlsx(data: bytes) -> Iterator[Worksheet]:
         )
 
 
-def _fill_xlsx(sheet: Any, xml: Any, grid: Grid) -> None:
+def _fill_xlsx(sheet: Any, xml: Any, shown: SheetText) -> None:
     from openpyxl import utils  # type: ignore[import-untyped]
     from openpyxl.utils.escape import unescape  # type: ignore[import-untyped]
 
@@ -99,10 +99,10 @@ def _fill_xlsx(sheet: Any, xml: Any, grid: Grid) -> None:
     row = 0
     for _, element in iterparse(xml):
         if element.tag == _EXCEL + "mergeCell":
-            grid.merged.append(utils.range_boundaries(element.attrib["ref"]))
+            shown.merged.append(utils.range_boundaries(element.attrib["ref"]))
         elif element.tag == _EXCEL + "row":
             above, row, column = row, int(float(element.get("r", row + 1))), 0
-            check_rows(grid.label, row, _MAX_ROWS)
+            check_rows(shown.label, row, _MAX_ROWS)
             if row <= above:  # openpyxl would skip it.
                 raise ValueError(f"row {row} comes after row {above}")
             for cell in element:
@@ -118,10 +118,12 @@ def _fill_xlsx(sheet: Any, xml: Any, grid: Grid) -> None:
     sheet.reset_dimensions()  # Some programs state too few rows, and the rest would be lost.
     with warnings.catch_warnings(action="ignore"):
         for row, cells in enumerate(sheet.iter_rows(), start=1):
+            if not cells:  # There may be a million before a stray space.
+                continue
             texts = ["" if cell.value is None else text(cell) for cell in cells]
             for column, formula in formulas.get(row, {}).items():
                 texts[column - 1] = formula
-            grid.add(row, texts)
+            shown.add(row, texts)
 
 
 def _has_no_value(cell: Element) -> bool:
@@ -147,11 +149,11 @@ def _xls(data: bytes) -> Iterator[Worksheet]:
             return _number(cell.value, _shows_percent(style.format_str or ""))
         return _text(bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value)
 
-    def fill(sheet: Any, grid: Grid) -> None:
+    def fill(sheet: Any, shown: SheetText) -> None:
         for top, bottom, left, right in sheet.merged_cells:
-            grid.merged.append((left + 1, top + 1, right, bottom))
+            shown.merged.append((left + 1, top + 1, right, bottom))
         for row, cells in enumerate(sheet.get_rows(), start=1):
-            grid.add(row, map(text, cells))
+            shown.add(row, map(text, cells))
 
     return (Worksheet(x.name, not x.visibility, partial(fill, x)) for x in book.sheets())
 
@@ -161,12 +163,12 @@ def _xlsb(data: bytes) -> Iterator[Worksheet]:
 
     book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
 
-    def fill(name: str, grid: Grid) -> None:
+    def fill(name: str, shown: SheetText) -> None:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         for (top, left), (bottom, right) in sheet.merged_cell_ranges:
-            grid.merged.append((left + 1, top + 1, right + 1, bottom + 1))
+            shown.merged.append((left + 1, top + 1, right + 1, bottom + 1))
         for row, values in enumerate(sheet.to_python(skip_empty_area=False), start=1):
-            grid.add(row, map(as_text, values))
+            shown.add(row, map(as_text, values))
 
     for sheet in book.sheets_metadata:
         is_visible = sheet.visible == calamine.SheetVisibleEnum.Visible
@@ -210,16 +212,16 @@ def _ods_cells(row: Element) -> Iterator[_OdsCell]:
         column += repeats
 
 
-def _fill_ods(rows: list[tuple[int, list[_OdsCell]]], grid: Grid) -> None:
+def _fill_ods(rows: list[tuple[int, list[_OdsCell]]], shown: SheetText) -> None:
     top = 1
     for height, cells in rows:
         texts: list[str] = []
         for text, left, repeats, down, across in cells:
-            check_shape(grid.label, height, left - 1 + repeats)  # Before it is repeated.
+            check_shape(shown.label, height, left - 1 + repeats)  # Before it is repeated.
             texts += [""] * (left - 1 - len(texts)) + [text] * repeats
             if down > 1 or across > 1:
-                grid.merged.append((left, top, left + across - 1, top + down - 1))
-        grid.add(top, texts, height)
+                shown.merged.append((left, top, left + across - 1, top + down - 1))
+        shown.add(top, texts, height)
         top += height
 
 

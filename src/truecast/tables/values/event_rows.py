@@ -14,7 +14,7 @@ from truecast.tables.columns.roles import Roles
 from truecast.tables.options import EVENT_TIMES, WORDING, texts
 from truecast.tables.table import Column, Located, Table, first_true
 from truecast.tables.values.names import number_rows, refuse_blank
-from truecast.tables.values.times import NO_TIME, Times
+from truecast.tables.values.times import NO_TIME, TableTimes
 
 #: In place of an event's time, or of the number that stands for one of its values.
 NOT_GIVEN = NO_TIME
@@ -44,7 +44,7 @@ class Numbering:
 class EventRows:
     """Every event that either table names, scored or not. Arrays are by an event's number."""
 
-    def __init__(self, roles: Roles, times: Times) -> None:
+    def __init__(self, roles: Roles, times: TableTimes) -> None:
         self.roles, self.times = roles, times
         #: `of_row` holds each row's event, for each table.
         self.names, self.of_row = self._numbered()

@@ -27,7 +27,7 @@ NO_TIME, NEVER = np.iinfo(np.int64).min, np.iinfo(np.int64).max
 DAY = 86_400 * 10**6
 
 
-class Times:
+class TableTimes:
     """In microseconds since 1970, or in millionths where times are plain numbers."""
 
     def __init__(self, roles: Roles) -> None:
