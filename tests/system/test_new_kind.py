@@ -76,7 +76,9 @@ def test_seats_at_random_are_drawn_since_the_shortcut_is_for_squared_loss():
     result = tc.backtest(as_table(reports, outcomes), learner="panel:seats=2")
     pairs = [abs(reports[:, pair].mean(axis=1) - outcomes) for pair in combinations(range(3), 2)]
     standard_error = np.sqrt(np.var(pairs, axis=0).sum() / 256) / len(outcomes)
-    assert errors(result)["random-hire:seats=2"] == pytest.approx(np.mean(pairs), abs=4 * standard_error)
+    assert errors(result)["random-hire:seats=2"] == pytest.approx(
+        np.mean(pairs), abs=4 * standard_error
+    )
     shortcut = abs(reports - outcomes[:, None]).mean() / 4 + 3 * errors(result)["mean"] / 4
     assert abs(shortcut - np.mean(pairs)) > 8 * standard_error
 

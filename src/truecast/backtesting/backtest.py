@@ -9,7 +9,7 @@ from truecast.backtesting.analysis.advice import advise
 from truecast.backtesting.analysis.comparison import compare
 from truecast.backtesting.analysis.findings import Findings
 from truecast.backtesting.analysis.hindsight import in_hindsight
-from truecast.backtesting.analysis.leaderboard import RANK_BY, rank_forecasters
+from truecast.backtesting.analysis.leaderboard import rank_forecasters
 from truecast.backtesting.replay.hiring_runs import Market
 from truecast.backtesting.replay.learners import chosen_learners
 from truecast.backtesting.result import Backtest
@@ -25,6 +25,7 @@ from truecast.files.plot_files import PLOT
 from truecast.kernels.streams import checked_seed
 from truecast.mechanisms.prices import Prices
 from truecast.scoring.prizes import Pot, Prize
+from truecast.scoring.standings import RANK_BY
 from truecast.tables.by_forecaster import read_prices
 from truecast.tables.options import (
     ReadingOptions,

@@ -11,7 +11,6 @@ import numpy as np
 from truecast.core.arrays import Floats, Ints
 from truecast.questions.question import Encoded, Question, Report, SquaredLoss
 from truecast.questions.reports import Batch, Positions, Reports, scored_alike
-from truecast.questions.yes_no import YES_NO
 from truecast.scoring.scoresheet import Scoresheet
 
 #: Why a forecast can be left out. The keys are public, in the JSON.
@@ -127,7 +126,7 @@ class Record:
 
     @property
     def has_options(self) -> bool:
-        return any(question != YES_NO for question, _ in self.alike)
+        return any(len(question.fields) > 1 for question, _ in self.alike)
 
     @cached_property
     def slates(self) -> Ints:

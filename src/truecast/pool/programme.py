@@ -318,12 +318,16 @@ class Programme:
             The receipt, with who `joined`, the events `opened`, `locked` and `resolved`, their
             `outcomes`, and counts of `reports`, `repeated` forecasts and `dropped` ones.
         """
-        from truecast.pool.actions.importing.command import Manner, import_table, preview_import
+        from truecast.pool.actions.importing.command import (
+            ImportSettings,
+            import_table,
+            preview_import,
+        )
 
-        manner = Manner(scored_only, progress=progress or no_progress)
+        settings = ImportSettings(scored_only, progress=progress or no_progress)
         if dry_run:
-            return preview_import(self._store, table, dict(reading), manner).receipt
-        return import_table(self._store, table, dict(reading), manner)
+            return preview_import(self._store, table, dict(reading), settings).receipt
+        return import_table(self._store, table, dict(reading), settings)
 
     def standings(self) -> Standings:
         """Return `forecasters`, heaviest first and with a `rank`; `learner`, `entries`, `head`."""

@@ -9,6 +9,8 @@ import numpy as np
 from truecast.core.arrays import Floats, Ints
 from truecast.scoring.intervals import ENOUGH_EVENTS
 
+RANK_BY = ("relative", "total")
+
 
 class Totals:
     """Each forecaster's sums over the scored events."""

@@ -21,8 +21,6 @@ from truecast.scoring.scoresheet import Scoresheet
 from truecast.scoring.standings import Totals, rank
 from truecast.simulation.workers import cores
 
-RANK_BY = ("relative", "total")
-
 #: With fewer slates, intervals could say nothing, so they treat events as independent and say so.
 _MIN_SLATES = 5
 _IF_ASKED_FOR = ("time_covered", "prize")

@@ -9,7 +9,6 @@ from truecast.backtesting.replay.playing import play_blending_rule
 from truecast.consensus.categorical.consensus import CategoricalConsensus
 from truecast.consensus.categorical.stacks import MAX_STACKED
 from truecast.consensus.registry import FAMILIES
-from truecast.core.arrays import Floats
 from truecast.core.progress import Progress
 from truecast.engine.calendar import Calendar
 from truecast.engine.engine import Engine
@@ -22,6 +21,7 @@ from truecast.mechanisms.tuning import DEFAULT_ETA, Tuner
 from truecast.questions.categorical import Categorical
 from truecast.questions.question import Question, Report
 from truecast.questions.reports import Reports
+from truecast.reporting.glossary import FORECASTS
 from truecast.simulation.workers import Workers, cores
 
 #: With fewer events than this, loading compiled code takes longer than it saves.
@@ -34,22 +34,15 @@ class OpenForecast(NamedTuple):
     event: str
     question: Question
     forecasters: int
-    #: The consensus, the credit's blend and the plain mean.
+    #: In the order of `FORECASTS`.
     forecasts: list[Report]
 
     @property
     def has_options(self) -> bool:
         return len(self.question.fields) > 1
 
-    @property
-    def chances(self) -> Floats:
-        """[forecast, outcome]"""
-        assert isinstance(self.question, Categorical)
-        return self.question.distributions(np.array(self.forecasts))
-
     def to_dict(self) -> dict[str, Any]:
-        said = zip(("consensus", "wsu", "mean"), self.forecasts, strict=True)
-        published = {key: self.question.published(forecast) for key, forecast in said}
+        published = dict(zip(FORECASTS, map(self.question.published, self.forecasts), strict=True))
         return {"event": self.event, "forecasters": self.forecasters, **published}
 
 

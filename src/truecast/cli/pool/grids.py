@@ -107,10 +107,10 @@ def described(row: EventRow) -> list[str]:
 
 
 def standings_grid(standings: Standings) -> Grid:
-    rows, note = (
-        ranked(standings),
-        glossary.explained(glossary.WEIGHT, glossary.ERROR, glossary.RELATIVE),
-    )
+    rows = ranked(standings)
+    note = glossary.explained(glossary.RELATIVE, glossary.ERROR, glossary.WEIGHT)
+    if any(row["rank"] for row in rows):
+        note += " Ranks go by relative, among those with enough events that others also answered."
     if standings["over_time"]:
         note += (
             " Scores count each report for as long as it stood. Weights go by those at the lock."
@@ -118,6 +118,7 @@ def standings_grid(standings: Standings) -> Grid:
     if has_fees := any(row["fees"] is not None for row in rows):
         note += f" {glossary.FEES.sentence()}"
     columns: Columns[StandingRow] = {
+        "#": lambda row: str(row["rank"] or "–"),
         "forecaster": _name,
         glossary.RELATIVE.name: lambda row: signed(row["relative_brier"]) or "–",
         glossary.ERROR.name: lambda row: "–" if row["brier"] is None else f"{row['brier']:.4f}",
@@ -129,7 +130,8 @@ def standings_grid(standings: Standings) -> Grid:
         glossary.FEES.name: lambda row: money(row["fees"]),
     }
     only_if = {"hired": any(row["hired"] for row in rows), glossary.FEES.name: has_fees}
-    return grid_of("Standings", rows, columns, only_if=only_if, note=note)
+    only_if["#"] = any(row["rank"] for row in rows)
+    return grid_of("Standings", rows, columns, words=["forecaster"], only_if=only_if, note=note)
 
 
 def prizes_grid(prizes: Prizes) -> Grid:

@@ -69,7 +69,7 @@ def _text(value: object) -> str:
 
 
 def _xlsx(data: bytes) -> Iterator[Worksheet]:
-    from openpyxl.reader.excel import ExcelReader  # type: ignore[import-untyped]
+    from openpyxl.reader.excel import ExcelReader
 
     reader = ExcelReader(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
     with warnings.catch_warnings(action="ignore"):  # Of features that a saved copy would lose.
@@ -85,8 +85,8 @@ def _xlsx(data: bytes) -> Iterator[Worksheet]:
 
 
 def _fill_xlsx(sheet: Any, xml: Any, shown: SheetText) -> None:
-    from openpyxl import utils  # type: ignore[import-untyped]
-    from openpyxl.utils.escape import unescape  # type: ignore[import-untyped]
+    from openpyxl import utils
+    from openpyxl.utils.escape import unescape
 
     def text(cell: Any) -> str:
         value = cell.value
