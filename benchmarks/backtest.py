@@ -1,40 +1,24 @@
-"""`truecast backtest` on simulated CSV files, against the first release and against itself."""
+"""`truecast backtest` on simulated CSV files."""
 
 import os
-import subprocess
-import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from itertools import starmap
 from pathlib import Path
 from statistics import median
 
-from measuring import FIRST_RELEASE, command, earlier_release, table
+from measuring import command, fastest, in_another_process, table
 from seasons import write
 
-WSU = "--learner", "wsu"
+PANEL, CHORD = ("--learner", "panel:seats=3"), ("--learner", "chord-exp3")
 FOLDER = tempfile.TemporaryDirectory()
-READERS = """
-import sys, pandas
-from measuring import fastest
-from truecast.tables.reading import read_record
-
-readers = {
-    "truecast": lambda: len(read_record(sys.argv[1], {}).authors),
-    "pandas": lambda: len(pandas.read_csv(sys.argv[1], dtype="category")),
-}
-seconds, rows = fastest(readers, rounds=2)
-assert rows["truecast"] == rows["pandas"]
-print(*seconds.values())
-"""
+#: The events and the forecasts on each: in the large file, and in one just long enough to compile.
+LARGE, SMALL = (100_000, 50), (10_000, 5)
 
 
 def written(writer, *shape):
     path = Path(FOLDER.name, f"{'-'.join(map(str, shape))}.csv")
     if not path.exists():
-        # In another process, or this one's memory would count towards the command's peak.
-        with ProcessPoolExecutor(1) as other:
-            other.submit(writer, path, *shape).result()
+        in_another_process(writer, path, *shape)
     return path
 
 
@@ -47,24 +31,31 @@ def row(work, seconds, others, ratio, target):
     return [work, f"{seconds:.1f}", f"{others:.1f}", f"{ratio:.2f}", target]
 
 
-def targets():
-    large, small = written(write, 100_000, 50), written(write, 10_000, 5)
-    release = earlier_release(FIRST_RELEASE, FOLDER.name)
-    panel, chord = (("--learner", rule) for rule in ("panel:seats=3", "chord-exp3"))
-    command("backtest", small, *panel)  # These three compile.
-    command("backtest", small)
-    command("backtest", "--example", environment=release)
+def reading_and_pandas(path):
+    import pandas as pd
 
-    for work, options, target in (("default", (), 6), ("--learner wsu", WSU, 3)):
-        before, megabytes = command("backtest", large, *options)
-        theirs, _ = command("backtest", large, *options, environment=release)
-        ours = (before + command("backtest", large, *options)[0]) / 2
-        work = f"{work} ({megabytes:,.0f} MB), against the first release"
-        yield row(work, ours, theirs, theirs / ours, f"{target}× as fast")
-    readers = [sys.executable, "-c", READERS, large]
-    ours, theirs = map(float, subprocess.check_output(readers, cwd=Path(__file__).parent).split())
+    from truecast.tables.read import read_record
+
+    readers = {
+        "truecast": lambda: len(read_record(path, {}).authors),
+        "pandas": lambda: len(pd.read_csv(path, dtype="category")),
+    }
+    seconds, rows = fastest(readers, rounds=2)
+    assert rows["truecast"] == rows["pandas"]
+    return list(seconds.values())
+
+
+def on_the_large_file(*options):
+    command("backtest", written(write, *SMALL), *options)  # Compiles.
+    seconds, megabytes = command("backtest", written(write, *LARGE), *options)
+    return [" ".join(options) or "none", f"{seconds:.1f}", f"{megabytes:,.0f}"]
+
+
+def targets():
+    large = written(write, *LARGE)
+    ours, theirs = in_another_process(reading_and_pandas, large)
     yield row("reading, against pandas", ours, theirs, ours / theirs, "2× the time")
-    ours, theirs = seconds_in_turns((large, *panel), (large, *chord), turns=1)
+    ours, theirs = seconds_in_turns((large, *PANEL), (large, *CHORD), turns=1)
     yield row("panel:seats=3, against chord-exp3", ours, theirs, ours / theirs, "2× the time")
     for each in 4, 10, 50:
         many, few = (written(write, 20_000 // each, each, k) for k in (5000, 500))
@@ -99,15 +90,15 @@ def write_options(path, n_events, each, n_options):
 
 
 def measure_options(*shape):
-    figures = first_and_later(
-        written(write_options, *shape), *WSU, "--option", "option", "--ordered"
-    )
+    figures = first_and_later(written(write_options, *shape), "--option", "option", "--ordered")
     return [*(f"{size:,}" for size in shape), *figures]
 
 
 if __name__ == "__main__":
+    rows = starmap(on_the_large_file, [(), PANEL, CHORD])
+    table("5,000,000 forecasts by 200 forecasters", ["options", "seconds", "peak MB"], rows)
     header = ["work", "seconds", "the other's", "ratio", "target"]
-    table("5,000,000 forecasts by 200 forecasters, unless it says otherwise", header, targets())
+    table("The same file, unless it says otherwise", header, targets())
     costs = ["seconds", "peak MB", "seconds on first use"]
     table("The example (target: 20 s on first use)", costs, [first_and_later("--example")])
     sizes = [(10, 50), (1000, 50), (10_000, 50)]

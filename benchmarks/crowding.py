@@ -3,21 +3,18 @@
 The simulated pool has 2,000 forecasters and 500 open events.
 """
 
-import json
 import multiprocessing
 import os
 import signal
 import socket
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from itertools import count
-from pathlib import Path
 from statistics import median
 
 import pandas as pd
-from measuring import serving, table
+from measuring import call_api, folder_on_disk, serving, table
 
 import truecast as tc
 
@@ -34,12 +31,7 @@ _chances = (number / 1000 for number in count(1))
 
 
 def fetch(address, route, token, body=None):
-    connection = HTTPConnection(address)
-    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-    connection.request("POST" if body else "GET", f"/api/v1/{route}", body, headers)
-    text = (response := connection.getresponse()).read()
-    assert response.status == 200, text
-    return len(text)
+    return call_api(HTTPConnection(address), route, token, body)
 
 
 def keep_reading(address, route, tokens, stop):
@@ -55,9 +47,8 @@ def report_seconds(address, token):
     seconds = []
     for _ in range(REPORTS):
         time.sleep(0.05)
-        body, start = json.dumps({"event": "0", "probability": next(_chances)}), time.perf_counter()
-        fetch(address, "report", token, body)
-        seconds.append(time.perf_counter() - start)
+        body = {"event": "0", "probability": next(_chances)}
+        seconds.append(fetch(address, "report", token, body)[0])
     return seconds
 
 
@@ -75,7 +66,9 @@ def seconds_to_stop(address, process):
 def main(path):
     with tc.Programme.create(path) as pool:
         pool.join(NAMES)
-        said = [(e, NAMES[(7 * e + n) % 2000], 0.5) for e in range(N_EVENTS) for n in range(40)]
+        said = [
+            (e, NAMES[(7 * e + n) % len(NAMES)], 0.5) for e in range(N_EVENTS) for n in range(40)
+        ]
         pool.import_table(pd.DataFrame(said, columns=["event", "forecaster", "probability"]))
         reporter, *members = map(pool.token, NAMES[: 1 + READERS])
         tokens = {"members": members, "the operator": [pool.token()] * READERS}
@@ -83,7 +76,7 @@ def main(path):
         fetch(address, "history", reporter)  # The server has then finished starting.
         alone, rows = median(report_seconds(address, reporter)), []
         for route, who in LONG_READS:
-            size, stop = fetch(address, route, tokens[who][0]), multiprocessing.Event()
+            size, stop = fetch(address, route, tokens[who][0])[1], multiprocessing.Event()
             arguments = address, route, tokens[who], stop
             (readers := multiprocessing.Process(target=keep_reading, args=arguments)).start()
             seconds = report_seconds(address, reporter)
@@ -99,6 +92,5 @@ def main(path):
 
 
 if __name__ == "__main__":
-    # Not the system's temporary folder, which may be held in memory.
-    with tempfile.TemporaryDirectory(dir=".") as folder:
-        main(Path(folder, "crowded.pool"))
+    with folder_on_disk() as folder:
+        main(folder / "crowded.pool")

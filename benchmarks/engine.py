@@ -20,7 +20,8 @@ from truecast.learners.registry import RULES
 HORIZON = 10_000
 #: Replicates, chosen so that each is past its fixed costs.
 REPLICATES = {2: 2048, 10: 1024, 100: 256}
-TARGETS = {"wsu-ux": (12, 6, 5), "chord-exp3": (6, 4, 3), "exp3": (6, 4, 3)}
+#: Those that the baselines have.
+RACED = "wsu-ux", "chord-exp3", "exp3"
 RIVALS = {
     "numba": baselines.plain_numba,
     "NumPy": baselines.numpy_over_replicates,
@@ -33,7 +34,7 @@ def make_losses(n_experts):
     return tc.scenarios.Fractional(means, HORIZON).losses(0, HORIZON)
 
 
-def race(rule, n_experts, target):
+def race(rule, n_experts):
     losses, replicates = make_losses(n_experts), REPLICATES[n_experts]
     rates = tc.make_learner(rule, n_experts, horizon=HORIZON).parameters
     rivals = dict(RIVALS)
@@ -52,7 +53,7 @@ def race(rule, n_experts, target):
     ratio = speeds["truecast"] / max(speeds[name] for name in RIVALS)
     limit = f"{speeds['C']:.0f} ({speeds['truecast'] / speeds['C']:.2f})" if "C" in speeds else ""
     shown = [f"{speeds[name]:.1f}" for name in ("truecast", *RIVALS)]
-    return [rule, n_experts, *shown, f"{ratio:.1f}×", f"{target}×", limit]
+    return [rule, n_experts, *shown, f"{ratio:.1f}×", limit]
 
 
 def every_learner(rule):
@@ -93,23 +94,21 @@ def step_by_step(n_experts):
 def races(instruction_set):
     table(
         f"Millions of replicate-rounds a second, on one core with {instruction_set}",
-        ["rule", "K", "truecast", *RIVALS, "against the fastest", "target", "C (truecast's part)"],
-        (
-            race(rule, k, t)
-            for rule in TARGETS
-            for k, t in zip(REPLICATES, TARGETS[rule], strict=True)
-        ),
+        ["rule", "K", "truecast", *RIVALS, "against the fastest", "C (truecast's part)"],
+        (race(rule, k) for rule in RACED for k in REPLICATES),
     )
 
 
-if sys.argv[1:]:
-    races(sys.argv[1])
-    sys.exit()
-for name, settings in instruction_sets().items():
-    subprocess.run([sys.executable, __file__, name], env=os.environ | settings, check=True)
-table("Every learner", ["rule", *(f"K = {k}" for k in REPLICATES)], map(every_learner, RULES))
-table(
-    "Microseconds for one select and update from Python",
-    ["K", "chord-exp3", "river's Exp3", "ratio"],
-    map(step_by_step, REPLICATES),
-)
+def main():
+    for name, settings in instruction_sets().items():
+        subprocess.run([sys.executable, __file__, name], env=os.environ | settings, check=True)
+    table("Every learner", ["rule", *(f"K = {k}" for k in REPLICATES)], map(every_learner, RULES))
+    table(
+        "Microseconds for one select and update from Python",
+        ["K", "chord-exp3", "river's Exp3", "ratio"],
+        map(step_by_step, REPLICATES),
+    )
+
+
+if __name__ == "__main__":
+    races(sys.argv[1]) if sys.argv[1:] else main()

@@ -1,17 +1,19 @@
 """What the benchmarks share."""
 
-import io
+import json
 import os
 import subprocess
 import sys
-import tarfile
+import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
+from http.client import HTTPConnection
+from itertools import product
 from pathlib import Path
 from urllib.parse import urlsplit
 
 COMMAND = [sys.executable, "-m", "truecast"]
-FIRST_RELEASE = "1183dca"
 #: Holds numba and JAX to what most laptops have.
 AS_AVX2 = {
     "NUMBA_CPU_NAME": "znver3",
@@ -28,14 +30,6 @@ def instruction_sets():
     if features.get("avx512f"):
         return {"AVX-512": {}, "AVX2": AS_AVX2}
     return {"AVX2" if features.get("avx2") else "this processor": {}}
-
-
-def earlier_release(commit, folder):
-    """The environment in which Python imports that commit's truecast."""
-    archive = subprocess.run(["git", "archive", commit, "src"], capture_output=True, check=True)
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder, filter="data")
-    return os.environ | {"PYTHONPATH": str(Path(folder, "src"))}
 
 
 def _wait_until_idle(pause=0.01):
@@ -72,14 +66,59 @@ def command(*arguments, environment=None):
 
 
 @contextmanager
-def serving(path, *flags, environment=None):
+def serving(path, *flags):
     """The address and process id of a server on the pool."""
     command = [*COMMAND, "serve", path, "--port", "0", *flags]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as server:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             yield urlsplit(server.stderr.readline().split()[-1]).netloc, server.pid
         finally:
             server.terminate()
+
+
+def fetch(connection, address, headers, body=None):
+    """The seconds that one request takes, its response and the response's body."""
+    start = time.perf_counter()
+    connection.request("POST" if body else "GET", f"/{address}", body, headers)
+    text = (response := connection.getresponse()).read()
+    assert response.status in (200, 303), (address, response.status, text[-500:])
+    return time.perf_counter() - start, response, text
+
+
+def call_api(connection, route, token, body=None):
+    """The seconds that one request takes, and its answer's size. A POST must change the pool."""
+    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+    sent = body and json.dumps(body).encode()
+    seconds, _, text = fetch(connection, f"api/v1/{route}", headers, sent)
+    assert not body or json.loads(text)["changed"], text
+    return seconds, len(text)
+
+
+def reports_a_second(address, tokens, events, probability, clients=20):
+    """Every token reports on every event."""
+
+    def report_all(own_tokens):
+        connection = HTTPConnection(address)
+        for token, event in product(own_tokens, events):
+            call_api(connection, "report", token, {"event": event, "probability": probability})
+
+    start = time.perf_counter()
+    with ThreadPoolExecutor(clients) as threads:
+        list(threads.map(report_all, (tokens[n::clients] for n in range(clients))))
+    return len(tokens) * len(events) / (time.perf_counter() - start)
+
+
+@contextmanager
+def folder_on_disk():
+    """The system's temporary folder may be held in memory, which would flatter a pool."""
+    with tempfile.TemporaryDirectory(dir=".") as folder:
+        yield Path(folder)
+
+
+def in_another_process(function, *arguments):
+    """A command's peak memory starts from its parent's, so the parent must stay small."""
+    with ProcessPoolExecutor(1) as other:
+        return other.submit(function, *arguments).result()
 
 
 def table(title, header, rows):

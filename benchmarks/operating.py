@@ -1,14 +1,12 @@
 """`pool import` of 100,000 forecasts, and `pool verify` of 100,000 entries with corrections."""
 
 import random
-import tempfile
-from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
-from measuring import command, table
+from measuring import command, folder_on_disk, in_another_process, table
 from pools import N_EVENTS, fill
 from seasons import write
 
+FORECASTS = 100_000
 #: Fifty, spread over the log, so that each needs a rewind of its own.
 AFTER = range(N_EVENTS - 2, 45, -9)
 _choose = random.Random(0).randrange
@@ -22,8 +20,7 @@ CORRECTIONS = {
 
 def importing(folder, each):
     file, pool = folder / f"{each}.csv", folder / f"{each}.pool"
-    with ProcessPoolExecutor(1) as other:  # A child's peak memory starts from its parent's.
-        other.submit(write, file, 100_000 // each, each).result()
+    in_another_process(write, file, FORECASTS // each, each)
     command("pool", "create", pool)
     (first, peak), (again, _) = (command("pool", "import", pool, file) for _ in range(2))
     backup, restore = (command("pool", *words)[0] for words in copying(pool, folder / f"{each}"))
@@ -49,10 +46,9 @@ def verifying(folder):
 
 
 if __name__ == "__main__":
-    # Not the system's temporary folder, which may be held in memory.
-    with tempfile.TemporaryDirectory(dir=".") as name:
+    with folder_on_disk() as folder:
         header = ["on each event", "seconds (target 60)", "peak MB", "again", "backup", "restore"]
-        rows = [importing(Path(name), each) for each in (200, 50, 10, 5)]
+        rows = [importing(folder, each) for each in (200, 50, 10, 5)]
         table("Importing 100,000 simulated forecasts", header, rows)
         header = ["corrections", "each", "seconds", "against none (target 2)"]
-        table("Verifying a log of 100,000 entries", header, verifying(Path(name)))
+        table("Verifying a log of 100,000 entries", header, verifying(folder))

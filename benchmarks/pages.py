@@ -1,16 +1,12 @@
-"""Every page of a simulated pool of 500 forecasters and 5,000 events, and reports against 0.6.0.
+"""Every page of a simulated pool of 500 forecasters and 5,000 events.
 
 `python benchmarks/pages.py 500` has everyone answer everything, which takes about 10 minutes.
 """
 
-import json
 import random
 import re
-import shutil
 import sys
-import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from http.client import HTTPConnection
@@ -19,19 +15,17 @@ from statistics import median
 from unittest import mock
 from urllib.parse import urlencode
 
-from measuring import earlier_release, serving, table
+from measuring import fetch, folder_on_disk, reports_a_second, serving, table
 
 import truecast as tc
 from truecast.pool import clock
 from truecast.pool.storage.sealing import sealed_report
 from truecast.pool.storage.store import Store
 
-#: 0.6.0, the last release with a single page.
-BEFORE = "76a716f"
 NAMES = [f"simulated-{number}" for number in range(500)]
 N_EVENTS, N_OPEN, N_CLOSED, N_LOCKED = 5000, 150, 25, 25
 OPTIONS = ["low", "middling", "high", "extreme"]
-CLIENTS, ROUNDS, REPORTS_A_ROUND, LOADS = 20, 5, 2000, 10
+ROUNDS, LOADS = 5, 10
 LAST_RESOLVED = N_EVENTS - N_OPEN - N_CLOSED - N_LOCKED - 1
 PAGES = {
     "visitor": [
@@ -111,15 +105,6 @@ def report(generator, options):
     return [sixteenths.count(option) / 16 for option in options]
 
 
-def fetch(connection, address, headers, body=None):
-    """The seconds that it took, and the response with its text."""
-    start = time.perf_counter()
-    connection.request("POST" if body else "GET", f"/{address}", body, headers)
-    text = (response := connection.getresponse()).read()
-    assert response.status in (200, 303), (address, response.status, text[-500:])
-    return time.perf_counter() - start, response, text
-
-
 def signed_in(connection, token):
     headers = {"Content-Type": "application/x-www-form-urlencoded"}
     if token:
@@ -149,23 +134,6 @@ def figures(loads):
     return round(1000 * median(seconds)), round(1000 * max(seconds)), round(len(loads[0][2]) / 1000)
 
 
-def reports_a_second(address, tokens, turn):
-    events = [str(number) for number in range(N_EVENTS - 20, N_EVENTS) if number % 5]
-
-    def send(own_tokens):
-        connection = HTTPConnection(address)
-        for token in own_tokens:
-            headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-            for event in events[: REPORTS_A_ROUND // len(tokens)]:
-                body = json.dumps({"event": event, "probability": (turn + 0.5) / 100})
-                assert json.loads(fetch(connection, "api/v1/report", headers, body)[2])["changed"]
-
-    start = time.perf_counter()
-    with ThreadPoolExecutor(CLIENTS) as clients:
-        list(clients.map(send, (tokens[n::CLIENTS] for n in range(CLIENTS))))
-    return REPORTS_A_ROUND / (time.perf_counter() - start)
-
-
 def peak_megabytes(process):
     status = Path(f"/proc/{process}/status")
     return (
@@ -173,16 +141,13 @@ def peak_megabytes(process):
     )
 
 
-# Not the system's temporary folder, which may be held in memory.
-with tempfile.TemporaryDirectory(dir=".") as folder:
-    path, each = Path(folder, "now.pool"), int(sys.argv[1]) if sys.argv[1:] else 50
+def main(path, each):
     with mock.patch("truecast.pool.storage.snapshots.EVERY", 10**9):  # The set-up needs none.
         fill(path, each)
     with tc.Programme.load(path) as pool:
         tokens = list(map(pool.token, NAMES))
         roles = {"forecaster": tokens[0], "operator": pool.token()}
         entries = pool.standings()["entries"]
-    copy = shutil.copy(path, Path(folder, "before.pool"))
     start = time.perf_counter()
     with serving(path, "--public") as (address, process):
         fetch(HTTPConnection(address), "", {})
@@ -190,25 +155,19 @@ with tempfile.TemporaryDirectory(dir=".") as folder:
         fetch(HTTPConnection(address), "question?id=0", {})
         whole = time.perf_counter() - start
         rows = time_pages(address, roles)
-        with serving(copy, environment=earlier_release(BEFORE, folder)) as (
-            address_before,
-            process_before,
-        ):
-            assert b'"0.6.0"' in fetch(HTTPConnection(address_before), "openapi.json", {})[2]
-            # They take turns, so that drift affects both alike.
-            rates = [
-                [reports_a_second(at, tokens, turn) for at in (address, address_before)]
-                for turn in range(ROUNDS)
-            ]
-            peaks = peak_megabytes(process), peak_megabytes(process_before)
+        events = [str(number) for number in range(N_EVENTS - 19, N_EVENTS - 15)]
+        rates = [reports_a_second(address, tokens, events, (n + 0.5) / 100) for n in range(ROUNDS)]
+        peak = peak_megabytes(process)
     title = f"{entries:,} entries. Targets: 200 ms and 300 KB"
     table(title, ["as", "page", "median ms", f"slowest of {LOADS}", "KB"], rows)
-    now, before = map(median, zip(*rates, strict=True))
-    ratios = sorted(one / other for one, other in rates)
     rows = [
         ["seconds until the front page, and until every page", f"{answering:.1f}, {whole:.1f}"],
-        ["reports a second, now and in 0.6.0", f"{now:.0f}, {before:.0f}"],
-        ["their ratio in each round (target 1)", ", ".join(f"{ratio:.2f}" for ratio in ratios)],
-        ["the server's peak MB, now and in 0.6.0", f"{peaks[0]}, {peaks[1]}"],
+        [f"reports a second, median of {ROUNDS} rounds", f"{median(rates):.0f}"],
+        ["the server's peak MB", peak],
     ]
     table("The server", ["measure", "result"], rows)
+
+
+if __name__ == "__main__":
+    with folder_on_disk() as folder:
+        main(folder / "large.pool", int(sys.argv[1]) if sys.argv[1:] else 50)

@@ -1,23 +1,19 @@
 """A blended pool of 200 forecasters and 100,000 entries: reports over HTTP, and reading it back."""
 
-import json
 import os
 import sqlite3
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection
-from itertools import product
-from pathlib import Path
 from statistics import median
 
-from measuring import command, serving, table
+from measuring import call_api, command, folder_on_disk, reports_a_second, serving, table
 from pools import NAMES, fill
 
 import truecast as tc
 
-CLIENTS, TIMED_EVENTS = 20, [f"timed-{number}" for number in range(15)]
+TIMED_EVENTS = [f"timed-{number}" for number in range(15)]
 
 
 def prepare(path):
@@ -33,25 +29,7 @@ def prepare(path):
 
 
 def ask(connection, route, token, body=None):
-    """The seconds that one request takes."""
-    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-    start, sent = time.perf_counter(), body and json.dumps(body).encode()
-    connection.request("POST" if body else "GET", f"/api/v1/{route}", sent, headers)
-    answer = json.load(response := connection.getresponse())
-    assert response.status == 200 and answer.get("changed", True), answer
-    return time.perf_counter() - start
-
-
-def reports_a_second(address, tokens):
-    def report_all(own_tokens):
-        connection = HTTPConnection(address)
-        for token, event in product(own_tokens, TIMED_EVENTS):
-            ask(connection, "report", token, {"event": event, "probability": 0.5})
-
-    start = time.perf_counter()
-    with ThreadPoolExecutor(CLIENTS) as clients:
-        list(clients.map(report_all, (tokens[n::CLIENTS] for n in range(CLIENTS))))
-    return len(tokens) * len(TIMED_EVENTS) / (time.perf_counter() - start)
+    return call_api(connection, route, token, body)[0]
 
 
 def during_a_correction(address, operator, token):
@@ -83,7 +61,7 @@ def during_a_hold(address, path, tokens):
 def over_http(path, operator, tokens):
     with serving(path) as (address, _):
         ask(HTTPConnection(address), "history", tokens[0])  # It has then read the whole log.
-        rate = reports_a_second(address, tokens)
+        rate = reports_a_second(address, tokens, TIMED_EVENTS, 0.5)
         correction, reports = during_a_correction(address, operator, tokens[0])
         reads = during_a_hold(address, path, tokens)
     return [
@@ -109,13 +87,11 @@ def syncs_a_second(path):
     return 300 / (time.perf_counter() - start)
 
 
-# Not the system's temporary folder, which may be held in memory.
-with tempfile.TemporaryDirectory(dir=".") as folder:
-    path = Path(folder, "large.pool")
+def main(path):
     operator, tokens, entries = prepare(path)
     rows = over_http(path, operator, tokens)
     rows.append(
-        ["bare fsyncs a second on this disk", f"{syncs_a_second(Path(folder, 'probe')):.0f}"]
+        ["bare fsyncs a second on this disk", f"{syncs_a_second(path.with_name('probe')):.0f}"]
     )
     for verb, *rest in (
         ["standings"],
@@ -125,3 +101,8 @@ with tempfile.TemporaryDirectory(dir=".") as folder:
         shown = "resolve --correct" if verb == "resolve" else verb
         rows.append([f"`pool {shown}`, seconds", f"{command('pool', verb, path, *rest)[0]:.2f}"])
     table(f"A pool of {entries:,} entries", ["measure", "result"], rows)
+
+
+if __name__ == "__main__":
+    with folder_on_disk() as folder:
+        main(folder / "large.pool")

@@ -6,11 +6,10 @@ import subprocess
 import tempfile
 import time
 import zipfile
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from measuring import COMMAND, command, fastest, table
+from measuring import COMMAND, command, fastest, in_another_process, table
 
 MEMORY_CAP = 2 * 10**9
 LONG = "event,forecaster,probability,outcome\n"
@@ -140,9 +139,7 @@ def growth(name, scratch):
 
 def with_formulas(formulas, scratch):
     path = Path(scratch, f"{formulas}.xlsx")
-    # In another process, or this one's memory would count towards the command's peak.
-    with ProcessPoolExecutor(1) as writer:
-        writer.submit(workbook, path, 200_000, formulas).result()
+    in_another_process(workbook, path, 200_000, formulas)
     seconds, megabytes = min(command("forecast", path) for _ in range(2))
     return [formulas, f"{seconds:.1f}", f"{megabytes:.0f}"]
 

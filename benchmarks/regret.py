@@ -32,8 +32,9 @@ def row(rule):
     return cells
 
 
-table(
-    "Simulated regret at T = 1e6, ± one standard error",
-    ["rule", "truthful", "Bernoulli", "slope", *(f"fractional, K = {k}" for k in FRACTIONAL)],
-    map(row, [name for name, rule in RULES.items() if rule.bandit]),
-)
+if __name__ == "__main__":
+    table(
+        "Simulated regret at T = 1e6, ± one standard error",
+        ["rule", "truthful", "Bernoulli", "slope", *(f"fractional, K = {k}" for k in FRACTIONAL)],
+        map(row, [name for name, rule in RULES.items() if rule.bandit]),
+    )

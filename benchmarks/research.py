@@ -63,14 +63,21 @@ def search(rule, horizon):
     ]
 
 
-own = the_manuals_rule()
-table(
-    "wsu-ux on one core, with 256 replicates",
-    ["K", "T", "own rule's speed (target 0.8)", "its regrets differ by", "100 checkpoints (10%)"],
-    (costs(own, *size) for size in SIZES.items()),
-)
-table(
-    "The worst simulated regret found, with two experts",
-    ["rule", "T", "regret", "proved bound", "seconds"],
-    [search("wsu-ux:eta=5e-4,gamma=2e-3", 10**6), *(search(rule, 10**4) for rule in RULES)],
-)
+if __name__ == "__main__":
+    own = the_manuals_rule()
+    table(
+        "wsu-ux on one core, with 256 replicates",
+        [
+            "K",
+            "T",
+            "own rule's speed (target 0.8)",
+            "its regrets differ by",
+            "100 checkpoints (10%)",
+        ],
+        (costs(own, *size) for size in SIZES.items()),
+    )
+    table(
+        "The worst simulated regret found, with two experts",
+        ["rule", "T", "regret", "proved bound", "seconds"],
+        [search("wsu-ux:eta=5e-4,gamma=2e-3", 10**6), *(search(rule, 10**4) for rule in RULES)],
+    )

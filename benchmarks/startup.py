@@ -37,6 +37,7 @@ def interrupt(line):
     return [f"`truecast {line}`", f"{time.perf_counter() - start:.2f}"]
 
 
-table("Whole commands", ["command", "seconds", "peak MB"], map(measure, LINES))
-long_runs = ["simulate wsu-ux --horizon 1e12", "lower-bound --tuning corner --horizon 1e12"]
-table("From Ctrl-C to exit", ["command", "seconds"], map(interrupt, long_runs))
+if __name__ == "__main__":
+    table("Whole commands", ["command", "seconds", "peak MB"], map(measure, LINES))
+    long_runs = ["simulate wsu-ux --horizon 1e12", "lower-bound --tuning corner --horizon 1e12"]
+    table("From Ctrl-C to exit", ["command", "seconds"], map(interrupt, long_runs))

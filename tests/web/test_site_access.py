@@ -48,7 +48,6 @@ ROUTES = {
     "GET zone": (READER, 200),
     "GET site.css": (ANYONE, 200),
     "GET site.js": (ANYONE, 200),
-    "GET weights.svg": (READER, 200),
     "GET log.jsonl": (READER, 200),
     "GET openapi.json": (READER, 200),
     "GET account": (MEMBER, 200),
@@ -67,7 +66,6 @@ ROUTES = {
     "GET export.csv": (OPERATOR, 200),
     "POST ": (FORECASTER, 400, {"event": "e", "was-q-3f79bb7b435b": "1"}),
     "POST question?id=e": (FORECASTER, 303, {"withdraw": "yes"}),
-    "POST report": (FORECASTER, 409, {"event": "shut", "probability": "0.87"}),
     "POST account": (MEMBER, 200, {}),
     "POST ask": (OPERATOR, 303, ASKED),
     "POST amend?id=e": (OPERATOR, 303, {"title": "Rain?"}),
@@ -240,7 +238,7 @@ def test_nothing_that_anyone_else_sees_depends_on_a_sealed_report(
     one, other = in_two_worlds(tmp_path, still_clock, look, **settings)
     differing = {route for route in ROUTES if one[route] != other[route]}
     # Their author does see them, which shows that the comparison can fail.
-    assert differing >= {"GET question?id=e", "POST report"} if role == "a" else not differing
+    assert "GET question?id=e" in differing if role == "a" else not differing
 
 
 GUESSES = [
@@ -487,7 +485,6 @@ def test_errors_are_pages_and_the_apis_stay_json(served, pool):
     }.items():
         assert user.open(address).status == status and "That did not work" in user.text
     assert user.open("nothing/here").page.base["href"] == "../"
-    for address in ("report", "sign-out"):
-        assert "Your questions" in user.open(address).text
+    assert "Your questions" in user.open("sign-out").text
     assert served.get("/api/v1/nothing").json() == {"detail": "Not Found"}
     assert served.get("/api/v1/report").status_code == 405

@@ -206,8 +206,7 @@ def test_the_first_result_gives_a_chart_from_the_starting_weights(pool, user):
     heights = [round(1000 * (1 - weight / 0.4)) for weight in weights]
     assert lines == {f"M0 167L1000 {height}" for height in heights}
     assert user.all(".across span") == ["0", "1"] and user.all(".key li") == ["a", "c", "b"]
-    for address in ("/weights.svg", "/forecaster?name=later"):
-        assert user.client.get(address).status_code == 200
+    assert user.open("forecaster?name=later").status == 200
 
 
 def test_the_trail_keeps_its_start_and_its_counts_as_it_is_thinned():

@@ -1,5 +1,3 @@
-import re
-
 import jsonschema
 import pytest
 from helpers import bearer, client_for
@@ -229,26 +227,8 @@ def test_conflicts_and_the_log_over_http(pool, client):
     )
 
 
-def test_the_first_releases_forms_still_work(pool, client):
-    form = {"event": "e", "probability": "70%"}
-    assert client.post("/report", data=form).status_code == 401
+def test_a_form_with_no_token_or_an_odd_key_is_refused(pool, client):
     for token in ("", "wrong"):
         assert client.post("/sign-in", data={"token": token}).status_code == 401
-    page = client.post("/sign-in", data={"token": pool.token("b")}).text
-    assert "Signed in" in page and "87.6" not in page and MARKUP not in page
-    assert client.post("/report", data=form | {"key": "é"}).status_code == 403
-    form["key"] = re.search(r'name="key" value="(\w+)"', page)[1]
-    for typed in ("70", "NaN", ""):
-        assert client.post("/report", data=form | {"probability": typed}).status_code == 400
-    for typed, meant in (("70%", 0.7), ("0.2", 0.2)):
-        assert client.post("/report", data=form | {"probability": typed}).status_code == 200
-        assert pool.stakes("b")["events"][0]["report"] == meant
-    pool.open("f", options=["x", "y", "z"])
-    client.post("/report", data={"event": "f", "key": form["key"], "chance": ["0,25", "", "75%"]})
-    assert pool.stakes("b")["events"][1]["report"] == {"x": 0.25, "y": 0, "z": 0.75}
-    assert client.get("/weights.svg").status_code == 404
-    pool.lock("e")
-    pool.resolve("e", "no")
-    assert "<svg" in client.get("/weights.svg").text
-    assert client.get("/api/v1/stakes").status_code == 401
-    assert "Signed in" not in client.post("/sign-out").text
+    assert "Signed in" in client.post("/sign-in", data={"token": pool.token("b")}).text
+    assert client.post("/question?id=e", data={"withdraw": "yes", "key": "é"}).status_code == 403

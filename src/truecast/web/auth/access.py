@@ -28,12 +28,12 @@ POLICY: dict[str, set[Role]] = {
     action: roles
     for roles, actions in (
         (_READERS, ["GET /", "GET /about", "GET /questions", "GET /question", "GET /standings"]),
-        (_READERS, ["GET /forecaster", "GET /weights.svg", "GET /zone", "POST /zone"]),
+        (_READERS, ["GET /forecaster", "GET /zone", "POST /zone"]),
         (_READERS, ["GET /log.jsonl", "GET /openapi.json"]),
         (_READERS, ["GET /api/v1/standings", "GET /api/v1/events", "GET /api/v1/log"]),
         (_SIGNED_IN, ["GET /account", "POST /account"]),
         (_SIGNED_IN, ["GET /api/v1/history", "POST /api/v1/token"]),
-        (_FORECASTERS, ["POST /", "POST /question", "POST /report"]),
+        (_FORECASTERS, ["POST /", "POST /question"]),
         (_FORECASTERS, ["GET /new-token", "POST /new-token"]),
         (_FORECASTERS, ["POST /api/v1/report", "POST /api/v1/withdraw", "GET /api/v1/stakes"]),
         (_OPERATOR, ["GET /ask", "POST /ask", "GET /amend", "POST /amend", "GET /manage"]),

@@ -8,7 +8,6 @@ from truecast.web.pages import (
     asking,
     assets,
     downloads,
-    first_release,
     managing,
     people,
     question_list,
@@ -31,5 +30,4 @@ ROUTERS: list[APIRouter] = [
     upload_page.router,
     downloads.router,
     assets.router,
-    first_release.router,
 ]

@@ -194,9 +194,6 @@ class Visit:
             self.set_cookie(response, self.site.cookie, self.signed_in.secret, seconds)
         else:
             self.set_cookie(response, self.site.cookie, "", 0)
-        # Up to 0.6.0, this one held the token itself.
-        if (old := f"truecast-{self.site.pool_id}") in self.request.cookies:
-            response.delete_cookie(old)
         return response
 
     @property
