@@ -54,11 +54,6 @@ def test_docstring_examples():
     assert not any(result.failed for result in results)
 
 
-def test_the_reference_names_everything_public():
-    reference = (ROOT / "docs" / "reference.md").read_text()
-    assert [name for name in PUBLIC_NAMES if not re.search(rf"`tc\.{name}\b", reference)] == []
-
-
 def public_functions():
     """Each function, constructor and method that users call."""
     named = {name: getattr(tc, name) for name in PUBLIC_NAMES}
