@@ -8,7 +8,7 @@ from helpers import CASES, events_of, weights_of
 from site_user import User
 
 import truecast as tc
-from truecast.web.guard import MAX_UPLOAD_FILES
+from truecast.web.auth.safeguards import MAX_UPLOAD_FILES
 
 GOOGLE_FORM = """Timestamp,Email Address,Your name,Will it rain?,Will it freeze?
 2/14/2030 9:01:10,n@example.org,north,{},30

@@ -16,16 +16,32 @@ from truecast.core.errors import InputError
 from truecast.pool.storage.database import StorageError
 from truecast.pool.storage.serving import served
 from truecast.pool.storage.store import Store
-from truecast.web import gate, refusals
+from truecast.web import gate
+from truecast.web.api import errors as api_errors
 from truecast.web.api import routes as api
+from truecast.web.api.service import Service
 from truecast.web.auth import access
+from truecast.web.auth.safeguards import Safeguards
 from truecast.web.deadlines import locking_when_due
-from truecast.web.guard import Guard
-from truecast.web.pages import problems
-from truecast.web.pages.repeats import Repeats
-from truecast.web.pages.routes import ROUTERS
+from truecast.web.pages import (
+    downloads,
+    front_page,
+    managing,
+    people,
+    question_forms,
+    question_list,
+    question_page,
+    signing_in,
+    standings,
+    static_files,
+    upload_page,
+)
+from truecast.web.pages.errors import error_page
+from truecast.web.pages.repeated_forms import RepeatedForms
 from truecast.web.pages.site import Site
-from truecast.web.service import Service
+
+_FOR_EVERYONE = front_page, question_page, question_list, standings, signing_in, static_files
+_FOR_THE_OPERATOR = managing, question_forms, people, upload_page, downloads
 
 
 def make_app(store: Store, *, public: bool = False, simulated: bool = False) -> FastAPI:
@@ -54,30 +70,30 @@ def make_app(store: Store, *, public: bool = False, simulated: bool = False) -> 
     app.state.site = Site(store, simulated=simulated)
     running.callback(app.state.site.sessions.close)
     app.include_router(api.router, prefix="/api/v1")
-    app.add_api_route("/openapi.json", _described, include_in_schema=False)
-    for router in ROUTERS:
-        app.include_router(router, include_in_schema=False)
+    app.add_api_route("/openapi.json", _openapi, include_in_schema=False)
+    for pages in (*_FOR_EVERYONE, *_FOR_THE_OPERATOR):
+        app.include_router(pages.router, include_in_schema=False)
     for kind in (InputError, StorageError, RequestValidationError, HTTPException):
-        app.add_exception_handler(kind, _refuse)
+        app.add_exception_handler(kind, _handle_error)
     app.add_exception_handler(ClientDisconnect, lambda *_: Response(status_code=400))
-    app.add_middleware(Repeats, site=app.state.site)
-    app.add_middleware(Guard)
+    app.add_middleware(RepeatedForms, site=app.state.site)
+    app.add_middleware(Safeguards)
     return app
 
 
-def _described(request: Request) -> dict[str, Any]:
+def _openapi(request: Request) -> dict[str, Any]:
     described: dict[str, Any] = deepcopy(request.app.openapi())
     for path, operations in described["paths"].items():
         for method, operation in operations.items():
             action = f"{method.upper()} {path}"
             if access.allowed("visitor", action, public=request.app.state.service.public):
-                operation["security"].append({})  # Beside the token, it says that none is needed.
+                operation["security"].append({})  # OpenAPI's way to say a token is optional.
     return described
 
 
-async def _refuse(request: Request, error: Exception) -> Response:
+async def _handle_error(request: Request, error: Exception) -> Response:
     if not gate.is_from_a_program(request):
-        return await problems.refuse(request, error)
+        return await error_page(request, error)
     if isinstance(error, HTTPException):
         return await http_exception_handler(request, error)
-    return await refusals.refuse(request, error)
+    return api_errors.error_json(error)

@@ -14,7 +14,7 @@ from truecast.pool.queries import summaries as queries
 from truecast.pool.storage.store import Store
 
 _LOOK_SECONDS, _AFTER_A_FAILURE_SECONDS = 0.5, 10.0
-#: A report typed in a shell is in time once its command starts, which then takes a moment to load.
+#: `pool report` is in time if it starts by the deadline, so give it a moment to load and write.
 _GRACE_SECONDS = 2.0
 
 

@@ -27,7 +27,7 @@ PLAYER = "guest"
 
 
 class _Habits(NamedTuple):
-    #: The noise in what they foresee, how unsure they say they are, their bias and attendance.
+    #: The standard deviations of their private signal, and of the forecast that they give.
     noise: float
     doubt: float
     bias: float

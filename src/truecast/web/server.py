@@ -29,8 +29,8 @@ class _Server(uvicorn.Server):
 
 
 def run(app: FastAPI, listener: socket.socket) -> None:
-    """It is the last thing that its process does."""
-    # A report gives up the interpreter at every query. Beside a long read, it would wait 5 ms for
-    # it each time.
+    """Serves until a signal comes. The process may then be ended, so nothing can follow this."""
+    # A report releases the GIL at each SQLite call. With the default interval, it would wait 5 ms
+    # to get it back from a long read, every time.
     sys.setswitchinterval(0.0005)
     _Server(uvicorn.Config(app, log_level="warning")).run([listener])

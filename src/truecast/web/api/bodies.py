@@ -8,7 +8,7 @@ _Probability = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 
 
 def _form_of(report: Any) -> str:
-    """So that an error is about the form that was meant, and not about all three."""
+    """Picks the number, the list or the dict, so that an error names only the one sent."""
     return type(report).__name__ if isinstance(report, list | dict) else "number"
 
 

@@ -19,7 +19,7 @@ def _as_json(value: object) -> str:
 
 
 def json_response(result: object) -> Response:
-    """Results are written in their own thread. FastAPI would check them on the event loop."""
+    """Serialises in the caller's thread. FastAPI would do it on the event loop."""
     return Response(_as_json(result), media_type="application/json")
 
 

@@ -16,16 +16,17 @@ from truecast.pool.queries.history import history_rows, parts_of
 from truecast.pool.queries.stakes import stake_rows
 from truecast.pool.storage.store import Holder
 from truecast.scoring.prizes import Prize
-from truecast.web import gate
 from truecast.web.api import bodies
+from truecast.web.api.errors import refusals
 from truecast.web.api.long_lists import first_part, following, json_response, next_lines
+from truecast.web.api.service import ReportRoute, Served
 from truecast.web.auth import access
 from truecast.web.auth.access import subject
-from truecast.web.refusals import refusals
-from truecast.web.service import ReportRoute, Served
 
 #: The gate has checked the token already. It is named here for OpenAPI.
-router = APIRouter(responses=refusals(400, 401, 403, 429, 503), dependencies=[Depends(gate.bearer)])
+router = APIRouter(
+    responses=refusals(400, 401, 403, 429, 503), dependencies=[Depends(access.bearer)]
+)
 
 _LOG_TYPE, _TABLE_TYPE = "application/x-ndjson", "text/csv"
 _TEXT = {"schema": {"type": "string"}}
@@ -53,7 +54,7 @@ async def standings(service: Served) -> Response:
             result = queries.standings(state)
         return json_response(result)
 
-    return await service.in_turn["standings"].run(read)
+    return await service.long_reads["standings"].run(read)
 
 
 @router.get("/events", response_model=results.Events, responses=refusals(404, 422), **_READER)
@@ -69,7 +70,7 @@ async def events(service: Served, request: Request, after: _After = None) -> Res
                 rows = queries.listed_events(state, wanted, now)
             return first_part(rows)
 
-    return await service.in_turn["events"].run(read)
+    return await service.long_reads["events"].run(read)
 
 
 @router.get(
@@ -77,7 +78,7 @@ async def events(service: Served, request: Request, after: _After = None) -> Res
 )
 async def log(service: Served) -> Response:
     """The public log as JSON Lines, for `truecast pool verify`."""
-    stored, queue = service.store.log, service.in_turn["log"]
+    stored, queue = service.store.log, service.long_reads["log"]
     lines = exports.log_lines(stored, await queue.run(stored.length))
 
     async def parts() -> AsyncIterator[str]:
@@ -135,7 +136,7 @@ async def stakes(
             rows = stake_rows(state, holder.name, unresolved, clock.now(), hidden_until)
             return first_part(rows, forecaster=holder.name)
 
-    return await service.in_turn["stakes"].run(read)
+    return await service.long_reads["stakes"].run(read)
 
 
 @router.get(
@@ -156,7 +157,7 @@ async def history(
         wanted = following(parts, attrgetter("event.name"), after)
         return first_part(history_rows(wanted), forecaster=name)
 
-    return await service.in_turn["history"].run(read)
+    return await service.long_reads["history"].run(read)
 
 
 @router.post("/token", tags=["forecaster", "operator"], responses=refusals(*_WITH_BODY, 404))
@@ -213,8 +214,8 @@ async def export(service: Served, excel: bool = False) -> Response:
     In a pool that scores over time, every revision is there, for a backtest with `--over-time`.
     `excel` adds a byte-order mark, so that Excel shows accents.
     """
-    header, rows, summary = await service.in_turn["export"].run(exports.table, service.store)
-    table = await service.in_turn["export"].run("".join, as_csv(header, rows, excel))
+    header, rows, summary = await service.long_reads["export"].run(exports.table, service.store)
+    table = await service.long_reads["export"].run("".join, as_csv(header, rows, excel))
     response = Response(table, media_type=_TABLE_TYPE)
     for warning in summary["warnings"]:
         response.headers.append("Truecast-Warning", warning.encode("unicode_escape").decode())
@@ -231,4 +232,4 @@ def prize(service: Served, pot: str, prize_rule: str = "shared") -> results.Priz
 
 @router.get("/verify", responses=refusals(422), **_OPERATOR)
 async def verify(service: Served, head: str | None = None) -> results.Verified:
-    return await service.in_turn["verify"].run(verification.verify_store, service.store, head)
+    return await service.long_reads["verify"].run(verification.verify_store, service.store, head)

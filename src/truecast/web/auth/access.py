@@ -3,9 +3,12 @@
 from typing import Literal, TypeAlias
 
 from fastapi import HTTPException, Request
+from fastapi.security import HTTPBearer
 
 from truecast.pool.actions.tokens import OPERATOR
 from truecast.pool.storage.store import Holder, Store
+
+bearer = HTTPBearer(auto_error=False)
 
 #: A visitor has no token and no session. Someone who was `removed` still has theirs.
 Role: TypeAlias = Literal["visitor", "removed", "forecaster", "operator"]
@@ -14,14 +17,14 @@ _OPERATOR: set[Role] = {"operator"}
 _FORECASTERS: set[Role] = {"forecaster", "removed"}
 _SIGNED_IN: set[Role] = _FORECASTERS | _OPERATOR
 _READERS: set[Role] = _SIGNED_IN | {"visitor"}
-_INSIDERS: set[Role] = {"forecaster", "operator"}
+_ON_A_PRIVATE_SITE: set[Role] = {"forecaster", "operator"}
 
 #: Open to everyone, even on a private site. None shows anything but the pool's name.
 SIGNING_IN = {
     *("GET /sign-in", "POST /sign-in", "GET /welcome", "POST /welcome", "POST /sign-out"),
     *("GET /site.css", "GET /site.js"),
 }
-#: The one action that is not a route: it is a part of two.
+#: Not a route. A question's page and the API's `events` both check it.
 SEE_WHO_HAS_NOT_ANSWERED = "see who has not answered"
 #: Who may take each other action on a public site.
 POLICY: dict[str, set[Role]] = {
@@ -52,7 +55,7 @@ POLICY: dict[str, set[Role]] = {
 def allowed(role: Role, action: str, *, public: bool) -> bool:
     if action in SIGNING_IN:
         return True
-    return role in POLICY.get(action, ()) and (public or role in _INSIDERS)
+    return role in POLICY.get(action, ()) and (public or role in _ON_A_PRIVATE_SITE)
 
 
 def require(role: Role, action: str, *, public: bool) -> None:

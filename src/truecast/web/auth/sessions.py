@@ -9,7 +9,7 @@ import secrets
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,8 +17,11 @@ from typing import Any, NamedTuple
 from truecast.core.errors import InputError
 from truecast.files.sqlite import connect
 from truecast.pool import clock
+from truecast.pool.actions.tokens import OPERATOR
 from truecast.pool.log.hashes import digest
 from truecast.pool.storage.database import StorageError
+from truecast.pool.storage.store import Holder, Store
+from truecast.web.auth.access import Role, role_of
 
 _FORMAT = 1
 _SCHEMA = f"""
@@ -34,12 +37,27 @@ PRAGMA user_version = {_FORMAT};
 COMMIT;
 """
 _PATIENCE_MILLISECONDS = 5000
+#: A session's use is recorded at most this often, so that reading a page seldom writes to disk.
+_RECORDED_EVERY_SECONDS = 600
+
+
+class Lifetime(NamedTuple):
+    unused: timedelta
+    longest: timedelta
+
+
+def lifetime(holder: Holder) -> Lifetime:
+    if holder.name == OPERATOR:
+        return Lifetime(timedelta(hours=12), timedelta(days=7))
+    return Lifetime(timedelta(days=30), timedelta(days=180))
 
 
 class Session(NamedTuple):
-    #: The hash of the token that it was started with. It lasts no longer than that token does.
-    token: str
-    seen_at: str
+    #: What the cookie holds.
+    secret: str
+    #: Of the token that started it. Replacing that token ends the session.
+    holder: Holder
+    role: Role
 
 
 class Link(NamedTuple):
@@ -52,8 +70,8 @@ class Link(NamedTuple):
 
 
 class Sessions:
-    def __init__(self, path: Path) -> None:
-        self._path, self._lock = path, threading.Lock()
+    def __init__(self, path: Path, store: Store) -> None:
+        self._path, self._store, self._lock = path, store, threading.Lock()
         with self._explained():
             if os.access(path.parent, os.W_OK):
                 path.touch(0o600)
@@ -71,24 +89,36 @@ class Sessions:
         with self._lock:
             self._connection.close()
 
-    def start(self, token: str, longest: timedelta) -> str:
-        """Returns the secret for the cookie."""
+    def start(self, holder: Holder) -> Session:
         secret, now = secrets.token_urlsafe(32), clock.now()
         with self._writing() as file:
             file.execute("DELETE FROM sessions WHERE ends_at <= ?", [now])
-            row = digest(secret), token, now, clock.now_plus(longest)
+            row = digest(secret), holder.token, now, clock.now_plus(lifetime(holder).longest)
             file.execute("INSERT INTO sessions VALUES (?, ?, ?, ?)", row)
-        return secret
+        return Session(secret, holder, role_of(self._store, holder))
 
-    def find(self, secret: str) -> Session | None:
-        query = "SELECT token, seen_at FROM sessions WHERE hash = ? AND ends_at > ?"
-        return next(map(Session._make, self._read(query, digest(secret), clock.now())), None)
-
-    def note_use(self, secret: str) -> None:
-        with self._writing() as file:
-            file.execute(
-                "UPDATE sessions SET seen_at = ? WHERE hash = ?", [clock.now(), digest(secret)]
-            )
+    def find(self, secret: str, *, to_write: bool) -> Session | None:
+        """A write waits for the pool's file to check the token. A read may use the cached ones."""
+        query, now = (
+            "SELECT token, seen_at FROM sessions WHERE hash = ? AND ends_at > ?",
+            clock.now(),
+        )
+        if not (rows := self._read(query, digest(secret), now)):
+            return None
+        if to_write:
+            self._store.catch_up()
+        else:
+            self._store.glance()
+        ((token, seen_at),) = rows
+        holder, unused = self._store.holders.get(token), clock.seconds_between(seen_at, now)
+        if holder is None or unused >= lifetime(holder).unused.total_seconds():
+            return None
+        if unused > _RECORDED_EVERY_SECONDS:
+            with suppress(StorageError), self._writing() as file:  # Pages load on a full disk too.
+                file.execute(
+                    "UPDATE sessions SET seen_at = ? WHERE hash = ?", [now, digest(secret)]
+                )
+        return Session(secret, holder, role_of(self._store, holder))
 
     def end(self, secret: str) -> None:
         with self._writing() as file:
@@ -106,7 +136,7 @@ class Sessions:
 
     @contextmanager
     def using_link(self, code: str) -> Iterator[Link | None]:
-        """Of all who try a link at once, only one gets it. If they then fail, it is put back."""
+        """If several use a link at once, only one gets it. If that use fails, it is put back."""
         link = self.link(code)
         if link is None or link.reusable:
             yield link

@@ -1,4 +1,4 @@
-"""A question with one forecaster's answer to it, and saving a form of any number of them."""
+"""A card shows a question with one forecaster's answer. A form can save any number of cards."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -15,18 +15,18 @@ from truecast.pool.state.pool_state import PoolState
 from truecast.pool.storage.database import StorageError
 from truecast.questions.question import Report
 from truecast.reporting.formats import count
+from truecast.web.api.errors import message_of, status_of
 from truecast.web.pages.boxes import MayBeAFraction, filled_with, read_boxes
 from truecast.web.pages.site import Flash
 from truecast.web.pages.views import QuestionView
 from truecast.web.pages.visits import Visit
 from truecast.web.pages.wording import sentence
-from truecast.web.refusals import explain, status_of
 
 _REWORDED = "the question was reworded while you answered. Read it, and save again"
 
 
 def anchor(event: str) -> str:
-    """It names the card and its boxes, whatever characters the event's name has."""
+    """The id of a card and the name of its boxes. It is safe in HTML, as an event's may not be."""
     return f"q-{digest(event)[:12]}"
 
 
@@ -34,12 +34,12 @@ class Fault(NamedTuple):
     typed: list[str]
     message: str
     status: int
-    #: Whether it may be a fraction, so that its author is asked to confirm it.
-    is_queried: bool = False
+    #: If so, its author is asked to confirm it.
+    may_be_a_fraction: bool = False
 
 
 @dataclass
-class Saving:
+class SaveResult:
     """What came of a form, by event."""
 
     saved: list[str] = field(default_factory=list)
@@ -84,7 +84,7 @@ class Card(NamedTuple):
 class Cards:
     """Makes one forecaster's cards, while the state is held."""
 
-    def __init__(self, visit: Visit, state: PoolState, saving: Saving) -> None:
+    def __init__(self, visit: Visit, state: PoolState, saving: SaveResult) -> None:
         self._state, self._now, self._saving = state, visit.now, saving
         self._name = visit.holder.name
         self.own = OwnStakes(state, self._name, visit.store.hidden_from(visit.holder))
@@ -118,7 +118,7 @@ def _changed(visit: Visit) -> Iterator[tuple[str, list[str]]]:
             yield event, typed
 
 
-def restored(visit: Visit) -> dict[str, Fault]:
+def draft_answers(visit: Visit) -> dict[str, Fault]:
     """The answers in this page's drafts, except any that have been answered again since."""
     faults, may_be_saved = {}, False
     for draft in visit.drafts_here:
@@ -127,14 +127,14 @@ def restored(visit: Visit) -> dict[str, Fault]:
             for name, typed in _changed(sent):
                 event = state.events.get(name)
                 if event and event.last_heard_at(visit.holder.name) <= draft.time:
-                    faults[name] = Fault(typed, _what_now(sent, event), 200)
+                    faults[name] = Fault(typed, _draft_message(sent, event), 200)
                     may_be_saved |= not event.is_closed(visit.now)
-    if not may_be_saved:  # No Save button would ever clear it.
+    if not may_be_saved:  # Saving is what clears a draft, so clear these once they are shown.
         visit.forget_drafts()
     return faults
 
 
-def _what_now(sent: Visit, event: Event) -> str:
+def _draft_message(sent: Visit, event: Event) -> str:
     if event.is_closed(sent.now):
         return "This question has closed."
     if _was_reworded(sent, QuestionView.of(event, sent.now)):
@@ -146,23 +146,25 @@ def _was_reworded(visit: Visit, view: QuestionView) -> bool:
     return visit.text(f"read-{anchor(view.name)}") != view.wording
 
 
-def save_form(visit: Visit) -> Saving:
-    saving = Saving()
+def save_form(visit: Visit) -> SaveResult:
+    saving = SaveResult()
     for event, typed in _changed(visit):
         try:
-            if overtaken := _save(visit, event, typed):
-                saving.warnings += overtaken
+            if warnings := _save(visit, event, typed):
+                saving.warnings += warnings
             else:
                 saving.saved.append(event)
         except MayBeAFraction as error:
-            saving.faults[event] = Fault(typed, sentence(error), 400, is_queried=True)
+            saving.faults[event] = Fault(typed, sentence(error), 400, may_be_a_fraction=True)
         except (InputError, StorageError) as error:
-            saving.faults[event] = Fault(typed, _why(visit, event, error), status_of(error))
+            saving.faults[event] = Fault(
+                typed, _error_message(visit, event, error), status_of(error)
+            )
     return saving
 
 
 def _save(visit: Visit, event: str, typed: list[str]) -> list[str]:
-    """Returns a warning only if a later report stands."""
+    """Returns a warning if a later report arrived first, so that this one does not stand."""
     with visit.store.reading(needs_credit=False) as state:
         view = QuestionView.of(find_event(state, event), visit.now)
     if not any(typed):
@@ -176,9 +178,9 @@ def _save(visit: Visit, event: str, typed: list[str]) -> list[str]:
     return receipt["warnings"]
 
 
-def _why(visit: Visit, event: str, error: Exception) -> str:
+def _error_message(visit: Visit, event: str, error: Exception) -> str:
     if isinstance(error, Conflict):
         with visit.store.reading(needs_credit=False) as state:
             if find_event(state, event).is_closed(visit.request.state.received_at):
                 return "This question had closed by the time your answer arrived."
-    return sentence(explain(error))
+    return sentence(message_of(error))

@@ -6,10 +6,10 @@ from truecast.core.errors import InputError
 from truecast.files.csv_tables import as_csv
 from truecast.scoring.prizes import PRIZE_RULES
 from truecast.web.api import routes as api
-from truecast.web.pages.paging import paged
+from truecast.web.api.errors import status_of
+from truecast.web.pages.views import paged
 from truecast.web.pages.visits import Admitted
 from truecast.web.pages.wording import sentence
-from truecast.web.refusals import status_of
 
 router = APIRouter()
 
@@ -29,7 +29,7 @@ def downloads(visit: Admitted, pot: str = "", rule: str = "shared", page: int = 
     except InputError as error:
         fault, status = sentence(error), status_of(error)
     return visit.page(
-        "downloads.html",
+        "operator/downloads.html",
         status,
         pot=pot,
         rule=rule,
@@ -64,5 +64,5 @@ async def export_file(visit: Admitted) -> Response:
 
 @router.get("/log.jsonl")
 async def log_file(visit: Admitted) -> Response:
-    """The API's own route takes no session."""
+    """The API has the same file, but only for a token."""
     return _as_file(await api.log(visit.service), "log.jsonl")

@@ -26,8 +26,8 @@ class Drafts:
         #: By author, earliest first.
         self._kept: defaultdict[str, list[Draft]] = defaultdict(list)
 
-    def proof(self, author: str) -> str:
-        """Shows whose page a form was on, after the session has ended. It permits nothing."""
+    def signature(self, author: str) -> str:
+        """Proves who typed a form, even after their session has ended. It grants no access."""
         return hmac.new(self._secret.encode(), f"author {author}".encode(), "sha256").hexdigest()
 
     def keep(self, author: str, draft: Draft) -> None:
@@ -40,7 +40,7 @@ class Drafts:
             theirs[:] = (x for x in theirs if (x.browser, x.address) != (browser, address))
 
     def of(self, author: str, browser: str) -> list[Draft]:
-        """The browser matters, since the operator can sign in as anyone, by a new link."""
+        """Only this browser's, or an operator could read them by signing in as their author."""
         with self._lock:
             return [
                 draft

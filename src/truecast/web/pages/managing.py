@@ -14,9 +14,8 @@ from truecast.pool.queries.agenda import deadline_first
 from truecast.pool.state.events import Event
 from truecast.questions.numeric import Numeric
 from truecast.reporting.formats import count
-from truecast.web.pages.paging import link, paged
 from truecast.web.pages.site import Flash
-from truecast.web.pages.views import QuestionView, stage_of, views
+from truecast.web.pages.views import QuestionView, link, paged, stage_of, views
 from truecast.web.pages.visits import Admitted
 from truecast.web.pages.wording import sentence
 
@@ -42,7 +41,7 @@ def manage(visit: Admitted, tab: _Tab = "", page: int = 1) -> Response:
         )
     counts = {each: len(events) for each, events in tabs.items()}
     return visit.page(
-        "manage.html",
+        "operator/manage.html",
         tab=shown,
         counts=counts,
         rows=rows,
@@ -60,8 +59,8 @@ def confirm_lock(
         slate = views((event for event in chosen if event.status == "open"), visit.now)
     if not slate:
         problem = "Nothing was locked. Tick at least one question that has not locked yet."
-        return visit.go_to("manage", Flash(warnings=[problem]))
-    return visit.page("confirm_lock.html", slate=slate, due=due, most=_QUESTIONS)
+        return visit.redirect("manage", Flash(warnings=[problem]))
+    return visit.page("operator/confirm_lock.html", slate=slate, due=due, most=_QUESTIONS)
 
 
 @router.post("/lock")
@@ -71,13 +70,13 @@ def lock(visit: Admitted) -> Response:
     locked = commands.lock(visit.store, visit.texts("id"), due_by)["events"]
     flash = Flash(f"Locked {count(len(locked), 'question')}. The answers are now revealed.")
     if len(locked) == 1:
-        return visit.go_to(link("question", id=locked[0]["event"]), flash)
-    return visit.go_to(link("manage", tab="locked"), flash if locked else None)
+        return visit.redirect(link("question", id=locked[0]["event"]), flash)
+    return visit.redirect(link("manage", tab="locked"), flash if locked else None)
 
 
 @router.get("/resolve")
 def confirm_outcome(visit: Admitted, id: str, outcome: str | None = None) -> Response:
-    """First the choice of outcome, and then the question whether it is meant."""
+    """Asks for the outcome or, once one is given, asks to confirm it."""
     with visit.store.reading(needs_credit=False) as state:
         event, meant, fault = find_event(state, id), None, ""
         view = QuestionView.of(event, visit.now)
@@ -87,9 +86,9 @@ def confirm_outcome(visit: Admitted, id: str, outcome: str | None = None) -> Res
             except InputError as error:
                 fault = sentence(error)
     if meant:
-        return visit.page("confirm_outcome.html", view=view, outcome=meant, typed=outcome)
+        return visit.page("operator/confirm_outcome.html", view=view, outcome=meant, typed=outcome)
     return visit.page(
-        "resolve.html",
+        "operator/resolve.html",
         400 if fault else 200,
         view=view,
         is_number=isinstance(view.question, Numeric),
@@ -113,5 +112,5 @@ def resolve(visit: Admitted, id: str) -> Response:
     outcome, title = isolated(str(receipt["outcome"])), isolated(receipt["title"] or id)
     if is_correction:
         done = f"The outcome is now {outcome}. All credit and scores have been worked out again."
-        return visit.go_to(link("question", id=id), Flash(done))
-    return visit.go_to(link("manage", tab="locked"), Flash(f"“{title}” is resolved: {outcome}."))
+        return visit.redirect(link("question", id=id), Flash(done))
+    return visit.redirect(link("manage", tab="locked"), Flash(f"“{title}” is resolved: {outcome}."))

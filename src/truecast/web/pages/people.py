@@ -13,8 +13,8 @@ from truecast.pool.actions.tokens import names_with_tokens
 from truecast.pool.names import clean_name
 from truecast.pool.queries.agenda import unanswered_by
 from truecast.web.auth.sessions import Link
-from truecast.web.pages.paging import link, paged
 from truecast.web.pages.site import Flash
+from truecast.web.pages.views import link, paged
 from truecast.web.pages.visits import Admitted, Visit
 from truecast.web.pages.wording import sentence
 
@@ -46,7 +46,7 @@ def _list(visit: Visit, q: str = "", page: int = 1, fault: str = "") -> Response
     ]
     people.sort(key=lambda x: (x.unanswered is not None, -(x.unanswered or 0), x.name.casefold()))
     return visit.page(
-        "people.html",
+        "operator/people.html",
         400 if fault else 200,
         rows=paged(people, page, _PEOPLE),
         n_members=len(owed),
@@ -59,7 +59,7 @@ def _list(visit: Visit, q: str = "", page: int = 1, fault: str = "") -> Response
 
 @router.get("/people")
 def people(visit: Admitted, q: str = "", page: int = 1) -> Response:
-    visit.restore_typing()
+    visit.restore_draft()
     return _list(visit, q, page)
 
 
@@ -67,7 +67,7 @@ def people(visit: Admitted, q: str = "", page: int = 1) -> Response:
 def invite_or_cancel(visit: Admitted) -> Response:
     if name := visit.text("cancel"):
         visit.site.sessions.cancel_invitations(name)
-        return visit.go_to("people", Flash(f"The link for {isolated(name)} no longer works."))
+        return visit.redirect("people", Flash(f"The link for {isolated(name)} no longer works."))
     try:
         names = _invitees(visit)
     except InputError as error:
@@ -75,11 +75,11 @@ def invite_or_cancel(visit: Admitted) -> Response:
     ends_at = clock.now_plus(_INVITATION_LASTS)
     codes = visit.site.sessions.add_links([Link(name, None, ends_at) for name in names])
     links = {
-        name: visit.in_full(link("welcome", code=code))
+        name: visit.absolute_url(link("welcome", code=code))
         for name, code in zip(names, codes, strict=True)
     }
     return visit.page(
-        "invitations.html",
+        "operator/invitations.html",
         links=links,
         table="\n".join(f"{for_spreadsheet(name)}\t{address}" for name, address in links.items()),
         ends_at=ends_at,
@@ -106,12 +106,12 @@ def confirm_removal(visit: Admitted, name: str) -> Response:
     with visit.store.reading(needs_credit=False) as state:
         leaving = decisions.leave(state, name)
     if leaving is None:
-        return visit.go_to("people", Flash(warnings=[f"{isolated(name)} has already left."]))
-    return visit.page("confirm_removal.html", name=leaving.forecaster)
+        return visit.redirect("people", Flash(warnings=[f"{isolated(name)} has already left."]))
+    return visit.page("operator/confirm_removal.html", name=leaving.forecaster)
 
 
 @router.post("/remove")
 def remove(visit: Admitted, name: str) -> Response:
     commands.leave(visit.store, name)
     visit.site.sessions.cancel_invitations(name)
-    return visit.go_to("people", Flash(f"{isolated(name)} has been removed."))
+    return visit.redirect("people", Flash(f"{isolated(name)} has been removed."))

@@ -8,8 +8,7 @@ from fastapi import APIRouter, Response
 from truecast.pool.queries.agenda import deadline_first
 from truecast.pool.state.events import Event
 from truecast.pool.state.pool_state import PoolState
-from truecast.web.pages.paging import paged
-from truecast.web.pages.views import QuestionView, latest_corrections, latest_results
+from truecast.web.pages.views import QuestionView, latest_corrections, latest_results, paged
 from truecast.web.pages.visits import Admitted
 
 router = APIRouter()

@@ -16,14 +16,12 @@ from truecast.pool.state.events import Event
 from truecast.pool.state.pool_state import PoolState
 from truecast.questions.question import Report
 from truecast.reporting.distributions import MOST_ROWS, condensed
+from truecast.web.api.service import ReportRoute
 from truecast.web.auth.access import SEE_WHO_HAS_NOT_ANSWERED
-from truecast.web.pages.cards import Cards, Fault, Saving, anchor, restored, save_form
-from truecast.web.pages.paging import link, paged
-from truecast.web.pages.record import RecordRow
+from truecast.web.pages.cards import Cards, Fault, SaveResult, anchor, draft_answers, save_form
 from truecast.web.pages.site import Flash
-from truecast.web.pages.views import QuestionView
+from truecast.web.pages.views import QuestionView, ResultRow, link, paged
 from truecast.web.pages.visits import Admitted, Visit
-from truecast.web.service import ReportRoute
 
 router = APIRouter()
 
@@ -43,7 +41,7 @@ class AnswerRow(NamedTuple):
 @router.get("/question")
 def question(visit: Admitted, id: str, page: int = 1) -> Response:
     flash = visit.take_flash()
-    return _page(visit, id, Saving(flash.saved, restored(visit)), flash, page)
+    return _page(visit, id, SaveResult(flash.saved, draft_answers(visit)), flash, page)
 
 
 async def answer(visit: Admitted, id: str) -> Response:
@@ -55,25 +53,26 @@ async def answer(visit: Admitted, id: str) -> Response:
         return await run_in_threadpool(_page, visit, id, saving, Flash())
     if is_withdrawal:
         done = "" if saving.warnings else "Your answer is withdrawn."
-        return visit.go_to(link("question", id=id), Flash(done, saving.warnings))
+        return visit.redirect(link("question", id=id), Flash(done, saving.warnings))
     place = f"#{anchor(id)}" if saving.saved else ""
-    return visit.go_to(link("question", id=id) + place, saving.flash)
+    return visit.redirect(link("question", id=id) + place, saving.flash)
 
 
 router.add_api_route("/question", answer, methods=["POST"], route_class_override=ReportRoute)
 
 
-def _withdraw(visit: Visit, event: str) -> Saving:
+def _withdraw(visit: Visit, event: str) -> SaveResult:
     said = event, visit.holder.name, visit.request.state.received_at
     try:
         receipt = submissions.withdraw(visit.store, *said)
     except Conflict:
         why = "This question has closed, so your answer can no longer be withdrawn."
-        return Saving(faults={event: Fault([], why, 409)})
-    return Saving(warnings=[] if receipt["changed"] else receipt["warnings"])  # It was overtaken.
+        return SaveResult(faults={event: Fault([], why, 409)})
+    # If nothing changed, the warning says that a later report stands.
+    return SaveResult(warnings=[] if receipt["changed"] else receipt["warnings"])
 
 
-def _page(visit: Visit, name: str, saving: Saving, flash: Flash, page: int = 1) -> Response:
+def _page(visit: Visit, name: str, saving: SaveResult, flash: Flash, page: int = 1) -> Response:
     with visit.store.reading_archive() as (state, archive):
         event = find_event(state, name)
         view, names = QuestionView.of(event, visit.now), list(state.names)
@@ -103,19 +102,19 @@ def _page(visit: Visit, name: str, saving: Saving, flash: Flash, page: int = 1) 
 
 
 def _own(
-    visit: Visit, state: PoolState, archive: Archive, event: Event, saving: Saving
+    visit: Visit, state: PoolState, archive: Archive, event: Event, saving: SaveResult
 ) -> dict[str, Any]:
     cards, name = Cards(visit, state, saving), visit.holder.name
-    card, prospects, result = cards.of(event), {}, None
+    card, prospects, scored = cards.of(event), {}, None
     if settlement := archive.settlements.get(event.name):
         part = part_in(event, settlement, state.numbers[name])
-        result = RecordRow.of(part, visit.now) if part.took_part else None
+        scored = ResultRow.of(part, visit.now) if part.took_part else None
     elif card.stake and (card.reported or card.is_staked):
         # Past this many outcomes the table would not be read, and is slow to work out.
         is_short = len(event.question.outcomes) <= MOST_ROWS
         prospects = cards.own.prospects(event, card.stake) if is_short else {}
     is_member = state.is_member(name)
-    return {"card": card, "prospects": prospects, "result": result, "is_member": is_member}
+    return {"card": card, "prospects": prospects, "result": scored, "is_member": is_member}
 
 
 def _bars(view: QuestionView) -> list[tuple[str, float]]:

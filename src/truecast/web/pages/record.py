@@ -1,7 +1,6 @@
 """How forecasters have done: their ranks, their results and their charts. Anyone may see them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,42 +8,15 @@ from truecast.core.arrays import Floats, Ints
 from truecast.pool.queries.history import Part
 from truecast.pool.queries.summaries import ranked
 from truecast.pool.results import StandingRow, Standings
-from truecast.questions.question import VOID, Report
+from truecast.questions.question import VOID
 from truecast.questions.reports import Batch, Reports, scored_alike
 from truecast.reporting.calibration import calibration_chart
 from truecast.reporting.charts import Chart, Mark, over_time
 from truecast.reporting.colours import COLOURS
 from truecast.reporting.formats import count
-from truecast.web.pages.views import QuestionView
 
 WEIGHT_TITLES = "Weight: share of all credit", "questions resolved"
 _ENOUGH_TO_CALIBRATE = 10
-
-
-class RecordRow(NamedTuple):
-    view: QuestionView
-    report: Report | None
-    #: Whether they were scored on the default, as a hire with no report.
-    on_default: bool
-    error: float | None
-    relative: float | None
-    change: float | None
-
-    @classmethod
-    def of(cls, part: Part, now: str) -> "RecordRow":
-        event, (_, answers, losses, relative, moved), heard_at, present_at = part
-        return cls(
-            view=QuestionView.of(event, now),
-            report=part.report,
-            on_default=bool(event.hires) and heard_at is not None and part.report is None,
-            error=_at(losses, heard_at),
-            relative=_at(relative, heard_at) if len(answers.authors) > 1 else None,
-            change=_at(moved.changes, present_at) if moved else None,
-        )
-
-
-def _at(values: Floats | None, position: int | None) -> float | None:
-    return None if values is None or position is None else float(values[position])
 
 
 def with_ranks(standings: Standings) -> list[tuple[int, StandingRow]]:

@@ -1,4 +1,4 @@
-"""Signing in, by a token or by a link, and signing out."""
+"""Signing in and out, and one's own account: the time zone, another device and a new token."""
 
 import re
 from datetime import timedelta
@@ -8,14 +8,16 @@ from fastapi import APIRouter, Response
 from truecast.pool import clock
 from truecast.pool.actions import commands, tokens
 from truecast.pool.log.hashes import digest
-from truecast.web.auth.sessions import Link
-from truecast.web.pages.paging import link
+from truecast.web.auth.sessions import Link, lifetime
 from truecast.web.pages.site import Flash, Site
-from truecast.web.pages.visits import Admitted, Visit
+from truecast.web.pages.times import CHOSEN_ZONE, zone_names
+from truecast.web.pages.views import link
+from truecast.web.pages.visits import A_YEAR, Admitted, Visit
 
 router = APIRouter()
 
-#: One of these pages, and so never another site.
+_DEVICE_LINK_MINUTES = 15
+#: Where a sign-in may go on to: a page of this site, and never another site.
 _PAGE = re.compile(r"([a-z-]+(\.csv|\.jsonl?)?|\.)(\?[\w%+=&.~-]*)?", re.ASCII)
 
 
@@ -25,10 +27,10 @@ def sign_in_link(site: Site, token: str, lasts: timedelta, *, reusable: bool = F
     return link("welcome", code=code)
 
 
-def _go_in(visit: Visit, then: str = "") -> Response:
+def _after_signing_in(visit: Visit, then: str = "") -> Response:
     home = "manage" if visit.is_operator else "."
-    wanted = then if _PAGE.fullmatch(then) else visit.unfinished_page
-    return visit.keep_session(visit.go_to(wanted or home))
+    wanted = then if _PAGE.fullmatch(then) else visit.page_with_draft
+    return visit.with_session_cookie(visit.redirect(wanted or home))
 
 
 @router.get("/sign-in")
@@ -41,22 +43,22 @@ def sign_in_form(visit: Admitted, then: str = "", signed_out: str = "") -> Respo
 def sign_in(visit: Admitted) -> Response:
     token, then = visit.text("token"), visit.text("then")
     holder = tokens.holder_of(visit.store, token)
-    visit.site.attempts.judge(visit.request, succeeded=holder is not None)
+    visit.site.failed_sign_ins.check(visit.request, succeeded=holder is not None)
     if holder is None:
         fault = "That token is wrong, or has been replaced by a newer one."
         return visit.page("sign_in.html", 401, then=then, fault=fault)
     visit.start_session(holder.token)
-    return _go_in(visit, then)
+    return _after_signing_in(visit, then)
 
 
 @router.post("/sign-out")
 def sign_out(visit: Admitted) -> Response:
     visit.end_session()
-    return visit.keep_session(visit.go_to(link("sign-in", signed_out="yes")))
+    return visit.with_session_cookie(visit.redirect(link("sign-in", signed_out="yes")))
 
 
-def _for_whom(visit: Visit, found: Link | None) -> str | None:
-    """None if the link is of no use."""
+def _name_for(visit: Visit, found: Link | None) -> str | None:
+    """The name that a link signs in, or None if it no longer works."""
     visit.store.catch_up()
     holder = visit.store.holders.get(found.token or "") if found else None
     return holder.name if holder else found and found.invitee
@@ -64,9 +66,9 @@ def _for_whom(visit: Visit, found: Link | None) -> str | None:
 
 @router.get("/welcome")
 def welcome(visit: Admitted, code: str = "") -> Response:
-    """Looking neither uses a link up nor counts as a failure, since programs open links unasked."""
+    """A GET neither uses up a link nor counts as a failure, since mail scanners open links."""
     found = visit.site.sessions.link(code)
-    if (name := _for_whom(visit, found)) is None or found is None:
+    if (name := _name_for(visit, found)) is None or found is None:
         return visit.page("dead_link.html", 410)
     has_token = name in tokens.names_with_tokens(visit.store)
     return visit.page("welcome.html", name=name, found=found, has_token=has_token)
@@ -75,17 +77,62 @@ def welcome(visit: Admitted, code: str = "") -> Response:
 @router.post("/welcome")
 def use_link(visit: Admitted, code: str = "") -> Response:
     with visit.site.sessions.using_link(code) as found:
-        name = _for_whom(visit, found)
-        visit.site.attempts.judge(visit.request, succeeded=name is not None)
+        name = _name_for(visit, found)
+        visit.site.failed_sign_ins.check(visit.request, succeeded=name is not None)
         if name is None or found is None:
             return visit.page("dead_link.html", 410)
         if found.token:
             visit.start_session(found.token)
-            return _go_in(visit)
+            return _after_signing_in(visit)
         commands.join(visit.store, [name])
-        # The operator could have opened this link. So it must show no sealed report that was made
-        # before, and leave no other way in by which one could be made after.
+        # The operator could be the one using this link. So the new token hides earlier sealed
+        # reports, and the person's old token and other links stop working.
         token = tokens.issue(visit.store, name, invited=True)
     visit.site.sessions.cancel_invitations(name)
     visit.start_session(digest(token))
-    return visit.keep_session(visit.page("token.html", token=token, invited=True))
+    return visit.with_session_cookie(visit.page("token.html", token=token, invited=True))
+
+
+def _account(visit: Visit, device_link: str = "") -> Response:
+    lasts = lifetime(visit.holder)
+    return visit.page(
+        "account.html", device_link=device_link, minutes=_DEVICE_LINK_MINUTES, lasts=lasts
+    )
+
+
+@router.get("/account")
+def account(visit: Admitted) -> Response:
+    return _account(visit)
+
+
+@router.post("/account")
+def link_another_device(visit: Admitted) -> Response:
+    lasts = timedelta(minutes=_DEVICE_LINK_MINUTES)
+    return _account(visit, visit.absolute_url(sign_in_link(visit.site, visit.holder.token, lasts)))
+
+
+@router.get("/new-token")
+def confirm_new_token(visit: Admitted) -> Response:
+    return visit.page("confirm_token.html")
+
+
+@router.post("/new-token")
+def new_token(visit: Admitted) -> Response:
+    token = tokens.issue(visit.store, visit.name, asked_by=visit.holder)
+    visit.start_session(digest(token))
+    return visit.with_session_cookie(visit.page("token.html", token=token, invited=False))
+
+
+@router.get("/zone")
+def zones(visit: Admitted) -> Response:
+    named = [(name, name.replace("_", " ")) for name in sorted(zone_names())]
+    return visit.page("zone.html", zones=[("", "My browser's zone"), *named])
+
+
+@router.post("/zone")
+def choose_zone(visit: Admitted) -> Response:
+    """Anything but a zone's name goes back to the browser's own."""
+    zone, response = visit.text("zone"), visit.redirect("zone", Flash("Your choice is saved."))
+    is_zone = zone in zone_names()
+    visit.set_cookie(response, CHOSEN_ZONE, zone if is_zone else "", A_YEAR if is_zone else 0)
+    return response

@@ -8,15 +8,13 @@ from truecast.pool.queries import summaries as queries
 from truecast.pool.queries.history import parts_of
 from truecast.reporting.colours import COLOURS
 from truecast.reporting.weight_charts import weights_chart
-from truecast.web.pages.paging import paged
 from truecast.web.pages.record import (
     WEIGHT_TITLES,
-    RecordRow,
     own_calibration,
     own_weight,
     with_ranks,
 )
-from truecast.web.pages.views import Corrections
+from truecast.web.pages.views import Corrections, ResultRow, paged
 from truecast.web.pages.visits import Admitted
 
 router = APIRouter()
@@ -52,7 +50,7 @@ def forecaster(visit: Admitted, name: str, page: int = 1) -> Response:
         result, number = queries.standings(state), state.numbers[name]
         settled, weights = state.trail.up_to_now(state.credit)
         corrections = Corrections.of(state, visit.now)
-        rows = paged(parts[::-1], page, _RESULTS).shown(lambda x: RecordRow.of(x, visit.now))
+        rows = paged(parts[::-1], page, _RESULTS).shown(lambda x: ResultRow.of(x, visit.now))
     ranked, has_charts = with_ranks(result), bool(parts) and rows.number == 1
     return visit.page(
         "forecaster.html",

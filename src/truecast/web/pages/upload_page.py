@@ -9,12 +9,12 @@ from starlette.datastructures import UploadFile
 from truecast.core.errors import InputError
 from truecast.core.option_names import field_label
 from truecast.tables.options import OPTIONS, SPAN_TIMES, Option
-from truecast.web.guard import MAX_UPLOAD_BYTES, MAX_UPLOAD_FILES
+from truecast.web.api.errors import status_of
+from truecast.web.auth.safeguards import MAX_UPLOAD_BYTES, MAX_UPLOAD_FILES
 from truecast.web.pages.site import Flash
 from truecast.web.pages.uploads import Upload, safe_name
 from truecast.web.pages.visits import Admitted, Visit
 from truecast.web.pages.wording import sentence
-from truecast.web.refusals import status_of
 
 router = APIRouter()
 
@@ -38,7 +38,7 @@ def _page(visit: Visit, status: int = 200, **context: Any) -> Response:
         if name not in unused:
             groups.setdefault(option.group, []).append((name, field_label(name), option))
     return visit.page(
-        "upload.html",
+        "operator/upload.html",
         status,
         groups=groups,
         choices=lambda option: [("", "Not set"), *((word, word) for word in option.choices)],
@@ -82,7 +82,7 @@ def _import(visit: Visit, upload: Upload) -> Response:
     done = upload.import_as_previewed(visit.store)
     visit.site.uploads.pop(visit.text("ticket"), None)
     added = sentence("; ".join(f"{what}: {number}" for what, number, _ in done.rows))
-    return visit.go_to("manage", Flash(f"The table is imported. {added}", done.warnings))
+    return visit.redirect("manage", Flash(f"The table is imported. {added}", done.warnings))
 
 
 def _kept(visit: Visit, upload: Upload) -> dict[str, Any]:

@@ -1,20 +1,49 @@
-"""An event as the pages show it to anyone. It is a copy, and holds nothing sealed."""
+"""What templates are given. Each is a copy, used without the state's lock, with nothing sealed."""
 
-from collections.abc import Iterable
-from typing import Literal, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Generic, Literal, NamedTuple, TypeAlias, TypeVar
+from urllib.parse import urlencode
 
+from truecast.core.arrays import Floats
 from truecast.pool import clock
 from truecast.pool.log.hashes import digest
+from truecast.pool.queries.history import Part
 from truecast.pool.state.events import Event, Ruling
 from truecast.pool.state.pool_state import PoolState
 from truecast.questions.options import WithOptions
 from truecast.questions.question import VOID, Question, Report
-from truecast.web.pages.paging import link
 
 Stage: TypeAlias = Literal["open", "closed", "locked", "resolved", "void"]
 
 #: How long a correction is announced on the front page and with the standings.
 _NEWS_SECONDS = 14 * 86_400
+_Item = TypeVar("_Item")
+_Shown = TypeVar("_Shown")
+
+
+def link(page: str, /, **query: object) -> str:
+    """Relative, and without the parts of the query that are empty."""
+    asked = urlencode({name: value for name, value in query.items() if value not in (None, "")})
+    return f"{page or '.'}{'?' if asked else ''}{asked}"
+
+
+@dataclass
+class Paged(Generic[_Item]):
+    items: Sequence[_Item]
+    number: int
+    n_pages: int
+    total: int
+
+    def shown(self, show: Callable[[_Item], _Shown]) -> "Paged[_Shown]":
+        return Paged(list(map(show, self.items)), self.number, self.n_pages, self.total)
+
+
+def paged(items: Sequence[_Item], number: int, size: int) -> Paged[_Item]:
+    """A number past either end gives the page at that end, since lists shrink."""
+    n_pages = max(1, -(-len(items) // size))
+    number = min(max(1, number), n_pages)
+    return Paged(items[(number - 1) * size : number * size], number, n_pages, len(items))
 
 
 def stage_of(event: Event, now: str) -> Stage:
@@ -67,7 +96,7 @@ class QuestionView(NamedTuple):
 
     @property
     def wording(self) -> str:
-        """A form sends it back, to show which wording was read."""
+        """A hash that a form sends back, to show whether the question was reworded meanwhile."""
         return digest(f"{self.title}\n{self.details}")[:12]
 
     @property
@@ -112,3 +141,31 @@ class Corrections(NamedTuple):
             if clock.seconds_between(event.rulings[-1].time, now) < _NEWS_SECONDS
         ]
         return cls(views(recent, now), len(corrected))
+
+
+class ResultRow(NamedTuple):
+    """How one forecaster did on one resolved question."""
+
+    view: QuestionView
+    report: Report | None
+    #: Whether they were scored on the default, as a hire with no report.
+    on_default: bool
+    error: float | None
+    relative: float | None
+    change: float | None
+
+    @classmethod
+    def of(cls, part: Part, now: str) -> "ResultRow":
+        event, (_, answers, losses, relative, moved), heard_at, present_at = part
+        return cls(
+            view=QuestionView.of(event, now),
+            report=part.report,
+            on_default=bool(event.hires) and heard_at is not None and part.report is None,
+            error=_at(losses, heard_at),
+            relative=_at(relative, heard_at) if len(answers.authors) > 1 else None,
+            change=_at(moved.changes, present_at) if moved else None,
+        )
+
+
+def _at(values: Floats | None, position: int | None) -> float | None:
+    return None if values is None or position is None else float(values[position])

@@ -15,13 +15,14 @@ from truecast.pool import clock
 from truecast.pool.log.hashes import digest
 from truecast.pool.storage.store import Holder, Store
 from truecast.reporting.pages import render
+from truecast.web.api.service import Service
 from truecast.web.auth import access
-from truecast.web.pages import assets, wording
+from truecast.web.auth.sessions import Session, lifetime
+from truecast.web.pages import static_files, wording
 from truecast.web.pages.drafts import Draft
-from truecast.web.pages.paging import link
-from truecast.web.pages.site import Flash, SignedIn, Site, lifetime
+from truecast.web.pages.site import Flash, Site
 from truecast.web.pages.times import Times
-from truecast.web.service import Service
+from truecast.web.pages.views import link
 
 _PREFIX = re.compile(r"(/[\w.~%-]+)*/?", re.ASCII)
 A_YEAR = 365 * 86_400
@@ -30,7 +31,7 @@ A_YEAR = 365 * 86_400
 @dataclass
 class Visit:
     request: Request
-    signed_in: SignedIn | None
+    signed_in: Session | None
     form: FormData = field(default_factory=FormData)
 
     def __post_init__(self) -> None:
@@ -41,7 +42,7 @@ class Visit:
         self.times = Times(self.request.cookies, self.now)
         #: A secret that tells this browser from any other, whether or not it is signed in.
         self.browser = self.request.cookies.get(self.site.browser_cookie) or secrets.token_hex(16)
-        #: Tells a form on this page from the same form on the page shown another time.
+        #: Sent with each form, to tell a second tap from the same form on a later page.
         self.once = secrets.token_hex(16)
         self.next_flash: Flash | None = None
         self.is_restored = False
@@ -68,8 +69,8 @@ class Visit:
         return self.signed_in.holder
 
     @property
-    def key(self) -> str:
-        """Another site can make a browser send the cookie, but cannot read this from a page."""
+    def form_key(self) -> str:
+        """The CSRF token. Another site can make a browser send the cookie, but not this."""
         return digest(f"form {self.signed_in.secret}") if self.signed_in else ""
 
     @property
@@ -88,11 +89,11 @@ class Visit:
             del query["tab"]
         return link(self.path.rpartition("/")[2], **query)
 
-    def keep_typing(self) -> str | None:
-        """Keeps a form that was refused, if it shows whose page it was on. Returns their name."""
+    def keep_draft(self) -> str | None:
+        """Keeps a refused form if its author's signature is right, and returns their name."""
         author = self.text("author")
         if not hmac.compare_digest(
-            self.text("proof").encode(), self.site.drafts.proof(author).encode()
+            self.text("proof").encode(), self.site.drafts.signature(author).encode()
         ):
             return None
         self.site.drafts.keep(author, Draft(self.browser, self.form_address, self.form, self.now))
@@ -107,7 +108,7 @@ class Visit:
         if self.signed_in:
             self.site.drafts.forget(self.holder.name, self.browser, self.form_address)
 
-    def restore_typing(self) -> bool:
+    def restore_draft(self) -> bool:
         """Makes this page's latest draft the visit's form, if there is one."""
         if "discard" in self.request.query_params:
             self.forget_drafts()
@@ -116,7 +117,7 @@ class Visit:
         return self.is_restored
 
     @property
-    def unfinished_page(self) -> str | None:
+    def page_with_draft(self) -> str | None:
         return self._drafts[-1].address if self._drafts else None
 
     @property
@@ -145,14 +146,14 @@ class Visit:
             "readers": "the public" if self.service.public else "everyone in the programme",
             "link": link,
             "words": wording,
-            "edition": assets.edition(),
+            "static_version": static_files.VERSION,
             "flash": context.pop("flash", None) or self.take_flash(),
             "problem": "",
         }
         response = HTMLResponse(render("truecast.web", template, **shared | context), status)
         return self._with_browser_cookie(response)
 
-    def go_to(self, address: str, flash: Flash | None = None) -> Response:
+    def redirect(self, address: str, flash: Flash | None = None) -> Response:
         if flash and self.signed_in:
             self.site.flashes[self.signed_in.secret] = self.next_flash = flash
         return self._with_browser_cookie(RedirectResponse(address, 303))
@@ -162,24 +163,23 @@ class Visit:
             self.set_cookie(response, self.site.browser_cookie, self.browser, A_YEAR)
         return response
 
-    def in_full(self, address: str) -> str:
-        """For a link that is to be sent to someone. The browser knows best where the site is."""
+    def absolute_url(self, address: str) -> str:
+        """For a link to send to someone. Behind a proxy, the referer has the public address."""
         url = self.request.url
         served_at = f"{url.scheme}://{url.netloc}{(self._prefix or '').rstrip('/')}/"
         return urljoin(self.request.headers.get("referer", served_at), address)
 
     def set_cookie(self, response: Response, name: str, value: str, seconds: int) -> None:
-        """With no path, a browser takes the folder of the address that it asked for."""
+        """Without a prefix, the browser uses the request's folder as the path."""
         secure, path = self.request.url.scheme == "https", self._prefix
         response.set_cookie(name, value, seconds, path=path, secure=secure, httponly=True)
 
     def start_session(self, token: str) -> None:
-        """In place of any that this browser had. `keep_session` then gives it the cookie."""
+        """Replaces this browser's session. `with_session_cookie` then gives it the cookie."""
         self.end_session()
         if (holder := self.store.holders.get(token)) is None:  # It has just been replaced.
             raise HTTPException(401)
-        secret = self.site.sessions.start(token, lifetime(holder).longest)
-        self.signed_in = SignedIn(secret, holder, access.role_of(self.store, holder))
+        self.signed_in = self.site.sessions.start(holder)
 
     def end_session(self) -> None:
         if secret := self.request.cookies.get(self.site.cookie):
@@ -187,7 +187,7 @@ class Visit:
             self.site.flashes.pop(secret, None)
         self.signed_in = None
 
-    def keep_session(self, response: Response) -> Response:
+    def with_session_cookie(self, response: Response) -> Response:
         """Makes the browser's cookie match, now that a session has started or ended."""
         if self.signed_in:
             seconds = int(lifetime(self.holder).longest.total_seconds())
@@ -206,13 +206,13 @@ async def identify(request: Request, *, to_write: bool = False) -> Visit:
     service, site = request.app.state.service, request.app.state.site
     queue = service.writers_queue(request) if to_write else service.quick_reads
     secret = request.cookies.get(site.cookie)
-    signed_in = await queue.run(site.signed_in, secret, to_write=to_write) if secret else None
+    signed_in = await queue.run(site.sessions.find, secret, to_write=to_write) if secret else None
     return Visit(request, signed_in)
 
 
 async def _admitted(request: Request) -> Visit:
     visit: Visit = request.state.visit
-    if request.method == "POST":  # What is sent now takes their place.
+    if request.method == "POST":  # A form that is sent replaces its drafts.
         visit.forget_drafts()
     return visit
 

@@ -16,9 +16,11 @@ __all__ = [
     "against_others",
     "chances",
     "credit",
+    "error",
     "gain",
     "money",
     "names",
+    "number",
     "sentence",
     "short_chance",
 ]
@@ -54,12 +56,20 @@ def credit(amount: float) -> str:
     return "under 0.0001" if 0 < amount < 1e-4 else f"{amount:.3g}"
 
 
+def error(value: float | None) -> str:
+    return "–" if value is None else f"{value:.3f}"
+
+
+def number(value: int) -> str:
+    return f"{value:,}"
+
+
 def gain(change: float) -> str:
     return signed(round(change, 9)).replace("-", "−")
 
 
 def against_others(relative: float | None) -> str:
-    """A relative score is good below zero, which nobody should have to know."""
+    """In words, since a signed score leaves a reader unsure which way is better."""
     if relative is None:
         return "–"
     if abs(relative) < 0.0005:

@@ -1,7 +1,7 @@
 """The pool that is being served, and the threads on which requests wait for it.
 
-The event loop never waits. Each kind of wait has threads of its own, so that it cannot use up
-another's. Pages may wait for a replay, and use the framework's threads.
+The event loop never waits. Each kind of work has its own threads, so a backlog of one kind cannot
+hold up another. Pages, which may wait for a replay, run on FastAPI's threads.
 """
 
 import asyncio
@@ -52,19 +52,19 @@ class Service:
         self.file_work = Queue(32)
         #: For reads that wait neither for the file nor for a replay.
         self.quick_reads = Queue(4)
-        #: For each kind of long read. Ten at once then slow a report no more than one does.
-        self.in_turn: defaultdict[str, Queue] = defaultdict(lambda: Queue(1))
-        # A damaged log is refused now, and the first read has something in memory to answer from.
+        #: One thread for each kind of long read, so many readers slow a report no more than one.
+        self.long_reads: defaultdict[str, Queue] = defaultdict(lambda: Queue(1))
+        # Load the state now, so that a damaged log stops the server from starting.
         with store.reading():
             pass
 
     def writers_queue(self, request: Request) -> Queue:
-        """Where a token is checked against the file. Nothing else can get ahead of a report's."""
+        """The queue on which to check a writer's token. A report's check skips other work."""
         is_report = isinstance(request.scope.get("route"), ReportRoute)
         return self.reports if is_report else self.file_work
 
     def load_archive(self) -> None:
-        """Starts it now, so that the first page to need it seldom has to wait."""
+        """Builds the archive in the background, so that a page seldom has to wait for it."""
 
         def load() -> None:
             # A page that needs it will meet the same fault, and report it.
@@ -83,16 +83,16 @@ Served = Annotated[Service, Depends(_service)]
 
 
 class ReportRoute(APIRoute):
-    """Notes a report's arrival before anything, even its token, can make it wait."""
+    """Records when a report arrived, before checking its token can delay it."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
-        async def noted(request: Request) -> Response:
-            # It arrives with its last byte. Otherwise one could start in time and finish later.
+        async def timed(request: Request) -> Response:
+            # Time the last byte, or a client could start before the deadline and finish after.
             with suppress(ClientDisconnect):  # The handler refuses a body that was cut short.
                 await request.body()
             with report_in_flight(request.app.state.service.store) as request.state.received_at:
                 return await handle(request)
 
-        return noted
+        return timed

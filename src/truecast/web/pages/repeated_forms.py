@@ -1,12 +1,11 @@
 """A form that is sent twice acts once: the repeat is given the first one's reply.
 
-A second tap throws the first reply away, with any cookie or token in it. The repeat is known by
-the browser's own cookie, which it got before its first tap, and by the form's whole content.
+On a second tap, a browser discards the first reply, with any cookie or token in it. A repeat has
+the same browser cookie and the same content as the form before it.
 """
 
 import asyncio
 import hashlib
-from collections import OrderedDict
 from concurrent.futures import Future
 from typing import NamedTuple
 
@@ -16,39 +15,43 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from truecast.pool import clock
 from truecast.pool.storage.database import StorageError
-from truecast.web.guard import is_small
+from truecast.web.auth.rates import remember
+from truecast.web.auth.safeguards import has_small_body
 from truecast.web.pages.site import Flash, Site
 from truecast.web.pages.visits import Visit
 
-_KEPT_SECONDS, _MOST_BROWSERS = 3600, 10_000
+_KEPT_SECONDS = 3600
 #: In every form, with a value that is new each time that its page is shown.
-_MARK = b"once="
-#: A link's code does the same job, so its reply is found by opening the link again too.
-_LINK = "/welcome"
+_ONCE_FIELD = b"once="
+#: A sign-in link is known by its code alone, so opening it again also counts as a repeat.
+_LINK_PATH = "/welcome"
 
 
 class _Reply(NamedTuple):
     form: bytes
     time: str
     messages: list[Message]
-    #: The session that it left the browser in. It is not given again once that has ended.
+    #: The browser's session after the form. The reply is repeated only while that lasts.
     session: str
     flash: Flash | None
 
 
-class Repeats:
+class RepeatedForms:
     def __init__(self, app: ASGIApp, site: Site) -> None:
         self._app, self._site = app, site
         #: By browser. Only the latest, since sending an older form again is meant as a change.
-        self._replies: OrderedDict[str, _Reply] = OrderedDict()
+        self._replies: dict[str, _Reply] = {}
         self._under_way: dict[tuple[str, bytes], Future[None]] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive) if scope["type"] == "http" else None
         if request is None or not (browser := request.cookies.get(self._site.browser_cookie)):
             return await self._app(scope, receive, send)
-        is_link, address = scope["path"] == _LINK, scope["path"].encode() + scope["query_string"]
-        if request.method != "POST" or not is_small(request.headers):
+        is_link, address = (
+            scope["path"] == _LINK_PATH,
+            scope["path"].encode() + scope["query_string"],
+        )
+        if request.method != "POST" or not has_small_body(request.headers):
             if not (is_link and await self._replay(request, browser, _digest(address), send)):
                 await self._app(scope, receive, send)
             return None
@@ -56,8 +59,8 @@ class Repeats:
             body = await request.body()
         except ClientDisconnect:
             return None
-        receive = _giving_first(body, receive)
-        if not (is_link or _MARK in body):
+        receive = _with_body_again(body, receive)
+        if not (is_link or _ONCE_FIELD in body):
             return await self._app(scope, receive, send)
         form = _digest(address if is_link else address + b"\n" + body)
         return await self._once(Request(scope, receive), browser, form, send)
@@ -69,13 +72,13 @@ class Repeats:
             await asyncio.wrap_future(first)
         messages: list[Message] = []
 
-        async def noting(message: Message) -> None:
+        async def recording(message: Message) -> None:
             messages.append(message)
             await send(message)
 
         try:
             if not await self._replay(request, browser, form, send):
-                await self._app(request.scope, request.receive, noting)
+                await self._app(request.scope, request.receive, recording)
                 self._keep(browser, form, messages, getattr(request.state, "visit", None))
         finally:
             del self._under_way[browser, form]
@@ -84,17 +87,16 @@ class Repeats:
     def _keep(
         self, browser: str, form: bytes, messages: list[Message], visit: Visit | None
     ) -> None:
-        """Not a refusal, which is worth trying again."""
+        """A refusal is not kept, since the same form may succeed later."""
         self._replies.pop(browser, None)
         if visit and visit.signed_in and messages[0]["status"] < 400:
             session = visit.signed_in.secret
-            self._replies[browser] = _Reply(form, clock.now(), messages, session, visit.next_flash)
-            if len(self._replies) > _MOST_BROWSERS:
-                self._replies.popitem(last=False)
+            reply = _Reply(form, clock.now(), messages, session, visit.next_flash)
+            remember(self._replies, browser, reply)
 
     async def _replay(self, request: Request, browser: str, form: bytes, send: Send) -> bool:
         reply = self._replies.get(browser)
-        if reply is None or reply.form != form or not await self._holds(request, reply):
+        if reply is None or reply.form != form or not await self._may_repeat(request, reply):
             return False
         if reply.flash:
             self._site.flashes[reply.session] = reply.flash
@@ -102,15 +104,15 @@ class Repeats:
             await send(message)
         return True
 
-    async def _holds(self, request: Request, reply: _Reply) -> bool:
-        has_arrived = request.cookies.get(self._site.cookie) == reply.session
-        if has_arrived and request.method != "POST":
+    async def _may_repeat(self, request: Request, reply: _Reply) -> bool:
+        got_the_reply = request.cookies.get(self._site.cookie) == reply.session
+        if got_the_reply and request.method != "POST":
             return False
         if clock.seconds_between(reply.time, clock.now()) >= _KEPT_SECONDS:
             return False
         queue = request.app.state.service.quick_reads
         try:
-            return bool(await queue.run(self._site.signed_in, reply.session, to_write=False))
+            return bool(await queue.run(self._site.sessions.find, reply.session, to_write=False))
         except StorageError:  # The form itself will meet the same fault, and report it.
             return False
 
@@ -119,7 +121,7 @@ def _digest(content: bytes) -> bytes:
     return hashlib.sha256(content).digest()
 
 
-def _giving_first(body: bytes, receive: Receive) -> Receive:
+def _with_body_again(body: bytes, receive: Receive) -> Receive:
     waiting: list[Message] = [{"type": "http.request", "body": body}]
 
     async def again() -> Message:

@@ -1,4 +1,4 @@
-"""Around every request: refuses a large body, and sets the headers."""
+"""Limits the size of every request's body, and adds security headers to every response."""
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
@@ -17,13 +17,13 @@ _HEADERS = {
 }
 
 
-def is_small(headers: Headers) -> bool:
+def has_small_body(headers: Headers) -> bool:
     """Whether a body is known to be of a size that anyone may send."""
     is_declared = "transfer-encoding" not in headers
     return is_declared and int(headers.get("content-length", 0)) <= _MAX_BODY_BYTES
 
 
-class Guard:
+class Safeguards:
     """A body's size is counted as it comes, whether or not it declares its length."""
 
     def __init__(self, app: ASGIApp) -> None:

@@ -8,13 +8,12 @@ from fastapi.concurrency import run_in_threadpool
 from truecast.pool.queries import summaries as queries
 from truecast.pool.queries.agenda import agenda_of, deadline_first
 from truecast.pool.state.events import Event
-from truecast.web.pages.cards import Cards, Saving, anchor, restored, save_form
-from truecast.web.pages.paging import link
+from truecast.web.api.service import ReportRoute
+from truecast.web.pages.cards import Cards, SaveResult, anchor, draft_answers, save_form
 from truecast.web.pages.record import with_ranks
 from truecast.web.pages.site import Flash
-from truecast.web.pages.views import Corrections, latest_results, views
+from truecast.web.pages.views import Corrections, latest_results, link, views
 from truecast.web.pages.visits import Admitted, Visit
-from truecast.web.service import ReportRoute
 
 router = APIRouter()
 
@@ -27,7 +26,7 @@ def front(visit: Admitted, tab: _Tab = "unanswered", after: str = "") -> Respons
     if not visit.name:
         return _overview(visit)
     flash = visit.take_flash()
-    return _agenda(visit, tab, after, Saving(flash.saved, restored(visit)), flash)
+    return _agenda(visit, tab, after, SaveResult(flash.saved, draft_answers(visit)), flash)
 
 
 async def save(visit: Admitted, tab: _Tab = "unanswered", after: str = "") -> Response:
@@ -36,12 +35,12 @@ async def save(visit: Admitted, tab: _Tab = "unanswered", after: str = "") -> Re
         return await run_in_threadpool(_agenda, visit, tab, after, saving, saving.flash)
     if onward := visit.text("onward"):
         flash = saving.flash if saving.saved or saving.warnings else None
-        return visit.go_to(link(".", tab=tab, after=onward), flash)
+        return visit.redirect(link(".", tab=tab, after=onward), flash)
     # The Enter key presses the form's first button, which may be far from what was typed.
     pressed = visit.text("at")
     place = pressed if pressed in saving.saved else next(reversed(saving.saved), None)
     here = link(".", tab=tab, after=after)
-    return visit.go_to(f"{here}#{anchor(place)}" if place else here, saving.flash)
+    return visit.redirect(f"{here}#{anchor(place)}" if place else here, saving.flash)
 
 
 router.add_api_route("/", save, methods=["POST"], route_class_override=ReportRoute)
@@ -67,7 +66,7 @@ def _overview(visit: Visit) -> Response:
     )
 
 
-def _agenda(visit: Visit, tab: _Tab, after: str, saving: Saving, flash: Flash) -> Response:
+def _agenda(visit: Visit, tab: _Tab, after: str, saving: SaveResult, flash: Flash) -> Response:
     name = visit.holder.name
     with visit.store.reading() as state:
         agenda = agenda_of(state, name, visit.now)
@@ -83,9 +82,9 @@ def _agenda(visit: Visit, tab: _Tab, after: str, saving: Saving, flash: Flash) -
         wanted = {event.name for event in tabs[tab]} | kept
         following = [event for event in _after(in_order, after) if event.name in wanted]
         shown = following[:_CARDS]
-        # One that closed meanwhile has left the list, but its fault must still be seen.
-        strays = [state.events[x] for x in saving.faults if x in state.events]
-        shown = [*(event for event in strays if event not in shown), *shown]
+        # A question that closed meanwhile is off the list, but its fault must be shown.
+        faulty = [state.events[x] for x in saving.faults if x in state.events]
+        shown = [*(event for event in faulty if event not in shown), *shown]
         results = latest_results(state)[:_A_FEW]
         context = {
             "cards": list(map(Cards(visit, state, saving).of, shown)),

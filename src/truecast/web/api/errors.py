@@ -1,9 +1,8 @@
-"""How an error is answered, and how OpenAPI describes that."""
+"""Each error's status and message, and how OpenAPI describes them."""
 
 import logging
 from typing import Any
 
-from fastapi import Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
@@ -54,7 +53,7 @@ def headers_of(error: Exception) -> dict[str, str]:
     return {"Retry-After": str(error.seconds_to_wait)} if isinstance(error, TooOften) else {}
 
 
-def explain(error: Exception) -> str:
+def message_of(error: Exception) -> str:
     """A storage error names the server's files, so only the server's log has it in full."""
     if isinstance(error, StorageError):
         logging.getLogger("uvicorn.error").error("%s", error)
@@ -62,9 +61,9 @@ def explain(error: Exception) -> str:
     return str(error)
 
 
-async def refuse(request: Request, error: Exception) -> JSONResponse:
+def error_json(error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
-        # The default answer repeats the input, and cannot be written if that holds a NaN.
+        # FastAPI's own response repeats the input, which is not valid JSON if it holds a NaN.
         problems = (f"{each['loc'][:2][-1]!a}: {each['msg']}" for each in error.errors())
         return JSONResponse({"detail": "; ".join(problems)}, 422)
-    return JSONResponse({"detail": explain(error)}, status_of(error), headers_of(error))
+    return JSONResponse({"detail": message_of(error)}, status_of(error), headers_of(error))

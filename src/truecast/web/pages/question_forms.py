@@ -18,10 +18,9 @@ from truecast.questions.options import WithOptions
 from truecast.questions.probabilities import split_numbers
 from truecast.web.pages import wording
 from truecast.web.pages.boxes import read_boxes
-from truecast.web.pages.paging import link
 from truecast.web.pages.site import Flash
 from truecast.web.pages.times import from_box
-from truecast.web.pages.views import QuestionView
+from truecast.web.pages.views import QuestionView, link
 from truecast.web.pages.visits import Admitted, Visit
 
 router = APIRouter()
@@ -55,7 +54,7 @@ def _deadline(visit: Visit) -> str | None:
 def _form(visit: Visit, faults: Faults, problem: str = "") -> Response:
     typed = {field: visit.text(field) for field in _FIELDS}
     return visit.page(
-        "ask.html",
+        "operator/ask.html",
         400 if faults or problem else 200,
         typed=typed | {"zone": typed["zone"] or visit.times.zone},
         faults=faults,
@@ -65,7 +64,7 @@ def _form(visit: Visit, faults: Faults, problem: str = "") -> Response:
 
 @router.get("/ask")
 def new_question(visit: Admitted) -> Response:
-    visit.restore_typing()
+    visit.restore_draft()
     return _form(visit, Faults())
 
 
@@ -81,17 +80,19 @@ def add_question(visit: Admitted) -> Response:
     if step != "add":
         question = ask(terms["options"], terms["ordered"], terms["bins"])
         typed = {field: visit.text(field) for field in _FIELDS} | {"id": terms["event"]}
-        return visit.page("confirm_question.html", terms=terms, question=question, typed=typed)
+        return visit.page(
+            "operator/confirm_question.html", terms=terms, question=question, typed=typed
+        )
     try:
         receipt = commands.open_event(visit.store, **terms)
     except InputError as error:
         return _form(visit, faults, wording.sentence(error))
     hired = f" Hired for it: {wording.names(receipt['hires'])}." if receipt["hires"] else ""
-    return visit.go_to(link("question", id=receipt["event"]), Flash(f"It is open.{hired}"))
+    return visit.redirect(link("question", id=receipt["event"]), Flash(f"It is open.{hired}"))
 
 
 def _terms(visit: Visit, state: PoolState, faults: Faults) -> dict[str, Any]:
-    """The arguments of `open_event`, which are whole only if no fault is noted."""
+    """The arguments of `open_event`. Those with a fault are missing."""
     kind = visit.text("kind")
     terms: dict[str, Any] = {
         "options": visit.lines("options") if kind in ("choice", "ordered") else None,
@@ -139,7 +140,7 @@ def _id(visit: Visit, state: PoolState) -> str:
 
 @router.get("/amend")
 def amend_form(visit: Admitted, id: str) -> Response:
-    if visit.restore_typing():
+    if visit.restore_draft():
         return _amend_page(visit, id, *_amendment(visit), Faults())
     with visit.store.reading(needs_credit=False) as state:
         event = find_event(state, id)
@@ -163,7 +164,7 @@ def _amend_page(
     with visit.store.reading(needs_credit=False) as state:
         view = QuestionView.of(find_event(state, event), visit.now)
     return visit.page(
-        "amend.html",
+        "operator/amend.html",
         400 if faults else 200,
         view=view,
         typed=typed,
@@ -179,7 +180,7 @@ def amend(visit: Admitted, id: str) -> Response:
     typed, was = _amendment(visit)
     changes = {field: None if typed[field] == was[field] else typed[field] for field in _WORDING}
     if set(changes.values()) == {None}:
-        return visit.go_to(link("question", id=id), Flash(warnings=["Nothing was changed."]))
+        return visit.redirect(link("question", id=id), Flash(warnings=["Nothing was changed."]))
     faults = Faults()
     for field, clean in (("title", clean_title), ("details", clean_details)):
         with faults.at(field):
@@ -189,5 +190,7 @@ def amend(visit: Admitted, id: str) -> Response:
             changes["deadline"] = _deadline(visit) or ""
         if not faults:  # The pool's rules may still hold the deadline fixed.
             warnings = commands.amend(visit.store, id, **changes)["warnings"]
-            return visit.go_to(link("question", id=id), Flash("The question is amended.", warnings))
+            return visit.redirect(
+                link("question", id=id), Flash("The question is amended.", warnings)
+            )
     return _amend_page(visit, id, typed, was, faults)
