@@ -1,6 +1,9 @@
 """Someone at a browser with no scripts. They can only follow the pages' own links and forms."""
 
+import re
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from html import unescape
 from urllib.parse import urljoin
 
 from bs4 import BeautifulSoup
@@ -31,6 +34,7 @@ class Clock:
 class User:
     def __init__(self, served, token=None):
         self.client = TestClient(served.app)
+        self.client.portal = served.portal  # The server's event loop, not a new one each request.
         if token:
             self.open("sign-in").press("Sign in", token=token)
 
@@ -39,8 +43,12 @@ class User:
 
     def _show(self, response):
         self.response, self.status = response, response.status_code
-        self.page = BeautifulSoup(response.text, "html.parser")
+        vars(self).pop("page", None)
         return self
+
+    @cached_property
+    def page(self):
+        return BeautifulSoup(self.response.text, "html.parser")
 
     @property
     def text(self):
@@ -74,6 +82,31 @@ class User:
         if form.get("method") == "post":
             return self._show(self.client.post(address, data=data, files=files))
         return self._show(self.client.get(address, params=data))
+
+
+def invitation(operator, name):
+    operator.open("people").press("Make their links", names=name)
+    return operator.page.select_one("input[readonly]")["value"]
+
+
+def upload(operator, content, name="t.csv", field="table", **settings):
+    return operator.open("upload").press("Preview", files={field: (name, content)}, **settings)
+
+
+def every_page(user, *also):
+    """Opens the front page, those addresses and all that they lead to, and yields each address."""
+    found = {".", *also}
+    waiting = list(found)
+    while waiting:
+        user.open(address := waiting.pop())
+        yield address
+        links = re.findall(r'<a [^>]*?href="([^"#]+)[^"]*"(?! download)', user.response.text)
+        waiting += (new := {unescape(link) for link in links} - found - {"openapi.json"})
+        found |= new
+
+
+def reports_of(pool, name="a"):
+    return {row["event"]: row["report"] for row in pool.stakes(name)["events"] if row["reported"]}
 
 
 def _value(control):

@@ -88,8 +88,9 @@ def test_a_pool_opens_whole_and_carries_on(stored, cli, tmp_path):
     cli("pool log p longer.jsonl")
     assert (tmp_path / "longer.jsonl").read_bytes().startswith(old_log)
     for head in expected["heads"]:
-        for file in ("p", "longer.jsonl", stored.with_suffix(".jsonl")):
-            assert cli("pool verify --json --head", head, file).json["warnings"] == []
+        assert tc.Programme.verify_log("longer.jsonl", head)["warnings"] == []
+    for file in ("p", stored.with_suffix(".jsonl")):
+        assert cli("pool verify --json --head", head, file).json["warnings"] == []
 
 
 def test_a_pool_draws_from_its_renewed_chain_once_the_first_runs_out(cli, tmp_path):

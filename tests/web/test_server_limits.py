@@ -5,6 +5,7 @@ import signal
 import socket
 import sqlite3
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -12,23 +13,23 @@ from urllib.parse import urlsplit
 
 import httpx
 import pytest
-from helpers import COMMAND, background, bearer, on_a_public_site, serving
+from helpers import background, bearer, on_a_public_site, serving
 from site_user import User
 
-import truecast as tc
 from truecast.pool.storage import sealing
 from truecast.web.api import long_lists
 from truecast.web.auth import rates
 
 LONG = 60
+#: The command, with the seconds that its requests and its process have after a signal.
+IMPATIENT = """
+from truecast.cli.main import main
+from truecast.web import server
+server._GRACE_SECONDS, server._LAST_SECONDS = 0.2, {}
+main()
+"""
 
-
-@pytest.fixture
-def pool(tmp_path):
-    with tc.Programme.create(tmp_path / "p") as programme:
-        programme.join("a", "b")
-        programme.open("e")
-        yield programme
+pytestmark = pytest.mark.pool("a", "b", events=["e"])
 
 
 @pytest.fixture
@@ -47,7 +48,8 @@ def report(client, token, probability, event="e"):
 
 @pytest.mark.parametrize("stall", ["clients", "the file"])
 def test_a_stall_cannot_keep_the_server_from_stopping_or_lose_a_report(pool, tmp_path, stall):
-    token, command = pool.token("a"), [*COMMAND, "serve", tmp_path / "p", "--port", 0]
+    token, script = pool.token("a"), IMPATIENT.format(30 if stall == "clients" else 0.5)
+    command = [sys.executable, "-c", script, "serve", tmp_path / "p", "--port", 0]
     head = f"HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {token}\r\nContent-Type: application/"
     body = json.dumps({"event": "e", "probability": 0.2})
     requests = [

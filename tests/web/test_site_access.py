@@ -3,13 +3,13 @@
 import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 from fastapi import routing
 from fastapi.testclient import TestClient
 from helpers import bearer, client_for
-from site_user import User
-from test_web import ROUTES as API_ROUTES
+from site_user import User, every_page, invitation
 
 import truecast as tc
 from truecast.pool import clock
@@ -80,6 +80,7 @@ ROUTES = {
     "POST new-token": (FORECASTER, 200, {}),
     "POST sign-out": (ANYONE, 303, {}),
 }
+FORMS = [route for route in ROUTES if route.startswith("POST")]
 API = ["standings", "events", "log", "stakes", "history", "export", "prize?pot=5", "verify"]
 #: What each may use on a public site, besides signing in.
 ROLES = {
@@ -94,14 +95,13 @@ ROLES = {
 OUTSIDERS = {"nobody", "expired", "signed out", "removed"}
 
 
-def season(path, clock, sealed=0.87, **settings):
+def play_a_season(pool, clock, sealed=0.87):
     """Pools that differ in `sealed` differ in nothing that a lock has revealed."""
-    path.parent.mkdir(exist_ok=True)
-    pool = tc.Programme.create(path, **settings)
+    over_time = pool.standings()["over_time"]
     pool.join("a", "b")
     for event, hours in (("done", 1), ("shut", 1), ("voided", 1), ("e", 5000)):
         pool.open(event, deadline=clock.after(hours=hours))
-        if event != "done" or not settings:  # Over time, the lock reveals this one too.
+        if event != "done" or not over_time:  # Over time, the lock reveals this one too.
             pool.report(event, "a", sealed / 2)
         pool.report(event, "a", 0.6 if event == "done" else sealed)
         pool.report(event, "b", 0.3)
@@ -111,18 +111,11 @@ def season(path, clock, sealed=0.87, **settings):
     pool.lock("done")
     pool.resolve("done", "yes")
     pool.resolve("voided", "void")
-    return pool
 
 
-@pytest.fixture
-def pool(tmp_path, still_clock):
-    with season(tmp_path / "p", still_clock) as programme:
-        yield programme
-
-
-def invitation(operator, name):
-    operator.open("people").press("Make their links", names=name)
-    return operator.page.select_one("input[readonly]")["value"]
+@pytest.fixture(autouse=True)
+def season(still_clock, pool):
+    play_a_season(pool, still_clock)
 
 
 def user_as(role, served, pool, clock):
@@ -144,9 +137,9 @@ def user_as(role, served, pool, clock):
     return user, key
 
 
-def tour(user, key):
-    for route, (allowed, status, *form) in ROUTES.items():
-        method, address = route.split(" ")
+def tour(user, key, routes=ROUTES):
+    for route in routes:
+        (method, address), (allowed, status, *form) = route.split(" "), ROUTES[route]
         data = form[0] | {"key": key} if form else None
         response = user.client.request(method, f"/{address}", data=data, follow_redirects=False)
         yield route, allowed, status, response
@@ -158,11 +151,11 @@ def actions_of(app):
     return {f"{method} {route.path}" for route in routes for method in route.methods - {"HEAD"}}
 
 
-def test_every_route_has_a_policy_and_is_in_one_of_the_tables(served):
+def test_every_route_has_a_policy_and_every_page_is_in_the_table(served):
     in_policy = {*access.POLICY, *access.SIGNING_IN} - {access.SEE_WHO_HAS_NOT_ANSWERED}
-    tested = {route.replace(" ", " /") for route in ROUTES}
-    tested |= {route.replace(" ", " /api/v1/") for route in API_ROUTES}
-    assert actions_of(served.app) == in_policy == {route.split("?")[0] for route in tested}
+    assert actions_of(served.app) == in_policy
+    tested = {route.split("?")[0].replace(" ", " /") for route in ROUTES}
+    assert tested == {action for action in in_policy if "/api/" not in action}
 
 
 @pytest.mark.parametrize("public", [False, True])
@@ -178,6 +171,9 @@ def test_a_route_with_no_policy_is_seen_and_is_open_to_nobody(served, pool):
 @pytest.mark.parametrize("public", [False, True])
 @pytest.mark.parametrize("role", ROLES)
 def test_who_may_use_each_route(role, public, served, pool, still_clock):
+    """A private site shows an outsider no name or question, even in a refusal."""
+    pool.join("Secret Person")
+    pool.amend("e", title="Secret question")
     user, key = user_as(role, served, pool, still_clock)
     for address in API[3 if public else 0 :]:
         assert user.client.get(f"/api/v1/{address}").status_code == 401
@@ -188,14 +184,7 @@ def test_who_may_use_each_route(role, public, served, pool, still_clock):
         assert response.status_code == (status if allowed in usable else refusal), route
         before, head = head, pool.standings()["head"]
         assert before == head or (allowed in usable and route.startswith("POST")), route
-
-
-@pytest.mark.parametrize("role", sorted(OUTSIDERS))
-def test_a_private_site_shows_an_outsider_no_name_or_question(role, served, pool, still_clock):
-    pool.join("Secret Person")
-    pool.amend("e", title="Secret question")
-    for route, *_, response in tour(*user_as(role, served, pool, still_clock)):
-        assert "Secret" not in response.text, route
+        assert usable != {ANYONE} or "Secret" not in response.text, route
 
 
 @pytest.mark.parametrize("public", [False, True])
@@ -214,28 +203,39 @@ def seen(response):
     return response.status_code, response.headers.get("location"), text
 
 
-def in_two_worlds(tmp_path, clock, look, **settings):
-    start, worlds = clock.time, []
-    for sealed in (0.87, 0.12):
-        clock.time, path = start, tmp_path / str(sealed) / "p"
-        with (
-            season(path, clock, sealed, **settings) as pool,
-            client_for(path, public=True) as served,
-        ):
-            worlds.append(look(served, pool))
-    return worlds
+@pytest.fixture
+def in_two_worlds(make_pool, tmp_path, still_clock):
+    """What `look` finds on the sites of two pools that differ only in their sealed reports."""
+
+    def compare(look, **settings):
+        start, worlds = still_clock.time - timedelta(hours=2), []
+        for sealed in (0.87, 0.12):
+            still_clock.time, path = start, tmp_path / str(sealed) / "p"
+            path.parent.mkdir()
+            play_a_season(pool := make_pool(file=path, **settings), still_clock, sealed)
+            with client_for(path, public=True) as served:
+                worlds.append(look(served, pool))
+        return worlds
+
+    return compare
 
 
-@pytest.mark.parametrize("settings", [{}, {"over_time": True}], ids=["last", "over time"])
-@pytest.mark.parametrize("role", [*ROLES, "a"])
+@pytest.mark.parametrize(
+    ("role", "over_time"),
+    [
+        *((role, False) for role in (*ROLES, "a")),
+        # Over time, earlier revisions are kept too. These are the roles that come nearest to them.
+        *((role, True) for role in ("b", "a, by the operator's link", "operator")),
+    ],
+)
 def test_nothing_that_anyone_else_sees_depends_on_a_sealed_report(
-    role, settings, tmp_path, still_clock
+    role, over_time, in_two_worlds, still_clock
 ):
     def look(served, pool):
         user, key = user_as(role, served, pool, still_clock)
         return {route: seen(response) for route, *_, response in tour(user, key)}
 
-    one, other = in_two_worlds(tmp_path, still_clock, look, **settings)
+    one, other = in_two_worlds(look, over_time=over_time)
     differing = {route for route in ROUTES if one[route] != other[route]}
     # Their author does see them, which shows that the comparison can fail.
     assert "GET question?id=e" in differing if role == "a" else not differing
@@ -257,7 +257,7 @@ GUESSES = [
 ]
 
 
-def test_nor_does_the_preview_of_an_upload(tmp_path, still_clock):
+def test_nor_does_the_preview_of_an_upload(in_two_worlds):
     def look(served, pool):
         operator, pages = User(served, pool.token()), []
         for guess in GUESSES:
@@ -265,7 +265,7 @@ def test_nor_does_the_preview_of_an_upload(tmp_path, still_clock):
             pages.append(seen(operator.response))
         return pages
 
-    one, other = in_two_worlds(tmp_path, still_clock, look)
+    one, other = in_two_worlds(look)
     assert one == other and {status for status, *_ in one} == {200, 409}
 
 
@@ -278,16 +278,12 @@ def test_users_text_stays_text_on_every_page(served, pool):
     pool.resolve(MARKUP, "other")
     pool.resolve(MARKUP, MARKUP, correct=True)
     for token in (pool.token(), pool.token(MARKUP)):
-        user, found = User(served, token), {".", "downloads?pot=5", f"questions?q={MARKUP}"}
-        waiting, n_showing = list(found), 0
-        while waiting:
-            user.open(waiting.pop())
+        user, n_showing = User(served, token), 0
+        for _ in every_page(user, "downloads?pot=5", f"questions?q={MARKUP}"):
             assert user.status in (200, 403)
-            assert not user.page.select("img, [onerror]") and len(user.page.select("script")) <= 1
-            n_showing += MARKUP in user.page.get_text()
-            links = {a["href"] for a in user.page.select("a[href]:not([download])")}
-            waiting += (new := {x for x in links if "#" not in x and ".csv" not in x} - found)
-            found |= new
+            if "text/html" in user.response.headers["content-type"]:
+                assert not user.page.select("img, [onerror]") and len(user.all("script")) <= 1
+                n_showing += MARKUP in user.page.get_text()
         assert n_showing >= 8
     operator = User(served, pool.token())
     operator.open("ask").press("Preview", title=MARKUP, details=MARKUP, available=MARKUP + "?")
@@ -363,8 +359,8 @@ def test_forms_from_other_sites_are_refused(served, pool, still_clock, headers, 
     for role in ("b", "operator"):
         user, key = user_as(role, served, pool, still_clock)
         user.client.headers.update(headers)
-        for route, allowed, status, response in tour(user, key):
-            if route.startswith("POST") and allowed in {ANYONE, *ROLES[role]}:
+        for route, allowed, status, response in tour(user, key, FORMS):
+            if allowed in {ANYONE, *ROLES[role]}:
                 assert response.status_code == (status if is_ours else 403), route
 
 
@@ -373,8 +369,8 @@ def test_a_form_needs_the_key_of_its_own_session(served, pool, still_clock):
     for role in ("b", "operator"):
         _, earlier_key = user_as(role, served, pool, still_clock)
         user, _ = user_as(role, served, pool, still_clock)
-        for route, allowed, _, response in tour(user, earlier_key):
-            if route.startswith("POST") and allowed != ANYONE:
+        for route, allowed, _, response in tour(user, earlier_key, FORMS):
+            if allowed != ANYONE:
                 assert response.status_code == 403, route
     assert pool.standings()["head"] == head
 

@@ -3,20 +3,26 @@
 Set TRUECAST_SCREENSHOTS to a folder to keep a picture of each page that is checked.
 """
 
+import asyncio
 import os
 import re
 import shutil
 import socket
 import subprocess
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
+import httpx
 import pytest
-from helpers import COMMAND, ROOT, background, events_of, serving
-from playwright.sync_api import expect
+import uvicorn
+from helpers import COMMAND, ROOT, background, bearer, events_of, serving
+from playwright.sync_api import expect, sync_playwright
+from site_user import reports_of
 
-import truecast as tc
+from truecast.pool.storage.store import Store
+from truecast.web.app import make_app
 
 #: What is wrong with a page's layout, labels, targets and contrast.
 FAULTS = """() => {
@@ -47,19 +53,70 @@ FAULTS = """() => {
   }
   return faults;
 }"""
-SCREENS = {
-    "phone": {"viewport": {"width": 390, "height": 800}, "has_touch": True},
-    "desk": {"viewport": {"width": 1280, "height": 800}},
-    "dark phone": {"viewport": {"width": 390, "height": 800}, "color_scheme": "dark"},
-}
+PHONE, DESK = {"width": 390, "height": 800}, {"width": 1280, "height": 800}
+#: Every page that is checked is checked on each. The last is the one on which a tab is used.
+SCREENS = {"desk": (DESK, "light"), "dark phone": (PHONE, "dark"), "phone": (PHONE, "light")}
+TYPED = [str(number) for number in range(11, 21)]
+
+with_ten_questions = pytest.mark.pool("a", "b", events=[f"e{number}" for number in range(10)])
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("Chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def new_tab(chromium):
+    """Each has its own cookies, as a browser of its own would."""
+    yield lambda **options: Tab(chromium.new_context(viewport=PHONE, has_touch=True, **options))
+    for context in chromium.contexts:
+        context.close()
+
+
+class Server:
+    """The site on a port of this machine. It can hold back its replies to Chromium's forms."""
+
+    def __init__(self, app, port):
+        self.app, self.url = app, f"http://127.0.0.1:{port}/"
+        self.may_reply, self.handled = threading.Event(), threading.Semaphore(0)
+        self.may_reply.set()
+
+    async def __call__(self, scope, receive, send):
+        is_chromium = b"Chrome" in dict(scope.get("headers", ())).get(b"user-agent", b"")
+        if not is_chromium or scope["method"] != "POST" or self.may_reply.is_set():
+            return await self.app(scope, receive, send)
+        reply = asyncio.Queue()
+        await self.app(scope, receive, reply.put)
+        self.handled.release()
+        await asyncio.to_thread(self.may_reply.wait)
+        while not reply.empty():
+            await send(reply.get_nowait())
+        return None
+
+
+@pytest.fixture
+def server(pool, tmp_path):
+    with closing(Store(tmp_path / "p")) as store, socket.create_server(("127.0.0.1", 0)) as port:
+        port.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        site = Server(make_app(store), port.getsockname()[1])
+        running = uvicorn.Server(uvicorn.Config(site, log_config=None))
+        (thread := threading.Thread(target=running.run, args=[[port]])).start()
+        yield site
+        site.may_reply.set()
+        running.should_exit = True
+        thread.join()
 
 
 class Tab:
-    def __init__(self, browser, screen, **options):
-        self.screen, self.problems, self.hosts = screen, [], set()
-        context = browser.context.browser.new_context(**SCREENS[screen], **options)
+    def __init__(self, context):
+        self.problems, self.hosts = [], set()
+        context.set_default_timeout(30_000)
         self.page = page = context.new_page()
-        page.set_default_timeout(15_000)
         page.on("pageerror", self.problems.append)
         page.on("console", lambda x: "Content Security" in x.text and self.problems.append(x.text))
         page.on("request", lambda request: self.hosts.add(request.url.split("/")[2]))
@@ -77,171 +134,306 @@ class Tab:
     def check(self, name, text):
         expect(self.page.locator("main")).to_contain_text(text)
         self.page.wait_for_load_state()
-        if folder := os.environ.get("TRUECAST_SCREENSHOTS"):
-            self.page.screenshot(path=Path(folder, f"{self.screen} {name}.png"), full_page=True)
-        assert self.page.evaluate(FAULTS) + self.problems == [] and len(self.hosts) == 1
+        for screen, (size, colours) in SCREENS.items():
+            self.page.set_viewport_size(size)
+            self.page.emulate_media(color_scheme=colours)
+            if folder := os.environ.get("TRUECAST_SCREENSHOTS"):
+                self.page.screenshot(path=Path(folder, f"{screen} {name}.png"), full_page=True)
+            assert self.page.evaluate(FAULTS) == [], screen
+        assert self.problems == [] and len(self.hosts) == 1
+
+    def sign_in(self, token, url=None):
+        if url:
+            self.page.goto(f"{url}sign-in")
+        self.fill("Your token", token)
+        self.press("Sign in")
+        expect(self.page.get_by_label("Your token")).to_have_count(0)
+
+    @property
+    def boxes(self):
+        return self.page.get_by_label("Chance of yes").all()
+
+    def type_in(self, texts):
+        for box, text in zip(self.boxes, texts, strict=False):
+            box.fill(text)
+
+    def tap_twice(self, server, label, between=lambda: None):
+        """The second tap comes after the server has acted on the first, and before its reply."""
+        button = self.page.get_by_role("button", name=label).first
+        button.scroll_into_view_if_needed()
+        box = button.bounding_box()
+        server.may_reply.clear()
+        for then in (between, lambda: None):
+            self.page.touchscreen.tap(box["x"] + 20, box["y"] + 20)
+            assert server.handled.acquire(timeout=30)
+            then()
+        server.may_reply.set()
 
 
-@contextmanager
+@pytest.fixture(scope="module")
 def example():
+    """The address of `serve --example`, and its links for a forecaster and for the operator."""
     command = [*COMMAND, "serve", "--example", "--public", "--port", 0]
-    with background(command, stderr=subprocess.PIPE) as server:
-        try:
-            yield [server.stderr.readline().split()[-1] for _ in range(3)]
-        finally:
-            server.terminate()  # It then removes its folder.
-            server.wait()
+    with background(command, stderr=subprocess.PIPE) as process:
+        yield [process.stderr.readline().split()[-1] for _ in range(3)]
+        process.terminate()  # It then removes its folder.
+        process.wait()
 
 
-@pytest.mark.parametrize("screen", SCREENS)
-def test_a_visitor_and_a_forecaster_in_the_example(browser, screen):
-    with example() as (url, forecasters_link, _):
-        tab = Tab(browser, screen, timezone_id="Asia/Tokyo")
-        tab.page.goto(url)
-        tab.check("front", "In the lead")
-        expect(tab.page.locator(".simulated")).to_be_visible()
-        expect(tab.page.locator("time").first).to_contain_text(re.compile("JST|GMT\\+9"))
-        tab.click("Standings")
-        tab.check("standings", "Weights over time")
-        tab.click("steady")
-        tab.check("record", "Calibration")
-        tab.click("Questions")
-        tab.fill("Search", "boats")
-        tab.page.get_by_label("Status").select_option("Resolved")
-        tab.press("Show")
-        tab.check("questions", "JST")
-        tab.click("How many boats")
-        tab.check("resolved question", "Everyone's answers")
+def test_a_visitor_and_a_forecaster_in_the_example(new_tab, example):
+    (url, forecasters_link, _), tab = example, new_tab(timezone_id="Asia/Tokyo")
+    tab.page.goto(url)
+    tab.check("front", "In the lead")
+    expect(tab.page.locator(".simulated")).to_be_visible()
+    expect(tab.page.locator("time").first).to_contain_text(re.compile("JST|GMT\\+9"))
+    tab.click("Standings")
+    tab.check("standings", "Weights over time")
+    tab.click("steady")
+    tab.check("record", "Calibration")
+    tab.click("Questions")
+    tab.fill("Search", "boats")
+    tab.page.get_by_label("Status").select_option("Resolved")
+    tab.press("Show")
+    tab.check("questions", "JST")
+    tab.click("How many boats")
+    tab.check("resolved question", "Everyone's answers")
 
-        tab.page.goto(forecasters_link)
-        tab.press("Sign in")
-        tab.fill("Chance of yes", "70")
-        tab.fill("Calm", "20")
-        tab.fill("Rough", "30")
-        expect(tab.page.locator("output").first).to_have_text("So far 50% of 100%.")
-        tab.press("Save")
-        expect(tab.page.get_by_label("Calm").first).to_be_focused()
-        expect(tab.page.locator(".fault")).to_be_in_viewport()
-        tab.check("fault", "add up to 50%")
-        tab.page.reload()
-        tab.fill("Moderate", "50")
-        tab.page.keyboard.press("Enter")
-        tab.check("saved", "Saved. Your answer is Calm")
-        tab.click("How rough")
-        tab.check("open question", "If Rough")
-        tab.press("Withdraw")
-        tab.check("withdrawn", "Your answer is withdrawn")
+    tab.page.goto(forecasters_link)
+    tab.press("Sign in")
+    tab.fill("Chance of yes", "70")
+    tab.fill("Calm", "20")
+    tab.fill("Rough", "30")
+    expect(tab.page.locator("output").first).to_have_text("So far 50% of 100%.")
+    tab.press("Save")
+    expect(tab.page.get_by_label("Calm").first).to_be_focused()
+    expect(tab.page.locator(".fault")).to_be_in_viewport()
+    tab.check("fault", "add up to 50%")
+    tab.page.reload()
+    tab.fill("Moderate", "50")
+    tab.page.keyboard.press("Enter")
+    tab.check("saved", "Saved. Your answer is Calm")
+    tab.click("How rough")
+    tab.check("open question", "If Rough")
+    tab.press("Withdraw")
+    tab.check("withdrawn", "Your answer is withdrawn")
 
 
-@pytest.mark.parametrize("screen", SCREENS)
-def test_an_operator_runs_a_round_from_an_empty_pool(browser, screen, tmp_path):
+def test_an_operator_runs_a_round_from_an_empty_pool(new_tab, server, pool, tmp_path):
     (tmp_path / "t.csv").write_text("event,forecaster,probability\nq1,south,20%\n")
-    with (
-        tc.Programme.create(tmp_path / "Spring.pool") as pool,
-        serving(tmp_path / "Spring.pool") as url,
-    ):
-        # The phone has no scripts, so it stays in UTC.
-        scripts = {"java_script_enabled": screen != "phone", "timezone_id": "Europe/Berlin"}
-        tab, guest = Tab(browser, screen, **scripts), Tab(browser, screen, **scripts)
-        tab.page.goto(url)
-        tab.fill("Your token", pool.token())
-        tab.press("Sign in")
-        tab.check("empty", "Nobody has joined")
-        tab.click("Invite people")
-        tab.fill("Invite people", "north\n" + "a-very-long-name" * 12)
-        tab.press("Make their links")
-        tab.check("invitations", "2 links to send")
-        guest.page.goto(tab.page.get_by_label("north").input_value())
-        guest.check("welcome", "This link works once")
-        guest.press("Accept")
-        guest.check("token", "You are in")
+    tab, guest = new_tab(timezone_id="Europe/Berlin"), new_tab(java_script_enabled=False)
+    url = server.url
+    tab.page.goto(url)
+    tab.fill("Your token", pool.token())
+    tab.press("Sign in")
+    tab.check("empty", "Nobody has joined")
+    tab.click("Invite people")
+    tab.fill("Invite people", "north\n" + "a-very-long-name" * 12)
+    tab.press("Make their links")
+    tab.check("invitations", "2 links to send")
+    guest.page.goto(tab.page.get_by_label("north").input_value())
+    guest.check("welcome", "This link works once")
+    guest.press("Accept")
+    guest.check("token", "You are in")
 
-        tab.click("Manage")
-        tab.click("Add a question")
-        tab.fill("The question", "Will it <b>rain</b>?")
-        tab.fill("Deadline", "2099-07-01T18:00")
-        tab.check("ask", "More settings")
-        tab.press("Preview")
-        tab.check("preview", "Will it <b>rain</b>?")
-        tab.press("Open it")
-        hour = "18" if screen == "phone" else "16"
-        assert events_of(pool)["q1"]["deadline"].startswith(f"2099-07-01T{hour}:00")
-        tab.click("Amend")
-        tab.fill("Details", "At the airport")
-        tab.press("Save the changes")
-        tab.check("unanswered", "Not answered: 1")
-        guest.click("Go to your questions")
-        guest.fill("Chance of yes", "90")
-        guest.press("Save")
+    tab.click("Manage")
+    tab.click("Add a question")
+    tab.fill("The question", "Will it <b>rain</b>?")
+    tab.fill("Deadline", "2099-07-01T18:00")
+    tab.check("ask", "More settings")
+    tab.press("Preview")
+    tab.check("preview", "Will it <b>rain</b>?")
+    tab.press("Open it")
+    assert events_of(pool)["q1"]["deadline"].startswith("2099-07-01T16:00")
+    tab.click("Amend")
+    tab.fill("Details", "At the airport")
+    tab.press("Save the changes")
+    tab.check("unanswered", "Not answered: 1")
+    guest.click("Go to your questions")
+    guest.fill("Chance of yes", "90")
+    guest.press("Save")
 
-        tab.click("Manage")
-        tab.click("Upload a table")
-        tab.page.get_by_label("Questions or forecasts").set_input_files(tmp_path / "t.csv")
-        tab.press("Preview")
-        tab.check("upload", "New forecasters: 1")
-        tab.press("Import it")
-        tab.page.get_by_role("checkbox").check()
-        tab.check("manage", "2 answers")
-        tab.press("Lock the ticked")
-        tab.check("lock", "cannot be undone")
-        tab.press("Lock")
-        for link, outcome, button in (("Enter", "No", "Resolve it"), ("Correct", "Yes", "Correct")):
-            tab.page.goto(f"{url}question?id=q1")
-            tab.click(f"{link} the outcome")
-            tab.page.get_by_label(outcome, exact=True).check()
-            tab.press("Go on")
-            tab.check(button, outcome)
-            tab.press(button)
-        tab.click("People")
-        tab.check("people", "Invited")
-        tab.click("Manage")
-        tab.click("Prizes and export")
-        tab.fill("The amount", "100")
-        tab.press("Work it out")
-        tab.check("prizes", "65.75")
-        for name in ("prizes", "export"):
-            with tab.page.expect_download() as download:
-                tab.click(f"Download the {name}")
-            assert "north" in Path(download.value.path()).read_text()
-        guest.click("My record")
-        guest.check("corrected", "corrected from No to Yes")
-        expect(guest.page.locator(".gained")).to_have_text("+0.0788")
+    tab.click("Manage")
+    tab.click("Upload a table")
+    tab.page.get_by_label("Questions or forecasts").set_input_files(tmp_path / "t.csv")
+    tab.press("Preview")
+    tab.check("upload", "New forecasters: 1")
+    tab.press("Import it")
+    tab.page.get_by_role("checkbox").check()
+    tab.check("manage", "2 answers")
+    tab.press("Lock the ticked")
+    tab.check("lock", "cannot be undone")
+    tab.press("Lock")
+    for link, outcome, button in (("Enter", "No", "Resolve it"), ("Correct", "Yes", "Correct")):
+        tab.page.goto(f"{url}question?id=q1")
+        tab.click(f"{link} the outcome")
+        tab.page.get_by_label(outcome, exact=True).check()
+        tab.press("Go on")
+        tab.check(button, outcome)
+        tab.press(button)
+    tab.click("People")
+    tab.check("people", "Invited")
+    tab.click("Manage")
+    tab.click("Prizes and export")
+    tab.fill("The amount", "100")
+    tab.press("Work it out")
+    tab.check("prizes", "65.75")
+    for name in ("prizes", "export"):
+        with tab.page.expect_download() as download:
+            tab.click(f"Download the {name}")
+        assert "north" in Path(download.value.path()).read_text()
+    guest.click("My record")
+    guest.check("corrected", "corrected from No to Yes")
+    expect(guest.page.locator(".gained")).to_have_text("+0.0788")
 
 
 @pytest.mark.parametrize("scripts", [True, False])
-def test_saving_far_down_a_long_list_keeps_the_place(browser, tmp_path, scripts):
+def test_saving_far_down_a_long_list_keeps_the_place(new_tab, server, pool, tmp_path, scripts):
     (tmp_path / "t.csv").write_text(
         "event,a,b\n" + "".join(f"e{n:03},{0.5 if n % 14 else ''},0.5\n" for n in range(150))
     )
-    with tc.Programme.create(tmp_path / "p") as pool, serving(tmp_path / "p") as url:
-        pool.import_table(tmp_path / "t.csv")
-        tab = Tab(browser, "phone", java_script_enabled=scripts)
-        tab.page.goto(url)
-        tab.fill("Your token", pool.token("a"))
+    pool.import_table(tmp_path / "t.csv")
+    tab = new_tab(java_script_enabled=scripts)
+    tab.sign_in(pool.token("a"), server.url)
+    expect(tab.page.locator(".card")).to_have_count(11)
+    card = tab.page.locator(".card", has_text="e098")
+    card.get_by_label("Chance of yes").fill("35")
+    card.get_by_role("button").tap()
+    expect(card.get_by_text("Saved. Your answer is 35%")).to_be_in_viewport()
+    expect(tab.page.locator(".card", has_text="e112")).to_be_in_viewport()
+
+
+def test_the_keyboard_reaches_the_answer_and_shows_where_it_is(new_tab, example):
+    (_, forecasters_link, operators_link), tab = example, new_tab()
+    for link in (operators_link, forecasters_link, forecasters_link):
+        tab.page.goto(link)
         tab.press("Sign in")
-        expect(tab.page.locator(".card")).to_have_count(11)
-        card = tab.page.locator(".card", has_text="e098")
-        card.get_by_label("Chance of yes").fill("35")
-        card.get_by_role("button").tap()
-        expect(card.get_by_text("Saved. Your answer is 35%")).to_be_in_viewport()
-        expect(tab.page.locator(".card", has_text="e112")).to_be_in_viewport()
+    tab.page.keyboard.press("Tab")
+    tab.page.keyboard.press("Enter")  # Skips the header.
+    box = tab.page.get_by_label("Chance of yes").first
+    for _ in range(8):
+        if not box.evaluate("x => x == document.activeElement"):
+            tab.page.keyboard.press("Tab")
+    expect(box).to_have_css("outline-width", "3px")
+    tab.page.keyboard.type("45\n")
+    tab.check("keyboard", "Saved. Your answer is 45%")
 
 
-def test_the_keyboard_reaches_the_answer_and_shows_where_it_is(browser):
-    with example() as (_, forecasters_link, operators_link):
-        tab = Tab(browser, "desk")
-        for link in (operators_link, forecasters_link, forecasters_link):
-            tab.page.goto(link)
-            tab.press("Sign in")
-        tab.page.keyboard.press("Tab")
-        tab.page.keyboard.press("Enter")  # Skips the header.
-        box = tab.page.get_by_label("Chance of yes").first
-        for _ in range(8):
-            if not box.evaluate("x => x == document.activeElement"):
-                tab.page.keyboard.press("Tab")
-        expect(box).to_have_css("outline-width", "3px")
-        tab.page.keyboard.type("45\n")
-        tab.check("keyboard", "Saved. Your answer is 45%")
+@pytest.fixture
+def tab(server, new_tab):
+    return new_tab()
+
+
+def invite(server, pool, name):
+    with httpx.Client(base_url=server.url, follow_redirects=True) as operator:
+        page = operator.post("sign-in", data={"token": pool.token()}).text
+        form = {"key": page.split('name="key" value="')[1][:64], "names": name}
+        return "welcome?code=" + operator.post("people", data=form).text.split("code=")[1][:43]
+
+
+@with_ten_questions
+def test_answers_typed_before_the_sign_in_ended_come_back_to_their_author(tab, server, pool):
+    tab.sign_in(pool.token("a"), server.url)
+    tab.type_in(TYPED)
+    pool.token("a")
+    tab.press("Save")
+    tab.check("sign-in ended", "what you typed comes back")
+    tab.sign_in(pool.token("b"))
+    assert [box.input_value() for box in tab.boxes] == [""] * 10
+    tab.page.goto(server.url + invite(server, pool, "a"))
+    tab.press("Accept")
+    tab.click("Go to your questions")
+    tab.check("answers are back", "Not saved: 10 answers")
+    tab.page.reload()
+    assert [box.input_value() for box in tab.boxes] == TYPED and reports_of(pool) == {}
+    tab.press("Save")
+    tab.check("saved after all", "Saved 10 answers")
+    assert list(reports_of(pool).values()) == [int(text) / 100 for text in TYPED]
+    assert reports_of(pool, "b") == {}
+
+
+@pytest.mark.parametrize("address", ["", "question?id=e3"])
+@with_ten_questions
+def test_answers_typed_before_signing_in_again_in_another_tab_come_back(tab, server, pool, address):
+    tab.sign_in(token := pool.token("a"), server.url)
+    tab.page.goto(server.url + address)
+    tab.type_in(TYPED)
+    first, tab.page = tab.page, tab.page.context.new_page()
+    tab.sign_in(token, server.url)
+    tab.page = first
+    tab.press("Save")
+    tab.check("other tab", "It is as you typed it")
+    assert tab.page.url == server.url + address
+    assert [box.input_value() for box in tab.boxes] == TYPED[: 1 if address else 10]
+
+
+@with_ten_questions
+def test_answers_saved_after_the_deadline_are_shown_with_the_refusal(tab, server, pool):
+    tab.sign_in(pool.token("a"), server.url)
+    tab.type_in(TYPED[:3])
+    pool.amend("e0", deadline="2001-01-01")
+    pool.lock("e1")
+    pool.resolve("e2", "void")
+    tab.press("Save")
+    tab.check("late", "had closed")
+    for number, text in enumerate(TYPED[:3]):
+        expect(tab.page.locator(".card", has_text=f"e{number}")).to_contain_text(
+            f"You typed {text}%"
+        )
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+@with_ten_questions
+def test_two_taps_accept_an_invitation_and_replace_a_token(new_tab, server, pool, scripts):
+    def is_signed_in_with_the_token_shown(heading):
+        expect(tab.page.locator("h1")).to_have_text(heading)
+        token = tab.page.get_by_label("Your token").input_value()
+        tab.page.reload()
+        assert tab.page.get_by_label("Your token").input_value() == token
+        assert httpx.get(f"{server.url}api/v1/stakes", headers=bearer(token)).is_success
+        tab.page.goto(f"{server.url}account")
+        tab.check("after two taps", "You are signed in as c")
+
+    def another_browser_is_refused():
+        assert rival.post(link).status_code == 410
+
+    tab, link = new_tab(java_script_enabled=scripts), invite(server, pool, "c")
+    with httpx.Client(base_url=server.url) as rival:
+        rival.get(link)
+        tab.page.goto(server.url + link)
+        tab.tap_twice(server, "Accept and sign in", another_browser_is_refused)
+        is_signed_in_with_the_token_shown("You are in")
+    tab.click("Replace my token")
+    expect(tab.page.locator("h1")).to_have_text("Replace your token?")
+    tab.tap_twice(server, "Replace it")
+    is_signed_in_with_the_token_shown("Your new token")
+
+
+@with_ten_questions
+def test_two_taps_sign_in_save_and_withdraw(tab, server, pool):
+    tab.page.goto(f"{server.url}question?id=e0")
+    tab.fill("Your token", pool.token("a"))
+    tab.tap_twice(server, "Sign in")
+    tab.fill("Chance of yes", "70")
+    tab.tap_twice(server, "Save")
+    tab.check("saved twice", "Saved 1 answer")
+    tab.tap_twice(server, "Withdraw")
+    tab.check("withdrawn twice", "Your answer is withdrawn")
+    assert tab.page.locator("h3 + ul li").count() == 2
+
+
+@with_ten_questions
+def test_only_its_own_confirmation_stores_a_fraction(tab, server, pool):
+    tab.sign_in(pool.token("a"), server.url)
+    tab.type_in(["0.7", "abc"])
+    tab.press("Save")
+    tab.check("queried", "For 70%, type 70")
+    tab.boxes[1].fill("40")
+    tab.boxes[1].press("Enter")  # Which presses the first card's Save.
+    tab.check("still queried", "Saved 1 answer")
+    assert reports_of(pool) == {"e1": 0.4}
+    tab.press("Yes, I mean 0.7%")
+    tab.check("confirmed", "Your answer is 0.7%")
+    assert reports_of(pool) == {"e0": 0.007, "e1": 0.4}
 
 
 @contextmanager
@@ -275,16 +467,15 @@ def nginx(folder, upstream):
         yield f"https://127.0.0.1:{port}"
 
 
-def test_behind_nginx_with_tls_under_a_prefix(browser, tmp_path):
+def test_behind_nginx_with_tls_under_a_prefix(new_tab, pool, tmp_path):
     rows = "".join(f"e{n},{'words ' * 80}\n" for n in range(2200))  # Past nginx's usual 1 MB.
     (tmp_path / "t.csv").write_text(f"event,title\n{rows}")
     with (
-        tc.Programme.create(tmp_path / "p") as pool,
         serving(tmp_path / "p") as upstream,
         nginx(tmp_path, upstream) as origin,
     ):
         pool.open("rain")
-        tab, guest = (Tab(browser, "phone", ignore_https_errors=True) for _ in range(2))
+        tab, guest = (new_tab(ignore_https_errors=True) for _ in range(2))
         asked = []
         for each in (tab, guest):
             each.page.on("response", lambda response: asked.append(response))

@@ -2,51 +2,22 @@
 
 import csv
 import io
+import re
 
 import numpy as np
 import pytest
-from helpers import STORED, client_for, events_of, on_a_public_site, weights_of
-from site_user import User, words
+from helpers import STORED, client_for, events_of, on_a_public_site, play, weights_of
+from site_user import User, every_page, reports_of, upload, words
+from toy_kind import Temperature
 
 import truecast as tc
+from truecast.pool.actions import commands
 from truecast.pool.state.trail import Trail
 from truecast.pool.storage.store import Store
+from truecast.questions.registry import KINDS
 from truecast.web.example import write_example
 
-
-@pytest.fixture
-def settings():
-    return {}
-
-
-@pytest.fixture
-def pool(tmp_path, still_clock, settings):
-    with tc.Programme.create(tmp_path / "p", **settings) as programme:
-        programme.join("a", "b", "c")
-        yield programme
-
-
-@pytest.fixture
-def user(served, pool):
-    return User(served, pool.token("a"))
-
-
-@pytest.fixture
-def operator(served, pool):
-    return User(served, pool.token())
-
-
-def reports_of(pool, name="a"):
-    return {row["event"]: row["report"] for row in pool.stakes(name)["events"] if row["reported"]}
-
-
-def play(pool, event, outcome="yes", **reports):
-    pool.open(event)
-    for name, report in reports.items():
-        pool.report(event, name, report)
-    pool.lock(event)
-    if outcome:
-        pool.resolve(event, outcome)
+pytestmark = [pytest.mark.usefixtures("still_clock"), pytest.mark.pool("a", "b", "c")]
 
 
 def test_the_unanswered_come_first_by_deadline_and_a_save_keeps_the_place(pool, user, still_clock):
@@ -142,7 +113,8 @@ def test_a_question_shows_ones_revisions_and_after_the_lock_everyones_answers(po
     assert "If Yes −0.0100 to +0.2400 credit" in user.text and "25%" not in user.text
     (locked,) = pool.lock("e")["events"]
     assert user.open("question?id=e").all("tbody tr") == ["a 80%", "b 25%"]
-    assert user.all(".headline") == [f"{locked['consensus']:.1%} chance of yes"]
+    assert user.all("h2 + .headline") == [f"{locked['consensus']:.1%} chance of yes"]
+    assert "The forecast" in user.all("h2") and f"gave {locked['forecast']:.1%}" in user.text
     pool.resolve("e", "no")
     gain = 0.25 * (0.8**2 - 0.25**2) / 2
     rows = [f"b 25% 0.062 +{gain:.4f}", f"a 80% 0.640 −{gain:.4f}"]
@@ -163,9 +135,9 @@ def test_someone_who_is_late_or_was_removed_is_told(pool, user, still_clock):
 
 
 def test_a_correction_is_announced_and_the_latest_result_comes_first(pool, user, still_clock):
-    play(pool, "oldest", None, a=0.5, b=0.5)
+    play(pool, "oldest", {"a": 0.5, "b": 0.5})
     for n in range(40):
-        play(pool, f"e{n}", a=0.9, b=0.6)
+        play(pool, f"e{n}", {"a": 0.9, "b": 0.6}, "yes")
     still_clock.move(days=1)
     pool.resolve("e1", "no", correct=True)
     pool.resolve("oldest", "yes")
@@ -182,9 +154,9 @@ def test_a_correction_is_announced_and_the_latest_result_comes_first(pool, user,
 def test_a_record_is_whole_however_much_has_settled_since(pool, tmp_path, monkeypatch):
     monkeypatch.setattr("truecast.pool.storage.snapshots.EVERY", 1)
     for n in range(30):
-        play(pool, f"mine {n}", "yes" if n % 3 else "no", a=0.8, b=0.5)
+        play(pool, f"mine {n}", {"a": 0.8, "b": 0.5}, "yes" if n % 3 else "no")
     for n in range(25):
-        play(pool, f"theirs {n}", b=0.5, c=0.1)
+        play(pool, f"theirs {n}", {"b": 0.5, "c": 0.1}, "yes")
     with client_for(tmp_path / "p") as served:
         user = User(served, pool.token("a")).click("My record")
         (dot,) = user.page.select("path.dots")
@@ -198,7 +170,7 @@ def test_a_record_is_whole_however_much_has_settled_since(pool, tmp_path, monkey
 
 
 def test_the_first_result_gives_a_chart_from_the_starting_weights(pool, user):
-    play(pool, "e", a=0.9, b=0.0)
+    play(pool, "e", {"a": 0.9, "b": 0.0}, "yes")
     weights = weights_of(pool).values()
     pool.join("later")
     user.open("standings")
@@ -244,8 +216,15 @@ def test_the_stake_that_is_shown_is_near_the_real_one(pool, user, cli, still_clo
     assert pool.stakes("a")["events"][0]["stake"] == 0.0125
 
 
-@pytest.mark.parametrize("settings", [{"learner": "panel:seats=1"}, {"learner": "chord-exp3"}])
-def test_a_silent_hire_is_marked_as_scored_on_the_default(pool, served):
+@pytest.mark.parametrize(
+    "hiring",
+    [
+        pytest.param(rule, marks=pytest.mark.pool("a", "b", "c", learner=rule))
+        for rule in ("panel:seats=1", "chord-exp3")
+    ],
+)
+def test_a_silent_hire_is_marked_as_scored_on_the_default(pool, served, hiring):
+    assert pool.standings()["learner"].startswith(hiring[:5])
     hire = pool.open("e", default_forecast=0.3)["hire"]
     user = User(served, pool.token(hire))
     other = User(served, pool.token("a" if hire != "a" else "b"))
@@ -263,7 +242,7 @@ def test_a_visitor_searches_filters_and_pages(pool, served):
     for n in range(30):
         pool.open(f"r{n}", title=f"Rain on day {n}?", details="In Zürich" if n == 7 else None)
     pool.open("wind", options=["north", "south"])
-    play(pool, "old", a=0.9, b=0.2)
+    play(pool, "old", {"a": 0.9, "b": 0.2}, "yes")
     visitor = User(served).open(".").click("Questions")
     assert len(visitor.all(".title")) == 25
     assert visitor.press("Show", q="RAIN day").click("Next").all(".title")[0] == "Rain on day 25?"
@@ -271,9 +250,42 @@ def test_a_visitor_searches_filters_and_pages(pool, served):
     assert visitor.press("Show", q="", kind="choice").all(".title") == ["wind"]
     assert visitor.press("Show", kind="", status="resolved").all(".title") == ["old"]
     assert "No question matches" in visitor.press("Show", q="%").text
-    first, _, last = visitor.click("Standings").all("tbody tr")
-    assert first == "1 a 36.0% 0.315 better 0.010 1" and last == "3 b 30.7% 0.315 worse 0.640 1"
+    assert visitor.click("Standings").all("tbody tr") == [
+        "1 a −0.315 (better) 0.010 1 36.0%",
+        "2 b +0.315 (worse) 0.640 1 30.7%",
+        "– c – – 0 33.3%",
+    ]
     assert "wsu" not in visitor.open("about").text and "up to 25%" in visitor.text
+
+
+def test_ranks_go_by_score_as_in_a_backtest_and_not_by_weight(pool, user, tmp_path):
+    for n in range(6):
+        play(pool, f"e{n}", {"a": 0.8, "b": 0.5} | ({"c": 0.9} if n > 2 else {}), "yes")
+    pool.export(tmp_path / "t.csv")
+    leaders = tc.backtest(tmp_path / "t.csv").leaderboard["forecaster"].tolist()
+    assert leaders != list(weights_of(pool))
+    assert user.open("standings").all("tbody th a") == leaders
+    assert f"You are ranked {leaders.index('a') + 1} of 3" in user.text
+
+
+def test_a_kind_whose_answer_is_no_chance_is_answered_and_resolved(
+    pool, user, operator, monkeypatch
+):
+    monkeypatch.setitem(KINDS, Temperature.kind, Temperature)
+    monkeypatch.setattr(commands, "ask", lambda *_: Temperature())
+    pool.open("noon")
+    pool.report("noon", "b", 4)
+    assert "must be a temperature" in user.open(".").type_in("noon", "hot").press("Save").text
+    user.type_in("noon", "-1").press("Save")
+    assert reports_of(pool) == {"noon": -1} and "%" not in words(user.card("noon"))
+    operator.open("lock?id=noon").press("Lock").click("Enter the outcome")
+    operator.press("Go on", outcome="0").press("Resolve it")
+    assert [row.split()[:3] for row in user.open("question?id=noon").all("tbody tr")] == [
+        ["a", "-1", "1.000"],
+        ["b", "4", "4.000"],
+    ]
+    for each in (user, operator):
+        assert {each.status for _ in every_page(each)} == {200}
 
 
 def test_times_are_read_and_written_in_the_chosen_zone(pool, operator):
@@ -383,10 +395,6 @@ def test_bad_names_are_refused_before_any_link_is_made(pool, operator):
     assert operator.all(".with-action .title") == ["dee", "a", "b"]
 
 
-def upload(operator, content, name="t.csv", field="table", **settings):
-    return operator.open("upload").press("Preview", files={field: (name, content)}, **settings)
-
-
 def test_an_upload_is_previewed_and_then_does_what_the_command_does(pool, operator, tmp_path):
     history = "event,a,new,outcome,locks_at\nx,0.9,0.2,yes,2020-01-01\ny,0.4,0.3,no,2020-01-02\n"
     upload(operator, history)
@@ -446,7 +454,7 @@ def test_a_large_upload_is_taken_and_one_past_the_limit_is_refused(operator):
 def test_the_downloads_are_the_commands_results(pool, operator, tmp_path):
     assert "nothing to award" in operator.open("downloads").press("Work it out", pot="5").text
     pool.join("=cmd")
-    play(pool, "e", a=0.9, **{"=cmd": 0.2})
+    play(pool, "e", {"a": 0.9, "=cmd": 0.2}, "yes")
     assert operator.press("Work it out", pot="lots").status == 400
     operator.press("Work it out", pot="100", rule="shared").click("Download the prizes")
     rows = csv.DictReader(io.StringIO(operator.response.content.decode("utf-8-sig")))
@@ -457,7 +465,7 @@ def test_the_downloads_are_the_commands_results(pool, operator, tmp_path):
 
 
 def test_the_archive_is_built_once_and_kept_through_an_import(pool, tmp_path, monkeypatch):
-    play(pool, "e", a=0.9, b=0.2)
+    play(pool, "e", {"a": 0.9, "b": 0.2}, "yes")
     pool.history("a")
     monkeypatch.setattr(Store, "replayed", pytest.fail)
     (tmp_path / "t.csv").write_text("event,a,b,outcome\nf,0.1,0.2,no\n")
@@ -467,34 +475,33 @@ def test_the_archive_is_built_once_and_kept_through_an_import(pool, tmp_path, mo
     assert [row["event"] for row in pool.history("a")["events"]] == ["e", "f"]
 
 
-def every_page(user):
-    found = {"."}
-    waiting = list(found)
-    while waiting:
-        yield (address := waiting.pop()), user.open(address).status
-        links = {a["href"].split("#")[0] for a in user.page.select("a[href]:not([download])")}
-        waiting += (new := {x for x in links if x and "openapi" not in x} - found)
-        found |= new
+#: Pools of 0.2.0 and 0.3.0, and the other hiring pools of 0.1.0, hold the same story as these two.
+FIRST_POOLS = [STORED / "0.1.0/wsu.pool", STORED / "0.1.0/chord-exp3.pool"]
 
 
 @pytest.mark.parametrize(
-    "stored", sorted(STORED.glob("*/*.pool")), ids=lambda x: f"{x.parent.name}/{x.stem}"
+    "stored",
+    [
+        *FIRST_POOLS,
+        *sorted(x for x in STORED.glob("*/*.pool") if not re.match(r"0\.[123]\.", x.parent.name)),
+    ],
+    ids=lambda path: f"{path.parent.name}/{path.stem}",
 )
 def test_every_page_of_a_stored_pool_opens(stored, tmp_path):
     (tmp_path / "p").write_bytes(stored.read_bytes())
     with tc.Programme.load(tmp_path / "p") as pool, client_for(tmp_path / "p") as served:
-        for token in (pool.token(), pool.token(next(iter(weights_of(pool))))):
-            statuses = dict(every_page(User(served, token)))
-            assert set(statuses.values()) == {200} and len(statuses) > 10
+        member = next(x for x in pool.standings()["forecasters"] if x["status"] == "member")
+        for token in (pool.token(), pool.token(member["forecaster"])):
+            statuses = [(user := User(served, token)).status]
+            statuses += (user.status for _ in every_page(user))
+            assert set(statuses) == {200} and len(statuses) > 10
 
 
-def test_every_page_of_an_empty_pool_opens(tmp_path):
-    with (
-        tc.Programme.create(tmp_path / "p") as pool,
-        client_for(tmp_path / "p", public=True) as served,
-    ):
-        for token in (None, pool.token()):
-            assert set(dict(every_page(User(served, token).open("."))).values()) == {200}
+@on_a_public_site
+@pytest.mark.pool()
+def test_every_page_of_an_empty_pool_opens(served, operator):
+    for user in (User(served), operator):
+        assert {user.status for _ in every_page(user)} == {200}
 
 
 def test_the_example_is_a_sound_pool_in_mid_season(tmp_path, cli):
@@ -509,7 +516,7 @@ def test_the_example_is_a_sound_pool_in_mid_season(tmp_path, cli):
         assert "but not both" in cli(command).err
 
 
-@pytest.mark.parametrize("settings", [{"learner": "chord-exp3", "prices": dict.fromkeys("abc", 7)}])
+@pytest.mark.pool("a", "b", "c", learner="chord-exp3", prices=dict.fromkeys("abc", 7))
 def test_a_leaver_keeps_their_fees_and_their_prize_and_is_marked(pool, operator, cli):
     hire = pool.open("e")["hire"]
     pool.report("e", hire, 0.9)

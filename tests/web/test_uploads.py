@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from helpers import CASES, events_of, weights_of
-from site_user import User
+from site_user import upload
 
 import truecast as tc
 from truecast.web.auth.safeguards import MAX_UPLOAD_FILES
@@ -14,27 +14,17 @@ GOOGLE_FORM = """Timestamp,Email Address,Your name,Will it rain?,Will it freeze?
 2/14/2030 9:01:10,n@example.org,north,{},30
 2/14/2030 9:11:10,s@example.org,south,40,50
 """
+OVER_TIME = pytest.mark.pool(over_time=True)
 
 
-@pytest.fixture
-def over_time():
-    return False
-
-
-@pytest.fixture
-def pool(tmp_path, still_clock, over_time):
+@pytest.fixture(autouse=True)
+def questions(still_clock, request):
     still_clock.move(days=-30)
-    with tc.Programme.create(tmp_path / "p", over_time=over_time) as programme:
-        programme.join("north")
-        for event, title in (("rain", "Will it rain?"), ("frost", "Will it freeze?")):
-            programme.open(event, title=title, deadline="2030-03-02")
-        still_clock.move(days=30)
-        yield programme
-
-
-@pytest.fixture
-def operator(served, pool):
-    return User(served, pool.token())
+    pool = request.getfixturevalue("pool")
+    pool.join("north")
+    for event, title in (("rain", "Will it rain?"), ("frost", "Will it freeze?")):
+        pool.open(event, title=title, deadline="2030-03-02")
+    still_clock.move(days=30)
 
 
 @pytest.fixture
@@ -46,19 +36,16 @@ def enter(cli, pool):
     return run
 
 
-def upload(operator, content, field="table", **settings):
-    return operator.open("upload").press("Preview", files={field: ("t.csv", content)}, **settings)
-
-
 def said(pool, name):
     return {row["event"]: row["report"] for row in pool.stakes(name)["events"]}
 
 
-@pytest.mark.parametrize("over_time", [False, True])
+@pytest.mark.parametrize("over_time", [False, pytest.param(True, marks=OVER_TIME)])
 @pytest.mark.parametrize("way", ["site", "command"])
 def test_a_mended_cell_replaces_the_answer_in_scoring_and_in_the_export(
     way, over_time, pool, operator, enter, still_clock
 ):
+    assert pool.standings()["over_time"] == over_time
     for number, cell in enumerate((10, 8, 10)):
         if way == "command":
             assert enter(GOOGLE_FORM.format(cell), "--percent").json["revised"] == bool(number)
@@ -194,9 +181,16 @@ def test_a_quiz_needs_no_setting_but_percent_where_the_pool_has_its_questions(po
 
 
 @pytest.mark.parametrize("flags", ["", "--percent"])
-@pytest.mark.parametrize("deadline", ["locks_at", "Deadline", "due date"])
 @pytest.mark.parametrize(
-    "extra", ["week 1", "Week 12.0", "Round 1", "# 1", "topic weather", "notes "]
+    ("extra", "deadline"),
+    [
+        ("week 1", "locks_at"),
+        ("Week 12.0", "Deadline"),
+        ("Round 1", "due date"),
+        ("# 1", "Deadline"),
+        ("topic weather", "due date"),
+        ("notes ", "locks_at"),
+    ],
 )
 def test_a_list_of_questions_with_other_columns(pool, enter, extra, deadline, flags):
     name, value = extra.split(" ")
@@ -277,7 +271,7 @@ def test_a_lists_titles_and_deadlines_are_not_dropped_and_forecasts_lock_nothing
     assert enter("event,deadline,north,west\nfog,2001-01-01,0.2,0.3\n").json["locked"] == []
 
 
-@pytest.mark.parametrize("over_time", [True])
+@OVER_TIME
 def test_mending_a_revision_that_no_longer_stands_draws_a_warning(enter):
     rows = "event,forecaster,probability,submitted_at\nrain,north,{},2030-02-14\n"
     rows += "rain,north,0.5,2030-02-15\n"

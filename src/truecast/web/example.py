@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -88,7 +88,7 @@ _Step = tuple[datetime, Callable[[PoolState, str], Draft | Action | None]]
 
 def write_example(path: Path) -> None:
     """Every entry goes through the pool's own rules, at its simulated time."""
-    now = datetime.now(UTC)
+    now = datetime.fromisoformat(clock.now())
     steps = sorted(_season(now.replace(minute=0, second=0, microsecond=0)), key=lambda x: x[0])
     seed, anchor = draws.new_chain()
     created = decisions.create(decisions.Settings("wsu", 1000, False, None, False, None), anchor)
@@ -129,7 +129,7 @@ def _question(
             chances = _believed(generator, habits, topic, truth)
             made = opens + timedelta(days=3.5) * generator.random()
             yield made, partial(_report, name, who, chances)
-    outcome = topic.question.outcomes[sum(truth > cut for cut in topic.cuts)]
+    outcome = topic.question.decode(sum(truth > cut for cut in topic.cuts))
     if deadline < now - timedelta(weeks=1):
         yield day + timedelta(days=1), lambda state, _: decisions.resolve(state, name, outcome)
 

@@ -1,26 +1,35 @@
-"""The boxes in which a report is typed, in per cent: one for yes, or one for each option."""
+"""The boxes in which a report is typed: one for each of its question's fields.
+
+Chances are typed in per cent. Any other report is typed as its question reads it.
+"""
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from truecast.core.errors import InputError
-from truecast.core.text import isolated
-from truecast.questions.options import WithOptions
-from truecast.questions.probabilities import read_probability, written_number
+from truecast.core.numbers import written_number
+from truecast.core.text import in_full, isolated
+from truecast.questions.probabilities import read_probability
 from truecast.questions.question import Question, Report
+from truecast.reporting.distributions import gives_chances
+from truecast.reporting.formats import count
 
 
 class MayBeAFraction(InputError):
     """A bare number between 0 and 1. With a per cent sign after it, it would be taken."""
 
 
-def _filled(chance: float) -> str:
+def _in_per_cent(chance: float) -> str:
     return f"{100 * chance:.6g}" + ("%" if 0 < chance < 0.01 else "")
 
 
 def filled_with(question: Question, report: Report | None) -> list[str]:
-    if not isinstance(question, WithOptions):
-        return ["" if report is None else _filled(report)]
-    return [""] * len(question.options) if report is None else list(map(_filled, report))
+    if report is None:
+        return [""] * len(question.fields)
+    return list(
+        map(_in_per_cent if gives_chances(question) else in_full, np.ravel(report).tolist())
+    )
 
 
 def _chance(text: str, where: str = "") -> float:
@@ -32,10 +41,12 @@ def _chance(text: str, where: str = "") -> float:
 
 def read_boxes(question: Question, typed: Sequence[str], *, confirmed: bool = False) -> Report:
     """An option whose box is empty has no chance. A bare 0.7 is taken only if `confirmed`."""
-    if len(typed) != len(filled_with(question, None)):
-        raise InputError(f"there are {len(question.outcomes)} outcomes, but {len(typed)} chances")
-    if isinstance(question, WithOptions):
-        boxes = zip(question.options, typed, strict=True)
+    if len(typed) != len(question.fields):
+        raise InputError(f"it takes {count(len(question.fields), 'number')}, not {len(typed)}")
+    if not gives_chances(question):
+        return question.read_report(";".join(typed))
+    if len(typed) > 1:
+        boxes = zip(question.fields, typed, strict=True)
         chances = [_chance(text or "0", f", for {isolated(option)},") for option, text in boxes]
         return question.checked_report("the answer", chances)
     (text,) = typed

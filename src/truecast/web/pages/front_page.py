@@ -10,7 +10,6 @@ from truecast.pool.queries.agenda import agenda_of, deadline_first
 from truecast.pool.state.events import Event
 from truecast.web.api.service import ReportRoute
 from truecast.web.pages.cards import Cards, SaveResult, anchor, draft_answers, save_form
-from truecast.web.pages.record import with_ranks
 from truecast.web.pages.site import Flash
 from truecast.web.pages.views import Corrections, latest_results, link, views
 from truecast.web.pages.visits import Admitted, Visit
@@ -60,7 +59,7 @@ def _overview(visit: Visit) -> Response:
         }
     return visit.page(
         "overview.html",
-        leaders=with_ranks(standings)[:_A_FEW],
+        leaders=queries.ranked(standings)[:_A_FEW],
         standings=standings,
         **context,
     )

@@ -12,7 +12,7 @@ from truecast.pool.decisions import Conflict, find_event
 from truecast.pool.queries import summaries as queries
 from truecast.pool.queries.agenda import deadline_first
 from truecast.pool.state.events import Event
-from truecast.questions.numeric import Numeric
+from truecast.questions.question import Outcome
 from truecast.reporting.formats import count
 from truecast.web.pages.site import Flash
 from truecast.web.pages.views import QuestionView, link, paged, stage_of, views
@@ -85,22 +85,21 @@ def confirm_outcome(visit: Admitted, id: str, outcome: str | None = None) -> Res
                 meant = _checked_outcome(event, outcome)
             except InputError as error:
                 fault = sentence(error)
-    if meant:
+    if meant is not None:
         return visit.page("operator/confirm_outcome.html", view=view, outcome=meant, typed=outcome)
     return visit.page(
         "operator/resolve.html",
         400 if fault else 200,
         view=view,
-        is_number=isinstance(view.question, Numeric),
         typed=outcome or "",
         fault=fault,
     )
 
 
-def _checked_outcome(event: Event, typed: str) -> str:
+def _checked_outcome(event: Event, typed: str) -> Outcome:
     outcome = event.question.read_outcome(typed)
     if outcome == event.outcome:
-        raise Conflict(f"the outcome is already {isolated(outcome)}")
+        raise Conflict(f"the outcome is already {isolated(str(outcome))}")
     decisions.refuse_scoring_unlocked(event, outcome)
     return outcome
 

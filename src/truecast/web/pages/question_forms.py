@@ -8,14 +8,13 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from truecast.core.errors import InputError
+from truecast.core.numbers import split_numbers
 from truecast.core.text import folded
 from truecast.pool.actions import commands
 from truecast.pool.decisions import Conflict, find_event, find_forecaster
 from truecast.pool.names import clean_details, clean_name, clean_title
 from truecast.pool.state.pool_state import PoolState
 from truecast.questions.asking import ask
-from truecast.questions.options import WithOptions
-from truecast.questions.probabilities import split_numbers
 from truecast.web.pages import wording
 from truecast.web.pages.boxes import read_boxes
 from truecast.web.pages.site import Flash
@@ -112,11 +111,11 @@ def _terms(visit: Visit, state: PoolState, faults: Faults) -> dict[str, Any]:
         terms["event"] = _id(visit, state)
     with faults.at("edges" if kind == "numeric" else "options"):
         question = ask(terms["options"], terms["ordered"], terms["bins"])
-        for option in question.outcomes:
+        for option in question.fields:
             clean_name("an option", option)
         with faults.at("default"):
             if typed := visit.text("default"):
-                boxes = split_numbers(typed) if isinstance(question, WithOptions) else [typed]
+                boxes = split_numbers(typed) if question.fields[1:] else [typed]
                 terms["default_forecast"] = read_boxes(question, boxes)
     return terms
 

@@ -111,16 +111,16 @@ def _own(
         scored = ResultRow.of(part, visit.now) if part.took_part else None
     elif card.stake and (card.reported or card.is_staked):
         # Past this many outcomes the table would not be read, and is slow to work out.
-        is_short = len(event.question.outcomes) <= MOST_ROWS
+        is_short = len(event.question.fields) <= MOST_ROWS
         prospects = cards.own.prospects(event, card.stake) if is_short else {}
     is_member = state.is_member(name)
     return {"card": card, "prospects": prospects, "result": scored, "is_member": is_member}
 
 
 def _bars(view: QuestionView) -> list[tuple[str, float]]:
-    if view.published is None or not view.options:
+    if view.forecast is None or not view.options:
         return []
-    labels, (chances,) = condensed(view.question, np.array([view.published]))
+    labels, (chances,) = condensed(view.question, np.array([view.forecast]))
     return list(zip(labels, chances.tolist(), strict=True))
 
 

@@ -1,25 +1,30 @@
 """The standings, a page for each forecaster, and the rules in plain words."""
 
+from collections.abc import Sequence
+
+import numpy as np
 from fastapi import APIRouter, Response
 
 from truecast.core.text import folded
 from truecast.mechanisms.blending import stake_fraction
 from truecast.pool.queries import summaries as queries
-from truecast.pool.queries.history import parts_of
+from truecast.pool.queries.history import Part, parts_of
+from truecast.questions.question import VOID
+from truecast.questions.reports import Batch, Reports, scored_alike
+from truecast.reporting.calibration import calibration_chart
+from truecast.reporting.charts import Chart
 from truecast.reporting.colours import COLOURS
-from truecast.reporting.weight_charts import weights_chart
-from truecast.web.pages.record import (
-    WEIGHT_TITLES,
-    own_calibration,
-    own_weight,
-    with_ranks,
-)
+from truecast.reporting.distributions import gives_chances
+from truecast.reporting.formats import count
+from truecast.reporting.weight_charts import WEIGHT_TITLES, own_weight_chart, weights_chart
 from truecast.web.pages.views import Corrections, ResultRow, paged
 from truecast.web.pages.visits import Admitted
 
 router = APIRouter()
 
 _FORECASTERS, _RESULTS = 50, 25
+_ENOUGH_TO_CALIBRATE = 10
+_TITLES = WEIGHT_TITLES[0], "questions resolved"
 #: The last colour is black, which a dark page would hide.
 _COLOURS = COLOURS[:-1]
 
@@ -30,14 +35,14 @@ def standings(visit: Admitted, q: str = "", page: int = 1) -> Response:
         result, names = queries.standings(state), list(state.names)
         trail = state.trail.up_to_now(state.credit) if state.trail.settled else None
         corrections = Corrections.of(state, visit.now)
-    ranked = with_ranks(result)
-    found = [each for each in ranked if folded(q) in folded(each[1]["forecaster"])]
+    everyone = queries.ranked(result)
+    found = [row for row in everyone if folded(q) in folded(row["forecaster"])]
     return visit.page(
         "standings.html",
-        standings=result,
+        everyone=everyone,
         rows=paged(found, page, _FORECASTERS),
-        own=next((each for each in ranked if each[1]["forecaster"] == visit.name), None),
-        weights=trail and weights_chart(*trail, names, _COLOURS, WEIGHT_TITLES),
+        own=next((row for row in everyone if row["forecaster"] == visit.name), None),
+        weights=trail and weights_chart(*trail, names, _COLOURS, _TITLES),
         corrections=corrections,
         q=q,
     )
@@ -47,21 +52,39 @@ def standings(visit: Admitted, q: str = "", page: int = 1) -> Response:
 def forecaster(visit: Admitted, name: str, page: int = 1) -> Response:
     name, parts = parts_of(visit.store, name)
     with visit.store.reading() as state:
-        result, number = queries.standings(state), state.numbers[name]
+        everyone, number = queries.standings(state)["forecasters"], state.numbers[name]
         settled, weights = state.trail.up_to_now(state.credit)
         corrections = Corrections.of(state, visit.now)
         rows = paged(parts[::-1], page, _RESULTS).shown(lambda x: ResultRow.of(x, visit.now))
-    ranked, has_charts = with_ranks(result), bool(parts) and rows.number == 1
+    has_charts = bool(parts) and rows.number == 1
+    has_weight = has_charts and number < weights.shape[1]
     return visit.page(
         "forecaster.html",
         name=name,
-        standing=next(each for each in ranked if each[1]["forecaster"] == name),
-        n_ranked=len(ranked),
+        standing=next(row for row in everyone if row["forecaster"] == name),
+        everyone=everyone,
         rows=rows,
-        calibration=own_calibration(parts) if has_charts else None,
-        weight=own_weight(settled, weights, number) if has_charts else None,
+        calibration=_calibration(parts) if has_charts else None,
+        weight=own_weight_chart(settled, weights[:, number], _TITLES) if has_weight else None,
         corrections=corrections,
     )
+
+
+def _calibration(parts: Sequence[Part]) -> Chart | str:
+    """Of their last report on each question that was scored."""
+    scored = (x for x in parts if x.report is not None and x.settlement.outcome != VOID)
+    answered = [part for part in scored if gives_chances(part.event.question)]
+    if len(answered) < _ENOUGH_TO_CALIBRATE:
+        return (
+            f"Calibration is shown from {_ENOUGH_TO_CALIBRATE} resolved answers on. So far: "
+            f"{count(len(answered), 'answer')}."
+        )
+    outcomes = [part.event.question.encode(part.settlement.outcome) for part in answered]
+    batches = [
+        Batch(question, at, np.array([answered[n].report for n in np.arange(len(answered))[at]]))
+        for question, at in scored_alike([part.event.question for part in answered])
+    ]
+    return calibration_chart(Reports(batches), np.array(outcomes))
 
 
 @router.get("/about")

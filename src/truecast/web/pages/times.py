@@ -7,6 +7,7 @@ from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from truecast.core.errors import InputError
+from truecast.core.times import in_words, read_time
 from truecast.pool import clock
 from truecast.reporting.formats import count
 
@@ -40,8 +41,7 @@ class Times:
         return moment
 
     def shown(self, time: str) -> str:
-        local = self._local(time)
-        return f"{local:%a} {local.day} {local:%b %Y, %H:%M %Z}"
+        return in_words(self._local(time))
 
     def from_now(self, time: str) -> str:
         """Rounded down, so that nobody thinks that they have longer than they do."""
@@ -56,10 +56,7 @@ class Times:
 
 def from_box(text: str, zone: str) -> str:
     """`zone` is the one that the form named."""
-    try:
-        typed = datetime.fromisoformat(text)
-    except ValueError:
-        raise InputError("write the date and time as 2027-03-14 18:30") from None
+    typed = read_time(text)
     local = typed.replace(tzinfo=typed.tzinfo or _zone(zone))
     if local.utcoffset() != local.replace(fold=1).utcoffset():
         raise InputError(

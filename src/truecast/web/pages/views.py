@@ -11,8 +11,9 @@ from truecast.pool.log.hashes import digest
 from truecast.pool.queries.history import Part
 from truecast.pool.state.events import Event, Ruling
 from truecast.pool.state.pool_state import PoolState
-from truecast.questions.options import WithOptions
-from truecast.questions.question import VOID, Question, Report
+from truecast.questions.question import VOID, Outcome, Question, Report
+from truecast.questions.registry import question_to_dict
+from truecast.reporting.distributions import gives_chances, is_ordered
 
 Stage: TypeAlias = Literal["open", "closed", "locked", "resolved", "void"]
 
@@ -65,9 +66,10 @@ class QuestionView(NamedTuple):
     n_reports: int
     hires: tuple[str, ...]
     default: Report
-    #: From the lock on. A pool that hires has no consensus.
+    #: From the lock on: the consensus or, in a pool that hires, the mean of the hires' reports.
     forecast: Report | None
-    consensus: Report | None
+    #: From the lock on, in a pool that blends.
+    credit_blend: Report | None
     rulings: tuple[Ruling, ...]
 
     @classmethod
@@ -85,8 +87,8 @@ class QuestionView(NamedTuple):
             n_reports=event.n_reports,
             hires=event.hires,
             default=event.default_forecast,
-            forecast=event.forecast,
-            consensus=event.consensus,
+            forecast=event.forecast if event.consensus is None else event.consensus,
+            credit_blend=None if event.consensus is None else event.forecast,
             rulings=tuple(event.rulings),
         )
 
@@ -100,16 +102,31 @@ class QuestionView(NamedTuple):
         return digest(f"{self.title}\n{self.details}")[:12]
 
     @property
+    def in_per_cent(self) -> bool:
+        return gives_chances(self.question)
+
+    @property
+    def near_misses_count(self) -> bool:
+        return is_ordered(self.question)
+
+    @property
     def options(self) -> tuple[str, ...]:
-        return self.question.options if isinstance(self.question, WithOptions) else ()
+        """Empty unless an answer gives a chance to each of several."""
+        return self.question.fields if self.in_per_cent and self.question.fields[1:] else ()
 
     @property
-    def outcome(self) -> str | None:
+    def outcomes(self) -> tuple[str, ...]:
+        """Empty if they cannot be listed."""
+        return self.options or (("yes", "no") if self.in_per_cent else ())
+
+    @property
+    def edges(self) -> list[float]:
+        edges: list[float] = question_to_dict(self.question).get("edges", [])
+        return edges
+
+    @property
+    def outcome(self) -> Outcome | None:
         return self.rulings[-1].outcome if self.rulings else None
-
-    @property
-    def published(self) -> Report | None:
-        return self.forecast if self.consensus is None else self.consensus
 
 
 def views(events: Iterable[Event], now: str) -> list[QuestionView]:

@@ -1,30 +1,16 @@
-"""Figures and errors as the pages say them."""
+"""Figures and errors as the pages write them. Templates have this module as `words`."""
 
 from collections.abc import Sequence
 
 from markupsafe import Markup
 
 from truecast.core.text import isolated, some_of
-from truecast.questions.options import WithOptions
 from truecast.questions.question import Question, Report
-from truecast.reporting.distributions import likeliest_few
-from truecast.reporting.formats import money, short_chance, signed
+from truecast.reporting.distributions import as_figure, gives_chances, likeliest_few
+from truecast.reporting.formats import money as money
+from truecast.reporting.formats import short_chance, signed
 
-#: Templates reach all of these as `words`.
-__all__ = [
-    "KINDS",
-    "against_others",
-    "chances",
-    "credit",
-    "error",
-    "gain",
-    "money",
-    "names",
-    "number",
-    "sentence",
-    "short_chance",
-]
-
+#: Those that the form for a new question offers.
 KINDS = {
     "yes/no": "Yes or no",
     "choice": "One of several",
@@ -32,7 +18,7 @@ KINDS = {
     "numeric": "A number",
 }
 #: Its `format` escapes what it is given.
-_ONE_CHANCE = Markup('<span class="chance"><bdi>{}</bdi> <b>{}</b></span>')
+_LABELLED = Markup('<span class="chance"><bdi>{}</bdi> <b>{}</b></span>')
 
 
 def sentence(problem: object) -> str:
@@ -40,11 +26,19 @@ def sentence(problem: object) -> str:
     return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")
 
 
-def chances(question: Question, report: Report) -> str:
-    if not isinstance(question, WithOptions):
-        return short_chance(report)
-    given = {option: chance for option, chance in question.published(report).items() if chance}
-    return Markup(" ").join(_ONE_CHANCE.format(*each) for each in likeliest_few(given))
+def kind(question: Question) -> str:
+    return KINDS.get(question.kind, question.kind.capitalize())
+
+
+def report(question: Question, said: Report) -> str:
+    if len(question.fields) == 1:
+        return short_chance(said) if gives_chances(question) else as_figure(question, said)
+    numbers = question.published(said)
+    if gives_chances(question):
+        parts = likeliest_few({option: chance for option, chance in numbers.items() if chance})
+    else:
+        parts = [(field, as_figure(question, number)) for field, number in numbers.items()]
+    return Markup(" ").join(_LABELLED.format(*part) for part in parts)
 
 
 def names(people: Sequence[str], most: int = 5) -> str:
@@ -68,10 +62,10 @@ def gain(change: float) -> str:
     return signed(round(change, 9)).replace("-", "−")
 
 
-def against_others(relative: float | None) -> str:
-    """In words, since a signed score leaves a reader unsure which way is better."""
-    if relative is None:
+def relative(score: float | None) -> str:
+    """With a word, so that nobody has to remember which sign is good."""
+    if score is None:
         return "–"
-    if abs(relative) < 0.0005:
+    if abs(score) < 0.0005:
         return "level"
-    return f"{abs(relative):.3f} {'better' if relative < 0 else 'worse'}"
+    return f"{score:+.3f} ({'better' if score < 0 else 'worse'})".replace("-", "−")

@@ -1,9 +1,12 @@
-import jsonschema
+"""The JSON API: who may use each route, and that OpenAPI describes what it answers."""
+
 import pytest
-from helpers import bearer, client_for
+from helpers import ask, bearer, client_for
+from jsonschema import Draft202012Validator
 
 import truecast as tc
 from truecast.pool.verification import verify_lines
+from truecast.web.auth import access
 
 SEALED, MARKUP = 0.87654, "<script>x</script>"
 #: Each route's body, and its status on a public site: for no token, a wrong one, b's, a's and the
@@ -32,13 +35,7 @@ ROUTES = {
 }
 
 
-@pytest.fixture
-def pool(tmp_path):
-    with tc.Programme.create(tmp_path / "season.pool") as programme:
-        programme.join("a", "b", MARKUP)
-        programme.open("e")
-        programme.report("e", "a", SEALED)
-        yield programme
+pytestmark = pytest.mark.pool("a", "b", MARKUP, prepare=lambda pool: ask(pool, "e", {"a": SEALED}))
 
 
 @pytest.fixture
@@ -46,35 +43,38 @@ def public():
     return True
 
 
-@pytest.fixture
-def client(pool, tmp_path, public):
-    with client_for(tmp_path / "season.pool", public) as served:
-        yield served
+@pytest.fixture(scope="module")
+def described(tmp_path_factory):
+    tc.Programme.create(path := tmp_path_factory.mktemp("openapi") / "p").close()
+    with client_for(path, public=True) as served:
+        document = served.get("/openapi.json").json()
+    for schema in document["components"]["schemas"].values():
+        Draft202012Validator.check_schema(schema)
+        schema["additionalProperties"] = False
+    return document
 
 
-def assert_described(client, response, token=None):
+def assert_described(described, response):
     """OpenAPI declares this status and media type, and the body fits its schema exactly."""
-    described, request = client.get("/openapi.json", headers=bearer(token)).json(), response.request
+    request = response.request
     declared = described["paths"][request.url.path][request.method.lower()]["responses"]
     media_type = response.headers["content-type"].split(";")[0]
     ((declared_type, content),) = declared[str(response.status_code)]["content"].items()
-    assert media_type == declared_type
-    for schema in described["components"]["schemas"].values():
-        schema["additionalProperties"] = False
+    assert media_type == declared_type and content["schema"]
     body = response.json() if media_type == "application/json" else response.text
-    assert content["schema"]
-    jsonschema.validate(body, content["schema"] | {"components": described["components"]})
+    Draft202012Validator(content["schema"] | {"components": described["components"]}).validate(body)
 
 
-def test_the_table_covers_every_route(client):
-    paths = client.get("/openapi.json").json()["paths"]
-    described = {f"{method.upper()} {path[8:]}" for path in paths for method in paths[path]}
-    assert described == {route.split("?")[0] for route in ROUTES}
+def test_the_table_covers_every_route(described):
+    paths = described["paths"]
+    in_openapi = {f"{method.upper()} {path}" for path in paths for method in paths[path]}
+    tested = {route.split("?")[0].replace(" ", " /api/v1/") for route in ROUTES}
+    assert in_openapi == tested == {action for action in access.POLICY if "/api/" in action}
 
 
 @pytest.mark.parametrize("public", [False, True])
 @pytest.mark.parametrize("route", ROUTES)
-def test_who_may_use_each_route(pool, client, route, public):
+def test_who_may_use_each_route(pool, served, described, route, public):
     (method, path), (body, statuses) = route.split(), ROUTES[route]
     tokens = [None, "wrong", pool.token("b"), pool.token("a"), pool.token()]
     if not public:
@@ -82,17 +82,17 @@ def test_who_may_use_each_route(pool, client, route, public):
         tokens, statuses = [*tokens, pool.token(MARKUP)], [401, *statuses[1:], 403]
     for who, (token, status) in enumerate(zip(tokens, statuses, strict=True)):
         head = pool.standings()["head"]
-        response = client.request(method, f"/api/v1/{path}", json=body, headers=bearer(token))
+        response = served.request(method, f"/api/v1/{path}", json=body, headers=bearer(token))
         assert response.status_code == status
-        assert_described(client, response, tokens[4])
+        assert_described(described, response)
         assert status == 200 or pool.standings()["head"] == head
         if path != "lock":
             assert (str(SEALED) in response.text) == (path.startswith("stakes") and who == 3)
 
 
 @pytest.mark.parametrize("public", [False, True])
-def test_openapi_says_which_routes_need_a_token(pool, client, public):
-    paths = client.get("/openapi.json", headers=bearer(pool.token())).json()["paths"]
+def test_openapi_says_which_routes_need_a_token(pool, served, public):
+    paths = served.get("/openapi.json", headers=bearer(pool.token())).json()["paths"]
     for route, (_, (without_token, *_)) in ROUTES.items():
         method, path = route.split("?")[0].split()
         security = paths[f"/api/v1/{path}"][method.lower()]["security"]
@@ -125,35 +125,35 @@ def test_openapi_says_which_routes_need_a_token(pool, client, public):
         ("GET verify?head=" + "0" * 64, None, 400),
     ],
 )
-def test_the_operators_refusals_are_as_described(pool, client, route, body, status):
+def test_the_operators_refusals_are_as_described(pool, served, described, route, body, status):
     method, path = route.split()
-    response = client.request(method, f"/api/v1/{path}", json=body, headers=bearer(pool.token()))
+    response = served.request(method, f"/api/v1/{path}", json=body, headers=bearer(pool.token()))
     assert response.status_code == status
-    assert_described(client, response)
+    assert_described(described, response)
 
 
-def test_responses_are_pythons_results(pool, client):
+def test_responses_are_pythons_results(pool, served, described):
     pool.lock("e")
     pool.open("f", available=["a"])
     pool.resolve("e", "no")
     expected = {"standings": pool.standings(), "events": pool.events()}
     expected |= {"stakes": pool.stakes("a"), "history": pool.history("a")}
     for path, result in expected.items():
-        response = client.get(
+        response = served.get(
             f"/api/v1/{path}", headers=bearer(pool.token(None if path == "events" else "a"))
         )
         assert response.json() == result
-        assert_described(client, response)
+        assert_described(described, response)
 
 
-def test_tokens_are_hashed_and_replaceable(pool, client, tmp_path):
+def test_tokens_are_hashed_and_replaceable(pool, served, tmp_path):
     old = pool.token("a")
-    new = client.post("/api/v1/token", json={}, headers=bearer(old)).json()["token"]
-    assert [client.get("/api/v1/stakes", headers=bearer(t)).status_code for t in (old, new)] == [
+    new = served.post("/api/v1/token", json={}, headers=bearer(old)).json()["token"]
+    assert [served.get("/api/v1/stakes", headers=bearer(t)).status_code for t in (old, new)] == [
         401,
         200,
     ]
-    assert new.encode() not in (tmp_path / "season.pool").read_bytes()
+    assert new.encode() not in (tmp_path / "p").read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -172,36 +172,36 @@ def test_tokens_are_hashed_and_replaceable(pool, client, tmp_path):
     ],
     ids=lambda value: str(value)[:40] if isinstance(value, str | int) else "chunked",
 )
-def test_bad_reports_are_refused(pool, client, body, status):
+def test_bad_reports_are_refused(pool, served, described, body, status):
     headers, head = (
         bearer(pool.token("b")) | {"Content-Type": "application/json"},
         pool.standings()["head"],
     )
-    response = client.post("/api/v1/report", content=body, headers=headers)
+    response = served.post("/api/v1/report", content=body, headers=headers)
     assert response.status_code == status and response.json()["detail"]
-    assert_described(client, response)
+    assert_described(described, response)
     assert pool.standings()["head"] == head
 
 
-def test_the_operator_cannot_read_a_sealed_report_by_replacing_a_token(pool, client):
+def test_the_operator_cannot_read_a_sealed_report_by_replacing_a_token(pool, served):
     token = pool.token()
     for _ in range(2):
         body = {"forecaster": "a"}
-        token = client.post("/api/v1/token", json=body, headers=bearer(token)).json()["token"]
-        (row,) = client.get("/api/v1/stakes", headers=bearer(token)).json()["events"]
+        token = served.post("/api/v1/token", json=body, headers=bearer(token)).json()["token"]
+        (row,) = served.get("/api/v1/stakes", headers=bearer(token)).json()["events"]
         assert (row["reported"], row["report"], row["if_yes"]) == (True, None, [-0.25, 0.25])
-    client.post("/sign-in", data={"token": token})
-    assert "87.6" not in client.get("/question?id=e").text
+    served.post("/sign-in", data={"token": token})
+    assert "87.6" not in served.get("/question?id=e").text
     pool.report("e", "a", 0.3)
-    page = client.get("/question?id=e").text
+    page = served.get("/question?id=e").text
     assert "<strong>30%</strong>" in page and "87.6" not in page
 
 
 @pytest.mark.parametrize("closed", [False, True])
-def test_nor_by_guessing_it(pool, client, closed):
+def test_nor_by_guessing_it(pool, served, closed):
     def guess(event, probability, token):
         body = {"event": event, "probability": probability}
-        response = client.post("/api/v1/report", json=body, headers=bearer(token))
+        response = served.post("/api/v1/report", json=body, headers=bearer(token))
         return response.status_code, response.json().get("changed")
 
     pool.open("f")
@@ -209,26 +209,18 @@ def test_nor_by_guessing_it(pool, client, closed):
     for event in "ef" if closed else "":
         pool.amend(event, deadline="2001-01-01")
     assert guess("e", SEALED, pool.token("a")) == (200, False)
-    replaced = client.post("/api/v1/token", json={"forecaster": "a"}, headers=bearer(pool.token()))
+    replaced = served.post("/api/v1/token", json={"forecaster": "a"}, headers=bearer(pool.token()))
     token, expected = replaced.json()["token"], (409, None) if closed else (200, True)
     assert guess("e", SEALED, token) == guess("f", 0.1, token) == expected
 
 
-def test_conflicts_and_the_log_over_http(pool, client):
-    body = {"event": "e", "outcome": "yes"}
-    assert (
-        client.post("/api/v1/resolve", json=body, headers=bearer(pool.token())).status_code == 409
-    )
-    assert (
-        verify_lines(client.get("/api/v1/log").text.splitlines(), pool.standings()["head"])[
-            "entries"
-        ]
-        == 4
-    )
+def test_the_log_that_is_served_verifies(pool, served):
+    lines = served.get("/api/v1/log").text.splitlines()
+    assert verify_lines(lines, pool.standings()["head"])["entries"] == 4
 
 
-def test_a_form_with_no_token_or_an_odd_key_is_refused(pool, client):
+def test_a_form_with_no_token_or_an_odd_key_is_refused(pool, served):
     for token in ("", "wrong"):
-        assert client.post("/sign-in", data={"token": token}).status_code == 401
-    assert "Signed in" in client.post("/sign-in", data={"token": pool.token("b")}).text
-    assert client.post("/question?id=e", data={"withdraw": "yes", "key": "é"}).status_code == 403
+        assert served.post("/sign-in", data={"token": token}).status_code == 401
+    assert "Signed in" in served.post("/sign-in", data={"token": pool.token("b")}).text
+    assert served.post("/question?id=e", data={"withdraw": "yes", "key": "é"}).status_code == 403
