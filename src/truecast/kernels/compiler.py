@@ -20,6 +20,8 @@ from truecast.kernels import formula
 from truecast.kernels.disk_cache import keep_on_disk
 from truecast.kernels.formula import Formula
 
+#: Nothing is called from C, and a wrapper for that would add a fifth to the time to compile.
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _REGISTERING = threading.Lock()
 _REGISTERED: set[Formula] = set()
 
@@ -38,11 +40,10 @@ def compiled(driver: Formula, *, allocates: bool = False) -> Formula:
             function, makes_arrays = formula.unregistered.pop()
             if function not in _REGISTERED:
                 _REGISTERED.add(function)
-                care = {"_nrt": makes_arrays, "boundscheck": not _is_ours(function)}
-                register_jitable(forceinline=True, error_model="numpy", **care)(function)
+                checks = {"_nrt": makes_arrays, "boundscheck": not _is_ours(function)}
+                register_jitable(forceinline=True, **_OPTIONS, **checks)(function)
     # Reference counting would cost more than a learner's round does, so it is off unless needed.
-    options = {"error_model": "numpy", "_nrt": allocates, "nogil": True}
-    dispatcher: Formula = numba.njit(driver, **options)
+    dispatcher: Formula = numba.njit(driver, nogil=True, _nrt=allocates, **_OPTIONS)
     if users:  # Their source may be in no file, or change unseen, so it is never kept on disk.
         return _explaining_failure(dispatcher, users)
     keep_on_disk(dispatcher)
@@ -78,7 +79,7 @@ def _explaining_failure(dispatcher: Formula, users: list[Formula]) -> Formula:
 
 def _fingerprint(driver: Formula, reached: set[object]) -> str:
     """Changes with any formula or constant that would be compiled in, wherever its file is."""
-    # The primitives get their compiled meaning from this folder without being named by a formula.
+    # This folder defines how `where`, `exp` and the like compile, which no formula refers to.
     kernels = [_source_digest(str(path)) for path in sorted(Path(__file__).parent.glob("*.py"))]
     described = "\n".join([*kernels, *_ingredients(driver, reached)])
     return hashlib.sha256(described.encode()).hexdigest()[:16]

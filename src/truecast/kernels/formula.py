@@ -73,7 +73,7 @@ def as_index(expert: Real) -> Any:
 
 
 def any_lane(condition: Real) -> bool:
-    """Whether any replicate meets the condition. What it guards must leave the others alone."""
+    """Whether any replicate meets the condition. The code that it guards runs for them all."""
     return bool(np.any(condition))
 
 

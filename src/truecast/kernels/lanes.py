@@ -21,12 +21,20 @@ from numba.extending import intrinsic, lower_builtin, lower_cast, models, overlo
 from numba.np.arrayobj import populate_array
 
 from truecast.core.arrays import Floats
-from truecast.kernels import exponential, formula, streams
+from truecast.kernels import formula, streams
+from truecast.kernels.formula import Real, fma
 from truecast.kernels.processor import REGISTER, WIDTH
 
-INLINED = {"forceinline": True, "_nrt": False}
+INLINED = {"forceinline": True, "_nrt": False, "no_cfunc_wrapper": True}
 _PARTS = WIDTH // REGISTER
 _DOUBLE, _WORD, _INT32 = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
+
+_LN2 = math.log(2)
+#: ln 2 less its nearest double.
+_LN2_REMAINDER = 2.3190468138462996e-17
+#: Adding it rounds to a whole number n, and leaves n's biased exponent in the lowest bits.
+_ROUNDER = 1.5 * 2.0**52 + 1023
+_TAYLOR = tuple(1 / math.factorial(power) for power in range(14))
 
 
 def aligned_zeros(*shape: int) -> Floats:
@@ -139,7 +147,24 @@ def _comparison(symbol: str) -> Callable[..., Any]:
     return lambda builder, left, right: builder.fcmp_ordered(symbol, left, right)
 
 
-def _power_of_two(builder: Any, biased: Any) -> Any:
+def _two_to_the(rounded: Real) -> Real:
+    """2ⁿ from n + `_ROUNDER`; when compiled, one shift."""
+    return 2.0 ** (rounded - _ROUNDER)
+
+
+def _exp(value: Real) -> Real:
+    """2ⁿ·exp(r) with |r| ≤ ln 2 / 2, by Taylor's series. The C library's takes no vectors."""
+    rounded = fma(value, 1 / _LN2, _ROUNDER)
+    n = rounded - _ROUNDER
+    r = fma(n, -_LN2_REMAINDER, fma(n, -_LN2, value))
+    # Odd and even terms run side by side, which halves the chain of dependent instructions.
+    square, even, odd = r * r, _TAYLOR[12], _TAYLOR[13]
+    for power in range(10, 0, -2):
+        even, odd = fma(even, square, _TAYLOR[power]), fma(odd, square, _TAYLOR[power + 1])
+    return (fma(fma(odd, r, even), square, r) + 1.0) * _two_to_the(rounded)
+
+
+def _shift_into_exponent(builder: Any, biased: Any) -> Any:
     bits = builder.bitcast(biased, _shaped(_WORD, biased))
     return builder.bitcast(builder.shl(bits, _constant(52, bits)), biased.type)
 
@@ -177,8 +202,8 @@ define(formula.over_lanes, "fr", _sum, scalars=True)
 define(formula.fma, "rrrr", llvm("fma"), scalars=True)
 define(formula.sqrt, "rr", llvm("sqrt"), scalars=True)
 define(formula.floor, "rr", llvm("floor"), scalars=True)
-define(exponential.power_of_two, "rr", _power_of_two, scalars=True)
-overload(formula.exp, jit_options=INLINED, strict=False)(lambda value: exponential.exp)
+define(_two_to_the, "rr", _shift_into_exponent, scalars=True)
+overload(formula.exp, jit_options=INLINED, strict=False)(lambda value: _exp)
 define(formula.log, "rr", llvm("log"), scalars=True)
 
 

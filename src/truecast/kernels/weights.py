@@ -20,6 +20,8 @@ _SET_OUTRIGHT = 2.0**-100
 
 
 def true_weights(state: Floats) -> Floats:
+    if not np.count_nonzero(state[DEPTH]):  # The usual case, in which this is several times faster.
+        return np.array(state[WEIGHT])
     with np.errstate(under="ignore"):
         weights: Floats = state[WEIGHT] * LEVEL ** state[DEPTH]
     return weights
