@@ -74,7 +74,7 @@ class _OwnRule(Rule):
         return rates
 
     def describe(self, rates: Rates) -> dict[str, float]:
-        """With a rate or a parameter of 0 too, which the rule might not choose again."""
+        """Zeros are listed too, or a resumed learner would take the tuning or default instead."""
         return _by_name(self.parameters, rates)
 
     def _rehearse(self, n_experts: int, rates: Rates) -> None:

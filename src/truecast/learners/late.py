@@ -31,7 +31,7 @@ class LateLearner:
         self.learner = learner
         self._draws = standing_of(learner).rounds if is_compiled(learner) else 0
         self._asks_for_chance = "probability" in inspect.signature(learner.update).parameters
-        #: Mixing is a sum, not a ratio, so it waits for the next draw. This much is then kept.
+        #: The part of each weight that mixing keeps. Being no ratio, it waits for the next draw.
         self._kept = 1.0
 
     def prepare_draw(self) -> AtDraw:

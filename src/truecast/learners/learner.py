@@ -18,7 +18,7 @@ from truecast.questions.yes_no import YES_NO
 #: The version of `to_dict`'s layout. Every later release must read every earlier one.
 FORMAT = 1
 _OWN_ATTRIBUTES = {"_n_experts", "_rates", "_state", "_stream", "_rounds", "_select", "_step"}
-#: What may be left of 1 by chances that add up to it.
+#: A smaller chance that nobody wins a lottery is only rounding error.
 _ROUNDING = 1e-14
 
 
@@ -229,7 +229,7 @@ class BanditLearner(Learner):
         self._learn(expert, loss)
 
 
-# What the rest of the package may ask of a learner. A public method would be promised to users.
+# What the rest of the package may ask of a learner. As methods, these would be public.
 
 
 def rule_of(learner: Learner | type[Learner]) -> Rule:

@@ -20,7 +20,7 @@ Tuning: TypeAlias = tuple[tuple[str, float], ...]
 
 _Trial: TypeAlias = tuple[Tuning, Pieces]
 
-#: Replicates, by purpose. Each has draws of its own, since breeding fits its draws' luck too.
+#: Replicates, by purpose. Each has its own draws, since a search overfits those that it sees.
 _REPLICATES = {"quick": 32, "careful": 256, "finalists": 256}
 #: A quick trial is enough if its standard error is this part of its regret, or less.
 _PRECISE = 0.01
@@ -113,7 +113,7 @@ class Adversary:
         return sorted(distinct, key=lambda pieces: (-found[pieces].regret, len(pieces)))
 
     def suspects(self, tuning: Tuning, known: Iterable[Pieces] = ()) -> list[Pieces]:
-        """The worst few that breeding finds, and of those that it began with, in case of luck."""
+        """The worst few variations, and the worst few openings, in case those were only lucky."""
         first = self._worst_first(tuning, [*self._openings, *known], "first sequences")
         parents = first[:_PARENTS]
         for generation in range(1, _GENERATIONS + 1):
@@ -127,7 +127,7 @@ class Adversary:
         return list(dict.fromkeys([*parents[:_FINALISTS], *first[:_FINALISTS], steady]))
 
     def replay(self, tuning: Tuning, suspects: Sequence[Pieces]) -> tuple[Pieces, Measured]:
-        """New draws choose among the suspects, and yet others measure the one that is chosen."""
+        """Ranks the suspects on fresh draws, and measures the worst on the user's own seed."""
         runs = [self._run(pieces, tuning) for pieces in suspects]
         task = f"{self._task}: fresh draws"
         heats = measure(runs, *self._draws("finalists"), self._crew, task)
@@ -135,7 +135,7 @@ class Adversary:
         surely = max(each.regret - _doubt(each) for each in heats)
         for chosen in order:
             (final,) = measure([runs[chosen]], self._replicates, self._seed, self._crew, task)
-            # Where regret is heavy-tailed, a sequence can win its heat by luck alone.
+            # Where regret is heavy-tailed, a sequence can be ranked first by luck alone.
             if final.regret + _doubt(final) >= surely:
                 break
         return suspects[chosen], final

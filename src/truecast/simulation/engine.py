@@ -104,7 +104,7 @@ def _plan(run: Run, replicates: int, seed: int, slots: int) -> _Plan:
         )
 
     play: Callable[[range, Tick], Trace] = partial(python_play.play, run, seed)
-    # A function might use its seed for more than the draws, so each replicate must call it.
+    # A user's function may build a different learner for each seed, so each replicate calls it.
     varies = inspect.isfunction(candidate.source) and candidate.takes("seed")
     if is_compiled(learner) and not (is_adaptive or varies):
         play = partial(compiled_play.play, run, learner, seed)

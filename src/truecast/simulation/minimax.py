@@ -45,7 +45,7 @@ def _respond(adversary: Adversary, tuning: Tuning, known: list[Pieces]) -> Tunin
         for _ in range(_MOVES):
             hurdles, rivals = adversary.ranked(tuning, known), list(_neighbours(tuning, step))
             to_beat = hurdles[0][0]
-            for _, pieces in hurdles:  # Most rivals fall at the first.
+            for _, pieces in hurdles:  # The worst sequence rules out most rivals.
                 rivals = adversary.below(to_beat, rivals, pieces)
             worst = {rival: _worst(adversary, rival, known) for rival in rivals}
             if min(worst.values(), default=math.inf) >= to_beat:

@@ -50,7 +50,7 @@ def openings(n_experts: int, horizon: int, most_pieces: int) -> Iterator[Pieces]
     n_roles = min(n_experts, _ROLES)
     others = np.arange(n_roles) > 0
     for gap in 3.0 ** -np.arange(1 + math.log(horizon, 9)):
-        # High losses make a bandit's estimates noisy, and low ones starve it of news.
+        # High losses make a bandit's estimates noisy, and low ones tell it little.
         for lowest in (1 - gap, 0.0):
             for behind in (others, others[::-1]):
                 yield _tidied(np.ones(1), lowest + gap * behind[None], horizon)
@@ -59,7 +59,7 @@ def openings(n_experts: int, horizon: int, most_pieces: int) -> Iterator[Pieces]
                 losses = 1 - gap * np.array([others, ~others])
                 yield _tidied(np.array([switch, 1 - switch]), losses, horizon)
     if most_pieces > 2:
-        # High losses scatter a bandit's weights, and a clear gap at the end cashes that in.
+        # High losses scatter a bandit's weights, which a clear gap at the end then punishes.
         losses = 1 - np.array([others / 3, ~others / 3, ~others])
         for switch in _SLOW_SWITCHES:
             yield _tidied(np.array([switch, 0.8 - switch, 0.2]), losses, horizon)
