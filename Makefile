@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Three workers keep two cores busy, since some tests wait for a deadline or a browser.
+PYTEST := pytest -q -n 3 --dist loadgroup --no-loadscope-reorder
 
 .PHONY: demo test test-oldest lint bench
 
 demo: .venv/has-core
 	$(BIN)/truecast backtest --example --report demo.html
 
+# The workers already share the cores, and BLAS's idle threads would spin.
+test test-oldest: export OPENBLAS_NUM_THREADS := 1
+
+# With bytecode on disk, the processes that tests start are ready sooner.
 test: .venv/has-test
-	$(BIN)/pytest -q -n 2
+	$(BIN)/python -m compileall -q src
+	$(BIN)/$(PYTEST)
 
 # Each library at its lower bound in pyproject.toml, in an environment of its own.
 test-oldest: .venv/has-core
@@ -16,7 +23,7 @@ test-oldest: .venv/has-core
 	$(BIN)/uv pip compile --quiet --python .cache/oldest --resolution lowest-direct pyproject.toml \
 		--extra serve --extra cluster --extra river > .cache/oldest/bounds.txt
 	$(BIN)/uv pip install --quiet --python .cache/oldest -c .cache/oldest/bounds.txt --editable ".[test]"
-	.cache/oldest/bin/pytest -q -n 2
+	.cache/oldest/bin/$(PYTEST)
 
 lint: .venv/has-lint .venv/has-test
 	$(BIN)/ruff check .

@@ -1,3 +1,6 @@
+"""Fixtures that several folders use, and how the tests are shared among workers."""
+
+import gc
 import os
 import shutil
 from contextlib import ExitStack
@@ -9,6 +12,8 @@ from hypothesis import HealthCheck, settings
 
 import truecast as tc
 from truecast.cli.main import main
+from truecast.pool import clock
+from truecast.pool.storage.database import Database
 
 settings.register_profile(
     "seeded",
@@ -19,9 +24,56 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+#: The tests that compile most, by the loops that they need. Each group runs in one worker, so no
+#: two compile the same loop at once, and a formula that many loops call is compiled only once.
+COMPILING = {
+    "learners": (
+        "learners/",
+        "simulation/test_simulation.py",
+        "mechanisms/test_levy.py",
+        "research/test_check_learner.py",
+        "research/test_experiments.py",
+    ),
+    "backtests": ("consensus/", "mechanisms/test_compiled_twins.py"),
+}
+
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "pool(...): what the `pool` fixture gives to `make_pool`")
+    config.addinivalue_line("markers", "flushes: its pools wait for the disk, as a user's do")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Any other file is a group of its own, so that what its tests share is made once."""
+    longest = set()
+    for item in items:
+        file = item.path.relative_to(Path(__file__).parent).as_posix()
+        group = next((name for name, files in COMPILING.items() if file.startswith(files)), file)
+        item.add_marker(pytest.mark.xdist_group(group))
+        if group in COMPILING or "browser" in item.fixturenames:
+            longest.add(item.path)
+    # These go first, so that no worker is left with one at the end.
+    items.sort(key=lambda item: item.path not in longest)
+
+
+def pytest_collection_finish():
+    # Otherwise a twentieth of the time goes on searching the imported libraries for garbage.
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+@pytest.fixture(autouse=True)
+def unflushed(request, monkeypatch):
+    """A commit in this process does not wait for the disk, which only a power cut would reveal."""
+    set_up = Database._set_up  # noqa: SLF001
+
+    def without_flushing(database):
+        set_up(database)
+        database._connection.execute("PRAGMA synchronous = OFF")  # noqa: SLF001
+
+    if not request.node.get_closest_marker("flushes"):
+        monkeypatch.setattr(Database, "_set_up", without_flushing)
 
 
 @pytest.fixture
@@ -36,6 +88,25 @@ def cli(capsys, tmp_path, monkeypatch):
         return Finished(stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def short_audits(monkeypatch):
+    """An audit reaches the same states as ever, but tries a smaller sample of them."""
+    from truecast.research.auditing import histories, overlaps, search, three_options
+
+    monkeypatch.setattr(histories, "_UPDATES", 150)
+    monkeypatch.setattr(histories, "_FEWEST_SITUATIONS", 8)
+    monkeypatch.setattr(histories, "_STEADY_ROUNDS", 128)
+    monkeypatch.setattr(overlaps, "SITUATIONS", 20)
+    for module in (search, three_options):
+        monkeypatch.setattr(module, "SHORTLIST", 2)
+
+
+@pytest.fixture
+def blank_pictures(monkeypatch):
+    """The lower bound's report makes its figures, but does not draw them, which takes seconds."""
+    monkeypatch.setattr("truecast.reporting.figures.data_url", lambda figure: "data:,")
 
 
 @pytest.fixture
@@ -92,6 +163,16 @@ def still_clock(monkeypatch):
     from site_user import Clock
 
     return Clock(monkeypatch)
+
+
+@pytest.fixture
+def on_day(monkeypatch):
+    """Sets the pool's clock to that day of January 2030."""
+
+    def set_to(day):
+        monkeypatch.setattr(clock, "now", lambda: f"2030-01-{day:02}T00:00:00.000000Z")
+
+    return set_to
 
 
 @pytest.fixture

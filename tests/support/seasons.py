@@ -78,3 +78,17 @@ def mixed_season(seed, n_events, n_forecasters, kinds=KINDS):
                 for option, said in zip(options, report, strict=False)
             ]
     return pd.DataFrame(rows)
+
+
+def as_distribution(rows, column):
+    chances = rows[column].to_numpy()
+    return np.append(chances, 1 - chances) if len(chances) == 1 else chances
+
+
+def mixed_events(season):
+    """Each one's rows, reports by name, outcome's position, and whether it is ordered."""
+    for event, rows in season.groupby("event"):
+        first, options = rows.iloc[0], list(rows["option"].unique())
+        reports = {who: as_distribution(x, "probability") for who, x in rows.groupby("forecaster")}
+        happened = (options if options[1:] else ["yes", "no"]).index(first["outcome"])
+        yield event, first, reports, happened, first["kind"] == "ordered"
