@@ -1,5 +1,6 @@
 """The consensus against its literal definition, its bound, and what it must leave alone."""
 
+import consensus_oracle
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,12 +8,14 @@ from consensus_oracle import Oracle
 from helpers import golden, golden_words
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from seasons import random_season
+from seasons import as_distribution, mixed_events, mixed_season, random_season
 
 import truecast as tc
 from truecast.backtesting.replay import blends
-from truecast.consensus.categorical.consensus import Consensus
+from truecast.consensus.categorical.consensus import CategoricalConsensus
 from truecast.consensus.categorical.members import MEMBERS
+from truecast.consensus.family import Votes
+from truecast.questions.asking import ask
 from truecast.questions.yes_no import YES_NO
 
 BOUND = 2 * np.log(9)
@@ -89,22 +92,21 @@ def test_a_backtest_follows_the_definition(monkeypatch, compiles, seed, n_events
 
 
 def test_the_members_follow_the_definition_with_three_outcomes():
-    generator, oracle, consensus = np.random.default_rng(0), Oracle(), Consensus()
+    generator, oracle, consensus = np.random.default_rng(0), Oracle(), CategoricalConsensus()
+    question = ask("a,b,c", False, None)
     oracle.join(range(4))
     consensus.join(4)
-    for event in range(40):
+    for _ in range(40):
         present = np.sort(generator.permutation(4)[: generator.integers(1, 5)])
         reports, outcome = generator.dirichlet([0.4] * 3, len(present)), int(generator.integers(3))
         named = dict(zip(present, reports, strict=True))
         expected = oracle.forecast(named, reports[0])
-        found = consensus.lock(
-            event, consensus.ballot(present, reports, reports[0], np.eye(3) / 2**0.5)
-        )
+        found = consensus.forecast(votes := Votes(question, present, reports, reports[0]))
         assert np.vstack([found.members, found.consensus]) == pytest.approx(
             np.array(list(expected.values())), abs=1e-11
         )
         oracle.learn(named, expected, np.eye(3)[outcome])
-        consensus.settle(event, outcome)
+        consensus.learn(votes, found.working, outcome)
 
 
 @settings(max_examples=15)
@@ -142,16 +144,16 @@ def test_the_consensus_never_changes_credit(seed):
     assert other_blend == usual_blend
 
 
-def regret_against_an_adversary(rounds, target, consensus):
+def regret_against_an_adversary(rounds, target):
     """It sees every forecast, and picks the outcome that most favours one member."""
+    consensus = CategoricalConsensus()
     consensus.join(3)
     regrets, worst = np.zeros(len(MEMBERS)), 0.0
-    for event, (said, blend) in enumerate(rounds):
-        present, reports = np.arange(len(said)), YES_NO.distributions(np.array(said))
-        ballot = consensus.ballot(present, reports, YES_NO.distributions(blend), YES_NO.corners)
-        own, members = (each[..., 1] for each in consensus.lock(event, ballot))
+    for said, blend in rounds:
+        votes = Votes(YES_NO, np.arange(len(said)), np.array(said), blend)
+        own, members, working = consensus.forecast(votes)
         outcome = int(members[target] > own)
-        consensus.settle(event, outcome)
+        consensus.learn(votes, working, outcome)
         regrets += (own - outcome) ** 2 - (members - outcome) ** 2
         worst = max(worst, regrets.max())
     return worst
@@ -166,14 +168,12 @@ chances = st.sampled_from([0.0, 1.0, 0.5]) | st.floats(0, 1)
     st.integers(0, 8),
 )
 def test_the_bound_holds_on_hostile_sequences(pattern, target):
-    assert (
-        regret_against_an_adversary(pattern * (200 // len(pattern)), target, Consensus()) <= BOUND
-    )
+    assert regret_against_an_adversary(pattern * (200 // len(pattern)), target) <= BOUND
 
 
 def test_an_adversary_comes_close_to_the_bound():
     """So the test above is one that a weaker combination would fail."""
-    assert 0.75 * BOUND < regret_against_an_adversary([([0.0], 0.2)] * 600, 1, Consensus()) <= BOUND
+    assert 0.75 * BOUND < regret_against_an_adversary([([0.0], 0.2)] * 600, 1) <= BOUND
 
 
 @pytest.mark.parametrize(
@@ -214,3 +214,31 @@ def test_the_wsu_member_is_the_first_wsu_or_else_the_default():
 
     member, (_, first, second) = scores("lb-prod", "wsu:eta=0.02", "wsu")
     assert member == first != second == scores("lb-prod")[0]
+
+
+@pytest.mark.parametrize("compiles", [False, True])
+def test_the_consensus_of_mixed_kinds_follows_the_definition(monkeypatch, compiles):
+    monkeypatch.setattr(blends, "_WORTH_COMPILING", 0 if compiles else np.inf)
+    season = mixed_season(1, 70, 5)
+    result = tc.backtest(season, option="option", learner="wsu", members=True)
+    found = dict(list(result.forecasts.groupby("event")))
+    as_a_choice, oracle, waiting = consensus_oracle.phi, consensus_oracle.Oracle(), []
+
+    def in_order(chances):
+        sums = np.cumsum(chances, axis=-1)[..., :-1]
+        return sums / np.sqrt(sums.shape[-1])
+
+    events = sorted(mixed_events(season), key=lambda each: each[1]["locks_at"])
+    for event, first, reports, happened, ordered in events:
+        waiting.sort(key=lambda each: each[:3])
+        while waiting and waiting[0][0] < first["locks_at"]:
+            *_, phi, lesson = waiting.pop(0)
+            monkeypatch.setattr(consensus_oracle, "phi", phi)
+            oracle.learn(*lesson)
+        oracle.join(season["forecaster"][season["locks_at"] == first["locks_at"]])
+        said = oracle.forecast(reports, as_distribution(found[event], "wsu"))
+        for name, expected in said.items():
+            assert as_distribution(found[event], name) == pytest.approx(expected, abs=1e-10)
+        lesson = reports, said, np.eye(len(said["mean"]))[happened]
+        times = first["resolves_at"], first["locks_at"]
+        waiting.append((*times, event, in_order if ordered else as_a_choice, lesson))

@@ -42,6 +42,7 @@ def table(cli):
 
 
 @pytest.mark.parametrize("command", WRITERS)
+@pytest.mark.usefixtures("short_audits", "blank_pictures")
 def test_a_command_replaces_only_its_own_earlier_output_unasked(command, cli, pool):
     target = Path(command.split()[-1])
     target.write_text("a week of notes")
@@ -57,6 +58,7 @@ def test_a_command_replaces_only_its_own_earlier_output_unasked(command, cli, po
     assert cli(command, "--overwrite").status == 2 and target.read_bytes() == other_pool
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_every_write_method_refuses_what_the_keyword_does(pool):
     result, open_events = tc.backtest("t.csv"), tc.forecast("t.csv")
     pages = [result.write_report, tc.reproduce(100, "sqrt").write_report]

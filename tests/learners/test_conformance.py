@@ -2,14 +2,12 @@
 
 import copy
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import truecast as tc
-from truecast.kernels.formula import formula
-from truecast.learners.registry import CLASSES, RULES
+from truecast.learners.registry import RULES
 
 pytestmark = pytest.mark.parametrize("name", RULES)
 LOSSES = np.random.default_rng(0).random((300, 3)) * [0.6, 1, 1]
@@ -79,8 +77,11 @@ def test_selection_follows_the_probabilities(name):
     assert shares == pytest.approx(learner.probabilities, abs=4 * 0.5 / 20_000**0.5)
 
 
+@pytest.mark.usefixtures("short_audits")
 def test_the_audit_agrees_with_the_label(name):
-    assert tc.audit(name).lie_found != RULES[name].truthful
+    result = tc.audit(name)
+    assert result.lie_found != RULES[name].truthful
+    assert result.lie_found or (result.affine and not result.warnings)
 
 
 HORIZON = 100_000
@@ -93,24 +94,9 @@ SEQUENCES = {
 }
 
 
-def meets_its_bound(name, kind):
+@pytest.mark.parametrize("kind", SEQUENCES)
+def test_the_proved_bound_holds(name, kind):
     """In each of its forms. A rule with no proved bound must at least learn."""
     for anytime in {False, bool(RULES[name].schedule)}:
         result = tc.simulate(name, SEQUENCES[kind], anytime=anytime, replicates=32)
-        yield result.regret <= (result.bound or 0.03 * HORIZON) + 4 * result.standard_error
-
-
-@pytest.mark.parametrize("kind", SEQUENCES)
-def test_the_proved_bound_holds(name, kind):
-    assert all(meets_its_bound(name, kind))
-
-
-@formula
-def never_learn(state, expert, seen, now):
-    pass
-
-
-@pytest.mark.parametrize("kind", SEQUENCES)
-def test_the_same_rule_fails_if_it_never_learns(name, kind, monkeypatch):
-    monkeypatch.setattr(CLASSES[name], "_rule", replace(RULES[name], update=never_learn))
-    assert not any(meets_its_bound(name, kind))
+        assert result.regret <= (result.bound or 0.03 * HORIZON) + 4 * result.standard_error

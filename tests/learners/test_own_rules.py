@@ -5,9 +5,8 @@ import math
 
 import numpy as np
 import oracles
-import pandas as pd
 import pytest
-from own_rules import Compiled, FadingHedge, PlainEXP3, PlainHedge, PlainWSU, tuning, wsu_ux
+from own_rules import Compiled, FadingHedge, PlainEXP3, PlainWSU, wsu_ux
 
 import truecast as tc
 
@@ -82,98 +81,6 @@ def test_a_fault_in_a_users_file_names_its_line(cli, tmp_path):
     result = cli("simulate faulty.py:A")
     assert result.status == 2 and "ZeroDivisionError" in result.err and "line 3" in result.err
     assert "nothing named B" in cli("simulate faulty.py:B").err
-
-
-def season(absent=0.0):
-    generator = np.random.default_rng(1)
-    outcomes = generator.integers(2, size=300)
-    reports = abs(outcomes[:, None] - generator.random((300, 3)) * [0.3, 1, 1])
-    reports[:, :2][generator.random((300, 2)) < absent] = np.nan
-    return pd.DataFrame(reports, columns=list("abc")).assign(outcome=outcomes)
-
-
-def test_a_backtest_of_a_plain_class_blends_by_its_weights():
-    table, pi, expected = season(), np.full(3, 1 / 3), []
-    for *reports, outcome in table.to_numpy():
-        expected.append(pi @ reports)
-        pi = oracles.hedge(pi, (np.array(reports) - outcome) ** 2, 0.2)
-    forecasts = tc.backtest(table, learner=["wsu", PlainHedge]).forecasts
-    assert forecasts["PlainHedge"].to_numpy() == pytest.approx(expected, abs=1e-12)
-
-
-@pytest.mark.parametrize("absent", [0, 0.3])
-@pytest.mark.parametrize(
-    "rule", ["elf-x", "fpl-elf", "tsallis-inf", "chord-tsallis", PlainEXP3, FadingHedge]
-)
-def test_comparisons_learn_in_a_backtest(rule, absent):
-    table = season(absent)
-    result = tc.backtest(table, learner=[rule]).to_dict()
-    at_random = (table[list("abc")].sub(table.outcome, axis=0) ** 2).mean(axis=1).mean()
-    assert result["strategies"][-1]["brier"] < 0.9 * at_random
-
-
-@pytest.mark.parametrize("name", ["elf-x", "fpl-elf", "tsallis-inf", "chord-tsallis"])
-def test_with_everyone_present_a_backtest_agrees_with_the_simulator(name):
-    table = season()
-    losses = table[list("abc")].sub(table.outcome, axis=0).to_numpy() ** 2
-    simulated = tc.simulate(name, losses, replicates=1024)
-    brier = tc.backtest(table, learner=name).to_dict()["strategies"][-1]["brier"]
-    regret = len(table) * brier - losses.sum(axis=0).min()  # Over 256 runs: twice the error.
-    assert regret == pytest.approx(simulated.regret, abs=4 * 5**0.5 * simulated.standard_error)
-
-
-def test_a_comparison_cannot_run_live(tmp_path):
-    for name in ("fpl-elf", "chord-tsallis", "own_rules:PlainWSU"):
-        with pytest.raises(tc.InputError):
-            tc.Programme.create(tmp_path / "p", name)
-
-
-@pytest.mark.parametrize("rule", [Compiled, PlainWSU, PlainHedge, "chord-exp3", "fpl-elf-bandit"])
-def test_sound_rules_conform(rule):
-    assert "is as truthful as it claims" in tc.check_learner(rule, horizon=300)
-
-
-class Boastful(PlainHedge):
-    truthful = True
-
-
-class Backwards(PlainWSU):
-    def update(self, losses):
-        super().update(1 - losses)
-
-
-class Scribbling(PlainWSU):
-    def update(self, losses):
-        super().update(losses)
-        losses[:] = 0
-
-
-class Leaking(PlainWSU):
-    def update(self, losses):
-        self.probabilities = self.probabilities * (1 - 0.1 * losses)
-
-
-class Unseeded(PlainHedge):
-    truthful = None
-
-    def update(self, losses):
-        super().update(losses * np.random.default_rng().random())
-
-
-@pytest.mark.parametrize(
-    ("rule", "complaint"),
-    [
-        (Boastful, "as truthful as it claims"),
-        (Backwards, "no better than standing still"),
-        (Scribbling, "changed the losses"),
-        (Leaking, "summed to"),
-        (Unseeded, "two runs differed"),
-        (tc.compile_rule("bandit", tuning=tuning, bound=lambda *_, **__: 1)(wsu_ux), "its bound"),
-    ],
-)
-def test_the_conformance_suite_names_each_fault(rule, complaint):
-    with pytest.raises(tc.InputError, match=complaint):
-        tc.check_learner(rule, horizon=200)
 
 
 def test_what_cannot_be_compiled_is_explained():
@@ -256,24 +163,6 @@ def test_a_compiled_bandit_with_memory_refuses_a_late_loss():
     policy.update(first, 0.2)
     with pytest.raises(tc.InputError, match="has memory"):
         policy.update(second, 0.2)
-
-
-class Following:
-    """It starts on the last expert, who is the best in the test of learning."""
-
-    def __init__(self, n_experts):
-        self.totals = -np.arange(n_experts) / n_experts
-
-    @property
-    def probabilities(self):
-        return np.eye(len(self.totals))[self.totals.argmin()]
-
-    def update(self, losses):
-        self.totals = self.totals + losses
-
-
-def test_a_lucky_start_is_no_failure_to_learn():
-    assert "moves towards an expert who never loses" in tc.check_learner(Following, horizon=100)
 
 
 def test_a_rule_defined_again_under_its_name_is_compiled_again():

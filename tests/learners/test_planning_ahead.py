@@ -1,5 +1,6 @@
 """The rules that stay truthful for forecasters who plan ahead, against exact enumeration."""
 
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -11,17 +12,21 @@ K, EXPLORING = 3, 0.4
 NAMES = {"fpl-elf": 1, f"fpl-elf-bandit:gamma={EXPLORING}": EXPLORING}
 
 
+@cache
+def runs_of_tickets(n_rounds):
+    """Who gets each round's ticket, where K is nobody, and expert 0's share of the lead after."""
+    ticketed = np.array(list(product(range(K + 1), repeat=n_rounds)))
+    tickets = (ticketed[..., None] == np.arange(K)).sum(axis=1)
+    leaders = tickets == tickets.min(axis=1, keepdims=True)
+    return ticketed, leaders[:, 0] / leaders.sum(axis=1)
+
+
 def chance_after(losses, exploring):
     """Expert 0's chance of selection, from the published rule, over every run of tickets."""
-    total = 0.0
-    for ticketed in product([None, *range(K)], repeat=len(losses)):
-        chance, tickets = 1.0, np.zeros(K)
-        for row, expert in zip(losses, ticketed, strict=True):
-            chances = exploring * (1 / 2 + row / 4) / K
-            chance *= 1 - chances.sum() if expert is None else chances[expert]
-            tickets += np.arange(K) == expert
-        leaders = tickets == tickets.min()
-        total += chance * leaders[0] / leaders.sum()
+    ticketed, share = runs_of_tickets(len(losses))
+    chances = exploring * (1 / 2 + losses / 4) / K
+    chances = np.column_stack([chances, 1 - chances.sum(axis=1)])
+    total = chances[np.arange(len(losses)), ticketed].prod(axis=1) @ share
     return total if exploring == 1 else (1 - exploring) * total + exploring / K
 
 
@@ -62,8 +67,13 @@ def test_the_package_runs_the_rule_that_was_enumerated(name):
 
 
 @pytest.mark.parametrize("name", NAMES)
+@pytest.mark.usefixtures("short_audits")
 def test_the_audit_finds_no_lie_three_rounds_ahead(name):
     assert not tc.audit(name, experts=2, lookahead=3, history=2).lie_found
+
+
+@pytest.mark.usefixtures("short_audits")
+def test_the_same_audit_finds_one_under_wsu():
     assert tc.audit("wsu", experts=2, lookahead=3, history=2).lie_found
 
 

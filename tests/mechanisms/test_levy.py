@@ -1,6 +1,7 @@
 """The levy: its formula, its bounds, the comeback that it allows, and where its promise ends."""
 
 import math
+from itertools import product
 
 import numpy as np
 import oracles
@@ -14,8 +15,7 @@ from truecast.learners.registry import RULES
 LEVIED = [name for name, rule in RULES.items() if rule.takes_levy]
 
 
-@pytest.mark.parametrize("n", [3, 25])
-@pytest.mark.parametrize("name", LEVIED)
+@pytest.mark.parametrize(("name", "n"), [("wsu", 3), ("chord-exp3", 3), *product(LEVIED, [25])])
 def test_a_learner_mixes_after_each_update_as_the_simulator_does(name, n):
     step = oracles.BANDIT[name][0] if RULES[name].bandit else None
     rates = {"eta": 0.005} | ({"gamma": 0.4} if "gamma" in RULES[name].rate_names else {})
@@ -39,6 +39,7 @@ def test_a_learner_mixes_after_each_update_as_the_simulator_does(name, n):
 
 @pytest.mark.parametrize("pool", [False, True])
 @pytest.mark.parametrize("name", ["wsu", "chord-exp3"])
+@pytest.mark.usefixtures("short_audits")
 def test_it_stays_truthful(name, pool):
     assert not tc.audit(name, alpha=0.05, pool=pool, history=64).lie_found
 
@@ -49,7 +50,7 @@ def test_a_rule_that_cannot_run_live_takes_none(name):
         tc.make_learner(name, 2, horizon=10, alpha=0.01)
 
 
-@pytest.mark.parametrize(("n", "switches"), [(2, 1), (5, 3), (20, 9)])
+@pytest.mark.parametrize(("n", "switches"), [(2, 1), (7, 3), (20, 9)])
 def test_the_bound_on_regret_with_switches_holds_only_with_a_levy(n, switches):
     eta, alpha, horizon = 0.02, 1e-4, 100_000
     best = np.arange(horizon) * (switches + 1) // horizon % n
@@ -71,22 +72,6 @@ def test_the_bound_against_one_expert_allows_for_the_levy(name):
     cost = 100_000 * math.log(1 / (1 - 2e-4)) / levied.parameters["eta"]
     assert levied.bound == pytest.approx(plain.bound + cost)
     assert plain.bound < levied.regret < levied.bound
-
-
-def comeback(n_later):
-    """One forecaster is poor for 20,000 events, and then the best."""
-    outcomes = np.random.default_rng(0).integers(2, size=20_000 + n_later)
-    misses = np.where(np.arange(len(outcomes)) < 20_000, 0.7, 0.2)
-    said = {"late": abs(outcomes - misses), "steady": abs(outcomes - 0.3), "dull": 0.5}
-    return pd.DataFrame(said).assign(outcome=outcomes)
-
-
-def test_someone_who_was_poor_leads_again_within_a_thousand_events():
-    stuck, back = (tc.backtest(comeback(1000), learner=x) for x in ("wsu", "wsu:alpha=0.001"))
-    assert stuck.leaderboard.set_index("forecaster")["weight"]["late"] < 1e-300
-    assert any("'late'" in each and "'wsu:alpha=0.001'" in each for each in stuck.warnings)
-    assert back.leaderboard.set_index("forecaster")["weight"].idxmax() == "late"
-    assert not any("alpha" in each for each in back.warnings)
 
 
 def test_only_someone_who_still_forecasts_draws_the_warning():

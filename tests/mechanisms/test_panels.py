@@ -147,21 +147,6 @@ def test_honesty_earns_the_most_credit_and_seats(m, alpha, error_cost):
     assert n_hires >= ({1} if m == 1 else {1, 2})
 
 
-def test_the_audit_finds_only_the_lie_for_being_hired_at_all():
-    audit = tc.audit("panel:seats=2,alpha=0.01", pool=True, kind="ordered")
-    cautious = audit.hired_at_all
-    assert not audit.lie_found and cautious.lie_found and cautious.max_distortion > 0.05
-    lie = audit.to_dict()["hired_at_all"]["witness"]
-    assert cautious.replay(lie["belief"]) + 1e-4 < cautious.replay(lie["report"]) <= 1 + 1e-15
-
-
-def test_the_command_audits_panels(cli):
-    (one,) = cli("audit panel --pool --json").json["results"]
-    assert (one["lie_found"], one["hired_at_all"]) == (False, None)
-    shown = cli("audit panel:seats=2").out
-    assert "seats=2, to be hired at all: expert 0" in shown and "gains by caution" in shown
-
-
 @pytest.mark.parametrize(
     ("learner", "message"),
     [

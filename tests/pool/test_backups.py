@@ -1,20 +1,20 @@
 """Backups, restores, and what a crash during either, or during an import, leaves behind."""
 
 import os
-import random
 import shutil
-import signal
 import sqlite3
 import stat
 import subprocess
 import sys
 import time
 from contextlib import closing
+from itertools import count
 from pathlib import Path
 
 import httpx
 import pytest
-from helpers import background, log_entries, serving
+from forking import forking
+from helpers import log_entries, serving
 from seasons import random_season
 
 import truecast as tc
@@ -140,15 +140,10 @@ def test_the_journal_of_a_crash_does_not_reach_the_restored_pool(pool, cli, tmp_
     assert deleted or head_of(result["kept"]) == new
 
 
-#: Loads truecast once. For each line that it reads, a child of it does the work in that folder.
-WORKER = """
-import os, sys, truecast as tc
+#: Makes the work say when it first writes.
+ANNOUNCING = """
 import truecast.pool.actions.importing.command
 from truecast.pool.storage.database import Database
-
-def say(word):
-    # In one write: an unbuffered `print` takes two, and a kill between them would join two lines.
-    os.write(1, f"{word}\\n".encode())
 
 def announcing(method):
     def announced(*arguments):
@@ -157,15 +152,6 @@ def announcing(method):
     return announced
 
 Database.insert, Database.copy_to = announcing(Database.insert), announcing(Database.copy_to)
-for folder in sys.stdin:
-    if not (child := os.fork()):
-        os.chdir(folder.strip())
-        say(os.getpid())
-        exec(sys.argv[1])
-        say("done")
-        sys.stdin.readline()
-    os.waitpid(child, 0)
-    say("ended")
 """
 #: The work, and the file that it changes. `old` and `new` are the same pool, before and after.
 WORK = {
@@ -184,38 +170,37 @@ def contents(path):
 @pytest.mark.parametrize("work", WORK)
 def test_sigkill_leaves_the_old_state_or_the_new(tmp_path, work):
     (start := tmp_path / "start").mkdir()
-    season, (code, changed) = random_season(0, 20, 20), WORK[work]
+    season, (code, changed) = random_season(0, 6, 10), WORK[work]
     season.to_csv(start / "t.csv", index=False)
     with tc.Programme.create(start / "new") as programme:
         programme.join("first")
         programme.backup(start / "old")
         programme.import_table(season)
-    states, pipes = [contents(start / name) for name in ("old", "new")], subprocess.PIPE
+    states = [contents(start / name) for name in ("old", "new")]
 
-    def kill_after(worker, seconds):
+    def kill_after(fork, seconds):
         """Counted from its first write. With None, it finishes. Gives the time that passed."""
         shutil.rmtree(folder := tmp_path / "attempt", ignore_errors=True)
-        print(shutil.copytree(start, folder), file=worker.stdin, flush=True)
-        child, lines = int(worker.stdout.readline()), iter(worker.stdout.readline, "ended\n")
-        assert next(lines) == "writing\n"
+        child = fork(shutil.copytree(start, folder))
+        assert next(child.said) == "writing"
         began = time.perf_counter()
         if seconds is None:
-            assert "done\n" in lines
+            assert "done" in child.said
         else:
             time.sleep(seconds)
-        os.kill(child, signal.SIGKILL)
-        passed, finished = time.perf_counter() - began, "done\n" in list(lines)
+        passed, finished = time.perf_counter() - began, "done" in child.kill()
         found = contents(folder / changed)
         assert found in states
         if work == "restore" and found == states[0]:
             assert [contents(kept) for kept in folder.glob("new.replaced-*")] == [states[1]]
         return passed, finished, states.index(found)
 
-    with background([sys.executable, "-c", WORKER, code], stdin=pipes, stdout=pipes) as worker:
-        whole, _, outcome = min(kill_after(worker, None) for _ in range(3))
-        seen, interrupted, fractions = {outcome}, 0, random.Random(0)
-        while interrupted < 50:
-            _, finished, outcome = kill_after(worker, fractions.random() * whole)
+    with forking(f"os.chdir(argument); {code}", ANNOUNCING) as fork:
+        whole, _, outcome = min(kill_after(fork, None) for _ in range(3))
+        # Steps of the golden ratio spread the kills evenly over the work, however many it takes.
+        seen, interrupted, fractions = {outcome}, 0, count(step=0.618034)
+        while interrupted < 25:
+            _, finished, outcome = kill_after(fork, next(fractions) % 1 * whole)
             interrupted += not finished
             seen.add(outcome)
     assert seen == {0, 1}

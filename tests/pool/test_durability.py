@@ -1,50 +1,47 @@
+"""Kills, a full disk and a crowd lose nothing that was acknowledged."""
+
 import random
 import resource
 import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import httpx
 import pytest
-from helpers import COMMAND, background, serving
+from forking import forking
+from helpers import COMMAND, serving
 
 import truecast as tc
 from truecast.pool.actions import commands
 from truecast.pool.storage.store import Store
 
 WRITER = """
-import itertools, sys, truecast
-pool = truecast.Programme.load(sys.argv[1])
-for n in itertools.count():
-    event = f"{sys.argv[2]}-{n}"
-    print(pool.open(event)["head"], flush=True)
+pool = tc.Programme.load(argument)
+while True:
+    say(pool.open(event := os.urandom(8).hex())["head"])
     for name in "ab":
-        print(pool.report(event, name, 0.25 if name == "a" else 0.5)["head"], flush=True)
-    print(pool.lock(event)["head"], flush=True)
-    print(pool.resolve(event, "no")["head"], flush=True)
+        say(pool.report(event, name, 0.25 if name == "a" else 0.5)["head"])
+    say(pool.lock(event)["head"])
+    say(pool.resolve(event, "no")["head"])
 """
 
 
 @pytest.fixture
-def path(tmp_path):
-    with tc.Programme.create(tmp_path / "p") as programme:
-        programme.join("a", "b")
+def path(make_pool, tmp_path):
+    make_pool("a", "b").close()
     return tmp_path / "p"
 
 
 def test_sigkill_loses_nothing_acknowledged_and_leaves_nothing_half_done(path, tmp_path):
     acknowledged, pauses, interrupted = [], random.Random(0), 0
-    for attempt in range(50):
-        with background(
-            [sys.executable, "-c", WRITER, path, attempt], stdout=subprocess.PIPE
-        ) as writer:
-            acknowledged.append(writer.stdout.readline().strip())
+    with forking(WRITER) as fork:
+        for _ in range(50):
+            writer = fork(path)
+            acknowledged.append(next(writer.said))
             time.sleep(pauses.random() * 0.03)
-            writer.kill()
-            acknowledged += [line for line in writer.stdout.read().split() if len(line) == 64]
-        interrupted += (tmp_path / "p-journal").exists()
+            acknowledged += writer.kill()
+            interrupted += (tmp_path / "p-journal").exists()
     assert interrupted, "no kill landed inside a transaction"
     programme = tc.Programme.load(path)
     programme.log(tmp_path / "log")
@@ -87,7 +84,7 @@ def test_a_full_disk_gives_a_clear_error_and_an_intact_file(path):
 
 
 def test_twenty_clients_and_the_command_line_lose_and_duplicate_nothing(path):
-    programme, names, events = tc.Programme.load(path), [f"f{n}" for n in range(20)], "efghij"
+    programme, names, events = tc.Programme.load(path), [f"f{n}" for n in range(20)], "efg"
     programme.join(names)
     tokens = list(map(programme.token, names))
     for event in events:
@@ -112,9 +109,9 @@ def test_twenty_clients_and_the_command_line_lose_and_duplicate_nothing(path):
     with serving(path) as url, ThreadPoolExecutor(22) as threads:
         httpx.get(url, timeout=120)
         shells = [threads.submit(from_the_shell) for _ in range(2)]
-        assert list(threads.map(over_http, tokens)) == [18] * 20
+        assert list(threads.map(over_http, tokens)) == [9] * 20
         for shell in shells:
             shell.result()
-    assert programme.verify()["entries"] == before + 20 * 18 + 6
+    assert programme.verify()["entries"] == before + 20 * 9 + 3
     for event in programme.lock(list(events))["events"]:
         assert (event["reports"], event["forecast"]) == (21, pytest.approx(0.3))

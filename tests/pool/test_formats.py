@@ -6,7 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from helpers import STORED, rechained
+from helpers import STORED, log_entries, rechained
 
 import truecast as tc
 from truecast.pool.log import format_2
@@ -36,11 +36,6 @@ def old_pool(tmp_path):
         yield programme
 
 
-def entries_of(programme, tmp_path):
-    programme.log(tmp_path / "log")
-    return list(map(json.loads, (tmp_path / "log").read_text().splitlines()))
-
-
 def test_older_logs_verify_after_a_key_is_added(next_format):
     assert len(OLD_LOGS) >= 5
     for log in OLD_LOGS:
@@ -53,17 +48,18 @@ def test_one_log_may_hold_every_format(old_pool, tmp_path, request):
     request.getfixturevalue("next_format")
     heads.append(old_pool.lock("sealed")["head"])
     old_pool.resolve("first", "no", correct=True)
-    *_, last_old, report, lock, _ = entries_of(old_pool, tmp_path)
+    *_, last_old, report, lock, _ = log_entries(old_pool)
     assert ("format" in last_old, report["format"], lock["format"]) == (False, NEXT - 1, NEXT)
     assert lock["answered"] == {"sealed": 2}
+    old_pool.log(tmp_path / "log")
     for head in heads:
         assert old_pool.verify(head) == tc.Programme.verify_log(tmp_path / "log", head)
 
 
-def test_a_new_key_is_checked_and_belongs_only_to_its_format(old_pool, tmp_path, next_format):
+def test_a_new_key_is_checked_and_belongs_only_to_its_format(old_pool, next_format):
     old_pool.lock("sealed")
     old_pool.join("east")
-    entries = entries_of(old_pool, tmp_path)
+    entries = log_entries(old_pool)
     old_lock = next(n for n, entry in enumerate(entries) if entry["action"] == "lock")
     without_key = {key: value for key, value in entries[-2].items() if key != "answered"}
     for position, forged, message in (
@@ -79,9 +75,9 @@ def test_a_new_key_is_checked_and_belongs_only_to_its_format(old_pool, tmp_path,
             verify_lines(rechained(changed), None)
 
 
-def test_a_format_1_report_is_judged_by_when_it_was_written(old_pool, tmp_path):
+def test_a_format_1_report_is_judged_by_when_it_was_written(old_pool):
     old_pool.report("sealed", "west", 0.9)
-    *earlier, new = entries_of(old_pool, tmp_path)
+    *earlier, new = log_entries(old_pool)
     soon_after, long_after = "2999-06-01T00:00:05.000000Z", "2999-06-02T00:00:00.000000Z"
     assert verify_lines(rechained([*earlier, new | {"time": soon_after}]), None)["warnings"] == []
     (warning,) = verify_lines(rechained([*earlier, new | {"time": long_after}]), None)["warnings"]

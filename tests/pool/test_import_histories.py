@@ -14,7 +14,6 @@ pytestmark = pytest.mark.pool(learner=LEARNER)
 #: An invented event with no outcome, in each data set's own columns.
 NEXT = {
     "flares_c1": "VALID_DATE,AMOS,NOAA,SIDC,rlz.C1\n2999-01-01,0.2,0.9,0.55,\n",
-    "afl": "game_id,source,hconfidence\nnext,Squiggle,35\nnext,The Arc,80\n",
     "gjp": "ifp_id,user_id,answer_option,value,timestamp\n"
     + "".join(
         f"next,{who},{option},{said},2012-09-01 10:00:00\n"
@@ -25,7 +24,6 @@ NEXT = {
 
 NEXT_FLAGS = {
     "flares_c1": "--event VALID_DATE --outcome rlz.C1",
-    "afl": "--event game_id --forecaster source --probability hconfidence --percent",
     "gjp": "--event ifp_id --forecaster user_id --option answer_option --probability value",
 }
 

@@ -123,7 +123,7 @@ def test_verify_checks_what_the_cached_consensus_has_learned(pool, tmp_path):
     pool.join("a", "b")
     with closing(Store(tmp_path / "p")) as store:
         with store.reading() as state:
-            state.consensus.to_dict()["members"][-1]["betas"][0] += 0.1
+            state.engine.families["categorical"].members[-1].betas[0] += 0.1
         with pytest.raises(tc.InputError, match="snapshot disagrees"):
             verify_store(store, None)
 
@@ -134,7 +134,7 @@ def test_it_is_shown_from_the_lock_on_and_only_in_a_pool_that_blends(pool, cli, 
     pool.report("e", "a", 0.9)
     pool.report("e", "b", 0.5)
     assert published(pool) == {"e": None}
-    assert "is 0.7. The consensus is 0.721." in cli("pool lock p e").out
+    assert "is 0.721. That is the consensus; the credit blend is 0.7." in cli("pool lock p e").out
     assert "0.721" in cli("pool events p").out
     with client_for(tmp_path / "p", public=True) as client:
         assert client.get("/api/v1/events").json()["events"][0]["consensus"] == published(pool)["e"]

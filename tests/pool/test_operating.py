@@ -17,16 +17,6 @@ NAMES = "a", "b", "c"
 pytestmark = pytest.mark.pool(*NAMES)
 
 
-@pytest.fixture
-def on_day(monkeypatch):
-    """Sets the pool's clock to that day of January 2030."""
-
-    def set_to(day):
-        monkeypatch.setattr(clock, "now", lambda: f"2030-01-{day:02}T00:00:00.000000Z")
-
-    return set_to
-
-
 def test_the_log_keeps_both_wordings(pool, cli):
     cli("pool open p e --title", "Rain?", "--details", "At the airport.\nBy noon.")
     pool.report("e", "a", 0.5)

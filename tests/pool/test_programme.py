@@ -1,11 +1,12 @@
-import json
+"""A pool's actions in Python and from the command line, and what each refuses."""
+
 import sqlite3
 from contextlib import closing
 
 import numpy as np
 import oracles
 import pytest
-from helpers import weights_of
+from helpers import ask, log_entries, weights_of
 
 import truecast as tc
 from truecast.pool import clock
@@ -14,20 +15,15 @@ from truecast.pool.storage import snapshots
 
 
 @pytest.fixture
-def blend(tmp_path):
-    with tc.Programme.create(tmp_path / "blend.pool") as programme:
-        programme.join("a", "b")
-        programme.open("e")
-        programme.report("e", "a", 0.9)
-        programme.report("e", "b", 0.4)
-        yield programme
+def blend(make_pool):
+    pool = make_pool("a", "b", file="blend.pool")
+    ask(pool, "e", {"a": 0.9, "b": 0.4})
+    return pool
 
 
 @pytest.fixture
-def hiring(tmp_path):
-    with tc.Programme.create(tmp_path / "hire.pool", "chord-exp3:eta=0.1") as programme:
-        programme.join(["a", "b", "c"])
-        yield programme
+def hiring(make_pool):
+    return make_pool("a", "b", "c", file="hire.pool", learner="chord-exp3:eta=0.1")
 
 
 def test_one_blended_event_is_a_wsu_step_and_is_explained(blend):
@@ -123,15 +119,14 @@ def test_a_correction_recomputes_credit_and_leaves_forecasts(blend):
     assert blend.history("a")["events"][0]["corrected"]
 
 
-def test_a_correction_keeps_hires_and_their_recorded_terms(hiring, tmp_path):
+def test_a_correction_keeps_hires_and_their_recorded_terms(hiring):
     for event in "efg":
         hiring.report(event, hiring.open(event)["hire"], 0.9)
         hiring.lock(event)
         hiring.resolve(event, "no")
     hiring.resolve("e", "yes", correct=True)
-    hiring.log(tmp_path / "log")
     credit = np.ones(3)
-    for entry in map(json.loads, (tmp_path / "log").read_text().splitlines()):
+    for entry in log_entries(hiring):
         if entry["action"] == "open":
             hire, loss = "abc".index(entry["hire"]), 0.01 if entry["event"] == "e" else 0.81
             credit += (
@@ -192,7 +187,7 @@ def test_a_clock_that_jumped_once_does_no_lasting_harm(blend, tmp_path, monkeypa
     assert blend.report("f", "a", 0.5)["changed"]
     assert "clock goes back" in blend.verify()["warnings"][0]
     blend.export(tmp_path / "t.csv")
-    assert tc.backtest(tmp_path / "t.csv").warnings[0].startswith("wsu-ux")
+    assert tc.backtest(tmp_path / "t.csv", learner="wsu").warnings == []
 
 
 def test_no_output_replaces_a_pool(blend, tmp_path):

@@ -73,7 +73,7 @@ def test_with_the_file_held_reads_answer_and_reports_in_time_count(pool, path, h
             waiting = [threads.submit(report, token) for token in tokens]
             sleep_past(deadline)
             late = threads.submit(report, too_late)
-            for route in ("openapi.json", "", "weights.svg", "api/v1/standings", "api/v1/events"):
+            for route in ("openapi.json", "", "standings", "api/v1/standings", "api/v1/events"):
                 assert client.get(route).status_code == 200
             assert client.get("api/v1/stakes", headers=reader).json()["events"][0]["report"] == 0.25
             assert not any(each.done() for each in waiting)

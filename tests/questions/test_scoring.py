@@ -1,14 +1,26 @@
+"""`brier` and `score` against another library, and the ways to give them reports."""
+
+import sys
+
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
-import scoringrules
-from hypothesis import given
-from hypothesis import strategies as st
 
 import truecast as tc
 
 
-def test_brier_agrees_with_scoringrules():
+@pytest.fixture(scope="module")
+def scoringrules():
+    """On NumPy. If it finds numba, it spends seconds compiling scores that are not used here."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(sys.modules, "numba", None)
+        import scoringrules
+
+    return scoringrules
+
+
+def test_brier_agrees_with_scoringrules(scoringrules):
     reports, outcomes = np.linspace(0, 1, 12), np.arange(12) % 2
     expected = scoringrules.brier_score(outcomes, reports, backend="numpy")
     assert tc.brier(reports, outcomes) == pytest.approx(expected, abs=1e-15)
@@ -56,44 +68,67 @@ def test_pandas_objects_are_paired_by_label():
     assert tc.wager(reports, wagers, 1).tolist() == tc.wager([0.9, 0.2, 0.7], [1, 2, 5], 1).tolist()
 
 
-@given(st.lists(st.tuples(st.floats(0, 1), st.floats(0, 1e6)), min_size=1), st.sampled_from([0, 1]))
-def test_payouts_are_the_pot(players, outcome):
-    reports, wagers = zip(*players, strict=True)
-    paid = tc.wager(reports, wagers, outcome)
-    assert (paid >= 0).all()
-    assert paid.sum() == pytest.approx(sum(wagers), rel=1e-12, abs=1e-300)
+@pytest.mark.parametrize("n_options", [2, 3, 7, 250, 500])
+def test_the_losses_agree_with_scoringrules(scoringrules, n_options):
+    generator = np.random.default_rng(n_options)
+    reports = generator.dirichlet(np.full(n_options, 0.3), 30)
+    outcomes = generator.integers(n_options, size=30)
+    summed = scoringrules.brier_score(np.eye(n_options)[outcomes], reports).sum(axis=1)
+    assert 2 * tc.score(reports, outcomes) == pytest.approx(summed, abs=1e-13)
+    ranked = scoringrules.rps_score(outcomes + 1, reports)
+    assert (n_options - 1) * tc.score(reports, outcomes, ordered=True) == pytest.approx(ranked)
 
 
-def test_wagers_need_not_sum_to_one():
-    assert tc.wager([1, 0], [1, 1], 1).tolist() == [1.5, 0.5]
+def test_every_way_to_give_a_report_scores_alike():
+    named = {"a": 0.2, "b": 0.5, "c": 0.3}
+    frame = pd.DataFrame([named, {"a": 1, "b": 0, "c": 0}], index=["x", "y"])
+    for report in ([0.2, 0.5, 0.3], [0.202, 0.505, 0.303], named, pd.Series(named)):
+        assert tc.score(report, 2) == pytest.approx(0.39)
+        assert tc.score(report, "C", options="a,b,c", ordered=True) == pytest.approx(0.265)
+    outcomes = pd.Series({"y": "a", "x": "c"})
+    assert tc.score(frame, outcomes) == pytest.approx([0.39, 0])
+    shuffled = frame[["c", "a", "b"]]
+    assert tc.score(shuffled, outcomes, options="a,b,c", ordered=True) == pytest.approx([0.265, 0])
+    assert tc.score([named, {"a": 1}], ["c", "b"]) == pytest.approx([0.39, 1])
+    assert tc.score([0.2, 0.5, 0.3], 3, options=[1, 2, 3]) == pytest.approx(0.39)
 
 
-def test_wager_command_pays_whole_cents(cli, tmp_path):
-    (tmp_path / "w.csv").write_text(
-        "Forecaster;Report;Wager\na;0,9;10\nb;40%;1.000,50\n=c;0,333;0,01\n"
+def test_names_count_for_more_than_positions():
+    assert tc.score({"yes": 0.8, "no": 0.2}, 1) == pytest.approx(0.04)
+    assert tc.score(pl.DataFrame({"y": [0.8], "x": [0.2]}), "x", options="x,y") == pytest.approx(
+        0.64
     )
-    result = cli("wager w.csv --outcome yes --json").json
-    paid = [row["payout"] for row in result["payouts"]]
-    assert sum(round(100 * amount) for amount in paid) == 101_051
-    assert paid == pytest.approx(tc.wager([0.9, 0.4, 0.333], [10, 1000.5, 0.01], 1), abs=0.01)
-    assert "1,010.51" in cli("wager w.csv --outcome yes").out
-    void = cli("wager w.csv --outcome void --json").json
-    assert [row["payout"] for row in void["payouts"]] == [10, 1000.5, 0.01]
+    assert tc.score({0: 0.2, 1: 0.5, 2: 0.3}, 2, options=[2, 1, 0]) == pytest.approx(0.39)
+    assert tc.score({2: 0.5, 1: 0.2, 3: 0.3}, 3, ordered=True) == pytest.approx(0.265)
+    assert tc.score(pd.DataFrame([[0.2, 0.5, 0.3]]), "c", options="a,b,c") == pytest.approx(0.39)
+
+
+def test_a_number_on_an_edge_falls_in_the_lower_bin():
+    sure = np.eye(3)[[0, 0, 1, 1, 2]]
+    assert not tc.score(sure, [-9, 2.5, 2.5000001, 5, 5.1], bins=[2.5, 5]).any()
+    assert not tc.score(sure, ["-9", "2,5", "2.5000001", "5", "5.1"], bins="2.5,5").any()
 
 
 @pytest.mark.parametrize(
-    ("row", "message"),
+    ("reports", "outcome", "keywords", "says"),
     [
-        ('b,0.5,"1,000"', "could be 1000 or about 1"),
-        ("b,0.5,-3", "not an amount"),
-        ("b,0.5,0.001", "whole cents"),
-        ("b,,3", "no report"),
-        ("A,0.5,3", "already wagers"),
-        ("b,70,3", "above 1"),
+        ([[0.5, 0.5], [0.5, 0.47]], 0, {}, r"reports\[1\] add up to 97%"),
+        ([0.5, 0.5], 2, {}, "one of the options"),
+        ([0.5, 0.5], 0.5, {}, "one of the options"),
+        ([0.5, 0.5], 0, {"options": [1, 2]}, "one of the options"),
+        ([0.5, 0.5], 1, {"bins": [1, 2]}, "3 bins"),
+        ([0.5, 0.3, 0.2], 1, {"bins": [2, 1]}, "out of order"),
+        ([0.5, 0.3, 0.2], np.nan, {"bins": [1, 2]}, "finite"),
+        ([0.5, 0.5], "a", {"options": "a,b,c"}, "for each of"),
+        ({"a": 0.5, "d": 0.5}, "a", {"options": "a,b,c"}, "'d', which is not an option"),
+        ([[0.5, 0.5]] * 2, [[0], [1]], {}, "do not match"),
+        (0.5, 0, {}, "use brier"),
+        ([[0.5, 0.5]] * 2, pd.Series(["0", None], dtype="string"), {}, "one of the options"),
+        ([[0.5, 0.5]] * 2, [[0], [0, 1]], {"bins": [1]}, "one of the options"),
+        ([{"b": 1}, {"a": 0.5, "b": 0.5}], "a", {"ordered": True}, "options' order"),
+        (np.full(501, 1 / 501), 0, {}, "2 to 500 options"),
     ],
 )
-def test_wager_command_refuses(cli, tmp_path, row, message):
-    (tmp_path / "w.csv").write_text(f"forecaster,report,wager\na,0.5,1\n{row}\n")
-    result = cli("wager w.csv --outcome no")
-    assert result.status == 2
-    assert "line 3" in result.err and message in result.err
+def test_score_refuses(reports, outcome, keywords, says):
+    with pytest.raises(tc.InputError, match=says):
+        tc.score(reports, outcome, **keywords)

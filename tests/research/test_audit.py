@@ -97,6 +97,7 @@ def test_a_tie_gives_the_belief():
 
 
 @pytest.mark.parametrize("rule", [Clipped, RateFromLosses, LastOneAbsent, PlainEXP3])
+@pytest.mark.usefixtures("short_audits")
 def test_subtle_breakage_is_caught_with_a_witness_that_replays(rule):
     result = tc.audit(rule)
     witness, learner = json.loads(json.dumps(result.witness)), rule(3)
@@ -143,6 +144,7 @@ class HedgeInBatches:
             self.seen = []
 
 
+@pytest.mark.usefixtures("short_audits")
 def test_a_rule_that_learns_in_batches_is_caught():
     assert len(tc.audit(HedgeInBatches, experts=4, history=60).witness["probabilities"]) == 4
     assert "No report ever changed" in tc.audit(HedgeInBatches, history=0).warnings[0]
@@ -161,6 +163,7 @@ def test_the_search_reaches_low_weights():
     assert tc.audit(PlainEXP3, experts=2, history=0).max_distortion < 0.01
 
 
+@pytest.mark.usefixtures("short_audits")
 def test_a_subclass_is_judged_by_its_update_and_not_its_label():
     class Squared(tc.WSU):
         def update(self, losses):
@@ -169,6 +172,7 @@ def test_a_subclass_is_judged_by_its_update_and_not_its_label():
     assert tc.audit(Squared).lie_found
 
 
+@pytest.mark.usefixtures("short_audits")
 def test_a_random_update_is_judged_on_its_expectation():
     with pytest.raises(tc.InputError, match="branches"):
         tc.audit(Lottery)
@@ -177,6 +181,7 @@ def test_a_random_update_is_judged_on_its_expectation():
     ).lie_found
 
 
+@pytest.mark.usefixtures("short_audits")
 def test_planning_ahead_games_wsu_but_not_elf_x():
     result = tc.audit("wsu", lookahead=2)
     assert 0 < result.max_distortion < 0.1
@@ -190,6 +195,7 @@ def test_planning_ahead_games_wsu_but_not_elf_x():
 
 
 @pytest.mark.parametrize("name", ["wsu", "chord-exp3", "wsu-ux", "lb-prod", "hedge", "exp3"])
+@pytest.mark.usefixtures("short_audits")
 def test_the_pool(name):
     assert tc.audit(name, pool=True).lie_found == (name not in oracles.TRUTHFUL)
 
@@ -217,6 +223,7 @@ def test_the_obvious_adaptations_are_caught(adaptation):
     assert find_lies(situations, lambda done: None)[1].response.distortion > 0.02
 
 
+@pytest.mark.usefixtures("short_audits")
 def test_the_command_audits_a_users_file(cli, tmp_path):
     source = (
         "class Rule:\n    def __init__(self, n): self.probabilities = [1 / n] * n\n"
@@ -229,3 +236,20 @@ def test_the_command_audits_a_users_file(cli, tmp_path):
     assert (tmp_path / "a.svg").exists()
     result = cli("audit broken_rule.py:Rule")
     assert result.status == 2 and "ZeroDivisionError" in result.err and "line 3" in result.err
+
+
+@pytest.mark.usefixtures("short_audits")
+def test_the_audit_finds_only_the_lie_for_being_hired_at_all():
+    audit = tc.audit("panel:seats=2,alpha=0.01", pool=True, kind="ordered")
+    cautious = audit.hired_at_all
+    assert not audit.lie_found and cautious.lie_found and cautious.max_distortion > 0.05
+    lie = audit.to_dict()["hired_at_all"]["witness"]
+    assert cautious.replay(lie["belief"]) + 1e-4 < cautious.replay(lie["report"]) <= 1 + 1e-15
+
+
+@pytest.mark.usefixtures("short_audits")
+def test_the_command_audits_panels(cli):
+    (one,) = cli("audit panel --pool --json").json["results"]
+    assert (one["lie_found"], one["hired_at_all"]) == (False, None)
+    shown = cli("audit panel:seats=2").out
+    assert "seats=2, to be hired at all: expert 0" in shown and "gains by caution" in shown

@@ -9,6 +9,8 @@ from own_rules import Compiled, PlainHedge, PlainWSU
 
 import truecast as tc
 
+pytestmark = pytest.mark.usefixtures("short_audits")
+
 
 class GentleHedge(PlainHedge):
     def __init__(self, n_experts):
@@ -65,10 +67,10 @@ def test_ignoring_reports_is_told_from_truthfulness():
     assert verdicts == ["ignores_reports", "strict", "strict", "weak"]
 
 
-@pytest.mark.parametrize(("experts", "seed"), [(2, 1), (6, 2)])
+@pytest.mark.parametrize(("experts", "history"), [(2, 2**13), (6, 2**9)])
 @pytest.mark.parametrize("name", sorted(oracles.TRUTHFUL))
-def test_no_false_alarm(name, experts, seed):
-    result = tc.audit(name, experts=experts, seed=seed)
+def test_no_false_alarm(name, experts, history):
+    result = tc.audit(name, experts=experts, history=history, seed=experts)
     assert result.verdict in ("strict", "weak") and result.affine and not result.warnings
 
 

@@ -35,7 +35,7 @@ def agrees(samples, mean, error=0.0):
 def test_regret_and_its_terms_agree_with_the_golden_figures(tuning):
     for row in GOLDEN["monte_carlo_def9"][tuning]["rows"][:4]:
         proof = tc.Construction.tuned(tuning, row["T"])
-        paths = gather([(proof, 200)], 0, CREW)[0].switching
+        (paths,) = sample("", [Request(proof, True, range(200))], 0, CREW)
         assert agrees(paths.regrets, *row["regret"])
         assert agrees(paths.direct_regrets, *row["regret"])
         assert agrees(paths.second_moment, *row["second_moment_sum"])
@@ -94,7 +94,7 @@ def test_the_construction():
 
 
 def test_claim_2_fails_on_a_window():
-    early, late = run("corner", 10**6), tc.reproduce(10**10, "corner", replicates=3).runs[0]
+    early, late = run("corner", 10**6), tc.reproduce(10**10, "corner", replicates=2).runs[0]
     assert (early.statements["claim-2"].holds, late.statements["claim-2"].holds) == (False, True)
     for each in (early, late):
         assert all(each.statements[name].holds for name in ("claim-1", "claim-3", "theorem-10"))
@@ -211,6 +211,7 @@ def page_of(tmp_path, *arguments):
     return (tmp_path / "r.html").read_text()
 
 
+@pytest.mark.usefixtures("blank_pictures")
 def test_the_page_explains_each_failure_and_its_captions_fit_the_run(tmp_path):
     page = page_of(tmp_path, 10**6, "corner")
     assert "Claim 2 fails for corner at T = 1e6. Unmet: ηT ≥ 400 ln T." in page

@@ -11,7 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import truecast as tc
-from truecast.pool import clock
 from truecast.pool.storage import sealing
 from truecast.pool.verification import verify_lines
 from truecast.scoring.over_time import Span, Spells, ends_of, score_over_time
@@ -192,32 +191,24 @@ def test_a_table_without_the_times_is_refused(table, options, message):
 
 
 @pytest.fixture
-def on_day(monkeypatch):
-    def set_clock(day):
-        monkeypatch.setattr(clock, "now", lambda: clock.stamp(f"2027-01-{1 + day:02}"))
-
-    return set_clock
-
-
-@pytest.fixture
 def revised(make_pool, on_day):
-    """A pool whose event opened on day 0, is due on day 8, and has had three revisions by day 3."""
-    on_day(0)
+    """A pool whose event opened on day 1, is due on day 9, and has had three revisions by day 4."""
+    on_day(1)
     pool = make_pool("A", "B", over_time=True)
-    pool.open("e", deadline="2027-01-09")
+    pool.open("e", deadline="2030-01-09")
     for day, name, report in (
-        (0, "A", 0.125),
-        (1, "A", 0.8),
-        (2, "B", 0.4),
-        (3, "B", 1),
-        (3, "B", 0),
+        (1, "A", 0.125),
+        (2, "A", 0.8),
+        (3, "B", 0.4),
+        (4, "B", 1),
+        (4, "B", 0),
     ):
         on_day(day)
         pool.report("e", name, report)
     return pool
 
 
-@pytest.mark.parametrize(("locked", "score"), [(4, 0.64 / 8), (20, (0.16 + 5 * 0.48) / 8)])
+@pytest.mark.parametrize(("locked", "score"), [(5, 0.64 / 8), (21, (0.16 + 5 * 0.48) / 8)])
 def test_a_live_pool_scores_as_a_backtest_of_its_export_does(
     revised, on_day, locked, score, tmp_path
 ):
@@ -258,18 +249,18 @@ def test_verify_doubts_a_report_that_is_dated_well_before_it_was_written(revised
     assert revised.verify()["warnings"] == []
     backdated = last | {"received_at": earlier[0]["time"]}
     (warning,) = verify_lines(rechained([*earlier, backdated]), None)["warnings"]
-    assert "scored from 2027-01-01" in warning
+    assert "scored from 2030-01-01" in warning
 
 
 def test_a_hire_is_scored_on_the_default_until_they_report(tmp_path, on_day):
-    on_day(0)
+    on_day(1)
     with tc.Programme.create(tmp_path / "p", "panel:seats=2", over_time=True) as panel:
         panel.join("A", "B")
-        panel.open("e", deadline="2027-01-09")
+        panel.open("e", deadline="2030-01-09")
         panel.report("e", "A", 1)
-        on_day(6)
+        on_day(7)
         panel.report("e", "B", 1)
-        on_day(8)
+        on_day(9)
         panel.lock("e")
         panel.resolve("e", "yes")
         scores = {x["forecaster"]: x["relative_brier"] for x in panel.standings()["forecasters"]}

@@ -38,7 +38,8 @@ def test_ctrl_c_stops_a_run_that_would_take_days():
         assert "Traceback" not in process.stderr.read()
 
 
-def test_an_unreachable_scheduler_is_explained(cli):
+def test_an_unreachable_scheduler_is_explained(cli, monkeypatch):
+    monkeypatch.setattr("truecast.simulation.workers._CONNECT_SECONDS", 0.5)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         result = cli("simulate wsu --scheduler", f"tcp://127.0.0.1:{reserved.getsockname()[1]}")

@@ -60,6 +60,7 @@ def test_a_pool_is_created_where_there_are_no_hard_links(tmp_path, monkeypatch):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["p", "raced"]
 
 
+@pytest.mark.flushes
 def test_a_commit_is_flushed_to_the_drive(tmp_path):
     tc.Programme.create(tmp_path / "p").close()
     with closing(Store(tmp_path / "p")) as store:

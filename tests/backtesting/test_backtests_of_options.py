@@ -1,91 +1,21 @@
-"""Losses over options against other sources, and backtests of them against literal definitions."""
+"""Backtests and forecasts of questions with options, against literal definitions."""
 
 from itertools import product
 
-import consensus_oracle
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
-import scoringrules
 from oracles import loss_over_options
 from scipy.optimize import minimize
-from seasons import KINDS, mixed_season, random_season, wide_season
+from seasons import KINDS, mixed_events, mixed_season, random_season, wide_season
 
 import truecast as tc
-from truecast.backtesting.replay import blends
 from truecast.questions.asking import ask
 from truecast.questions.reports import Batch, Reports
 from truecast.reporting.calibration import calibration_of
 from truecast.reporting.distributions import condensed
 
 LEARNERS = ["wsu", "hedge", "chord-exp3"]
-
-
-@pytest.mark.parametrize("n_options", [2, 3, 7, 250, 500])
-def test_the_losses_agree_with_scoringrules(n_options):
-    generator = np.random.default_rng(n_options)
-    reports = generator.dirichlet(np.full(n_options, 0.3), 30)
-    outcomes = generator.integers(n_options, size=30)
-    summed = scoringrules.brier_score(np.eye(n_options)[outcomes], reports).sum(axis=1)
-    assert 2 * tc.score(reports, outcomes) == pytest.approx(summed, abs=1e-13)
-    ranked = scoringrules.rps_score(outcomes + 1, reports)
-    assert (n_options - 1) * tc.score(reports, outcomes, ordered=True) == pytest.approx(ranked)
-
-
-def test_every_way_to_give_a_report_scores_alike():
-    named = {"a": 0.2, "b": 0.5, "c": 0.3}
-    frame = pd.DataFrame([named, {"a": 1, "b": 0, "c": 0}], index=["x", "y"])
-    for report in ([0.2, 0.5, 0.3], [0.202, 0.505, 0.303], named, pd.Series(named)):
-        assert tc.score(report, 2) == pytest.approx(0.39)
-        assert tc.score(report, "C", options="a,b,c", ordered=True) == pytest.approx(0.265)
-    outcomes = pd.Series({"y": "a", "x": "c"})
-    assert tc.score(frame, outcomes) == pytest.approx([0.39, 0])
-    shuffled = frame[["c", "a", "b"]]
-    assert tc.score(shuffled, outcomes, options="a,b,c", ordered=True) == pytest.approx([0.265, 0])
-    assert tc.score([named, {"a": 1}], ["c", "b"]) == pytest.approx([0.39, 1])
-    assert tc.score([0.2, 0.5, 0.3], 3, options=[1, 2, 3]) == pytest.approx(0.39)
-
-
-def test_names_count_for_more_than_positions():
-    assert tc.score({"yes": 0.8, "no": 0.2}, 1) == pytest.approx(0.04)
-    assert tc.score(pl.DataFrame({"y": [0.8], "x": [0.2]}), "x", options="x,y") == pytest.approx(
-        0.64
-    )
-    assert tc.score({0: 0.2, 1: 0.5, 2: 0.3}, 2, options=[2, 1, 0]) == pytest.approx(0.39)
-    assert tc.score({2: 0.5, 1: 0.2, 3: 0.3}, 3, ordered=True) == pytest.approx(0.265)
-    assert tc.score(pd.DataFrame([[0.2, 0.5, 0.3]]), "c", options="a,b,c") == pytest.approx(0.39)
-
-
-def test_a_number_on_an_edge_falls_in_the_lower_bin():
-    sure = np.eye(3)[[0, 0, 1, 1, 2]]
-    assert not tc.score(sure, [-9, 2.5, 2.5000001, 5, 5.1], bins=[2.5, 5]).any()
-    assert not tc.score(sure, ["-9", "2,5", "2.5000001", "5", "5.1"], bins="2.5,5").any()
-
-
-@pytest.mark.parametrize(
-    ("reports", "outcome", "keywords", "says"),
-    [
-        ([[0.5, 0.5], [0.5, 0.47]], 0, {}, r"reports\[1\] add up to 97%"),
-        ([0.5, 0.5], 2, {}, "one of the options"),
-        ([0.5, 0.5], 0.5, {}, "one of the options"),
-        ([0.5, 0.5], 0, {"options": [1, 2]}, "one of the options"),
-        ([0.5, 0.5], 1, {"bins": [1, 2]}, "3 bins"),
-        ([0.5, 0.3, 0.2], 1, {"bins": [2, 1]}, "out of order"),
-        ([0.5, 0.3, 0.2], np.nan, {"bins": [1, 2]}, "finite"),
-        ([0.5, 0.5], "a", {"options": "a,b,c"}, "for each of"),
-        ({"a": 0.5, "d": 0.5}, "a", {"options": "a,b,c"}, "'d', which is not an option"),
-        ([[0.5, 0.5]] * 2, [[0], [1]], {}, "do not match"),
-        (0.5, 0, {}, "use brier"),
-        ([[0.5, 0.5]] * 2, pd.Series(["0", None], dtype="string"), {}, "one of the options"),
-        ([[0.5, 0.5]] * 2, [[0], [0, 1]], {"bins": [1]}, "one of the options"),
-        ([{"b": 1}, {"a": 0.5, "b": 0.5}], "a", {"ordered": True}, "options' order"),
-        (np.full(501, 1 / 501), 0, {}, "2 to 500 options"),
-    ],
-)
-def test_score_refuses(reports, outcome, keywords, says):
-    with pytest.raises(tc.InputError, match=says):
-        tc.score(reports, outcome, **keywords)
 
 
 def figures_of(result):
@@ -142,23 +72,12 @@ def test_the_order_of_a_choices_options_changes_nothing(seed):
     )
 
 
-def as_distribution(rows, column):
-    chances = rows[column].to_numpy()
-    return np.append(chances, 1 - chances) if len(chances) == 1 else chances
-
-
-def events_of(season):
-    """Each one's rows, reports by name, outcome's position, and whether it is ordered."""
-    for event, rows in season.groupby("event"):
-        first, options = rows.iloc[0], list(rows["option"].unique())
-        reports = {who: as_distribution(x, "probability") for who, x in rows.groupby("forecaster")}
-        happened = (options if options[1:] else ["yes", "no"]).index(first["outcome"])
-        yield event, first, reports, happened, first["kind"] == "ordered"
-
-
 def test_a_mixed_backtest_follows_the_definitions():
     season = mixed_season(0, 60, 4)
-    result, events = tc.backtest(season, option="option").to_dict(), list(events_of(season))
+    result, events = (
+        tc.backtest(season, option="option", learner="wsu").to_dict(),
+        list(mixed_events(season)),
+    )
     names = sorted(set(season["forecaster"]))
 
     def score(combine):
@@ -186,34 +105,6 @@ def test_a_mixed_backtest_follows_the_definitions():
     assert hindsight["best_forecaster_brier"] == pytest.approx(min(map(blend, np.eye(4))))
     best = minimize(blend, np.full(4, 0.25), bounds=[(0, 1)] * 4, constraints=simplex, tol=1e-13)
     assert hindsight["best_blend_brier"] == pytest.approx(best.fun, abs=1e-9)
-
-
-@pytest.mark.parametrize("compiles", [False, True])
-def test_the_consensus_of_mixed_kinds_follows_the_definition(monkeypatch, compiles):
-    monkeypatch.setattr(blends, "_WORTH_COMPILING", 0 if compiles else np.inf)
-    season = mixed_season(1, 70, 5)
-    result = tc.backtest(season, option="option", learner="wsu", members=True)
-    found = dict(list(result.forecasts.groupby("event")))
-    as_a_choice, oracle, waiting = consensus_oracle.phi, consensus_oracle.Oracle(), []
-
-    def in_order(chances):
-        sums = np.cumsum(chances, axis=-1)[..., :-1]
-        return sums / np.sqrt(sums.shape[-1])
-
-    events = sorted(events_of(season), key=lambda each: each[1]["locks_at"])
-    for event, first, reports, happened, ordered in events:
-        waiting.sort(key=lambda each: each[:3])
-        while waiting and waiting[0][0] < first["locks_at"]:
-            *_, phi, lesson = waiting.pop(0)
-            monkeypatch.setattr(consensus_oracle, "phi", phi)
-            oracle.learn(*lesson)
-        oracle.join(season["forecaster"][season["locks_at"] == first["locks_at"]])
-        said = oracle.forecast(reports, as_distribution(found[event], "wsu"))
-        for name, expected in said.items():
-            assert as_distribution(found[event], name) == pytest.approx(expected, abs=1e-10)
-        lesson = reports, said, np.eye(len(said["mean"]))[happened]
-        times = first["resolves_at"], first["locks_at"]
-        waiting.append((*times, event, in_order if ordered else as_a_choice, lesson))
 
 
 def test_calibration_counts_every_option():

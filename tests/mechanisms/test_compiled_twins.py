@@ -121,3 +121,19 @@ def test_too_many_open_forecasts_are_left_to_the_plain_strategy(monkeypatch):
     assert tc.backtest(table, learner="chord-exp3").to_dict()["strategies"][-1] != short
     monkeypatch.setattr(hires, "_MOST_PLACES", 100)
     assert tc.backtest(table, learner="chord-exp3").to_dict()["strategies"][-1] == short
+
+
+def comeback(n_later):
+    """One forecaster is poor for 20,000 events, and then the best."""
+    outcomes = np.random.default_rng(0).integers(2, size=20_000 + n_later)
+    misses = np.where(np.arange(len(outcomes)) < 20_000, 0.7, 0.2)
+    said = {"late": abs(outcomes - misses), "steady": abs(outcomes - 0.3), "dull": 0.5}
+    return pd.DataFrame(said).assign(outcome=outcomes)
+
+
+def test_someone_who_was_poor_leads_again_within_a_thousand_events():
+    stuck, back = (tc.backtest(comeback(1000), learner=x) for x in ("wsu", "wsu:alpha=0.001"))
+    assert stuck.leaderboard.set_index("forecaster")["weight"]["late"] < 1e-300
+    assert any("'late'" in each and "'wsu:alpha=0.001'" in each for each in stuck.warnings)
+    assert back.leaderboard.set_index("forecaster")["weight"].idxmax() == "late"
+    assert not any("alpha" in each for each in back.warnings)
