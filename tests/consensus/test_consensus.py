@@ -8,7 +8,7 @@ from consensus_oracle import Oracle
 from helpers import golden, golden_words
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from seasons import as_distribution, mixed_events, mixed_season, random_season
+from seasons import as_distribution, mixed_events, mixed_season, random_season, wide_season
 
 import truecast as tc
 from truecast.backtesting.replay import blends
@@ -202,7 +202,8 @@ def test_extreme_reports_give_no_nan(reports, repeats, cli, tmp_path):
 
 
 def test_members_show_only_when_asked_for(cli):
-    command = "backtest --example --learner wsu"
+    wide_season(["a", "b"], 5).to_csv("t.csv", index=False)
+    command = "backtest t.csv --learner wsu"
     assert "ml-poly" not in cli(command).out and "members" not in cli(command, "--json").json
     assert all(name in cli(command, "--members").out for name in ("ml-poly", "boa"))
 

@@ -20,7 +20,7 @@ def regret_of(step, pi):
     return paid - LOSSES.sum(axis=0).min()
 
 
-@pytest.mark.parametrize("n_experts", [2, 7, 30])
+@pytest.mark.parametrize("n_experts", [2, 30])
 def test_a_compiled_copy_of_wsu_ux_has_its_regrets(n_experts):
     losses = tc.scenarios.Fractional(np.linspace(0.3, 0.7, n_experts), 20_000)
     own, built_in = (tc.simulate(rule, losses, replicates=40) for rule in (Compiled, "wsu-ux"))

@@ -7,6 +7,7 @@ import pytest
 from own_rules import FadingHedge, PlainEXP3, PlainHedge
 
 import truecast as tc
+from truecast.backtesting.replay import hiring_runs
 
 
 def season(absent=0.0):
@@ -30,7 +31,8 @@ def test_a_backtest_of_a_plain_class_blends_by_its_weights():
 @pytest.mark.parametrize(
     "rule", ["elf-x", "fpl-elf", "tsallis-inf", "chord-tsallis", PlainEXP3, FadingHedge]
 )
-def test_comparisons_learn_in_a_backtest(rule, absent):
+def test_comparisons_learn_in_a_backtest(rule, absent, monkeypatch):
+    monkeypatch.setattr(hiring_runs, "HIRING_REPLICATES", 32)
     table = season(absent)
     result = tc.backtest(table, learner=[rule]).to_dict()
     at_random = (table[list("abc")].sub(table.outcome, axis=0) ** 2).mean(axis=1).mean()

@@ -11,6 +11,7 @@ from datetime import UTC, datetime, timedelta
 import httpx
 import pytest
 from helpers import COMMAND, bearer, client_for, log_entries, play, serving
+from site_user import User
 
 from truecast.pool import clock
 from truecast.pool.actions import submissions
@@ -84,20 +85,15 @@ def test_with_the_file_held_reads_answer_and_reports_in_time_count(pool, path, h
     assert pool.verify()["warnings"] == []
 
 
-def test_a_report_from_the_command_line_or_the_page_counts_too(pool, path):
-    with serving(path, "--public") as url, httpx.Client(base_url=url, timeout=LONG) as browser:
-        pool.open("first")
-        browser.post("sign-in", data={"token": pool.token("b")})
-        key = browser.get("").text.split('name="key" value="')[1][:64]
-        form = {"event": "e", "probability": "30%", "key": key}
-        deadline = open_for(pool, 8)
-        with ThreadPoolExecutor(2) as threads, held(path):
-            page = threads.submit(browser.post, "report", data=form)
-            shell = threads.submit(
-                subprocess.run, [*COMMAND, "pool", "report", path, "e", "a", "0.7"]
-            )
-            sleep_past(deadline)
-        assert (page.result().status_code, shell.result().returncode) == (303, 0)
+def test_a_report_from_the_command_line_or_the_page_counts_too(pool, path, served):
+    user = User(served, pool.token("b"))
+    deadline = open_for(pool, 8)
+    user.open("").type_in("e", "30%")
+    with ThreadPoolExecutor(2) as threads, held(path):
+        page = threads.submit(user.press, "Save")
+        shell = threads.submit(subprocess.run, [*COMMAND, "pool", "report", path, "e", "a", "0.7"])
+        sleep_past(deadline)
+    assert (page.result().status, shell.result().returncode) == (200, 0)
     assert pool.lock("e")["events"][0]["reports"] == 2
 
 

@@ -169,7 +169,7 @@ def test_a_subclass_is_judged_by_its_update_and_not_its_label():
         def update(self, losses):
             super().update(np.square(losses))
 
-    assert tc.audit(Squared).lie_found
+    assert tc.audit(Squared, history=8).lie_found
 
 
 @pytest.mark.usefixtures("short_audits")
@@ -217,6 +217,7 @@ class InTurn(OnCredit):
 
 
 @pytest.mark.parametrize("adaptation", [Renormalising, InTurn])
+@pytest.mark.usefixtures("short_audits")
 def test_the_obvious_adaptations_are_caught(adaptation):
     blending = Blending(Tuner(choose("wsu:eta=0.5"), 1))
     situations = overlaps(lambda: adaptation(blending), YES_NO, 3, np.random.default_rng(0))

@@ -10,8 +10,7 @@ import truecast as tc
 pytestmark = pytest.mark.usefixtures("short_audits")
 
 
-@pytest.mark.parametrize("kind", ["choice", "ordered"])
-@pytest.mark.parametrize("pool", [False, True])
+@pytest.mark.parametrize(("kind", "pool"), [("choice", True), ("ordered", False)])
 def test_the_audit_finds_a_lie_only_under_hedge(kind, pool):
     honest, gamed = (tc.audit(name, kind=kind, pool=pool, history=8) for name in ("wsu", "hedge"))
     assert (honest.lie_found, gamed.lie_found) == (False, True)

@@ -11,11 +11,12 @@ import truecast as tc
 from truecast.kernels.formula import formula
 from truecast.learners import wsu_ux
 from truecast.learners.bonds import by_weight, mild_bond, settle_bond
-from truecast.research.lower_bound import construction, statements, walker
+from truecast.research.lower_bound import construction, statements, study, walker
 from truecast.research.lower_bound.evidence import gather
 from truecast.research.lower_bound.outcome import outcome
 from truecast.research.lower_bound.paths import Request, sample
 from truecast.research.lower_bound.run import Run
+from truecast.research.lower_bound.tuning import regret_map
 from truecast.simulation.engine import standard_error
 from truecast.simulation.workers import Workers
 
@@ -185,7 +186,9 @@ def test_the_potential_terms_part_ways():
     assert potential["wsu-ux"]["peak"] == pytest.approx(2 / (4 / 10**3.5), rel=0.01)
 
 
-def test_the_command_with_a_search_and_a_report(cli, tmp_path):
+def test_the_command_with_a_search_and_a_report(cli, tmp_path, monkeypatch):
+    # The map is only a picture, which is as good at a short horizon.
+    monkeypatch.setattr(study, "regret_map", lambda horizon, *rest: regret_map(10**4, *rest))
     result = cli("lower-bound --horizon 1e4 --tuning corner --report r.html --json").json
     ids = {each["id"] for each in result["runs"][0]["statements"]}
     lemmas = [11, 12, *range(15, 22), *range(24, 32)]
