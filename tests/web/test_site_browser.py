@@ -359,6 +359,7 @@ def test_answers_typed_before_signing_in_again_in_another_tab_come_back(tab, ser
     tab.type_in(TYPED)
     first, tab.page = tab.page, tab.page.context.new_page()
     tab.sign_in(token, server.url)
+    tab.page.close()
     tab.page = first
     tab.press("Save")
     tab.check("other tab", "It is as you typed it")

@@ -284,6 +284,10 @@ def test_a_kind_whose_answer_is_no_chance_is_answered_and_resolved(
         ["a", "-1", "1.000"],
         ["b", "4", "4.000"],
     ]
+    assert (
+        "You said -1" in user.text
+        and "Correct the outcome" in operator.open("question?id=noon").text
+    )
     for each in (user, operator):
         assert {each.status for _ in every_page(each)} == {200}
 

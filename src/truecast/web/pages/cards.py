@@ -13,7 +13,6 @@ from truecast.pool.queries.stakes import OwnStakes
 from truecast.pool.state.events import Event
 from truecast.pool.state.pool_state import PoolState
 from truecast.pool.storage.database import StorageError
-from truecast.questions.question import Report
 from truecast.reporting.formats import count
 from truecast.web.api.errors import message_of, status_of
 from truecast.web.pages.boxes import MayBeAFraction, filled_with, read_boxes
@@ -64,50 +63,31 @@ class SaveResult:
         )
 
 
-class Card(NamedTuple):
-    view: QuestionView
-    anchor: str
-    may_report: bool
-    was_asked: bool
-    reported: bool
-    #: None too if it is hidden from this session.
-    report: Report | None
-    #: The boxes as the report fills them, and as they are to be shown.
-    was: list[str]
-    boxes: list[str]
-    stake: float
-    is_staked: bool
-    just_saved: bool
-    fault: Fault | None
+class Card:
+    """Made while the state is held. It is the only view with a sealed report in it."""
+
+    def __init__(
+        self, visit: Visit, state: PoolState, own: OwnStakes, event: Event, saving: SaveResult
+    ) -> None:
+        name = visit.holder.name
+        self.view, self.anchor = QuestionView(event, visit.now), anchor(event.name)
+        self.may_report = bar_to_reporting(state, event, name, visit.now) is None
+        self.was_asked, self.reported = was_asked(state, event, name), event.has_report_by(name)
+        #: None too if it is hidden from this session.
+        self.report = own.report(event)
+        self.just_saved, self.fault = event.name in saving.saved, saving.faults.get(event.name)
+        #: The boxes as the report fills them, and as they are to be shown.
+        self.was = self.boxes = filled_with(event.question, self.report)
+        if self.fault and len(self.fault.typed) == len(self.was):
+            self.boxes = self.fault.typed
+        held = own.held(event)
+        self.is_staked, self.stake = held is not None, held or 0.0
+        if held is None and event.status != "resolved":
+            self.stake = own.likely_stake(event)
 
 
-class Cards:
-    """Makes one forecaster's cards, while the state is held."""
-
-    def __init__(self, visit: Visit, state: PoolState, saving: SaveResult) -> None:
-        self._state, self._now, self._saving = state, visit.now, saving
-        self._name = visit.holder.name
-        self.own = OwnStakes(state, self._name, visit.store.hidden_from(visit.holder))
-
-    def of(self, event: Event) -> Card:
-        report, fault = self.own.report(event), self._saving.faults.get(event.name)
-        was = filled_with(event.question, report)
-        held = self.own.held(event)
-        likely = self.own.likely_stake(event) if held is None and not event.outcome else 0.0
-        return Card(
-            view=QuestionView.of(event, self._now),
-            anchor=anchor(event.name),
-            may_report=bar_to_reporting(self._state, event, self._name, self._now) is None,
-            was_asked=was_asked(self._state, event, self._name),
-            reported=event.has_report_by(self._name),
-            report=report,
-            was=was,
-            boxes=fault.typed if fault and len(fault.typed) == len(was) else was,
-            stake=likely if held is None else held,
-            is_staked=held is not None,
-            just_saved=event.name in self._saving.saved,
-            fault=fault,
-        )
+def own_stakes(visit: Visit, state: PoolState) -> OwnStakes:
+    return OwnStakes(state, visit.holder.name, visit.store.hidden_from(visit.holder))
 
 
 def _changed(visit: Visit) -> Iterator[tuple[str, list[str]]]:
@@ -137,7 +117,7 @@ def draft_answers(visit: Visit) -> dict[str, Fault]:
 def _draft_message(sent: Visit, event: Event) -> str:
     if event.is_closed(sent.now):
         return "This question has closed."
-    if _was_reworded(sent, QuestionView.of(event, sent.now)):
+    if _was_reworded(sent, QuestionView(event, sent.now)):
         return sentence(_REWORDED)
     return "It is as you typed it. Save it again."
 
@@ -166,7 +146,7 @@ def save_form(visit: Visit) -> SaveResult:
 def _save(visit: Visit, event: str, typed: list[str]) -> list[str]:
     """Returns a warning if a later report arrived first, so that this one does not stand."""
     with visit.store.reading(needs_credit=False) as state:
-        view = QuestionView.of(find_event(state, event), visit.now)
+        view = QuestionView(find_event(state, event), visit.now)
     if not any(typed):
         raise InputError("your earlier answer stands. To take it back, use Withdraw on its page")
     if _was_reworded(visit, view):

@@ -1,5 +1,7 @@
 """The downloads: the prizes, the export and the log."""
 
+from operator import itemgetter
+
 from fastapi import APIRouter, Response
 
 from truecast.core.errors import InputError
@@ -7,7 +9,7 @@ from truecast.files.csv_tables import as_csv
 from truecast.scoring.prizes import PRIZE_RULES
 from truecast.web.api import routes as api
 from truecast.web.api.errors import status_of
-from truecast.web.pages.views import paged
+from truecast.web.pages.views import Paged
 from truecast.web.pages.visits import Admitted
 from truecast.web.pages.wording import sentence
 
@@ -35,7 +37,7 @@ def downloads(visit: Admitted, pot: str = "", rule: str = "shared", page: int = 
         rule=rule,
         rules=PRIZE_RULES,
         prizes=prizes,
-        rows=paged(prizes["prizes"] if prizes else [], page, _PRIZES),
+        rows=Paged(prizes["prizes"] if prizes else [], page, _PRIZES),
         fault=fault,
     )
 
@@ -43,16 +45,8 @@ def downloads(visit: Admitted, pot: str = "", rule: str = "shared", page: int = 
 @router.get("/prizes.csv")
 def prizes_file(visit: Admitted, pot: str, rule: str = "shared") -> Response:
     header = ["forecaster", "events", "total_relative_brier", "prize", "status"]
-    rows = (
-        [
-            row["forecaster"],
-            row["events"],
-            row["total_relative_brier"],
-            f"{row['prize']:.2f}",
-            row["status"],
-        ]
-        for row in api.prize(visit.service, pot, rule)["prizes"]
-    )
+    prizes = api.prize(visit.service, pot, rule)["prizes"]
+    rows = map(itemgetter(*header), ({**row, "prize": f"{row['prize']:.2f}"} for row in prizes))
     table = "".join(as_csv(header, rows, excel=True))
     return _as_file(Response(table, media_type="text/csv"), "prizes.csv")
 

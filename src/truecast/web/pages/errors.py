@@ -51,17 +51,16 @@ def _page(visit: Visit, problem: str, status: int) -> Response:
         base = "../" * (visit.path.count("/") - 1)
         return visit.page("error.html", status, explanation=sentence(problem), base=base)
     if not is_form:
-        then = visit.here if visit.here != "." else ""
-        return visit.page("sign_in.html", status, then=then, fault="")
+        return visit.page("sign_in.html", status, then=visit.here if visit.here != "." else "")
     problem = "You are not signed in, or no longer, so nothing was saved. Sign in and try again."
-    return visit.page("sign_in.html", status, problem=problem, then="", fault="")
+    return visit.page("sign_in.html", status, problem=problem)
 
 
 def _with_draft_kept(visit: Visit, author: str, problem: str, status: int) -> Response:
     if not visit.signed_in or visit.holder.name != author:
         why = "Someone else is signed in here now" if visit.signed_in else "Your sign-in had ended"
         problem = f"{why}, so nothing was saved yet. Sign in again, and what you typed comes back."
-        return visit.page("sign_in.html", status, problem=problem, then="", fault="")
+        return visit.page("sign_in.html", status, problem=problem)
     if status == 403 and visit.may(action_of(visit.request)):  # They signed in again elsewhere.
         return visit.redirect(visit.form_address)
-    return visit.page("error.html", status, explanation=sentence(problem), base="")
+    return visit.page("error.html", status, explanation=sentence(problem))

@@ -9,7 +9,7 @@ from truecast.pool.queries import summaries as queries
 from truecast.pool.queries.agenda import agenda_of, deadline_first
 from truecast.pool.state.events import Event
 from truecast.web.api.service import ReportRoute
-from truecast.web.pages.cards import Cards, SaveResult, anchor, draft_answers, save_form
+from truecast.web.pages.cards import Card, SaveResult, anchor, draft_answers, own_stakes, save_form
 from truecast.web.pages.site import Flash
 from truecast.web.pages.views import Corrections, latest_results, link, views
 from truecast.web.pages.visits import Admitted, Visit
@@ -53,7 +53,7 @@ def _overview(visit: Visit) -> Response:
             "n_open": len(still_open),
             "closing": views(sorted(still_open, key=deadline_first)[:_A_FEW], visit.now),
             "results": views(latest_results(state)[:_A_FEW], visit.now),
-            "corrections": Corrections.of(state, visit.now),
+            "corrections": Corrections(state, visit.now),
             "n_questions": len(state.events),
             "has_moved": bool(state.trail.settled),
         }
@@ -84,15 +84,15 @@ def _agenda(visit: Visit, tab: _Tab, after: str, saving: SaveResult, flash: Flas
         # A question that closed meanwhile is off the list, but its fault must be shown.
         faulty = [state.events[x] for x in saving.faults if x in state.events]
         shown = [*(event for event in faulty if event not in shown), *shown]
-        results = latest_results(state)[:_A_FEW]
+        results, own = latest_results(state)[:_A_FEW], own_stakes(visit, state)
         context = {
-            "cards": list(map(Cards(visit, state, saving).of, shown)),
+            "cards": [Card(visit, state, own, event, saving) for event in shown],
             "counts": {each: len(events) for each, events in tabs.items()},
             "n_more": max(0, len(following) - _CARDS),
             "is_member": state.is_member(name),
             "any_open": any(not x.is_closed(visit.now) for x in state.unresolved.values()),
             "results": views(results, visit.now),
-            "corrections": Corrections.of(state, visit.now),
+            "corrections": Corrections(state, visit.now),
         }
     context |= {"tab": tab, "after": after, "flash": flash, "problem": saving.problem}
     return visit.page("agenda.html", saving.status, **context)

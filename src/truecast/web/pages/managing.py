@@ -15,7 +15,7 @@ from truecast.pool.state.events import Event
 from truecast.questions.question import Outcome
 from truecast.reporting.formats import count
 from truecast.web.pages.site import Flash
-from truecast.web.pages.views import QuestionView, link, paged, stage_of, views
+from truecast.web.pages.views import Paged, QuestionView, link, stage_of, views
 from truecast.web.pages.visits import Admitted
 from truecast.web.pages.wording import sentence
 
@@ -33,11 +33,14 @@ def manage(visit: Admitted, tab: _Tab = "", page: int = 1) -> Response:
             tabs[stage_of(event, visit.now)].append(event)
         first_with_work = next((each for each, events in tabs.items() if events), "open")
         shown, everyone = tab or first_with_work, queries.members(state)
-        rows = paged(tabs[shown], page, _QUESTIONS).shown(
+        rows = Paged(
+            tabs[shown],
+            page,
+            _QUESTIONS,
             lambda event: (
-                QuestionView.of(event, visit.now),
+                QuestionView(event, visit.now),
                 len(queries.yet_to_report(state, event, everyone)),
-            )
+            ),
         )
     counts = {each: len(events) for each, events in tabs.items()}
     return visit.page(
@@ -79,14 +82,14 @@ def confirm_outcome(visit: Admitted, id: str, outcome: str | None = None) -> Res
     """Asks for the outcome or, once one is given, asks to confirm it."""
     with visit.store.reading(needs_credit=False) as state:
         event, meant, fault = find_event(state, id), None, ""
-        view = QuestionView.of(event, visit.now)
+        view = QuestionView(event, visit.now)
         if outcome is not None:
             try:
                 meant = _checked_outcome(event, outcome)
             except InputError as error:
                 fault = sentence(error)
     if meant is not None:
-        return visit.page("operator/confirm_outcome.html", view=view, outcome=meant, typed=outcome)
+        return visit.page("operator/confirm_outcome.html", view=view, meant=meant, typed=outcome)
     return visit.page(
         "operator/resolve.html",
         400 if fault else 200,

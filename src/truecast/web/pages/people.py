@@ -14,7 +14,7 @@ from truecast.pool.names import clean_name
 from truecast.pool.queries.agenda import unanswered_by
 from truecast.web.auth.sessions import Link
 from truecast.web.pages.site import Flash
-from truecast.web.pages.views import link, paged
+from truecast.web.pages.views import Paged, link
 from truecast.web.pages.visits import Admitted, Visit
 from truecast.web.pages.wording import sentence
 
@@ -48,7 +48,7 @@ def _list(visit: Visit, q: str = "", page: int = 1, fault: str = "") -> Response
     return visit.page(
         "operator/people.html",
         400 if fault else 200,
-        rows=paged(people, page, _PEOPLE),
+        rows=Paged(people, page, _PEOPLE),
         n_members=len(owed),
         n_behind=sum(map(bool, owed.values())),
         q=q,
@@ -81,7 +81,9 @@ def invite_or_cancel(visit: Admitted) -> Response:
     return visit.page(
         "operator/invitations.html",
         links=links,
-        table="\n".join(f"{for_spreadsheet(name)}\t{address}" for name, address in links.items()),
+        spreadsheet="\n".join(
+            f"{for_spreadsheet(name)}\t{address}" for name, address in links.items()
+        ),
         ends_at=ends_at,
         with_tokens=sorted(names_with_tokens(visit.store).intersection(names)),
     )

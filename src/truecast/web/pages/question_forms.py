@@ -161,7 +161,7 @@ def _amend_page(
     visit: Visit, event: str, typed: dict[str, str], was: dict[str, str], faults: Faults
 ) -> Response:
     with visit.store.reading(needs_credit=False) as state:
-        view = QuestionView.of(find_event(state, event), visit.now)
+        view = QuestionView(find_event(state, event), visit.now)
     return visit.page(
         "operator/amend.html",
         400 if faults else 200,

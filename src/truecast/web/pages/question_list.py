@@ -8,7 +8,7 @@ from fastapi import APIRouter, Response
 from truecast.pool.queries.agenda import deadline_first
 from truecast.pool.state.events import Event
 from truecast.pool.state.pool_state import PoolState
-from truecast.web.pages.views import QuestionView, latest_corrections, latest_results, paged
+from truecast.web.pages.views import Paged, QuestionView, latest_corrections, latest_results
 from truecast.web.pages.visits import Admitted
 
 router = APIRouter()
@@ -26,7 +26,7 @@ def questions(
     words = _plain(q).split()[:_MOST_WORDS]
     found = [x for x in events if kind in ("", x.question.kind) and _mentions(x, words)]
     with visit.store.reading(needs_credit=False):
-        rows = paged(found, page, _QUESTIONS).shown(lambda x: QuestionView.of(x, visit.now))
+        rows = Paged(found, page, _QUESTIONS, lambda x: QuestionView(x, visit.now))
     return visit.page("questions.html", rows=rows, q=q, status=status, kind=kind)
 
 

@@ -18,9 +18,17 @@ from truecast.questions.question import Report
 from truecast.reporting.distributions import MOST_ROWS, condensed
 from truecast.web.api.service import ReportRoute
 from truecast.web.auth.access import SEE_WHO_HAS_NOT_ANSWERED
-from truecast.web.pages.cards import Cards, Fault, SaveResult, anchor, draft_answers, save_form
+from truecast.web.pages.cards import (
+    Card,
+    Fault,
+    SaveResult,
+    anchor,
+    draft_answers,
+    own_stakes,
+    save_form,
+)
 from truecast.web.pages.site import Flash
-from truecast.web.pages.views import QuestionView, ResultRow, link, paged
+from truecast.web.pages.views import Paged, QuestionView, ResultRow, link
 from truecast.web.pages.visits import Admitted, Visit
 
 router = APIRouter()
@@ -75,7 +83,7 @@ def _withdraw(visit: Visit, event: str) -> SaveResult:
 def _page(visit: Visit, name: str, saving: SaveResult, flash: Flash, page: int = 1) -> Response:
     with visit.store.reading_archive() as (state, archive):
         event = find_event(state, name)
-        view, names = QuestionView.of(event, visit.now), list(state.names)
+        view, names = QuestionView(event, visit.now), list(state.names)
         settlement = archive.settlements.get(event.name)
         answers = state.answers(event) if event.status == "locked" else None
         context: dict[str, Any] = {"card": None}
@@ -94,7 +102,7 @@ def _page(visit: Visit, name: str, saving: SaveResult, flash: Flash, page: int =
         saving.status,
         view=view,
         bars=_bars(view),
-        answers=paged(_answer_rows(answers, settlement, names) if answers else [], page, _ANSWERS),
+        answers=Paged(_answer_rows(answers, settlement, names) if answers else [], page, _ANSWERS),
         flash=flash,
         problem=saving.problem,
         **context,
@@ -104,15 +112,15 @@ def _page(visit: Visit, name: str, saving: SaveResult, flash: Flash, page: int =
 def _own(
     visit: Visit, state: PoolState, archive: Archive, event: Event, saving: SaveResult
 ) -> dict[str, Any]:
-    cards, name = Cards(visit, state, saving), visit.holder.name
-    card, prospects, scored = cards.of(event), {}, None
+    own, name = own_stakes(visit, state), visit.holder.name
+    card, prospects, scored = Card(visit, state, own, event, saving), {}, None
     if settlement := archive.settlements.get(event.name):
         part = part_in(event, settlement, state.numbers[name])
-        scored = ResultRow.of(part, visit.now) if part.took_part else None
+        scored = ResultRow(part, visit.now) if part.took_part else None
     elif card.stake and (card.reported or card.is_staked):
         # Past this many outcomes the table would not be read, and is slow to work out.
         is_short = len(event.question.fields) <= MOST_ROWS
-        prospects = cards.own.prospects(event, card.stake) if is_short else {}
+        prospects = own.prospects(event, card.stake) if is_short else {}
     is_member = state.is_member(name)
     return {"card": card, "prospects": prospects, "result": scored, "is_member": is_member}
 

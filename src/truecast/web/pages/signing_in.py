@@ -36,7 +36,7 @@ def _after_signing_in(visit: Visit, then: str = "") -> Response:
 @router.get("/sign-in")
 def sign_in_form(visit: Admitted, then: str = "", signed_out: str = "") -> Response:
     flash = Flash("You have signed out.") if signed_out and not visit.signed_in else None
-    return visit.page("sign_in.html", then=then, fault="", flash=flash)
+    return visit.page("sign_in.html", then=then, flash=flash)
 
 
 @router.post("/sign-in")

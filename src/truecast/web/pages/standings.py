@@ -17,7 +17,7 @@ from truecast.reporting.colours import COLOURS
 from truecast.reporting.distributions import gives_chances
 from truecast.reporting.formats import count
 from truecast.reporting.weight_charts import WEIGHT_TITLES, own_weight_chart, weights_chart
-from truecast.web.pages.views import Corrections, ResultRow, paged
+from truecast.web.pages.views import Corrections, Paged, ResultRow
 from truecast.web.pages.visits import Admitted
 
 router = APIRouter()
@@ -34,13 +34,13 @@ def standings(visit: Admitted, q: str = "", page: int = 1) -> Response:
     with visit.store.reading() as state:
         result, names = queries.standings(state), list(state.names)
         trail = state.trail.up_to_now(state.credit) if state.trail.settled else None
-        corrections = Corrections.of(state, visit.now)
+        corrections = Corrections(state, visit.now)
     everyone = queries.ranked(result)
     found = [row for row in everyone if folded(q) in folded(row["forecaster"])]
     return visit.page(
         "standings.html",
         everyone=everyone,
-        rows=paged(found, page, _FORECASTERS),
+        rows=Paged(found, page, _FORECASTERS),
         own=next((row for row in everyone if row["forecaster"] == visit.name), None),
         weights=trail and weights_chart(*trail, names, _COLOURS, _TITLES),
         corrections=corrections,
@@ -54,8 +54,8 @@ def forecaster(visit: Admitted, name: str, page: int = 1) -> Response:
     with visit.store.reading() as state:
         everyone, number = queries.standings(state)["forecasters"], state.numbers[name]
         settled, weights = state.trail.up_to_now(state.credit)
-        corrections = Corrections.of(state, visit.now)
-        rows = paged(parts[::-1], page, _RESULTS).shown(lambda x: ResultRow.of(x, visit.now))
+        corrections = Corrections(state, visit.now)
+        rows = Paged(parts[::-1], page, _RESULTS, lambda x: ResultRow(x, visit.now))
     has_charts = bool(parts) and rows.number == 1
     has_weight = has_charts and number < weights.shape[1]
     return visit.page(
