@@ -233,10 +233,11 @@ def test_nothing_that_anyone_else_sees_depends_on_a_sealed_report(
 ):
     def look(served, pool):
         user, key = user_as(role, served, pool, still_clock)
-        return {route: seen(response) for route, *_, response in tour(user, key)}
+        return {route: seen(response) for route, *_, response in tour(user, key, routes)}
 
+    routes = [route for route in ROUTES if "openapi" not in route]  # It is slow, and reads no pool.
     one, other = in_two_worlds(look, over_time=over_time)
-    differing = {route for route in ROUTES if one[route] != other[route]}
+    differing = {route for route in routes if one[route] != other[route]}
     # Their author does see them, which shows that the comparison can fail.
     assert "GET question?id=e" in differing if role == "a" else not differing
 

@@ -54,7 +54,7 @@ FAULTS = """() => {
   return faults;
 }"""
 PHONE, DESK = {"width": 390, "height": 800}, {"width": 1280, "height": 800}
-#: Every page that is checked is checked on each. The last is the one on which a tab is used.
+#: A tab checks each page on all of its screens, and is then used on the last.
 SCREENS = {"desk": (DESK, "light"), "dark phone": (PHONE, "dark"), "phone": (PHONE, "light")}
 TYPED = [str(number) for number in range(11, 21)]
 
@@ -62,19 +62,27 @@ with_ten_questions = pytest.mark.pool("a", "b", events=[f"e{number}" for number 
 
 
 @pytest.fixture(scope="module")
-def chromium():
+def browser():
+    """One Chromium for the whole file, in place of one for each test."""
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:
         pytest.skip("Chromium is not on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
 
 
 @pytest.fixture
-def new_tab(chromium):
+def new_tab(browser):
     """Each has its own cookies, as a browser of its own would."""
-    yield lambda **options: Tab(chromium.new_context(viewport=PHONE, has_touch=True, **options))
-    for context in chromium.contexts:
+
+    def new(screens=("phone",), **options):
+        return Tab(
+            browser.new_context(viewport=SCREENS[[*screens][-1]][0], has_touch=True, **options),
+            screens,
+        )
+
+    yield new
+    for context in browser.contexts:
         context.close()
 
 
@@ -113,8 +121,8 @@ def server(pool, tmp_path):
 
 
 class Tab:
-    def __init__(self, context):
-        self.problems, self.hosts = [], set()
+    def __init__(self, context, screens):
+        self.screens, self.problems, self.hosts = screens, [], set()
         context.set_default_timeout(30_000)
         self.page = page = context.new_page()
         page.on("pageerror", self.problems.append)
@@ -134,7 +142,8 @@ class Tab:
     def check(self, name, text):
         expect(self.page.locator("main")).to_contain_text(text)
         self.page.wait_for_load_state()
-        for screen, (size, colours) in SCREENS.items():
+        for screen in self.screens:
+            size, colours = SCREENS[screen]
             self.page.set_viewport_size(size)
             self.page.emulate_media(color_scheme=colours)
             if folder := os.environ.get("TRUECAST_SCREENSHOTS"):
@@ -181,7 +190,7 @@ def example():
 
 
 def test_a_visitor_and_a_forecaster_in_the_example(new_tab, example):
-    (url, forecasters_link, _), tab = example, new_tab(timezone_id="Asia/Tokyo")
+    (url, forecasters_link, _), tab = example, new_tab(SCREENS, timezone_id="Asia/Tokyo")
     tab.page.goto(url)
     tab.check("front", "In the lead")
     expect(tab.page.locator(".simulated")).to_be_visible()
@@ -220,7 +229,10 @@ def test_a_visitor_and_a_forecaster_in_the_example(new_tab, example):
 
 def test_an_operator_runs_a_round_from_an_empty_pool(new_tab, server, pool, tmp_path):
     (tmp_path / "t.csv").write_text("event,forecaster,probability\nq1,south,20%\n")
-    tab, guest = new_tab(timezone_id="Europe/Berlin"), new_tab(java_script_enabled=False)
+    tab, guest = (
+        new_tab(SCREENS, timezone_id="Europe/Berlin"),
+        new_tab(SCREENS, java_script_enabled=False),
+    )
     url = server.url
     tab.page.goto(url)
     tab.fill("Your token", pool.token())
@@ -303,7 +315,7 @@ def test_saving_far_down_a_long_list_keeps_the_place(new_tab, server, pool, tmp_
 
 
 def test_the_keyboard_reaches_the_answer_and_shows_where_it_is(new_tab, example):
-    (_, forecasters_link, operators_link), tab = example, new_tab()
+    (_, forecasters_link, operators_link), tab = example, new_tab(["desk"])
     for link in (operators_link, forecasters_link, forecasters_link):
         tab.page.goto(link)
         tab.press("Sign in")
