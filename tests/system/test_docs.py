@@ -19,7 +19,7 @@ BLOCK = re.compile(r"([^\n]*)\n+```(\w+)\n(.*?)```", re.DOTALL)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_page(page, cli, tmp_path):
+def test_a_page(page, cli, tmp_path, short_audits, blank_pictures):
     text, namespace, printed = page.read_text(), {}, None
     for before, language, block in BLOCK.findall(text):
         if file := re.search(r"`(\w+\.(?:csv|py))`:$", before):
@@ -47,7 +47,7 @@ def test_a_page(page, cli, tmp_path):
             assert anchor in [re.sub("[,']", "", x).lower().replace(" ", "-") for x in headings]
 
 
-def test_docstring_examples():
+def test_docstring_examples(short_audits):
     names = [found.name for found in pkgutil.walk_packages(tc.__path__, "truecast.")]
     results = [doctest.testmod(importlib.import_module(n)) for n in names if "__main__" not in n]
     assert sum(result.attempted for result in results) > 40
