@@ -8,7 +8,7 @@ import numpy as np
 from measuring import table
 
 from truecast.backtesting.analysis.advice import advise
-from truecast.backtesting.analysis.contest import score_consensus
+from truecast.backtesting.analysis.comparison import score_consensus
 from truecast.backtesting.replay.blends import play_blends
 from truecast.core.progress import no_progress
 from truecast.engine.calendar import Calendar

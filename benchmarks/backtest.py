@@ -9,6 +9,7 @@ from statistics import median
 from measuring import command, fastest, in_another_process, table
 from seasons import write
 
+WSU = "--learner", "wsu"
 PANEL, CHORD = ("--learner", "panel:seats=3"), ("--learner", "chord-exp3")
 FOLDER = tempfile.TemporaryDirectory()
 #: The events and the forecasts on each: in the large file, and in one just long enough to compile.
@@ -90,12 +91,14 @@ def write_options(path, n_events, each, n_options):
 
 
 def measure_options(*shape):
-    figures = first_and_later(written(write_options, *shape), "--option", "option", "--ordered")
+    figures = first_and_later(
+        written(write_options, *shape), *WSU, "--option", "option", "--ordered"
+    )
     return [*(f"{size:,}" for size in shape), *figures]
 
 
 if __name__ == "__main__":
-    rows = starmap(on_the_large_file, [(), PANEL, CHORD])
+    rows = starmap(on_the_large_file, [(), WSU, PANEL])
     table("5,000,000 forecasts by 200 forecasters", ["options", "seconds", "peak MB"], rows)
     header = ["work", "seconds", "the other's", "ratio", "target"]
     table("The same file, unless it says otherwise", header, targets())
