@@ -11,7 +11,7 @@ from truecast.pool.decisions import Conflict, find_event
 from truecast.pool.queries import summaries as queries
 from truecast.pool.queries.history import part_in
 from truecast.pool.queries.revisions import latest_revisions
-from truecast.pool.state.archive import Answers, Archive, Settlement
+from truecast.pool.state.archive import Archive, Responses, Settlement
 from truecast.pool.state.events import Event
 from truecast.pool.state.pool_state import PoolState
 from truecast.questions.question import Report
@@ -133,7 +133,7 @@ def _bars(view: QuestionView) -> list[tuple[str, float]]:
 
 
 def _answer_rows(
-    answers: Answers, settlement: Settlement | None, names: list[str]
+    answers: Responses, settlement: Settlement | None, names: list[str]
 ) -> list[AnswerRow]:
     """The best first, or by name until it has resolved."""
     authors, errors, changes = answers.authors.tolist(), {}, {}
