@@ -7,7 +7,7 @@ Each name is imported on first use, so that the command starts quickly.
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.9.0"
+from truecast.core import __version__ as __version__
 
 if TYPE_CHECKING:
     from truecast.backtesting.backtest import backtest as backtest

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from truecast.core.checks import unit_number, whole_number
-from truecast.core.errors import InputError
-from truecast.core.extras import import_extra
+from truecast.core.errors import InputError, import_extra
 from truecast.learners.candidates import candidate_for, make_learner
 from truecast.learners.interface import count_experts, is_bandit
 from truecast.learners.late import AtDraw, LateLearner

@@ -12,8 +12,7 @@ from seasons import as_distribution, mixed_events, mixed_season, random_season, 
 
 import truecast as tc
 from truecast.backtesting.replay import blends
-from truecast.consensus.categorical.consensus import CategoricalConsensus
-from truecast.consensus.categorical.members import MEMBERS
+from truecast.consensus.categorical.consensus import MEMBERS, CategoricalConsensus
 from truecast.consensus.family import Votes
 from truecast.questions.asking import ask
 from truecast.questions.yes_no import YES_NO

@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from truecast.learners.registry import choose
+from truecast.mechanisms.blending import Wagers
 from truecast.mechanisms.credit import Credit
 from truecast.mechanisms.draws import Draw
 from truecast.mechanisms.hiring import Bonds
 from truecast.mechanisms.mechanism import Attendance
 from truecast.mechanisms.registry import make_strategy
 from truecast.mechanisms.tuning import Tuner
-from truecast.mechanisms.wagering import Wagers
 
 HIRERS = ["wsu-ux", "wsu-ux-biased", "chord-exp3", "lb-prod"]
 N = 4

@@ -8,7 +8,7 @@ from helpers import events_of, log_entries, rechained, weights_of
 
 import truecast as tc
 from truecast.pool.verification import verify_lines
-from truecast.tables.for_pool import reader
+from truecast.tables.for_pool import imported_events as reader
 
 LONG = "event,forecaster,probability"
 

@@ -8,10 +8,9 @@ from own_rules import PlainEXP3, PlainWSU
 
 import truecast as tc
 from truecast.learners.registry import RULES, choose
-from truecast.mechanisms.blending import Blending
+from truecast.mechanisms.blending import Blending, Wagers
 from truecast.mechanisms.strategy import OnCredit
 from truecast.mechanisms.tuning import Tuner
-from truecast.mechanisms.wagering import Wagers
 from truecast.questions.yes_no import YES_NO
 from truecast.research.auditing.overlaps import overlaps
 from truecast.research.auditing.search import find_lies

@@ -13,10 +13,9 @@ from truecast.kernels.weights import mix_with_uniform
 from truecast.learners import registry, wsu
 from truecast.learners.learner import FullInformationLearner
 from truecast.learners.rule import ETA, Parameter
-from truecast.mechanisms.blending import Blending
+from truecast.mechanisms.blending import Blending, Wagers
 from truecast.mechanisms.mechanism import Offer
 from truecast.mechanisms.registry import MECHANISMS
-from truecast.mechanisms.wagering import Wagers
 
 
 @formula

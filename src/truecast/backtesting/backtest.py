@@ -20,8 +20,7 @@ from truecast.core.option_names import named
 from truecast.core.progress import Progress, no_progress
 from truecast.engine.calendar import Calendar
 from truecast.files.csv_tables import no_csv
-from truecast.files.outputs import checked_output
-from truecast.files.plot_files import PLOT
+from truecast.files.outputs import PLOT, checked_output
 from truecast.kernels.streams import checked_seed
 from truecast.mechanisms.prices import Prices
 from truecast.scoring.prizes import Pot, Prize

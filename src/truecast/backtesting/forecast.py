@@ -20,8 +20,7 @@ from truecast.core.text import listed
 from truecast.engine.calendar import Calendar
 from truecast.engine.record import Record
 from truecast.files.csv_tables import as_csv, no_csv
-from truecast.files.outputs import AnyPath, Output, checked_output
-from truecast.files.plot_files import PLOT
+from truecast.files.outputs import PLOT, AnyPath, Output, checked_output
 from truecast.learners.registry import choose
 from truecast.mechanisms.registry import check_runnable
 from truecast.reporting import glossary, terminal

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from truecast.backtesting.analysis.findings import Findings
-from truecast.backtesting.analysis.leaders import on_leaders
+from truecast.backtesting.analysis.leaderboard import on_leaders
 from truecast.backtesting.analysis.scored import MEAN
 from truecast.backtesting.analysis.verdict import on_first_learner, reach_verdict
 from truecast.backtesting.views import charts, grids, hiring

@@ -34,8 +34,7 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Search for a lie that pays, by running a rule's real update."""
-    from truecast.files.outputs import checked_output
-    from truecast.files.plot_files import PLOT
+    from truecast.files.outputs import PLOT, checked_output
     from truecast.research.auditing import audit as auditing
     from truecast.research.auditing.result import plot_audits
 

@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from truecast import __version__
 from truecast.cli import (
     audit,
     backtest,
@@ -22,6 +21,7 @@ from truecast.cli import (
     worst_case,
 )
 from truecast.cli.command import App
+from truecast.core import __version__
 from truecast.core.errors import InputError
 from truecast.core.option_names import named_as
 from truecast.core.text import printable

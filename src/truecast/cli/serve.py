@@ -13,8 +13,7 @@ import typer
 
 from truecast.cli.options import count, option, switch
 from truecast.core.checks import whole_number
-from truecast.core.errors import InputError
-from truecast.core.extras import import_extra
+from truecast.core.errors import InputError, import_extra
 from truecast.reporting import terminal
 
 if TYPE_CHECKING:

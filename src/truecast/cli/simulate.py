@@ -56,8 +56,7 @@ def simulate(
     as_json: Json = False,
 ) -> None:
     """Measure learners' regret on a sequence of losses."""
-    from truecast.files.outputs import checked_output
-    from truecast.files.plot_files import PLOT
+    from truecast.files.outputs import PLOT, checked_output
 
     selfish_options = _given(behaviour=behaviour, loss=loss, reputation=reputation)
     other_options = _given(losses=losses, means=means, anytime=anytime, scheduler=scheduler)

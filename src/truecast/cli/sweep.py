@@ -51,8 +51,7 @@ def sweep(
     With no values given, each rate runs from 1/16 to 16 times its tuned value.
     """
     from truecast.files.csv_tables import as_csv
-    from truecast.files.outputs import checked_output
-    from truecast.files.plot_files import PLOT
+    from truecast.files.outputs import PLOT, checked_output
     from truecast.learners.candidates import candidate_for
     from truecast.research.experiments.sweeping import SWEEP_TABLE, sweep_run
     from truecast.simulation.runs import Run

@@ -28,8 +28,7 @@ def worst_case(
     as_json: Json = False,
 ) -> None:
     """Search for the losses on which a learner does worst."""
-    from truecast.files.outputs import checked_output
-    from truecast.files.plot_files import PLOT
+    from truecast.files.outputs import PLOT, checked_output
     from truecast.learners.candidates import candidate_for
     from truecast.research.experiments import worst_cases
     from truecast.simulation.workers import workers

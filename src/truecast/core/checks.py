@@ -72,3 +72,24 @@ def check_shapes(reports: tuple[int, ...], outcomes: tuple[int, ...]) -> None:
             f"{problem}: every report would be scored on every outcome. Flatten the column with "
             "numpy.ravel"
         )
+
+
+def in_order_of(leader: Any, other: Any) -> Any:
+    """`other`, reordered along each axis on which two pandas objects have the same unique labels.
+
+    Axes are paired from the last, as in broadcasting. Anything without labels is left alone.
+    """
+    ours, theirs = getattr(leader, "axes", []), getattr(other, "axes", [])
+    for axis, wanted in zip(reversed(range(len(theirs))), reversed(ours), strict=False):
+        labels = theirs[axis]
+        if len(labels) == len(wanted) and labels.is_unique and wanted.is_unique:
+            positions = labels.get_indexer(wanted.to_flat_index())
+            if (positions >= 0).all():
+                other = other.take(positions, axis=axis)
+    return other
+
+
+def by_rows_of(leader: Any, other: Any) -> Any:
+    """`in_order_of`, where `other` has one value for each of a frame's rows."""
+    is_frame = len(getattr(leader, "axes", [])) == 2
+    return in_order_of(leader.T if is_frame else leader, other)

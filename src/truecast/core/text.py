@@ -4,9 +4,6 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from truecast.core.numbers import THOUSANDS_OR_DECIMALS as THOUSANDS_OR_DECIMALS
-from truecast.core.numbers import plain_number as plain_number
-
 _FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
 
 

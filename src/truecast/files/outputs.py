@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
@@ -140,3 +140,21 @@ def _is_database(path: Path) -> bool:
         if error_name(error) in ("SQLITE_NOTADB", "SQLITE_CANTOPEN"):
             return False
         raise InputError(f"cannot check what {path} holds ({error}). Choose another name") from None
+
+
+_SIGNATURE = "Plotted by truecast"
+#: For each ending, the options of `savefig` that put the signature in its metadata.
+SIGNED: dict[str, dict[str, Any]] = {
+    ".png": {"metadata": {"Software": _SIGNATURE}},
+    ".svg": {"metadata": {"Creator": _SIGNATURE}},
+    ".pdf": {"metadata": {"Creator": _SIGNATURE}},
+    ".jpg": {"pil_kwargs": {"comment": _SIGNATURE}},
+}
+
+
+def _is_signed(path: Path) -> bool:
+    """Each plot is signed, so that it can be told from a user's own picture."""
+    return _SIGNATURE in sample_of(path, from_end=path.suffix.lower() == ".pdf")
+
+
+PLOT = Kind("plot by truecast", _is_signed, tuple(SIGNED))

@@ -1,21 +1,51 @@
 """WSU as a literal wager. With one event at a time and everyone present, it is WSU."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 from truecast.core.arrays import Floats, Ints
 from truecast.kernels.formula import formula
+from truecast.learners.payouts import payout
 from truecast.mechanisms.credit import Credit
 from truecast.mechanisms.draws import Draw
+from truecast.mechanisms.escrow import Deposit
 from truecast.mechanisms.mechanism import Mechanism, Offer, Slate, shares
-from truecast.mechanisms.terms import Figures
-from truecast.mechanisms.wagering import Wagers
+from truecast.mechanisms.terms import Figures, Terms
 
 
 @formula
 def stake_fraction(eta: float, unsettled: float) -> float:
     """`unsettled` counts the slate too, so no slate stakes over half of anyone's credit."""
     return min(eta, 1 / (2 * unsettled))
+
+
+def wager_payouts(stakes: Floats, losses: Floats) -> Floats:
+    """An empty pot pays nothing."""
+    pot = stakes.sum()
+    paid: Floats = payout(stakes, losses, (stakes / pot) @ losses if pot > 0 else 0.0)
+    return paid
+
+
+@dataclass(frozen=True, eq=False)
+class Wagers(Terms):
+    """Everyone present wagers against the others. Nothing is drawn, so there is one replicate."""
+
+    #: Of each one's free credit before the slate, so that the order of its events does not matter.
+    fraction: float
+
+    def deposit(self, free: Floats, free_before_slate: Floats) -> Deposit:
+        return Deposit(self.present, self.fraction * free_before_slate[:, 0][self.present])
+
+    def payouts(self, deposited: Floats, losses: Floats | None, side: int) -> Floats:
+        return (deposited if losses is None else wager_payouts(deposited, losses))[:, None]
+
+    def figures(self) -> Figures:
+        return {"fraction": self.fraction}
+
+    @classmethod
+    def from_figures(cls, present: Ints, hired: Sequence[int], figures: Figures) -> Self:
+        return cls(present, figures["fraction"])
 
 
 class Blending(Mechanism):

@@ -13,9 +13,9 @@ import numpy as np
 from truecast.core.arrays import Floats
 from truecast.core.checks import unit_array, unit_number
 from truecast.core.errors import InputError
-from truecast.core.text import THOUSANDS_OR_DECIMALS, folded, listed, plain_number, quoted
-from truecast.questions.categorical import Categorical
-from truecast.questions.probabilities import read_probability, split_numbers
+from truecast.core.numbers import THOUSANDS_OR_DECIMALS, plain_number, split_numbers
+from truecast.core.text import folded, listed, quoted
+from truecast.questions.categorical import Categorical, read_probability
 from truecast.questions.question import VOID, UnknownOutcome
 from truecast.questions.yes_no import YES_NO
 

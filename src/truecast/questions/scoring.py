@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from truecast.core.arrays import Floats, Ints
-from truecast.core.checks import check_shapes, finite_array, unit_array
+from truecast.core.checks import by_rows_of, check_shapes, finite_array, unit_array
 from truecast.core.errors import InputError
-from truecast.core.labels import by_rows_of
-from truecast.core.text import listed, plain_number, quoted, without_point_zero
+from truecast.core.numbers import plain_number
+from truecast.core.text import listed, quoted, without_point_zero
 from truecast.questions.asking import Listed, read_edges, read_options, with_options
 from truecast.questions.numeric import Numeric
 from truecast.questions.options import (

@@ -7,12 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from truecast.core.arrays import Floats
-from truecast.core.checks import check_shapes, finite_array, unit_array, unit_number
+from truecast.core.checks import check_shapes, finite_array, in_order_of, unit_array, unit_number
 from truecast.core.errors import InputError
-from truecast.core.labels import in_order_of
-from truecast.core.text import plain_number
-from truecast.questions.categorical import Categorical
-from truecast.questions.probabilities import read_probability
+from truecast.core.numbers import plain_number
+from truecast.questions.categorical import Categorical, read_probability
 from truecast.questions.question import VOID, UnknownOutcome
 
 _WORDS = {

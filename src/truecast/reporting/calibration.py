@@ -8,8 +8,7 @@ import numpy as np
 from truecast.core.arrays import Floats, Ints
 from truecast.questions.question import Encoded
 from truecast.questions.reports import Reports
-from truecast.reporting.charts import Axis, Chart, Mark, error_bars, round_ticks
-from truecast.reporting.colours import COLOURS, GREY
+from truecast.reporting.charts import COLOURS, GREY, Axis, Chart, Mark, error_bars, round_ticks
 
 _EVENTS_A_BIN = 25
 

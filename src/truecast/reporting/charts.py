@@ -9,6 +9,10 @@ from numpy.typing import NDArray
 
 from truecast.core.arrays import Floats
 
+#: Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+GREY = "#8a8f98"
+
 _TICKS, _MOST_COUNTED_OUT = 5, 11
 #: By the least number of days that the axis spans.
 _DATE_PATTERNS = {

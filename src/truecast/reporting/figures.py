@@ -19,10 +19,8 @@ from matplotlib.ticker import MaxNLocator
 from rich.cells import cell_len, set_cell_size
 
 from truecast.core.text import printable
-from truecast.files.outputs import Output
-from truecast.files.plot_files import SIGNED
-from truecast.reporting.charts import Axis, Chart, Mark
-from truecast.reporting.colours import COLOURS
+from truecast.files.outputs import SIGNED, Output
+from truecast.reporting.charts import COLOURS, Axis, Chart, Mark
 
 #: Once the colours run out, the dashes change.
 _DASHES = ["-", "--", ":", "-."]

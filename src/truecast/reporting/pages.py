@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from truecast import __version__
+from truecast.core import __version__
 from truecast.core.text import in_full, printable
 from truecast.files.outputs import Kind, sample_of
 from truecast.reporting import formats, glossary

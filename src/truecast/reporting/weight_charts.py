@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truecast.core.arrays import Floats, spread_evenly
-from truecast.reporting.charts import Chart, Mark, over_time
-from truecast.reporting.colours import COLOURS, GREY
+from truecast.reporting.charts import COLOURS, GREY, Chart, Mark, over_time
 from truecast.reporting.formats import count, percent
 
 WEIGHT_TITLES = "Weight: share of all credit", "events resolved"

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class Totals:
     ) -> None:
         """Each score comes with the number of forecasters on its event."""
         won = (1 - relative / max_loss) / sizes
-        terms: list[Floats | float] = [1.0, 1.0 * (sizes > 1), losses, relative, won]
+        terms: Any = 1.0, 1.0 * (sizes > 1), losses, relative, won
         for sums, term in zip(self.sums, terms, strict=True):
             np.add.at(sums, authors, term)
 

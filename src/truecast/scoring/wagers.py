@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from truecast.core.arrays import Floats
-from truecast.core.checks import finite_array, unit_array
+from truecast.core.checks import by_rows_of, finite_array, unit_array
 from truecast.core.errors import InputError
-from truecast.core.labels import by_rows_of
 from truecast.core.money import to_the_cent
 from truecast.learners.payouts import payout
-from truecast.mechanisms.wagering import wager_payouts
+from truecast.mechanisms.blending import wager_payouts
 from truecast.questions.asking import Listed
 from truecast.questions.question import VOID, Question
 from truecast.questions.scoring import are_over_options, score

@@ -8,11 +8,10 @@ import numpy as np
 
 from truecast.kernels.streams import replicate_seed
 from truecast.learners.candidates import Candidate
-from truecast.simulation.engine import Measured, measure
+from truecast.simulation.engine import Measured, measure, measure_tunings
 from truecast.simulation.runs import Run
 from truecast.simulation.scenarios import Piecewise
 from truecast.simulation.sequences import Pieces, openings, spelled_out, varied
-from truecast.simulation.tunings import measure_tunings
 from truecast.simulation.workers import Workers
 
 #: Rates by name, in a form that can key a dict. With none, the rule is as the user gave it.

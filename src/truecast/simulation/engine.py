@@ -2,7 +2,8 @@
 
 import inspect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -139,3 +140,26 @@ def _check_anytime(run: Run) -> None:
     else:
         return
     raise InputError(f"{run.candidate.name} cannot run as an anytime learner: {reason}")
+
+
+def measure_tunings(
+    trials: Sequence[tuple[Run, Mapping[str, Any]]],
+    replicates: int,
+    seed: int | None,
+    crew: Workers,
+    task: str,
+) -> list[Measured | ValueError]:
+    """Each run with those further parameters, or the error with which its rule refused them."""
+    runs = [_tuned(run, tuning) for run, tuning in trials]
+    valid = [run for run in runs if isinstance(run, Run)]
+    results = iter(try_to_measure(valid, replicates, seed, crew, task))
+    return [next(results) if isinstance(run, Run) else run for run in runs]
+
+
+def _tuned(run: Run, tuning: Mapping[str, Any]) -> Run | ValueError:
+    try:
+        tuned = replace(run, candidate=run.candidate.with_parameters(tuning))
+        tuned.learner(0)
+    except ValueError as refusal:
+        return refusal
+    return tuned

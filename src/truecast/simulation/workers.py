@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
 from truecast.core.checks import whole_number
-from truecast.core.errors import InputError
-from truecast.core.extras import import_extra
+from truecast.core.errors import InputError, import_extra
 from truecast.core.progress import Progress, no_progress
 
 T = TypeVar("T")

@@ -11,9 +11,9 @@ from truecast.core.numbers import ambiguous_among, plain_number, written_number
 from truecast.core.option_names import named
 from truecast.core.text import folded, from_spreadsheet, quoted
 from truecast.core.times import COMPACT_DATE, DAY_AND_MONTH, DateOrder, read_time, to_microseconds
+from truecast.questions.categorical import read_odds, read_probability
 from truecast.questions.numeric import Numeric
 from truecast.questions.options import WithOptions
-from truecast.questions.probabilities import read_odds, read_probability
 from truecast.questions.question import VOID, Outcome, Question, UnknownOutcome
 from truecast.questions.registry import KINDS
 from truecast.questions.yes_no import YES_NO, YesNo

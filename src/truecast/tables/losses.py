@@ -7,7 +7,7 @@ import numpy as np
 from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
 from truecast.core.numbers import written_number
-from truecast.questions.probabilities import read_probability
+from truecast.questions.categorical import read_probability
 from truecast.tables.sources.rows import Expectations
 from truecast.tables.sources.source import Source, open_table
 

@@ -29,13 +29,13 @@ from truecast.tables.diagnostics.misread_warnings import (
 from truecast.tables.events.calendar import locks_and_resolutions
 from truecast.tables.events.outcomes import read_outcomes
 from truecast.tables.events.questions import find_questions
-from truecast.tables.for_pool.known import KnownPool, respelled
-from truecast.tables.for_pool.reader import (
+from truecast.tables.for_pool.imported_events import (
     TableImport,
     imported_events,
     to_enter,
     warn_of_new_events,
 )
+from truecast.tables.for_pool.known import KnownPool, respelled
 from truecast.tables.for_pool.schedule import Schedule
 from truecast.tables.for_pool.shapes import ImpliedOptions, for_results_alone, roles_for_import
 from truecast.tables.options import ReadingOptions

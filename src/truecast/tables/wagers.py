@@ -10,7 +10,7 @@ from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
 from truecast.core.money import read_cents
 from truecast.core.option_names import named
-from truecast.questions.probabilities import LooksLikePercent
+from truecast.questions.categorical import LooksLikePercent
 from truecast.questions.question import Outcome, Question, UnknownOutcome
 from truecast.questions.yes_no import YES_NO
 from truecast.tables.cells import CellReader

@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from truecast import __version__
+from truecast.core import __version__
 from truecast.core.errors import InputError
 from truecast.pool.storage.database import StorageError
 from truecast.pool.storage.serving import served

@@ -4,8 +4,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from truecast.backtesting.analysis.advice import WORTH_HAVING
 from truecast.backtesting.analysis.comparison import Comparison
-from truecast.backtesting.analysis.leaderboard import Leaderboard
-from truecast.backtesting.analysis.leaders import on_leaders
+from truecast.backtesting.analysis.leaderboard import Leaderboard, on_leaders
 from truecast.backtesting.analysis.scored import MEAN, InMoney, Scored
 from truecast.reporting import formats
 from truecast.scoring.intervals import ENOUGH_EVENTS

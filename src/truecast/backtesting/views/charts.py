@@ -11,8 +11,7 @@ from truecast.backtesting.analysis.findings import Findings
 from truecast.backtesting.analysis.scored import Scored
 from truecast.core.arrays import Floats, Ints, spread_evenly
 from truecast.engine.record import Record
-from truecast.reporting.charts import Chart, Mark, over_time
-from truecast.reporting.colours import COLOURS, GREY
+from truecast.reporting.charts import COLOURS, GREY, Chart, Mark, over_time
 from truecast.scoring.intervals import ROUNDING
 
 _POINTS = 400

@@ -14,8 +14,7 @@ from truecast.core.arrays import Floats
 from truecast.core.option_names import named
 from truecast.core.text import in_a_sentence
 from truecast.reporting import formats
-from truecast.reporting.charts import Axis, Chart, Mark, error_bars, round_ticks
-from truecast.reporting.colours import COLOURS, GREY
+from truecast.reporting.charts import COLOURS, GREY, Axis, Chart, Mark, error_bars, round_ticks
 from truecast.reporting.formats import Grid, count
 from truecast.reporting.glossary import ERROR
 from truecast.scoring.intervals import ENOUGH_EVENTS, ROUNDING, paired

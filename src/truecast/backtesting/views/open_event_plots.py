@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 from truecast.backtesting.replay.blends import OpenForecast
 from truecast.core.arrays import spread_evenly
-from truecast.reporting.colours import COLOURS
+from truecast.reporting.charts import COLOURS
 from truecast.reporting.distributions import MOST_ROWS, condensed, gives_chances, is_ordered
 from truecast.reporting.figures import canvas, short_labels
 from truecast.reporting.glossary import CONSENSUS, PLAIN_MEAN

@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truecast.backtesting.analysis.findings import Findings
-from truecast.backtesting.analysis.leaderboard import Standing
-from truecast.backtesting.analysis.leaders import on_leaders
+from truecast.backtesting.analysis.leaderboard import Standing, on_leaders
 from truecast.backtesting.analysis.verdict import on_first_learner
 from truecast.backtesting.views import charts, grids, hiring, open_events
 from truecast.core.text import isolated

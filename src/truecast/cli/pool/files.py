@@ -101,7 +101,7 @@ def import_(
     that the pool already has change nothing. With --outcomes and no FILE, only results are read.
     """
     from truecast.cli.pool.grids import outcomes_grid
-    from truecast.pool.queries.grids import import_grid
+    from truecast.pool.queries.import_grid import import_grid
 
     with load(pool) as programme, progress_display() as progress:
         result = programme.import_table(

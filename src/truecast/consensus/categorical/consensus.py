@@ -1,17 +1,31 @@
 """The members' forecasts, averaged with more weight on those that have erred less."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
+from truecast.consensus.categorical.averages import LogOdds, credit_blend, plain_mean
 from truecast.consensus.categorical.member import Ballot, Member
-from truecast.consensus.categorical.members import MEMBERS
+from truecast.consensus.categorical.mixtures import Mixture, boa, eg, ml_poly
+from truecast.consensus.categorical.stacks import Stack
 from truecast.consensus.family import Combined, Family, Votes
 from truecast.core.arrays import Floats
 from truecast.kernels.formula import array_formula
 from truecast.questions.categorical import Categorical
 
+#: They and their constants were chosen on 22 public data sets.
+MEMBERS: dict[str, Callable[[], Member]] = {
+    "mean": lambda: Member(plain_mean),
+    "wsu": lambda: Member(credit_blend),
+    "log-odds": lambda: LogOdds(boldness=1.0),
+    "log-odds-1.5": lambda: LogOdds(boldness=1.5),
+    "ml-poly": lambda: Mixture(ml_poly),
+    "boa": lambda: Mixture(boa),
+    "eg": lambda: Mixture(eg),
+    "stack-slow": lambda: Stack(spread=0.4, drift=0.003),
+    "stack-fast": lambda: Stack(spread=1.0, drift=0.0),
+}
 #: The loss is ½-exp-concave, which is what bounds the total at 2 ln 9 above the best member's.
 _RATE = 0.5
 

@@ -5,11 +5,10 @@ Nothing here changes the state or reads a secret, so anyone can run it again on 
 
 from truecast.pool.decisions.asking import amend, open_event, renew, renewal_due
 from truecast.pool.decisions.finding import Conflict, Unknown, find_event, find_forecaster
-from truecast.pool.decisions.founding import Settings, create
 from truecast.pool.decisions.locking import lock
 from truecast.pool.decisions.reporting import bar_to_reporting, report, withdraw
 from truecast.pool.decisions.resolving import correct, refuse_scoring_unlocked, resolve
-from truecast.pool.decisions.roster import join, leave
+from truecast.pool.decisions.roster import Settings, create, join, leave
 
 __all__ = [
     "Conflict",

@@ -1,11 +1,21 @@
-"""Who joins and who leaves."""
+"""A pool's first entry, which fixes its rules and any founders, and who joins and leaves later."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
+from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
-from truecast.core.text import folded
+from truecast.core.option_names import named
+from truecast.core.text import folded, quoted
+from truecast.learners.registry import ChosenRule, choose
+from truecast.learners.rule import MAX_HORIZON
+from truecast.mechanisms.prices import Prices
+from truecast.mechanisms.registry import check_runnable
+from truecast.mechanisms.tuning import Tuner
+from truecast.pool.decisions.asking import renew
 from truecast.pool.decisions.finding import Conflict, find_forecaster, refuse_lookalike
-from truecast.pool.log.entries import Joined, Left
+from truecast.pool.log.entries import Created, Joined, Left
 from truecast.pool.names import clean_name
 from truecast.pool.state.pool_state import PoolState
 
@@ -38,3 +48,58 @@ def leave(state: PoolState, forecaster: str) -> Left | None:
     if state.credit.members.sum() == 1:
         raise Conflict(f"{name!r} is the last member, and cannot leave")
     return Left(name)
+
+
+class Settings(NamedTuple):
+    """What an operator asks for. `Created` has each under the same name."""
+
+    learner: str
+    horizon: int
+    over_time: bool
+    prices: Prices | None
+    lock_at_deadline: bool
+    weights: Mapping[str, float] | None
+
+    @classmethod
+    def of(cls, created: Created) -> "Settings":
+        return cls._make(getattr(created, name) for name in cls._fields)
+
+
+def create(settings: Settings, anchor: str) -> Created:
+    chosen, prices = choose(settings.learner), settings.prices
+    horizon = whole_number("horizon", settings.horizon, 1, MAX_HORIZON)
+    check_runnable(chosen, live=True)
+    if prices and not chosen.rule.bandit:
+        raise InputError(
+            f"{chosen.rule.name} hears from everyone, so it has no use for {named('prices')}. To "
+            f"hire, add {named('learner', 'panel:seats=2')}"
+        )
+    if prices and len(prices.fees) > MAX_FORECASTERS:
+        raise InputError(f"a pool's price list can hold {MAX_FORECASTERS:,} forecasters")
+    tuner = Tuner(chosen, horizon)
+    rates = tuner.rates(2)
+    if tuner.is_fixed:  # Recorded, so that a later release may have another default.
+        chosen = ChosenRule(chosen.rule, chosen.rule.describe(rates))
+    return Created(
+        str(chosen),
+        horizon,
+        renew(anchor),
+        over_time=bool(settings.over_time),
+        prices=prices,
+        lock_at_deadline=bool(settings.lock_at_deadline),
+        weights=None if settings.weights is None else _founders(settings.weights, prices),
+        counts_unanswered=False,
+    )
+
+
+def _founders(weights: Mapping[str, float], prices: Prices | None) -> dict[str, float]:
+    empty = PoolState()
+    empty.prices = prices
+    join(empty, weights)  # They must be able to join as anyone does.
+    founders = {clean_name("a forecaster's name", name): float(weights[name]) for name in weights}
+    for name, weight in founders.items():
+        if not 0 <= weight < math.inf:
+            raise InputError(f"the weight of {quoted(name)} must be 0 or more, not {weight:g}")
+    if not 0 < sum(founders.values()) < math.inf:
+        raise InputError(f"{named('weights')} must give someone a weight above 0")
+    return founders

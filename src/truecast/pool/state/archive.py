@@ -27,9 +27,6 @@ class Responses(NamedTuple):
     reported: NDArray[np.bool_]
 
 
-Answers = Responses
-
-
 class Transfers(NamedTuple):
     """How an event moved credit. The arrays run over `present`."""
 

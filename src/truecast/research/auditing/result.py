@@ -8,7 +8,7 @@ import numpy as np
 
 from truecast.core.errors import InputError
 from truecast.questions.yes_no import YES_NO
-from truecast.reporting.colours import GREY
+from truecast.reporting.charts import GREY
 from truecast.research.auditing.best_responses import Situation
 from truecast.research.auditing.search import Lie
 from truecast.research.auditing.three_options import Curves, triangle

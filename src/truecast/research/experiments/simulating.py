@@ -15,7 +15,7 @@ from truecast.core.option_names import named
 from truecast.core.progress import Progress
 from truecast.learners.candidates import candidate_for
 from truecast.reporting import formats
-from truecast.reporting.colours import COLOURS
+from truecast.reporting.charts import COLOURS
 from truecast.simulation.engine import DEFAULT_REPLICATES, measure
 from truecast.simulation.runs import Run
 from truecast.simulation.scenarios import Scenario, as_scenario

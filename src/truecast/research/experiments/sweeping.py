@@ -13,15 +13,13 @@ from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress
 from truecast.files.csv_tables import csv_kind, headed
-from truecast.files.outputs import Output, checked_output
-from truecast.files.plot_files import PLOT
+from truecast.files.outputs import PLOT, Output, checked_output
 from truecast.learners.candidates import Candidate, candidate_for
 from truecast.reporting import formats
-from truecast.reporting.colours import COLOURS
-from truecast.simulation.engine import DEFAULT_REPLICATES, Measured
+from truecast.reporting.charts import COLOURS
+from truecast.simulation.engine import DEFAULT_REPLICATES, Measured, measure_tunings
 from truecast.simulation.runs import Run
 from truecast.simulation.scenarios import Scenario, as_scenario
-from truecast.simulation.tunings import measure_tunings
 from truecast.simulation.workers import Workers, workers
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from truecast.learners import chord_exp3, wsu_ux
-from truecast.reporting.colours import COLOURS, GREY
+from truecast.reporting.charts import COLOURS, GREY
 from truecast.reporting.figures import canvas, legend
 from truecast.reporting.formats import horizon
 from truecast.research.lower_bound.construction import TUNINGS, K, trivial_case_bound

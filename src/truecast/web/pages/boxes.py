@@ -10,7 +10,7 @@ import numpy as np
 from truecast.core.errors import InputError
 from truecast.core.numbers import written_number
 from truecast.core.text import in_full, isolated
-from truecast.questions.probabilities import read_probability
+from truecast.questions.categorical import read_probability
 from truecast.questions.question import Question, Report
 from truecast.reporting.distributions import gives_chances
 from truecast.reporting.formats import count

@@ -12,8 +12,7 @@ from truecast.pool.queries.history import Part, parts_of
 from truecast.questions.question import VOID
 from truecast.questions.reports import Batch, Reports, scored_alike
 from truecast.reporting.calibration import calibration_chart
-from truecast.reporting.charts import Chart
-from truecast.reporting.colours import COLOURS
+from truecast.reporting.charts import COLOURS, Chart
 from truecast.reporting.distributions import gives_chances
 from truecast.reporting.formats import count
 from truecast.reporting.weight_charts import WEIGHT_TITLES, own_weight_chart, weights_chart

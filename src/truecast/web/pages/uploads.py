@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from truecast.core.errors import InputError
 from truecast.core.option_names import named_as
-from truecast.pool.queries.grids import import_grid
+from truecast.pool.queries.import_grid import import_grid
 from truecast.pool.results import ImportReceipt
 from truecast.pool.storage.store import Store
 from truecast.questions.question import Question, Report

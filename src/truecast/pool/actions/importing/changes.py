@@ -19,7 +19,7 @@ from truecast.pool.state.pool_state import PoolState
 from truecast.pool.state.sealed import Seal
 from truecast.pool.storage.stored_log import StoredLog
 from truecast.questions.question import Outcome, Report
-from truecast.tables.for_pool.reader import Statement, TableEvent, TableImport
+from truecast.tables.for_pool.imported_events import Statement, TableEvent, TableImport
 
 #: A table and a shell may round a percentage differently in the last digit.
 _SAME_WITHIN = 1e-12

@@ -20,8 +20,8 @@ from truecast.pool.storage import snapshots
 from truecast.pool.storage.store import Store
 from truecast.pool.storage.waiting_reports import let_waiting_reports_in
 from truecast.tables.columns.roles import Roles
+from truecast.tables.for_pool.imported_events import TableEvent, TableImport
 from truecast.tables.for_pool.known import KnownEvent, KnownPool
-from truecast.tables.for_pool.reader import TableEvent, TableImport
 from truecast.tables.options import checked_options, rereadable
 from truecast.tables.read import open_import, read_import
 from truecast.tables.reports.timelines import on_guessed_openings
@@ -44,9 +44,6 @@ class ImportSettings(NamedTuple):
     #: For someone who does not hold the pool's file: no count or message rests on a sealed report.
     blind: bool = False
     progress: Progress = no_progress
-
-
-Manner = ImportSettings
 
 
 class Preview(NamedTuple):

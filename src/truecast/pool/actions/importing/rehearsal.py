@@ -15,7 +15,7 @@ from truecast.pool.state.pool_state import PoolState
 from truecast.pool.storage.database import StoredEntry
 from truecast.pool.storage.sealing import sealed_report, unsealed
 from truecast.pool.storage.stored_log import as_row, read_row
-from truecast.tables.for_pool.reader import Statement, TableEvent, TableImport
+from truecast.tables.for_pool.imported_events import Statement, TableEvent, TableImport
 
 
 def _stamped(microseconds: int | None) -> str | None:
