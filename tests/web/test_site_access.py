@@ -80,6 +80,8 @@ ROUTES = {
     "POST new-token": (FORECASTER, 200, {}),
     "POST sign-out": (ANYONE, 303, {}),
 }
+#: But for the API's description, which is slow and reads no pool.
+PAGES = [route for route in ROUTES if route.startswith("GET") and "openapi" not in route]
 FORMS = [route for route in ROUTES if route.startswith("POST")]
 API = ["standings", "events", "log", "stakes", "history", "export", "prize?pot=5", "verify"]
 #: What each may use on a public site, besides signing in.
@@ -220,26 +222,34 @@ def in_two_worlds(make_pool, tmp_path, still_clock):
     return compare
 
 
-@pytest.mark.parametrize(
-    ("role", "over_time"),
-    [
-        *((role, False) for role in (*ROLES, "a")),
-        # Over time, earlier revisions are kept too. These are the roles that come nearest to them.
-        *((role, True) for role in ("b", "a, by the operator's link", "operator")),
-    ],
-)
-def test_nothing_that_anyone_else_sees_depends_on_a_sealed_report(
-    role, over_time, in_two_worlds, still_clock
+@pytest.mark.parametrize("over_time", [False, True])
+def test_nothing_that_anyone_else_reads_depends_on_a_sealed_report(
+    over_time, in_two_worlds, still_clock
 ):
     def look(served, pool):
-        user, key = user_as(role, served, pool, still_clock)
-        return {route: seen(response) for route, *_, response in tour(user, key, routes)}
+        pages = {}
+        # These two go last, since one removes b and the other moves the clock on.
+        for role in sorted(["a", *ROLES], key=lambda role: role in ("removed", "expired")):
+            user, key = user_as(role, served, pool, still_clock)
+            allowed = {ANYONE, *ROLES.get(role, ROLES["b"])}
+            routes = [x for x in PAGES if ROUTES[x][0] in allowed]
+            pages |= {(role, route): seen(reply) for route, *_, reply in tour(user, key, routes)}
+        return pages
 
-    routes = [route for route in ROUTES if "openapi" not in route]  # It is slow, and reads no pool.
     one, other = in_two_worlds(look, over_time=over_time)
-    differing = {route for route in routes if one[route] != other[route]}
     # Their author does see them, which shows that the comparison can fail.
-    assert "GET question?id=e" in differing if role == "a" else not differing
+    assert {role for role, route in one if one[role, route] != other[role, route]} == {"a"}
+
+
+@pytest.mark.parametrize("over_time", [False, True])
+@pytest.mark.parametrize("role", ["b", "a, by the operator's link", "operator"])
+def test_nor_does_the_reply_to_any_form(role, over_time, in_two_worlds, still_clock):
+    def look(served, pool):
+        user, key = user_as(role, served, pool, still_clock)
+        return {route: seen(response) for route, *_, response in tour(user, key, FORMS)}
+
+    one, other = in_two_worlds(look, over_time=over_time)
+    assert one == other
 
 
 GUESSES = [
