@@ -508,6 +508,12 @@ def test_every_page_of_an_empty_pool_opens(served, operator):
         assert {user.status for _ in every_page(user)} == {200}
 
 
+def test_every_page_opens_when_the_only_result_is_void(pool, user):
+    play(pool, "e", {"a": 0.9, "b": 0.2}, "void")
+    pool.leave("b")
+    assert {user.status for _ in every_page(user)} == {200}
+
+
 def test_the_example_is_a_sound_pool_in_mid_season(tmp_path, cli):
     write_example(tmp_path / "p")
     with tc.Programme.load(tmp_path / "p") as pool:
