@@ -32,8 +32,8 @@ lint: .venv/has-lint .venv/has-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Run it while nothing else does. `make bench ONLY=engine` runs one part.
-ONLY ?= engine lanes startup reading backtest advice programme operating crowding pages regret research
+# Run it while nothing else does. `make bench ONLY=simulator` runs one part.
+ONLY ?= simulator threads startup reading backtest advice programme operating crowding pages regret research
 bench: .venv/has-bench
 	set -e; for part in $(ONLY); do $(BIN)/python benchmarks/$$part.py; done
 

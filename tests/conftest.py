@@ -4,9 +4,11 @@ import gc
 import os
 import shutil
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import pytest
+import typer.main
 from helpers import ROOT, Finished, client_for
 from hypothesis import HealthCheck, settings
 
@@ -39,6 +41,8 @@ COMPILING = {
 
 
 def pytest_configure(config):
+    # Typer builds every command at each call, which is half the time of a short one.
+    typer.main.get_command = cache(typer.main.get_command)
     config.addinivalue_line("markers", "pool(...): what the `pool` fixture gives to `make_pool`")
     config.addinivalue_line("markers", "flushes: its pools wait for the disk, as a user's do")
 
