@@ -161,6 +161,10 @@ class CellReader:
         return found or (None if is_absent else question.read_outcome(text))
 
 
+def is_yes_or_no(text: str) -> bool:
+    return bool(YES_NO.outcome_named(text.casefold()))
+
+
 def is_summary(name: str) -> bool:
     return len(name) < 20 and header_key(name) in _SUMMARIES
 

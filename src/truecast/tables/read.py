@@ -19,13 +19,8 @@ from truecast.core.progress import Progress, no_progress
 from truecast.engine.record import Record
 from truecast.questions.question import Question
 from truecast.tables.columns.roles import Roles, assign_roles
-from truecast.tables.diagnostics.doubts import with_doubts
-from truecast.tables.diagnostics.misread_warnings import (
-    on_columns,
-    on_odds,
-    on_open_events,
-    on_shape,
-)
+from truecast.tables.diagnostics.doubts import record_with_doubts
+from truecast.tables.diagnostics.misread_warnings import on_open_events, on_reading
 from truecast.tables.events.calendar import locks_and_resolutions
 from truecast.tables.events.outcomes import read_outcomes
 from truecast.tables.events.questions import find_questions
@@ -41,14 +36,13 @@ from truecast.tables.for_pool.shapes import ImpliedOptions, for_results_alone, r
 from truecast.tables.options import ReadingOptions
 from truecast.tables.reports.option_reports import whole_reports
 from truecast.tables.reports.parsed import Notes, ParsedTable
-from truecast.tables.reports.record import Counted, as_record
+from truecast.tables.reports.record import Counted
 from truecast.tables.reports.standing import nothing_left, standing_at_the_lock, standing_now
 from truecast.tables.reports.timelines import Timelines
 from truecast.tables.sources.selection import read_tables, wanted_rows
 from truecast.tables.values.event_rows import EventRows
 from truecast.tables.values.forecasts import read_cells
 from truecast.tables.values.kinds import stated_kinds
-from truecast.tables.values.times import TableTimes
 
 
 def read_record(
@@ -59,7 +53,7 @@ def read_record(
     forecasting: bool = False,
 ) -> Record:
     """When `forecasting`, the open events are the point, and there need be no outcome at all."""
-    tables = wanted_rows(*read_tables(source, options, progress), options)
+    tables = wanted_rows(read_tables(source, options, progress), options)
     progress("Checking", 0, 1)
     roles = assign_roles(tables, options, "forecast" if forecasting else "backtest")
     table = parse(roles, {})
@@ -73,23 +67,21 @@ def read_record(
         raise nothing_left(table)
     if forecasting:
         warnings += on_open_events(table.events, waiting)
-    counted = Counted(scored, waiting, locks, resolutions, timelines)
-    record = with_doubts(as_record(table, counted), table, counted)
+    record = record_with_doubts(table, Counted(scored, waiting, locks, resolutions, timelines))
     progress("Checking", 1, 1)
     return record
 
 
 def parse(roles: Roles, known: Mapping[str, Question]) -> ParsedTable:
     """The steps that every use of a table shares. `known` has a pool's questions."""
-    events = EventRows(roles, TableTimes(roles))
+    events = EventRows(roles)
     kinds = stated_kinds(events, known)
     cells = read_cells(events, kinds)
     questions = find_questions(events, kinds, cells)
-    notes = Notes.of(roles, cells)
+    notes = Notes(roles, cells)
     written = whole_reports(events, questions, cells, notes)
     outcomes = read_outcomes(events, questions)
-    notes.warnings += [*on_shape(roles), *roles.notes, *on_columns(events, written.forecasters)]
-    notes.warnings += [*questions.warnings, *on_odds(roles, questions)]
+    notes.warnings += on_reading(events, questions, written.forecasters)
     return ParsedTable(events, questions.by_event, outcomes, written, notes)
 
 
@@ -97,12 +89,11 @@ def open_import(source: Any, options: ReadingOptions, pool: KnownPool, progress:
     """The steps that read the files. With no source, the table of outcomes is imported alone."""
     if source is None:
         source, options = for_results_alone(options)
-        tables = wanted_rows(*read_tables(source, options, progress), options)
+        tables = wanted_rows(read_tables(source, options, progress), options)
         return roles_for_import(tables, options, "results", pool)
-    table, outcomes = read_tables(source, options, progress)
-    implied = ImpliedOptions(table, options, pool)
-    tables = wanted_rows(table, outcomes, implied.options)
-    roles = roles_for_import(tables, implied.options, "import", pool)
+    tables = read_tables(source, options, progress)
+    implied = ImpliedOptions(tables.table, options, pool)
+    roles = roles_for_import(wanted_rows(tables, implied.options), implied.options, "import", pool)
     return roles._replace(notes=[*implied.notes, *roles.notes])
 
 
@@ -122,7 +113,6 @@ def read_import(roles: Roles, pool: KnownPool, *, scored_only: bool) -> TableImp
         is_scored = table.outcomes.is_resolved[entered.standing.events]
         scored, waiting = map(entered.standing.take, (is_scored, ~is_scored))
         counted = Counted(scored, waiting, schedule.lock_turns, schedule.resolve_turns)
-        record = with_doubts(as_record(table, counted), table, counted)
-        warnings = list(dict.fromkeys(record.warnings))
+        warnings = list(dict.fromkeys(record_with_doubts(table, counted).warnings))
     dropped = table.notes.dropped_in_order()
     return TableImport(events, dropped, warnings, roles.table.row_label, table.events.label)

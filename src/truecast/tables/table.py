@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from truecast.core.arrays import Ints
+from truecast.core.arrays import Flags, Ints
 from truecast.core.errors import InputError
 from truecast.core.numbers import ambiguous_among, two_readings
 from truecast.core.option_names import named
@@ -46,10 +46,10 @@ class Column:
     def text(self, row: SupportsIndex) -> str:
         return self.texts[int(self.codes[row])]
 
-    def rows_where(self, test: Callable[[str], object]) -> NDArray[np.bool_]:
+    def rows_where(self, test: Callable[[str], object]) -> Flags:
         return np.array([bool(test(text)) for text in self.texts], dtype=bool)[self.codes]
 
-    def blanked(self, rows: NDArray[np.bool_]) -> "Column":
+    def blanked(self, rows: Flags) -> "Column":
         codes = np.where(rows, len(self.texts), self.codes)
         return Column.of(self.name, [*self.texts, ""], codes).take(slice(None))
 
@@ -174,7 +174,7 @@ class NoSuchColumn(InputError):
     """The table may have another shape than the one that it was read as."""
 
 
-def first_true(flags: NDArray[np.bool_]) -> int | None:
+def first_true(flags: Flags) -> int | None:
     """The position of the first fault, for a message about it."""
     return int(flags.argmax()) if flags.any() else None
 

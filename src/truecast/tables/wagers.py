@@ -20,7 +20,6 @@ from truecast.tables.options import ReadingOptions, column_name, time_roles
 from truecast.tables.read import parse
 from truecast.tables.sources.rows import Expectations
 from truecast.tables.sources.selection import Tables
-from truecast.tables.sources.sheets import Sheet
 from truecast.tables.sources.source import Source, open_table
 from truecast.tables.table import Column, Table, first_true
 from truecast.tables.values.names import number_names, number_rows, refuse_blank
@@ -44,7 +43,7 @@ def read_wagers(
     """`options` may say how the reports are written, as for a table of forecasts."""
     forecaster, probability = column_name(options, "forecaster"), options.get("probability")
     expected = [forecaster, probability or "probability", "report", wager]
-    given = Source(source, Sheet(options.get("sheet")), options.get("encoding"))
+    given = Source(source, options.get("sheet"), options.get("encoding"))
     table, cells = open_table(given, Expectations(expected)), CellReader(options)
     people, amounts = table.require(forecaster, "forecaster"), table.require(wager, "wager")
     name = probability or ("report" if table.find("report") else "probability")

@@ -1,6 +1,6 @@
 """Which option has taken each column, so that none is read as two different things."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from truecast.core.errors import InputError
@@ -53,8 +53,8 @@ class Claims:
             self._owners.setdefault(column, role)
         return found
 
-    def set_aside(self, column: Column | None, option: str) -> None:
-        if column:
+    def set_aside(self, columns: Iterable[Column], option: str) -> None:
+        for column in columns:
             self._owners.setdefault(column, option)
 
     def _rival(self, role: str, column: Column) -> str | None:

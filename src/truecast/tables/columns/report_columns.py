@@ -7,8 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.text import listed, quoted
-from truecast.questions.yes_no import YES_NO
-from truecast.tables.cells import CellReader, likeness
+from truecast.tables.cells import CellReader, is_yes_or_no, likeness
 from truecast.tables.columns import option_columns, shape_hints
 from truecast.tables.columns.claims import Claims
 from truecast.tables.columns.option_columns import Heading
@@ -49,7 +48,7 @@ def added_by_a_form(
 def with_an_outcome(answers: Sequence[tuple[str, Table]]) -> list[str]:
     """The headings under which a form's own row of outcomes says yes or no."""
     cells = (column for role, row in answers if role == "outcome" for column in row.columns)
-    return [cell.name for cell in cells if YES_NO.outcome_named(cell.text(0).casefold())]
+    return [cell.name for cell in cells if is_yes_or_no(cell.text(0))]
 
 
 class ReportColumns:
@@ -84,8 +83,7 @@ class ReportColumns:
                 f"Columns set aside because they number or mark responses: {names}. If one is a "
                 "question, rename it, or give it an outcome."
             )
-        for column in added:
-            claims.set_aside(column, "ignore")
+            claims.set_aside(added, "ignore")
 
     def of_questions(self, answered: Collection[str]) -> list[Heading]:
         """`answered` has the events that a table of outcomes or a pool names."""
@@ -168,8 +166,7 @@ class ReportColumns:
         return self._taken([*headings, *([Heading(plain, "")] if plain and plain in free else [])])
 
     def _taken(self, headings: list[Heading]) -> list[Heading]:
-        for heading in headings:
-            self._claims.set_aside(heading.column, "keep")
+        self._claims.set_aside((heading.column for heading in headings), "keep")
         return headings
 
     def _columns_of_numbers(self) -> tuple[list[Column], Collection[str]]:

@@ -99,11 +99,8 @@ class _Assigner:
     ) -> None:
         self._input, self._purpose, self._known_events = tables, purpose, known
         self._table, self._outcomes, self._answers = tables.table, tables.outcomes, tables.answers
-        self._options, self._cells, self._given_options = (
-            options,
-            CellReader(options),
-            GivenOptions.of(options),
-        )
+        self._options, self._cells = options, CellReader(options)
+        self._given_options = GivenOptions.of(options)
         self._columns: dict[str, list[Located]] = defaultdict(list)
         self._notes: list[str] = []
         if self._outcomes and not options.get("by_person"):
@@ -124,8 +121,7 @@ class _Assigner:
             columns[role] = claims.take(role, [self._table])
         self._take_kinds(shape)
         for name in conditions(self._options):
-            for table in self._tables:
-                claims.set_aside(table.find(name), "where")
+            claims.set_aside(filter(None, (table.find(name) for table in self._tables)), "where")
         if purpose == "import":
             # Beside a forecast, such a column may hold its author's own title or reasons.
             by_event = self._tables if shape == "wide" else self._tables[1:]
@@ -265,7 +261,7 @@ class _Assigner:
         self._columns["kind"] = self._claims.take("kind", tables)
         if column := self._given_options.edges_column:
             self._columns["bins"] = self._claims.take("bins", tables, column)
-        for role in ("kind", *(["bins"] if column else [])):
+        for role in ("kind", "bins") if column else ("kind",):
             if self._options.get(role) and not tables:
                 raise InputError(f"in a form, {named(role)} names a column of {named('outcomes')}")
 

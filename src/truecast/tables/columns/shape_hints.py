@@ -98,7 +98,7 @@ def _may_be_a_form(tables: Tables, people: Column | None, options: ReadingOption
     table, outcome = tables.table, column_name(options, "outcome")
     if any(map(table.find, [outcome, column_name(options, "probability"), *event_names(options)])):
         return False
-    if rows_called(table, people or table.columns[0], outcome):
+    if len(rows_called(people or table.columns[0], outcome)):
         return True
     numeric = _numeric(table, options)
     if tables.outcomes:

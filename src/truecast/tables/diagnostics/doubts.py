@@ -23,23 +23,25 @@ _MANY = 20
 _BINARY = "holds only 0 and 1"
 
 
-def with_doubts(record: Record, table: ParsedTable, counted: Counted) -> Record:
+def record_with_doubts(table: ParsedTable, counted: Counted) -> Record:
     """Only chances are doubted, so events of any kind that reads itself are passed over."""
     others = {question for question in set(table.questions) if reads_itself(type(question))}
-    chances = record
+    record = chances = as_record(table, counted)
     if others:
         is_chance = np.array([question not in others for question in table.questions])
         scored = counted.scored.take(is_chance[counted.scored.events])
         chances = as_record(table, counted._replace(scored=scored, timelines=None))
-    doubts = _find_doubts(chances, table.roles, in_columns=not others)
+    doubts = _find_doubts(
+        chances, table.roles, in_columns=not (others or table.roles.has_other_kinds)
+    )
     doubts += dict.fromkeys(table.notes.doubts)
     warnings = [*record.warnings, *table.times.warnings(), *on_summary_events(record.events)]
     return replace(record, warnings=warnings + [each.warning for each in doubts], doubts=doubts)
 
 
 def _find_doubts(record: Record, roles: Roles, *, in_columns: bool) -> list[Doubt]:
+    """With `in_columns`, every cell of the columns of reports is a chance."""
     options, cells = roles.options, roles.cells
-    in_columns &= not roles.has_other_kinds
     doubts = list(_outcome_copies(record, roles))
     if in_columns and roles.shape == "wide" and not roles.has_options:
         settled = set(copies_among(doubts))
@@ -51,9 +53,7 @@ def _find_doubts(record: Record, roles: Roles, *, in_columns: bool) -> list[Doub
         doubts += _response_numbers(roles.reports, cells)
     if len(record.events):
         if cells.percent and not record.has_options:
-            doubts += list(_too_low(record, roles)) or (
-                _fractions(roles, cells) if in_columns else ()
-            )
+            doubts += list(_too_low(record, roles)) or (_fractions(roles) if in_columns else ())
         doubts += _one_sided(record) if options.get("yes") or options.get("no") else ()
         doubts += _worse_than_even(record, cells)
     return doubts
@@ -127,11 +127,11 @@ def _response_numbers(questions: Sequence[Column], cells: CellReader) -> Iterato
             )
 
 
-def _fractions(roles: Roles, cells: CellReader) -> Iterator[Doubt]:
+def _fractions(roles: Roles) -> Iterator[Doubt]:
     """The first bare number below 1 among percentages."""
     for column in roles.reports:
-        for text in cells.filled(column):
-            if cells.may_be_a_fraction(text):
+        for text in roles.cells.filled(column):
+            if roles.cells.may_be_a_fraction(text):
                 place = roles.table.cell_label(column.first_row(text), column)
                 yield Doubt(
                     f"{place}: {text} was read as {text}%, like any other number below 1.",

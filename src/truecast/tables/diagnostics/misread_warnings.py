@@ -30,16 +30,16 @@ _WHEN = {
 }
 
 
-def on_shape(roles: Roles) -> Iterator[str]:
+def on_reading(
+    events: EventRows, questions: Questions, forecasters: Iterable[str]
+) -> Iterator[str]:
+    roles = events.roles
     is_wide = roles.shape == "wide" and roles.headings
     if is_wide and (hint := shape_hints.other_shape(roles.tables, roles.options)):
         yield f"Each row was read as an event. {hint}."
     if roles.purpose == "forecast" and not roles.columns["outcome"]:
         yield on_missing_outcomes(roles)
-
-
-def on_columns(events: EventRows, forecasters: Iterable[str]) -> Iterator[str]:
-    roles = events.roles
+    yield from roles.notes
     if roles.headings:
         for table in filter(None, (roles.table, roles.tables.outcomes)):
             yield from _unused_times(roles, table, events.of_row.get(table))
@@ -48,6 +48,13 @@ def on_columns(events: EventRows, forecasters: Iterable[str]) -> Iterator[str]:
         remedy = f"use {named('ignore', name)}" if is_column else "delete its rows"
         yield f"{quoted(name)} was scored as a forecaster. If it only sums up the others, {remedy}."
     yield from _on_withdrawals(roles, events.times)
+    yield from questions.warnings
+    known = compress(questions.by_event, ~questions.is_unknown)
+    if roles.cells.odds and roles.headings and YES_NO in known:
+        yield (
+            "Each forecast is 1 divided by its odds. A lone price on yes does not show the "
+            "bookmaker's margin, so that is left in, and the forecasts are a little high."
+        )
 
 
 def _unused_times(roles: Roles, table: Table, event_of_row: Ints | None) -> Iterator[str]:
@@ -133,17 +140,8 @@ def on_summary_events(names: Iterable[str]) -> Iterator[str]:
         yield f"{quoted(name)} was scored as an event. If it only sums up the others, use {remedy}."
 
 
-def on_odds(roles: Roles, questions: Questions) -> Iterator[str]:
-    known = compress(questions.by_event, ~questions.is_unknown)
-    if roles.cells.odds and roles.headings and YES_NO in known:
-        yield (
-            "Each forecast is 1 divided by its odds. A lone price on yes does not show the "
-            "bookmaker's margin, so that is left in, and the forecasts are a little high."
-        )
-
-
 def on_open_events(events: EventRows, waiting: Forecasts) -> Iterator[str]:
-    names = [events.names[event] for event in np.unique(waiting.events)]
+    names = events.names_of(np.unique(waiting.events))
     yield from on_summary_events(names)
     if names and not events.roles.columns["event"]:
         yield (

@@ -55,7 +55,7 @@ def _required_times(events: EventRows, role: str, scored: Ints) -> Ints | None:
         return None
     times = events.given_times(role)
     if len(undated := scored[times[scored] == NOT_GIVEN]):
-        names = [events.names[event] for event in undated]
+        names = events.names_of(undated)
         table, column = max(located, key=lambda each: undated[0] in events.of_row[each.table])
         table.refuse(
             int(np.argmax(events.of_row[table] == undated[0])),

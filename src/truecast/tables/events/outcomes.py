@@ -5,22 +5,17 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from truecast.core.arrays import Ints
+from truecast.core.arrays import Flags, Ints
 from truecast.core.errors import InputError
-from truecast.core.numbers import (
-    has_decimal_comma,
-    plain_number,
-    written_amount,
-)
+from truecast.core.numbers import has_decimal_comma, plain_number, written_amount
 from truecast.core.option_names import named
 from truecast.core.text import from_spreadsheet, quoted
 from truecast.questions.numeric import Numeric
 from truecast.questions.options import WithOptions
 from truecast.questions.question import VOID, Encoded, Outcome, Question
 from truecast.questions.yes_no import YES_NO
-from truecast.tables.cells import CODE_FOR_MISSING, likeness
+from truecast.tables.cells import CODE_FOR_MISSING, is_yes_or_no, likeness
 from truecast.tables.events.questions import NO_OPTION, Questions, by_question, position_among
 from truecast.tables.table import Column, Located, Table, first_true
 from truecast.tables.values.event_rows import NOT_GIVEN, EventRows, Numbering
@@ -33,11 +28,11 @@ _UNREADABLE = object()
 class Outcomes(NamedTuple):
     #: By event: an outcome of its question, `VOID`, or None while it is open.
     given: list[Outcome | None]
-    is_open: NDArray[np.bool_]
-    is_void: NDArray[np.bool_]
+    is_open: Flags
+    is_void: Flags
 
     @property
-    def is_resolved(self) -> NDArray[np.bool_]:
+    def is_resolved(self) -> Flags:
         return ~(self.is_open | self.is_void)
 
     def encoded(self, events: Ints, questions: Sequence[Question]) -> Encoded:
@@ -79,15 +74,6 @@ def check_join(events: EventRows, forecast: Ints, outcomes: Outcomes) -> Iterato
         yield f"Ragged rows left out of the outcomes: {table.ragged_rows:,}."
 
 
-class _Marks(NamedTuple):
-    options: Column
-    #: The rest are by row. A wrong row's event has no winner, or several.
-    says_no: NDArray[np.bool_]
-    says_yes: NDArray[np.bool_]
-    wrong: NDArray[np.bool_]
-    outcomes: Ints
-
-
 class _OutcomeReader:
     """In its arrays, `numbering` stands for each outcome and status."""
 
@@ -127,42 +113,12 @@ class _OutcomeReader:
         at = position_among(question, from_spreadsheet(text))
         return self._unreadable if at == NO_OPTION else self.numbering.number(question.decode(at))
 
-    def _rows_of(self, kind: type, table: Table) -> NDArray[np.bool_]:
+    def _rows_of(self, kind: type, table: Table) -> Flags:
         by_event = np.array([isinstance(each, kind) for each in self.questions])
         return by_event[self.events.of_row[table]]
 
     def _marked(self, table: Table, column: Column, by_name: Ints) -> Ints | None:
         """The outcomes, if the column says of each row's option whether it happened."""
-        if (marks := self._marks(table, column, by_name)) is None:
-            return None
-        events = self.events.of_row[table]
-        # A column of outcomes never has both a 0 and a 1 for one event.
-        has_both = np.isin(events[marks.says_no], events[marks.says_yes]).any()
-        names_fail = (self._rows_of(WithOptions, table) & (by_name == self._unreadable)).any()
-        if (row := first_true(marks.wrong)) is not None:
-            some_are_right = not np.isin(events[marks.says_yes], events[marks.wrong]).all()
-            if not has_both and not (names_fail and some_are_right):
-                return None
-            table.refuse(
-                row,
-                column,
-                f"event {quoted(self.events.names[events[row]])} must have exactly one of its "
-                "options marked as having happened. Correct the marks, or blank them while it is "
-                "open",
-            )
-        row = first_true(marks.outcomes != by_name)
-        if row is not None and not has_both and not names_fail:
-            table.refuse(
-                row,
-                column,
-                f"{quoted(column.text(row))} could be the outcome itself, or could mark option "
-                f"{quoted(marks.options.text(row))} as having happened. Give the outcome on each "
-                "of the event's rows, or give every other option a row with 0",
-            )
-        return marks.outcomes
-
-    def _marks(self, table: Table, column: Column, by_name: Ints) -> _Marks | None:
-        """The column read as marks, if it holds nothing else on the events with options."""
         options = next((x.column for x in self.roles.columns["option"] if x.table is table), None)
         if options is None:
             return None
@@ -173,13 +129,39 @@ class _OutcomeReader:
         )
         if (theirs & (marks == unreadable)).any() or not says_yes.any():
             return None
+
         of_row = by_question(self._option, self.questions, events, options.texts, options.codes)
         winners = np.full(len(self.questions), unreadable)
         winners[events[says_yes]] = of_row[says_yes]
-        is_winner = (of_row == winners[events]) & (of_row != unreadable)
-        wrong = (says_yes & ~is_winner) | (says_no & (is_winner | (winners[events] == unreadable)))
         outcomes = np.select([says_yes | says_no, says_void], [winners[events], marks], by_name)
-        return _Marks(options, says_no, says_yes, wrong, outcomes)
+        is_winner = (of_row == winners[events]) & (of_row != unreadable)
+        # A wrong row's event has no winner, or several.
+        wrong = (says_yes & ~is_winner) | (says_no & (is_winner | (winners[events] == unreadable)))
+
+        # A column of outcomes never has both a 0 and a 1 for one event.
+        has_both = np.isin(events[says_no], events[says_yes]).any()
+        names_fail = (theirs & (by_name == unreadable)).any()
+        if (row := first_true(wrong)) is not None:
+            some_are_right = not np.isin(events[says_yes], events[wrong]).all()
+            if not has_both and not (names_fail and some_are_right):
+                return None
+            table.refuse(
+                row,
+                column,
+                f"event {quoted(self.events.names[events[row]])} must have exactly one of its "
+                "options marked as having happened. Correct the marks, or blank them while it is "
+                "open",
+            )
+        row = first_true(outcomes != by_name)
+        if row is not None and not has_both and not names_fail:
+            table.refuse(
+                row,
+                column,
+                f"{quoted(column.text(row))} could be the outcome itself, or could mark option "
+                f"{quoted(options.text(row))} as having happened. Give the outcome on each "
+                "of the event's rows, or give every other option a row with 0",
+            )
+        return outcomes
 
     def _check_amounts(self, table: Table, column: Column, outcomes: Ints) -> None:
         """Two amounts for one event are a fault, even if they fall in one bin."""
@@ -218,7 +200,7 @@ class _OutcomeReader:
             remedies += [] if written_amount(text) else ["Correct it"]
         elif plain_number(text) and not any(map(plain_number, question.options[:1])):
             remedies.append(f"If it is an amount, give the options' edges with {named('bins')}")
-        elif YES_NO.outcome_named(text.casefold()) and (by_row := self.roles.option_by_row):
+        elif is_yes_or_no(text) and (by_row := self.roles.option_by_row):
             where = named("where", f"{by_row.column.name}={question.options[0]}")
             remedies.append(
                 f"Name the option that happened. Or if one means yes, read only its rows, as with "

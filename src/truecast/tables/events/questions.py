@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from truecast.core.arrays import Ints
+from truecast.core.arrays import Flags, Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.text import listed, quoted
@@ -32,11 +32,11 @@ class Questions(NamedTuple):
     by_event: list[Question]
     #: The events whose question is not known, since they were not forecast or were left out. Yes/no
     #: stands in for it.
-    is_unknown: NDArray[np.bool_]
+    is_unknown: Flags
     #: In a table with options, each cell's option's position in its event's question.
     positions: Ints
     #: The ordered events whose order was taken from their rows.
-    in_file_order: NDArray[np.bool_]
+    in_file_order: Flags
     warnings: list[str]
 
 

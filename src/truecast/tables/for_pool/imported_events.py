@@ -5,9 +5,8 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from truecast.core.arrays import Ints
+from truecast.core.arrays import Flags, Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named, named_with_few
 from truecast.core.text import folded, listed
@@ -19,8 +18,7 @@ from truecast.tables.for_pool.known import KnownPool
 from truecast.tables.for_pool.schedule import Schedule
 from truecast.tables.options import WORDING
 from truecast.tables.reports.parsed import ParsedTable
-from truecast.tables.reports.revisions import Revisions
-from truecast.tables.reports.standing import standing_at
+from truecast.tables.reports.standing import Revisions, standing_at
 from truecast.tables.sources import limits
 from truecast.tables.table import first_true
 from truecast.tables.values.event_rows import EventRows
@@ -193,15 +191,13 @@ def _may_be_an_answer_key(names: set[str], events: list[TableEvent]) -> bool:
     return bool(names)
 
 
-def _in_pool_or_new(
-    table: ParsedTable, statements: Forecasts, is_known: NDArray[np.bool_]
-) -> NDArray[np.bool_]:
+def _in_pool_or_new(table: ParsedTable, statements: Forecasts, is_known: Flags) -> Flags:
     """Whether each event is in the pool, or is to be opened."""
     events = table.events
     if table.roles.headings:
         return is_known | events.flags(statements.events[statements.are_real])
     is_stray = ~is_known & ~events.excluded & ~table.outcomes.is_open
-    if strays := [events.names[event] for event in np.flatnonzero(is_stray)]:
+    if strays := events.names_of(np.flatnonzero(is_stray)):
         raise InputError(
             f"{events.label(strays[0], 'outcome')}: there is an outcome for {listed(strays, 6)}, "
             "but the pool has no such event. Correct the id, or leave it out with "
@@ -216,9 +212,8 @@ def _rows_with_fractions(roles: Roles) -> set[int]:
 
 
 def _wording(events: EventRows, role: str) -> dict[int, str]:
-    events.given_values(
-        role, folded
-    )  # Refuses two wordings for one id, which may be two questions.
+    # Refuses two wordings for one id, which may be two questions.
+    events.given_values(role, folded)
     found: dict[int, str] = {}
     for table, column in events.roles.columns[role]:
         for row in np.flatnonzero(~column.rows_where(events.roles.cells.is_missing)):

@@ -35,7 +35,7 @@ class Schedule:
         in_order, _ = locks_and_resolutions(events, scored, table.notes.warnings)
 
         #: False if the table counts rounds, which say in what order things happened but not when.
-        self.is_dated = not table.times.plain_number
+        self.is_dated = "counted" not in table.times.examples
         self._pool_deadlines, locked = np.full((2, size), NEVER)
         for event, each in known.items() if self.is_dated else ():
             self._pool_deadlines[event], locked[event] = each.deadline, each.locked_at
@@ -83,7 +83,9 @@ class Schedule:
         if self.is_dated:
             return
         roles, remedy = self._table.roles, "as 2025-03-14 18:00"
-        problem = f"such as {self._table.times.plain_number} are plain numbers, and not dates"
+        problem = (
+            f"such as {self._table.times.examples['counted']} are plain numbers, and not dates"
+        )
         if roles.options.get("over_time") if roles.headings else roles.purpose != "results":
             need = "this pool scores over time" if roles.headings else "a deadline needs a date"
             raise InputError(
@@ -95,8 +97,8 @@ class Schedule:
         )
 
     def _on_deadlines(self, forecasts: Forecasts) -> Iterator[str]:
-        table, times, names = self._table.roles.table, self._table.times, self._table.events.names
-        if moved := [names[event] for event in np.flatnonzero(self._moved & self._is_open)]:
+        table, times = self._table.roles.table, self._table.times
+        if moved := self._table.events.names_of(np.flatnonzero(self._moved & self._is_open)):
             yield (
                 f"The table's lock time for {listed(moved, 3)} is not the pool's deadline, which "
                 "stays as it is. To move a deadline, use `amend`."
@@ -111,8 +113,8 @@ class Schedule:
                 f"{(made > due).sum():,}, as at {table.place(forecasts.rows[first])}."
             )
         is_close = (due - _FURTHEST_ZONE < made) & (made < due + _FURTHEST_ZONE)
-        if times.unzoned and is_close.any():
+        if "unzoned" in times.examples and is_close.any():
             yield (
-                f"Times such as {times.unzoned} name no zone, and were read as UTC. "
+                f"Times such as {times.examples['unzoned']} name no zone, and were read as UTC. "
                 f"Forecasts so near a deadline that their zone could decide it: {is_close.sum():,}."
             )

@@ -77,9 +77,6 @@ class ImpliedOptions:
     def _is_a_question(self, column: Column) -> bool:
         return not self._questions.isdisjoint(map(likeness, (column.name, grid_question(column))))
 
-    def _is_counter(self, column: Column) -> bool:
-        return is_counter(column, self._cells)
-
     def _called(self, keys: tuple[str, ...]) -> Column | None:
         return next((x for x in self._spare() if header_key(x.name) in keys), None)
 
@@ -144,7 +141,7 @@ class ImpliedOptions:
 
     def _take_as_wide(self, ids: list[Column]) -> None:
         """Or as a list of questions, which is a wide table with no forecaster."""
-        self._set_aside([x for x in self._of_newcomers() if self._is_counter(x)])
+        self._set_aside([x for x in self._of_newcomers() if is_counter(x, self._cells)])
         deadline = None if self._has("locks_at") else self._called(_DEADLINES)
         has_terms = deadline or any(map(self._has, (*WORDING, "locks_at")))
         if not has_terms or self._has("outcome") or self.options.get("outcomes") is not None:

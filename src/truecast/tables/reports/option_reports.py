@@ -3,16 +3,15 @@
 from typing import NoReturn
 
 import numpy as np
-from numpy.typing import NDArray
 
-from truecast.core.arrays import Floats, Ints
+from truecast.core.arrays import Flags, Floats, Ints
 from truecast.core.option_names import named
 from truecast.core.text import listed, quoted
 from truecast.questions.options import WithOptions, scaled
 from truecast.questions.yes_no import YES_NO
 from truecast.tables.events.questions import NO_OPTION, Questions
 from truecast.tables.reports.parsed import Notes
-from truecast.tables.reports.sums import ReportCells, SumChecks
+from truecast.tables.reports.sums import ReportCells, check_sums, on_absent_options, on_scaling
 from truecast.tables.sources import limits
 from truecast.tables.table import first_true
 from truecast.tables.values.event_rows import EventRows
@@ -29,9 +28,9 @@ def whole_reports(
     return _Gatherer(events, questions, written, notes).gather()
 
 
-def _begins(*keys: Ints) -> NDArray[np.bool_]:
+def _begins(*keys: Ints) -> Flags:
     """Where a run of equal keys begins."""
-    begins: NDArray[np.bool_] = np.arange(len(keys[0])) == 0
+    begins: Flags = np.arange(len(keys[0])) == 0
     for key in keys:
         begins[1:] |= key[1:] != key[:-1]
     return begins
@@ -60,9 +59,10 @@ class _Gatherer:
             limit = f"{limits.MAX_FORECASTS:,} probabilities, with those of 0 that it leaves out"
             raise limits.past_limit(self._roles.table.source, limit)
         self._check_order(chosen, reports)
-        checks = SumChecks(self._roles, self._events.names, written.forecasters)
-        checks.check(reports, questions, self._columns[chosen], self._times.submitted)
-        self._notes.doubts += checks.doubts(reports, questions)
+        check_sums(self._events, questions, written.forecasters, reports, self._columns[chosen])
+        self._notes.doubts += on_scaling(self._roles, reports)
+        if self._roles.option_by_row and not self._roles.given_options.names:
+            self._notes.doubts += on_absent_options(self._events, questions, reports)
         numbers, by_width = self._numbered(reports)
         whole = reports.firsts._replace(
             rows=self._rows_for_times(reports), reports=numbers, are_real=reports.sizes > 0

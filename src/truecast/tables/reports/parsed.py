@@ -1,13 +1,11 @@
 """What a table holds once it is parsed, and what is to be said about it."""
 
 from collections import Counter
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from truecast.core.arrays import Floats, Ints
+from truecast.core.arrays import Flags, Floats, Ints, distinct
 from truecast.engine.record import DROP_REASONS, Doubt
 from truecast.questions.question import Question
 from truecast.questions.reports import Batch, Reports, scored_alike
@@ -18,25 +16,20 @@ from truecast.tables.values.forecasts import Forecasts, TableForecasts
 from truecast.tables.values.times import TableTimes
 
 
-@dataclass
 class Notes:
     """What is to be said about a table, as the steps of reading find it."""
 
-    warnings: list[str]
-    doubts: list[Doubt]
-    dropped: Counter[str]
-
-    @classmethod
-    def of(cls, roles: Roles, cells: TableForecasts) -> "Notes":
-        """With the rows that were set aside before any forecast was."""
+    def __init__(self, roles: Roles, cells: TableForecasts) -> None:
+        """It starts with the rows that were set aside before any forecast was."""
         table, forecasts = roles.table, cells.forecasts
-        dropped = Counter(ragged_row=table.ragged_rows, filtered=roles.tables.filtered)
+        self.warnings: list[str] = []
+        self.doubts: list[Doubt] = []
+        self.dropped = Counter(ragged_row=table.ragged_rows, filtered=roles.tables.filtered)
         if roles.headings:
-            answered = np.count_nonzero(np.bincount(forecasts.rows[forecasts.are_real]))
-            dropped["missing_probability"] = len(table) - int(answered)
-        return cls([], [], dropped)
+            answered = distinct(forecasts.rows[forecasts.are_real])
+            self.dropped["missing_probability"] = len(table) - len(answered)
 
-    def drop(self, forecasts: Forecasts, unwanted: NDArray[np.bool_], reason: str) -> Forecasts:
+    def drop(self, forecasts: Forecasts, unwanted: Flags, reason: str) -> Forecasts:
         if not unwanted.any():
             return forecasts
         self.dropped[reason] += int((unwanted & forecasts.are_real).sum())

@@ -43,7 +43,7 @@ def as_record(table: ParsedTable, counted: Counted) -> Record:
     starts = np.append(0, np.cumsum(np.bincount(ranks)))
     return Record(
         source=roles.table.source,
-        events=[table.events.names[event] for event in events.tolist()],
+        events=table.events.names_of(events),
         questions=[table.questions[event] for event in events.tolist()],
         outcomes=table.outcomes.encoded(events, table.questions),
         locks=locks[events],

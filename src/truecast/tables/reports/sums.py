@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from truecast.core.arrays import Floats, Ints
+from truecast.core.arrays import Flags, Floats, Ints
 from truecast.core.option_names import named
 from truecast.core.text import listed, quoted
 from truecast.engine.record import Doubt
@@ -16,6 +15,7 @@ from truecast.questions.question import Question
 from truecast.tables.columns import shape_hints
 from truecast.tables.columns.roles import Roles
 from truecast.tables.table import first_true
+from truecast.tables.values.event_rows import EventRows
 from truecast.tables.values.forecasts import Forecasts
 
 #: What a bookmaker's 1/odds add up to. The best prices of several may fall a little under 1.
@@ -54,126 +54,126 @@ class ReportCells(NamedTuple):
         return [name for at, name in enumerate(question.fields) if at not in given]
 
 
-class SumChecks(NamedTuple):
-    roles: Roles
-    events: Sequence[str]
-    forecasters: Sequence[str]
+def check_sums(
+    events: EventRows,
+    questions: Sequence[Question],
+    forecasters: Sequence[str],
+    reports: ReportCells,
+    columns: Ints,
+) -> None:
+    """`columns` has each cell's position among the columns of reports."""
+    roles = events.roles
+    wrong = _not_adding_up(roles, reports)
+    if roles.cells.normalise:
+        wrong &= ~((reports.totals > 0) & np.isfinite(reports.totals))
+    if not wrong.any():
+        return
+    firsts = reports.firsts
+    report = int(np.flatnonzero(wrong)[firsts.rows[wrong].argmin()])
+    event, total = firsts.events[report], reports.totals[report]
+    sentences = [
+        f"the {'odds' if roles.cells.odds else 'chances'} that "
+        f"{quoted(forecasters[firsts.authors[report]])} gives for event "
+        f"{quoted(events.names[event])} {not_adding_up(total)}"
+    ]
+    if absent := reports.left_out(report, questions[event]):
+        sentences.append(f"Nothing is given for {listed(absent, 5, 'or')}")
+    if (others := int(wrong.sum()) - 1) > 0:
+        sentences.append(f"Other reports that do not add up: {others:,}")
+    sentences += _remedies(events, reports, report, is_partial=bool(absent))
+    column = roles.reports[columns[reports.starts[report]]]
+    roles.table.refuse(firsts.rows[report], column, ". ".join(sentences))
 
-    def check(
-        self, reports: ReportCells, questions: Sequence[Question], columns: Ints, submitted: Ints
-    ) -> None:
-        """`columns` is by cell, and `submitted` by row."""
-        wrong = self._off(reports)
-        if self.roles.cells.normalise:
-            wrong &= ~((reports.totals > 0) & np.isfinite(reports.totals))
-        if not wrong.any():
-            return
-        firsts = reports.firsts
-        report = int(np.flatnonzero(wrong)[firsts.rows[wrong].argmin()])
-        event, total = firsts.events[report], reports.totals[report]
-        sentences = [
-            f"the {'odds' if self.roles.cells.odds else 'chances'} that "
-            f"{quoted(self.forecasters[firsts.authors[report]])} gives for event "
-            f"{quoted(self.events[event])} {not_adding_up(total)}"
-        ]
-        if absent := reports.left_out(report, questions[event]):
-            sentences.append(f"Nothing is given for {listed(absent, 5, 'or')}")
-        if (others := int(wrong.sum()) - 1) > 0:
-            sentences.append(f"Other reports that do not add up: {others:,}")
-        sentences += self._remedies(reports, report, submitted, is_partial=bool(absent))
-        column = self.roles.reports[columns[reports.starts[report]]]
-        self.roles.table.refuse(firsts.rows[report], column, ". ".join(sentences))
 
-    def _off(self, reports: ReportCells) -> NDArray[np.bool_]:
-        """A full set of odds is always scaled, and a part of one if it has the margin in it."""
-        fits = adds_up(reports.totals) | (reports.sizes == 0)
-        if self.roles.cells.odds:
-            fits |= (reports.totals > 1) | (
-                (reports.sizes == reports.widths) & (reports.totals > 0)
-            )
-        off: NDArray[np.bool_] = ~fits
-        return off
+def _not_adding_up(roles: Roles, reports: ReportCells) -> Flags:
+    """A full set of odds is always scaled, and a part of one if it has the margin in it."""
+    fits = adds_up(reports.totals) | (reports.sizes == 0)
+    if roles.cells.odds:
+        fits |= (reports.totals > 1) | ((reports.sizes == reports.widths) & (reports.totals > 0))
+    off: Flags = ~fits
+    return off
 
-    def _remedies(
-        self, reports: ReportCells, report: int, submitted: Ints, *, is_partial: bool
-    ) -> Iterator[str]:
-        firsts, total, by_row = reports.firsts, reports.totals[report], self.roles.option_by_row
-        if hint := shape_hints.if_a_hub(self.roles.unused):
-            yield hint
-        if self.roles.cells.percent and adds_up(100 * total):
-            yield f"If these numbers are out of 1, leave out {named('percent', True)}"
-        theirs = (firsts.events == firsts.events[report]) & (
-            firsts.authors == firsts.authors[report]
+
+def _remedies(
+    events: EventRows, reports: ReportCells, report: int, *, is_partial: bool
+) -> Iterator[str]:
+    roles, firsts, total = events.roles, reports.firsts, reports.totals[report]
+    if hint := shape_hints.if_a_hub(roles.unused):
+        yield hint
+    if roles.cells.percent and adds_up(100 * total):
+        yield f"If these numbers are out of 1, leave out {named('percent', True)}"
+    theirs = (firsts.events == firsts.events[report]) & (firsts.authors == firsts.authors[report])
+    times = events.times.submitted[firsts.rows].astype(float)
+    if (
+        roles.option_by_row
+        and is_partial
+        and (theirs & (abs(times - times[report]) <= _MINUTE)).sum() > 1
+    ):
+        yield "The rows of one report must have the very same time"
+    elif total > 0 and roles.cells.odds:
+        yield "Fill that in, or blank the rest too"
+    elif total > 0:
+        yield f"Correct it, or scale every such report with {named('normalise', True)}"
+    else:
+        yield "Correct it, or leave it blank if there was no forecast"
+    if roles.option_by_row and len(events) > 1:
+        yield (
+            "If each option is a yes/no question of its own, give its column with "
+            f"{named('event')} too, in place of {named('option')}"
         )
-        times = submitted[firsts.rows].astype(float)
-        if by_row and is_partial and (theirs & (abs(times - times[report]) <= _MINUTE)).sum() > 1:
-            yield "The rows of one report must have the very same time"
-        elif total > 0 and self.roles.cells.odds:
-            yield "Fill that in, or blank the rest too"
-        elif total > 0:
-            yield f"Correct it, or scale every such report with {named('normalise', True)}"
-        else:
-            yield "Correct it, or leave it blank if there was no forecast"
-        if by_row and len(self.events) > 1:
-            yield (
-                "If each option is a yes/no question of its own, give its column with "
-                f"{named('event')} too, in place of {named('option')}"
-            )
-        elif self.roles.shape == "form":
-            yield "If these are separate yes/no questions, take the brackets out of their headings"
+    elif roles.shape == "form":
+        yield "If these are separate yes/no questions, take the brackets out of their headings"
 
-    def doubts(self, reports: ReportCells, questions: Sequence[Question]) -> Iterator[Doubt]:
-        yield from self._on_scaling(reports)
-        if self.roles.option_by_row and not self.roles.given_options.names:
-            yield from self._on_absent_options(reports, questions)
 
-    def _on_scaling(self, reports: ReportCells) -> Iterator[Doubt]:
-        table, rows, totals = self.roles.table, reports.firsts.rows, reports.totals
-        odd = self._off(reports)
-        if self.roles.cells.odds:
-            odd |= (reports.sizes > 0) & ((totals < _LEAST_BOOK) | (totals > _MOST_BOOK))
-        if not odd.any():
-            return
-        furthest = int(np.argmax(odd * abs(totals - 1)))
-        finding = (
-            f"Reports that were scaled to add up to 100%: {odd.sum():,}. The furthest was "
-            f"{as_total(totals[furthest])}, at {table.row_label(rows[furthest])}."
+def on_scaling(roles: Roles, reports: ReportCells) -> Iterator[Doubt]:
+    table, rows, totals = roles.table, reports.firsts.rows, reports.totals
+    odd = _not_adding_up(roles, reports)
+    if roles.cells.odds:
+        odd |= (reports.sizes > 0) & ((totals < _LEAST_BOOK) | (totals > _MOST_BOOK))
+    if not odd.any():
+        return
+    furthest = int(np.argmax(odd * abs(totals - 1)))
+    finding = (
+        f"Reports that were scaled to add up to 100%: {odd.sum():,}. The furthest was "
+        f"{as_total(totals[furthest])}, at {table.row_label(rows[furthest])}."
+    )
+    cells = reports.cells
+    if roles.cells.odds:
+        yield Doubt(finding, "A bookmaker's odds add up to a little over 100%, so check these.")
+    elif (partial := first_true(odd & (reports.sizes < reports.widths))) is not None:
+        yield Doubt(
+            f"{finding} Options that were left out, as at {table.place(rows[partial])}, got 0.",
+            "If they were meant to share what was left, fill them in.",
         )
-        cells = reports.cells
-        if self.roles.cells.odds:
-            yield Doubt(finding, "A bookmaker's odds add up to a little over 100%, so check these.")
-        elif (partial := first_true(odd & (reports.sizes < reports.widths))) is not None:
+    elif _look_like_odds(reports) and (cells.reports[cells.are_real] >= 1).all():
+        yield Doubt(finding, f"If the numbers are betting odds, use {named('odds', True)}.")
+    else:
+        yield Doubt(finding, "Check any that is far off for a slip.", beside_advice=False)
+
+
+def _look_like_odds(reports: ReportCells) -> bool:
+    books = np.bincount(reports.report_of, 1 / np.maximum(reports.cells.reports, 1))
+    return bool(_LEAST_BOOK < np.median(books) < _MOST_BOOK)
+
+
+def on_absent_options(
+    events: EventRows, questions: Sequence[Question], reports: ReportCells
+) -> Iterator[Doubt]:
+    """An event's options are those that appear in it, so a typing slip can add one."""
+    firsts, is_partial = reports.firsts, (reports.sizes > 0) & (reports.sizes < reports.widths)
+    has_full = np.bincount(firsts.events, reports.sizes == reports.widths, len(events)) > 0
+    is_scale = np.array([isinstance(question, Ordered) for question in questions])
+    for in_doubt, remedy in (
+        (~has_full, "No report has them all, so check that none is another's misspelling."),
+        (is_scale, f"Scores depend on the scale's length, so fix it with {named('options')}."),
+    ):
+        if (report := first_true(is_partial & in_doubt[firsts.events])) is not None:
+            question = questions[firsts.events[report]]
             yield Doubt(
-                f"{finding} Options that were left out, as at {table.place(rows[partial])}, got 0.",
-                "If they were meant to share what was left, fill them in.",
+                f"{events.roles.table.row_label(firsts.rows[report])}: the report leaves out "
+                f"{listed(reports.left_out(report, question), 5)}, of the options "
+                f"{listed(question.fields)} that appear for event "
+                f"{quoted(events.names[firsts.events[report]])}.",
+                remedy,
+                beside_advice=False,
             )
-        elif self._look_like_odds(reports) and (cells.reports[cells.are_real] >= 1).all():
-            yield Doubt(finding, f"If the numbers are betting odds, use {named('odds', True)}.")
-        else:
-            yield Doubt(finding, "Check any that is far off for a slip.", beside_advice=False)
-
-    def _look_like_odds(self, reports: ReportCells) -> bool:
-        books = np.bincount(reports.report_of, 1 / np.maximum(reports.cells.reports, 1))
-        return bool(_LEAST_BOOK < np.median(books) < _MOST_BOOK)
-
-    def _on_absent_options(
-        self, reports: ReportCells, questions: Sequence[Question]
-    ) -> Iterator[Doubt]:
-        """An event's options are those that appear in it, so a typing slip can add one."""
-        firsts, is_partial = reports.firsts, (reports.sizes > 0) & (reports.sizes < reports.widths)
-        has_full = np.bincount(firsts.events, reports.sizes == reports.widths, len(self.events)) > 0
-        is_scale = np.array([isinstance(question, Ordered) for question in questions])
-        for events, remedy in (
-            (~has_full, "No report has them all, so check that none is another's misspelling."),
-            (is_scale, f"Scores depend on the scale's length, so fix it with {named('options')}."),
-        ):
-            if (report := first_true(is_partial & events[firsts.events])) is not None:
-                question = questions[firsts.events[report]]
-                yield Doubt(
-                    f"{self.roles.table.row_label(firsts.rows[report])}: the report leaves out "
-                    f"{listed(reports.left_out(report, question), 5)}, of the options "
-                    f"{listed(question.fields)} that appear for event "
-                    f"{quoted(self.events[firsts.events[report]])}.",
-                    remedy,
-                    beside_advice=False,
-                )

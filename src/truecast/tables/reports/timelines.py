@@ -13,7 +13,7 @@ from truecast.engine.record import ranks_of_names
 from truecast.scoring.over_time import Scores, Span, Spells, score_over_time
 from truecast.scoring.scoresheet import Scoresheet
 from truecast.tables.reports.parsed import ParsedTable
-from truecast.tables.reports.revisions import Revisions
+from truecast.tables.reports.standing import Revisions
 from truecast.tables.table import first_true
 from truecast.tables.values.event_rows import NOT_GIVEN, EventRows
 from truecast.tables.values.forecasts import Forecasts
@@ -26,8 +26,7 @@ class Timelines:
     def __init__(self, table: ParsedTable, forecasts: Forecasts, locks: Ints) -> None:
         """`forecasts` are all those on the events that resolved."""
         _check_times(table, forecasts)
-        self._table, self._names, self._locks = table, table.written.forecasters, locks
-        times = table.times
+        self._table, self._locks, times = table, locks, table.times
         forecasts, made, ended = Revisions(table).over_time(table.in_time(forecasts, locks))
         withdrawn = times.withdrawn_before(forecasts.rows, locks[forecasts.events])
         ended[withdrawn] = np.minimum(ended, times.withdrawn[forecasts.rows])[withdrawn]
@@ -36,28 +35,27 @@ class Timelines:
         self._forecasts, self._made, self._ended = forecasts.take(order), made[order], ended[order]
         firsts = np.flatnonzero(np.diff(self._forecasts.events, prepend=-1))
         self._events, self._starts = self._forecasts.events[firsts], np.append(firsts, len(order))
-        self._opens, self._due, self._guessed = self._spans(table.events)
+        self._opens, self._due = self._spans(table.events)
         table.notes.warnings += self._warnings()
 
-    def _spans(self, events: EventRows) -> tuple[Ints, Ints, int]:
-        """When each event opened and was due, and how many of the openings were not given."""
+    def _spans(self, events: EventRows) -> tuple[Ints, Ints]:
+        """When each event opened and was due."""
         opens, due, planned = (
             events.given_times(role)[self._events] for role in ("opens_at", "due_at", "locks_at")
         )
         due = np.where(due == NOT_GIVEN, planned, due)
-        if names := [events.names[event] for event in self._events[opens > due]]:
+        if names := events.names_of(self._events[opens > due]):
             raise InputError(
                 f"event {listed(names, 6)} opens after it was to lock. Correct its times, "
                 f"or leave out with {named_with_few('drop_event', names)}"
             )
         if (unknown := opens == NOT_GIVEN).any():
             opens[unknown] = np.minimum.reduceat(self._made, self._starts[:-1])[unknown]
-        return opens, due, int(unknown.sum())
+            self._table.notes.warnings.append(on_guessed_openings(int(unknown.sum())))
+        return opens, due
 
     def _warnings(self) -> Iterator[str]:
         opens, due, sizes = self._opens, self._due, np.diff(self._starts)
-        if self._guessed:
-            yield on_guessed_openings(self._guessed)
         has_span = opens < due
         oddities = {
             "Events that were open for no time, and so scored on their last forecasts": ~has_span,
@@ -86,7 +84,7 @@ class Timelines:
         scores = Scores._make(map(np.concatenate, zip(*by_event, strict=True)))
         event_of = np.repeat(np.arange(len(by_event)), [len(each.authors) for each in by_event])
         return Scoresheet(
-            forecasters=[self._names[author] for author in joining],
+            forecasters=[table.written.forecasters[author] for author in joining],
             slates=np.unique(locks, return_inverse=True)[1],
             outcomes=outcomes,
             happened=ranks_of_names(questions, outcomes),

@@ -38,16 +38,6 @@ class File(NamedTuple):
     def suffix(self) -> str:
         return self.path.suffix.lower()
 
-    def read(self) -> bytes:
-        with self.open() as stream:
-            data: bytes = stream.read()
-        return data
-
-
-class Found(NamedTuple):
-    files: list[File]
-    warnings: list[str]
-
 
 @contextmanager
 def refusing_unreadable(label: object) -> Iterator[None]:
@@ -72,8 +62,10 @@ def files_on_disk(*sources: Any) -> list[Path]:
     return _expanded(paths)[0]
 
 
-def find_files(paths: Sequence[Path], archives: ExitStack, but: Sequence[Path] = ()) -> Found:
-    """`but` is left out where there are others, as the outcomes are among the entrants' files."""
+def find_files(
+    paths: Sequence[Path], archives: ExitStack, but: Sequence[Path]
+) -> tuple[list[File], list[str]]:
+    """Also any warning. Those in `but`, such as the outcomes, are left out if there are others."""
     on_disk, passed_over = _expanded(paths)
     files: list[File] = []
     for path in on_disk:
@@ -92,10 +84,8 @@ def find_files(paths: Sequence[Path], archives: ExitStack, but: Sequence[Path] =
     if not files:
         where = listed([str(path) for path in paths])
         raise InputError(f"{where} holds no file with the ending of a table, such as .csv or .xlsx")
-    if not passed_over:
-        return Found(files, [])
     warning = f"Files passed over, as their ending is not a table's: {listed(passed_over, 5)}."
-    return Found(files, [warning])
+    return files, [warning] if passed_over else []
 
 
 def _archive_of(path: Path) -> Path | None:

@@ -28,7 +28,7 @@ def read_parquet(source: str, file: IO[bytes], max_rows: int | None) -> Table:
 
 
 def read_frame(source: str, frame: Any) -> Table:
-    if hasattr(frame, "get_columns"):  # Polars. Its to_pandas would need pyarrow.
+    if hasattr(frame, "get_columns"):  # Polars. Its to_pandas rounds long ids beside gaps.
         check_shape(source, *frame.shape)
         frame = pd.DataFrame(
             {

@@ -83,17 +83,14 @@ class SizeCheck:
             self.lines += lines
             if delimited:
                 self.cells += lines + max(_count(chunk, delimiter) for delimiter in ",;\t")
-            self._check()
+            if self.cells > MAX_CELLS:
+                raise past_limit(self.source, f"{MAX_CELLS:,} cells")
+            check_rows(self.source, self.lines - 1, self.max_rows)
         self.lines -= 1  # The header.
 
     def _add_size(self, size: int) -> None:
         self.size += size
         check_bytes(self.source, self.size)
-
-    def _check(self) -> None:
-        if self.cells > MAX_CELLS:
-            raise past_limit(self.source, f"{MAX_CELLS:,} cells")
-        check_rows(self.source, self.lines - 1, self.max_rows)
 
 
 def _count(chunk: bytes, character: str) -> int:

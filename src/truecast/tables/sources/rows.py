@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from truecast.core.errors import InputError
 from truecast.core.numbers import plain_number
 from truecast.core.option_names import named
-from truecast.questions.yes_no import YES_NO
+from truecast.tables.cells import is_yes_or_no
 from truecast.tables.sources.limits import check_shape
 from truecast.tables.table import Column, Table, header_key
 
@@ -95,8 +95,8 @@ def _names_in(cells: Sequence[str], wanted: set[str], position: int) -> int:
 
 def _gives_answers(cells: Sequence[str]) -> bool:
     """A form's row of answers has the word `outcome`, as a header might, but among yes and no."""
-    filled = [cell.strip().casefold() for cell in cells if cell.strip()]
-    return 2 * sum(bool(YES_NO.outcome_named(cell)) for cell in filled) >= len(filled)
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    return 2 * sum(map(is_yes_or_no, filled)) >= len(filled)
 
 
 class Builder:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from truecast.core.arrays import Flags, Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress
@@ -24,7 +24,6 @@ from truecast.tables.options import (
 from truecast.tables.sources import limits
 from truecast.tables.sources.finding import files_on_disk
 from truecast.tables.sources.rows import Expectations
-from truecast.tables.sources.sheets import Sheet
 from truecast.tables.sources.source import Source, open_table
 from truecast.tables.table import Column, Table, header_key
 
@@ -60,9 +59,7 @@ def named_columns(options: ReadingOptions) -> list[str]:
     return [*names, *texts(options.get("option")), *texts(options.get("kind"))]
 
 
-def read_tables(
-    source: Any, options: ReadingOptions, progress: Progress
-) -> tuple[Table, Table | None]:
+def read_tables(source: Any, options: ReadingOptions, progress: Progress) -> Tables:
     names = [column_name(options, "probability"), *texts(options.get("keep"))]
     names += named_columns(options)
     is_filtered = options.get("where") or options.get("keep")
@@ -75,22 +72,21 @@ def read_tables(
     shares_a_file = sheet and options.get("sheet") not in (None, sheet)
     first = Source(
         source,
-        Sheet(options.get("sheet")),
+        options.get("sheet"),
         options.get("encoding"),
         options.get("forecaster_from"),
         but=[] if shares_a_file else files_on_disk(second),
     )
     table = open_table(first, expected, progress)
     if second is None and sheet is None:
-        return table, None
+        return Tables(table, None)
     given = source if second is None else second
-    return table, open_table(
-        Source(given, Sheet(sheet, "outcomes_sheet"), first.encoding), expected
-    )
+    outcomes = Source(given, sheet, first.encoding, sheet_option="outcomes_sheet")
+    return Tables(table, open_table(outcomes, expected))
 
 
-def wanted_rows(table: Table, outcomes: Table | None, options: ReadingOptions) -> Tables:
-    answers: list[tuple[str, Table]] = []
+def wanted_rows(tables: Tables, options: ReadingOptions) -> Tables:
+    table, outcomes, answers = tables.table, tables.outcomes, tables.answers
     if options.get("by_person"):
         table, answers = _without_answers(table, options)
     wanted, only_listed = np.ones(len(table), dtype=bool), False
@@ -123,14 +119,12 @@ def _key(text: str) -> str:
     return without_point_zero(likeness(text))
 
 
-def _rows_with(column: Column, values: list[str]) -> NDArray[np.bool_]:
+def _rows_with(column: Column, values: list[str]) -> Flags:
     keys = set(map(_key, values))
     return column.rows_where(lambda text: _key(text) in keys)
 
 
-def _required_rows(
-    table: Table, column: Column, values: list[str], option: str
-) -> NDArray[np.bool_]:
+def _required_rows(table: Table, column: Column, values: list[str], option: str) -> Flags:
     if column.absent_from:
         raise InputError(
             f"{column.absent_from} has no column {quoted(column.name)}, which {named(option)} "
@@ -145,10 +139,9 @@ def _required_rows(
     return _rows_with(column, values)
 
 
-def rows_called(table: Table, column: Column, name: str) -> list[int]:
+def rows_called(column: Column, name: str) -> Ints:
     key = header_key(name)
-    rows: list[int] = np.flatnonzero(column.rows_where(lambda x: header_key(x) == key)).tolist()
-    return rows
+    return np.flatnonzero(column.rows_where(lambda text: header_key(text) == key))
 
 
 def _without_answers(
@@ -160,7 +153,7 @@ def _without_answers(
         row: role
         for role in ("outcome", *event_times(options))
         for column in labels
-        for row in rows_called(table, column, column_name(options, role))
+        for row in rows_called(column, column_name(options, role))
     }
     if len(roles) == len(table):
         raise InputError(f"{table.source} has no row of forecasts")

@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 from truecast.core.errors import InputError
 from truecast.core.numbers import written_number
 from truecast.core.option_names import named
 from truecast.core.text import listed
-from truecast.questions.yes_no import YES_NO
+from truecast.tables.cells import is_yes_or_no
 from truecast.tables.sources.finding import File
 from truecast.tables.sources.limits import check_shape
 from truecast.tables.sources.rows import Empty, Expectations, PlacedRow, in_batches, tabulate
@@ -20,20 +19,15 @@ from truecast.tables.table import Table
 _HARMLESS_CELLS = 2_000_000
 
 
-class Sheet(NamedTuple):
-    """Which sheet of a workbook to read, and the option that names it, for messages."""
-
-    name: str | None = None
-    option: str = "sheet"
-
-
-def read_sheet(file: File, data: bytes, wanted: Sheet, expected: Expectations) -> Table:
-    """The wanted sheet, or else the only visible one that is filled."""
+def read_sheet(
+    file: File, data: bytes, wanted: str | None, option: str, expected: Expectations
+) -> Table:
+    """The sheet that `option` names, or else the only visible one that is filled."""
     filled = []
     try:
         sheets = list(FORMATS[file.suffix](data))
         for name, is_visible, fill in sheets:
-            if name == wanted.name or (wanted.name is None and is_visible):
+            if name == wanted or (wanted is None and is_visible):
                 fill(shown := SheetText(f"{file.label}, sheet {name!r}"))
                 filled += [shown] if shown.rows else []
     except (InputError, MemoryError):
@@ -43,12 +37,12 @@ def read_sheet(file: File, data: bytes, wanted: Sheet, expected: Expectations) -
             f"{file.label} cannot be read as a {file.suffix} workbook: {error.__cause__ or error}. "
             "If it opens in a spreadsheet, save it again from there, with no password"
         ) from None
-    if not filled and wanted.name is None:
+    if not filled and wanted is None:
         raise Empty(f"{file.label} is empty")
     if len(filled) != 1:
-        problem = "has several sheets" if filled else f"has no filled sheet {wanted.name!r}"
+        problem = "has several sheets" if filled else f"has no filled sheet {wanted!r}"
         names = listed([sheet.name for sheet in sheets], 30, "or")
-        raise InputError(f"{file.label} {problem}. Choose one with {named(wanted.option)}: {names}")
+        raise InputError(f"{file.label} {problem}. Choose one with {named(option)}: {names}")
     _check_extent(filled[0])
     table = tabulate(filled[0].label, "row", in_batches(_unmerged(filled[0])), expected)
     warning = (
@@ -90,4 +84,4 @@ def _unmerged(shown: SheetText) -> Iterator[PlacedRow]:
 
 
 def _is_value(text: str) -> bool:
-    return bool(written_number(text) or YES_NO.outcome_named(text.casefold()))
+    return bool(written_number(text) or is_yes_or_no(text))

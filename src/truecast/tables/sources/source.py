@@ -19,18 +19,20 @@ from truecast.tables.sources import decoding, finding, frames, limits
 from truecast.tables.sources.delimited import read_delimited
 from truecast.tables.sources.finding import JSON_LINES, PARQUET, WORKBOOKS, File
 from truecast.tables.sources.rows import Empty, Expectations, RowBatch, tabulate
-from truecast.tables.sources.sheets import Sheet, read_sheet
+from truecast.tables.sources.sheets import read_sheet
 from truecast.tables.table import Column, Table, header_key
 
 
 class Source(NamedTuple):
     #: A path or a pandas or polars frame, or a list of them.
     given: Any
-    sheet: Sheet = Sheet()
+    sheet: str | None = None
     encoding: str | None = None
     named_after: NamedAfter | None = None
     #: Another table's files, which may lie among this one's.
     but: Sequence[Path] = ()
+    #: The option that names the sheet, for messages.
+    sheet_option: str = "sheet"
 
 
 def open_table(source: Source, expected: Expectations, progress: Progress = no_progress) -> Table:
@@ -42,14 +44,14 @@ def open_table(source: Source, expected: Expectations, progress: Progress = no_p
     with ExitStack() as archives:
         files, warnings = finding.find_files(list(map(Path, given)), archives, source.but)
         if not any(file.suffix in WORKBOOKS for file in files):
-            _refuse_sheet(source.sheet)
+            _refuse_sheet(source)
         label = str(given[0]) if len(given) == 1 else f"{given[0]} and {len(given) - 1:,} more"
         table = _Files(files, label, source, expected, progress).read()
     return replace(table, warnings=[*warnings, *table.warnings])
 
 
 def _read_frames(given: list[Any], source: Source, expected: Expectations) -> Table:
-    _refuse_sheet(source.sheet)
+    _refuse_sheet(source)
     if source.named_after:
         raise InputError(f"{named('forecaster_from')} applies only to files")
     labels = [f"data frame {n}" for n in range(1, len(given) + 1)]
@@ -57,9 +59,11 @@ def _read_frames(given: list[Any], source: Source, expected: Expectations) -> Ta
     return _with_rows(_join("the data frames", tables, expected.names))
 
 
-def _refuse_sheet(sheet: Sheet) -> None:
-    if sheet.name is not None:
-        raise InputError(f"{named(sheet.option)} applies only to an Excel or OpenDocument file")
+def _refuse_sheet(source: Source) -> None:
+    if source.sheet is not None:
+        raise InputError(
+            f"{named(source.sheet_option)} applies only to an Excel or OpenDocument file"
+        )
 
 
 def _with_rows(table: Table) -> Table:
@@ -131,10 +135,13 @@ class _Files:
 
     def _one(self, file: File) -> Table:
         self._progress("Reading", self._bytes_read, self._sizes.size)
-        data = file.read()
+        with file.open() as stream:
+            data = stream.read()
         before, self._bytes_read = self._bytes_read, self._bytes_read + len(data)
         if file.suffix in WORKBOOKS:
-            return read_sheet(file, data, self._source.sheet, self._expected)
+            return read_sheet(
+                file, data, self._source.sheet, self._source.sheet_option, self._expected
+            )
         if file.suffix in PARQUET:
             return frames.read_parquet(file.label, io.BytesIO(data), self._expected.max_rows)
         try:

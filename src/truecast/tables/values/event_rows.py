@@ -4,9 +4,8 @@ from collections.abc import Callable, Collection, Hashable
 from typing import Any, NoReturn
 
 import numpy as np
-from numpy.typing import NDArray
 
-from truecast.core.arrays import Ints
+from truecast.core.arrays import Flags, Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named, named_with_few
 from truecast.core.text import listed, quoted
@@ -44,8 +43,8 @@ class Numbering:
 class EventRows:
     """Every event that either table names, scored or not. Arrays are by an event's number."""
 
-    def __init__(self, roles: Roles, times: TableTimes) -> None:
-        self.roles, self.times = roles, times
+    def __init__(self, roles: Roles) -> None:
+        self.roles, self.times = roles, TableTimes(roles)
         #: `of_row` holds each row's event, for each table.
         self.names, self.of_row = self._numbered()
         unwanted = set(texts(roles.options.get("drop_event")))
@@ -69,7 +68,10 @@ class EventRows:
         table = self.roles.event_table
         return list(map(table.place, range(len(table)))), {table: np.arange(len(table))}
 
-    def flags(self, events: Collection[int] | Ints) -> NDArray[np.bool_]:
+    def names_of(self, events: Ints) -> list[str]:
+        return [self.names[event] for event in events.tolist()]
+
+    def flags(self, events: Collection[int] | Ints) -> Flags:
         """True for these events."""
         flags = np.zeros(len(self), dtype=bool)
         flags[events if isinstance(events, np.ndarray) else list(events)] = True
@@ -134,7 +136,7 @@ class EventRows:
 
     def _to_settle(self, role: str, table: Table, clashing: Ints) -> str:
         """Many clashes are seldom slips."""
-        names = [self.names[event] for event in clashing]
+        names = self.names_of(clashing)
         remedies = [f"The same goes for {listed(names[1:], 5)}"] if len(names) > 1 else []
         if role in WORDING:
             remedies.append("If they are two questions, give each an id of its own")

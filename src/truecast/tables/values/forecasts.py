@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from truecast.core.arrays import Floats, Ints
+from truecast.core.arrays import Flags, Floats, Ints
 from truecast.core.errors import InputError
 from truecast.core.numbers import plain_number
 from truecast.core.option_names import named
 from truecast.core.text import from_spreadsheet
 from truecast.questions.question import Question
 from truecast.questions.yes_no import YES_NO
-from truecast.tables.cells import CellReader
+from truecast.tables.cells import CellReader, reads_itself
 from truecast.tables.columns.roles import Roles
 from truecast.tables.sources import limits
 from truecast.tables.table import Column, Table, first_true
@@ -32,7 +32,7 @@ class Forecasts(NamedTuple):
     #: A probability, or for a whole report of another kind, its number in `TableForecasts`.
     reports: Floats
     #: False for a withdrawal, whose report is 0 and means nothing.
-    are_real: NDArray[np.bool_]
+    are_real: Flags
 
     @classmethod
     def without_reports(cls, rows: Ints, events: Ints, authors: Ints) -> "Forecasts":
@@ -48,9 +48,9 @@ class Forecasts(NamedTuple):
         """A key for each forecast, shared by those with the same event and author."""
         return self.events * n_authors + self.authors
 
-    def same(self, these: Ints | slice, those: Ints) -> NDArray[np.bool_]:
+    def same(self, these: Ints | slice, those: Ints) -> Flags:
         """Whether each pair of positions holds one report, or two withdrawals."""
-        same: NDArray[np.bool_] = self.reports[these] == self.reports[those]
+        same: Flags = self.reports[these] == self.reports[those]
         same &= self.are_real[these] == self.are_real[those]
         return same
 
@@ -78,7 +78,7 @@ def read_cells(events: EventRows, kinds: StatedKinds) -> TableForecasts:
         return TableForecasts([], none, none, nothing, {})
     table, event_of = roles.table, events.of_row[roles.event_table]
     names, author_of = _authors(roles)
-    others = kinds.reading_themselves
+    others = {event: each for event, each in kinds.fixed.items() if reads_itself(type(each))}
     # The kind of an event that is left out is not known, so its cells may be anything.
     is_other = events.flags(others) | (events.excluded & roles.has_other_kinds)
     rows, columns, reports, are_real = _filled_cells(roles, is_other[event_of])
@@ -110,7 +110,7 @@ def _authors(roles: Roles) -> tuple[list[str], Ints]:
     return names, author_of
 
 
-def _filled_cells(roles: Roles, is_other: NDArray[np.bool_]) -> Iterator[NDArray[Any]]:
+def _filled_cells(roles: Roles, is_other: Flags) -> Iterator[NDArray[Any]]:
     """Each one's row, its position among the columns of reports, its probability and `are_real`.
 
     `is_other` marks the rows, or a form's columns, that hold no probabilities.
@@ -127,7 +127,7 @@ def _filled_cells(roles: Roles, is_other: NDArray[np.bool_]) -> Iterator[NDArray
     return map(np.concatenate, zip(*parts, strict=True))
 
 
-def _without(roles: Roles, unwanted: NDArray[np.bool_]) -> Roles:
+def _without(roles: Roles, unwanted: Flags) -> Roles:
     headings = [
         each._replace(
             column=each.column.blanked(unwanted[at] if roles.shape == "form" else unwanted)

@@ -28,10 +28,6 @@ class StatedKinds(NamedTuple):
     #: The questions that need nothing from the forecasts: a pool's, and those that read themselves.
     fixed: dict[int, Question]
 
-    @property
-    def reading_themselves(self) -> dict[int, Question]:
-        return {event: each for event, each in self.fixed.items() if reads_itself(type(each))}
-
 
 def stated_kinds(events: EventRows, known: Mapping[str, Question]) -> StatedKinds:
     """`known` has a pool's questions, by their events' names."""

@@ -12,7 +12,13 @@ from truecast.core.numbers import plain_number, split_numbers, written_number
 from truecast.core.option_names import named, named_with_few
 from truecast.core.text import listed, quoted
 from truecast.questions.yes_no import YES_NO
-from truecast.tables.cells import CODE_FOR_MISSING, CellReader, is_summary, looks_like_dates
+from truecast.tables.cells import (
+    CODE_FOR_MISSING,
+    CellReader,
+    is_summary,
+    is_yes_or_no,
+    looks_like_dates,
+)
 from truecast.tables.columns import shape_hints
 from truecast.tables.columns.roles import Roles
 from truecast.tables.table import Column, Table
@@ -105,7 +111,7 @@ def _on_row_of_answers(roles: Roles, row: int, text: str) -> str | None:
     name = roles.columns["forecaster"][0].column.text(row) or roles.table.columns[0].text(row)
     if looks_like_dates([text]):
         return f"If that row says when forecasts closed, add {named('locks_at', name)}"
-    if YES_NO.outcome_named(text.casefold()) and not roles.columns["outcome"]:
+    if is_yes_or_no(text) and not roles.columns["outcome"]:
         return f"If that row says what happened, add {named('outcome', name)}"
     return None
 
@@ -147,7 +153,8 @@ def _on_scale(
         column: [float(x) for x in map(plain_number, cells.filled(column)) if x]
         for column in columns
     }
-    high = {column: numbers[column] for column in faults if _highest(numbers[column]) > 1}
+    highest = {column: max(numbers[column], default=0) for column in columns}
+    high = {column: numbers[column] for column in faults if highest[column] > 1}
     if odds := [column.name for column in high if _look_like_odds(high[column])]:
         yield (
             f"The numbers in {listed(odds, 5)} look like decimal odds. If they are, "
@@ -158,7 +165,7 @@ def _on_scale(
         return
     example = f"{median_high(could_be):g} means {median_high(could_be):g}%"
     fractions = [x for values in numbers.values() for x in values if 0 < x < 1]
-    if len(fractions) > len(could_be) or any(0 < _highest(numbers[each]) < 1 for each in columns):
+    if len(fractions) > len(could_be) or any(0 < each < 1 for each in highest.values()):
         yield (
             f"If {example}, write it with the sign, since "
             f"{named('percent', True)} would also read {fractions[0]:g} as {fractions[0]:g}%"
@@ -167,10 +174,6 @@ def _on_scale(
         yield f"If every number is a percentage, so that {example}, add {named('percent', True)}"
     else:
         yield f"They are percentages, for {named('percent', True)}, only if {example}"
-
-
-def _highest(numbers: list[float]) -> float:
-    return max(numbers, default=0)
 
 
 def _look_like_odds(numbers: list[float]) -> bool:

@@ -7,17 +7,12 @@ from time import time_ns
 from typing import get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
-from truecast.core.arrays import Ints
+from truecast.core.arrays import Flags, Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.text import quoted
-from truecast.core.times import (
-    DAY_AND_MONTH,
-    DateOrder,
-    with_colons,
-)
+from truecast.core.times import DAY_AND_MONTH, DateOrder, with_colons
 from truecast.tables.cells import Clock, time_in
 from truecast.tables.columns.roles import Roles
 from truecast.tables.options import FORECAST_TIMES, time_roles
@@ -32,7 +27,8 @@ class TableTimes:
 
     def __init__(self, roles: Roles) -> None:
         self._cells = roles.cells
-        self._examples: dict[Clock, str] = {}
+        #: The first text that was read on each clock. One with no zone is read as UTC.
+        self.examples: dict[Clock, str] = {}
         by_table: dict[Table, list[Column]] = defaultdict(list)
         for role in time_roles(roles.options):
             for table, column in roles.columns[role]:
@@ -47,10 +43,10 @@ class TableTimes:
             for found in (roles.columns[role] for role in FORECAST_TIMES)
         )
 
-    def withdrawn_before(self, rows: Ints, limits: Ints) -> NDArray[np.bool_]:
+    def withdrawn_before(self, rows: Ints, limits: Ints) -> Flags:
         """Strictly, since a platform may end every forecast at the lock itself."""
         times = self.withdrawn[rows]
-        withdrawn: NDArray[np.bool_] = (times != NO_TIME) & (times < limits)
+        withdrawn: Flags = (times != NO_TIME) & (times < limits)
         return withdrawn
 
     def now(self) -> int:
@@ -63,22 +59,13 @@ class TableTimes:
 
     @property
     def dated(self) -> bool:
-        """False when times are plain numbers, such as rounds."""
-        return bool(self._examples) and not self.plain_number
-
-    @property
-    def plain_number(self) -> str | None:
-        return self._examples.get("counted")
-
-    @property
-    def unzoned(self) -> str | None:
-        """A time that was read as UTC because it names no zone."""
-        return self._examples.get("unzoned")
+        """False when there are no times, or they are plain numbers, such as rounds."""
+        return bool(self.examples) and "counted" not in self.examples
 
     def warnings(self) -> Iterator[str]:
-        if {"zoned", "unzoned"} <= self._examples.keys():
+        if {"zoned", "unzoned"} <= self.examples.keys():
             yield (
-                f"Some times have a zone and some, such as {self._examples['unzoned']}, do not. "
+                f"Some times have a zone and some, such as {self.examples['unzoned']}, do not. "
                 "Those without were read as UTC."
             )
 
@@ -90,17 +77,17 @@ class TableTimes:
                 time, clock = time_in(text, order)
             except InputError as error:
                 raise InputError(_unreadable(text, column, str(error))) from None
-            if clock not in self._examples:
-                self._examples[clock] = text
-                if "counted" in self._examples and len(self._examples) > 1:
-                    mixed = " and ".join(map(repr, self._examples.values()))
+            if clock not in self.examples:
+                self.examples[clock] = text
+                if "counted" in self.examples and len(self.examples) > 1:
+                    mixed = " and ".join(map(repr, self.examples.values()))
                     raise InputError(
                         f"{mixed} mix dates with plain numbers. Write every time as a date"
                     )
             return time
 
         times = table.parse(column, read, np.int64)
-        if self.plain_number:
+        if "counted" in self.examples:
             table.check_separators([column])
         return times
 

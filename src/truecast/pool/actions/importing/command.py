@@ -13,7 +13,7 @@ from truecast.pool.actions import advisories
 from truecast.pool.actions.importing.changes import Changes
 from truecast.pool.actions.importing.rehearsal import Rehearsal
 from truecast.pool.decisions import Conflict
-from truecast.pool.results import ImportReceipt, OutcomeRow
+from truecast.pool.results import ImportReceipt
 from truecast.pool.state.events import Event
 from truecast.pool.state.pool_state import PoolState
 from truecast.pool.storage import snapshots
@@ -72,9 +72,8 @@ def import_table(
     plan = _on_a_copy(store, roles, settings)
     let_waiting_reports_in(store)
     with store.writing() as state:
-        if (
-            state.head != plan.after
-        ):  # Rehearse under the lock, so that a busy pool cannot starve it.
+        if state.head != plan.after:
+            # This time the pool is held, or a busy one could put the import off for ever.
             plan = _rehearse(store, snapshots.copy_of(state), roles, settings)
         receipt = _receipt(plan, settings, dry_run=False)
         if previewed and _effects(previewed) != _effects(receipt):
@@ -136,6 +135,7 @@ def _known(state: PoolState, now: str) -> KnownPool:
 
 def _receipt(plan: _Plan, settings: ImportSettings, *, dry_run: bool) -> ImportReceipt:
     _, table, changes, done = plan
+    resolved = (done.state.events[name] for name in done.resolved)
     return {
         "changed": bool(done.rows) and not dry_run,
         "head": plan.after if dry_run else done.state.head,
@@ -148,14 +148,12 @@ def _receipt(plan: _Plan, settings: ImportSettings, *, dry_run: bool) -> ImportR
         "withdrawn": done.withdrawn,
         "locked": done.locked,
         "resolved": done.resolved,
-        "outcomes": [_outcome_row(done.state.events[name]) for name in done.resolved],
+        "outcomes": [
+            {"event": x.name, "title": x.title, "outcome": str(x.outcome)} for x in resolved
+        ],
         "repeated": changes.repeated,
         "dropped": dict(+changes.dropped),
     }
-
-
-def _outcome_row(event: Event) -> OutcomeRow:
-    return {"event": event.name, "title": event.title, "outcome": str(event.outcome)}
 
 
 def _warnings(changes: Changes, done: Rehearsal, settings: ImportSettings) -> Iterator[str]:
