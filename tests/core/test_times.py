@@ -56,6 +56,11 @@ def test_what_a_terminal_prints_reads_back(time):
     assert clock.stamp(clock.moment(stamp := clock.stamp(time))) == stamp
 
 
+@pytest.mark.parametrize("given", ["Wed 20990304 18:30", "18:30 20990304", "Wed 2099 03 04 18:30"])
+def test_a_month_follows_its_year_wherever_the_date_stands(given):
+    assert times.read_time(given) == datetime(2099, 3, 4, 18, 30)
+
+
 def test_a_time_in_words_reads_back_in_every_zone():
     for zone in map(ZoneInfo, available_timezones()):
         for time in (datetime(2031, month, 4, 3, 30, tzinfo=UTC) for month in (1, 7)):
@@ -72,6 +77,7 @@ def test_a_time_in_words_reads_back_in_every_zone():
         ("25/03/14", "year of two digits"),
         ("2099-03-14 18:00 CST", "CST is no single time zone"),
         ("03 04 2099", "not a date"),
+        ("18:30 03 04 2099", "not a date"),
         ("14 March", "not a date"),
         ("2099-02-30", "not a date"),
         ("2099-03-14+01:00", "not a date"),

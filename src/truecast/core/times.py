@@ -24,6 +24,8 @@ _ISO = re.compile(
     re.ASCII,
 )
 _YEAR_FIRST = re.compile(r"\d{4}[/.-]\d\d?[/.-]\d\d?")
+#: After any weekday or time of day, as in Tue 18:30 20250304.
+_STARTS_WITH_YEAR = re.compile(r"\D*(?:\d\d?(?::\d\d)+\D+)?\d{4}")
 #: Hours from UTC, for the abbreviations that have one meaning. CST, IST and BST have several.
 _ZONES = {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
 _ZONES |= {"EET": 2, "EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13}
@@ -135,7 +137,7 @@ def _parsed(text: str) -> datetime:
     parse: Callable[..., datetime] = _dateutil_parser().parse
     # dateutil fills a missing part from the default, and guesses the order of 03 04 2025. So it is
     # asked twice, with other defaults and the other order.
-    may_swap = not (text[:4].isdigit() or _YEAR_FIRST.search(text))
+    may_swap = not (_STARTS_WITH_YEAR.match(text) or _YEAR_FIRST.search(text))
     time = parse(text, datetime(2000, 1, 1), tzinfos=_zone)
     again = parse(text, datetime(2004, 3, 3), tzinfos=_zone, dayfirst=may_swap)
     if time != again or _MISREAD_OFFSET.search(text):
