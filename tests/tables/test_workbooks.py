@@ -1,5 +1,6 @@
 """A workbook reads as the text that its cells show."""
 
+import re
 import zipfile
 from datetime import date, datetime
 
@@ -27,7 +28,7 @@ def cells_of(path):
 def rewritten(source, target, part, change):
     with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
         for name in old.namelist():
-            new.writestr(name, change(old.read(name).decode()) if name == part else old.read(name))
+            new.writestr(name, change(old.read(name).decode()) if part in name else old.read(name))
     return target
 
 
@@ -127,6 +128,63 @@ def test_a_cell_of_an_xlsx(tmp_path, value, number_format, text):
     assert cells_of(tmp_path / "t.xlsx") == [[text]]
 
 
+@pytest.fixture
+def formatted(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["x", "y", "z"], [0.7, 0.125, date(2024, 3, 14)]):
+        book.active.append(row)
+    book.active["A1"].font = openpyxl.styles.Font(bold=True)  # Two styles with one number format.
+    book.active["A2"].number_format, book.active["B2"].number_format = "0%", "0.0%"
+    book.save(path := tmp_path / "saved.xlsx")
+    return path
+
+
+@pytest.mark.parametrize(
+    ("part", "usual", "odd"),
+    [
+        ("styles", "<fill>.*?</fill>", "<fill/>"),
+        ("styles", 'color theme="1"', 'color rgb="FFF"'),
+        ("styles", 'family val="2"', 'family val="34"'),
+        ("styles", "<xf ", '<xf xxid="1" '),
+        ("styles", "(<xf [^>]*)/>", r'\1><alignment vertical="middle"/></xf>'),
+        ("styles", "<cellStyleXfs.*</cellStyleXfs>", ""),
+        ("core.xml", r"T\d\d:\d\d:\d\dZ", ""),
+        (
+            "xl/workbook.xml",
+            "<definedNames ?/>",
+            '<definedNames><definedName name="_xlnm.Print_Titles" localSheetId="0">#N/A'
+            "</definedName></definedNames>",
+        ),
+        (SHEET, 'left="0.75"', 'left=""'),
+        (
+            SHEET,
+            "</sheetData>",
+            '</sheetData><dataValidations><dataValidation sqref="A:A"/></dataValidations>',
+        ),
+    ],
+    ids=["fill", "colour", "font", "xf", "align", "named", "created", "titles", "margin", "rule"],
+)
+def test_an_xlsx_is_read_whatever_other_programs_write_beside_its_cells(
+    formatted, tmp_path, part, usual, odd
+):
+    def change(xml):
+        assert re.search(usual, xml)
+        return re.sub(usual, odd, xml)
+
+    path = rewritten(formatted, tmp_path / "t.xlsx", part, change)
+    assert cells_of(path) == [["70%", "12.5%", "2024-03-14"]]
+
+
+def test_a_strict_xlsx_is_refused_with_the_cause_and_the_remedy(formatted, tmp_path):
+    def strict(xml):
+        usual = r"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006"
+        xml = xml.replace("<workbook ", '<workbook conformance="strict" ')
+        return re.sub(usual, r"purl.oclc.org/ooxml/\1", xml)
+
+    with pytest.raises(tc.InputError, match=r"t\.xlsx .* Strict Open XML.* 'Excel Workbook"):
+        cells_of(rewritten(formatted, tmp_path / "t.xlsx", "", strict))
+
+
 def test_rows_past_the_stated_size_and_cells_with_no_stated_place_are_read(xlsx):
     rows = '<row><c><v>1</v></c><c t="str"><f>""</f><v/></c></row>'
     rows += '<row><c><f>1+1</f><v>2</v></c><c><f t="shared" si="0"/></c></row>'
@@ -159,13 +217,18 @@ def test_nothing_that_is_saved_out_of_order_is_lost_in_silence(xlsx, rows):
             "#REF!",
         ),
         (
+            'office:value-type="float" office:value="0.46" table:style-name="error"',
+            "<text:p>0.5</text:p>",
+            "0.46",
+        ),
+        (
             'office:value-type="string"',
             "<office:annotation><text:p>note</text:p></office:annotation>"
             '<text:p>a<text:s text:c="2"/><text:span>b</text:span>c</text:p><text:p>d</text:p>',
             "a  bc\nd",
         ),
     ],
-    ids=["currency", "date", "boolean", "formula", "error", "text"],
+    ids=["currency", "date", "boolean", "formula", "error", "style", "text"],
 )
 def test_a_cell_of_an_ods(ods, attributes, inside, text):
     cell = f"<table:table-cell {attributes}>{inside}</table:table-cell>"

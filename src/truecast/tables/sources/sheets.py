@@ -12,7 +12,7 @@ from truecast.tables.cells import is_yes_or_no
 from truecast.tables.sources.finding import File
 from truecast.tables.sources.limits import check_shape
 from truecast.tables.sources.rows import Empty, Expectations, PlacedRow, in_batches, tabulate
-from truecast.tables.sources.workbooks import FORMATS, SheetText
+from truecast.tables.sources.workbooks import FORMATS, SheetText, StrictOpenXml
 from truecast.tables.table import Table
 
 #: Blank cells that cost too little to object to.
@@ -32,9 +32,14 @@ def read_sheet(
                 filled += [shown] if shown.rows else []
     except (InputError, MemoryError):
         raise
+    except StrictOpenXml:
+        raise InputError(
+            f"{file.label} seems to be saved as Strict Open XML, which cannot be read. In Excel, "
+            "choose Save As, and the type 'Excel Workbook (*.xlsx)'"
+        ) from None
     except Exception as error:  # The libraries raise errors of every class for a damaged file.
         raise InputError(
-            f"{file.label} cannot be read as a {file.suffix} workbook: {error.__cause__ or error}. "
+            f"{file.label} cannot be read as a {file.suffix} workbook: {error}. "
             "If it opens in a spreadsheet, save it again from there, with no password"
         ) from None
     if not filled and wanted is None:

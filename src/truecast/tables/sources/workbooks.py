@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, time
 from decimal import Decimal
 from functools import cache, partial
+from itertools import islice
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import Element, iterparse
+from xml.etree.ElementTree import Element, SubElement, fromstring, iterparse, tostring
 
 from truecast.tables.sources.limits import check_rows, check_shape
 from truecast.tables.table import as_text
@@ -19,6 +20,7 @@ from truecast.tables.table import as_text
 _MAX_ROWS = 2**24
 
 _EXCEL = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
+_LIBRE_OFFICE = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}"
 _OFFICE, _STYLE, _TABLE, _TEXT = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
     for name in ("office", "style", "table", "text")
@@ -68,15 +70,39 @@ def _text(value: object) -> str:
     return str(value)[:10] if is_date else as_text(value)
 
 
+class StrictOpenXml(Exception):
+    """Excel's other kind of .xlsx, in which openpyxl finds no sheet."""
+
+
+class _NumberFormats(NamedTuple):
+    """Stands in for an .xlsx's archive, to give its stylesheet without fonts, fills or borders."""
+
+    archive: zipfile.ZipFile
+
+    def read(self, path: str) -> bytes:
+        given, kept = fromstring(self.archive.read(path)), Element("styleSheet")
+        kept.extend(given.iterfind("{*}numFmts"))
+        styles = SubElement(kept, "cellXfs")
+        for style in given.iterfind("{*}cellXfs/{*}xf"):
+            SubElement(styles, "xf", numFmtId=style.get("numFmtId", "0"))
+        return bytes(tostring(kept))
+
+
 def _xlsx(data: bytes) -> Iterator[Worksheet]:
+    """openpyxl refuses any part that strays from the standard, so it reads only those needed."""
     from openpyxl.reader.excel import ExcelReader
+    from openpyxl.styles.stylesheet import apply_stylesheet
 
     reader = ExcelReader(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
     with warnings.catch_warnings(action="ignore"):  # Of features that a saved copy would lose.
-        reader.read()
+        reader.read_manifest()
+        reader.read_strings()
+        reader.read_workbook()
+        apply_stylesheet(_NumberFormats(reader.archive), reader.wb)
+        reader.read_worksheets()
         paths = {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
     if not paths:
-        raise ValueError("it lists no sheet, as if it were in the format Strict Open XML")
+        raise StrictOpenXml
     for sheet in reader.wb.worksheets:
         xml = reader.archive.open(paths[sheet.title])
         yield Worksheet(
@@ -96,15 +122,16 @@ def _fill_xlsx(sheet: Any, xml: Any, shown: SheetText) -> None:
 
     # Read-only openpyxl leaves out merged ranges, and gives a formula with no value as a blank.
     formulas: dict[int, dict[int, str]] = {}
-    row = 0
+    last_row = 0
     for _, element in iterparse(xml):
         if element.tag == _EXCEL + "mergeCell":
             shown.merged.append(utils.range_boundaries(element.attrib["ref"]))
         elif element.tag == _EXCEL + "row":
-            above, row, column = row, int(float(element.get("r", row + 1))), 0
+            row, column = int(float(element.get("r", last_row + 1))), 0
             check_rows(shown.label, row, _MAX_ROWS)
-            if row <= above:  # openpyxl would skip it.
-                raise ValueError(f"row {row} comes after row {above}")
+            if row <= last_row:  # openpyxl would skip it.
+                raise ValueError(f"row {row} comes after row {last_row}")
+            last_row = row
             for cell in element:
                 left, place = column, cell.get("r")
                 column = utils.coordinate_to_tuple(place)[1] if place else column + 1
@@ -117,7 +144,8 @@ def _fill_xlsx(sheet: Any, xml: Any, shown: SheetText) -> None:
 
     sheet.reset_dimensions()  # Some programs state too few rows, and the rest would be lost.
     with warnings.catch_warnings(action="ignore"):
-        for row, cells in enumerate(sheet.iter_rows(), start=1):
+        # It stops at the last row, since openpyxl may refuse the filters and margins that follow.
+        for row, cells in enumerate(islice(sheet.iter_rows(), last_row), start=1):
             if not cells:  # There may be a million before a stray space.
                 continue
             texts = ["" if cell.value is None else text(cell) for cell in cells]
@@ -231,7 +259,8 @@ def _count(element: Element, what: str) -> int:
 
 def _ods_text(cell: Element) -> str:
     kind = cell.get(_OFFICE + "value-type")
-    if kind in ("float", "currency", "percentage") and not _is_ods_error(cell):
+    is_error = cell.get(_LIBRE_OFFICE + "value-type") == "error"  # It may have the value 0.
+    if kind in ("float", "currency", "percentage") and not is_error:
         return _number(float(cell.attrib[_OFFICE + "value"]), kind == "percentage")
     if kind == "date":
         return _text(datetime.fromisoformat(cell.attrib[_OFFICE + "date-value"]))
@@ -241,11 +270,6 @@ def _ods_text(cell: Element) -> str:
     if not kind and not paragraphs:  # A blank, or a formula that was never calculated.
         return cell.get(_TABLE + "formula", "").removeprefix("of:")
     return cell.get(_OFFICE + "string-value") or "\n".join(map(_ods_words, paragraphs))
-
-
-def _is_ods_error(cell: Element) -> bool:
-    """LibreOffice marks one in a namespace of its own, and may give it the value 0."""
-    return "error" in cell.attrib.values()
 
 
 def _ods_words(element: Element) -> str:
