@@ -13,9 +13,9 @@ from truecast.learners import wsu_ux
 from truecast.learners.bonds import by_weight, mild_bond, settle_bond
 from truecast.research.lower_bound import construction, statements, study, walker
 from truecast.research.lower_bound.evidence import gather
-from truecast.research.lower_bound.outcome import outcome
 from truecast.research.lower_bound.paths import Request, sample
 from truecast.research.lower_bound.run import Run
+from truecast.research.lower_bound.summary import outcome
 from truecast.research.lower_bound.tuning import regret_map
 from truecast.simulation.engine import standard_error
 from truecast.simulation.workers import Workers

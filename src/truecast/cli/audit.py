@@ -3,11 +3,9 @@
 from itertools import product
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from truecast.cli.options import Json, Overwrite, Plot, Seed, count, option, switch
 from truecast.cli.output import print_json, progress_display
-from truecast.cli.own_rules import LEARNER_HELP, own_rules
+from truecast.cli.own_rules import Learners, own_rules
 from truecast.reporting import formats, terminal
 
 if TYPE_CHECKING:
@@ -15,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def audit(
-    learners: Annotated[list[str], typer.Argument(metavar="LEARNER", help=LEARNER_HELP)],
+    learners: Learners,
     experts: Annotated[int, count("The number of experts.")] = 3,
     lookahead: Annotated[int, count("The liar plans for this many rounds on, up to 4.")] = 1,
     pool: Annotated[

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from truecast.cli.command import PAYING, RULES
 from truecast.cli.options import (
     TABLE_FORMATS,
@@ -14,6 +12,7 @@ from truecast.cli.options import (
     Overwrite,
     PrizeRule,
     ReportPage,
+    argument,
     as_keywords,
     count,
     option,
@@ -26,7 +25,7 @@ from truecast.cli.own_rules import own_rules
 
 @reading_flags
 def backtest(
-    table: Annotated[list[Path] | None, typer.Argument(metavar="FILE", help=TABLE_FORMATS)] = None,
+    table: Annotated[list[Path] | None, argument("FILE", TABLE_FORMATS)] = None,
     example: Annotated[bool, switch("--example", "Use a simulated season.")] = False,
     report: ReportPage = None,
     leaderboard_out: Annotated[Path | None, option("FILE", "Save the leaderboard as CSV.")] = None,

@@ -15,12 +15,12 @@ PAYING, RULES = "Whom to pay", "Ranking and other rules"
 #: Long enough that no command's first sentence is cut short.
 _SUMMARY = 100
 
-_slips: ContextVar[tuple[str, ...]] = ContextVar("slips", default=())
+_repeats: ContextVar[tuple[str, ...]] = ContextVar("repeats", default=())
 
 
-def typing_slips() -> tuple[str, ...]:
-    """Warnings about how the running command was typed."""
-    return _slips.get()
+def repeat_warnings() -> tuple[str, ...]:
+    """About options that the running command was given more than once."""
+    return _repeats.get()
 
 
 def _is_argument(parameter: Any) -> bool:
@@ -59,7 +59,7 @@ class Command(typer.core.TyperCommand):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         values, _, given = self.make_parser(ctx).parse_args(list(args))
-        ctx.meta["slips"] = tuple(
+        ctx.meta["repeats"] = tuple(
             f"{option.opts[0]} takes one value, but was given {times} times. Only the last, "
             f"{values[option.name]!r}, was used."
             for option, times in Counter(given).items()
@@ -68,13 +68,13 @@ class Command(typer.core.TyperCommand):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
-        before = _slips.set(ctx.meta["slips"])
+        before = _repeats.set(ctx.meta["repeats"])
         try:
             return super().invoke(ctx)
         finally:
-            for slip in typing_slips():
-                terminal.warn(slip)
-            _slips.reset(before)
+            for warning in repeat_warnings():
+                terminal.warn(warning)
+            _repeats.reset(before)
 
 
 class Group(typer.core.TyperGroup):

@@ -3,14 +3,13 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from truecast.cli.options import (
     TABLE_FORMATS,
     Excel,
     Json,
     Overwrite,
     Plot,
+    argument,
     as_keywords,
     option,
     reading_flags,
@@ -20,7 +19,7 @@ from truecast.cli.output import present, progress_display
 
 @reading_flags
 def forecast(
-    table: Annotated[list[Path], typer.Argument(metavar="FILE", help=TABLE_FORMATS)],
+    table: Annotated[list[Path], argument("FILE", TABLE_FORMATS)],
     out: Annotated[Path | None, option("FILE", "Save the forecasts as CSV.")] = None,
     excel: Excel = False,
     plot: Plot = None,

@@ -55,6 +55,10 @@ def option(metavar: str, purpose: str, group: str | None = None) -> Any:
     return typer.Option(metavar=metavar, help=purpose, rich_help_panel=group)
 
 
+def argument(metavar: str, purpose: str | None = None) -> Any:
+    return typer.Argument(metavar=metavar, help=purpose)
+
+
 TABLE_FORMATS = "CSV, Excel, Parquet or JSON Lines: files, folders, .zip or .gz."
 Json = Annotated[bool, switch("--json", "Print one JSON document, and nothing else.")]
 Excel = Annotated[bool, switch("--excel", "Mark the saved CSV so that Excel shows its accents.")]
@@ -66,6 +70,8 @@ Threads = Annotated[int | None, count("Threads to use. By default, one for each 
 Scheduler = Annotated[str | None, option("ADDRESS", "Run on the cluster of this Dask scheduler.")]
 ReportPage = Annotated[Path | None, option("PAGE.html", "Write a self-contained report.")]
 Plot = Annotated[Path | None, option("IMAGE", "Write a plot, as .png, .svg or .pdf.")]
+PoolFile = Annotated[Path, argument("POOL", "The pool's file.")]
+Name = Annotated[str, argument("NAME")]
 
 ErrorCost = Annotated[
     float | None,

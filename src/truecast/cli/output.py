@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from truecast.cli.command import typing_slips
+from truecast.cli.command import repeat_warnings
 from truecast.core.progress import Progress
 from truecast.core.text import printable
 from truecast.reporting import terminal
@@ -22,7 +22,7 @@ _ALREADY_DONE = "That was already done, so nothing changed."
 
 def print_json(document: Any) -> None:
     if "warnings" in document:
-        document = {**document, "warnings": [*document["warnings"], *typing_slips()]}
+        document = {**document, "warnings": [*document["warnings"], *repeat_warnings()]}
     print(json.dumps(document, allow_nan=False, indent=2))
 
 

@@ -5,11 +5,14 @@ import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Annotated
 
 import truecast
+from truecast.cli.options import argument
 from truecast.core.errors import InputError
 
 LEARNER_HELP = "NAME, NAME:eta=0.08,gamma=0.4, or your own module:Name."
+Learners = Annotated[list[str], argument("LEARNER", LEARNER_HELP)]
 
 
 @contextmanager

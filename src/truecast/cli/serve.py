@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from truecast.cli.options import count, option, switch
+from truecast.cli.options import argument, count, option, switch
 from truecast.core.checks import whole_number
 from truecast.core.errors import InputError, import_extra
 from truecast.reporting import terminal
@@ -25,7 +25,7 @@ _PRIVATE = "It is private: only members and the operator see anything. --public 
 
 
 def serve(
-    pool: Annotated[Path | None, typer.Argument(metavar="POOL", help="The pool's file.")] = None,
+    pool: Annotated[Path | None, argument("POOL", "The pool's file.")] = None,
     host: Annotated[
         str, option("ADDRESS", "Beyond this machine, use an HTTPS proxy.")
     ] = "127.0.0.1",

@@ -2,8 +2,6 @@
 
 from typing import Annotated, Any
 
-import typer
-
 from truecast.cli.options import (
     Json,
     Overwrite,
@@ -16,7 +14,7 @@ from truecast.cli.options import (
     switch,
 )
 from truecast.cli.output import print_json, progress_display
-from truecast.cli.own_rules import LEARNER_HELP, own_rules
+from truecast.cli.own_rules import Learners, own_rules
 from truecast.cli.scenarios import Experts, Losses, Means, Redraw, scenarios_for
 from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
@@ -26,7 +24,7 @@ from truecast.reporting.formats import Grid
 
 
 def simulate(
-    learners: Annotated[list[str], typer.Argument(metavar="LEARNER", help=LEARNER_HELP)],
+    learners: Learners,
     losses: Losses = None,
     horizon: Annotated[
         list[int] | None,
@@ -75,7 +73,7 @@ def simulate(
             from truecast.research.experiments.simulating import checkpoint_rounds, simulate_all
             from truecast.simulation.engine import DEFAULT_REPLICATES
             from truecast.simulation.runs import Run
-            from truecast.simulation.workers import workers
+            from truecast.simulation.workers import open_workers
 
             candidates = list(map(candidate_for, learners))
             scenarios = scenarios_for(losses, horizon, experts, means, seed)
@@ -85,8 +83,8 @@ def simulate(
                 for each in scenarios
             ]
             replicates = DEFAULT_REPLICATES if replicates is None else replicates
-            with workers(threads, scheduler, progress) as crew:
-                finished = simulate_all(runs, replicates, seed, crew)
+            with open_workers(threads, scheduler, progress) as workers:
+                finished = simulate_all(runs, replicates, seed, workers)
             results = [result.to_dict() for result in finished]
     if as_json:
         print_json({"results": results})

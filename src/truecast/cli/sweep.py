@@ -4,9 +4,19 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+import numpy as np
 
-from truecast.cli.options import Json, Overwrite, Plot, Scheduler, Seed, Threads, count, option
+from truecast.cli.options import (
+    Json,
+    Overwrite,
+    Plot,
+    Scheduler,
+    Seed,
+    Threads,
+    argument,
+    count,
+    option,
+)
 from truecast.cli.output import print_json, progress_display
 from truecast.cli.own_rules import LEARNER_HELP, own_rules
 from truecast.cli.scenarios import Experts, Losses, Means, Redraw, scenarios_for
@@ -22,7 +32,7 @@ _SHOWN_ROWS = 30
 
 
 def sweep(
-    learner: Annotated[str, typer.Argument(metavar="LEARNER", help=LEARNER_HELP)],
+    learner: Annotated[str, argument("LEARNER", LEARNER_HELP)],
     eta: Annotated[
         list[str] | None, option(_VALUES, "Learning rates: a list, or N in equal ratios.")
     ] = None,
@@ -55,7 +65,7 @@ def sweep(
     from truecast.learners.candidates import candidate_for
     from truecast.research.experiments.sweeping import SWEEP_TABLE, sweep_run
     from truecast.simulation.runs import Run
-    from truecast.simulation.workers import workers
+    from truecast.simulation.workers import open_workers
 
     listed = [("eta", text) for text in eta or ()] + [("gamma", text) for text in gamma or ()]
     parameters: dict[str, list[float]] = {}
@@ -67,9 +77,9 @@ def sweep(
     with progress_display() as progress, own_rules([learner]):
         candidate = candidate_for(learner)
         (scenario,) = scenarios_for(losses, horizons, experts, means, seed)
-        with workers(threads, scheduler, progress) as crew:
+        with open_workers(threads, scheduler, progress) as workers:
             run = Run(candidate, scenario, redraw=redraw)
-            swept = sweep_run(run, parameters, replicates, seed, crew, picture)
+            swept = sweep_run(run, parameters, replicates, seed, workers, picture)
     if as_json:
         about = {"learner": candidate.name, "horizon": scenario.horizon}
         about |= {"experts": scenario.n_experts, "replicates": replicates}
@@ -77,15 +87,13 @@ def sweep(
     else:
         _show(swept, scenario.horizon)
     if table:
-        header = list(swept.frame().columns)
+        header = list(dict.fromkeys(name for row in swept.rows for name in row))
         rows = ([row.get(name) for name in header] for row in swept.rows)
         table.write(as_csv(header, rows, excel=False))
     terminal.wrote(plot, out)
 
 
 def _values(name: str, text: str) -> list[float]:
-    import numpy as np
-
     from truecast.research.experiments.sweeping import MAX_TUNINGS
 
     try:
@@ -110,7 +118,6 @@ def _number(text: str) -> float:
 
 
 def _show(swept: "Swept", horizon: int) -> None:
-
     valid = [row for row in swept.rows if row["valid"]]
     refused = [row["reason"] for row in swept.rows if not row["valid"]]
     notes = []

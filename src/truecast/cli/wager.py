@@ -3,9 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from truecast.cli.options import Json, option, reading_flag
+from truecast.cli.options import Json, argument, option, reading_flag
 from truecast.cli.output import print_json
 from truecast.core.money import as_money
 from truecast.reporting import terminal
@@ -13,7 +11,7 @@ from truecast.reporting.formats import Grid
 
 
 def wager(
-    table: Annotated[Path, typer.Argument(metavar="FILE", help="A row for each forecaster.")],
+    table: Annotated[Path, argument("FILE", "A row for each forecaster.")],
     outcome: Annotated[
         str | None, option("VALUE", "yes, no, an option, a number or void, if no column says.")
     ] = None,

@@ -3,16 +3,14 @@
 from itertools import product
 from typing import Annotated
 
-import typer
-
 from truecast.cli.options import Json, Overwrite, Plot, Scheduler, Seed, Threads, count, switch
 from truecast.cli.output import print_json, progress_display
-from truecast.cli.own_rules import LEARNER_HELP, own_rules
+from truecast.cli.own_rules import Learners, own_rules
 from truecast.reporting import terminal
 
 
 def worst_case(
-    learners: Annotated[list[str], typer.Argument(metavar="LEARNER", help=LEARNER_HELP)],
+    learners: Learners,
     horizon: Annotated[list[int] | None, count("Rounds: by default 1e4. Repeats.")] = None,
     experts: Annotated[int, count("The number of experts.")] = 2,
     tune: Annotated[
@@ -31,7 +29,7 @@ def worst_case(
     from truecast.files.outputs import PLOT, checked_output
     from truecast.learners.candidates import candidate_for
     from truecast.research.experiments import worst_cases
-    from truecast.simulation.workers import workers
+    from truecast.simulation.workers import open_workers
     from truecast.simulation.worst_cases import find
 
     picture = checked_output(plot, PLOT, overwrite)
@@ -39,13 +37,15 @@ def worst_case(
     with (
         progress_display() as progress,
         own_rules(learners),
-        workers(threads, scheduler, progress) as crew,
+        open_workers(threads, scheduler, progress) as workers,
     ):
         candidates = {learner: candidate_for(learner) for learner in learners}
         for candidate, rounds in product(candidates.values(), horizons):
             candidate.build(experts, rounds, 0)  # A refusal should not wait for earlier searches.
         found = {
-            label: [find(each, experts, n, seed, crew, tune, pieces, replicates) for n in horizons]
+            label: [
+                find(each, experts, n, seed, workers, tune, pieces, replicates) for n in horizons
+            ]
             for label, each in candidates.items()
         }
     if as_json:

@@ -42,7 +42,7 @@ _RATES = {
 }
 _TOLD = ("number", "n_experts", "eta", "gamma", "memory")
 _RESERVED = {*_TOLD, "alpha", "horizon", "seed", "weights"} - _RATES.keys()
-#: Each of a rehearsal's rounds has these losses, turned by one place.
+#: The losses in `_rehearse`, rotated by one place in each round.
 _REHEARSED = (0.9, 0.2, 0.6)
 
 

@@ -103,10 +103,8 @@ def drawer(learner: object, seed: int, replicate: int = 0) -> Callable[[Floats],
     """
     from truecast.kernels import drivers
 
-    stream, select = (
-        seeded_streams(seed, range(replicate, replicate + 1)).ravel(),
-        drivers.selector(),
-    )
+    stream = seeded_streams(seed, range(replicate, replicate + 1)).ravel()
+    select = drivers.selector()
     if isinstance(learner, Learner):
         give_stream(learner, stream)
     return lambda chances: select(chances, stream, 0.0)

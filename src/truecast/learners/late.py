@@ -15,7 +15,7 @@ from truecast.core.errors import InputError
 from truecast.kernels import drivers
 from truecast.kernels.weights import DEPTH, LOG_LEVEL, WEIGHT, mix_with_uniform
 from truecast.learners.interface import chances_of, check_distribution
-from truecast.learners.learner import is_compiled, lottery_winner, standing_of, state_of
+from truecast.learners.learner import is_compiled, lottery_winner, snapshot_of, state_of
 
 
 class AtDraw(NamedTuple):
@@ -29,9 +29,9 @@ class AtDraw(NamedTuple):
 class LateLearner:
     def __init__(self, learner: Any) -> None:
         self.learner = learner
-        self._draws = standing_of(learner).rounds if is_compiled(learner) else 0
+        self._draws = snapshot_of(learner).rounds if is_compiled(learner) else 0
         self._asks_for_chance = "probability" in inspect.signature(learner.update).parameters
-        #: The part of each weight that mixing keeps. Being no ratio, it waits for the next draw.
+        #: The part of each weight that mixing keeps. It does not commute, so it waits for a draw.
         self._kept = 1.0
 
     def prepare_draw(self) -> AtDraw:
@@ -49,7 +49,7 @@ class LateLearner:
             chance = {"probability": then.chances.item(expert)} if self._asks_for_chance else {}
             self.learner.update(expert, loss, **chance)
             return
-        rule, rates, _, _ = standing_of(self.learner)
+        rule, rates, _, _ = snapshot_of(self.learner)
         formulas, (eta, gamma, extras, alpha) = rule.formulas(rates), rates
         if formulas.schedule:
             eta = formulas.schedule(len(then.chances), then.number)

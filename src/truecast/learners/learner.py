@@ -236,7 +236,7 @@ def rule_of(learner: Learner | type[Learner]) -> Rule:
     return learner._rule
 
 
-class Standing(NamedTuple):
+class Snapshot(NamedTuple):
     """All that a learner's next round depends on, but for its random stream."""
 
     rule: Rule
@@ -250,12 +250,12 @@ class Standing(NamedTuple):
         return not self.rounds and not np.ptp(self.state[WEIGHT])
 
 
-def standing_of(learner: Learner) -> Standing:
-    return Standing(learner._rule, learner._rates, learner._state.copy(), learner._rounds)
+def snapshot_of(learner: Learner) -> Snapshot:
+    return Snapshot(learner._rule, learner._rates, learner._state.copy(), learner._rounds)
 
 
 def is_compiled(learner: object) -> bool:
-    """Whether a class, or an instance's, is its rule and no more. A subclass may differ."""
+    """Whether its class declares a rule. A subclass does not count: it may override `update`."""
     kind = learner if isinstance(learner, type) else type(learner)
     return issubclass(kind, Learner) and "_rule" in vars(kind)
 

@@ -14,7 +14,7 @@ from truecast.learners.fpl_elf import FPLELF
 from truecast.learners.fpl_elf_bandit import FPLELFBandit
 from truecast.learners.hedge import Hedge
 from truecast.learners.lb_prod import LBProd
-from truecast.learners.learner import Learner, check_format, resumed, rule_of, standing_of
+from truecast.learners.learner import Learner, check_format, resumed, rule_of, snapshot_of
 from truecast.learners.ml_prod import MLProd
 from truecast.learners.mwu import MWU
 from truecast.learners.rule import Rule
@@ -83,7 +83,7 @@ def name_of(learner: object) -> str | None:
         return None if names_own_rule(learner) else learner
     if isinstance(learner, type):
         return rule_of(learner).name if learner in LEARNERS else None
-    if isinstance(learner, Learner) and type(learner) in LEARNERS and standing_of(learner).is_fresh:
+    if isinstance(learner, Learner) and type(learner) in LEARNERS and snapshot_of(learner).is_fresh:
         return str(ChosenRule(rule_of(learner), learner.parameters))
     return None
 

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -49,11 +50,6 @@ class Rates(NamedTuple):
     gamma: float = 0.0
     extras: Extras = ()
     alpha: float = 0.0
-
-
-def cost_of_levy(rates: Rates, horizon: int) -> float:
-    """What it adds to a bound that is proved from ln π, since it keeps 1 − α of every weight."""
-    return -horizon * math.log1p(-rates.alpha) / rates.eta
 
 
 def refuse_unknown(rule: str, names: Iterable[str], known: Sequence[str]) -> None:
@@ -123,7 +119,7 @@ class Rule:
     bound: Callable[[Rates, int, int], float | None] = lambda rates, n_experts, horizon: None
     #: The same under `schedule`, for (n_experts, horizon).
     anytime_bound: Callable[[int, int], float | None] = lambda n_experts, horizon: None
-    #: Whether `bound` still holds under a levy, once `cost_of_levy` is added.
+    #: Whether `bound` still holds under a levy, once its cost is added.
     bound_survives_levy: bool = False
 
     def __deepcopy__(self, memo: object) -> "Rule":
@@ -173,7 +169,10 @@ class Rule:
         bound = self.bound(rates, n_experts, horizon)
         if bound is None or not rates.alpha:
             return bound
-        return bound + cost_of_levy(rates, horizon) if self.bound_survives_levy else None
+        if not self.bound_survives_levy:
+            return None
+        # Such a bound is proved from ln π, and the levy keeps 1 − α of every weight.
+        return bound - horizon * math.log1p(-rates.alpha) / rates.eta
 
     def start(self, weights: Floats) -> Floats:
         state = np.zeros((2 + len(self.memory) + self.scratch_rows, len(weights)))
@@ -251,13 +250,10 @@ class Rule:
 
     def shortest_horizon(self, n_experts: int) -> int:
         """The least horizon whose tuning is valid. Tunings only get gentler from there."""
-        if self.tuning is None:
+        if (tuning := self.tuning) is None:
             return 1
-        too_short, valid = 0, MAX_HORIZON
-        while valid - too_short > 1:
-            middle = (too_short + valid) // 2
-            if self.is_valid(self.override(self.tuning(n_experts, middle), {}), n_experts):
-                valid = middle
-            else:
-                too_short = middle
-        return valid
+
+        def is_valid_at(horizon: int) -> bool:
+            return self.is_valid(self.override(tuning(n_experts, horizon), {}), n_experts)
+
+        return bisect_left(range(MAX_HORIZON), True, lo=1, key=is_valid_at)

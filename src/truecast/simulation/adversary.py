@@ -48,10 +48,10 @@ class Adversary:
         most_pieces: int,
         replicates: int,
         seed: int,
-        crew: Workers,
+        workers: Workers,
     ) -> None:
         self._candidate, self._n_experts, self._most_pieces = candidate, n_experts, most_pieces
-        self._replicates, self._seed, self._crew = replicates, seed, crew
+        self._replicates, self._seed, self._workers = replicates, seed, workers
         self._openings = list(dict.fromkeys(openings(n_experts, horizon, most_pieces)))
         self._generator = np.random.default_rng(replicate_seed(seed, 0, "changes"))
         self._task = f"{candidate} at {horizon:,} rounds"
@@ -72,7 +72,9 @@ class Adversary:
         tried = self._tried[purpose]
         new = [trial for trial in dict.fromkeys(trials) if trial not in tried]
         runs = [(self._run(pieces), dict(tuning)) for tuning, pieces in new]
-        results = measure_tunings(runs, *self._draws(purpose), self._crew, f"{self._task}: {step}")
+        results = measure_tunings(
+            runs, *self._draws(purpose), self._workers, f"{self._task}: {step}"
+        )
         for (tuning, pieces), result in zip(new, results, strict=True):
             if isinstance(result, Measured):
                 regret, error = result.regret, result.standard_error
@@ -129,11 +131,11 @@ class Adversary:
         """Ranks the suspects on fresh draws, and measures the worst on the user's own seed."""
         runs = [self._run(pieces, tuning) for pieces in suspects]
         task = f"{self._task}: fresh draws"
-        heats = measure(runs, *self._draws("finalists"), self._crew, task)
-        order = sorted(range(len(runs)), key=lambda place: -heats[place].regret)
-        surely = max(each.regret - _doubt(each) for each in heats)
+        fresh = measure(runs, *self._draws("finalists"), self._workers, task)
+        order = sorted(range(len(runs)), key=lambda place: -fresh[place].regret)
+        surely = max(each.regret - _doubt(each) for each in fresh)
         for chosen in order:
-            (final,) = measure([runs[chosen]], self._replicates, self._seed, self._crew, task)
+            (final,) = measure([runs[chosen]], self._replicates, self._seed, self._workers, task)
             # Where regret is heavy-tailed, a sequence can be ranked first by luck alone.
             if final.regret + _doubt(final) >= surely:
                 break

@@ -12,7 +12,7 @@ from truecast.kernels.processor import GROUP, UNROLL_UP_TO, WIDTH
 from truecast.kernels.streams import WORDS, seeded_streams
 from truecast.kernels.weights import WEIGHT
 from truecast.learners.interface import NEGATIVE_TOLERANCE, Breakdown
-from truecast.learners.learner import Learner, Standing, standing_of
+from truecast.learners.learner import Learner, Snapshot, snapshot_of
 from truecast.simulation.runs import Run, Trace, losses_in, one_at_a_time
 from truecast.simulation.scenarios import Scenario
 from truecast.simulation.workers import Tick
@@ -22,7 +22,7 @@ _NEVER = np.array([-1])
 
 def play(run: Run, learner: Learner, seed: int, replicates: range, tick: Tick) -> Trace:
     """Each replicate starts as `learner` stands."""
-    start = standing_of(learner)
+    start = snapshot_of(learner)
     if not run.redraw:
         return _play(run, run.scenario, start, seed, replicates, start.rule.random, tick)
 
@@ -33,7 +33,7 @@ def play(run: Run, learner: Learner, seed: int, replicates: range, tick: Tick) -
     return one_at_a_time(alone, replicates, tick)
 
 
-def _driver(start: Standing, in_lanes: bool) -> tuple[Formula, int]:
+def _driver(start: Snapshot, in_lanes: bool) -> tuple[Formula, int]:
     """The loop that suits the rule and the number of experts, and the rows of its state."""
     formulas, n_experts = start.rule.formulas(start.rates), start.state.shape[1]
     mixes = formulas.schedule or formulas.levied
@@ -47,7 +47,7 @@ def _driver(start: Standing, in_lanes: bool) -> tuple[Formula, int]:
 def _play(
     run: Run,
     scenario: Scenario,
-    start: Standing,
+    start: Snapshot,
     seed: int,
     replicates: range,
     in_lanes: bool,

@@ -16,7 +16,7 @@ from truecast.core.option_names import named
 from truecast.kernels.processor import GROUP
 from truecast.kernels.streams import checked_seed
 from truecast.learners.interface import Breakdown
-from truecast.learners.learner import is_compiled, standing_of
+from truecast.learners.learner import is_compiled, snapshot_of
 from truecast.simulation import compiled_play, python_play
 from truecast.simulation.runs import Run, Trace
 from truecast.simulation.scenarios import Adaptive
@@ -35,6 +35,11 @@ def standard_error(samples: Floats) -> float:
     if len(samples) < 2:
         return math.nan
     return float((samples - samples[0]).std(ddof=1) / math.sqrt(len(samples)))
+
+
+def finite_or_none(value: float) -> float | None:
+    """For JSON, which has no NaN or infinity."""
+    return value if math.isfinite(value) else None
 
 
 class Measured(NamedTuple):
@@ -60,25 +65,29 @@ class _Plan(NamedTuple):
 
 
 def measure(
-    runs: Sequence[Run], replicates: int, seed: int | None, crew: Workers, task: str = "Simulating"
+    runs: Sequence[Run],
+    replicates: int,
+    seed: int | None,
+    workers: Workers,
+    task: str = "Simulating",
 ) -> list[Measured]:
     """All of the runs' jobs share the workers."""
     results = []
-    for result in try_to_measure(runs, replicates, seed, crew, task):
+    for result in _try_to_measure(runs, replicates, seed, workers, task):
         if isinstance(result, Breakdown):
             raise result
         results.append(result)
     return results
 
 
-def try_to_measure(
-    runs: Sequence[Run], replicates: int, seed: int | None, crew: Workers, task: str
+def _try_to_measure(
+    runs: Sequence[Run], replicates: int, seed: int | None, workers: Workers, task: str
 ) -> list[Measured | Breakdown]:
     """The same, for a search over rates, which goes on if a user's rule fails at some of them."""
     replicates = whole_number("replicates", replicates, 1, MAX_REPLICATES)
-    seed, slots = checked_seed(seed), math.ceil(crew.slots / max(1, len(runs) // 4))
+    seed, slots = checked_seed(seed), math.ceil(workers.slots / max(1, len(runs) // 4))
     plans = [_plan(run, replicates, seed, slots) for run in runs]
-    finished = iter(crew.run(task, [job for plan in plans for job in plan.jobs]))
+    finished = iter(workers.run(task, [job for plan in plans for job in plan.jobs]))
     results: list[Measured | Breakdown] = []
     for plan in plans:
         traces = [next(finished) for _ in plan.jobs]
@@ -113,7 +122,7 @@ def _plan(run: Run, replicates: int, seed: int, slots: int) -> _Plan:
             most = _JOB_CELLS // (GROUP * scenario.n_experts)
             size = GROUP * max(1, min(math.ceil(groups / slots), most))
         # Against an adaptive adversary the best expert is itself random, which no bound covers.
-        if (start := standing_of(learner)).is_fresh:
+        if (start := snapshot_of(learner)).is_fresh:
             bound = start.rule.proved_bound(start.rates, scenario.n_experts, scenario.horizon)
     batches = [range(first, min(first + size, distinct)) for first in range(0, distinct, size)]
     return _Plan(
@@ -146,13 +155,13 @@ def measure_tunings(
     trials: Sequence[tuple[Run, Mapping[str, Any]]],
     replicates: int,
     seed: int | None,
-    crew: Workers,
+    workers: Workers,
     task: str,
 ) -> list[Measured | ValueError]:
     """Each run with those further parameters, or the error with which its rule refused them."""
     runs = [_tuned(run, tuning) for run, tuning in trials]
     valid = [run for run in runs if isinstance(run, Run)]
-    results = iter(try_to_measure(valid, replicates, seed, crew, task))
+    results = iter(_try_to_measure(valid, replicates, seed, workers, task))
     return [next(results) if isinstance(run, Run) else run for run in runs]
 
 

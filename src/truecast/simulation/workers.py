@@ -86,7 +86,9 @@ def cores() -> int:
 
 
 @contextmanager
-def workers(threads: int | None, scheduler: Any, progress: Progress | None) -> Iterator[Workers]:
+def open_workers(
+    threads: int | None, scheduler: Any, progress: Progress | None
+) -> Iterator[Workers]:
     """`scheduler` is None for local threads, a Dask scheduler's address, or a Dask client."""
     progress = progress or no_progress
     if threads is not None:

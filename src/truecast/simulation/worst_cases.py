@@ -1,8 +1,10 @@
 """A rule's worst case, as far as a search can find it."""
 
 import math
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 from truecast.core.checks import whole_number
@@ -10,16 +12,20 @@ from truecast.core.progress import Progress
 from truecast.kernels.streams import checked_seed
 from truecast.learners.candidates import Candidate, candidate_for
 from truecast.learners.rule import MAX_HORIZON
-from truecast.simulation import minimax
 from truecast.simulation.adversary import Adversary, Tuning
-from truecast.simulation.engine import MAX_REPLICATES
+from truecast.simulation.engine import MAX_REPLICATES, finite_or_none
 from truecast.simulation.scenarios import Piecewise
-from truecast.simulation.sequences import spelled_out
-from truecast.simulation.workers import Workers, workers
+from truecast.simulation.sequences import Pieces, spelled_out
+from truecast.simulation.workers import Workers, open_workers
 
 DEFAULT_PIECES, MAX_PIECES = 4, 16
 DEFAULT_REPLICATES = 1024
 MAX_SEARCHED_EXPERTS = 1000
+_TURNS = 6
+#: The turns end when a new sequence adds less than this part to the regret.
+_CLOSE_ENOUGH = 0.02
+#: The factors by which the rates move, coarse to fine, and the most moves at each.
+_STEPS, _MOVES = (2.0, 2**0.5, 2**0.25, 2**0.125), 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +56,7 @@ class WorstCase:
 
     def to_dict(self) -> dict[str, Any]:
         """Return one of the results that `truecast worst-case --json` prints."""
-        error = None if math.isnan(self.standard_error) else self.standard_error
-        return deepcopy(vars(self)) | {"standard_error": error}
+        return deepcopy(vars(self)) | {"standard_error": finite_or_none(self.standard_error)}
 
 
 def worst_case(
@@ -90,8 +95,8 @@ def worst_case(
     0.5
     """
     candidate = candidate_for(name, **parameters)
-    with workers(threads, scheduler, progress) as crew:
-        return find(candidate, n_experts, horizon, seed, crew, tune, pieces, replicates)
+    with open_workers(threads, scheduler, progress) as workers:
+        return find(candidate, n_experts, horizon, seed, workers, tune, pieces, replicates)
 
 
 def find(
@@ -99,7 +104,7 @@ def find(
     n_experts: int,
     horizon: int,
     seed: int | None,
-    crew: Workers,
+    workers: Workers,
     tune: bool,
     pieces: int = DEFAULT_PIECES,
     replicates: int = DEFAULT_REPLICATES,
@@ -110,12 +115,10 @@ def find(
     replicates = whole_number("replicates", replicates, 1, MAX_REPLICATES)
     free = candidate.rates_of(candidate.build(n_experts, horizon, 0))
     adversary = Adversary(
-        candidate, n_experts, horizon, pieces, replicates, checked_seed(seed), crew
+        candidate, n_experts, horizon, pieces, replicates, checked_seed(seed), workers
     )
     tuning: Tuning
-    tuning, suspects = (
-        minimax.tune(adversary, free) if tune and free else ((), adversary.suspects(()))
-    )
+    tuning, suspects = _minimax(adversary, free) if tune and free else ((), adversary.suspects(()))
     worst, measured = adversary.replay(tuning, suspects)
     return WorstCase(
         learner=candidate.name,
@@ -130,3 +133,52 @@ def find(
         sequence=spelled_out(worst, n_experts),
         trials=adversary.trials,
     )
+
+
+def _minimax(adversary: Adversary, start: Mapping[str, float]) -> tuple[Tuning, list[Pieces]]:
+    """The rates whose worst case is mildest, and the sequences that are worst for them.
+
+    The two sides take turns. The rates move to do well against every sequence found so far, and
+    then the adversary looks for a new one against them.
+    """
+    tuning: Tuning = tuple(start.items())
+    known, searched = adversary.suspects(tuning), [tuning]
+    for _ in range(_TURNS):
+        tuning = _respond(adversary, tuning, known)
+        if tuning in searched:
+            break
+        searched.append(tuning)
+        expected = _worst(adversary, tuning, known)
+        regret, pieces = adversary.ranked(tuning, adversary.suspects(tuning, known))[0]
+        known = list(dict.fromkeys([pieces, *known]))
+        if regret - expected < _CLOSE_ENOUGH * abs(expected):
+            break
+    best = min(searched, key=lambda each: _worst(adversary, each, known))
+    return best, [pieces for _, pieces in adversary.ranked(best, known)]
+
+
+def _worst(adversary: Adversary, tuning: Tuning, known: list[Pieces]) -> float:
+    return adversary.ranked(tuning, known)[0][0]
+
+
+def _respond(adversary: Adversary, tuning: Tuning, known: list[Pieces]) -> Tuning:
+    for step in _STEPS:
+        for _ in range(_MOVES):
+            ranked, rivals = adversary.ranked(tuning, known), list(_neighbours(tuning, step))
+            to_beat = ranked[0][0]
+            for _, pieces in ranked:  # The worst sequence rules out most rivals.
+                rivals = adversary.below(to_beat, rivals, pieces)
+            worst = {rival: _worst(adversary, rival, known) for rival in rivals}
+            if min(worst.values(), default=math.inf) >= to_beat:
+                break
+            tuning = min(worst, key=worst.__getitem__)
+    return tuning
+
+
+def _neighbours(tuning: Tuning, step: float) -> Iterator[Tuning]:
+    """To three digits, so that the rates that are printed are the rates that ran."""
+    for powers in filter(any, product((-1, 0, 1), repeat=len(tuning))):
+        yield tuple(
+            (name, float(f"{rate * math.pow(step, power):.3g}"))
+            for (name, rate), power in zip(tuning, powers, strict=True)
+        )

@@ -3,14 +3,13 @@
 from contextlib import closing
 from typing import Annotated
 
-import typer
-
-from truecast.cli.options import Json, option, reading_flag, switch
+import truecast
+from truecast.cli.options import Json, Name, PoolFile, argument, option, reading_flag, switch
 from truecast.cli.output import finish
-from truecast.cli.pool.shared import Event, Name, PoolFile, load
 from truecast.core.errors import InputError
 from truecast.pool import clock
 
+_Event = Annotated[str, argument("EVENT")]
 _Deadline = Annotated[str | None, option("TIME", "As 2027-03-14T18:30+01:00, or in UTC.")]
 _Title = Annotated[str | None, option("TEXT", "The question, in a line.")]
 _Details = Annotated[str | None, option("TEXT", "Anything more, such as how it resolves.")]
@@ -18,11 +17,11 @@ _Details = Annotated[str | None, option("TEXT", "Anything more, such as how it r
 
 def join(
     pool: PoolFile,
-    names: Annotated[list[str], typer.Argument(metavar="NAME")],
+    names: Annotated[list[str], argument("NAME")],
     as_json: Json = False,
 ) -> None:
     """Add forecasters, with 1 credit each."""
-    with load(pool) as programme:
+    with truecast.Programme.load(pool) as programme:
         result = programme.join(names)
     finish(result, as_json, f"In the pool: {', '.join(names)}.")
 
@@ -30,14 +29,14 @@ def join(
 def leave(pool: PoolFile, name: Name, as_json: Json = False) -> None:
     """Remove a forecaster for good."""
     summary = f"{name} has left. The rest split their credit once none of it is at stake."
-    with load(pool) as programme:
+    with truecast.Programme.load(pool) as programme:
         result = programme.leave(name)
     finish(result, as_json, summary)
 
 
 def open_(
     pool: PoolFile,
-    event: Event,
+    event: _Event,
     title: _Title = None,
     details: _Details = None,
     deadline: _Deadline = None,
@@ -53,7 +52,7 @@ def open_(
     """Open an event for reports. A hiring pool draws its hires."""
     from truecast.cli.pool.grids import described
 
-    with load(pool) as programme:
+    with truecast.Programme.load(pool) as programme:
         result = programme.open(
             event,
             deadline=deadline,
@@ -70,7 +69,7 @@ def open_(
 
 def amend(
     pool: PoolFile,
-    event: Event,
+    event: _Event,
     title: _Title = None,
     details: _Details = None,
     deadline: _Deadline = None,
@@ -82,21 +81,17 @@ def amend(
     """
     from truecast.cli.pool.grids import described
 
-    with load(pool) as programme:
+    with truecast.Programme.load(pool) as programme:
         result = programme.amend(event, title=title, details=details, deadline=deadline)
     finish(result, as_json, *described(result))
 
 
 def report(
     pool: PoolFile,
-    event: Event,
+    event: _Event,
     name: Name,
     probability: Annotated[
-        str,
-        typer.Argument(
-            metavar="PROBABILITY",
-            help="As 0.7 or 70%. With options, as 0.2,0.5,0.3 or A=20%,C=80%.",
-        ),
+        str, argument("PROBABILITY", "As 0.7 or 70%. With options, as 0.2,0.5,0.3 or A=20%,C=80%.")
     ],
     as_json: Json = False,
 ) -> None:
@@ -116,7 +111,7 @@ def report(
     finish(result, as_json, f"{name} reports {said} on {event}.")
 
 
-def withdraw(pool: PoolFile, event: Event, name: Name, as_json: Json = False) -> None:
+def withdraw(pool: PoolFile, event: _Event, name: Name, as_json: Json = False) -> None:
     """Take back a report, before the deadline."""
     received_at = clock.now()
 
@@ -131,7 +126,7 @@ def withdraw(pool: PoolFile, event: Event, name: Name, as_json: Json = False) ->
 
 def lock(
     pool: PoolFile,
-    events: Annotated[list[str] | None, typer.Argument(metavar="EVENT")] = None,
+    events: Annotated[list[str] | None, argument("EVENT")] = None,
     due: Annotated[bool, switch("--due", "Every event whose deadline has passed.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -142,7 +137,7 @@ def lock(
         raise InputError(
             "name the events to lock, or add --due for all that are past their deadline"
         )
-    with load(pool) as programme:
+    with truecast.Programme.load(pool) as programme:
         result = programme.lock(events or (), due=due)
     wording = {} if events else {"unchanged": "No open event is past its deadline."}
     finish(result, as_json, *map(published, result["events"]), **wording)
@@ -150,27 +145,23 @@ def lock(
 
 def resolve(
     pool: PoolFile,
-    event: Event,
-    outcome: Annotated[
-        str, typer.Argument(metavar="OUTCOME", help="yes, no, an option, a number or void.")
-    ],
+    event: _Event,
+    outcome: Annotated[str, argument("OUTCOME", "yes, no, an option, a number or void.")],
     correct: Annotated[bool, switch("--correct", "Replace a wrong outcome.")] = False,
     as_json: Json = False,
 ) -> None:
     """Enter an event's outcome, and pay out."""
-    with load(pool) as programme:
+    with truecast.Programme.load(pool) as programme:
         result = programme.resolve(event, outcome, correct=correct)
     finish(result, as_json, f"{result['event']} resolved {result['outcome']}.")
 
 
 def token(
     pool: PoolFile,
-    name: Annotated[
-        str | None, typer.Argument(metavar="NAME", help="By default, the operator.")
-    ] = None,
+    name: Annotated[str | None, argument("NAME", "By default, the operator.")] = None,
     as_json: Json = False,
 ) -> None:
     """Make a token for the web service, replacing the last."""
-    with load(pool) as programme:
+    with truecast.Programme.load(pool) as programme:
         made = programme.token(name)
     finish({"forecaster": name, "token": made}, as_json, made)

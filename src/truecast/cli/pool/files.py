@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import truecast
 from truecast.cli.command import PAYING
 from truecast.cli.options import (
     TABLE_FORMATS,
@@ -13,6 +14,8 @@ from truecast.cli.options import (
     Excel,
     Json,
     Overwrite,
+    PoolFile,
+    argument,
     count,
     option,
     reading_flag,
@@ -20,14 +23,13 @@ from truecast.cli.options import (
     switch,
 )
 from truecast.cli.output import finish, progress_display
-from truecast.cli.pool.shared import PoolFile, load
 from truecast.core.progress import Progress
 
 if TYPE_CHECKING:
     from truecast.pool.results import Verified
 
-_Output = Annotated[Path, typer.Argument(metavar="FILE")]
-_Copy = Annotated[Path, typer.Argument(metavar="COPY", help="The backup's file.")]
+_Output = Annotated[Path, argument("FILE")]
+_Copy = Annotated[Path, argument("COPY", "The backup's file.")]
 
 
 def create(
@@ -51,10 +53,9 @@ def create(
 ) -> None:
     """Start a pool."""
     from truecast.pool.actions.advisories import on_starting_weights
-    from truecast.pool.programme import Programme
 
     is_new = not pool.exists()
-    with Programme.create(
+    with truecast.Programme.create(
         pool,
         learner,
         horizon=horizon,
@@ -84,7 +85,7 @@ def create(
 @reading_flags
 def import_(
     pool: PoolFile,
-    table: Annotated[list[Path] | None, typer.Argument(metavar="FILE", help=TABLE_FORMATS)] = None,
+    table: Annotated[list[Path] | None, argument("FILE", TABLE_FORMATS)] = None,
     dry_run: Annotated[
         bool, switch("--dry-run", "Show what it would do, and change nothing.")
     ] = False,
@@ -103,7 +104,7 @@ def import_(
     from truecast.cli.pool.grids import outcomes_grid
     from truecast.pool.queries.import_grid import import_grid
 
-    with load(pool) as programme, progress_display() as progress:
+    with truecast.Programme.load(pool) as programme, progress_display() as progress:
         result = programme.import_table(
             table or None, dry_run=dry_run, scored_only=scored_only, progress=progress, **reading
         )
@@ -120,7 +121,7 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write the locked reports as CSV, for `truecast backtest`."""
-    with load(pool) as programme:
+    with truecast.Programme.load(pool) as programme:
         result = programme.export(file, excel=excel, overwrite=overwrite)
     flags = f" --option {result['option']}" if result["option"] else ""
     flags += " --over-time" if result["over_time"] else ""
@@ -130,13 +131,13 @@ def export(
 
 def log(pool: PoolFile, file: _Output, overwrite: Overwrite = False, as_json: Json = False) -> None:
     """Write the public log, which holds no secrets."""
-    with load(pool) as programme:
+    with truecast.Programme.load(pool) as programme:
         result = programme.log(file, overwrite=overwrite)
     finish(result, as_json, f"Wrote {result['entries']:,} entries. Head: {result['head']}")
 
 
 def verify(
-    file: Annotated[Path, typer.Argument(metavar="POOL|LOG")],
+    file: Annotated[Path, argument("POOL|LOG")],
     head: Annotated[str | None, option("HASH", "A head that was published earlier.")] = None,
     as_json: Json = False,
 ) -> None:
@@ -164,20 +165,19 @@ def verify(
 
 
 def _verify_pool_or_log(file: Path, head: str | None, progress: Progress) -> "Verified":
-    from truecast.pool.programme import Programme
     from truecast.pool.storage.database import NotAPool
 
     if file.is_file():
-        with suppress(NotAPool), Programme.load(file) as programme:
+        with suppress(NotAPool), truecast.Programme.load(file) as programme:
             return programme.verify(head, progress=progress)
-    return Programme.verify_log(file, head, progress=progress)
+    return truecast.Programme.verify_log(file, head, progress=progress)
 
 
 def backup(
     pool: PoolFile, copy: _Copy, overwrite: Overwrite = False, as_json: Json = False
 ) -> None:
     """Write a private, checked copy, even while the pool is in use."""
-    with load(pool) as programme:
+    with truecast.Programme.load(pool) as programme:
         result = programme.backup(copy, overwrite=overwrite)
     summary = f"Wrote {copy}, with {result['entries']:,} entries. Keep it as private as the pool."
     finish(result, as_json, summary)
@@ -185,9 +185,7 @@ def backup(
 
 def restore(copy: _Copy, pool: PoolFile, as_json: Json = False) -> None:
     """Put a backup in the pool's place, and keep what was there."""
-    from truecast.pool.programme import Programme
-
-    result = Programme.restore(copy, pool)
+    result = truecast.Programme.restore(copy, pool)
     summary = f"Restored {pool}, with {result['entries']:,} entries."
     if result["kept"]:
         summary += f" The file that it replaced is kept as {result['kept']}."

@@ -46,10 +46,6 @@ def _titled(row: EventRow | OutcomeRow) -> str:
     return f"{row['event']}: {row['title']}" if row["title"] else row["event"]
 
 
-def _any_options(rows: Sequence[EventRow]) -> bool:
-    return any(row["options"] for row in rows)
-
-
 def _change(bounds: Sequence[float]) -> str:
     return " to ".join(dict.fromkeys(map(signed, bounds)))
 
@@ -82,19 +78,15 @@ def _hires(row: EventRow) -> list[str]:
     ]
 
 
-def _hired(row: EventRow) -> str:
-    opening = "The hires are" if row["hires"][1:] else "The hire is"
-    fees = "" if row["cost"] is None else f", for {money(row['cost'])}"
-    return f"{opening} {in_a_sentence(_hires(row))}{fees}."
-
-
 def described(row: EventRow) -> list[str]:
     """An event's terms, a line at a time."""
     summary = f"{row['event']} is {_status(row)}."
     if row["options"]:
         summary += f" A report gives the chances of {listed(row['options'], 20)}, in that order."
     if row["hire"]:
-        summary += f" {_hired(row)}"
+        opening = "The hires are" if row["hires"][1:] else "The hire is"
+        fees = "" if row["cost"] is None else f", for {money(row['cost'])}"
+        summary += f" {opening} {in_a_sentence(_hires(row))}{fees}."
     if row["deadline"]:
         summary += (
             f" Reports {'closed' if row['closed'] else 'close'} at {moment(row['deadline'])}."
@@ -109,7 +101,7 @@ def described(row: EventRow) -> list[str]:
 def standings_grid(standings: Standings) -> Grid:
     rows = ranked(standings)
     note = glossary.explained(glossary.RELATIVE, glossary.ERROR, glossary.WEIGHT)
-    if any(row["rank"] for row in rows):
+    if has_ranks := any(row["rank"] for row in rows):
         note += " Ranks go by relative, among those with enough events that others also answered."
     if standings["over_time"]:
         note += (
@@ -129,8 +121,8 @@ def standings_grid(standings: Standings) -> Grid:
         "hired": lambda row: f"{row['hired']:,}",
         glossary.FEES.name: lambda row: money(row["fees"]),
     }
-    only_if = {"hired": any(row["hired"] for row in rows), glossary.FEES.name: has_fees}
-    only_if["#"] = any(row["rank"] for row in rows)
+    has_hires = any(row["hired"] for row in rows)
+    only_if = {"#": has_ranks, "hired": has_hires, glossary.FEES.name: has_fees}
     return grid_of("Standings", rows, columns, words=["forecaster"], only_if=only_if, note=note)
 
 
@@ -159,7 +151,7 @@ def events_grid(rows: Sequence[EventRow]) -> Grid:
         columns[glossary.CREDIT_BLEND.name] = lambda row: _brief(row["forecast"])
         columns["reports"] = lambda row: str(row["reports"])
     columns["deadline"] = lambda row: moment(row["deadline"])
-    words = ["status", "hired", *(_FORECASTS if _any_options(rows) else ())]
+    words = ["status", "hired", *(_FORECASTS if any(row["options"] for row in rows) else ())]
     is_any_closed = any(_status(row) == "closed" for row in rows)
     note = "A closed event is past its deadline, and waits to be locked." if is_any_closed else ""
     return grid_of("Events", rows, columns, words=words, note=note)

@@ -2,18 +2,16 @@
 
 from typing import Annotated
 
-import typer
-
-from truecast.cli.options import Json, PrizeRule
+import truecast
+from truecast.cli.options import Json, Name, PoolFile, PrizeRule, argument
 from truecast.cli.output import finish
-from truecast.cli.pool.shared import Name, PoolFile, load
 
 
 def standings(pool: PoolFile, as_json: Json = False) -> None:
     """Show everyone's weight and scores."""
     from truecast.cli.pool.grids import standings_grid
 
-    with load(pool) as programme:
+    with truecast.Programme.load(pool) as programme:
         result = programme.standings()
     finish(result, as_json, standings_grid(result), f"Head: {result['head']}")
 
@@ -22,7 +20,7 @@ def events(pool: PoolFile, as_json: Json = False) -> None:
     """List the events, and who has yet to report."""
     from truecast.cli.pool.grids import events_grid, waiting_grid
 
-    with load(pool) as programme:
+    with truecast.Programme.load(pool) as programme:
         result = programme.events()
     waiting = waiting_grid(result["events"])
     finish(result, as_json, events_grid(result["events"]), *([waiting] if waiting.rows else []))
@@ -35,7 +33,7 @@ def forecast(pool: PoolFile, as_json: Json = False) -> None:
     """
     from truecast.cli.pool.grids import forecasts_grid
 
-    with load(pool) as programme:
+    with truecast.Programme.load(pool) as programme:
         result = programme.forecast()
     finish(result, as_json, *([forecasts_grid(result["open"])] if result["open"] else []))
 
@@ -44,7 +42,7 @@ def stakes(pool: PoolFile, name: Name, as_json: Json = False) -> None:
     """Show what a forecaster stands to win or lose."""
     from truecast.cli.pool.grids import stakes_grid
 
-    with load(pool) as programme:
+    with truecast.Programme.load(pool) as programme:
         result = programme.stakes(name)
     finish(result, as_json, stakes_grid(result["events"]))
 
@@ -53,20 +51,20 @@ def history(pool: PoolFile, name: Name, as_json: Json = False) -> None:
     """Show why a forecaster's weight moved on each event."""
     from truecast.cli.pool.grids import history_grid
 
-    with load(pool) as programme:
+    with truecast.Programme.load(pool) as programme:
         result = programme.history(name)
     finish(result, as_json, history_grid(result["events"], name))
 
 
 def prize(
     pool: PoolFile,
-    pot: Annotated[str, typer.Argument(metavar="POT", help="The prize money, as 5000 or 12.50.")],
+    pot: Annotated[str, argument("POT", "The prize money, as 5000 or 12.50.")],
     prize_rule: PrizeRule = "shared",
     as_json: Json = False,
 ) -> None:
     """Work out how to divide prize money, to the cent."""
     from truecast.cli.pool.grids import prizes_grid
 
-    with load(pool) as programme:
+    with truecast.Programme.load(pool) as programme:
         result = programme.prize(pot, prize_rule=prize_rule)
     finish(result, as_json, prizes_grid(result))

@@ -19,7 +19,6 @@ from truecast.questions.categorical import Categorical
 from truecast.questions.question import Report
 from truecast.questions.yes_no import YES_NO
 from truecast.research.auditing.learner_interface import check_interface, is_built_in, successors
-from truecast.research.auditing.shapes import Shape, shape_of
 
 LossName: TypeAlias = Literal["squared", "absolute"]
 ReputationName: TypeAlias = Literal["probability", "weight"]
@@ -73,6 +72,20 @@ class Response(NamedTuple):
         return float(np.abs(np.subtract(self.report, self.belief)).max())
 
 
+class Shape(NamedTuple):
+    """How an expert's payoff depends on its own loss.
+
+    A rule is truthful if the payoff is c − s·(own loss), with s the same whatever the outcome. A
+    small rate ε bends that line by about ε², where the lie it invites gains only ε³. So the bend
+    can be seen long after the gain is lost in rounding.
+    """
+
+    #: How far the payoffs stray from lines of one slope. It is 0 if rounding could explain it.
+    bend: float
+    #: Whether every report has exactly the same payoff.
+    is_flat: bool
+
+
 class Situation(ABC):
     """An expert is about to report, and everything but its belief is fixed."""
 
@@ -114,7 +127,11 @@ class Situation(ABC):
         return self.at_losses(_LOSSES)
 
     def shape_at(self, losses: Floats, payoffs: Floats) -> Shape:
-        return shape_of(losses, payoffs, self.rounding(payoffs.max()))
+        """Both are [outcome, point]. Each outcome's losses run from one extreme to the other."""
+        slope = np.mean((payoffs[:, 0] - payoffs[:, -1]) / (losses[:, -1] - losses[:, 0]))
+        bend = float(np.ptp(payoffs + slope * losses, axis=1).max())
+        is_flat = not np.ptp(payoffs, axis=1).any()
+        return Shape(bend if bend > self.rounding(payoffs.max()) else 0.0, is_flat)
 
     @cached_property
     def shape(self) -> Shape:

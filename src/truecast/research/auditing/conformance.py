@@ -58,7 +58,7 @@ def _require(holds: Any, otherwise: str) -> None:
 
 
 def _least_regret(found: Measured) -> float:
-    """So that bad luck fails no rule."""
+    """Well below the mean, so that no rule fails by bad luck."""
     return found.regret - 4 * found.standard_error
 
 

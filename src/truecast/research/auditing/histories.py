@@ -26,9 +26,9 @@ _RANDOM_HISTORIES, _RANDOM_ROUNDS = 4, 32
 _UPDATES = 1200
 _MOST_FUTURES, _FEWEST_SITUATIONS = 300, 16
 _NEGLIGIBLE = 1e-12
-_WAKINGS = 6
+_FIRST_MOVES = 6
 #: Every round of one history is tested at a few losses, until so many are found to be bent.
-_STEADY_ROUNDS, _SUSPECTS = 2**11, 2
+_STEADY_ROUNDS, _MOST_BENT = 2**11, 2
 _PROBED_LOSSES = np.array([0, 0.3, 1])
 
 #: Given the round and the current chances: the hire, and everyone's losses.
@@ -51,7 +51,7 @@ class Explorer:
         self.warnings: list[str] = []
 
     def situations(self, lookahead: int, question: Categorical) -> list[NextRound]:
-        """Suspects' and the starting state's are kept even if the rest must be sampled."""
+        """Those of the start and of bent states are kept, even if the rest must be sampled."""
         branching = len(successors(self._start, 0, np.zeros(self._n_experts)))
         hires = self._n_experts if is_bandit(self._start) else 1
         cost = branching * (len(question.outcomes) * hires * branching) ** (lookahead - 1)
@@ -65,17 +65,16 @@ class Explorer:
         rest = [situation for group in others for situation in group]
         shuffled = [rest[n] for n in self._generator.permutation(len(rest))]
         affordable = max(_UPDATES // cost, _FEWEST_SITUATIONS)
-        suspects = [
+        bent = self._bent_states(_STEADY_ROUNDS * 4 // max(4, branching))
+        where_bent = [
             situation
-            for state in islice(
-                self._bent_states(_STEADY_ROUNDS * 4 // max(4, branching)), _SUSPECTS
-            )
+            for state in islice(bent, _MOST_BENT)
             for situation in islice(self._around(state, lookahead, question), affordable // 4)
         ]
-        return [*[*first[: affordable // 2], *shuffled][:affordable], *suspects]
+        return [*[*first[: affordable // 2], *shuffled][:affordable], *where_bent]
 
     def _bent_states(self, rounds: int) -> Iterator[Reached]:
-        """For a rule that cheats only now and then. Equal losses keep every weight in sight."""
+        """For a rule that rewards lies only now and then. Equal losses keep all weights large."""
         losses, rivals = np.full(self._n_experts, 0.5), np.zeros(self._n_experts)
         steps = self._walk(lambda number, chances: (int(chances.argmax()), losses), rounds)
         for state in islice(steps, self._longest):
@@ -125,18 +124,18 @@ class Explorer:
         A rule that learns in batches is also seen just before each of its first few moves.
         """
         before, earlier = Reached(self._start, []), chances_of(self._start)
-        last_seen, idle, wakings = earlier.min(), False, 0
+        last_seen, idle, moves = earlier.min(), False, 0
         for number, state in enumerate(self._walk(script, rounds), start=1):
             chances = chances_of(state.learner)
             was_idle, idle = idle, bool((chances == earlier).all())
-            if was_idle and not idle and (wakings := wakings + 1) <= _WAKINGS:
+            if was_idle and not idle and (moves := moves + 1) <= _FIRST_MOVES:
                 yield before
             if number & (number - 1) == 0 or chances.min() < last_seen / 1.5:
                 last_seen = chances.min()
                 yield state.kept()
             if chances.min() < _NEGLIGIBLE and number > 4:
                 return
-            if idle and wakings < _WAKINGS:
+            if idle and moves < _FIRST_MOVES:
                 before = state.kept()
             earlier = chances
 

@@ -121,14 +121,14 @@ def plot_audits(audits: Sequence[Audit]) -> "Figure":
     kinds = list(dict.fromkeys(each.kind for each in audits))
     with canvas(2, height=4.2 * len(kinds), rows=len(kinds)) as (figure, panels):
         for kind, row in zip(kinds, np.reshape(panels, (-1, 2)), strict=True):
-            draw = _on_a_line if kind == YES_NO.kind else _on_a_triangle
+            draw, suffix = (
+                (_on_a_line, "") if kind == YES_NO.kind else (_on_a_triangle, f": {kind}")
+            )
             for axes, which, title in zip(row, (0, -1), ("gains most", "strays most"), strict=True):
-                # This module's own class.
+                # Private to users, but this module's own.
                 shown = [(label, x._situations[which]) for label, x in searches if x.kind == kind]  # noqa: SLF001
                 draw(axes, shown)
-                axes.set_title(
-                    f"Where a lie {title}" + ("" if kind == YES_NO.kind else f": {kind}")
-                )
+                axes.set_title(f"Where a lie {title}{suffix}")
             legend(row[1])
     return figure
 

@@ -54,14 +54,11 @@ def find_lies(
         estimates[number] = _estimates(situation)
         tick(0.8 * number / len(situations))
     lies = []
-    for position, measure in enumerate(map(attrgetter, ("gain", "distortion"))):
-        promise = estimates[:, position].max(axis=1)
+    for name, sizes in zip(("gain", "distortion"), estimates.swapaxes(0, 1), strict=True):
+        measure = attrgetter(name)
         found = [
-            Lie(
-                situations[n],
-                situations[n].respond(float(_BELIEFS[estimates[n, position].argmax()])),
-            )
-            for n in np.argsort(-promise, kind="stable")[:SHORTLIST]
+            Lie(situations[n], situations[n].respond(float(_BELIEFS[sizes[n].argmax()])))
+            for n in np.argsort(-sizes.max(axis=1), kind="stable")[:SHORTLIST]
         ]
         lies += [*found, _sharpen(max(found, key=lambda lie: measure(lie.response)), measure)]
     tick(1)

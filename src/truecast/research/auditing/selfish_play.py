@@ -1,7 +1,6 @@
 """The paper's Algorithms 1 and 2: experts hold beliefs, and choose what to report."""
 
 import copy
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
@@ -32,7 +31,7 @@ from truecast.research.auditing.best_responses import (
     ReputationName,
 )
 from truecast.research.auditing.learner_interface import check_interface
-from truecast.simulation.engine import standard_error
+from truecast.simulation.engine import finite_or_none, standard_error
 
 #: A function is given a copy of the learner, the expert's number and its belief.
 Behaviour: TypeAlias = Literal["honest", "best"] | Callable[[Any, int, float], float]
@@ -65,7 +64,7 @@ class SelfishPlay:
         """Return one of the results that `truecast simulate --selfish --json` prints."""
         replicates, horizon, experts = self.reports.shape
         figures = {
-            name: None if isinstance(value, float) and math.isnan(value) else copy.copy(value)
+            name: finite_or_none(value) if isinstance(value, float) else copy.copy(value)
             for name, value in vars(self).items()
             if name != "reports"
         }
@@ -143,6 +142,7 @@ def simulate_selfish(
         replicates = 1
     _check_size(replicates * held.size)
 
+    progress = progress or no_progress
     seeds = np.random.SeedSequence(checked_seed(seed)).generate_state(replicates).tolist()
     reports, paid = np.empty((replicates, *held.shape)), np.zeros(replicates)
     for replicate, own_seed in enumerate(seeds):
@@ -151,9 +151,7 @@ def simulate_selfish(
             check_interface(learner)
         draw = drawer(learner, own_seed)
         for number, (row, outcome) in enumerate(zip(held, results, strict=True)):
-            (progress or no_progress)(
-                f"Playing {candidate}", replicate + number / horizon, replicates
-            )
+            progress(f"Playing {candidate}", replicate + number / horizon, replicates)
             reports[replicate, number] = _reports(learner, row, behaviours, loss, reputation)
             losses = score(reports[replicate, number], outcome)
             chances = chances_of(learner)

@@ -1,6 +1,5 @@
 """One learner on one scenario, and plots of the results."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -16,10 +15,10 @@ from truecast.core.progress import Progress
 from truecast.learners.candidates import candidate_for
 from truecast.reporting import formats
 from truecast.reporting.charts import COLOURS
-from truecast.simulation.engine import DEFAULT_REPLICATES, measure
+from truecast.simulation.engine import DEFAULT_REPLICATES, finite_or_none, measure
 from truecast.simulation.runs import Run
 from truecast.simulation.scenarios import Scenario, as_scenario
-from truecast.simulation.workers import Workers, workers
+from truecast.simulation.workers import Workers, open_workers
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -60,7 +59,7 @@ class Simulation:
             "replicates": len(self.regrets),
             "parameters": dict(self.parameters),
             "regret": self.regret,
-            "standard_error": None if math.isnan(self.standard_error) else self.standard_error,
+            "standard_error": finite_or_none(self.standard_error),
             "bound": self.bound,
             **{name: getattr(self, name).tolist() for name in paths if len(self.rounds)},
         }
@@ -112,8 +111,8 @@ def simulate(
     scenario = as_scenario(losses)
     rounds = checkpoint_rounds(checkpoints, scenario.horizon)
     run = Run(candidate_for(name, **parameters), scenario, rounds, anytime, redraw)
-    with workers(threads, scheduler, progress) as crew:
-        return simulate_all([run], replicates, seed, crew)[0]
+    with open_workers(threads, scheduler, progress) as workers:
+        return simulate_all([run], replicates, seed, workers)[0]
 
 
 def checkpoint_rounds(checkpoints: int | Sequence[int] | None, horizon: int) -> Ints:
@@ -130,10 +129,10 @@ def checkpoint_rounds(checkpoints: int | Sequence[int] | None, horizon: int) -> 
 
 
 def simulate_all(
-    runs: Sequence[Run], replicates: int, seed: int | None, crew: Workers
+    runs: Sequence[Run], replicates: int, seed: int | None, workers: Workers
 ) -> list[Simulation]:
     results = []
-    for run, measured in zip(runs, measure(runs, replicates, seed, crew), strict=True):
+    for run, measured in zip(runs, measure(runs, replicates, seed, workers), strict=True):
         regrets, paths, sums = measured.trace
         mean, mean_square = sums.sum(axis=0) / len(regrets)
         copies = int(replicates) // len(regrets)

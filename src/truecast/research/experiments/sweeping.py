@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
-from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -13,14 +12,14 @@ from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
 from truecast.core.progress import Progress
 from truecast.files.csv_tables import csv_kind, headed
-from truecast.files.outputs import PLOT, Output, checked_output
-from truecast.learners.candidates import Candidate, candidate_for
+from truecast.files.outputs import PLOT, AnyPath, Output, checked_output
+from truecast.learners.candidates import candidate_for
 from truecast.reporting import formats
 from truecast.reporting.charts import COLOURS
-from truecast.simulation.engine import DEFAULT_REPLICATES, Measured, measure_tunings
+from truecast.simulation.engine import DEFAULT_REPLICATES, Measured, finite_or_none, measure_tunings
 from truecast.simulation.runs import Run
 from truecast.simulation.scenarios import Scenario, as_scenario
-from truecast.simulation.workers import Workers, workers
+from truecast.simulation.workers import Workers, open_workers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,11 +44,6 @@ class Swept(NamedTuple):
     #: One for each combination, as JSON. The last axis changes fastest.
     rows: list[dict[str, Any]]
 
-    def frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(self.rows).astype(dict.fromkeys(_FIGURES, float))
-
 
 def _varied(axes: Mapping[str, Sequence[Any]]) -> list[str]:
     return [name for name, values in axes.items() if len(values) > 1] or list(axes)[:1]
@@ -64,7 +58,7 @@ def sweep(
     threads: int | None = None,
     scheduler: Any = None,
     redraw: bool = False,
-    plot: str | PathLike[str] | None = None,
+    plot: AnyPath | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,
     **parameters: float | Iterable[float] | None,
@@ -94,10 +88,13 @@ def sweep(
     0  0.5   True   0.875
     1  0.6  False     NaN
     """
+    import pandas as pd
+
     run = Run(candidate_for(name), as_scenario(losses), redraw=redraw)
     picture = checked_output(plot, PLOT, overwrite)
-    with workers(threads, scheduler, progress) as crew:
-        return sweep_run(run, parameters, replicates, seed, crew, picture).frame()
+    with open_workers(threads, scheduler, progress) as workers:
+        swept = sweep_run(run, parameters, replicates, seed, workers, picture)
+    return pd.DataFrame(swept.rows).astype(dict.fromkeys(_FIGURES, float))
 
 
 def sweep_run(
@@ -105,14 +102,16 @@ def sweep_run(
     parameters: Mapping[str, Any],
     replicates: int,
     seed: int | None,
-    crew: Workers,
+    workers: Workers,
     plot: Output | None,
 ) -> Swept:
     axes = _axes(run, parameters)
     if plot is not None and len(_varied(axes)) > 2:
         raise InputError("a plot can show two parameters, so give each of the others one value")
     tunings = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
-    results = measure_tunings([(run, each) for each in tunings], replicates, seed, crew, "Sweeping")
+    results = measure_tunings(
+        [(run, each) for each in tunings], replicates, seed, workers, "Sweeping"
+    )
     swept = Swept(str(run.candidate), axes, list(map(_row, tunings, results)))
     if plot is not None:
         from truecast.reporting import figures
@@ -124,7 +123,13 @@ def sweep_run(
 def _axes(run: Run, parameters: Mapping[str, Any]) -> dict[str, list[Any]]:
     axes = {name: _values(name, x) for name, x in parameters.items() if x is not None}
     run.candidate.check_names(axes)
-    axes = axes or _around_tuning(run.candidate, run.learner(0))
+    if not axes:
+        tuned = run.candidate.rates_of(run.learner(0))
+        axes = {name: [rate * times for times in _AROUND] for name, rate in tuned.items()}
+    if not axes:
+        raise InputError(
+            f"{run.candidate} has no tuned rate to sweep around. List a parameter's values"
+        )
     if (count := math.prod(map(len, axes.values()))) > MAX_TUNINGS:
         raise InputError(f"that makes {count:,} tunings, past the limit of {MAX_TUNINGS:,}")
     return axes
@@ -138,18 +143,10 @@ def _values(name: str, given: Any) -> list[Any]:
     return list(dict.fromkeys(values))
 
 
-def _around_tuning(candidate: Candidate, learner: object) -> dict[str, list[Any]]:
-    if not (tuned := candidate.rates_of(learner)):
-        raise InputError(
-            f"{candidate} has no tuned rate to sweep around. List a parameter's values"
-        )
-    return {name: [rate * times for times in _AROUND] for name, rate in tuned.items()}
-
-
 def _row(tuning: dict[str, Any], result: Measured | ValueError) -> dict[str, Any]:
     if isinstance(result, ValueError):
         return {**tuning, "valid": False, **dict.fromkeys(_FIGURES), "reason": str(result)}
-    error = None if math.isnan(result.standard_error) else result.standard_error
+    error = finite_or_none(result.standard_error)
     figures = dict(zip(_FIGURES, (result.regret, error, result.bound), strict=True))
     return {**tuning, **result.parameters, "valid": True, **figures, "reason": ""}
 

@@ -15,11 +15,6 @@ if TYPE_CHECKING:
 
 ByRule: TypeAlias = Mapping[str, Sequence[WorstCase]]
 
-NOT_A_PROOF = (
-    "A search gives an estimate, not a proof: a worse sequence, or better rates, may exist. Each "
-    "regret is measured on draws that the search never saw."
-)
-
 
 def slope(cases: Sequence[WorstCase]) -> float | None:
     """Of ln regret against ln T, by least squares."""
@@ -59,11 +54,15 @@ def worst_grid(found: ByRule) -> Grid:
         ]
         for case in cases
     ]
+    note = (
+        "± is one standard error. A search gives an estimate, not a proof: a worse sequence, or "
+        "better rates, may exist. Each regret is measured on draws that the search never saw."
+    )
     return Grid(
         f"The worst simulated regret found, with {cases[0].experts} experts",
         ["learner", "T", "regret", "±", "÷ √T", "÷ T^⅔", "proved bound"],
         rows,
-        note=" ".join(filter(None, [on_slopes(found), "± is one standard error.", NOT_A_PROOF])),
+        note=f"{on_slopes(found)} {note}".lstrip(),
     )
 
 

@@ -1,6 +1,7 @@
 """The objects of the proof, for given η, γ and T, and the conditions under which it applies."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable
 from typing import Literal, Self
 
@@ -194,8 +195,5 @@ def holds_from(condition: str, tuning: Tuning) -> int | None:
     failing = next((2**n for n in range(64, 5, -1) if not holds(2**n)), MIN_HORIZON - 1)
     if failing == 2**64:
         return None
-    holding = 2 * failing
-    while holding - failing > 1:
-        middle = (failing + holding) // 2
-        failing, holding = (failing, middle) if holds(middle) else (middle, holding)
-    return max(holding, MIN_HORIZON)
+    later = range(failing + 1, 2 * failing)
+    return max(later.start + bisect_left(later, True, key=holds), MIN_HORIZON)

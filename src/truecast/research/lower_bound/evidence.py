@@ -73,7 +73,7 @@ def _requests(proof: Construction, replicates: range, update: Formula) -> list[R
 def gather(
     runs: Sequence[tuple[Construction, int]],
     seed: int,
-    crew: Workers,
+    workers: Workers,
     update: Formula = wsu_ux.update,
 ) -> list[Evidence]:
     """`runs` pairs each construction with its number of replicates."""
@@ -87,14 +87,14 @@ def gather(
             f"this would simulate about {pulls:.0e} pulls, past the limit of {MAX_PULLS:.0e}. "
             "Lower the horizon or the replicates"
         )
-    paths = sample("Simulating paths", requests, seed, crew)
+    paths = sample("Simulating paths", requests, seed, workers)
     trials = [_recovery_trials(switching) for switching in paths[::3]]
     jobs = [
         partial(recover, request, *trial)
         for request, (doublings, climbs) in zip(requests[::3], trials, strict=True)
         for trial in doublings + climbs
     ]
-    ends = iter(crew.run("Following the recovery", jobs))
+    ends = iter(workers.run("Following the recovery", jobs))
     gathered = []
     for number, lemmas in enumerate(trials):
         doublings, climbs = ([Recovery(start, next(ends)) for start, _ in each] for each in lemmas)

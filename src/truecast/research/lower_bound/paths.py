@@ -85,7 +85,7 @@ class Paths:
         return regrets
 
 
-def sample(task: str, requests: Sequence[Request], seed: int, crew: Workers) -> list[Paths]:
+def sample(task: str, requests: Sequence[Request], seed: int, workers: Workers) -> list[Paths]:
     plans = []
     for request in requests:
         marks = sorted({*request.marks, request.switch, request.proof.horizon})
@@ -95,7 +95,7 @@ def sample(task: str, requests: Sequence[Request], seed: int, crew: Workers) -> 
         ]
         jobs = [partial(_walk, request._replace(replicates=b, marks=marks), seed) for b in batches]
         plans.append((request, marks, jobs))
-    finished = iter(crew.run(task, [job for *_, jobs in plans for job in jobs]))
+    finished = iter(workers.run(task, [job for *_, jobs in plans for job in jobs]))
     results = []
     for request, marks, jobs in plans:
         logs, sums, lowest, highest = zip(

@@ -1,6 +1,6 @@
 """The reproduction's pictures."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,12 +8,13 @@ import numpy as np
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
+from truecast.core.arrays import Floats
 from truecast.learners import chord_exp3, wsu_ux
 from truecast.reporting.charts import COLOURS, GREY
 from truecast.reporting.figures import canvas, legend
 from truecast.reporting.formats import horizon
 from truecast.research.lower_bound.construction import TUNINGS, K, trivial_case_bound
-from truecast.research.lower_bound.evidence import Evidence, second_order_terms
+from truecast.research.lower_bound.evidence import second_order_terms
 from truecast.research.lower_bound.run import TERMS, Run
 from truecast.research.lower_bound.tuning import BestTuning, RegretMap
 
@@ -33,33 +34,32 @@ def _panels(runs: Sequence[Run]) -> Iterator[tuple[Figure, list[tuple[Any, list[
         yield figure, list(zip(np.atleast_1d(panels), groups.values(), strict=True))
 
 
-def _shade_phases(axes: Any, run: Run) -> None:
-    """Phases 1 and 2.2, on an axis of rounds as parts of the horizon."""
+def _axis_of_rounds(axes: Any, run: Run) -> Floats:
+    """Rounds as parts of the horizon, with phases 1 and 2.2 shaded. Gives the run's marks on it."""
     ends = np.array(run.construction.phase_ends) / run.horizon
     for start, stop in ((0, ends[0]), ends[1:3]):
         axes.axvspan(start, stop, color=GREY, alpha=0.15, linewidth=0)
     axes.set(xscale="log", xlim=(5e-4, 1), xlabel="round ÷ T")
     axes.set(title=f"{run.tuning}, T = {horizon(run.horizon)}")
+    return run.evidence.switching.marks / run.horizon
 
 
-def phases(evidence: Mapping[Run, Evidence]) -> Figure:
-    with _panels(list(evidence)) as (figure, panels):
+def phases(runs: Sequence[Run]) -> Figure:
+    with _panels(runs) as (figure, panels):
         for axes, (*_, run) in panels:
-            _shade_phases(axes, run)
-            times = evidence[run].switching.marks / run.horizon
-            logs = evidence[run].switching.log_weights[:, :, 0]
+            times = _axis_of_rounds(axes, run)
+            logs = run.evidence.switching.log_weights[:, :, 0]
             axes.plot(times, logs[:_SHOWN_PATHS].T, color=COLOURS[0], alpha=0.25, linewidth=0.8)
             axes.plot(times, logs.mean(axis=0), color=COLOURS[0])
         panels[0][0].set(ylabel="ln of the best arm's weight")
     return figure
 
 
-def potential(evidence: Mapping[Run, Evidence]) -> Figure:
-    with _panels(list(evidence)) as (figure, panels):
+def potential(runs: Sequence[Run]) -> Figure:
+    with _panels(runs) as (figure, panels):
         for axes, (*_, run) in panels:
-            _shade_phases(axes, run)
-            times = evidence[run].switching.marks / run.horizon
-            exp3, wsu = second_order_terms(evidence[run])
+            times = _axis_of_rounds(axes, run)
+            exp3, wsu = second_order_terms(run.evidence)
             axes.plot(times, wsu, label="WSU-UX's")
             axes.plot(times, exp3, label="EXP3's")
             axes.axhline(K / run.gamma, color=COLOURS[0], linestyle=":", label="K/γ")

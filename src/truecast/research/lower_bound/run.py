@@ -1,6 +1,5 @@
 """What one horizon and tuning showed."""
 
-import math
 from dataclasses import asdict
 from typing import Any
 
@@ -16,7 +15,7 @@ from truecast.research.lower_bound.construction import (
 )
 from truecast.research.lower_bound.evidence import Evidence, second_order_terms
 from truecast.research.lower_bound.statements import judge
-from truecast.simulation.engine import standard_error
+from truecast.simulation.engine import finite_or_none, standard_error
 
 TERMS = ("concentration", "second_order", "exploration")
 
@@ -27,7 +26,7 @@ def _error(samples: Floats) -> float | None:
 
 class Run:
     def __init__(self, tuning: str, evidence: Evidence) -> None:
-        self.tuning, self._evidence = tuning, evidence
+        self.tuning, self.evidence = tuning, evidence
         self.construction = proof = evidence.proof
         self.horizon, self.eta, self.gamma = proof.horizon, proof.eta, proof.gamma
         #: On Definition 9's sequence.
@@ -43,8 +42,8 @@ class Run:
 
     def to_dict(self) -> dict[str, Any]:
         """Return one of the runs that `truecast lower-bound --json` prints."""
-        proof, paths, constant = self._evidence[:3]
-        exp3, wsu = second_order_terms(self._evidence)
+        proof, paths, constant = self.evidence[:3]
+        exp3, wsu = second_order_terms(self.evidence)
         bounds = three_terms(proof)
         return {
             "tuning": self.tuning,
@@ -65,7 +64,7 @@ class Run:
             },
             "phase_ends": list(proof.phase_ends),
             "M": proof.M,
-            "T_prime": proof.T_prime if math.isfinite(proof.T_prime) else None,
+            "T_prime": finite_or_none(proof.T_prime),
             "conditions": proof.conditions(),
             "potential": {
                 "exp3": {"peak": float(exp3.max()), "bound": 2 * K},

@@ -3,7 +3,6 @@
 import numbers
 from collections.abc import Iterable
 from dataclasses import asdict
-from os import PathLike
 from typing import Any
 
 from truecast.core.checks import whole_number
@@ -21,14 +20,13 @@ from truecast.research.experiments.worst_cases import (
     plot_worst_cases,
     worst_grid,
 )
-from truecast.research.lower_bound import statement_grids
+from truecast.research.lower_bound import summary
 from truecast.research.lower_bound.construction import TUNINGS, Construction, K, require_valid
-from truecast.research.lower_bound.evidence import Evidence, gather
-from truecast.research.lower_bound.outcome import outcome
+from truecast.research.lower_bound.evidence import gather
 from truecast.research.lower_bound.run import Run
 from truecast.research.lower_bound.tuning import BestTuning, RegretMap, best_tunings, regret_map
-from truecast.simulation.workers import Workers, workers
-from truecast.simulation.worst_cases import WorstCase, find
+from truecast.simulation.workers import Workers, open_workers
+from truecast.simulation.worst_cases import find
 
 DEFAULT_HORIZONS = tuple(10**power for power in range(4, 9))
 MAX_REPLICATES = 100_000
@@ -43,16 +41,11 @@ class Reproduction:
     """The result of `reproduce`."""
 
     def __init__(
-        self,
-        evidence: dict[Run, Evidence],
-        best: list[BestTuning],
-        mapped: RegretMap | None,
-        worst_cases: ByRule | None = None,
+        self, runs: list[Run], best: list[BestTuning], mapped: RegretMap | None, worst: ByRule
     ) -> None:
-        self.runs, self.best_tunings = list(evidence), best
+        self.runs, self.best_tunings, self._map = runs, best, mapped
         #: After a full search: for each truthful bandit, its best-tuned worst case by horizon.
-        self.worst_cases = worst_cases or {}
-        self._evidence, self._map = evidence, mapped
+        self.worst_cases = worst
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `truecast lower-bound --json` prints."""
@@ -66,16 +59,16 @@ class Reproduction:
         """Print the tables, and then what held and what failed."""
         if self.worst_cases:
             terminal.show(worst_grid(self.worst_cases))
-        terminal.show(statement_grids.regret_grid(self.runs))
-        terminal.show(statement_grids.potential_grid(self.runs))
+        terminal.show(summary.regret_grid(self.runs))
+        terminal.show(summary.potential_grid(self.runs))
         if len(self.runs) > _DETAILED_RUNS:
-            terminal.show(statement_grids.overview_grid(self.runs))
+            terminal.show(summary.overview_grid(self.runs))
         else:
             for run in self.runs:
-                terminal.show(statement_grids.statements_grid(run))
+                terminal.show(summary.statements_grid(run))
         if self.best_tunings:
-            terminal.show(statement_grids.best_grid(self.best_tunings))
-        headline, tally, failures, meaning = outcome(self.runs)
+            terminal.show(summary.best_grid(self.best_tunings))
+        headline, tally, failures, meaning = summary.outcome(self.runs)
         terminal.say(f"{headline} {tally}", "bold")
         for failure in failures:
             terminal.say(f"✗ {failure}")
@@ -87,9 +80,9 @@ class Reproduction:
         from truecast.research.lower_bound import plots
 
         figures = {
-            "phases": plots.phases(self._evidence),
+            "phases": plots.phases(self.runs),
             "terms": plots.terms(self.runs),
-            "potential": plots.potential(self._evidence),
+            "potential": plots.potential(self.runs),
             "regret": plots.regret_against_horizon(self.runs, self.best_tunings),
         }
         if self._map:
@@ -110,16 +103,16 @@ class Reproduction:
         page = render(
             "truecast.research.lower_bound",
             "lower_bound.html",
-            outcome=outcome(self.runs),
+            outcome=summary.outcome(self.runs),
             worst=self.worst_cases and worst_grid(self.worst_cases),
             on_the_worst=self.worst_cases and _on_the_worst(self.worst_cases),
             has_lines=len({run.horizon for run in self.runs}) > 1,
             pictures={name: data_url(figure) for name, figure in self.figures().items()},
-            regret=statement_grids.regret_grid(self.runs),
-            best=self.best_tunings and statement_grids.best_grid(self.best_tunings),
-            potential=statement_grids.potential_grid(self.runs),
-            overview=statement_grids.overview_grid(self.runs),
-            details=[statement_grids.statements_grid(run, notes=True) for run in self.runs],
+            regret=summary.regret_grid(self.runs),
+            best=self.best_tunings and summary.best_grid(self.best_tunings),
+            potential=summary.potential_grid(self.runs),
+            overview=summary.overview_grid(self.runs),
+            details=[summary.statements_grid(run, notes=True) for run in self.runs],
         )
         Output(path, _REPORT, overwrite).write([page])
 
@@ -135,10 +128,12 @@ def _on_the_worst(found: ByRule) -> str:
     )
 
 
-def _worst_cases(longest: int, seed: int, crew: Workers) -> dict[str, list[WorstCase]]:
+def _worst_cases(longest: int, seed: int, workers: Workers) -> ByRule:
     horizons = [n for n in _SWITCH_HORIZONS if n <= max(longest, _SWITCH_HORIZONS[0])]
     return {
-        name: [find(candidate_for(name), K, n, seed, crew, tune=True, pieces=2) for n in horizons]
+        name: [
+            find(candidate_for(name), K, n, seed, workers, tune=True, pieces=2) for n in horizons
+        ]
         for name in _RIVALS
     }
 
@@ -154,7 +149,7 @@ def reproduce(
     seed: int | None = 0,
     threads: int | None = None,
     scheduler: Any = None,
-    report: str | PathLike[str] | None = None,
+    report: AnyPath | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Reproduction:
@@ -208,14 +203,14 @@ def reproduce(
     plan = [
         (proof, replicates or min(256, max(8, 2 * 10**9 // proof.horizon))) for _, proof in proofs
     ]
-    with workers(threads, scheduler, progress) as crew:
-        evidence = gather(plan, seed, crew)
+    with open_workers(threads, scheduler, progress) as workers:
+        evidence = gather(plan, seed, workers)
         longest = max(proof.horizon for _, proof in proofs)
         searched = [rounds for rounds in DEFAULT_HORIZONS if rounds <= max(10**6, longest)]
-        best = best_tunings(searched, seed, crew) if search else []
-        mapped = regret_map(min(10**7, searched[-1]), seed, crew) if in_full else None
-        worst = _worst_cases(min(longest, switch_until), seed, crew) if in_full else None
-    runs = {Run(name, seen): seen for (name, _), seen in zip(proofs, evidence, strict=True)}
+        best = best_tunings(searched, seed, workers) if search else []
+        mapped = regret_map(min(10**7, searched[-1]), seed, workers) if in_full else None
+        worst = _worst_cases(min(longest, switch_until), seed, workers) if in_full else {}
+    runs = [Run(name, seen) for (name, _), seen in zip(proofs, evidence, strict=True)]
     result = Reproduction(runs, best, mapped, worst)
     if report is not None:
         result.write_report(report, overwrite=overwrite)

@@ -40,10 +40,10 @@ class RegretMap(NamedTuple):
 
 
 def _worse_regrets(
-    task: str, proofs: Sequence[Construction], replicates: range, seed: int, crew: Workers
+    task: str, proofs: Sequence[Construction], replicates: range, seed: int, workers: Workers
 ) -> list[Floats]:
     requests = [Request(proof, kind, replicates) for proof in proofs for kind in (True, False)]
-    regrets = [paths.regrets for paths in sample(task, requests, seed, crew)]
+    regrets = [paths.regrets for paths in sample(task, requests, seed, workers)]
     return [max(pair, key=np.mean) for pair in zip(regrets[::2], regrets[1::2], strict=True)]
 
 
@@ -53,7 +53,7 @@ def _at(horizon: int, point: tuple[float, float]) -> Construction:
     return Construction(horizon, eta, eta * K / ratio)
 
 
-def _search(horizon: int, seed: int, crew: Workers) -> Construction:
+def _search(horizon: int, seed: int, workers: Workers) -> Construction:
     """A coarse grid, and then ever finer ones around the best point so far."""
     low, high = math.log(TUNINGS["corner"](horizon).eta), math.log(2 * TUNINGS["sqrt"](horizon).eta)
     edge, steps = math.log(1 / 2), np.array([(high - low) / 5, 1.2])
@@ -63,7 +63,7 @@ def _search(horizon: int, seed: int, crew: Workers) -> Construction:
         fresh = [p for p in points if p not in scores and _at(horizon, p).case != "invalid"]
         proofs = [_at(horizon, point) for point in fresh]
         regrets = _worse_regrets(
-            f"Tuning for T = {horizon:.0e}", proofs, _SEARCH_REPLICATES, seed, crew
+            f"Tuning for T = {horizon:.0e}", proofs, _SEARCH_REPLICATES, seed, workers
         )
         scores.update(zip(fresh, (float(each.mean()) for each in regrets), strict=True))
         best, steps = min(scores, key=scores.__getitem__), steps / 2
@@ -71,9 +71,9 @@ def _search(horizon: int, seed: int, crew: Workers) -> Construction:
     return _at(horizon, best)
 
 
-def best_tunings(horizons: Sequence[int], seed: int, crew: Workers) -> list[BestTuning]:
-    proofs = [_search(horizon, seed, crew) for horizon in horizons]
-    finals = _worse_regrets("Scoring the best tunings", proofs, _FINAL_REPLICATES, seed, crew)
+def best_tunings(horizons: Sequence[int], seed: int, workers: Workers) -> list[BestTuning]:
+    proofs = [_search(horizon, seed, workers) for horizon in horizons]
+    finals = _worse_regrets("Scoring the best tunings", proofs, _FINAL_REPLICATES, seed, workers)
     means = [float(regrets.mean()) for regrets in finals]
     slopes = [None, *(np.diff(np.log(means)) / np.diff(np.log(horizons))).tolist()]
     return [
@@ -82,14 +82,14 @@ def best_tunings(horizons: Sequence[int], seed: int, crew: Workers) -> list[Best
     ]
 
 
-def regret_map(horizon: int, seed: int, crew: Workers) -> RegretMap:
+def regret_map(horizon: int, seed: int, workers: Workers) -> RegretMap:
     corner = TUNINGS["corner"](horizon)
     etas = np.geomspace(corner.eta / 6, corner.gamma / 2, 22)
     gammas = np.geomspace(corner.eta, min(0.45, 8 * corner.gamma), 22)
     proofs = [Construction(horizon, eta, gamma) for gamma in gammas for eta in etas]
     valid = [n for n, proof in enumerate(proofs) if proof.case != "invalid"]
     found = _worse_regrets(
-        "Mapping regret", [proofs[n] for n in valid], _SEARCH_REPLICATES, seed, crew
+        "Mapping regret", [proofs[n] for n in valid], _SEARCH_REPLICATES, seed, workers
     )
     regrets = np.full((len(gammas), len(etas)), np.nan)
     regrets.flat[valid] = np.mean(found, axis=1)

@@ -184,7 +184,7 @@ class Walker:
         return rounds, x, x
 
     def _log_growth(self, loser: int, small: int) -> float:
-        """Read off one real update."""
+        """Of the small weight in one pull, measured on the real update."""
         if (loser, small) not in self._growth:
             before = np.array([[1.0] * K, [0.0] * K])
             before[WEIGHT, small] = self._negligible * 2.0**-20
