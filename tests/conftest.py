@@ -54,6 +54,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         file = item.path.relative_to(Path(__file__).parent).as_posix()
         group = next((name for name, files in COMPILING.items() if file.startswith(files)), file)
+        if "compiled_replay" in item.fixturenames:
+            group = "backtests"
         item.add_marker(pytest.mark.xdist_group(group))
         if group in COMPILING or "browser" in item.fixturenames:
             longest.add(item.path)
@@ -92,6 +94,13 @@ def cli(capsys, tmp_path, monkeypatch):
         return Finished(stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def compiled_replay(monkeypatch):
+    """Every backtest counts as long. The compiled loops give the same results, and far sooner."""
+    for module in ("playing", "blends"):
+        monkeypatch.setattr(f"truecast.backtesting.replay.{module}._WORTH_COMPILING", 0)
 
 
 @pytest.fixture

@@ -38,6 +38,7 @@ def test_each_code(n_events, difference, interval, code, words):
     assert re.search(words, advice.text)
 
 
+@pytest.mark.usefixtures("compiled_replay")
 @pytest.mark.parametrize("world", WORLDS)
 def test_where_the_consensus_is_no_better_it_is_rarely_advised(world):
     generator = np.random.default_rng(0)

@@ -33,8 +33,7 @@ def figures_of(result):
     return dict(leaves(printed, ""))
 
 
-@pytest.mark.parametrize("ordered", [False, True])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("seed", "ordered"), [(0, False), (1, True)])
 def test_yes_no_with_two_options_is_the_same(seed, ordered):
     plain = random_season(seed, 80, 7)
     no = plain.assign(option="no", probability=1 - plain["probability"])

@@ -23,6 +23,7 @@ def rows_of(result):
     return {(row["name"], row["parameters"].get("seats")): row for row in result["strategies"]}
 
 
+@pytest.mark.usefixtures("compiled_replay")
 @pytest.mark.parametrize("name", ["flares_c1", "afl"])
 def test_panels_on_real_data(name, cli, real_data):
     expected = golden("programmes")[name]

@@ -105,8 +105,8 @@ def _skip_to_the_end(
     wsu = play_blending_rule(calendar, tuner, lambda done: progress("Weighing", done, 1))
     assert wsu.forecasts is not None and wsu.weights is not None
     progress("Compiling the consensus", 0, 1)
-    consensus, crew = CategoricalConsensus(), Workers(cores(), progress=progress)
-    said = play_consensus(calendar, consensus, wsu.forecasts, crew)
+    consensus, workers = CategoricalConsensus(), Workers(cores(), progress=progress)
+    said = play_consensus(calendar, consensus, wsu.forecasts, workers)
     engine.join(calendar.record.forecasters, wsu.weights[-1])
     engine.families[Categorical.family] = consensus
     return wsu, said

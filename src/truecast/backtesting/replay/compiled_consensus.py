@@ -39,7 +39,7 @@ class Ballots(NamedTuple):
 
 
 def play_consensus(
-    calendar: Calendar, consensus: CategoricalConsensus, blends: Reports, crew: Workers
+    calendar: Calendar, consensus: CategoricalConsensus, blends: Reports, workers: Workers
 ) -> list[Reports]:
     """Teaches a new consensus. Gives its forecasts, and then each member's."""
     record, ballots = calendar.record, _ballots(calendar.record, blends)
@@ -55,7 +55,7 @@ def play_consensus(
         )
         for member, row in zip(consensus.members, said, strict=True)
     ]
-    crew.run("Finding the consensus", jobs[::-1])  # The slowest are listed last.
+    workers.run("Finding the consensus", jobs[::-1])  # The slowest are listed last.
     schedule = calendar.order, calendar.bounds, record.outcomes
     compiled_on_arrays(_combine)(consensus.losses, *schedule, ballots, said, combined)
     return [_as_reports(each, record.means) for each in (combined, *said)]

@@ -129,8 +129,8 @@ class CompiledMarket:
         jobs = [
             partial(self._group, replay, forecasts, first) for first in range(0, replicates, GROUP)
         ]
-        crew = Workers(self.threads, progress=lambda task, done, total: tick(done / total))
-        totals, own = zip(*crew.run("", jobs), strict=True)
+        workers = Workers(self.threads, progress=lambda task, done, total: tick(done / total))
+        totals, own = zip(*workers.run("", jobs), strict=True)
         losses, fees, faded = (
             reduce(np.add, each) / replicates for each in zip(*totals, strict=True)
         )
