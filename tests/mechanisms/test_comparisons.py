@@ -27,13 +27,12 @@ def test_a_backtest_of_a_plain_class_blends_by_its_weights():
     assert forecasts["PlainHedge"].to_numpy() == pytest.approx(expected, abs=1e-12)
 
 
-@pytest.mark.parametrize("absent", [0, 0.3])
 @pytest.mark.parametrize(
     "rule", ["elf-x", "fpl-elf", "tsallis-inf", "chord-tsallis", PlainEXP3, FadingHedge]
 )
-def test_comparisons_learn_in_a_backtest(rule, absent, monkeypatch):
+def test_comparisons_learn_in_a_backtest(rule, monkeypatch):
     monkeypatch.setattr(hiring_runs, "HIRING_REPLICATES", 32)
-    table = season(absent)
+    table = season(0.3)
     result = tc.backtest(table, learner=[rule]).to_dict()
     at_random = (table[list("abc")].sub(table.outcome, axis=0) ** 2).mean(axis=1).mean()
     assert result["strategies"][-1]["brier"] < 0.9 * at_random

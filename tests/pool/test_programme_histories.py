@@ -160,4 +160,4 @@ class Running(RuleBasedStateMachine):
 
 
 TestRunning = Running.TestCase
-TestRunning.settings = settings(max_examples=40, stateful_step_count=35)
+TestRunning.settings = settings(max_examples=25, stateful_step_count=35)

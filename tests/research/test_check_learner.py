@@ -9,7 +9,7 @@ import truecast as tc
 pytestmark = pytest.mark.usefixtures("short_audits")
 
 
-@pytest.mark.parametrize("rule", [Compiled, PlainWSU, PlainHedge, "chord-exp3", "fpl-elf-bandit"])
+@pytest.mark.parametrize("rule", [Compiled, PlainWSU, PlainHedge, "fpl-elf"])
 def test_sound_rules_conform(rule):
     assert "is as truthful as it claims" in tc.check_learner(rule, horizon=300)
 

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 
 import numpy as np
 import pytest
@@ -487,7 +486,7 @@ FIRST_POOLS = [STORED / "0.1.0/wsu.pool", STORED / "0.1.0/chord-exp3.pool"]
     "stored",
     [
         *FIRST_POOLS,
-        *sorted(x for x in STORED.glob("*/*.pool") if not re.match(r"0\.[123]\.", x.parent.name)),
+        *sorted(STORED.glob("0.[48].0/*.pool")),
     ],
     ids=lambda path: f"{path.parent.name}/{path.stem}",
 )

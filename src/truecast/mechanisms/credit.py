@@ -81,11 +81,10 @@ class Credit:
         """What each of those present has at stake, which is what a void would give back."""
         return self.due(event, None)
 
-    def settle(self, event: Hashable, losses: Floats | None, side: int = 0) -> Floats:
+    def settle(self, event: Hashable, losses: Floats | None, side: int = 0) -> None:
         paid = self.due(event, losses, side)
         self._escrow.withdraw(event)
         self.free[self.terms.pop(event).present] += paid
-        return paid
 
     def levy(self, alpha: float) -> None:
         """Move each member's free credit that part of the way to their mean."""

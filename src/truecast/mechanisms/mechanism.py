@@ -54,12 +54,11 @@ class Mechanism(ABC):
     def offers(self, credit: Credit, slate: Slate, draw: Draw) -> dict[Any, Offer]:
         """The terms of each event of the slate."""
 
-    def settle(self, credit: Credit, event: Hashable, losses: Floats | None, side: int) -> Floats:
+    def settle(self, credit: Credit, event: Hashable, losses: Floats | None, side: int) -> None:
         """Pays out as `Credit.settle` does, and then takes the levy."""
-        paid = credit.settle(event, losses, side)
+        credit.settle(event, losses, side)
         if losses is not None and self.tuner.alpha:
             credit.levy(self.tuner.alpha)
-        return paid
 
     def learned(self) -> Any:
         """What it remembers of settled events, besides the credit, as JSON."""

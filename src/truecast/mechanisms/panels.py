@@ -122,14 +122,14 @@ class Panel(Mechanism):
             offers[event] = Offer(terms, mean_chances(held))
         return offers
 
-    def settle(self, credit: Credit, event: Hashable, losses: Floats | None, side: int) -> Floats:
+    def settle(self, credit: Credit, event: Hashable, losses: Floats | None, side: int) -> None:
         if losses is not None:
             terms = credit.terms[event]
             assert isinstance(terms, Seats)
             is_its_class = np.arange(3)[:, None] == _CLASSES[len(terms.pars)][side]
             self._counts = self._counts + is_its_class
             self._totals = self._totals + is_its_class * losses[terms.seated].mean(axis=0)
-        return super().settle(credit, event, losses, side)
+        super().settle(credit, event, losses, side)
 
     def learned(self) -> Any:
         return [self._counts.tolist(), self._totals.tolist()]
