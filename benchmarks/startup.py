@@ -8,7 +8,6 @@ from measuring import COMMAND, command, table
 
 LINES = [
     "--help",
-    "backtest --example",
     "audit hedge",
     "audit chord-tsallis --lookahead 2",
     "audit wsu --pool",

@@ -88,3 +88,11 @@ def test_each_option_adds_its_own_part_to_every_view(options, shown, tmp_path, c
     for text in capsys.readouterr().out, *map(text_of, pages):
         assert [words for words in shown if words not in text] == []
         assert ("hindsight" in text) == ("learner" in options)
+
+
+def test_the_cost_of_an_error_is_added_to_the_fees(cli, tmp_path):
+    """The mean errs by 0.09 and one at random by 0.1, at 100 for an error of 1."""
+    (tmp_path / "t.csv").write_text("a,b,outcome\n0.8,0.6,yes\n")
+    (tmp_path / "fees.csv").write_text("forecaster,price\na,3\nb,1\n")
+    shown = cli("backtest t.csv --prices fees.csv --error-cost 100").out
+    assert "that is 13.00 and 12.00." in shown

@@ -7,6 +7,7 @@ import oracles
 import pytest
 from toy_kind import Temperature
 
+from truecast.core.errors import InputError
 from truecast.engine.engine import Engine
 from truecast.engine.events import Answers, Request
 from truecast.learners.registry import choose
@@ -84,7 +85,7 @@ def test_a_panel_hears_only_its_hires_and_counts_their_fees():
     assert engine.lock({"e": answers})["e"] == (99, None)
     scores = engine.resolve("e", -1.0)
     assert scores.losses.tolist() == [0, 200] and scores.relative.tolist() == [-100, 100]
-    north, west = (8 * 0 + 2) / (8 + 2), (8 * 200 / 400 + 1) / (8 + 2)
+    north, west = (8 * 0 + 2) / (8 * 400 + 2), (8 * 200 + 1) / (8 * 400 + 2)
     won = 0.2 * (west - north) / 2
     assert 3 * weights(engine) == pytest.approx([1 + won, 1, 1 - won], abs=1e-15)
 
@@ -97,6 +98,16 @@ def test_a_void_event_gives_back_its_stakes_and_teaches_nothing():
     assert engine.resolve("void", VOID) is None and engine.resolve("never locked", VOID) is None
     assert engine.credit.free[:, 0].tolist() == [1, 1, 1] and not engine.totals.events.any()
     assert engine.lock({"next": answers})["next"].consensus == before.consensus
+
+
+def test_a_refused_outcome_loses_nothing():
+    engine = engine_for("wsu")
+    engine.lock({"e": Answers(YES_NO, EVERYONE, np.array([0.9, 0.1, 0.4]))})
+    with pytest.raises(InputError, match="must be yes, no or void"):
+        engine.resolve("e", "perhaps")
+    assert engine.resolve("e", "yes").losses == pytest.approx([0.01, 0.81, 0.36])
+    with pytest.raises(InputError, match="not locked"):
+        engine.resolve("e", "yes")
 
 
 def test_looking_ahead_changes_nothing_and_is_what_then_happens():

@@ -1,5 +1,7 @@
 """A pool and a backtest of the same events agree on who leads."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -28,6 +30,22 @@ def test_a_pool_ranks_as_its_backtest_does_though_another_has_more_weight(tmp_pa
     assert {row["forecaster"]: row["rank"] for row in rows} == expected
     leaderboard = tc.backtest(table).to_dict()["leaderboard"]
     assert {row["forecaster"]: row["rank"] for row in leaderboard} == expected
+
+
+def test_those_with_no_rank_follow_in_a_backtests_order(cli, make_pool):
+    pool = make_pool("idle", "once", "north", "south", events="abc")
+    pool.report("a", "once", 0.1)
+    for event in "abc":
+        pool.report(event, "north", 0.9), pool.report(event, "south", 0.6)
+        pool.lock(event), pool.resolve(event, "yes")
+    shown = re.findall(r"^(\S) +(idle|once|north|south) ", cli("pool standings p").out, re.M)
+    assert shown == [("1", "north"), ("2", "south"), ("–", "once"), ("–", "idle")]
+
+
+def test_a_pool_of_sole_hires_says_why_nobody_has_a_rank(cli, make_pool):
+    pool = make_pool("north", "south", learner="chord-exp3", events="a")
+    pool.lock("a"), pool.resolve("a", "yes")
+    assert "the order is by weight" in cli("pool standings p").out
 
 
 def test_an_interval_scales_with_its_values():

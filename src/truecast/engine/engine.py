@@ -12,6 +12,7 @@ import numpy as np
 from truecast.consensus.family import Votes
 from truecast.consensus.registry import FAMILIES
 from truecast.core.arrays import Floats
+from truecast.core.errors import InputError
 from truecast.engine.events import Answers, Forecast, Pending, Request, Scores
 from truecast.mechanisms.credit import Credit
 from truecast.mechanisms.draws import NO_DRAW, Draw
@@ -96,12 +97,15 @@ class Engine:
 
     def resolve(self, event: Hashable, outcome: Outcome) -> Scores | None:
         """Pay out, and learn. A void event gives back its stakes, and scores nobody."""
-        pending = self._pending.pop(event, None)
         if outcome == VOID:
-            if pending and pending.present is not None:
+            if (voided := self._pending.pop(event, None)) and voided.present is not None:
                 self._on_credit.settle(event, None)
             return None
-        assert pending and pending.answers, "only an event that has locked can be scored"
+        if not (pending := self._pending.get(event)) or not pending.answers:
+            raise InputError(f"event {event!r} is not locked, so it cannot be scored")
+        if not pending.question.can_have(outcome):
+            raise pending.question.unknown_outcome(str(outcome))
+        del self._pending[event]
         question, encoded = pending.question, pending.question.encode(outcome)
         losses = pending.losses(encoded)
         if pending.present is not None:
@@ -168,8 +172,11 @@ class Engine:
         return self.strategy.lock(_attendances(answered), draw) if answered else {}
 
     def _scored(self, pending: Pending, losses: Floats) -> Floats:
-        bounded = losses / pending.question.max_loss
-        return self.prices.scored(bounded, self._fees[pending.present]) if self.prices else bounded
+        if self.prices:
+            return self.prices.scored(
+                losses, self._fees[pending.present], pending.question.max_loss
+            )
+        return losses / pending.question.max_loss
 
     def _votes(self, answers: Answers, blend: Report) -> Votes:
         numbers = self.seniority[answers.forecasters]

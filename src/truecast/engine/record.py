@@ -105,11 +105,6 @@ class Record:
     def max_loss(self) -> float:
         return max((question.max_loss for question, _ in self.alike), default=1.0)
 
-    @cached_property
-    def bounded_losses(self) -> Floats:
-        """From 0 to 1, as a mechanism takes them."""
-        return self.losses / self.reports.max_losses()
-
     @property
     def has_squared_loss(self) -> bool:
         return all(isinstance(question, SquaredLoss) for question, _ in self.alike)

@@ -68,8 +68,9 @@ class Prices:
                 "hire's score is scaled by it, which slows learning, so consider deleting that row."
             )
 
-    def scored(self, losses: Floats, fees: Floats) -> Floats:
-        """What each hire is scored on. A fee does not depend on the report, so it stays proper."""
+    def scored(self, losses: Floats, fees: Floats, max_loss: Floats | float = 1.0) -> Floats:
+        """A hire's score, from 0 to 1. A fee does not depend on the report, so it stays proper."""
         if self.error_cost is None:
-            return losses
-        return (self.error_cost * losses + fees) / (self.error_cost + max(self.fees.values()))
+            return losses / max_loss
+        worst = self.error_cost * max_loss + max(self.fees.values())
+        return (self.error_cost * losses + fees) / worst

@@ -70,6 +70,11 @@ CREDIT = Term(
 WEIGHT = Term("weight", "one's share of all credit, which good forecasts win and poor ones lose")
 FEES = Term("fees", "what one cost for every {event} one was hired for, even if void or unanswered")
 
+#: As in a pool that hires one forecaster at a time.
+NO_RANKS = (
+    "A rank takes {event}s on which two people were scored. With none, the order is by weight."
+)
+
 #: What the error is, where forecasts are chances.
 BRIER = (
     "It is the Brier score: the square of the gap between a forecast and what happened. Saying 80% "

@@ -42,9 +42,11 @@ class Market:
             return None
         from truecast.backtesting.replay.compiled_hires import CompiledMarket
 
-        scored = self.record.bounded_losses
+        losses, max_losses = self.record.losses, self.record.reports.max_losses()
         if self._prices and self._fees is not None:
-            scored = self._prices.scored(scored, self._fees)
+            scored = self._prices.scored(losses, self._fees, max_losses)
+        else:
+            scored = losses / max_losses
         market = CompiledMarket(self.calendar, scored, self._fees, self.seed)
         return market if market.threads else None
 

@@ -56,12 +56,17 @@ def on_prices(comparison: Comparison) -> str:
     everything = comparison.buying_everything.cost
     if everything is None or comparison.frontier:
         return ""
-    one = next(each for each in comparison.baselines if each.name == RANDOM_HIRE).purchases.cost
-    return (
+    one = next(each for each in comparison.baselines if each.name == RANDOM_HIRE)
+    text = (
         f"At these prices, every forecast together costs {formats.money(everything)} an event, and "
-        f"one at random {formats.money(one)}. To see how many to hire, add "
-        f"{named('frontier', True)}."
+        f"one at random {formats.money(one.purchases.cost)}."
     )
+    if one.error_cost:
+        totals = everything + one.error_cost * comparison.mean.error, one.total_costs.mean()
+        text += " With what their errors cost, that is {} and {}.".format(
+            *map(formats.money, totals)
+        )
+    return f"{text} To see how many to hire, add {named('frontier', True)}."
 
 
 def frontier_keys(frontier: Frontier) -> dict[str, Any]:

@@ -103,6 +103,8 @@ def standings_grid(standings: Standings) -> Grid:
     note = glossary.explained(glossary.RELATIVE, glossary.ERROR, glossary.WEIGHT)
     if has_ranks := any(row["rank"] for row in rows):
         note += " Ranks go by relative, among those with enough events that others also answered."
+    else:
+        note += f" {glossary.NO_RANKS.format(event='event')}"
     if standings["over_time"]:
         note += (
             " Scores count each report for as long as it stood. Weights go by those at the lock."
@@ -204,7 +206,9 @@ def stakes_grid(rows: Sequence[StakeRow]) -> Grid:
     else:
         columns["by outcome"] = _payoffs
         words += "report", "by outcome"
-    note = "In credit. A blended event's stake is an estimate until it locks."
+    note = "In credit."
+    if not any(row["hires"] for row in rows):
+        note += " A stake is an estimate until its event locks."
     return grid_of("At stake", rows, columns, words=words, note=note)
 
 

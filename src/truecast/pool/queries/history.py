@@ -95,9 +95,9 @@ def _reason(event: Event, moved: Transfers, at: int, loss: float | None, *, repo
     own = f"{loss:.3f}" + ("" if score == loss else f" (scored as {score:.3f} with the fee)")
     silent = "" if reported else f", on the default forecast of {default_of(event)}"
     if event.hires and not event.seats:
-        return f"hired, and forfeited the loss of {own} times the bond{silent}"
+        return f"hired, and forfeited the error of {own} times the bond{silent}"
     if len(event.hires) == 1:
-        return f"hired, with a loss of {own}, against a par of {moved.par:.3f}{silent}"
+        return f"hired, with an error of {own}, against a par of {moved.par:.3f}{silent}"
     pot_loss = score + moved.changes[at] / stake if stake else score
     rivals = "the hires" if event.hires else "the pot"
-    return f"a loss of {own}, against {pot_loss:.3f} for {rivals} as a whole{silent}"
+    return f"an error of {own}, against {pot_loss:.3f} for {rivals} as a whole{silent}"

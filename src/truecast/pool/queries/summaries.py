@@ -124,8 +124,15 @@ def yet_to_report(state: PoolState, event: Event, everyone: list[str]) -> list[s
 
 
 def ranked(standings: Standings) -> list[StandingRow]:
-    """Those with a rank, in its order. The rest follow by weight."""
-    return sorted(standings["forecasters"], key=lambda row: row["rank"] or math.inf)
+    """In a backtest's order. Those with nobody to be compared with come last, by weight."""
+    return sorted(
+        standings["forecasters"],
+        key=lambda row: (
+            row["rank"] or math.inf,
+            row["relative_brier"] is None,
+            row["relative_brier"],
+        ),
+    )
 
 
 def due_events(state: PoolState, time: str) -> list[Event]:

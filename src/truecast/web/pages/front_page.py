@@ -57,9 +57,10 @@ def _overview(visit: Visit) -> Response:
             "n_questions": len(state.events),
             "has_moved": bool(state.trail.settled),
         }
+    in_order = queries.ranked(standings)
     return visit.page(
         "overview.html",
-        leaders=queries.ranked(standings)[:_A_FEW],
+        leaders=([row for row in in_order if row["rank"]] or in_order)[:_A_FEW],
         standings=standings,
         **context,
     )
