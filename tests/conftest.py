@@ -31,6 +31,9 @@ settings.load_profile("seeded")
 COMPILING = {
     "learners": (
         "learners/",
+        "kernels/test_lanes.py",
+        "test_river_policy.py",
+        "research/test_audit_shapes.py",
         "simulation/test_simulation.py",
         "mechanisms/test_levy.py",
         "research/test_check_learner.py",
