@@ -125,6 +125,8 @@ def test_a_corrections_replay_holds_up_no_reporter(pool, path, monkeypatch):
     pool.open("e")
     operator, forecaster = bearer(pool.token()), bearer(pool.token("b"))
     with client_for(path, public=True) as client, ThreadPoolExecutor(3) as threads:
+        # The server replays the log as it starts, and that must not be taken for the correction's.
+        assert client.get("/api/v1/history", headers=forecaster).status_code == 200
         monkeypatch.setattr(store, "replay", slow_replay)
         body = {"event": "past", "outcome": "yes", "correct": True}
         correction = threads.submit(client.post, "/api/v1/resolve", json=body, headers=operator)
