@@ -24,7 +24,7 @@ def lock(
     for event, openings in zip(events, reports.values(), strict=True):
         _check_openings(event, openings, revealed.get(event.name, {}))
     said = [{who: each.report for who, each in openings.items()} for openings in reports.values()]
-    slate = {each.name: state.standing(each, own) for each, own in zip(events, said, strict=True)}
+    slate = {each.name: state.answers(each, own) for each, own in zip(events, said, strict=True)}
     wagered = {
         each.name: slate[each.name]
         for each in events

@@ -15,9 +15,9 @@ from truecast.pool.queries.summaries import event_row, published
 from truecast.pool.results import StakeRow, Stakes
 from truecast.pool.state.events import Event
 from truecast.pool.state.pool_state import PoolState
-from truecast.questions.categorical import Categorical
 from truecast.questions.question import Report
 from truecast.questions.yes_no import YES_NO
+from truecast.reporting.distributions import gives_chances
 
 
 def stakes_of(state: PoolState, forecaster: str, time: str) -> Stakes:
@@ -109,7 +109,7 @@ def _prospects(
     if said is None and name in event.hires and name not in event.seals:
         said = event.default_forecast
     prospects = {}
-    for outcome in event.question.outcomes if isinstance(event.question, Categorical) else ():
+    for outcome in event.question.outcomes if gives_chances(event.question) else ():
         own = [0.0, 1.0] if said is None else [float(event.question.loss_if(said, outcome))]
         changes = _changes(state, event, name, outcome, own, stake)
         prospects[outcome] = [min(changes), max(changes)]

@@ -4,7 +4,7 @@ It gives the engine the terms that were recorded, and chooses none.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, TypeAlias, assert_never
 
@@ -13,7 +13,7 @@ import numpy as np
 from truecast.core.arrays import Floats, Ints
 from truecast.core.text import folded
 from truecast.engine.engine import Engine
-from truecast.engine.events import Answers, Request, Scores
+from truecast.engine.events import Answers, Request
 from truecast.learners.registry import choose
 from truecast.mechanisms.credit import Credit
 from truecast.mechanisms.mechanism import Mechanism
@@ -45,7 +45,7 @@ from truecast.questions.question import Outcome, Report
 _RECENT_LOCKS = 10
 
 #: One call of the engine's, which can be made again without the log.
-Move: TypeAlias = Callable[[Engine], Any]
+Move: TypeAlias = partial[Any]
 
 
 class PoolState:
@@ -99,25 +99,22 @@ class PoolState:
     def has_stakes(self, event: Event) -> bool:
         return event.name in self.credit.terms
 
-    def answers(self, event: Event) -> Responses:
+    def responses(self, event: Event) -> Responses:
         """Between the lock and the resolution."""
         authors = self.roster(event.heard)
         names = [self.names[number] for number in authors.tolist()]
         reported = np.array([name in event.reports for name in names], dtype=bool)
         return Responses(authors, event.said_by(names, event.reports), reported)
 
-    def standing(self, event: Event, reports: Mapping[str, Report]) -> Answers:
+    def answers(self, event: Event, reports: Mapping[str, Report]) -> Answers:
         """What the engine is given, if the event locks with these reports."""
         authors = self.roster(event.hires or reports)
         said = event.said_by([self.names[number] for number in authors.tolist()], reports)
         return Answers(event.question, authors, said)
 
-    def make(self, move: Move) -> None:
-        """With `resolve`, the only way to change the engine, so that `RewindingState` sees all."""
-        move(self.engine)
-
-    def resolve(self, event: str, outcome: Outcome) -> Scores | None:
-        return self.engine.resolve(event, outcome)
+    def make(self, move: Move) -> Any:
+        """Every change to the engine comes through here, so that `RewindingState` can keep it."""
+        return move(self.engine)
 
     def apply(self, entry: Entry, final_outcomes: Mapping[str, str] | None = None) -> None:
         """`final_outcomes`, if given, holds every correction in the log, to use at resolution."""
@@ -258,7 +255,7 @@ class PoolState:
             event.forget_seals()
             event.forecast, event.consensus = locked.forecasts[name], locked.consensus.get(name)
             timeline = event.timeline(self.numbers) if self.over_time else None
-            slate[name] = self.standing(event, event.reports)._replace(timeline=timeline)
+            slate[name] = self.answers(event, event.reports)._replace(timeline=timeline)
         agreed = {e: self._terms(locked.reports[e], (), x) for e, x in locked.figures.items()}
         self.make(partial(Engine.lock, slate=slate, agreed=agreed))
         if locked.figures:
@@ -273,13 +270,13 @@ class PoolState:
         if has_stakes := self.has_stakes(event):
             before = BeforeSettling.of(self.engine, event, outcome) if self.archive else None
             self.trail.start(self.credit)
-        scores = self.resolve(name, outcome)
+        scores = self.make(partial(Engine.resolve, event=name, outcome=outcome))
         if has_stakes:
             self.trail.step(self.credit)
         if self.archive:
             _, losses, relative = scores or (None, None, None)
             moved = before and before.transfers(self.credit)
-            settlement = Settlement(outcome, self.answers(event), losses, relative, moved)
+            settlement = Settlement(outcome, self.responses(event), losses, relative, moved)
             self.archive.settlements[name] = settlement
         event.status, event.outcome = "resolved", outcome
         event.reports, event.timelines = {}, {}

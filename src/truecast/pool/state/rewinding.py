@@ -7,10 +7,8 @@ from functools import partial
 from typing import Any
 
 from truecast.engine.engine import Engine
-from truecast.engine.events import Scores
 from truecast.pool.log.entries import Corrected, Entry
 from truecast.pool.state.pool_state import Move, PoolState
-from truecast.questions.question import Outcome
 
 #: Each holds the consensus, of up to 4 MB. Past this many, a rewind starts from an earlier one.
 _MOST_CHECKPOINTS = 64
@@ -24,23 +22,17 @@ class RewindingState(PoolState):
         super().__init__()
         self._corrections_to_come = Counter(to_be_corrected)
         self._moves: list[Move] = []
-        #: Each resolution's place among the moves, and the event that resolved in each such place.
+        #: The place of each event's resolution among the moves.
         self._settled_at: dict[str, int] = {}
-        self._settled_in: dict[int, str] = {}
         #: The engine as it was before the move in that place.
         self._checkpoints: dict[int, Engine] = {}
         self._changed: list[int] = []
 
-    def make(self, move: Move) -> None:
+    def make(self, move: Move) -> Any:
+        if _resolves(move):
+            self._settled_at[move.keywords["event"]] = len(self._moves)
         self._moves.append(move)
-        self._make_move(len(self._moves) - 1)
-
-    def resolve(self, event: str, outcome: Outcome) -> Scores | None:
-        place = len(self._moves)
-        self._settled_at[event], self._settled_in[place] = place, event
-        self._moves.append(partial(Engine.resolve, event=event, outcome=outcome))
-        scores: Scores | None = self._make_move(place)
-        return scores
+        return self._make_move(len(self._moves) - 1)
 
     def apply(self, entry: Entry, final_outcomes: Mapping[str, str] | None = None) -> None:
         super().apply(entry, final_outcomes)
@@ -50,9 +42,7 @@ class RewindingState(PoolState):
     def _correct(self, corrected: Corrected) -> None:
         """Only notes it, so that corrections which come together share one rewind."""
         place = self._settled_at[corrected.event]
-        self._moves[place] = partial(
-            Engine.resolve, event=corrected.event, outcome=corrected.outcome
-        )
+        self._moves[place] = partial(self._moves[place], outcome=corrected.outcome)
         self._corrections_to_come[corrected.event] -= 1
         self._changed.append(place)
 
@@ -67,7 +57,12 @@ class RewindingState(PoolState):
         self._changed, self.credit_is_outdated = [], False
 
     def _make_move(self, place: int) -> Any:
-        will_change = self._corrections_to_come[self._settled_in.get(place, "")] > 0
+        move = self._moves[place]
+        will_change = _resolves(move) and self._corrections_to_come[move.keywords["event"]] > 0
         if not place or (will_change and len(self._checkpoints) < _MOST_CHECKPOINTS):
             self._checkpoints[place] = deepcopy(self.engine)
-        return self._moves[place](self.engine)
+        return move(self.engine)
+
+
+def _resolves(move: Move) -> bool:
+    return move.func is Engine.resolve

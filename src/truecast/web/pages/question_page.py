@@ -85,7 +85,7 @@ def _page(visit: Visit, name: str, saving: SaveResult, flash: Flash, page: int =
         event = find_event(state, name)
         view, names = QuestionView(event, visit.now), list(state.names)
         settlement = archive.settlements.get(event.name)
-        answers = state.answers(event) if event.status == "locked" else None
+        answers = state.responses(event) if event.status == "locked" else None
         context: dict[str, Any] = {"card": None}
         if visit.name:
             context |= _own(visit, state, archive, event, saving)
