@@ -9,12 +9,12 @@ from truecast.backtesting.analysis.advice import advise
 from truecast.backtesting.analysis.comparison import compare
 from truecast.backtesting.analysis.findings import Findings
 from truecast.backtesting.analysis.hindsight import in_hindsight
-from truecast.backtesting.analysis.leaderboard import rank_forecasters
+from truecast.backtesting.analysis.leaderboard import period_in, rank_forecasters
 from truecast.backtesting.replay.hiring_runs import Market
 from truecast.backtesting.replay.learners import chosen_learners
 from truecast.backtesting.result import Backtest
 from truecast.backtesting.views.exports import LEADERBOARD, PAST_FORECASTS, REPORT
-from truecast.core.checks import one_of, whole_number
+from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress, no_progress
@@ -23,8 +23,10 @@ from truecast.files.csv_tables import no_csv
 from truecast.files.outputs import PLOT, checked_output
 from truecast.kernels.streams import checked_seed
 from truecast.mechanisms.prices import Prices
+from truecast.reporting.standings import on_history
+from truecast.scoring.judging import Rules
+from truecast.scoring.period import Limit
 from truecast.scoring.prizes import Pot, Prize
-from truecast.scoring.standings import RANK_BY
 from truecast.tables.by_forecaster import read_prices
 from truecast.tables.options import (
     ReadingOptions,
@@ -49,14 +51,17 @@ def backtest(
     leaderboard_out: str | PathLike[str] | None = None,
     excel: bool = False,
     overwrite: bool = False,
-    rank_by: str = "relative",
+    rank_by: str = "skill",
+    since: Limit = None,
+    until: Limit = None,
+    twins: str | None = None,
     members: bool = False,
     frontier: bool = False,
     plot: str | PathLike[str] | None = None,
     prices: Any = None,
     error_cost: float | None = None,
     prize: Pot | None = None,
-    prize_rule: str = "shared",
+    prize_rule: str = "merit",
     progress: Progress | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> Backtest:
@@ -76,8 +81,12 @@ def backtest(
         leaderboard_out: Where to save the leaderboard as CSV.
         excel: Add a byte-order mark to saved CSV, so that Excel shows accents.
         overwrite: Replace files that are not earlier outputs of the same kind.
-        rank_by: "relative" for the relative score's average over one's events, or "total" for its
-            sum.
+        rank_by: "skill" against the crowd, "relative" for the relative score's average over one's
+            events, or "total" for its sum.
+        since: Only events that locked from then on count in ranks and prizes.
+        until: The same, up to then. A date alone includes the whole day.
+        twins: "merge" or "separate", for accounts that gave almost the same forecasts. A prize
+            needs it, if there are any.
         members: Show the consensus's nine members too.
         frontier: Try panels of 1, 2, 3, 5 and 8 seats, to see how many forecasts are worth buying.
         plot: Where to save a picture of the frontier, as .png, .svg or .pdf.
@@ -85,7 +94,8 @@ def backtest(
             `forecaster` and `price`.
         error_cost: The money that an error of 1 costs you. Hiring rules then weigh fees too.
         prize: A pot of money, to divide among the forecasters.
-        prize_rule: "shared", which is truthful but flat, or "squared", which rewards gambling.
+        prize_rule: "merit", for skill and taking part; "shared", which is exactly truthful but
+            flat; or "squared", which rewards gambling.
         progress: Called with (task, done, total) as the work goes on.
         **reading
 
@@ -102,8 +112,8 @@ def backtest(
     if min_events is not None:
         min_events = whole_number("min_events", min_events, 1)
     seed, progress = checked_seed(seed), progress or no_progress
-    one_of("rank_by", rank_by, RANK_BY)
-    if prize is None and prize_rule != "shared":
+    rules = Rules(twins, rank_by, min_events).checked()
+    if prize is None and prize_rule != "merit":
         raise InputError(f"{named('prize_rule')} needs a pot. Give one with {named('prize')}")
     pot = None if prize is None else Prize.checked(prize, prize_rule)
     inputs = files_on_disk(table, options.get("outcomes"), prices)
@@ -124,16 +134,20 @@ def backtest(
     record.warnings.extend(about_fees)
     if price_list:
         record.warnings.extend(price_list.warnings(record.forecasters))
+    progress("Ranking", 0, 1)  # First, since a prize may stop the run.
+    period = period_in(record, since, until, options.get("date_order"))
+    leaderboard = rank_forecasters(record, period, rules, pot)
+    progress("Ranking", 1, 1)
+    if leaderboard.award and (left_out := leaderboard.award.left_out):
+        record.warnings.append(on_history(left_out))
     market = Market(Calendar(record), price_list, seed)
     comparison = compare(market, chosen, progress, members=members, frontier=frontier)
     weights = comparison.credit_blend.played.weights
     assert weights is not None
-    progress("Ranking", 0, 1)
-    leaderboard = rank_forecasters(record, weights[-1], min_events, rank_by, pot)
+    leaderboard.show_weights(weights[-1])
     advice = advise(comparison.consensus, record.doubts)
     hindsight = in_hindsight(record) if chosen else None
     result = Backtest(Findings(record, comparison, advice, leaderboard, hindsight), inputs)
-    progress("Ranking", 1, 1)
     if report is not None:
         result.write_report(report, overwrite=overwrite)
     if forecasts_out is not None:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from truecast.backtesting.analysis.findings import Findings
-from truecast.backtesting.analysis.leaderboard import on_leaders
 from truecast.backtesting.analysis.scored import MEAN
 from truecast.backtesting.analysis.verdict import on_first_learner, reach_verdict
 from truecast.backtesting.views import charts, grids, hiring
@@ -17,6 +16,7 @@ from truecast.backtesting.views.exports import (
     REPORT,
     as_json,
     event_table,
+    leaderboard_table,
 )
 from truecast.backtesting.views.page import backtest_page
 from truecast.core.errors import InputError
@@ -60,7 +60,7 @@ class Backtest:
     @property
     def leaderboard(self) -> pd.DataFrame:
         """The forecasters, best first."""
-        return pd.DataFrame(self.to_dict()["leaderboard"]).astype({"rank": "Int64"})
+        return pd.DataFrame(self.to_dict()["leaderboard"]).astype({"rank": "Int64", "skill": float})
 
     @property
     def frontier(self) -> pd.DataFrame:
@@ -142,16 +142,14 @@ class Backtest:
     def write_leaderboard(
         self, path: AnyPath, *, excel: bool = False, overwrite: bool = False
     ) -> None:
-        """Write `leaderboard` as CSV, with its interval as `interval_low` and `interval_high`.
+        """Write `leaderboard` as CSV, with each end of an interval in a column of its own.
 
         Args:
             path: The file to write.
             excel: Add a byte-order mark, so that Excel shows accents.
             overwrite: Replace a file that is not an earlier leaderboard.
         """
-        rows = [standing.to_dict() for standing in self._findings.leaderboard.standings]
-        for row in rows:
-            row["interval_low"], row["interval_high"] = row.pop("interval") or (None, None)
+        rows = leaderboard_table(self._findings.leaderboard.rows)
         text = as_csv(list(rows[0]), (list(row.values()) for row in rows), excel)
         Output(path, LEADERBOARD, overwrite, self._inputs).write(text)
 
@@ -179,10 +177,10 @@ class Backtest:
     def _after_the_advice(self, shown: Callable[[str], str], most: int | None) -> list[Grid | str]:
         """Who is best, and then only what options asked for."""
         comparison, leaderboard = self._comparison, self._findings.leaderboard
+        ranks = grids.leaderboard_grid(self._findings, most, shown)
         parts: list[Grid | str] = [
-            grids.leaderboard_grid(leaderboard, most)._replace(
-                title=on_leaders(leaderboard, shown)
-            ),
+            ranks._replace(title=leaderboard.on_leaders(shown)),
+            *grids.prize_grids(leaderboard, most, shown),
             *grids.specialist_grids(self._findings, shown),
         ]
         if comparison.compares_rules:

@@ -12,6 +12,9 @@ from truecast.cli.options import (
     Overwrite,
     PrizeRule,
     ReportPage,
+    Since,
+    Twins,
+    Until,
     argument,
     as_keywords,
     count,
@@ -47,11 +50,14 @@ def backtest(
     ] = None,
     error_cost: ErrorCost = None,
     prize: Annotated[str | None, option("POT", "Divide this much prize money.", PAYING)] = None,
-    prize_rule: PrizeRule = "shared",
+    prize_rule: PrizeRule = "merit",
+    since: Since = None,
+    until: Until = None,
+    twins: Twins = None,
     rank_by: Annotated[
         str,
-        option("relative|total", "Rank by the relative score's average, or by its sum.", RULES),
-    ] = "relative",
+        option("skill|relative|total", "Or by the relative score's average, or its sum.", RULES),
+    ] = "skill",
     min_events: Annotated[int | None, count("The events needed for a rank.", RULES)] = None,
     members: Annotated[
         bool, switch("--members", "Show the consensus's nine members too.", RULES)

@@ -83,7 +83,18 @@ ErrorCost = Annotated[
     ),
 ]
 PrizeRule = Annotated[
-    str, option("shared|squared", "shared is truthful but flat; squared rewards gambling.", PAYING)
+    str,
+    option(
+        "merit|shared|squared",
+        "merit pays for skill and taking part. shared is flat, and squared rewards gambling.",
+        PAYING,
+    ),
+]
+_SCORING = OPTIONS["over_time"].group
+Since = Annotated[str | None, option("DATE", "Count only events that locked from then.", _SCORING)]
+Until = Annotated[str | None, option("DATE", "And up to then, that day included.", _SCORING)]
+Twins = Annotated[
+    str | None, option("merge|separate", "For accounts with almost the same forecasts.", _SCORING)
 ]
 
 

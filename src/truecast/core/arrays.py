@@ -15,6 +15,43 @@ def distinct(numbers: Ints) -> Ints:
     return np.flatnonzero(np.bincount(numbers))
 
 
+def run_lengths(numbers: Ints) -> Ints:
+    """How long each run of equal neighbours is."""
+    return np.diff(np.flatnonzero(np.diff(numbers, prepend=-1, append=-1)))
+
+
+def run_starts(sizes: Ints) -> Ints:
+    """Where each run begins, if runs of these sizes are laid end to end."""
+    return np.cumsum(sizes) - sizes
+
+
+def ranges(firsts: Ints, sizes: Ints) -> Ints:
+    """From each first, so many numbers in a row."""
+    numbers: Ints = np.arange(sizes.sum()) + (firsts - run_starts(sizes)).repeat(sizes)
+    return numbers
+
+
+def run_sums(values: Floats, sizes: Ints) -> Floats:
+    sums: Floats = np.add.reduceat(values, run_starts(sizes))
+    return sums
+
+
+def run_means(values: Floats, sizes: Ints) -> Floats:
+    means: Floats = (run_sums(values, sizes).T / sizes).T
+    return means
+
+
+def run_middles(values: Floats, sizes: Ints) -> Floats:
+    """[3, run, ...]: the value at n // 2 in each run once it is sorted, and its two neighbours."""
+    firsts, middles = run_starts(sizes), np.empty((3, len(sizes), *values.shape[1:]))
+    for size in distinct(sizes).tolist():  # Many short sorts take far less time than one long one.
+        runs = np.flatnonzero(sizes == size)
+        ordered = np.sort(values[firsts[runs, None] + np.arange(size)], axis=1)
+        places = [max(0, size // 2 - 1), size // 2, min(size - 1, size // 2 + 1)]
+        middles[:, runs] = ordered[:, places].swapaxes(0, 1)
+    return middles
+
+
 def spread_evenly(length: int, most: int) -> Ints:
     """At most so many positions, the first and the last among them."""
     return np.unique(np.linspace(0, length - 1, most).round().astype(np.int64))

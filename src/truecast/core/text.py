@@ -15,6 +15,12 @@ def folded(name: str) -> str:
     return bare.rstrip(".,;") or bare  # Only an invisible name folds to nothing.
 
 
+def natural_order(text: object) -> list[object]:
+    """A key by which week2 comes before week10."""
+    parts = re.split(r"0*(\d+)", str(text), flags=re.ASCII)
+    return [(len(part), part) if position % 2 else part for position, part in enumerate(parts)]
+
+
 def printable(text: str) -> str:
     """With control characters spelled out, since a terminal would obey them."""
     return "".join(

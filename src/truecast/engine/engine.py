@@ -13,7 +13,7 @@ from truecast.consensus.family import Votes
 from truecast.consensus.registry import FAMILIES
 from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
-from truecast.engine.events import Answers, Forecast, Pending, Request, Scores
+from truecast.engine.events import Answers, Forecast, Pending, Request, Resolved, contest_of
 from truecast.mechanisms.credit import Credit
 from truecast.mechanisms.draws import NO_DRAW, Draw
 from truecast.mechanisms.mechanism import Attendance, Mechanism, Offer
@@ -21,6 +21,7 @@ from truecast.mechanisms.prices import Prices
 from truecast.mechanisms.strategy import Heard, OnCredit, Strategy
 from truecast.mechanisms.terms import Terms
 from truecast.questions.question import VOID, Outcome, Report
+from truecast.scoring.scoresheet import Scoresheet, score
 from truecast.scoring.standings import Totals
 
 
@@ -32,9 +33,16 @@ class Engine:
     """
 
     def __init__(
-        self, strategy: Strategy, prices: Prices | None = None, *, consensus: bool = True
+        self,
+        strategy: Strategy,
+        prices: Prices | None = None,
+        *,
+        consensus: bool = True,
+        standings: bool = True,
     ) -> None:
-        self.strategy, self.prices, self.totals = strategy, prices, Totals()
+        """Without `standings`, the `totals` stay at 0. A backtest scores all its events at once."""
+        self.strategy, self.prices = strategy, prices
+        self.totals, self._keeps_standings = Totals.empty(), standings
         self.families = {name: family() for name, family in FAMILIES.items() if consensus}
         #: By forecaster: their fee, and their number in the consensus.
         self._fees, self.seniority = np.zeros(0), np.zeros(0, dtype=np.int64)
@@ -46,7 +54,7 @@ class Engine:
         """`weights` divide all credit afresh. With `by_name`, the consensus takes them sorted."""
         count, before = len(names), len(self.seniority)
         self.strategy.join(count)
-        self.totals.join(count)
+        self.totals = self.totals.joined(count)
         for family in self.families.values():
             family.join(count)
         if weights is not None:
@@ -95,7 +103,7 @@ class Engine:
                 pending.lesson = combined and (blend, combined.working)
         return forecasts
 
-    def resolve(self, event: Hashable, outcome: Outcome) -> Scores | None:
+    def resolve(self, event: Hashable, outcome: Outcome) -> Scoresheet | None:
         """Pay out, and learn. A void event gives back its stakes, and scores nobody."""
         if outcome == VOID:
             if (voided := self._pending.pop(event, None)) and voided.present is not None:
@@ -115,9 +123,10 @@ class Engine:
             blend, working = pending.lesson
             votes = self._votes(pending.answers, blend)
             self.families[question.family].learn(votes, working, encoded)
-        if scores := pending.scores(losses, encoded):
-            self.totals.add(*scores, len(scores.forecasters), question.max_loss)
-        return scores
+        if not (self._keeps_standings and pending.answers.scores_anyone):
+            return None
+        self.totals.add(sheet := score(contest_of([], [Resolved(pending.answers, outcome)])))
+        return sheet
 
     # Looking ahead. These change nothing.
 
@@ -191,7 +200,7 @@ class Engine:
             "mechanism": self.mechanism.learned(),
             "fees": self._fees,
             "seniority": self.seniority,
-            "totals": self.totals.sums,
+            "totals": np.array(self.totals),
             "families": [family.learned() for family in self.families.values()],
             "pending": [(event, each.to_dict()) for event, each in self._pending.items()],
         }
@@ -201,7 +210,7 @@ class Engine:
         self.credit.restore(saved["credit"], self.mechanism.terms_type)
         self.mechanism.restore(saved["mechanism"])
         self._fees, self.seniority = saved["fees"], saved["seniority"]
-        self.totals.sums = saved["totals"]
+        self.totals = Totals(*saved["totals"])
         for family, learned in zip(self.families.values(), saved["families"], strict=True):
             family.restore(learned)
         self._pending = {event: Pending.from_dict(each) for event, each in saved["pending"]}

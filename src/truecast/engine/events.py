@@ -1,16 +1,18 @@
 """What the engine is told of an event, what it says in reply, and what it keeps meanwhile."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from truecast.consensus.family import Combined
-from truecast.core.arrays import Floats, Ints
-from truecast.questions.question import Question, Report
+from truecast.core.arrays import Floats, Ints, ranges
+from truecast.questions.question import Outcome, Question, Report
 from truecast.questions.registry import question_from_dict, question_to_dict
-from truecast.scoring.over_time import Span, Spells, Timeline, score_over_time
+from truecast.questions.reports import Batch, Reports, scored_alike
+from truecast.scoring.contest import Contest
+from truecast.scoring.over_time import Span, Spells, Timeline
 
 
 class Request(NamedTuple):
@@ -31,6 +33,17 @@ class Answers(NamedTuple):
     #: With one, the standings count every revision for as long as it stood.
     timeline: Timeline | None = None
 
+    @property
+    def scores_anyone(self) -> bool:
+        return bool(self.timeline or len(self.forecasters))
+
+    @classmethod
+    def restored(cls, question: Question, rest: Sequence[Any]) -> "Answers":
+        """From the other fields, after JSON has made lists of their tuples."""
+        forecasters, reports, timeline = rest
+        timeline = timeline and Timeline._make([*timeline[:-1], Span(*timeline[-1])])
+        return cls(question, forecasters, reports, timeline)
+
 
 class Forecast(NamedTuple):
     #: The reports weighted by credit or, if the event has hires, by seats.
@@ -43,13 +56,47 @@ class Forecast(NamedTuple):
         return self.combined.consensus if self.combined else self.blend
 
 
-class Scores(NamedTuple):
-    """How an event's forecasters did, as the standings count it."""
+class Resolved(NamedTuple):
+    """An event on which someone is scored."""
 
-    forecasters: Ints
-    losses: Floats
-    #: Each loss, less the mean of them all.
-    relative: Floats
+    answers: Answers
+    outcome: Outcome
+    name: str = ""
+    locks: int = 0
+    is_history: bool = False
+
+
+def contest_of(forecasters: list[str], events: Sequence[Resolved]) -> Contest:
+    """The events are in the order of their locks, and all have timelines or none has."""
+    questions = [each.answers.question for each in events]
+    timelines = [each.answers.timeline for each in events if each.answers.timeline]
+    authors = [x.authors for x in timelines] or [each.answers.forecasters for each in events]
+    said = [x.reports for x in timelines] or [each.answers.reports for each in events]
+    sizes, batches, spells = np.array(list(map(len, authors)), dtype=np.int64), [], None
+    starts = np.append(0, np.cumsum(sizes))
+    for question, at in scored_alike(questions):
+        if isinstance(at, slice):
+            batches.append(Batch(question, at, np.concatenate(said)))
+        else:
+            reports = np.concatenate([said[event] for event in at.tolist()])
+            batches.append(Batch(question, ranges(starts[at], sizes[at]), reports))
+    if timelines:
+        _, made, ended, _, spans = zip(*timelines, strict=True)
+        spans_by_field = Span(*np.array(spans).T)
+        spells = Spells.within(spans_by_field, sizes, np.concatenate(made), np.concatenate(ended))
+    return Contest(
+        forecasters,
+        [each.name for each in events],
+        questions,
+        np.array([each.answers.question.encode(each.outcome) for each in events]),
+        np.array([each.locks for each in events], dtype=np.int64),
+        np.ones(len(events)),
+        np.array([each.is_history for each in events], dtype=bool),
+        starts,
+        np.concatenate([starts[:0], *authors]),
+        Reports(batches),
+        spells,
+    )
 
 
 @dataclass(slots=True)
@@ -84,18 +131,6 @@ class Pending:
         padded[self.present.searchsorted(self.answers.forecasters)] = losses
         return padded
 
-    def scores(self, losses: Floats, encoded: float) -> Scores | None:
-        """None if nobody answered."""
-        assert self.answers
-        if self.answers.timeline:
-            authors, made, ended, reports, span = self.answers.timeline
-            spells = Spells(authors, made, ended, self.question.loss(reports, encoded))
-            timed = score_over_time(spells, span)
-            return Scores(timed.authors, timed.losses, timed.relative)
-        if not len(losses):
-            return None
-        return Scores(self.answers.forecasters, losses, losses - losses.sum() / len(losses))
-
     def to_dict(self) -> dict[str, Any]:
         return {
             "question": question_to_dict(self.question),
@@ -105,9 +140,6 @@ class Pending:
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> "Pending":
-        question, answers = question_from_dict(saved["question"]), None
-        if saved["answers"]:
-            forecasters, reports, timeline = saved["answers"]
-            timeline = timeline and Timeline._make([*timeline[:-1], Span(*timeline[-1])])
-            answers = Answers(question, forecasters, reports, timeline)
+        question = question_from_dict(saved["question"])
+        answers = saved["answers"] and Answers.restored(question, saved["answers"])
         return cls(question, saved["present"], saved["seats"], answers, saved["lesson"])

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truecast.core.arrays import Floats, Ints
+from truecast.core.arrays import Floats, Ints, run_means, run_middles, run_sums
 from truecast.questions.question import Encoded, Question, Report, SquaredLoss
-from truecast.questions.reports import Batch, Positions, Reports, scored_alike
-from truecast.scoring.scoresheet import Scoresheet
+from truecast.questions.reports import Batch, Positions, Reports, ranks_of_names, scored_alike
+from truecast.scoring.contest import Contest
 
 #: Why a forecast can be left out. The keys are public, in the JSON.
 DROP_REASONS = {
@@ -68,6 +68,7 @@ class Record:
     resolutions: Ints
     #: Whether the times are microseconds since 1970, and not just an order.
     dated: bool
+    knows_locks: bool
     knows_resolutions: bool
     #: In the order they joined.
     forecasters: list[str]
@@ -79,10 +80,12 @@ class Record:
     open: list[OpenEvent]
     dropped: dict[str, int]
     warnings: list[str]
+    #: What ranks and prizes go by. Over time, it has the revisions too.
+    contest: Contest
+    #: Why that is scored over time, or at the lock.
+    scored_since: str
     #: Each is among the warnings too.
     doubts: Sequence[Doubt] = ()
-    #: Only if the forecasts are scored over time.
-    timed: Scoresheet | None = None
 
     @cached_property
     def sizes(self) -> Ints:
@@ -111,7 +114,6 @@ class Record:
 
     @cached_property
     def happened(self) -> Ints:
-        """Each outcome's name as a number, which does not depend on the order of the options."""
         return ranks_of_names(self.questions, self.outcomes)
 
     @cached_property
@@ -129,22 +131,9 @@ class Record:
         slates: Ints = np.unique(self.locks, return_inverse=True)[1]
         return slates
 
-    def scoresheet(self) -> Scoresheet:
-        return self.timed or Scoresheet(
-            forecasters=self.forecasters,
-            slates=self.slates,
-            outcomes=self.outcomes,
-            happened=self.happened,
-            event_of=self.event_of,
-            authors=self.authors,
-            losses=self.losses,
-            relative=self.losses - self.event_means(self.losses)[self.event_of],
-            reports=self.reports,
-        )
-
     def event_means(self, values: Floats) -> Floats:
         """The mean, for each event, of one value per forecast."""
-        return _means(values, self.sizes)
+        return run_means(values, self.sizes)
 
     def for_each_event(self, combine: Callable[[Question, Floats, Ints], Floats]) -> Reports:
         """`combine` is given a batch's question, its reports, and how many each event has."""
@@ -164,7 +153,7 @@ class Record:
 
     @cached_property
     def means(self) -> Reports:
-        return self.for_each_event(lambda question, reports, sizes: _means(reports, sizes))
+        return self.for_each_event(lambda question, reports, sizes: run_means(reports, sizes))
 
     @property
     def medians(self) -> Reports:
@@ -178,7 +167,7 @@ class Record:
         for (question, events), (_, at, reports) in zip(
             self.alike, self.reports.batches, strict=True
         ):
-            blends = _sums((reports.T * parts[at]).T, self.sizes[events])
+            blends = run_sums((reports.T * parts[at]).T, self.sizes[events])
             batches.append(Batch(question, events, question.from_means(blends)))
         return Reports(batches)
 
@@ -189,27 +178,7 @@ class Record:
         return float(evens.losses(self.outcomes).mean())
 
 
-def _sums(values: Floats, sizes: Ints) -> Floats:
-    sums: Floats = np.add.reduceat(values, np.cumsum(sizes) - sizes)
-    return sums
-
-
-def _means(values: Floats, sizes: Ints) -> Floats:
-    means: Floats = (_sums(values, sizes).T / sizes).T
-    return means
-
-
 def _medians(values: Floats, sizes: Ints) -> Floats:
-    firsts, medians = np.cumsum(sizes) - sizes, np.empty((len(sizes), *values.shape[1:]))
-    for size in np.unique(sizes):  # Many short sorts take far less time than one long one.
-        events = np.flatnonzero(sizes == size)
-        ordered = np.sort(values[firsts[events, None] + np.arange(size)], axis=1)
-        medians[events] = (ordered[:, (size - 1) // 2] + ordered[:, size // 2]) / 2
+    below, middle, _ = run_middles(values, sizes)
+    medians: Floats = np.where(sizes % 2, middle.T, (below + middle).T / 2).T
     return medians
-
-
-def ranks_of_names(questions: Sequence[Question], outcomes: Encoded) -> Ints:
-    pairs = zip(questions, outcomes.tolist(), strict=True)
-    names = [str(question.decode(outcome)) for question, outcome in pairs]
-    ranks = {name: rank for rank, name in enumerate(sorted(set(names)))}
-    return np.array([ranks[name] for name in names], dtype=np.int64)

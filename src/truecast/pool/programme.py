@@ -16,6 +16,7 @@ from truecast.pool.queries import summaries as queries
 from truecast.pool.queries.history import whole_history
 from truecast.pool.queries.open_forecasts import open_forecasts
 from truecast.pool.queries.stakes import stakes_of
+from truecast.pool.queries.standings import Season
 from truecast.pool.results import (
     EventReceipt,
     Events,
@@ -23,6 +24,7 @@ from truecast.pool.results import (
     Forecasts,
     History,
     ImportReceipt,
+    JudgingReceipt,
     LogWritten,
     Prizes,
     Receipt,
@@ -36,6 +38,7 @@ from truecast.pool.storage import backups
 from truecast.pool.storage.store import Store
 from truecast.pool.storage.waiting_reports import report_in_flight
 from truecast.questions.asking import Listed
+from truecast.scoring.period import Limit
 from truecast.scoring.prizes import Pot, Prize
 from truecast.tables.options import ReadingOptions, takes_reading_options
 
@@ -329,10 +332,38 @@ class Programme:
             return preview_import(self._store, table, dict(reading), settings).receipt
         return import_table(self._store, table, dict(reading), settings)
 
-    def standings(self) -> Standings:
-        """Return `forecasters`, heaviest first and with a `rank`; `learner`, `entries`, `head`."""
-        with self._store.reading() as state:
-            return queries.standings(state)
+    def period(
+        self, *, since: Limit = None, until: Limit = None, twins: str | None = None
+    ) -> JudgingReceipt:
+        """Record what ranks and prizes go by from now on, here and on the site.
+
+        What is not given stays as it is, and an empty text removes it.
+
+        Args:
+            since: Only events that locked from then on count. No zone means UTC.
+            until: The same, up to then. A date alone includes the whole day.
+            twins: "merge" or "separate", for accounts that gave almost the same forecasts.
+
+        Returns:
+            The receipt, with all three as they now stand.
+        """
+        return commands.set_period(self._store, since, until, twins)
+
+    def standings(
+        self, *, since: Limit = None, until: Limit = None, twins: str | None = None
+    ) -> Standings:
+        """Rank everyone by their skill against the crowd.
+
+        Args:
+            since: In place of the one that `period` recorded.
+            until: The same.
+            twins: The same.
+
+        Returns:
+            `forecasters`, best first, each with a `rank`, `skill` and `weight`; `notes` on them;
+            and the `learner`, `entries` and `head`.
+        """
+        return Season(self._store, since, until, twins).standings()
 
     def events(self) -> Events:
         """Return `events` as they opened, with forecasts, outcomes and who has yet to report."""
@@ -373,19 +404,31 @@ class Programme:
         """
         return whole_history(self._store, forecaster)
 
-    def prize(self, pot: Pot, *, prize_rule: str = "shared") -> Prizes:
+    def prize(
+        self,
+        pot: Pot,
+        *,
+        prize_rule: str = "merit",
+        since: Limit = None,
+        until: Limit = None,
+        twins: str | None = None,
+    ) -> Prizes:
         """Divide prize money over the events that have resolved. It records nothing.
 
         Args:
             pot: The amount, in whole cents.
-            prize_rule: "shared", which is truthful but flat, or "squared", which rewards gambling.
+            prize_rule: "merit", for skill and taking part; "shared", which is exactly truthful but
+                flat; or "squared", which rewards gambling.
+            since: In place of the one that `period` recorded. Without either, events that were
+                imported already resolved are left out.
+            until: In place of the one that `period` recorded.
+            twins: The same. If there are twins, one or the other is needed.
 
         Returns:
             `prizes`, which add up to the pot, and a `text` on what the rule rewards.
         """
         prize = Prize.checked(pot, prize_rule)
-        with self._store.reading() as state:
-            return queries.prizes(state, prize)
+        return Season(self._store, since, until, twins).prizes(prize)
 
     def token(self, forecaster: str | None = None) -> str:
         """Make a token for the web service, replacing the last.
@@ -408,8 +451,8 @@ class Programme:
 
         Returns:
             The number of `rows`, the `learner` to backtest with, the `option` column if there is
-            one, whether to score `over_time`, and `warnings` if that would not
-            give the pool's weights or consensus.
+            one, whether to score `over_time`, the `arguments` for a backtest that gives the pool's
+            skill and prizes, and `warnings` if it would not give those, its weights or consensus.
         """
         return saving.save_export(self._store, path, excel, overwrite)
 

@@ -9,7 +9,7 @@ from typing import Literal, NotRequired, TypeAlias
 from typing_extensions import TypedDict
 
 from truecast.pool.state.events import Status
-from truecast.scoring.prizes import PrizeTerms
+from truecast.reporting.standings import PrizeTerms
 
 #: The probability of yes, or each option's.
 Chances: TypeAlias = float | dict[str, float]
@@ -128,33 +128,60 @@ class ImportReceipt(Receipt):
     dropped: dict[str, int]
 
 
-class StandingRow(TypedDict):
-    """`weight` is the forecaster's part of all credit. `credit` includes what is `staked`.
+class Judging(TypedDict):
+    """Ranks and prizes go by the events that locked from `since` to `until`.
 
-    `brier` and the relative score are as in a backtest, over their resolved `events`. `hired`
-    counts the events that they were drawn for, and with prices, `fees` is their cost. `rank` is
-    as in a backtest too, and is null with too few events that others also answered.
+    `twins` says whether accounts with almost the same forecasts `merge` or stay `separate`.
     """
 
+    since: str | None
+    until: str | None
+    twins: str | None
+
+
+class JudgingReceipt(Receipt, Judging):
+    """An action's receipt, with the terms as they now stand."""
+
+
+class _Scores(TypedDict):
     forecaster: str
     rank: int | None
+    skill: float | None
+    events: int
+    total_relative_brier: float
+    twins: list[str]
+    status: Membership
+
+
+class StandingRow(_Scores):
+    """`skill` is 0.06 for 6% less error than the crowd.
+
+    The scores are as in a backtest, over their `events` of the period, and `took_part` is their
+    share of all those. `weight` is their part of all credit. `credit` includes what is
+    `staked`. `hired` counts the events that they were drawn for, and `fees` is their cost.
+    """
+
+    took_part: float
+    brier: float | None
+    relative_brier: float | None
     weight: float
     credit: float
     staked: float
-    status: Membership
-    events: int
-    brier: float | None
-    relative_brier: float | None
-    total_relative_brier: float
     hired: int
     fees: float | None
 
 
-class Standings(TypedDict):
+class Standings(Judging):
+    """Best first, over so many scored `events`. `notes` say what to bear in mind about them."""
+
     learner: str
     over_time: bool
     lock_at_deadline: bool
+    events: int
+    #: How many entrants have a rank.
+    ranked: int
     forecasters: list[StandingRow]
+    notes: list[str]
     entries: int
     head: str
 
@@ -200,18 +227,17 @@ class History(_Continued):
     events: list[HistoryRow]
 
 
-class PrizeRow(TypedDict):
-    forecaster: str
-    events: int
-    total_relative_brier: float
+class PrizeRow(_Scores):
+    """Its scores are over the prize's events. Only `merit` has a `presence` and a `bankroll`."""
+
+    presence: float | None
+    bankroll: float | None
     prize: float
-    status: Membership
 
 
-class Prizes(PrizeTerms):
-    """How the pot would be divided over the resolved `events`, largest prize first."""
+class Prizes(PrizeTerms, Judging):
+    """How the pot would be divided, largest prize first."""
 
-    events: int
     prizes: list[PrizeRow]
     head: str
     warnings: list[str]
@@ -225,9 +251,13 @@ class NewToken(TypedDict):
 
 
 class Exported(TypedDict):
-    """`option` names the column for a backtest's `--option`, if any event has options."""
+    """`option` names the column for a backtest's `--option`, if any event has options.
+
+    With the file's name, `arguments` make `truecast backtest` give the pool's skill and prizes.
+    """
 
     rows: int
+    arguments: list[str]
     learner: str
     option: str | None
     over_time: bool

@@ -30,6 +30,7 @@ from truecast.pool.log.entries import (
     Entry,
     Importable,
     Joined,
+    Judged,
     Left,
     Locked,
     Opened,
@@ -71,8 +72,9 @@ def verify_store(store: Store, head: str | None, progress: Progress = no_progres
         until, credit, learned = cached.entries, cached.credit.to_dict(), _learned(cached)
     verified, state = _verify(log_lines(store.log, until), head, progress)
     state.bring_up_to_date()
-    same_credit = _same(credit, state.credit.to_dict())
-    if not same_credit or not np.allclose(learned, _learned(state), rtol=1e-9, atol=1e-9):
+    replayed = _learned(state)
+    is_same = _same(credit, state.credit.to_dict()) and learned.shape == replayed.shape
+    if not is_same or not np.allclose(learned, replayed, rtol=1e-9, atol=1e-9):
         raise Unverified("the file's snapshot disagrees with its log")
     try:
         _check_secrets(store, state)
@@ -82,11 +84,13 @@ def verify_store(store: Store, head: str | None, progress: Progress = no_progres
 
 
 def _learned(state: PoolState) -> Floats:
-    """Every number that the consensus and the mechanism have learned, and the scores."""
+    """Every number that the consensus and the mechanism have learned, and what is scored."""
     engine = state.engine
     arrays = (array for family in engine.families.values() for array in family.learned())
+    answers = (event.answers for event in state.events.values() if event.answers)
+    scored = (part for each in answers for part in (*each[1:3], *(each.timeline or ())))
     return np.concatenate(
-        [*arrays, engine.mechanism.learned() or [], engine.totals.sums], axis=None
+        [*arrays, engine.mechanism.learned() or [], engine.totals, *scored], axis=None
     )
 
 
@@ -230,6 +234,8 @@ def _decide(state: PoolState, entry: Entry) -> Action | None:
             return decisions.resolve(state, action.event, action.outcome)
         case Corrected():
             return decisions.correct(state, action.event, action.outcome)
+        case Judged():
+            return decisions.judge(state, action)
     assert_never(action)
 
 

@@ -46,6 +46,7 @@ def read_odds(text: str) -> float:
 @dataclass(frozen=True)
 class Categorical(SquaredLoss):
     family = "categorical"
+    same_within = 0.02
 
     @property
     @abstractmethod

@@ -1,7 +1,7 @@
 """What a kind of question must say: how its reports and outcomes are read, blended and scored."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias
 
@@ -34,6 +34,8 @@ class Question(ABC):
     kind: ClassVar[str]
     #: Its name in `consensus.registry`. With none, the consensus is the credit's blend.
     family: ClassVar[str | None] = None
+    #: Two reports count as the same, in the search for twins, if no field differs by more.
+    same_within: ClassVar[float] = 0.0
 
     # Reading what people give.
 
@@ -119,6 +121,10 @@ class Question(ABC):
     def from_medians(self, medians: Floats) -> Floats:
         """Reports, from the medians of each field."""
         return medians
+
+    def crowds(self, reports: Floats, others_medians: Callable[[Floats], Floats]) -> Floats:
+        """For each report, the median forecast of the others, given that of any numbers."""
+        return self.from_medians(others_medians(reports))
 
     # Scoring.
 

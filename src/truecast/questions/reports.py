@@ -108,3 +108,11 @@ class Reports:
         for number, (_, at, reports) in enumerate(self.batches):
             index[0, at], index[1, at] = number, np.arange(len(reports))
         return index
+
+
+def ranks_of_names(questions: Sequence[Question], outcomes: Encoded) -> Ints:
+    """Each outcome's name as a number, which does not depend on the order of the options."""
+    pairs = zip(questions, outcomes.tolist(), strict=True)
+    names = [str(question.decode(outcome)) for question, outcome in pairs]
+    ranks = {name: rank for rank, name in enumerate(sorted(set(names)))}
+    return np.array([ranks[name] for name in names], dtype=np.int64)

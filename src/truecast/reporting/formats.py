@@ -50,6 +50,10 @@ def percent(share: float) -> str:
     return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
 
 
+def whole_percent(share: float) -> str:
+    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
 def signed(value: float | None, decimals: int = 4) -> str:
     if value is None:
         return ""
@@ -113,6 +117,36 @@ def error_saved(gain_percent: float | None) -> str:
     size = abs(gain_percent)
     amount = "under 0.1" if size < 0.1 else f"{size:.1f}" if size < 100 else f"{size:,.0f}"
     return f"{amount}% {'less' if gain_percent > 0 else 'more'}"
+
+
+def _against_the_crowd(skill: float, decimals: int) -> tuple[str, str]:
+    if skill < -10:  # Only a crowd that hardly erred gives such a figure.
+        return "over 1,000%", "more"
+    return f"{abs(skill):.{decimals}%}", "less" if skill >= 0 else "more"
+
+
+def skill(value: float | None) -> str:
+    if value is None:
+        return "–"
+    return (
+        "same error" if abs(value) < 0.0005 else " ".join([*_against_the_crowd(value, 1), "error"])
+    )
+
+
+def skill_interval(bounds: Sequence[float] | None) -> str:
+    if bounds is None:
+        return ""
+    low, high = (_against_the_crowd(each, int(abs(each) < 0.02)) for each in bounds)
+    if low == high:
+        return f"about {' '.join(low)}" if any(bounds) else "always the same"
+    if low[1] != high[1]:
+        return f"{' '.join(low)} to {' '.join(high)}"
+    near, far = (low, high) if low[1] == "less" else (high, low)
+    return f"{near[0]} to {' '.join(far)}"
+
+
+def bankroll(value: float) -> str:
+    return "under 0.00001" if value < 0.00001 else f"{value:.5f}"
 
 
 def told_apart(one: float, other: float) -> tuple[str, str]:

@@ -45,20 +45,32 @@ FORECASTS = {"consensus": CONSENSUS, "wsu": CREDIT_BLEND, "mean": PLAIN_MEAN}
 FORECAST_NAMES = [term.name for term in FORECASTS.values()]
 
 ERROR = Term("error", "how far the forecasts were from what happened, on average")
+SKILL = Term(
+    "skill",
+    "how one's error compares with the crowd's, on the {event}s that one answered",
+    "The crowd is the median of everyone else. Most people have more error than it, since a crowd "
+    "beats most of its members. A short record is drawn towards the typical, so that luck cannot "
+    "win.",
+)
+TOOK_PART = Term("took part", "the share of all {event}s on which one had a forecast")
+PRESENCE = Term(
+    "presence", "how many {event}s one took part in, where one that few answered counts for less"
+)
+BANKROLL = Term(
+    "bankroll",
+    "what has become of a stake of 1, after a small bet against the others on each {event}",
+)
 RELATIVE = Term(
     "relative",
     "one's error less the average of all who answered the same {event}s, so below zero is good",
-    "It takes away the advantage of easy picks, but still depends on what one chose to answer, "
-    "and on who else did.",
 )
 TOTAL = Term("total", "one's relative scores added up")
 RANGE = Term(
     "95% range",
     "where the true figure probably lies, allowing for luck",
-    "If it includes zero, there may be no real difference.",
+    "If it runs from worse to better, there may be no real difference.",
     "the",
 )
-TIME = Term("time", "how much of each {event}'s span one had a forecast standing")
 CALIBRATION = Term("calibration", "whether things called 70% likely happen about 70% of the time")
 
 CREDIT = Term(
@@ -72,7 +84,7 @@ FEES = Term("fees", "what one cost for every {event} one was hired for, even if 
 
 #: As in a pool that hires one forecaster at a time.
 NO_RANKS = (
-    "A rank takes {event}s on which two people were scored. With none, the order is by weight."
+    "A rank takes {event}s on which two people were scored. With none, the order is by error."
 )
 
 #: What the error is, where forecasts are chances.

@@ -46,14 +46,17 @@ def mean_interval(values: Floats, slates: Ints) -> tuple[float, float] | None:
     return float(mean - reach), float(mean + reach)
 
 
-def reach_of_luck(forecasts: Reports, baseline: Reports, outcomes: Ints, slates: Ints) -> float:
+def reach_of_luck(
+    forecasts: Reports, baseline: Reports, outcomes: Ints, slates: Ints, weights: Floats | float = 1
+) -> float:
     """The most that luck would add to the difference, 95 times in 100, were the baseline right.
 
     Where surprises are rare, a record may hold none. A bolder forecast then wins on every event,
     and the differences show no sign of what one surprise would have cost it.
     """
     pairs = zip(forecasts.batches, baseline.batches, strict=True)
-    deviations: Any = baseline.gathered([a.question.luck(a.reports, b.reports) for a, b in pairs])
+    luck = baseline.gathered([a.question.luck(a.reports, b.reports) for a, b in pairs])
+    deviations: Any = weights * luck
     # If no slate has had two different outcomes, each may be one question asked several times.
     if not np.diff(outcomes)[np.diff(slates) == 0].any():
         deviations = np.bincount(slates, deviations)

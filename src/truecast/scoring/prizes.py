@@ -1,37 +1,65 @@
-"""Divides a pot of money by the forecasters' relative scores."""
+"""Divides a pot of money among the forecasters."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from typing_extensions import TypedDict
 
 from truecast.core.arrays import Floats
 from truecast.core.checks import one_of
 from truecast.core.errors import InputError
-from truecast.core.money import as_money, read_cents, to_the_cent
+from truecast.core.money import read_cents, to_the_cent
 from truecast.core.option_names import named
+from truecast.core.text import listed
+from truecast.scoring.judging import Judgement, Standings
+from truecast.scoring.leaders import Lead
+from truecast.scoring.merit import merit, presence_in, turnouts
 from truecast.scoring.standings import Totals
 
 Pot: TypeAlias = float | str | Decimal
 
 
+class NoPrizeYet(InputError):
+    """The pot cannot be divided as things stand."""
+
+
+class UnsettledTwins(NoPrizeYet):
+    pass
+
+
+class OnlyHistory(NoPrizeYet):
+    def __init__(self) -> None:
+        super().__init__(
+            "every event that counts was imported already resolved, so none earns a prize. To pay "
+            f"for those, start the period before them, with {named('since')}"
+        )
+
+
 def _squared(totals: Totals) -> Floats:
     # Rounded, so that an error in the last digits cannot win the whole pot.
     claims: Floats = np.maximum(0, -totals.relative.round(12)) ** 2
-    return claims if claims.any() else np.sign(totals.events).astype(np.float64)
+    return claims if claims.any() else np.sign(totals.compared)
 
 
 class PrizeRule(NamedTuple):
-    claims: Callable[[Totals], Floats]
+    #: None for `merit`, which needs the events one by one.
+    claims: Callable[[Totals], Floats] | None
     truthful: bool
     pays: str
     rewards: str
 
 
 PRIZE_RULES = {
+    "merit": PrizeRule(
+        None,
+        truthful=False,
+        pays="It pays in proportion to presence times bankroll, so for both taking part and "
+        "beating the others.",
+        rewards="Honest forecasts do best on each event. But where outcomes move together, as in "
+        "one election, a gamble on them all can pay, and the shared rule is safer.",
+    ),
     "shared": PrizeRule(
         lambda totals: totals.events_won,
         truthful=True,
@@ -49,17 +77,6 @@ PRIZE_RULES = {
         "earn more than an honest one.",
     ),
 }
-_AMONG_HIRES = (
-    "This pool hires, so only the hires are scored, and a sole hire has nobody to beat. Outcomes "
-    "decide who is hired later, so honest forecasts are not promised to earn the most."
-)
-
-
-class PrizeTerms(TypedDict):
-    pot: float
-    rule: str
-    truthful: bool
-    text: str
 
 
 class Prize(NamedTuple):
@@ -77,20 +94,66 @@ class Prize(NamedTuple):
             raise InputError("the prize must be more than 0")
         return cls(cents, rule)
 
-    def to_dict(self, *, among_hires: bool = False) -> PrizeTerms:
-        rule = PRIZE_RULES[self.rule]
-        total = f"The prizes add up to {as_money(self.cents)}, by the {self.rule} rule."
-        return {
-            "pot": self.cents / 100,
-            "rule": self.rule,
-            "truthful": rule.truthful and not among_hires,
-            "text": f"{total} {rule.pays} {_AMONG_HIRES if among_hires else rule.rewards}",
-        }
 
-    def divided(self, totals: Totals, names: Sequence[str]) -> list[int]:
-        """In cents. Of equal remainders, the first in the alphabet gets an odd cent."""
+class Claims(NamedTuple):
+    """What each account is owed of any pot, by one rule. The arrays are by account."""
+
+    standings: Standings
+    lead: Lead
+    #: They add up to 1.
+    parts: Floats
+    #: Only under `merit`. Merged twins have their entrant's bankroll, and divide its presence.
+    presence: Floats | None
+    bankrolls: Floats | None
+
+    def divided(self, cents: int) -> list[int]:
+        """Of equal remainders, the first in the alphabet gets an odd cent."""
+        names = self.standings.names
         order = sorted(range(len(names)), key=names.__getitem__)
-        claims = list(map(Fraction, PRIZE_RULES[self.rule].claims(totals)[order].tolist()))
-        rate = self.cents / sum(claims, Fraction())
-        paid = dict(zip(order, to_the_cent([rate * claim for claim in claims]), strict=True))
+        # Rounded, so that the order of a sum cannot break a tie.
+        parts = [round(10**14 * part) for part in self.parts[order].tolist()]
+        rate = Fraction(cents, sum(parts))
+        paid = dict(zip(order, to_the_cent([rate * part for part in parts]), strict=True))
         return [paid[number] for number in range(len(names))]
+
+
+def claims_on(judgement: Judgement, rule: str) -> Claims:
+    standings = judgement.standings
+    if standings.twins and not standings.rules.twins:
+        raise UnsettledTwins(_on_unsettled_twins(standings))
+    if not standings.totals.compared.any():
+        raise NoPrizeYet(
+            "no event that counts was answered by two entrants, so there is nothing to judge by"
+        )
+    entrants, split = standings.entrants, _split_among_twins(judgement)
+    presence = bankrolls = None
+    if by_totals := PRIZE_RULES[rule].claims:
+        claims = by_totals(standings.totals)
+    else:
+        earned = merit(judgement.contest)
+        claims, presence = earned.claims, split * earned.presence[entrants]
+        bankrolls = np.exp(earned.log_bankrolls[entrants])
+    parts = split * claims[entrants] / claims.sum()
+    return Claims(standings, judgement.lead, parts, presence, bankrolls)
+
+
+def _split_among_twins(judgement: Judgement) -> Floats:
+    """Each account's part of its entrant's prize, by the presence that it would have had apart."""
+    accounts, entrants = judgement.of_accounts, judgement.standings.entrants
+    if accounts is judgement.contest:
+        return np.ones(len(entrants))
+    presence = presence_in(accounts, turnouts(accounts))
+    together = np.bincount(entrants, presence)[entrants]
+    split: Floats = np.divide(presence, together, out=1.0 * presence, where=together > 0)
+    return split
+
+
+def _on_unsettled_twins(standings: Standings) -> str:
+    groups = [listed([standings.names[each] for each in group]) for group in standings.twins]
+    more = f" So did {'; '.join(groups[1:11])}" if groups[1:] else ""
+    more += f"; and {len(groups) - 11:,} more groups" if groups[11:] else ""
+    return (
+        f"{groups[0]} gave almost the same forecasts, and may be one entrant who would be paid "
+        f"more than once.{more}{'.' if more else ''} To pay each group as one, add "
+        f"{named('twins', 'merge')}. If they are different people, add {named('twins', 'separate')}"
+    )

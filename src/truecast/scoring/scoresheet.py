@@ -1,44 +1,53 @@
-"""What the leaderboard and the prizes go by: each forecaster's score on each of their events."""
+"""What ranks and prizes go by: how each forecaster did on each event that they answered."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from truecast.core.arrays import Floats, Ints
-from truecast.questions.question import Encoded
-from truecast.questions.reports import Reports
+from truecast.core.arrays import Floats
+from truecast.scoring.contest import Contest
+from truecast.scoring.crowd import crowd_errors
+from truecast.scoring.intervals import paired
 
 
-@dataclass(frozen=True, eq=False)
-class Scoresheet:
-    """Over time, it also has the events and the people whose forecasts were all taken back."""
+class Scoresheet(NamedTuple):
+    """The arrays run over the contest's `entries`, and take no account of weights."""
 
-    #: Those of the record come first. Some of the rest may have no score.
-    forecasters: list[str]
-    #: By event, as the record has them.
-    slates: Ints
-    outcomes: Encoded
-    happened: Ints
-    #: The rest are by score, in the order of the events.
-    event_of: Ints
-    authors: Ints
+    contest: Contest
+    #: The part of the event's span for which they had a forecast, and their mean loss then.
+    stood: Floats
     losses: Floats
+    #: The part for which someone else had one too. The rest are integrals over that time.
+    cover: Floats
+    #: Their loss, less the mean loss of all who stood.
     relative: Floats
-    #: Over time, the one that stood longest.
-    reports: Reports
-    #: Over time, the part of the event's span for which a forecast stood.
-    covered: Floats | None = None
+    #: As parts of the worst loss: the crowd's, and that less their own.
+    crowd_errors: Floats
+    edges: Floats
 
-    @property
-    def sizes(self) -> Ints:
-        """For each score, the number of forecasters on its event."""
-        return np.bincount(self.event_of)[self.event_of]
 
-    @cached_property
-    def by_author(self) -> list[Ints]:
-        """Where each forecaster's scores are, in the order of the events."""
-        ends = np.cumsum(np.bincount(self.authors, minlength=len(self.forecasters)))
-        # NumPy sorts integers of two bytes by counting, which is several times as fast.
-        narrow = self.authors.astype(np.min_scalar_type(len(self.forecasters)))
-        return np.split(np.argsort(narrow, kind="stable"), ends[:-1])
+def score(contest: Contest) -> Scoresheet:
+    moments, entries, losses = contest.moments, contest.entries, contest.losses
+    stood, cover = moments.integrals(moments.parts), moments.integrals(moments.contested)
+    mean_losses = moments.sums(losses) / np.maximum(moments.counts, 1)
+    own, field, crowd = (
+        entries.sums(each)
+        for each in (
+            losses * cover,
+            moments.integrals(moments.contested * mean_losses),
+            crowd_errors(contest),
+        )
+    )
+    while_standing, stood = entries.sums(losses * stood), entries.sums(stood)
+    # Someone whose forecasts stood for no time is shown with the loss of their last.
+    last = entries.reports.losses(contest.outcomes[entries.event_of]) if not stood.all() else None
+    worst = entries.reports.max_losses()
+    return Scoresheet(
+        contest,
+        stood,
+        np.divide(while_standing, stood, out=last, where=stood > 0),
+        entries.sums(cover),
+        paired(own, field),
+        crowd / worst,
+        paired(crowd / worst, own / worst),
+    )

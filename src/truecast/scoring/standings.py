@@ -1,4 +1,4 @@
-"""Who leads. A backtest, a pool and the site all add up scores and rank them here."""
+"""Skill against the crowd. A backtest, a pool and the site all add up scores and rank them here."""
 
 import math
 from collections.abc import Sequence
@@ -6,89 +6,102 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from truecast.core.arrays import Floats, Ints
-from truecast.scoring.intervals import ENOUGH_EVENTS
+from truecast.core.arrays import Flags, Floats
+from truecast.scoring.intervals import ENOUGH_EVENTS, ROUNDING
+from truecast.scoring.scoresheet import Scoresheet
 
-RANK_BY = ("relative", "total")
+RANK_BY = ("skill", "relative", "total")
+#: Everyone is given this many more events of typical skill, so that a short lucky run cannot win.
+_IMAGINED_EVENTS = 20
+_ENOUGH_TO_BE_TYPICAL = 5
 
 
-class Totals:
-    """Each forecaster's sums over the scored events."""
+class Totals(NamedTuple):
+    """Each forecaster's sums over their events. From `weights` on, each counts by its weight."""
 
-    def __init__(self, count: int = 0) -> None:
-        self.sums: Floats = np.zeros((5, count))
+    events: Floats
+    #: Those on which they had some cover, and how much.
+    compared: Floats
+    plain_cover: Floats
+    stood: Floats
+    weights: Floats
+    compared_weights: Floats
+    losses: Floats
+    relative: Floats
+    cover: Floats
+    crowd_errors: Floats
+    edges: Floats
+    #: Their parts of events, each of which is divided by relative score among those who answered.
+    events_won: Floats
 
-    def join(self, count: int) -> None:
-        self.sums = np.hstack([self.sums, np.zeros((len(self.sums), count))])
+    @classmethod
+    def empty(cls, count: int = 0) -> "Totals":
+        return cls(*np.zeros((len(cls._fields), count)))
 
-    def add(
-        self,
-        authors: Ints,
-        losses: Floats,
-        relative: Floats,
-        sizes: Ints | int,
-        max_loss: Floats | float,
-    ) -> None:
-        """Each score comes with the number of forecasters on its event."""
-        won = (1 - relative / max_loss) / sizes
-        terms: Any = 1.0, 1.0 * (sizes > 1), losses, relative, won
-        for sums, term in zip(self.sums, terms, strict=True):
+    def joined(self, count: int) -> "Totals":
+        return Totals(*np.hstack([self, Totals.empty(count)]))
+
+    def add(self, sheet: Scoresheet) -> None:
+        event_of, authors, reports, _ = sheet.contest.entries
+        weights, is_compared = sheet.contest.importance[event_of], 1.0 * (sheet.cover > 0)
+        shares = (np.bincount(event_of, is_compared) > 0) / np.bincount(event_of)
+        won = (1 - sheet.relative / reports.max_losses()) * shares[event_of]
+        weighted = sheet.losses, sheet.relative, sheet.cover, sheet.crowd_errors, sheet.edges, won
+        plain: Any = 1.0, is_compared, sheet.cover, sheet.stood, weights, weights * is_compared
+        for sums, term in zip(self, plain, strict=False):
             np.add.at(sums, authors, term)
+        for sums, term in zip(self[len(plain) :], weighted, strict=True):
+            np.add.at(sums, authors, weights * term)
 
-    @property
-    def events(self) -> Ints:
-        events: Ints = self.sums[0].astype(np.int64)
-        return events
 
-    @property
-    def compared(self) -> Ints:
-        """Those of their events that someone else answered too."""
-        compared: Ints = self.sums[1].astype(np.int64)
-        return compared
-
-    @property
-    def mean_losses(self) -> Floats:
-        means: Floats = self.sums[2] / np.maximum(self.events, 1)
-        return means
-
-    @property
-    def relative(self) -> Floats:
-        """Their losses, less the mean loss of all who answered the same event."""
-        relative: Floats = self.sums[3]
-        return relative
-
-    @property
-    def mean_relative(self) -> Floats:
-        return self.relative / np.maximum(self.compared, 1)
-
-    @property
-    def events_won(self) -> Floats:
-        """Their parts of events, each of which is divided by score among those who answered."""
-        won: Floats = self.sums[4]
-        return won
+def _ratios(sums: Floats, divisors: Floats) -> Floats:
+    ratios: Floats = np.divide(sums, divisors, out=np.zeros_like(sums), where=divisors > 0)
+    return ratios
 
 
 class Ranking(NamedTuple):
-    #: Everyone's number: the ranked, then those with too few compared events, then the rest.
+    #: Everyone's number: the ranked, then those with too little cover, then those with none.
     order: list[int]
-    #: By number. Those who are level share a rank.
+    #: The next two are by number. Those who are level share a rank.
     ranks: list[int | None]
-    #: How many compared events a rank takes.
+    #: None for someone with no cover, and for everyone if the crowd never erred.
+    skills: list[float | None]
+    #: How many events with some cover a rank takes. It takes a quarter of that in cover, too.
     min_events: int
+    rank_by: str
 
 
 def rank(
-    totals: Totals, names: Sequence[str], rank_by: str = "relative", min_events: int | None = None
+    totals: Totals, names: Sequence[str], rank_by: str = "skill", min_events: int | None = None
 ) -> Ranking:
     counts = totals.compared
-    if min_events is None:
-        min_events = min(ENOUGH_EVENTS, max(1, math.ceil(counts.max(initial=0) / 2)))
-    # Rounded, so that the order in which losses were added cannot break a tie.
-    scores = totals.relative.round(9) if rank_by == "total" else totals.mean_relative.round(12)
-    is_ranked = counts >= min_events
+    needed = min_events or min(ENOUGH_EVENTS, counts.max(initial=1) / 2)
+    is_ranked = (counts >= needed) & (totals.plain_cover.round(9) >= needed / 4)
+    skills = _skills(totals, is_ranked)
+    # Lower is better. They are rounded, so that the order of a sum cannot break a tie.
+    scores = {
+        "skill": -(_ratios(totals.edges, totals.cover) if skills is None else skills).round(12),
+        "relative": _ratios(totals.relative, totals.compared_weights).round(12),
+        "total": totals.relative.round(9),
+    }[rank_by]
     places = np.searchsorted(np.sort(scores[is_ranked]), scores) + 1
-    order = sorted(
-        range(len(names)), key=lambda f: (not is_ranked[f], not counts[f], scores[f], names[f])
+    keys = list(zip(~is_ranked, counts == 0, scores * (counts > 0), names, strict=True))
+    return Ranking(
+        sorted(range(len(names)), key=keys.__getitem__),
+        [int(place) if has else None for place, has in zip(places, is_ranked, strict=True)],
+        [None if skills is None or not has else float(skills[f]) for f, has in enumerate(counts)],
+        math.ceil(needed),
+        rank_by,
     )
-    ranks = [int(place) if has else None for place, has in zip(places, is_ranked, strict=True)]
-    return Ranking(order, ranks, min_events)
+
+
+def _skills(totals: Totals, is_ranked: Flags) -> Floats | None:
+    """The part of the crowd's error that each one saved. None if it had none to save."""
+    has_error = totals.crowd_errors > ROUNDING
+    if not has_error.any():
+        return None
+    records = _ratios(totals.edges, totals.crowd_errors)[is_ranked & has_error]
+    typical = np.median(records) if len(records) >= _ENOUGH_TO_BE_TYPICAL else 0.0
+    imagined = _IMAGINED_EVENTS * totals.crowd_errors.sum() / totals.cover.sum()
+    skills: Floats = (totals.edges + imagined * typical) / (totals.crowd_errors + imagined)
+    return skills

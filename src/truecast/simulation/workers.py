@@ -1,6 +1,5 @@
 """Runs independent jobs on threads or on a Dask cluster, with progress and a prompt Ctrl-C."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
 from truecast.core.checks import whole_number
+from truecast.core.cores import cores
 from truecast.core.errors import InputError, import_extra
 from truecast.core.progress import Progress, no_progress
 
@@ -78,11 +78,6 @@ class Workers:
             return list(self.client.gather(futures))
         finally:
             self.client.cancel(futures)
-
-
-def cores() -> int:
-    """Those that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager

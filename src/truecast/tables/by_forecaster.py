@@ -12,9 +12,9 @@ import pandas as pd
 from truecast.core.checks import finite_array
 from truecast.core.errors import InputError
 from truecast.core.money import CURRENCY_SIGNS, read_amount
-from truecast.core.numbers import written_amount
 from truecast.core.text import listed, quoted
 from truecast.tables.cells import is_summary
+from truecast.tables.events.weights import check_weights_are_alike, read_weight
 from truecast.tables.sources.rows import Expectations
 from truecast.tables.sources.source import Source, open_table
 from truecast.tables.table import Column, Located, Table
@@ -44,11 +44,8 @@ def read_weights(source: Any) -> tuple[dict[str, float], list[str]]:
         weights = finite_array("weights", given).tolist()
         return dict(zip(map(str, names), weights, strict=True)), []
     table, people, column = _columns(Source(source), "weight", "a table of weights")
-    bare = [text for text in column.texts if text != "0" and not text.endswith("%")]
-    if bare and any(text.endswith("%") for text in column.texts):
-        table.refuse_text(bare[0], column, "other weights are percentages. Write them all alike")
-    table.check_separators([column])
-    weights = table.parse(column, _weight).tolist()
+    check_weights_are_alike(table, column)
+    weights = table.parse(column, read_weight).tolist()
     return _by_name(table, people, column, weights, "weight"), list(table.warnings)
 
 
@@ -74,13 +71,6 @@ def _price(text: str, *, is_typed: bool) -> float:
     if is_typed and re.fullmatch(r"\d+\.\d\d[1-9]", text):
         text += "00"
     return float(read_amount(text, "a price of 0 or more"))
-
-
-def _weight(text: str) -> float:
-    number = written_amount(text)
-    if number is None or float(number) < 0:
-        raise InputError(f"{quoted(text)} is not a weight. Write a number of 0 or more, as 0.25")
-    return float(number)
 
 
 def _by_name(

@@ -38,7 +38,7 @@ class Option(NamedTuple):
 
 _COLUMNS, _SHAPE, _PART = "Which column is which", "The table's shape", "Reading only part of it"
 _VALUES, _DOUBTS = "How values are written", "When the table is in doubt"
-_OPTIONS, _OVER_TIME = "Questions with several options", "Scoring over time"
+_OPTIONS, _SCORING = "Questions with several options", "What counts in ranks and prizes"
 
 
 def _column(holds: str) -> Option:
@@ -99,13 +99,20 @@ class ReadingOptions(TypedDict, total=False):
     ]
     normalise: Annotated[bool, _switch(_OPTIONS, "Scale reports that do not add up to 100%.")]
 
-    over_time: Annotated[bool, _switch(_OVER_TIME, "Rank each forecast for as long as it stood.")]
+    over_time: Annotated[bool, _switch(_SCORING, "Score each forecast for as long as it stood.")]
+    at_lock: Annotated[bool, _switch(_SCORING, "Score only the last, however many were revised.")]
     opens_at: Annotated[
-        str | None, Option(_OVER_TIME, "The column of times when events opened.", "COLUMN")
+        str | None, Option(_SCORING, "The column of times when events opened.", "COLUMN")
     ]
     due_at: Annotated[
         str | None,
-        Option(_OVER_TIME, "The column of scheduled locks, if some came early.", "COLUMN"),
+        Option(_SCORING, "The column of scheduled locks, if some came early.", "COLUMN"),
+    ]
+    weight: Annotated[
+        str | None, Option(_SCORING, "The column of how much each event counts.", "COLUMN")
+    ]
+    imported: Annotated[
+        str | None, Option(_SCORING, "The column that marks history, for no prize.", "COLUMN")
     ]
 
     keep: Annotated[OneOrMore, _several(_PART, "Read only this forecaster.", "NAME")]
@@ -139,8 +146,12 @@ WORDING = ("title", "details")
 EVENT_TIMES = ("locks_at", "resolves_at")
 SPAN_TIMES = ("opens_at", "due_at")
 FORECAST_TIMES = ("submitted_at", "withdrawn_at")
+TIMES = (*EVENT_TIMES, *SPAN_TIMES, *FORECAST_TIMES)
+#: These say how an event counts in a backtest. They are read only if their column is named.
+EVENT_TERMS = ("weight", "imported")
 _EXCLUSIVE = [
     ("percent", "odds"),
+    ("over_time", "at_lock"),
     ("forecaster", "forecaster_from"),
     ("by_person", "probability"),
     ("by_person", "option"),
@@ -173,7 +184,7 @@ def forecaster_name(options: ReadingOptions) -> str:
 
 
 def event_times(options: ReadingOptions) -> tuple[str, ...]:
-    """The roles of the times that are read for each event."""
+    """The roles of the times that are read for each event, whatever the table's shape."""
     return (*EVENT_TIMES, *SPAN_TIMES) if options.get("over_time") else EVENT_TIMES
 
 
@@ -200,8 +211,8 @@ def checked_options(given: Mapping[str, Any]) -> ReadingOptions:
         if all(map(checked.get, pair)):
             raise InputError(f"{' and '.join(map(named, pair))} cannot be used together")
     for name in SPAN_TIMES:
-        if checked.get(name) and not checked.get("over_time"):
-            raise InputError(f"{named(name)} is used only with {named('over_time', True)}")
+        if checked.get(name) and checked.get("at_lock"):
+            raise InputError(f"{named(name)} is used only in scoring over time")
     options: ReadingOptions = checked
     return options
 

@@ -38,7 +38,7 @@ from truecast.tables.reports.option_reports import whole_reports
 from truecast.tables.reports.parsed import Notes, ParsedTable
 from truecast.tables.reports.record import Counted
 from truecast.tables.reports.standing import nothing_left, standing_at_the_lock, standing_now
-from truecast.tables.reports.timelines import Timelines
+from truecast.tables.reports.timelines import choose_scoring
 from truecast.tables.sources.selection import read_tables, wanted_rows
 from truecast.tables.values.event_rows import EventRows
 from truecast.tables.values.forecasts import read_cells
@@ -60,14 +60,13 @@ def read_record(
     wanted, warnings = table.on_wanted_events(), table.notes.warnings
     resolved = table.on_resolved_events(wanted)
     locks, resolutions = locks_and_resolutions(table.events, distinct(resolved.events), warnings)
-    over_time = options.get("over_time") and not forecasting
-    timelines = Timelines(table, resolved, locks) if over_time else None
     scored, waiting = standing_at_the_lock(table, resolved, locks), standing_now(table, wanted)
     if not len(scored.rows) and not (forecasting and len(waiting.rows)):
         raise nothing_left(table)
     if forecasting:
         warnings += on_open_events(table.events, waiting)
-    record = record_with_doubts(table, Counted(scored, waiting, locks, resolutions, timelines))
+    scoring = (None, "") if forecasting else choose_scoring(table, resolved, locks)
+    record = record_with_doubts(table, Counted(scored, waiting, locks, resolutions, *scoring))
     progress("Checking", 1, 1)
     return record
 

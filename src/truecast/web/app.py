@@ -22,7 +22,6 @@ from truecast.web.api import routes as api
 from truecast.web.api.service import Service
 from truecast.web.auth import access
 from truecast.web.auth.safeguards import Safeguards
-from truecast.web.deadlines import locking_when_due
 from truecast.web.pages import (
     downloads,
     front_page,
@@ -39,6 +38,7 @@ from truecast.web.pages import (
 from truecast.web.pages.errors import error_page
 from truecast.web.pages.repeated_forms import RepeatedForms
 from truecast.web.pages.site import Site
+from truecast.web.watching import judge_after_changes, lock_when_due, watching
 
 _FOR_EVERYONE = front_page, question_page, question_list, standings, signing_in, static_files
 _FOR_THE_OPERATOR = managing, question_forms, people, upload_page, downloads
@@ -53,8 +53,9 @@ def make_app(store: Store, *, public: bool = False, simulated: bool = False) -> 
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         with running:
             app.state.service.load_archive()
+            running.enter_context(watching(store, judge_after_changes))
             if store.log.founding().lock_at_deadline:
-                running.enter_context(locking_when_due(store))
+                running.enter_context(watching(store, lock_when_due))
             yield
 
     app = FastAPI(

@@ -1,255 +1,149 @@
-"""Ranks forecasters against the others who answered the same events."""
+"""A backtest's ranks and prizes, over the events of its period."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, TypeVar
-
-import numpy as np
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from truecast.core.arrays import Floats
-from truecast.core.text import in_a_sentence
+from truecast.core.errors import InputError
+from truecast.core.option_names import named
+from truecast.core.times import DateOrder, from_microseconds, in_words
 from truecast.engine.record import Record, copies_among
-from truecast.reporting.formats import count
-from truecast.scoring.intervals import (
-    ENOUGH_EVENTS,
-    mean_interval,
-    paired,
-    reach_of_luck,
-    widened,
-    within,
+from truecast.reporting import standings as words
+from truecast.reporting.standings import PrizeTerms
+from truecast.scoring.judging import Judgement, Rules
+from truecast.scoring.leaders import Interval
+from truecast.scoring.period import Limit, Period, read_limit
+from truecast.scoring.prizes import Claims, OnlyHistory, Prize, claims_on
+from truecast.tables.cells import time_in
+
+#: Those that a row can have, in order. The last four depend on the options.
+KEYS = (
+    *("rank", "forecaster", "skill", "skill_interval", "events", "took_part", "coverage", "brier"),
+    *("relative_brier", "interval", "weight", "total_relative_brier", "twins"),
+    *("time_covered", "presence", "bankroll", "prize"),
 )
-from truecast.scoring.prizes import Prize
-from truecast.scoring.scoresheet import Scoresheet
-from truecast.scoring.standings import Totals, rank
-from truecast.simulation.workers import cores
-
-#: With fewer slates, intervals could say nothing, so they treat events as independent and say so.
-_MIN_SLATES = 5
-_IF_ASKED_FOR = ("time_covered", "prize")
-#: With this many events each, the time goes to NumPy, which threads can run side by side.
-_WORTH_THREADS = 3000
-
-_Found = TypeVar("_Found")
 
 
-class Standing(NamedTuple):
-    #: None for someone with too few compared events.
-    rank: int | None
-    forecaster: str
-    #: On the scoresheet.
-    number: int
-    events: int
-    #: Those of their events that someone else answered too, which make their relative score.
-    compared: int
-    coverage: float
-    brier: float
-    #: Their loss less the mean loss of all who answered, averaged over the compared events.
-    relative_brier: float
-    interval: tuple[float, float] | None
-    weight: float
-    total_relative_brier: float
-    #: Over time, the mean part of an event's span for which they had a forecast standing.
-    time_covered: float | None
-    prize: float | None
+class Award(NamedTuple):
+    prize: Prize
+    claims: Claims
+    #: The events of the period that are imported history.
+    left_out: int
 
-    def to_dict(self) -> dict[str, Any]:
-        row = self._asdict() | {"interval": self.interval and list(self.interval)}
-        del row["number"], row["compared"]
-        return {key: row[key] for key in row if row[key] is not None or key not in _IF_ASKED_FOR}
+    def terms(self, shown: Callable[[str], str] = str) -> PrizeTerms:
+        return words.prize_terms(*self, shown=shown)
 
-
-class Upset(NamedTuple):
-    """Someone ranked lower who has been shown to beat the first, on the events that they share."""
-
-    rival: str
-    shared: int
-    won: int
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        return words.prize_rows(self.claims, self.prize.cents)
 
 
 class Leaderboard(NamedTuple):
-    standings: list[Standing]
-    rank_by: str
-    min_events: int
-    #: The first and everyone ranked whom they have not been shown to beat, after any upset's rival.
-    contenders: list[str]
-    upset: Upset | None
-    assumes_independence: bool
+    judgement: Judgement
+    #: The accounts that took part, best first, and a row for each.
+    accounts: list[int]
+    rows: list[dict[str, Any]]
     #: Those that seem to be the outcome under another name, and so distort every rank.
     copies: list[str]
-    sheet: Scoresheet
-    prize: Prize | None
+    award: Award | None
+    #: The scored events that locked outside the period.
+    outside: int
 
     @property
     def is_over_time(self) -> bool:
-        return self.sheet.covered is not None
+        return self.judgement.contest.spells is not None
+
+    @property
+    def contenders(self) -> list[str]:
+        if self.copies:
+            return [row["forecaster"] for row in self.rows if row["rank"]]
+        names, entrants = self.judgement.standings.names, self.judgement.standings.entrants
+        leading = self.judgement.lead.contenders
+        return [names[x] for entrant in leading for x in self.accounts if entrants[x] == entrant]
+
+    def show_weights(self, weights: Floats) -> None:
+        """They are no part of the ranking. A saved leaderboard has them, to start a pool from."""
+        for account, row in zip(self.accounts, self.rows, strict=True):
+            if account < len(weights):
+                row["weight"] = float(weights[account])
+
+    def on_leaders(self, shown: Callable[[str], str] = str) -> str:
+        if self.copies:
+            copies = words.a_few([shown(each) for each in self.copies])
+            return f"No leader can be named, since {copies} may only be a copy of the result."
+        return words.on_leaders(self.judgement.standings, self.judgement.lead, shown)
 
 
-class _HeadToHead(NamedTuple):
-    #: One's relative score less the other's, on each event.
-    gaps: Floats
-    is_ahead: bool
-    is_behind: bool
+def period_in(record: Record, since: Limit, until: Limit, order: DateOrder | None) -> Period:
+    """Where the table counts rounds, so does the period."""
 
+    def limit(end: str, given: Limit) -> int | None:
+        if record.dated or given in (None, ""):
+            return read_limit(end, given, order)
+        if not record.knows_locks:
+            raise InputError(f"{named(end)} needs lock times. Name them with {named('locks_at')}")
+        time, clock = time_in(str(given), order or "day-first")
+        if clock != "counted":
+            raise InputError(f"the table's lock times are plain numbers, so {named(end)} must be")
+        return time
 
-class _Comparisons:
-    """The forecasts that have others to be compared with."""
-
-    def __init__(self, sheet: Scoresheet) -> None:
-        self._sheet, n_events = sheet, len(sheet.slates)
-        self.independent = bool(sheet.slates[-1] + 1 < min(_MIN_SLATES, n_events))
-        self._slates = np.arange(n_events) if self.independent else sheet.slates
-        self._relative, sizes = paired(sheet.relative, np.zeros(())), sheet.sizes
-        self._theirs = [own[sizes[own] > 1] for own in sheet.by_author]
-        self.totals, max_losses = Totals(len(sheet.forecasters)), sheet.reports.max_losses()
-        self.totals.add(sheet.authors, sheet.losses, self._relative, sizes, max_losses)
-        self.counts, self._limit = self.totals.compared, float(max_losses.max())
-        self.intervals = self.for_each(self._interval, range(len(self._theirs)))
-
-    def for_each(self, work: Callable[[int], _Found], forecasters: Iterable[int]) -> list[_Found]:
-        if self.counts.mean() < _WORTH_THREADS:
-            return list(map(work, forecasters))
-        with ThreadPoolExecutor(cores()) as threads:
-            return list(threads.map(work, forecasters))
-
-    def _interval(self, forecaster: int) -> tuple[float, float] | None:
-        own = self._theirs[forecaster]
-        if not len(own):
-            return None
-        slates = self._slates[self._sheet.event_of[own]]
-        return within(mean_interval(self._relative[own], slates), self._limit)
-
-    def head_to_head(self, one: int, other: int) -> _HeadToHead:
-        """On the events that both answered."""
-        sheet, mine, theirs = self._sheet, self._theirs[one], self._theirs[other]
-        shared, in_mine, in_theirs = np.intersect1d(
-            sheet.event_of[mine], sheet.event_of[theirs], assume_unique=True, return_indices=True
+    period = Period.checked(limit("since", since), limit("until", until))
+    if not (period.covers(record.contest.locks) & (record.contest.weights > 0)).any():
+        first, last = (
+            in_words(from_microseconds(time)) if record.dated else f"{time / 1e6:g}"
+            for time in record.contest.locks[[0, -1]].tolist()
         )
-        mine, theirs, slates = mine[in_mine], theirs[in_theirs], self._slates[shared]
-        gaps = paired(self._relative[mine], self._relative[theirs])
-        interval = mean_interval(gaps, slates) if len(shared) else None
-        if interval is None:
-            return _HeadToHead(gaps, is_ahead=False, is_behind=False)
-        said = sheet.reports.take(mine), sheet.reports.take(theirs)
-        reach = reach_of_luck(*said, sheet.happened[shared], slates)
-        # It takes less to cast doubt on someone than to put them clearly ahead.
-        return _HeadToHead(gaps, widened(interval, gaps.mean(), reach)[1] < 0, interval[0] > 0)
-
-    def far_ahead(self, one: int, other: int) -> bool:
-        """By their separate intervals, for two who have hardly met."""
-        ahead, behind = self.intervals[one], self.intervals[other]
-        enough = min(self.counts[one], self.counts[other]) >= ENOUGH_EVENTS
-        return bool(enough and ahead and behind and ahead[1] < behind[0])
+        raise InputError(
+            f"no event that counts locked in that period. They run from {first} to {last}"
+        )
+    return period
 
 
 def rank_forecasters(
-    record: Record, weights: Floats, min_events: int | None, rank_by: str, prize: Prize | None
+    record: Record, period: Period, rules: Rules, prize: Prize | None
 ) -> Leaderboard:
-    sheet = record.scoresheet()
-    compared = _Comparisons(sheet)
-    totals = compared.totals
-    losses, means, counts = totals.mean_losses, totals.mean_relative, totals.compared
-    order, ranks, min_events = rank(totals, sheet.forecasters, rank_by, min_events)
-    cents = prize.divided(totals, sheet.forecasters) if prize else None
-
-    def standing(f: int) -> Standing:
-        own = sheet.by_author[f]
-        return Standing(
-            rank=ranks[f],
-            forecaster=sheet.forecasters[f],
-            number=f,
-            events=len(own),
-            compared=int(counts[f]),
-            coverage=len(own) / len(sheet.slates),
-            brier=float(losses[f]),
-            relative_brier=float(means[f]),
-            total_relative_brier=float(totals.relative[f]),
-            interval=compared.intervals[f],
-            weight=float(weights[f]) if f < len(weights) else 0.0,
-            time_covered=None if sheet.covered is None else float(sheet.covered[own].mean()),
-            prize=cents[f] / 100 if cents else None,
-        )
-
-    standings = [standing(f) for f in order if len(sheet.by_author[f])]
-    ranked = [standing for standing in standings if standing.rank]
-    contenders, upset = _contenders(compared, ranked, min_events)
-    if copies := copies_among(record.doubts):
-        contenders = [standing.forecaster for standing in ranked]
-    return Leaderboard(
-        standings,
-        rank_by,
-        min_events,
-        contenders,
-        upset,
-        compared.independent,
-        copies,
-        sheet,
-        prize,
-    )
+    contest, award = record.contest, None
+    is_within = period.covers(contest.locks)
+    counted = contest.take(is_within & (contest.weights > 0))
+    judgement = Judgement(counted, rules)
+    if prize:
+        is_paid = period.for_a_prize(counted)
+        if not is_paid.any():
+            raise OnlyHistory
+        paid = judgement if is_paid.all() else Judgement(counted.take(is_paid), rules)
+        award = Award(prize, claims_on(paid, prize.rule), int((~is_paid).sum()))
+    standings = judgement.standings
+    accounts = [x for x in standings.accounts if standings.totals.events[standings.entrants[x]]]
+    rows = [_row(judgement, account) for account in accounts]
+    if award:
+        _add_prizes(rows, award)
+    copies = copies_among(record.doubts)
+    return Leaderboard(judgement, accounts, rows, copies, award, int((~is_within).sum()))
 
 
-def _contenders(
-    compared: _Comparisons, ranked: list[Standing], min_events: int
-) -> tuple[list[str], Upset | None]:
-    contenders, upset = [standing.forecaster for standing in ranked[:1]], None
-    meetings = compared.for_each(
-        lambda rival: compared.head_to_head(ranked[0].number, rival),
-        [rival.number for rival in ranked[1:]],
-    )
-    for rival, (gaps, is_ahead, is_behind) in zip(ranked[1:], meetings, strict=True):
-        pair = ranked[0].number, rival.number
-        if is_behind and len(gaps) >= min(min_events, ENOUGH_EVENTS) and not upset:
-            upset = Upset(rival.forecaster, len(gaps), int((gaps > 0).sum()))
-            contenders.insert(0, rival.forecaster)
-        elif not (is_ahead if len(gaps) >= ENOUGH_EVENTS else compared.far_ahead(*pair)):
-            contenders.append(rival.forecaster)
-    return contenders, upset
+def _row(judgement: Judgement, account: int) -> dict[str, Any]:
+    standings = judgement.standings
+    row, entrant = words.figures_of(standings, account), standings.entrants[account]
+    row |= {
+        "skill_interval": _as_list(judgement.skill_interval(entrant)),
+        "coverage": row["events"] / standings.n_events,
+        "relative_brier": row["relative_brier"] or 0.0,
+        "interval": _as_list(judgement.relative_interval(entrant)),
+        "weight": 0.0,
+    }
+    if judgement.contest.spells:
+        row["time_covered"] = row["took_part"] / row["coverage"]
+    return {key: row[key] for key in KEYS if key in row}
 
 
-def on_leaders(leaderboard: Leaderboard, shown: Callable[[str], str] = str) -> str:
-    """Who is best, claiming no more than is shown. `shown` prepares a name for the sentence."""
-    first, *others = leaderboard.standings
-    name = shown(first.forecaster)
-    if leaderboard.copies:
-        copies = _listed([shown(each) for each in leaderboard.copies])
-        return f"No leader can be named, since {copies} may only be a copy of the result."
-    if not any(standing.compared for standing in others):
-        return "No event was answered by two forecasters, so nobody can be ranked."
-    if not first.rank:
-        return "Nobody answered enough events to be ranked."
-    if not others[0].rank:
-        return f"Only {name} answered enough events to be ranked."
-    if upset := leaderboard.upset:
-        return _on_upset(leaderboard, name, shown(upset.rival))
-    if others[0].rank == 1:
-        level = [shown(each.forecaster) for each in leaderboard.standings if each.rank == 1]
-        return f"No leader can be named: {_listed(level)} have the same score."
-    if first.compared < ENOUGH_EVENTS:
-        return (
-            f"{name} is first so far, but met the others on only {count(first.compared, 'event')}, "
-            "which is too few to judge."
-        )
-    if close := [shown(each) for each in leaderboard.contenders[1:]]:
-        return (
-            f"{name} leads the forecasters, but it is too close to call against {_listed(close)}."
-        )
-    if all(standing.rank for standing in others):
-        return f"{name} is clearly ahead."
-    return f"{name} is clearly ahead, among those who answered enough events to be ranked."
+def _as_list(interval: Interval) -> list[float] | None:
+    return None if interval is None else list(interval)
 
 
-def _on_upset(leaderboard: Leaderboard, first: str, rival: str) -> str:
-    assert leaderboard.upset
-    _, shared, won = leaderboard.upset
-    events = f"{count(shared, 'event')} that they share"
-    where = f"on all {events}" if won == shared else f"over the {events}"
-    score = "total" if leaderboard.rank_by == "total" else "average"
-    return (
-        f"No leader can be named. {first} has the best {score}, but {rival} did better than "
-        f"{first} {where}. Their ranks come from answering different events."
-    )
-
-
-def _listed(names: list[str]) -> str:
-    if len(names) > 3:
-        names = [*names[:2], count(len(names) - 2, "other")]
-    return in_a_sentence(names)
+def _add_prizes(rows: list[dict[str, Any]], award: Award) -> None:
+    nothing = {"prize": 0.0}
+    if award.claims.presence is not None:
+        nothing = {"presence": 0.0, "bankroll": 1.0} | nothing
+    paid = {row["forecaster"]: row for row in award.rows}
+    for row in rows:
+        row |= {key: paid.get(row["forecaster"], nothing)[key] for key in nothing}

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from truecast.backtesting.analysis.advice import WORTH_HAVING
 from truecast.backtesting.analysis.comparison import Comparison
-from truecast.backtesting.analysis.leaderboard import Leaderboard, on_leaders
+from truecast.backtesting.analysis.leaderboard import Leaderboard
 from truecast.backtesting.analysis.scored import MEAN, InMoney, Scored
 from truecast.reporting import formats
 from truecast.scoring.intervals import ENOUGH_EVENTS
@@ -27,7 +27,7 @@ class Verdict(NamedTuple):
 def reach_verdict(comparison: Comparison, leaderboard: Leaderboard) -> Verdict:
     verdict = on_first_learner(comparison)
     absent = (f"{label} could not run, because {why}." for label, why in comparison.not_run.items())
-    return verdict._replace(text=" ".join([verdict.text, on_leaders(leaderboard), *absent]))
+    return verdict._replace(text=" ".join([verdict.text, leaderboard.on_leaders(), *absent]))
 
 
 class _Difference(NamedTuple):

@@ -9,6 +9,7 @@ from truecast.backtesting.replay.playing import play_blending_rule
 from truecast.consensus.categorical.consensus import CategoricalConsensus
 from truecast.consensus.categorical.stacks import MAX_STACKED
 from truecast.consensus.registry import FAMILIES
+from truecast.core.cores import cores
 from truecast.core.progress import Progress
 from truecast.engine.calendar import Calendar
 from truecast.engine.engine import Engine
@@ -22,7 +23,7 @@ from truecast.questions.categorical import Categorical
 from truecast.questions.question import Question, Report
 from truecast.questions.reports import Reports
 from truecast.reporting.glossary import FORECASTS
-from truecast.simulation.workers import Workers, cores
+from truecast.simulation.workers import Workers
 
 #: With fewer events than this, loading compiled code takes longer than it saves.
 _WORTH_COMPILING = 6000
@@ -63,7 +64,7 @@ def default_eta(calendar: Calendar) -> float:
 def play_blends(calendar: Calendar, wsu_choice: ChosenRule, progress: Progress) -> Blends:
     record, names = calendar.record, _member_names(calendar.record)
     tuner = Tuner(wsu_choice, len(record.events), default_eta(calendar))
-    engine = Engine(make_strategy(tuner))
+    engine = Engine(make_strategy(tuner), standings=False)
     if _is_worth_compiling(record):
         wsu, said = _skip_to_the_end(calendar, engine, tuner, progress)
     else:

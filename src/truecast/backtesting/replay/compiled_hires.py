@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from truecast.backtesting.replay.played import Runs, faded_in
 from truecast.core.arrays import Floats, Ints
+from truecast.core.cores import cores
 from truecast.engine.calendar import Calendar
 from truecast.engine.compiled import Observer, Replay
 from truecast.engine.record import Record
@@ -20,7 +21,7 @@ from truecast.kernels.weights import dot
 from truecast.mechanisms.compiled.twin import Event, Settings, Twin
 from truecast.mechanisms.mechanism import FADED
 from truecast.questions.question import SquaredLoss
-from truecast.simulation.workers import Tick, Workers, cores
+from truecast.simulation.workers import Tick, Workers
 
 #: Places for open events' terms, over all lanes and threads: about a gigabyte.
 _MOST_PLACES = 2**26

@@ -82,7 +82,7 @@ class Market:
         # Means over the replicates: each event's loss, and whether each forecast was bought.
         losses, bought = np.zeros(horizon), np.zeros(len(record.authors))
         for finished in range(0, HIRING_REPLICATES, batch):
-            engine = Engine(make(batch), self._prices, consensus=False)
+            engine = Engine(make(batch), self._prices, consensus=False, standings=False)
             for step in play(self.calendar, engine, draw):
                 if isinstance(step, AtLock):
                     assert step.hires

@@ -121,7 +121,8 @@ def scored_blend(record: Record, forecasts: Reports) -> Played:
 
 
 def play_blend(calendar: Calendar, strategy: Strategy, tick: Callable[[float], None]) -> Played:
-    return play_engine(calendar, Engine(strategy, consensus=False), tick)[0]
+    engine = Engine(strategy, consensus=False, standings=False)
+    return play_engine(calendar, engine, tick)[0]
 
 
 def play_engine(

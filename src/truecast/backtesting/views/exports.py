@@ -1,6 +1,6 @@
 """A backtest for programs: its JSON and its table of events, and the kinds of file it saves."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from truecast.backtesting.analysis.findings import Findings
-from truecast.backtesting.analysis.leaderboard import Standing
+from truecast.backtesting.analysis.leaderboard import KEYS
 from truecast.backtesting.analysis.scored import Scored
 from truecast.backtesting.analysis.verdict import reach_verdict
 from truecast.backtesting.views.hiring import frontier_keys
@@ -24,7 +24,8 @@ _MEMBERS = [name for family in FAMILIES.values() for name in family.member_names
 
 REPORT = page_kind("report of a backtest", "Backtest of ")
 LEADERBOARD = csv_kind(
-    "leaderboard", headed(f"rank(,({'|'.join(Standing._fields)}))+,interval_low,interval_high")
+    "leaderboard",
+    headed(f"rank(,({'|'.join(KEYS)}|skill_low|skill_high))+,interval_low,interval_high"),
 )
 PAST_FORECASTS = csv_kind(
     "table of a backtest's forecasts",
@@ -52,12 +53,22 @@ def as_json(findings: Findings) -> dict[str, Any]:
         **({"members": members} if members else {}),
         "strategies": [scored.to_dict() for scored in comparison.strategies],
         **({"hindsight": deepcopy(hindsight._asdict())} if hindsight else {}),
-        "leaderboard": [standing.to_dict() for standing in leaderboard.standings],
-        "contenders": list(leaderboard.contenders),
-        **({"prize": leaderboard.prize.to_dict()} if leaderboard.prize else {}),
+        "leaderboard": deepcopy(leaderboard.rows),
+        "contenders": leaderboard.contenders,
+        "over_time": leaderboard.is_over_time,
+        **({"prize": leaderboard.award.terms()} if leaderboard.award else {}),
         **(frontier_keys(comparison.frontier) if comparison.frontier else {}),
         "verdict": {"code": verdict.code, "text": verdict.text},
     }
+
+
+def leaderboard_table(rows: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """With one value in each cell."""
+    table = [{**row, "twins": "; ".join(row["twins"])} for row in rows]
+    for row in table:
+        row["skill_low"], row["skill_high"] = row.pop("skill_interval") or (None, None)
+        row["interval_low"], row["interval_high"] = row.pop("interval") or (None, None)
+    return table
 
 
 def _against_mean(scored: Scored) -> dict[str, Any]:

@@ -1,21 +1,25 @@
 """A backtest's introduction and tables, as text for the terminal, the notebook and the page."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from truecast.backtesting.analysis.findings import Findings
 from truecast.backtesting.analysis.hindsight import Hindsight
-from truecast.backtesting.analysis.leaderboard import Leaderboard, Standing
+from truecast.backtesting.analysis.leaderboard import Leaderboard
 from truecast.backtesting.analysis.scored import MEAN, Scored
 from truecast.backtesting.views.hiring import spending_grid
 from truecast.core.option_names import named
 from truecast.engine.record import DROP_REASONS, Record
 from truecast.reporting import formats, glossary
+from truecast.reporting import standings as words
 from truecast.reporting.distributions import is_ordered
 from truecast.reporting.formats import Columns, Grid, count, grid_of
-from truecast.reporting.glossary import ERROR, RANGE, RELATIVE, TIME, TOTAL, WEIGHT
+from truecast.reporting.glossary import ERROR, RANGE, RELATIVE, SKILL, TOOK_PART, TOTAL
 from truecast.scoring.intervals import ENOUGH_EVENTS, paired
+
+_Row: TypeAlias = dict[str, Any]
 
 
 def summary(record: Record) -> str:
@@ -31,10 +35,13 @@ def introduction(findings: Findings) -> str:
     sentences = [summary(record)]
     if record.dropped:
         sentences.append(f"Not scored: {with_reasons(record.dropped)}.")
-    if findings.leaderboard.is_over_time and record.dropped.keys() & {"superseded", "withdrawn"}:
+    if findings.leaderboard.is_over_time:
         sentences.append(
-            "The leaderboard does count a replaced or withdrawn forecast, while it stood."
+            f"Ranks and prizes score forecasts over time, since {record.scored_since}: each counts "
+            "for as long as it stood, even if it was replaced or taken back."
         )
+    else:
+        sentences.append(f"Forecasts are scored at the lock, since {record.scored_since}.")
     if not record.knows_resolutions:
         sentences.append(
             f"With no {named('resolves_at')}, each outcome is taken as known before the next "
@@ -51,10 +58,14 @@ def _gain(gain_percent: float | None) -> str:
     return "the same" if gain_percent == 0 else formats.error_saved(gain_percent)
 
 
-def _interval(bounds: Sequence[float] | None, n_events: int) -> str:
+def _interval(
+    bounds: Sequence[float] | None,
+    n_events: int,
+    write: Callable[[Sequence[float] | None], str] = formats.interval,
+) -> str:
     if n_events < ENOUGH_EVENTS:
         return "too few"
-    return formats.interval(bounds) or "cannot tell"
+    return write(bounds) or "cannot tell"
 
 
 def _scale(record: Record) -> str:
@@ -159,45 +170,73 @@ def _hindsight_grid(hindsight: Hindsight, mean: Scored, shown: Callable[[str], s
     )
 
 
-def leaderboard_grid(leaderboard: Leaderboard, most: int | None = None) -> Grid:
-    def if_compared(standing: Standing, value: float, decimals: int) -> str:
-        return formats.signed(value, decimals) if standing.compared else "–"
+def leaderboard_grid(
+    findings: Findings, most: int | None = None, shown: Callable[[str], str] = str
+) -> Grid:
+    leaderboard = findings.leaderboard
+    standings = leaderboard.judgement.standings
+    rank_by, counts = standings.rules.rank_by, standings.totals.compared
+    compared = {
+        standings.names[x]: int(counts[standings.entrants[x]]) for x in leaderboard.accounts
+    }
 
-    columns: Columns[Standing] = {
-        "#": lambda row: str(row.rank or "–"),
-        "forecaster": lambda row: row.forecaster,
-        RELATIVE.name: lambda row: if_compared(row, row.relative_brier, 4),
-        RANGE.name: lambda row: _interval(row.interval, row.compared),
-        TOTAL.name: lambda row: if_compared(row, row.total_relative_brier, 2),
-        ERROR.name: lambda row: f"{row.brier:.4f}",
-        "events": lambda row: f"{row.events:,}",
-        TIME.name: lambda row: formats.percent(row.time_covered or 0),
-        WEIGHT.name: lambda row: formats.percent(row.weight),
-        "prize": lambda row: f"{row.prize:,.2f}",
+    def if_compared(row: _Row, key: str, decimals: int) -> str:
+        return formats.signed(row[key], decimals) if compared[row["forecaster"]] else "–"
+
+    def range_of(row: _Row) -> str:
+        if rank_by == "skill":
+            return _interval(
+                row["skill_interval"], compared[row["forecaster"]], formats.skill_interval
+            )
+        return _interval(row["interval"], compared[row["forecaster"]])
+
+    columns: Columns[_Row] = {
+        "#": lambda row: str(row["rank"] or "–"),
+        "forecaster": words.marked_name,
+        SKILL.name: lambda row: formats.skill(row["skill"]),
+        RELATIVE.name: lambda row: if_compared(row, "relative_brier", 4),
+        RANGE.name: range_of,
+        TOTAL.name: lambda row: if_compared(row, "total_relative_brier", 2),
+        ERROR.name: lambda row: f"{row['brier']:.4f}",
+        "events": lambda row: f"{row['events']:,}",
+        TOOK_PART.name: lambda row: formats.whole_percent(row["took_part"]),
     }
     only_if = {
-        TOTAL.name: leaderboard.rank_by == "total" or leaderboard.prize,
-        TIME.name: leaderboard.is_over_time,
-        "prize": leaderboard.prize,
+        SKILL.name: rank_by == "skill",
+        RELATIVE.name: rank_by != "skill",
+        TOTAL.name: rank_by == "total",
     }
-    grid = grid_of("Who is best", leaderboard.standings[:most], columns, only_if=only_if)
-    terms = [term for term in (RELATIVE, RANGE, TOTAL, TIME, WEIGHT) if term.name in grid.header]
-    note = " ".join([glossary.explained(*terms), *_leaderboard_notes(leaderboard, most)])
-    return grid._replace(words=(1,), note=note, ranges=(3,))
+    grid = grid_of("Who is best", leaderboard.rows[:most], columns, only_if=only_if)
+    terms = [term for term in (RELATIVE, RANGE, TOTAL) if term.name in grid.header]
+    sentences = [SKILL.sentence(), SKILL.details] if rank_by == "skill" else []
+    sentences += glossary.explained(*terms), *_leaderboard_notes(findings, most, shown)
+    return grid._replace(words=(1,), note=" ".join(sentences), ranges=(3,))
 
 
-def _leaderboard_notes(leaderboard: Leaderboard, most: int | None) -> Iterator[str]:
-    standings = leaderboard.standings
-    yield f"Ranks go by {leaderboard.rank_by}, since error alone favours taking easy events."
-    if leaderboard.is_over_time:
-        yield "Each forecast counts for as long as it stood. Weight goes by those at the lock."
-    if any(standing.compared < standing.events for standing in standings):
-        yield "An event that only one person answered does not count towards a rank."
-    if any(standing.rank is None for standing in standings):
-        yield f"A rank takes {count(leaderboard.min_events, 'shared event')}."
-    if leaderboard.assumes_independence:
+def _leaderboard_notes(
+    findings: Findings, most: int | None, shown: Callable[[str], str]
+) -> Iterator[str]:
+    leaderboard, over_time = findings.leaderboard, findings.leaderboard.is_over_time
+    judgement, n_rows = leaderboard.judgement, len(leaderboard.rows)
+    standings = judgement.standings
+    if standings.rules.rank_by != "skill":
+        yield f"Ranks go by {standings.rules.rank_by}."
+    if leaderboard.outside:
+        yield (
+            f"Ranks and prizes go by the {count(standings.n_events, 'event')} in the period, and "
+            f"leave out {leaderboard.outside:,}."
+        )
+    if judgement.contest.importance.min() < 1:
+        yield "Each event counts by its weight."
+    yield from words.on_ranks(standings, over_time=over_time, shown=shown)
+    if judgement.by_edges.assume_independence:
         yield "Most events closed together, so the ranges may be too narrow."
-    if leaderboard.prize:
-        yield leaderboard.prize.to_dict()["text"]
-    if most and len(standings) > most:
-        yield f"{named('leaderboard_out', 'FILE')} saves all {len(standings):,}."
+    if most and n_rows > most:
+        yield f"{named('leaderboard_out', 'FILE')} saves all {n_rows:,}."
+
+
+def prize_grids(
+    leaderboard: Leaderboard, most: int | None, shown: Callable[[str], str]
+) -> list[Grid]:
+    award = leaderboard.award
+    return [words.prizes_grid(award.terms(shown), award.rows[:most])] if award else []

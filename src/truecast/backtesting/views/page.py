@@ -1,10 +1,9 @@
 """A backtest as one page, for someone who has never heard of online learning."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from truecast.backtesting.analysis.findings import Findings
-from truecast.backtesting.analysis.leaderboard import Standing, on_leaders
 from truecast.backtesting.analysis.verdict import on_first_learner
 from truecast.backtesting.views import charts, grids, hiring, open_events
 from truecast.core.text import isolated
@@ -26,7 +25,7 @@ _MOST_PROFILES, _MOST_OPEN_EVENTS, _MOST_DISTRIBUTIONS = 2000, 2000, 500
 
 class _Profile(NamedTuple):
     anchor: str
-    standing: Standing
+    standing: dict[str, Any]
     weight: Chart | str
     calibration: Chart | str | None
 
@@ -60,22 +59,23 @@ def _terms(record: Record) -> list[Term]:
         if record.has_options:
             details += glossary.BRIER_WITH_OPTIONS, glossary.RANKED_PROBABILITY
         calibration.append(glossary.CALIBRATION)
-    scores = glossary.ERROR._replace(details=" ".join(details)), glossary.RELATIVE, glossary.RANGE
+    error = glossary.ERROR._replace(details=" ".join(details))
+    scores = error, glossary.SKILL, glossary.RANGE, glossary.TOOK_PART
     return [*scores, *calibration, *glossary.FORECASTS.values(), glossary.CREDIT, glossary.WEIGHT]
 
 
 def backtest_page(findings: Findings) -> str:
     record, comparison, advice, leaderboard, _ = findings
-    sheet, frontier = leaderboard.sheet, comparison.frontier
+    contest, frontier = leaderboard.judgement.of_accounts, comparison.frontier
     at, weights = charts.weights_over_time(findings)
     no_weights = _why_no_chart_over_time(findings, "weights over time")
 
-    def profile(standing: Standing) -> _Profile:
-        number, own = standing.number, sheet.by_author[standing.number]
+    def profile(number: int, standing: dict[str, Any]) -> _Profile:
+        (event_of, _, reports, _), own = contest.entries, contest.by_author[number]
         weight: Chart | str = "They took back every forecast before its lock, so hold no credit."
         if number < len(record.forecasters):
             weight = no_weights or own_weight_chart(at, weights[:, number])
-        calibration = _calibration(sheet.reports.take(own), sheet.outcomes[sheet.event_of[own]])
+        calibration = _calibration(reports.take(own), contest.outcomes[event_of[own]])
         return _Profile(f"forecaster-{number}", standing, weight, calibration)
 
     elsewhere = "truecast forecast --out FILE saves them all."
@@ -92,11 +92,12 @@ def backtest_page(findings: Findings) -> str:
         open_events=open_events.open_grid(in_rows, _MOST_OPEN_EVENTS, elsewhere),
         distributions=list(map(open_events.bars, in_bars[:_MOST_DISTRIBUTIONS])),
         more_distributions=open_events.first_of(in_bars, _MOST_DISTRIBUTIONS, elsewhere),
-        leaders=on_leaders(leaderboard, isolated),
-        leaderboard=grids.leaderboard_grid(leaderboard),
-        n_ranked=sum(standing.rank is not None for standing in leaderboard.standings),
-        n_events=len(sheet.slates),
-        profiles=list(map(profile, leaderboard.standings[:_MOST_PROFILES])),
+        leaders=leaderboard.on_leaders(isolated),
+        leaderboard=grids.leaderboard_grid(findings, None, isolated),
+        prizes=grids.prize_grids(leaderboard, None, isolated),
+        n_ranked=leaderboard.judgement.standings.n_ranked,
+        n_events=len(contest.events),
+        profiles=list(map(profile, leaderboard.accounts[:_MOST_PROFILES], leaderboard.rows)),
         on_hiring=hiring.on_frontier(frontier) if frontier else hiring.on_prices(comparison),
         frontier=frontier and hiring.frontier_grid(frontier),
         frontier_chart=frontier and hiring.frontier_chart(frontier),

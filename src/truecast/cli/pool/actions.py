@@ -4,7 +4,18 @@ from contextlib import closing
 from typing import Annotated
 
 import truecast
-from truecast.cli.options import Json, Name, PoolFile, argument, option, reading_flag, switch
+from truecast.cli.options import (
+    Json,
+    Name,
+    PoolFile,
+    Since,
+    Twins,
+    Until,
+    argument,
+    option,
+    reading_flag,
+    switch,
+)
 from truecast.cli.output import finish
 from truecast.core.errors import InputError
 from truecast.pool import clock
@@ -165,3 +176,23 @@ def token(
     with truecast.Programme.load(pool) as programme:
         made = programme.token(name)
     finish({"forecaster": name, "token": made}, as_json, made)
+
+
+def period(
+    pool: PoolFile,
+    since: Since = None,
+    until: Until = None,
+    twins: Twins = None,
+    as_json: Json = False,
+) -> None:
+    """Record which events count in ranks and prizes, and settle twins.
+
+    The site goes by these too. What is not given stays as it is, and "" removes it.
+    """
+    from truecast.cli.pool.grids import on_period
+
+    with truecast.Programme.load(pool) as programme:
+        result = programme.period(since=since, until=until, twins=twins)
+    on_twins = {"merge": "Twins count as one entrant.", "separate": "Twins count apart."}
+    summary = on_period(result) or "No period is set."
+    finish(result, as_json, f"{summary} {on_twins.get(result['twins'] or '', '')}".strip())

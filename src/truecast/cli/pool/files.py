@@ -1,5 +1,6 @@
 """The commands that make a pool's file, fill it from a table, copy it, or check it."""
 
+import shlex
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -123,10 +124,14 @@ def export(
     """Write the locked reports as CSV, for `truecast backtest`."""
     with truecast.Programme.load(pool) as programme:
         result = programme.export(file, excel=excel, overwrite=overwrite)
-    flags = f" --option {result['option']}" if result["option"] else ""
-    flags += " --over-time" if result["over_time"] else ""
-    summary = f"Wrote {file}. Backtest it with --learner {result['learner']}{flags}."
-    finish(result, as_json, summary)
+    summary = (
+        f"Wrote {file}. This gives the pool's skill. Add --prize POT for its prizes, or "
+        f"--learner {result['learner']} to compare its rule."
+    )
+    path = f"./{file}" if str(file).startswith("-") else str(file)
+    finish(
+        result, as_json, summary, shlex.join(["truecast", "backtest", path, *result["arguments"]])
+    )
 
 
 def log(pool: PoolFile, file: _Output, overwrite: Overwrite = False, as_json: Json = False) -> None:

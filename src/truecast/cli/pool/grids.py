@@ -4,23 +4,22 @@ from collections.abc import Sequence
 
 from truecast.core.text import in_a_sentence, listed, some_of
 from truecast.pool.clock import moment
-from truecast.pool.queries.summaries import ranked
 from truecast.pool.results import (
     Chances,
     EventRow,
     ForecastRow,
     HistoryRow,
+    Judging,
     ListedEvent,
     OutcomeRow,
-    PrizeRow,
-    Prizes,
     StakeRow,
     StandingRow,
     Standings,
 )
-from truecast.reporting import glossary
+from truecast.reporting import formats, glossary
 from truecast.reporting.distributions import in_a_line
-from truecast.reporting.formats import Columns, Grid, chance, count, grid_of, money, percent, signed
+from truecast.reporting.formats import Columns, Grid, chance, grid_of, money, percent, signed
+from truecast.reporting.standings import marked_name
 
 _MOST_PAYOFFS, _MOST_NAMES, _MOST_OUTCOMES = 5, 50, 50
 _FORECASTS = ["forecast", *glossary.FORECAST_NAMES]
@@ -32,10 +31,6 @@ def _brief(report: Chances | None) -> str:
 
 def _marked(outcome: str | None, corrected: bool) -> str:
     return f"{outcome} (corrected)" if corrected else str(outcome)
-
-
-def _name(row: StandingRow | PrizeRow) -> str:
-    return row["forecaster"] + ("" if row["status"] == "member" else f" ({row['status']})")
 
 
 def _status(row: EventRow) -> str:
@@ -98,46 +93,50 @@ def described(row: EventRow) -> list[str]:
     ]
 
 
+def on_period(judging: Judging) -> str:
+    ends = ("from", judging["since"]), ("up to", judging["until"])
+    given = [f"{word} {moment(end)}" for word, end in ends if end]
+    return f"Ranks and prizes go by the events that locked {' '.join(given)}." if given else ""
+
+
 def standings_grid(standings: Standings) -> Grid:
-    rows = ranked(standings)
-    note = glossary.explained(glossary.RELATIVE, glossary.ERROR, glossary.WEIGHT)
-    if has_ranks := any(row["rank"] for row in rows):
-        note += " Ranks go by relative, among those with enough events that others also answered."
+    rows = standings["forecasters"]
+    notes = [on_period(standings)]
+    if has_skill := any(row["relative_brier"] is not None for row in rows):
+        notes += glossary.SKILL.sentence(), glossary.SKILL.details, *standings["notes"]
     else:
-        note += f" {glossary.NO_RANKS.format(event='event')}"
+        notes += glossary.ERROR.sentence(), glossary.NO_RANKS.format(event="event")
     if standings["over_time"]:
-        note += (
-            " Scores count each report for as long as it stood. Weights go by those at the lock."
-        )
+        notes.append("Each report counts for as long as it stood.")
+    columns: Columns[StandingRow] = {
+        "#": lambda row: str(row["rank"] or "–"),
+        "forecaster": marked_name,
+        glossary.SKILL.name: lambda row: formats.skill(row["skill"]),
+        glossary.ERROR.name: lambda row: "–" if row["brier"] is None else f"{row['brier']:.4f}",
+        "events": lambda row: f"{row['events']:,}",
+        glossary.TOOK_PART.name: lambda row: formats.whole_percent(row["took_part"]),
+    }
+    only_if, note = dict.fromkeys(["#", glossary.SKILL.name], has_skill), " ".join(notes).strip()
+    return grid_of("Standings", rows, columns, words=["forecaster"], only_if=only_if, note=note)
+
+
+def credit_grid(rows: Sequence[StandingRow]) -> Grid:
+    note = (
+        f"{glossary.WEIGHT.sentence()} It sets one's say in the credit blend, or one's chance of "
+        "being hired, and is no ranking."
+    )
     if has_fees := any(row["fees"] is not None for row in rows):
         note += f" {glossary.FEES.sentence()}"
     columns: Columns[StandingRow] = {
-        "#": lambda row: str(row["rank"] or "–"),
-        "forecaster": _name,
-        glossary.RELATIVE.name: lambda row: signed(row["relative_brier"]) or "–",
-        glossary.ERROR.name: lambda row: "–" if row["brier"] is None else f"{row['brier']:.4f}",
-        "events": lambda row: f"{row['events']:,}",
+        "forecaster": lambda row: row["forecaster"],
         glossary.WEIGHT.name: lambda row: percent(row["weight"]),
         glossary.CREDIT.name: lambda row: f"{row['credit']:.4f}",
         "staked": lambda row: f"{row['staked']:.4f}",
         "hired": lambda row: f"{row['hired']:,}",
         glossary.FEES.name: lambda row: money(row["fees"]),
     }
-    has_hires = any(row["hired"] for row in rows)
-    only_if = {"#": has_ranks, "hired": has_hires, glossary.FEES.name: has_fees}
-    return grid_of("Standings", rows, columns, words=["forecaster"], only_if=only_if, note=note)
-
-
-def prizes_grid(prizes: Prizes) -> Grid:
-    columns: Columns[PrizeRow] = {
-        "forecaster": _name,
-        "events": lambda row: f"{row['events']:,}",
-        glossary.TOTAL.name: lambda row: signed(row["total_relative_brier"], 2),
-        "prize": lambda row: f"{row['prize']:,.2f}",
-    }
-    title = f"Prizes for {count(prizes['events'], 'event')}"
-    note = f"{glossary.explained(glossary.TOTAL, glossary.RELATIVE)} {prizes['text']}"
-    return grid_of(title, prizes["prizes"], columns, note=note)
+    only_if = {"hired": any(row["hired"] for row in rows), glossary.FEES.name: has_fees}
+    return grid_of("Credit", rows, columns, only_if=only_if, note=note)
 
 
 def events_grid(rows: Sequence[EventRow]) -> Grid:

@@ -3,17 +3,24 @@
 from typing import Annotated
 
 import truecast
-from truecast.cli.options import Json, Name, PoolFile, PrizeRule, argument
+from truecast.cli.options import Json, Name, PoolFile, PrizeRule, Since, Twins, Until, argument
 from truecast.cli.output import finish
 
 
-def standings(pool: PoolFile, as_json: Json = False) -> None:
-    """Show everyone's weight and scores."""
-    from truecast.cli.pool.grids import standings_grid
+def standings(
+    pool: PoolFile,
+    since: Since = None,
+    until: Until = None,
+    twins: Twins = None,
+    as_json: Json = False,
+) -> None:
+    """Rank everyone by skill, and show their credit."""
+    from truecast.cli.pool.grids import credit_grid, standings_grid
 
     with truecast.Programme.load(pool) as programme:
-        result = programme.standings()
-    finish(result, as_json, standings_grid(result), f"Head: {result['head']}")
+        result = programme.standings(since=since, until=until, twins=twins)
+    grids = standings_grid(result), credit_grid(result["forecasters"])
+    finish(result, as_json, *grids, f"Head: {result['head']}")
 
 
 def events(pool: PoolFile, as_json: Json = False) -> None:
@@ -59,12 +66,18 @@ def history(pool: PoolFile, name: Name, as_json: Json = False) -> None:
 def prize(
     pool: PoolFile,
     pot: Annotated[str, argument("POT", "The prize money, as 5000 or 12.50.")],
-    prize_rule: PrizeRule = "shared",
+    prize_rule: PrizeRule = "merit",
+    since: Since = None,
+    until: Until = None,
+    twins: Twins = None,
     as_json: Json = False,
 ) -> None:
     """Work out how to divide prize money, to the cent."""
-    from truecast.cli.pool.grids import prizes_grid
+    from truecast.cli.pool.grids import on_period
+    from truecast.reporting.standings import prizes_grid
 
     with truecast.Programme.load(pool) as programme:
-        result = programme.prize(pot, prize_rule=prize_rule)
-    finish(result, as_json, prizes_grid(result))
+        result = programme.prize(pot, prize_rule=prize_rule, since=since, until=until, twins=twins)
+    finish(
+        result, as_json, prizes_grid(result, result["prizes"]), *filter(None, [on_period(result)])
+    )

@@ -14,9 +14,10 @@ from truecast.core.text import in_a_sentence
 from truecast.pool import clock, decisions
 from truecast.pool.actions import advisories
 from truecast.pool.decisions import Conflict, Settings, draws, find_event
+from truecast.pool.decisions.judging import with_changes
 from truecast.pool.log.entries import Action, Amended
 from truecast.pool.queries import summaries as queries
-from truecast.pool.results import EventReceipt, Receipt, SlateReceipt
+from truecast.pool.results import EventReceipt, JudgingReceipt, Receipt, SlateReceipt
 from truecast.pool.state.pool_state import PoolState
 from truecast.pool.storage.database import create_database
 from truecast.pool.storage.sealing import unsealed
@@ -25,6 +26,7 @@ from truecast.pool.storage.stored_log import as_row
 from truecast.pool.storage.waiting_reports import let_waiting_reports_in
 from truecast.questions.asking import Listed, ask
 from truecast.questions.question import Report
+from truecast.scoring.period import Limit
 
 
 def create_if_absent(path: str | os.PathLike[str], settings: Settings) -> Settings:
@@ -140,6 +142,17 @@ def amend(
         if before.title not in (None, found.title) or before.details not in (None, found.details):
             warnings += advisories.on_rewording(found)
         return {**receipt, "warnings": warnings, **queries.event_row(found, now)}
+
+
+def set_period(store: Store, since: Limit, until: Limit, twins: str | None) -> JudgingReceipt:
+    """None leaves a term as it is, and an empty text removes it."""
+    if (since, until, twins) == (None, None, None):
+        terms = in_a_sentence(list(map(named, ("since", "until", "twins"))), "or")
+        raise InputError(f"say what to change, with {terms}")
+    with store.writing(needs_credit=False) as state:
+        wanted = with_changes(state.judged, since, until, twins)
+        receipt = store.commit(_drafts(decisions.judge(state, wanted)))
+    return {**receipt, "since": wanted.since, "until": wanted.until, "twins": wanted.twins}
 
 
 def lock(store: Store, events: Sequence[str], due_by: str | None = None) -> SlateReceipt:

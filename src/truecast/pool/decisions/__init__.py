@@ -5,6 +5,7 @@ Nothing here changes the state or reads a secret, so anyone can run it again on 
 
 from truecast.pool.decisions.asking import amend, open_event, renew, renewal_due
 from truecast.pool.decisions.finding import Conflict, Unknown, find_event, find_forecaster
+from truecast.pool.decisions.judging import judge
 from truecast.pool.decisions.locking import lock
 from truecast.pool.decisions.reporting import bar_to_reporting, report, withdraw
 from truecast.pool.decisions.resolving import correct, refuse_scoring_unlocked, resolve
@@ -21,6 +22,7 @@ __all__ = [
     "find_event",
     "find_forecaster",
     "join",
+    "judge",
     "leave",
     "lock",
     "open_event",

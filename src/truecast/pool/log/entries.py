@@ -152,6 +152,15 @@ class Corrected:
     outcome: str
 
 
+@dataclass(frozen=True)
+class Judged:
+    """What ranks and prizes go by from now on, whichever of the three changed."""
+
+    since: str | None = None
+    until: str | None = None
+    twins: str | None = None
+
+
 Action: TypeAlias = (
     Created
     | Renewed
@@ -164,6 +173,7 @@ Action: TypeAlias = (
     | Locked
     | Resolved
     | Corrected
+    | Judged
 )
 
 

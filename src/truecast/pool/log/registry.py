@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from truecast.core.errors import InputError
-from truecast.pool.log import format_1, format_2, format_3, format_4, format_5, format_6
+from truecast.pool.log import format_1, format_2, format_3, format_4, format_5, format_6, format_7
 from truecast.pool.log.entries import Action, Body, Entry
 
 #: The keys that chain an entry to the one before. They are the same in every format.
@@ -25,6 +25,7 @@ FORMATS = {
     4: Format(format_4.read, format_4.write),
     5: Format(format_5.read, format_5.write),
     6: Format(format_6.read, format_6.write),
+    7: Format(format_7.read, format_7.write),
 }
 
 

@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from truecast.consensus.categorical.stacks import MAX_STACKED
+from truecast.core.option_names import flag
 from truecast.pool.clock import strictly_after
 from truecast.pool.log.entries import (
     Action,
@@ -37,6 +38,8 @@ _TIMES = ["submitted_at", "locks_at", "resolves_at"]
 _SPAN = ["opens_at", "due_at"]
 #: Only if, in such a pool, a report was withdrawn.
 _WITHDRAWN = "withdrawn_at"
+#: Only if an event was imported already resolved.
+_IMPORTED = "imported"
 #: Only if an event has options.
 _OPTION, _KIND = "option", "kind"
 
@@ -62,19 +65,38 @@ def table(store: Store) -> Table:
     reports = past.reports()
     with store.reading(needs_credit=False) as state:
         warnings = [*_differences(state, past, reports), *_differences_in_consensus(state, past)]
-        learner = state.learner
-    header, rows, option = past.header, reports, None
-    if any(isinstance(past.questions[event], WithOptions) for event, *_ in reports):
+        learner, arguments = state.learner, backtest_arguments(state)
+        history = {event.name for event in state.events.values() if event.is_history}
+    header, option = past.header, None
+    if history:
+        header = [*header, _IMPORTED]
+        reports = [[*row, "yes" if row[0] in history else "no"] for row in reports]
+    rows = reports
+    if flag(_OPTION) in arguments:
         header, option = [*header, _OPTION, _KIND], _OPTION
         rows = [row for each in reports for row in _by_option(past.questions[each[0]], each)]
     summary: Exported = {
         "rows": len(rows),
+        "arguments": arguments,
         "learner": learner,
         "option": option,
         "over_time": past.over_time,
         "warnings": warnings,
     }
     return Table(header, rows, summary)
+
+
+def backtest_arguments(state: PoolState) -> list[str]:
+    """With these, a backtest of the export gives the pool's skill and prizes."""
+    events = state.events.values()
+    answered = (x.question for x in events if x.answers and x.answers.scores_anyone)
+    options = {
+        _OPTION: any(isinstance(question, WithOptions) for question in answered) and _OPTION,
+        _IMPORTED: any(event.is_history for event in events) and _IMPORTED,
+        **vars(state.judged),
+    }
+    given = (word for name, value in options.items() if value for word in (flag(name), value))
+    return [flag("over_time" if state.over_time else "at_lock"), *given]
 
 
 def _by_option(question: Question, report: list[Any]) -> list[list[Any]]:
@@ -117,6 +139,9 @@ class _Past:
         self.joined: dict[str, int] = {}
         self.first_heard: dict[str, int] = {}
         self._written = self._last_step = ""
+        self._locked_at: dict[str, str] = {}
+        #: The events that were imported with a lock time no later than the step before them.
+        self.out_of_turn: list[str] = []
         for entry in entries:
             self._note(entry.action, self._time_of(entry))
 
@@ -126,13 +151,20 @@ class _Past:
         return [*_COLUMNS, *_TIMES, *span, *([_WITHDRAWN] if self._shows_withdrawals else [])]
 
     def _time_of(self, entry: Entry) -> str:
-        """A backtest goes by the times of locks and resolutions, so they keep the log's order."""
+        """A backtest goes by times, so all but imported locks keep the log's order."""
         self._written = strictly_after(self._written, entry.time)
         time = entry.original_time or self._written
-        if isinstance(entry.action, Locked):
-            time = self._last_step = strictly_after(self._last_step, time)
-        elif isinstance(entry.action, Resolved):
-            time = self._last_step = max(self._last_step, time)
+        if isinstance(action := entry.action, Locked):
+            if not entry.original_time:
+                time = strictly_after(self._last_step, time)
+            elif time <= self._last_step:
+                self.out_of_turn += action.reports
+            self._last_step = time
+            self._locked_at |= dict.fromkeys(action.reports, time)
+        elif isinstance(action, Resolved):
+            time = self._last_step = max(
+                self._last_step, self._locked_at.get(action.event, ""), time
+            )
         return time
 
     def _received(self, action: Reported | Withdrawn) -> str:
@@ -210,6 +242,7 @@ def _differences(state: PoolState, past: _Past, rows: list[list[Any]]) -> list[s
         "drops void events": [event.name for event in locked if event.outcome == VOID],
         "drops unresolved events": [event.name for event in locked if not event.outcome],
         "never sees an event without reports": unanswered if state.counts_unanswered else [],
+        "takes imported events by their own lock times, not as they were entered": past.out_of_turn,
         "starts everyone level": list(state.names) if past.has_starting_weights else [],
         "sorts ordered options that are numbers": [e.name for e in locked if _is_unsorted(e)],
         "does not know that anyone left": [n for n in state.names if not state.is_member(n)],

@@ -15,7 +15,7 @@ def open_forecasts(state: PoolState) -> Forecasts:
     locked = unsealed(state, events)
     return {
         "open": [_row(event, locked) for event in events] if locked else [],
-        "learned_from": round(state.engine.totals.events_won.sum()),
+        "learned_from": sum(event.is_scored for event in state.events.values()),
         "warnings": [] if events else ["No event is open, so there is nothing to forecast."],
     }
 

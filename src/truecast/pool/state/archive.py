@@ -84,7 +84,8 @@ class Settlement(NamedTuple):
     answers: Responses
     #: Over the authors, as the standings count them. None if nobody was scored.
     losses: Floats | None
-    relative: Floats | None
+    #: NaN for anyone who had no crowd.
+    edges: Floats | None
     #: None if it had no stakes.
     transfers: Transfers | None
 

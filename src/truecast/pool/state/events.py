@@ -7,9 +7,10 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from truecast.core.arrays import Floats
+from truecast.engine.events import Answers
 from truecast.pool.clock import microseconds
 from truecast.pool.state.sealed import Seal
-from truecast.questions.question import Question, Report
+from truecast.questions.question import VOID, Question, Report
 from truecast.scoring.over_time import Span, Timeline, ends_of
 
 Status: TypeAlias = Literal["open", "locked", "resolved"]
@@ -57,9 +58,17 @@ class Event:
     #: The same, with every revision and when it was received, in a pool that scores over time.
     #: None stands for a withdrawal.
     timelines: dict[str, list[tuple[str, Report | None]]] = field(default_factory=dict)
+    #: From the lock on, what the engine was given. Ranks for a period, and prizes, go by these.
+    answers: Answers | None = None
+    #: When the import that opened it was made, if one did.
+    imported_at: str | None = None
+    #: Whether that import resolved it too.
+    is_history: bool = False
     n_reports: int = 0
     lock_entry: int | None = None
     locked_at: str = ""
+    #: Whether a table gave that time. If not, it is when the lock was written.
+    has_original_lock: bool = False
     forecast: Report | None = None
     consensus: Report | None = None
     outcome: str | None = None
@@ -69,6 +78,12 @@ class Event:
     @property
     def corrected(self) -> bool:
         return len(self.rulings) > 1
+
+    @property
+    def is_scored(self) -> bool:
+        return self.outcome not in (None, VOID) and bool(
+            self.answers and self.answers.scores_anyone
+        )
 
     @property
     def heard(self) -> list[str]:

@@ -27,6 +27,7 @@ from truecast.pool.log.entries import (
     Created,
     Entry,
     Joined,
+    Judged,
     Left,
     Locked,
     Opened,
@@ -55,6 +56,9 @@ class PoolState:
         self.learner, self.horizon, self.over_time = "", 0, False
         self.lock_at_deadline = self.counts_unanswered = False
         self.prices: Prices | None = None
+        self.judged = Judged()
+        #: The hash of the latest entry that could change anyone's rank or prize, in any period.
+        self.scores_changed_at = ""
         self.names: list[str] = []
         self.numbers: dict[str, int] = {}
         self.events: dict[str, Event] = {}
@@ -131,7 +135,7 @@ class PoolState:
                 self.make(partial(Engine.leave, forecaster=self.numbers[action.forecaster]))
                 self._release_leavers()
             case Opened():
-                self._open(action, entry.happened_at)
+                self._open(action, entry)
             case Amended():
                 self._amend(action)
             case Withdrawn():
@@ -140,6 +144,8 @@ class PoolState:
                 self._lock(action, entry)
             case Resolved():
                 self._note_ruling(action, entry)
+                event = self.events[action.event]
+                event.is_history = action.imported and event.imported_at == entry.time
                 self._resolve(
                     action.event, (final_outcomes or {}).get(action.event, action.outcome)
                 )
@@ -147,8 +153,12 @@ class PoolState:
                 self._note_ruling(action, entry)
                 self.events[action.event].outcome = action.outcome
                 self.credit_is_outdated = final_outcomes is None
+            case Judged():
+                self.judged = action
             case _:
                 assert_never(action)
+        if isinstance(action, Created | Joined | Resolved | Corrected):
+            self.scores_changed_at = entry.hash
         self.entries, self.head = entry.number, entry.hash
         self.time, self.format = entry.time, entry.format
 
@@ -191,16 +201,17 @@ class PoolState:
         hired = [present.tolist().index(self.numbers[name]) for name in hires]
         return self.mechanism.terms_type.from_figures(present, hired, figures)
 
-    def _open(self, opened: Opened, time: str) -> None:
+    def _open(self, opened: Opened, entry: Entry) -> None:
         event = Event(
             opened.event,
             opened.question,
             opened.deadline,
             opened.available,
             opened.default_forecast,
-            time,
+            entry.happened_at,
             opened.title,
             opened.details,
+            imported_at=entry.time if opened.imported else None,
         )
         self.add_event(event)
         if drawn := opened.drawn:
@@ -251,11 +262,12 @@ class PoolState:
             for who in locked.authors(name) if self.over_time else ():
                 event.timelines[who] = _timeline(event.seals_of(who), locked.openings_of(name, who))
             event.status, event.lock_entry = "locked", entry.number
-            event.locked_at = entry.happened_at
+            event.locked_at, event.has_original_lock = entry.happened_at, bool(entry.original_time)
             event.forget_seals()
             event.forecast, event.consensus = locked.forecasts[name], locked.consensus.get(name)
             timeline = event.timeline(self.numbers) if self.over_time else None
-            slate[name] = self.answers(event, event.reports)._replace(timeline=timeline)
+            event.answers = self.answers(event, event.reports)._replace(timeline=timeline)
+            slate[name] = event.answers
         agreed = {e: self._terms(locked.reports[e], (), x) for e, x in locked.figures.items()}
         self.make(partial(Engine.lock, slate=slate, agreed=agreed))
         if locked.figures:
@@ -274,9 +286,10 @@ class PoolState:
         if has_stakes:
             self.trail.step(self.credit)
         if self.archive:
-            _, losses, relative = scores or (None, None, None)
+            losses = scores.losses if scores else None
+            edges = np.where(scores.cover > 0, scores.edges, np.nan) if scores else None
             moved = before and before.transfers(self.credit)
-            settlement = Settlement(outcome, self.responses(event), losses, relative, moved)
+            settlement = Settlement(outcome, self.responses(event), losses, edges, moved)
             self.archive.settlements[name] = settlement
         event.status, event.outcome = "resolved", outcome
         event.reports, event.timelines = {}, {}

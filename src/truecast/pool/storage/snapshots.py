@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from truecast.engine.events import Answers
 from truecast.mechanisms.prices import Prices
+from truecast.pool.log.entries import Judged
 from truecast.pool.log.hashes import digest
 from truecast.pool.state.events import Event, Ruling
 from truecast.pool.state.pool_state import PoolState
@@ -23,6 +25,8 @@ from truecast.questions.registry import question_from_dict, question_to_dict
 EVERY = 1000
 #: Replaying an entry takes about as long as saving this many events or seals.
 _SAVED_FOR_ONE_REPLAYED = 10
+#: The reports on a past event are saved as arrays, which is far quicker.
+_SCORES_FOR_ONE_SEAL = 20
 
 #: The key that marks an array. No name can be blank, so none can be mistaken for it.
 _ARRAY = ""
@@ -36,6 +40,7 @@ _PLAIN = (
     "over_time",
     "lock_at_deadline",
     "counts_unanswered",
+    "scores_changed_at",
 )
 #: Only the very code that wrote a snapshot trusts it, so that no change to the state can forget to
 #: raise a version number.
@@ -49,6 +54,7 @@ def is_due(state: PoolState, new_entries: int) -> bool:
     if new_entries < EVERY:
         return False
     size = len(state.events) + sum(len(event.seals) for event in state.unresolved.values())
+    size += int(state.engine.totals.events.sum()) // _SCORES_FOR_ONE_SEAL
     return new_entries >= size // _SAVED_FOR_ONE_REPLAYED
 
 
@@ -58,10 +64,13 @@ def dump(state: PoolState) -> tuple[str, str]:
         **{name: getattr(state, name) for name in _PLAIN},
         "names": state.names,
         "events": [
-            vars(event) | {"question": question_to_dict(event.question)}
+            vars(event)
+            | {"question": question_to_dict(event.question)}
+            | {"answers": event.answers and event.answers[1:]}
             for event in state.events.values()
         ],
         "chains": state.chains,
+        "judged": vars(state.judged),
         "prices": state.prices and vars(state.prices),
         "engine": state.engine.to_dict(),
         "recent_lock_figures": list(state.recent_lock_figures),
@@ -81,6 +90,7 @@ def load(checksum: str, text: str) -> PoolState | None:
     for fields in saved["events"]:
         state.add_event(_event(fields))
     state.chains = list(map(Chain._make, saved["chains"]))
+    state.judged = Judged(**saved["judged"])
     state.prices = saved["prices"] and Prices(**saved["prices"])
     state.engine.restore(saved["engine"])
     state.recent_lock_figures.extend(saved["recent_lock_figures"])
@@ -99,6 +109,7 @@ def _event(fields: dict[str, Any]) -> Event:
     """Puts back the types that JSON does not have."""
     event = Event(**fields)
     event.question = question_from_dict(fields["question"])
+    event.answers = fields["answers"] and Answers.restored(event.question, fields["answers"])
     event.available = None if event.available is None else tuple(event.available)
     event.hires = tuple(event.hires)
     event.rulings = list(map(Ruling._make, event.rulings))

@@ -64,6 +64,9 @@ class Store:
         self.log = StoredLog(self.database)
         #: By the hash of their token. They are never older than the state.
         self.holders: dict[str, Holder] = {}
+        #: What `queries.standings` has worked out, and the scores and period that it is for.
+        self.judgements: dict[str, Any] = {}
+        self.judged_at: object = None
         self._data_version: int | None = None
         self._state: PoolState | None = None
         self._rebuilding = threading.Lock()

@@ -7,9 +7,7 @@ from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.text import quoted
 from truecast.tables.options import (
-    EVENT_TIMES,
-    FORECAST_TIMES,
-    SPAN_TIMES,
+    TIMES,
     ReadingOptions,
     column_name,
     texts,
@@ -61,7 +59,7 @@ class Claims:
         """The option that has already taken the column, if this role cannot share it."""
         owner = self._owners.get(column)
         # An event is often named by its date, so a time may share its column with another role.
-        may_share = role in (*EVENT_TIMES, *SPAN_TIMES, *FORECAST_TIMES) and owner != "ignore"
+        may_share = role in TIMES and owner != "ignore"
         return None if may_share or owner == role else owner
 
     def _check_every_file_has(self, column: Column, role: str) -> None:

@@ -6,28 +6,34 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
+from truecast.core.text import quoted
 from truecast.tables.cells import CellReader, reads_itself, registered_kind
 from truecast.tables.columns import event_columns, shape_hints
 from truecast.tables.columns.claims import Claims
 from truecast.tables.columns.option_columns import GivenOptions, Heading
 from truecast.tables.columns.report_columns import ReportColumns, with_an_outcome
 from truecast.tables.options import (
+    EVENT_TERMS,
     EVENT_TIMES,
     FORECAST_TIMES,
+    SPAN_TIMES,
     WORDING,
     ReadingOptions,
     column_name,
     event_names,
     event_times,
     forecaster_name,
+    texts,
 )
 from truecast.tables.sources.selection import Tables, conditions
-from truecast.tables.table import Column, Located, NoSuchColumn, Table
+from truecast.tables.table import Column, Located, NoSuchColumn, Table, header_key
 
 #: A row is one forecast, one event, or one person.
 Shape: TypeAlias = Literal["long", "wide", "form"]
 #: "results" is an import of outcomes alone, in which no column is read as forecasts.
 Purpose: TypeAlias = Literal["backtest", "forecast", "import", "results", "wager"]
+#: As `header_key` spells them.
+_WEIGHTS = "weight", "weights", "questionweight", "eventweight"
 
 
 class Roles(NamedTuple):
@@ -122,6 +128,7 @@ class _Assigner:
         self._take_kinds(shape)
         for name in conditions(self._options):
             claims.set_aside(filter(None, (table.find(name) for table in self._tables)), "where")
+        self._take_terms(shape)
         if purpose == "import":
             # Beside a forecast, such a column may hold its author's own title or reasons.
             by_event = self._tables if shape == "wide" else self._tables[1:]
@@ -141,6 +148,31 @@ class _Assigner:
                 f"Column 'forecaster' was not used, since {named('forecaster_from')} names them."
             )
         return self._roles(shape, headings)
+
+    def _take_terms(self, shape: Shape) -> None:
+        """The columns that say how each event counts."""
+        claims, columns, options = self._claims, self._columns, self._options
+        tables = self._tables[1:] if shape == "form" else self._tables
+        # Whether it is scored over time is not known until its revisions have been counted.
+        may_be_timed = columns["submitted_at"] and shape != "form" and not options.get("at_lock")
+        for role in (*SPAN_TIMES, *EVENT_TERMS):
+            if options.get(role) and not (tables or role in dict(self._answers)):
+                raise InputError(f"in a form, {named(role)} names a column of {named('outcomes')}")
+            if role not in event_times(options) and (
+                options.get(role) or (may_be_timed and role in SPAN_TIMES)
+            ):
+                columns[role] = claims.take(role, tables)
+        read = set(
+            map(header_key, [*texts(options.get("keep")), *texts(options.get("probability"))])
+        )
+        for column in (column for table in tables for column in claims.free(table)):
+            if header_key(column.name) in set(_WEIGHTS) - read and self._cells.has_numbers(column):
+                claims.set_aside([column], "ignore")  # In a wide table it would be a forecaster.
+                remedy = f" If it says how much each counts, add {named('weight', column.name)}."
+                self._notes.append(
+                    f"Column {quoted(column.name)} was not used, so all events count alike."
+                    + (remedy if self._purpose == "backtest" else "")
+                )
 
     def _results(self) -> Roles:
         self._columns["outcome"] = self._claims.take("outcome", self._tables, required=True)

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truecast.core.arrays import Flags, Floats, Ints, distinct
+from truecast.core.arrays import Flags, Floats, Ints, distinct, run_lengths, run_starts
 from truecast.engine.record import DROP_REASONS, Doubt
 from truecast.questions.question import Question
 from truecast.questions.reports import Batch, Reports, scored_alike
+from truecast.scoring.contest import Contest
 from truecast.tables.columns.roles import Roles
 from truecast.tables.events.outcomes import Outcomes, check_join
+from truecast.tables.events.weights import event_weights, imported_history
 from truecast.tables.values.event_rows import EventRows
 from truecast.tables.values.forecasts import Forecasts, TableForecasts
 from truecast.tables.values.times import TableTimes
@@ -78,6 +80,26 @@ class ParsedTable(NamedTuple):
                 at = np.flatnonzero(np.isin(np.arange(len(events)), at).repeat(sizes))
             batches.append(Batch(question, at, self.written.reports(question, numbers[at])))
         return Reports(batches)
+
+    def contest(self, forecasts: Forecasts, locks: Ints, joining: Ints) -> Contest:
+        """`forecasts` are by event, in the order of the `locks`, and then by author and time.
+
+        `joining` has the authors in the order that the record numbers them.
+        """
+        sizes = run_lengths(forecasts.events)
+        events, starts = forecasts.events[run_starts(sizes)], np.append(0, np.cumsum(sizes))
+        return Contest(
+            [self.written.forecasters[author] for author in joining.tolist()],
+            self.events.names_of(events) if self.roles.columns["event"] else [""] * len(events),
+            [self.questions[event] for event in events.tolist()],
+            self.outcomes.encoded(events, self.questions),
+            locks[events],
+            event_weights(self.events, events),
+            imported_history(self.events, events),
+            starts,
+            np.argsort(joining)[forecasts.authors],
+            self.batched(forecasts.reports, events, starts),
+        )
 
     def in_time(self, forecasts: Forecasts, cutoffs: Ints) -> Forecasts:
         """`cutoffs` has the last moment at which a forecast counts, by event."""

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from truecast.core.arrays import Ints, distinct
-from truecast.engine.record import OpenEvent, Record, ranks_of_names
+from truecast.engine.record import OpenEvent, Record
+from truecast.questions.reports import ranks_of_names
 from truecast.questions.yes_no import YES_NO
 from truecast.tables.events.calendar import planned_locks
 from truecast.tables.reports.parsed import ParsedTable
@@ -25,11 +26,13 @@ class Counted(NamedTuple):
     #: By event.
     locks: Ints
     resolutions: Ints
+    #: Only if they are scored over time, and why they are or are not.
     timelines: Timelines | None = None
+    scored_since: str = ""
 
 
 def as_record(table: ParsedTable, counted: Counted) -> Record:
-    scored, waiting, locks, resolutions, timelines = counted
+    scored, waiting, locks, resolutions, timelines, scored_since = counted
     roles, names = table.roles, table.written.forecasters
     events = distinct(scored.events)
     keys = [] if roles.columns["event"] else _keys_by_content(table, counted, events)
@@ -38,26 +41,27 @@ def as_record(table: ParsedTable, counted: Counted) -> Record:
     event_ranks[events] = np.arange(len(events))
     joining = _joining_order(counted, len(names))
     numbers = np.argsort(joining)
-    authors, ranks = numbers[scored.authors], event_ranks[scored.events]
-    order = np.argsort(ranks * len(names) + authors)
-    starts = np.append(0, np.cumsum(np.bincount(ranks)))
+    order = np.argsort(event_ranks[scored.events] * len(names) + numbers[scored.authors])
+    at_lock = table.contest(scored.take(order), locks, joining)
     return Record(
         source=roles.table.source,
         events=table.events.names_of(events),
-        questions=[table.questions[event] for event in events.tolist()],
-        outcomes=table.outcomes.encoded(events, table.questions),
-        locks=locks[events],
+        questions=at_lock.questions,
+        outcomes=at_lock.outcomes,
+        locks=at_lock.locks,
         resolutions=resolutions[events],
         dated=table.times.dated and roles.has_locks,
+        knows_locks=roles.has_locks,
         knows_resolutions=bool(roles.columns["resolves_at"]),
-        forecasters=[names[author] for author in joining[: authors.max(initial=-1) + 1]],
-        starts=starts,
-        authors=authors[order],
-        reports=table.batched(scored.reports[order], events, starts),
+        forecasters=at_lock.forecasters[: at_lock.authors.max(initial=-1) + 1],
+        starts=at_lock.starts,
+        authors=at_lock.authors,
+        reports=at_lock.reports,
         open=list(_open_events(table, waiting._replace(authors=numbers[waiting.authors]))),
         dropped=table.notes.dropped_in_order(),
         warnings=table.notes.warnings,
-        timed=timelines.scoresheet(joining) if timelines else None,
+        contest=timelines.contest(joining) if timelines else at_lock,
+        scored_since=scored_since,
     )
 
 

@@ -1,17 +1,16 @@
-"""When each forecast stood, and each event was open, for scoring over time."""
+"""Whether a table is scored over time and, if so, when each forecast stood."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from dataclasses import replace
 
 import numpy as np
 
-from truecast.core.arrays import Ints
+from truecast.core.arrays import Ints, distinct
 from truecast.core.errors import InputError
 from truecast.core.option_names import named, named_with_few
 from truecast.core.text import listed
-from truecast.engine.record import ranks_of_names
-from truecast.scoring.over_time import Scores, Span, Spells, score_over_time
-from truecast.scoring.scoresheet import Scoresheet
+from truecast.scoring.contest import Contest
+from truecast.scoring.over_time import Span, Spells
 from truecast.tables.reports.parsed import ParsedTable
 from truecast.tables.reports.standing import Revisions
 from truecast.tables.table import first_true
@@ -20,6 +19,7 @@ from truecast.tables.values.forecasts import Forecasts
 from truecast.tables.values.times import NO_TIME
 
 _NEEDED = {"submitted_at": "each forecast was made", "locks_at": "each event was to lock"}
+_MANY_REVISED = 0.1
 
 
 class Timelines:
@@ -68,33 +68,47 @@ class Timelines:
         }
         yield from (f"{what}: {flags.sum():,}." for what, flags in oddities.items() if flags.any())
 
-    def scoresheet(self, joining: Ints) -> Scoresheet:
-        """`joining` has the authors in the order that the record numbers them."""
-        table, forecasts, locks = self._table, self._forecasts, self._locks[self._events]
-        outcomes = table.outcomes.encoded(self._events, table.questions)
-        questions = [table.questions[event] for event in self._events.tolist()]
-        said = table.batched(forecasts.reports, self._events, self._starts)
-        losses = said.losses(outcomes.repeat(np.diff(self._starts)))
-        spells = Spells(forecasts.authors, self._made, self._ended, losses)
-        spans = map(Span._make, np.column_stack([self._opens, self._due, locks]).tolist())
-        by_event = [
-            score_over_time(Spells._make(part[start:end] for part in spells), span)
-            for (start, end), span in zip(pairwise(self._starts.tolist()), spans, strict=True)
-        ]
-        scores = Scores._make(map(np.concatenate, zip(*by_event, strict=True)))
-        event_of = np.repeat(np.arange(len(by_event)), [len(each.authors) for each in by_event])
-        return Scoresheet(
-            forecasters=[table.written.forecasters[author] for author in joining],
-            slates=np.unique(locks, return_inverse=True)[1],
-            outcomes=outcomes,
-            happened=ranks_of_names(questions, outcomes),
-            event_of=event_of,
-            authors=np.argsort(joining)[scores.authors],
-            losses=scores.losses,
-            relative=scores.relative,
-            reports=said.take(self._starts[event_of] + scores.longest),
-            covered=scores.covered,
+    def contest(self, joining: Ints) -> Contest:
+        spans = Span(self._opens, self._due, self._locks[self._events])
+        spells = Spells.within(spans, np.diff(self._starts), self._made, self._ended)
+        return replace(self._table.contest(self._forecasts, self._locks, joining), spells=spells)
+
+
+def choose_scoring(
+    table: ParsedTable, forecasts: Forecasts, locks: Ints
+) -> tuple[Timelines | None, str]:
+    """Timelines if the table is scored over time, and why it is or is not, to follow "since"."""
+    roles = table.roles
+    if asked := next(filter(roles.options.get, ("over_time", "at_lock")), None):
+        timelines = Timelines(table, forecasts, locks) if asked == "over_time" else None
+        return timelines, f"{named(asked, True)} was given"
+    if roles.shape == "form":
+        return None, "this is a form"
+    if not all(roles.columns[role] for role in _NEEDED):
+        return (
+            None,
+            f"there are no {'lock' if roles.columns['submitted_at'] else 'submission'} times",
         )
+    revised = _part_revised(table, forecasts, locks) if table.notes.dropped["superseded"] else 0
+    if revised < _MANY_REVISED:
+        return None, f"{'under a tenth' if revised else 'none'} of them were revised"
+    try:
+        return Timelines(table, forecasts, locks), f"{revised:.0%} of them were revised"
+    except InputError as fault:
+        raise InputError(
+            f"{fault}. Or score only the last forecasts, with {named('at_lock', True)}. Otherwise "
+            f"they are scored over time, since {revised:.0%} of them were revised"
+        ) from None
+
+
+def _part_revised(table: ParsedTable, forecasts: Forecasts, locks: Ints) -> float:
+    """Of the pairs of an event and a forecaster. Saying the same again is no revision."""
+    forecasts = table.in_time(forecasts, locks)
+    pairs = forecasts.pairs(len(table.written.forecasters))
+    order = np.argsort(pairs)
+    is_new = np.diff(pairs[order]) != 0
+    has_changed = ~is_new & ~forecasts.same(order[:-1], order[1:])
+    return len(distinct(np.cumsum(is_new)[has_changed])) / int(is_new.sum() + 1)
 
 
 def on_guessed_openings(count: int) -> str:
@@ -113,5 +127,5 @@ def _check_times(table: ParsedTable, forecasts: Forecasts) -> None:
             )
     if (undated := first_true(table.times.submitted[forecasts.rows] == NO_TIME)) is not None:
         _, column = table.roles.columns["submitted_at"][0]
-        problem = f"there is no time, which {named('over_time', True)} needs. Fill it in"
+        problem = "there is no time, which scoring over time needs. Fill it in"
         table.roles.table.refuse(forecasts.rows[undated], column, problem)

@@ -3,7 +3,6 @@
 import glob
 import gzip
 import os
-import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,7 +13,7 @@ from pathlib import Path, PurePath, PurePosixPath
 from typing import Any, NamedTuple
 
 from truecast.core.errors import InputError
-from truecast.core.text import listed
+from truecast.core.text import listed, natural_order
 from truecast.tables.sources import limits
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -107,7 +106,7 @@ def _expanded(paths: Iterable[Path]) -> tuple[list[Path], list[str]]:
             continue
         inside = list(islice(_walk(path), limits.MAX_FILES + 1))
         _check_count(path, len(inside))
-        for file in sorted(inside, key=_in_natural_order):
+        for file in sorted(inside, key=natural_order):
             if _is_table(file) or file.suffix.lower() == ".zip":
                 wanted.append(file)
             else:
@@ -120,9 +119,9 @@ def _matching(pattern: Path) -> list[Path]:
     if os.path.lexists(pattern):
         return [pattern]
     matches = map(Path, glob.glob(str(pattern)))  # noqa: PTH207 - Path.glob takes no full pattern
-    return sorted(
-        (path for path in matches if not _is_hidden(path.name)), key=_in_natural_order
-    ) or [pattern]
+    return sorted((path for path in matches if not _is_hidden(path.name)), key=natural_order) or [
+        pattern
+    ]
 
 
 def _walk(folder: Path) -> Iterator[Path]:
@@ -141,7 +140,7 @@ def _members(path: Path, archive: zipfile.ZipFile) -> tuple[list[File], list[str
         member.filename = member.filename.replace("\\", "/")
     inside = [
         member
-        for member in sorted(archive.infolist(), key=lambda each: _in_natural_order(each.filename))
+        for member in sorted(archive.infolist(), key=lambda each: natural_order(each.filename))
         if not member.is_dir() and not any(map(_is_hidden, PurePosixPath(member.filename).parts))
     ]
     tables, others = [], []
@@ -180,12 +179,6 @@ def _is_table(path: PurePath) -> bool:
 def _is_hidden(name: str) -> bool:
     """What systems and spreadsheets leave beside a user's files."""
     return name.startswith((".", "~$")) or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
-
-
-def _in_natural_order(path: object) -> list[Any]:
-    """week2 comes before week10, which matters where only the order of rows tells the time."""
-    parts = re.split(r"(\d+)", str(path), flags=re.ASCII)
-    return [int(part) if position % 2 else part for position, part in enumerate(parts)]
 
 
 def _check_count(path: Path, files: int) -> None:

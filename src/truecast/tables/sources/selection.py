@@ -13,6 +13,8 @@ from truecast.core.progress import Progress
 from truecast.core.text import listed, quoted, without_point_zero
 from truecast.tables.cells import likeness
 from truecast.tables.options import (
+    EVENT_TERMS,
+    SPAN_TIMES,
     ReadingOptions,
     column_name,
     event_names,
@@ -56,7 +58,8 @@ def named_columns(options: ReadingOptions) -> list[str]:
     """The names of the columns that have a role, by an option or by default, other than reports."""
     names = [column_name(options, role) for role in ("forecaster", "outcome", *time_roles(options))]
     names += [*event_names(options), *conditions(options), *texts(options.get("ignore"))]
-    return [*names, *texts(options.get("option")), *texts(options.get("kind"))]
+    only_if_named = "option", "kind", *SPAN_TIMES, *EVENT_TERMS
+    return [*names, *(column_name(options, role) for role in only_if_named if options.get(role))]
 
 
 def read_tables(source: Any, options: ReadingOptions, progress: Progress) -> Tables:

@@ -23,6 +23,8 @@ _PLURALS = {
     "bins": "sets of edges",
     "title": "titles",
     "details": "details",
+    "weight": "weights",
+    "imported": "marks of being imported",
 }
 
 

@@ -15,7 +15,7 @@ from truecast.core.text import quoted
 from truecast.core.times import DAY_AND_MONTH, DateOrder, with_colons
 from truecast.tables.cells import Clock, time_in
 from truecast.tables.columns.roles import Roles
-from truecast.tables.options import FORECAST_TIMES, time_roles
+from truecast.tables.options import FORECAST_TIMES, TIMES
 from truecast.tables.table import Column, Table
 
 NO_TIME, NEVER = np.iinfo(np.int64).min, np.iinfo(np.int64).max
@@ -30,7 +30,7 @@ class TableTimes:
         #: The first text that was read on each clock. One with no zone is read as UTC.
         self.examples: dict[Clock, str] = {}
         by_table: dict[Table, list[Column]] = defaultdict(list)
-        for role in time_roles(roles.options):
+        for role in TIMES:
             for table, column in roles.columns[role]:
                 by_table[table].append(column)
         self.of_column: dict[Column, Ints] = {}

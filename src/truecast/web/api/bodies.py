@@ -86,5 +86,13 @@ class Resolve(_Body):
     correct: bool = False
 
 
+class Period(_Body):
+    """What is left out stays as it is, and an empty text removes it."""
+
+    since: str | None = None
+    until: str | None = None
+    twins: str | None = Field(None, description="merge or separate.")
+
+
 class Token(_Body):
     forecaster: str | None = None

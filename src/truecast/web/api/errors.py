@@ -12,6 +12,7 @@ from truecast.pool.storage.database import StorageError
 from truecast.pool.storage.sealing import TooManyReports
 from truecast.pool.storage.store import Replaced
 from truecast.questions.question import UnknownOutcome
+from truecast.scoring.prizes import NoPrizeYet
 from truecast.web.auth.rates import TooOften
 
 _STATUSES = {
@@ -20,6 +21,7 @@ _STATUSES = {
     TooOften: 429,
     TooManyReports: 429,
     Conflict: 409,
+    NoPrizeYet: 409,
     UnknownOutcome: 422,
     StorageError: 503,
 }

@@ -14,6 +14,7 @@ from truecast.pool.queries import exports
 from truecast.pool.queries import summaries as queries
 from truecast.pool.queries.history import history_rows, parts_of
 from truecast.pool.queries.stakes import stake_rows
+from truecast.pool.queries.standings import Season
 from truecast.pool.storage.store import Holder
 from truecast.scoring.prizes import Prize
 from truecast.web.api import bodies
@@ -42,17 +43,20 @@ async def _holder(request: Request) -> Holder:
 
 
 _Holder = Annotated[Holder, Depends(_holder)]
+_Term = Annotated[str | None, Query(description="In place of the one that `period` recorded.")]
 _After = Annotated[
     str | None, Query(description="A long list comes in parts. Give the `next` of the one before.")
 ]
 
 
-@router.get("/standings", response_model=results.Standings, **_READER)
-async def standings(service: Served) -> Response:
+@router.get("/standings", response_model=results.Standings, responses=refusals(422), **_READER)
+async def standings(
+    service: Served, since: _Term = None, until: _Term = None, twins: _Term = None
+) -> Response:
+    """Everyone, by their skill against the crowd."""
+
     def read() -> Response:
-        with service.store.reading() as state:
-            result = queries.standings(state)
-        return json_response(result)
+        return json_response(Season(service.store, since, until, twins).standings())
 
     return await service.long_reads["standings"].run(read)
 
@@ -203,31 +207,47 @@ async def resolve(service: Served, body: bodies.Resolve) -> results.EventReceipt
     "/export",
     response_class=Response,
     responses={
-        200: {"content": {_TABLE_TYPE: _TEXT}, "headers": {"Truecast-Warning": _WARNING}},
+        200: {
+            "content": {_TABLE_TYPE: _TEXT},
+            "headers": {"Truecast-Warning": _WARNING, "Truecast-Backtest": _TEXT},
+        },
     },
     **_OPERATOR,
 )
 async def export(service: Served, excel: bool = False) -> Response:
     """The locked reports as CSV. `Truecast-Warning` headers say why a backtest would differ.
 
-    If any event has options, there is a row for each, and a backtest needs `--option option`.
-    In a pool that scores over time, every revision is there, for a backtest with `--over-time`.
+    `Truecast-Backtest` has the options with which `truecast backtest` gives the pool's skill and
+    prizes. If any event has options, there is a row for each. Over time, every revision is there.
     `excel` adds a byte-order mark, so that Excel shows accents.
     """
     header, rows, summary = await service.long_reads["export"].run(exports.table, service.store)
     table = await service.long_reads["export"].run("".join, as_csv(header, rows, excel))
-    response = Response(table, media_type=_TABLE_TYPE)
+    headers = {"Truecast-Backtest": " ".join(summary["arguments"])}
+    response = Response(table, media_type=_TABLE_TYPE, headers=headers)
     for warning in summary["warnings"]:
         response.headers.append("Truecast-Warning", warning.encode("unicode_escape").decode())
     return response
 
 
 @router.get("/prize", responses=refusals(409, 422), **_OPERATOR)
-def prize(service: Served, pot: str, prize_rule: str = "shared") -> results.Prizes:
-    """How to divide prize money, by the rule `shared` or `squared`. It records nothing."""
+def prize(
+    service: Served,
+    pot: str,
+    prize_rule: str = "merit",
+    since: _Term = None,
+    until: _Term = None,
+    twins: _Term = None,
+) -> results.Prizes:
+    """How to divide prize money, by the rule `merit`, `shared` or `squared`. It records nothing."""
     wanted = Prize.checked(pot, prize_rule)
-    with service.store.reading() as state:
-        return queries.prizes(state, wanted)
+    return Season(service.store, since, until, twins).prizes(wanted)
+
+
+@router.post("/period", responses=refusals(*_WITH_BODY), **_OPERATOR)
+async def period(service: Served, body: bodies.Period) -> results.JudgingReceipt:
+    """Record which events count in ranks and prizes, and settle twins."""
+    return await service.file_work.run(commands.set_period, service.store, **body.model_dump())
 
 
 @router.get("/verify", responses=refusals(422), **_OPERATOR)

@@ -5,8 +5,8 @@ from typing import Literal, TypeAlias
 from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 
-from truecast.pool.queries import summaries as queries
 from truecast.pool.queries.agenda import agenda_of, deadline_first
+from truecast.pool.queries.standings import Season
 from truecast.pool.state.events import Event
 from truecast.web.api.service import ReportRoute
 from truecast.web.pages.cards import Card, SaveResult, anchor, draft_answers, own_stakes, save_form
@@ -46,8 +46,8 @@ router.add_api_route("/", save, methods=["POST"], route_class_override=ReportRou
 
 
 def _overview(visit: Visit) -> Response:
-    with visit.store.reading() as state:
-        standings = queries.standings(state)
+    standings = Season(visit.store).standings()
+    with visit.store.reading(needs_credit=False) as state:
         still_open = [x for x in state.unresolved.values() if not x.is_closed(visit.now)]
         context = {
             "n_open": len(still_open),
@@ -55,12 +55,10 @@ def _overview(visit: Visit) -> Response:
             "results": views(latest_results(state)[:_A_FEW], visit.now),
             "corrections": Corrections(state, visit.now),
             "n_questions": len(state.events),
-            "has_moved": bool(state.trail.settled),
         }
-    in_order = queries.ranked(standings)
     return visit.page(
         "overview.html",
-        leaders=([row for row in in_order if row["rank"]] or in_order)[:_A_FEW],
+        leaders=[row for row in standings["forecasters"] if row["rank"]][:_A_FEW],
         standings=standings,
         **context,
     )

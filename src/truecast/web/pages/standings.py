@@ -1,14 +1,14 @@
-"""The standings, a page for each forecaster, and the rules in plain words."""
+"""The standings, everyone's credit, a page for each forecaster, and the rules in plain words."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from fastapi import APIRouter, Response
 
-from truecast.core.text import folded
+from truecast.core.text import folded, isolated
 from truecast.mechanisms.blending import stake_fraction
-from truecast.pool.queries import summaries as queries
 from truecast.pool.queries.history import Part, parts_of
+from truecast.pool.queries.standings import Season
 from truecast.questions.question import VOID
 from truecast.questions.reports import Batch, Reports, scored_alike
 from truecast.reporting.calibration import calibration_chart
@@ -30,28 +30,40 @@ _COLOURS = COLOURS[:-1]
 
 @router.get("/standings")
 def standings(visit: Admitted, q: str = "", page: int = 1) -> Response:
-    with visit.store.reading() as state:
-        result, names = queries.standings(state), list(state.names)
-        trail = state.trail.up_to_now(state.credit) if state.trail.settled else None
+    result = Season(visit.store).standings("question", isolated)
+    with visit.store.reading(needs_credit=False) as state:
         corrections = Corrections(state, visit.now)
-    everyone = queries.ranked(result)
+    everyone = result["forecasters"]
     found = [row for row in everyone if folded(q) in folded(row["forecaster"])]
     return visit.page(
         "standings.html",
-        everyone=everyone,
+        standings=result,
         rows=Paged(found, page, _FORECASTERS),
         own=next((row for row in everyone if row["forecaster"] == visit.name), None),
-        weights=trail and weights_chart(*trail, names, _COLOURS, _TITLES),
         corrections=corrections,
         q=q,
+    )
+
+
+@router.get("/credit")
+def credit(visit: Admitted, page: int = 1) -> Response:
+    everyone = Season(visit.store).standings()["forecasters"]
+    with visit.store.reading() as state:
+        names = list(state.names)
+        trail = state.trail.up_to_now(state.credit) if state.trail.settled else None
+    return visit.page(
+        "credit.html",
+        rows=Paged(sorted(everyone, key=lambda row: -row["weight"]), page, _FORECASTERS),
+        weights=trail and weights_chart(*trail, names, _COLOURS, _TITLES),
     )
 
 
 @router.get("/forecaster")
 def forecaster(visit: Admitted, name: str, page: int = 1) -> Response:
     name, parts = parts_of(visit.store, name)
+    result = Season(visit.store).standings()
     with visit.store.reading() as state:
-        everyone, number = queries.standings(state)["forecasters"], state.numbers[name]
+        number = state.numbers[name]
         settled, weights = state.trail.up_to_now(state.credit)
         corrections = Corrections(state, visit.now)
         rows = Paged(parts[::-1], page, _RESULTS, lambda x: ResultRow(x, visit.now))
@@ -60,8 +72,8 @@ def forecaster(visit: Admitted, name: str, page: int = 1) -> Response:
     return visit.page(
         "forecaster.html",
         name=name,
-        standing=next(row for row in everyone if row["forecaster"] == name),
-        everyone=everyone,
+        standing=next(row for row in result["forecasters"] if row["forecaster"] == name),
+        standings=result,
         rows=rows,
         calibration=_calibration(parts) if has_charts else None,
         weight=own_weight_chart(settled, weights[:, number], _TITLES) if has_weight else None,

@@ -8,7 +8,7 @@ from starlette.datastructures import UploadFile
 
 from truecast.core.errors import InputError
 from truecast.core.option_names import field_label
-from truecast.tables.options import OPTIONS, SPAN_TIMES, Option
+from truecast.tables.options import EVENT_TERMS, OPTIONS, SPAN_TIMES, Option
 from truecast.web.api.errors import status_of
 from truecast.web.auth.safeguards import MAX_UPLOAD_BYTES, MAX_UPLOAD_FILES
 from truecast.web.pages.site import Flash
@@ -19,8 +19,8 @@ from truecast.web.pages.wording import sentence
 router = APIRouter()
 
 _FOR_A_FORM = "by_person", "forecaster", "percent", "submitted_at"
-#: The outcomes are a file of their own, and the pool decides whether it scores over time.
-_LEFT_OUT = "outcomes", "over_time"
+#: The outcomes are a file of their own, and the pool decides how events count.
+_LEFT_OUT = "outcomes", "over_time", "at_lock", *EVENT_TERMS
 _SETTINGS = {
     **{name: OPTIONS[name]._replace(group="A form's responses") for name in _FOR_A_FORM},
     **{name: OPTIONS[name] for name in OPTIONS if name not in (*_FOR_A_FORM, *_LEFT_OUT)},

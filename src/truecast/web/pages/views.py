@@ -108,14 +108,15 @@ class ResultRow:
     """How one forecaster did on one resolved question."""
 
     def __init__(self, part: Part, now: str) -> None:
-        event, (_, answers, losses, relative, moved), heard_at, present_at = part
+        event, (_, _, losses, edges, moved), heard_at, present_at = part
         self.view, self.report = QuestionView(event, now), part.report
         #: Whether they were scored on the default, as a hire with no report.
         self.on_default = bool(event.hires) and heard_at is not None and part.report is None
         self.error = _at(losses, heard_at)
-        self.relative = _at(relative, heard_at) if len(answers.authors) > 1 else None
+        self.edge = _at(edges, heard_at)
         self.change = _at(moved.changes, present_at) if moved else None
 
 
 def _at(values: Floats | None, position: int | None) -> float | None:
-    return None if values is None or position is None else float(values[position])
+    value = math.nan if values is None or position is None else float(values[position])
+    return None if math.isnan(value) else value

@@ -7,8 +7,11 @@ from markupsafe import Markup
 from truecast.core.text import isolated, some_of
 from truecast.questions.question import Question, Report
 from truecast.reporting.distributions import as_figure, gives_chances, likeliest_few
+from truecast.reporting.formats import bankroll as bankroll
 from truecast.reporting.formats import money as money
 from truecast.reporting.formats import short_chance, signed
+from truecast.reporting.formats import skill as skill
+from truecast.reporting.formats import whole_percent as whole_percent
 
 #: Those that the form for a new question offers.
 KINDS = {
@@ -62,10 +65,10 @@ def gain(change: float) -> str:
     return signed(round(change, 9)).replace("-", "−")
 
 
-def relative(score: float | None) -> str:
+def edge(saved: float | None) -> str:
     """With a word, so that nobody has to remember which sign is good."""
-    if score is None:
+    if saved is None:
         return "–"
-    if abs(score) < 0.0005:
-        return "level"
-    return f"{score:+.3f} ({'better' if score < 0 else 'worse'})".replace("-", "−")
+    return (
+        "level" if abs(saved) < 0.0005 else f"{abs(saved):.3f} {'better' if saved > 0 else 'worse'}"
+    )

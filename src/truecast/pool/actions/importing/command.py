@@ -22,7 +22,7 @@ from truecast.pool.storage.waiting_reports import let_waiting_reports_in
 from truecast.tables.columns.roles import Roles
 from truecast.tables.for_pool.imported_events import TableEvent, TableImport
 from truecast.tables.for_pool.known import KnownEvent, KnownPool
-from truecast.tables.options import checked_options, rereadable
+from truecast.tables.options import EVENT_TERMS, checked_options, rereadable
 from truecast.tables.read import open_import, read_import
 from truecast.tables.reports.timelines import on_guessed_openings
 from truecast.tables.values.times import NEVER
@@ -92,12 +92,14 @@ def _effects(receipt: ImportReceipt) -> list[object]:
 def _open(store: Store, source: Any, reading: dict[str, Any], progress: Progress) -> Roles:
     with store.reading(needs_credit=False) as state:
         over_time, known = state.over_time, _known(state, clock.now())
-    if reading.get("over_time") and not over_time:
+    if reading.get("at_lock" if over_time else "over_time"):
         raise InputError(
-            f"this pool scores the last reports. {named('over_time', True)} is chosen when a pool "
-            "is created"
+            f"this pool scores {'over time' if over_time else 'the last reports'}. "
+            f"{named('over_time', True)} is chosen when a pool is created"
         )
-    options = checked_options(reading | {"over_time": over_time})
+    if term := next(filter(reading.get, EVENT_TERMS), None):
+        raise InputError(f"{named(term)} is for a backtest. In a pool, all events count alike")
+    options = checked_options(reading | {"over_time": over_time, "at_lock": not over_time})
     return open_import(rereadable(source), options, known, progress)
 
 

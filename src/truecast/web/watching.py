@@ -1,9 +1,10 @@
-"""Locks events as they fall due, in a pool that was made to."""
+"""What the server does unasked: it locks events as they fall due, and keeps the ranks ready."""
 
 import logging
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from truecast.core.errors import InputError
@@ -11,17 +12,19 @@ from truecast.core.text import printable
 from truecast.pool import clock
 from truecast.pool.actions import commands
 from truecast.pool.queries import summaries as queries
+from truecast.pool.queries.standings import Season
 from truecast.pool.storage.store import Store
 
 _LOOK_SECONDS, _AFTER_A_FAILURE_SECONDS = 0.5, 10.0
+_REST_FOR_WORK = 4
 #: `pool report` is in time if it starts by the deadline, so give it a moment to load and write.
 _GRACE_SECONDS = 2.0
 
 
 @contextmanager
-def locking_when_due(store: Store) -> Iterator[None]:
+def watching(store: Store, watch: Callable[[Store, threading.Event], None]) -> Iterator[None]:
     stopping = threading.Event()
-    watcher = threading.Thread(target=_watch, args=(store, stopping), daemon=True)
+    watcher = threading.Thread(target=watch, args=(store, stopping), daemon=True)
     watcher.start()
     try:
         yield
@@ -30,7 +33,23 @@ def locking_when_due(store: Store) -> Iterator[None]:
         watcher.join()
 
 
-def _watch(store: Store, stopping: threading.Event) -> None:
+def judge_after_changes(store: Store, stopping: threading.Event) -> None:
+    """So that no page waits for them. It rests far longer than it works, to let reports through."""
+    seen, pause = None, 0.0
+    while not stopping.wait(pause):
+        start = time.perf_counter()
+        # A page that needs them will meet the same fault, and report it.
+        with suppress(InputError, OSError):
+            with store.reading(needs_credit=False) as state:
+                latest, seen = seen, (state.scores_changed_at, state.judged)
+            if latest != seen:
+                season = Season(store)
+                season.standings()
+                season.claims("merit")
+        pause = max(_LOOK_SECONDS, _REST_FOR_WORK * (time.perf_counter() - start))
+
+
+def lock_when_due(store: Store, stopping: threading.Event) -> None:
     log, pause = logging.getLogger("uvicorn.error"), 0.0
     while not stopping.wait(pause):
         try:

@@ -1,0 +1,105 @@
+"""The bankrolls of the `merit` prize: everyone bets a little against the others on each event.
+
+It is the update of WSU, with the no-arbitrage payout of Chen, Devanur, Pennock and Wortman Vaughan
+(2014), under which no two accounts can be sure to gain by disagreeing.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from truecast.core.arrays import Floats, run_lengths, run_sums
+from truecast.core.text import natural_order
+from truecast.scoring.contest import Contest
+from truecast.scoring.crowd import is_long
+
+#: NumPy's overhead for one event, in the numbers that it could have worked on meanwhile.
+_WORK_FOR_AN_EVENT = 2000
+#: A bankroll that is further than this below another on its event bets as if it were only so far.
+_LEAST_LOG_RATIO = -600.0
+
+
+class Merit(NamedTuple):
+    """By forecaster."""
+
+    presence: Floats
+    #: As logarithms, since one must be able to fall below 1e-308 and come back.
+    log_bankrolls: Floats
+
+    @property
+    def claims(self) -> Floats:
+        logs = np.where(self.presence > 0, self.log_bankrolls, -np.inf)
+        claims: Floats = self.presence * np.exp(logs - logs.max())
+        return claims
+
+
+def turnouts(contest: Contest) -> Floats:
+    """For each moment, how well it was attended, from 0 to 1, times its event's weight."""
+    moments, entries = contest.moments, contest.entries
+    has_cover = entries.sums(moments.integrals(moments.contested)) > 0
+    sizes = np.bincount(entries.event_of, has_cover)
+    usual = np.median(sizes[sizes > 1])
+    attended: Floats = ((moments.counts - 1) / (usual - 1)).clip(0, 1)
+    return attended * contest.importance.repeat(np.diff(moments.bounds))
+
+
+def presence_in(contest: Contest, turnout: Floats) -> Floats:
+    parts = contest.moments.integrals(turnout * contest.moments.parts_of_run)
+    return np.bincount(contest.authors, parts, len(contest.forecasters)).astype(np.float64)
+
+
+def merit(contest: Contest) -> Merit:
+    """Two forecasters must have met on some event."""
+    turnout = turnouts(contest)
+    presence = presence_in(contest, turnout)
+    rate = min(1 / 2, 5 / np.sqrt(presence @ (presence / presence.sum())))
+    return Merit(presence, log_bankrolls(contest, rate * turnout))
+
+
+def log_bankrolls(contest: Contest, fractions: Floats) -> Floats:
+    """`fractions` has the part of a bankroll that is bet in each moment, for a whole span."""
+    stakes = fractions * contest.moments.parts
+    gains_on: Callable[[int, Floats], Floats] = partial(_gains, contest, stakes)
+    if is_long(contest, _WORK_FOR_AN_EVENT * len(contest.events)):
+        from truecast.scoring import compiled
+
+        gains_on = compiled.gains_in(contest, stakes)
+    logs, starts = np.zeros(len(contest.forecasters)), contest.starts.tolist()
+    for event in _in_turn(contest):
+        authors = contest.authors[starts[event] : starts[event + 1]]
+        held = logs[authors]
+        gains = gains_on(event, np.exp(np.maximum(held - held.max(), _LEAST_LOG_RATIO)))
+        # Over time, one's revisions are settled together.
+        logs[authors] = held + np.log1p(np.bincount(authors, gains)[authors])
+    return logs
+
+
+def _in_turn(contest: Contest) -> list[int]:
+    """The events by lock, and then by id."""
+    locks = contest.locks.tolist()
+    events = list(range(len(locks)))
+    if len(set(locks)) < len(locks):
+        ids = contest.events
+        events.sort(key=lambda event: (locks[event], natural_order(ids[event]), ids[event]))
+    return events
+
+
+def _gains(contest: Contest, stakes: Floats, event: int, bankrolls: Floats) -> Floats:
+    """For each of the event's forecasts, given its author's bankroll: the part of that it wins."""
+    question, (start, end) = contest.questions[event], contest.starts[event : event + 2]
+    reports, gains = contest.reports.within(slice(start, end)), np.zeros(end - start)
+    for forecasts, moments in contest.moments.cells(range(event, event + 1), contest.block):
+        sizes, places = run_lengths(moments), forecasts - start
+        own = bankrolls[places]
+        backed = (reports[places].T * own).T
+        everyone = run_sums(own, sizes).repeat(sizes)
+        others = everyone - own
+        means = (run_sums(backed, sizes).repeat(sizes, axis=0) - backed).T / (
+            others + (others == 0)
+        )
+        edges = question.loss(means.T, contest.outcomes[event]) - contest.losses[forecasts]
+        won = stakes[moments] * others / everyone * edges / question.max_loss
+        gains += np.bincount(places, won, len(gains))
+    return gains
