@@ -39,7 +39,7 @@ HOSTILE = ["<script>x</script>", "[bold]", "$x^$", "=1+1", "\x1b[31mred"]
 def test_real_data(cli, real_data, name, verdict):
     expected = golden("backtests")[name]
     rules = ["--learner=wsu", *["--learner=chord-exp3"] * ("chord-exp3" in expected)]
-    result = cli("backtest --json", *rules, *golden_words(expected, real_data)).json
+    result = cli("backtest --json --at-lock", *rules, *golden_words(expected, real_data)).json
     strategies = {row["name"]: row for row in result["strategies"]}
     assert result["verdict"]["code"] == verdict
     for key in ("events", "forecasters", "forecasts"):

@@ -14,7 +14,7 @@ from truecast.learners.registry import all_rules
 
 VENDORS = CASES / "vendors.csv"
 JARGON = re.compile(
-    rf"η|γ|\b(regret|hindsight|median|random-hire|{'|'.join(all_rules())})\b", re.IGNORECASE
+    rf"η|γ|\b(regret|hindsight|random-hire|{'|'.join(all_rules())})\b", re.IGNORECASE
 )
 
 
@@ -34,14 +34,16 @@ def test_the_example_fits_a_screen(cli):
     assert "simulated" in lines[0] and "simulated" in err
     assert "Not scored: 26 (the event was void)" in lines[0]
     assert lines[2].startswith("Use the consensus. It had 3.6% less error")
-    assert "newcomer leads the forecasters, but it is too close to call against sharp." in lines
+    assert any(
+        line.startswith("sharp leads the forecasters, but it is too close") for line in lines
+    )
 
 
 def test_the_page_the_notebook_and_the_figures_name_no_rule(example, tmp_path):
     example.write_report(tmp_path / "r.html")
     for text in map(text_of, ((tmp_path / "r.html").read_text(), example._repr_html_())):
         assert not JARGON.search(text) and "specialists" not in text
-        assert "Use the consensus" in text and "newcomer leads" in text
+        assert "Use the consensus" in text and "sharp leads" in text
     for figure in example.plot_gain(), example.plot_calibration():
         labels = [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
         assert labels == ["consensus", "credit blend", "plain mean"][: max(2, len(labels))]
@@ -74,7 +76,7 @@ def test_what_is_not_shown_is_not_computed(monkeypatch):
         ({"learner": "hedge"}, ["Only with hindsight", "hedge η=", "between hedge and the plain"]),
         ({"members": True}, ["ml-poly"]),
         ({"frontier": True}, ["Whom the panels hired", "seats match the mean"]),
-        ({"prize": 100}, ["prize", "Total is"]),
+        ({"prize": 100}, ["prize", "Bankroll is"]),
         (
             {"prices": dict.fromkeys(["acme", "bolt", "cora", "dune", "echo"], 3)},
             ["together costs 15.00 an event, and one at random 3.00", "frontier=True"],

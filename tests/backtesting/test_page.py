@@ -120,7 +120,7 @@ def test_it_leads_with_advice_and_keeps_the_rest_out_of_the_way(page):
     assert page.locator("h2").first.inner_text() == page.inner_text("#advice h2")
     shown = page.inner_text("body")
     assert not re.search("η|γ|wsu|random-hire|too short|copy one forecaster|ml-poly", shown)
-    assert all(word in page.inner_text("#words") for word in ("Brier", "truthful", "below zero"))
+    assert all(word in page.inner_text("#words") for word in ("Brier", "truthful", "crowd"))
     assert page.locator("#open tbody tr").count() == 60
     page.click("#specialist summary")
     assert "η is how fast" in page.inner_text("#specialist")

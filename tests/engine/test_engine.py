@@ -63,7 +63,7 @@ def test_one_event_at_a_time_is_wsu(kind):
             totals + loss(said, outcome),
         )
         assert weights(engine) == pytest.approx(expected, abs=1e-15)
-    assert engine.totals.mean_losses == pytest.approx(question.max_loss * totals / 3)
+    assert engine.totals.losses == pytest.approx(question.max_loss * totals)
     assert engine.totals.events_won == pytest.approx((3 - totals + totals.mean()) / 3)
 
 
@@ -84,7 +84,7 @@ def test_a_panel_hears_only_its_hires_and_counts_their_fees():
     answers = Answers(Temperature(), np.array([0, 2]), np.array([-1.0, 199.0]))
     assert engine.lock({"e": answers})["e"] == (99, None)
     scores = engine.resolve("e", -1.0)
-    assert scores.losses.tolist() == [0, 200] and scores.relative.tolist() == [-100, 100]
+    assert scores.losses.tolist() == [0, 200] and scores.edges.tolist() == [0.5, -0.5]
     north, west = (8 * 0 + 2) / (8 * 400 + 2), (8 * 200 + 1) / (8 * 400 + 2)
     won = 0.2 * (west - north) / 2
     assert 3 * weights(engine) == pytest.approx([1 + won, 1, 1 - won], abs=1e-15)

@@ -121,10 +121,12 @@ def revised_season(seed):
 @pytest.mark.parametrize("over_time", [False, True])
 def test_revisions_and_withdrawals(tmp_path, seed, over_time):
     season, reading = revised_season(seed), {"withdrawn": "gone"}
-    tested = tc.backtest(season, learner=LEARNER, over_time=over_time, **reading)
+    tested = tc.backtest(
+        season, learner=LEARNER, over_time=over_time, at_lock=not over_time, **reading
+    )
     with tc.Programme.create(tmp_path / "p", LEARNER, over_time=over_time) as pool:
         assert bool(pool.import_table(season, **reading)["withdrawn"]) == over_time
-        for key in ("weight", "total_relative_brier"):
+        for key in ("weight", "total_relative_brier", "skill"):
             found = by_name(pool.standings()["forecasters"], key)
             assert found == pytest.approx(by_name(board(tested), key), abs=1e-12)
         assert not pool.import_table(season, **reading)["changed"]

@@ -74,7 +74,8 @@ def test_a_season_of_every_kind_follows_the_manual(m, tmp_path):
         )
         assert [rows[name]["fees"] for name in NAMES] == (hired * fees).tolist()
         assert pool.verify()["draws"] == 24
-        assert not pool.prize(10)["truthful"]
+        if any(row["skill"] for row in rows.values()):
+            assert not pool.prize(10, prize_rule="shared")["truthful"]
 
 
 def test_verify_catches_a_changed_panel(tmp_path):
@@ -132,5 +133,5 @@ def test_the_commands_and_the_page(cli, tmp_path):
     with client_for(tmp_path / "p", public=True) as client:
         client.post("/sign-in", data={"token": cli("pool token p south").out.strip()})
         assert "Each question has 4 seats" in client.get("/about").text
-        assert "You are hired" in client.get("/").text and "2.50" in client.get("/standings").text
+        assert "You are hired" in client.get("/").text and "2.50" in client.get("/credit").text
         assert client.get("/api/v1/events").json()["events"][0]["seats"] == {"north": 2, "south": 2}

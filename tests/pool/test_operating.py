@@ -104,9 +104,9 @@ def test_lock_due_makes_one_slate_of_what_has_closed(pool, cli, on_day):
 def test_the_service_locks_only_in_a_pool_made_for_it(
     make_pool, tmp_path, monkeypatch, lock_at_deadline
 ):
-    from truecast.web import deadlines
+    from truecast.web import watching
 
-    monkeypatch.setattr(deadlines, "_LOOK_SECONDS", 0.01)
+    monkeypatch.setattr(watching, "_LOOK_SECONDS", 0.01)
     path = tmp_path / "p"
     with (
         make_pool(*NAMES, lock_at_deadline=lock_at_deadline) as pool,

@@ -14,7 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 import truecast as tc
 from truecast.pool.decisions import Conflict
-from truecast.pool.queries import summaries as queries
+from truecast.pool.queries.standings import Season
 from truecast.pool.storage import snapshots
 from truecast.pool.storage.store import Store
 
@@ -138,6 +138,10 @@ class Running(RuleBasedStateMachine):
         self.pool = tc.Programme.load(self.path)
         assert (self.pool.standings(), self.pool.events()) == before
 
+    @rule(since=st.sampled_from(["", "2001-01-01", "9000-01-01"]))
+    def set_the_period(self, since):
+        self.pool.period(since=since)
+
     @invariant()
     def credit_is_conserved_and_equals_a_replay(self):
         standings = self.pool.standings()
@@ -146,7 +150,8 @@ class Running(RuleBasedStateMachine):
         with closing(Store(self.path)) as store, store.reading() as reloaded:
             fresh = store.replayed()
             assert snapshots.dump(reloaded) == snapshots.dump(fresh)
-        assert standings == queries.standings(fresh)
+        with closing(Store(self.path)) as store:
+            assert standings == Season(store).standings()
 
     def teardown(self):
         if hasattr(self, "pool"):

@@ -1,7 +1,6 @@
 """Scoring over time, in tables and in live pools, against a day-by-day count."""
 
 import json
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -11,9 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import truecast as tc
+from truecast.engine.events import Answers, Resolved, contest_of
 from truecast.pool.storage import sealing
 from truecast.pool.verification import verify_lines
-from truecast.scoring.over_time import Span, Spells, ends_of, score_over_time
+from truecast.questions.yes_no import YES_NO
+from truecast.scoring.merit import bet
+from truecast.scoring.over_time import Span, Timeline, ends_of
+from truecast.scoring.scoresheet import score
 
 COLUMNS = ["forecaster", "submitted_at", "probability"]
 EXAMPLE = pd.DataFrame([("A", 0, 0.8), ("B", 2, 0.4)], columns=COLUMNS).assign(
@@ -92,16 +95,30 @@ def test_revisions_and_withdrawals_equal_a_day_by_day_count(script, has_options,
             other = report if report == "gone" else 1 - report
             cells = {"yes": report, "no": other} if has_options else {"probability": report}
             rows.append(row | cells | times | {"outcome": "yes" if outcome else "no"})
-        for name, score in day_by_day(said, opens, due, min(due, resolves), outcome).items():
-            expected[name] = expected.get(name, 0) + score
+        for name, total in day_by_day(said, opens, due, min(due, resolves), outcome).items():
+            expected[name] = expected.get(name, 0) + total
     random.shuffle(rows)
     found = totals(pd.DataFrame(rows), withdrawn="gone", options="no,yes" if has_options else None)
     assert found == pytest.approx(expected, abs=1e-12)
 
 
+def bankroll(contest):
+    """With N at 3 and η at 0.4, whatever happens."""
+    turnout = (contest.moments.counts - 1).clip(0) / 2
+    return np.exp(bet(contest, 0.4 * turnout, np.ones(len(contest.authors)))[0][0])
+
+
 @pytest.mark.parametrize("keeps_the_span", [True, False])
-def test_honest_revisions_are_best_with_early_resolution(keeps_the_span):
-    """After each of three days it may resolve yes. After the first, news changes those chances."""
+@pytest.mark.parametrize(
+    "measure",
+    [lambda x: score(x).edges[0], lambda x: -score(x).relative[0], bankroll],
+    ids=["edge", "relative", "bankroll"],
+)
+def test_honest_revisions_are_best_with_early_resolution(measure, keeps_the_span):
+    """After each of three days it may resolve yes. After the first, news changes those chances.
+
+    Each measure is a sum of terms with one report in each, so the reports are varied one by one.
+    """
     hazards = {"good": (0.2, 0.5, 0.6), "bad": (0.2, 0.2, 0.25)}
     beliefs = 0.2 + 0.8 * (0.5 * 0.8 + 0.5 * 0.4), 0.8, 0.6, 0.4, 0.25
     authors, made = np.array([0, 0, 0, 1, 1, 2]), np.array([0, 1, 2, 0, 2, 1])
@@ -113,25 +130,63 @@ def test_honest_revisions_are_best_with_early_resolution(keeps_the_span):
             for day, outcome, chance in zip(
                 (1, 2, 3, 3), (1, 1, 1, 0), alive * [*hazards[news], 1], strict=True
             ):
-                losses = (np.array([first, *plan, 0.3, 0.9, 0.5]) - outcome) ** 2
-                spells = Spells(authors, made, ends_of(authors, made), losses)
+                said = np.array([first, *plan, 0.3, 0.9, 0.5])
                 span = Span(0, 3 if keeps_the_span else day, day)
-                total += chance * score_over_time(spells, span).relative[0]
+                timeline = Timeline(authors, made, ends_of(authors, made), said, span)
+                answers = Answers(YES_NO, authors, said, timeline)
+                contest = contest_of(list("abc"), [Resolved(answers, ("no", "yes")[outcome])])
+                total += chance * measure(contest)
         return total
 
-    best = min(product([0, -0.01, 0.01], repeat=5), key=lambda lie: expected(*np.add(beliefs, lie)))
-    assert (best == (0,) * 5) == keeps_the_span
+    lies = [0 * np.ones(5), *(size * row for size in (-0.3, -0.01, 0.01, 0.3) for row in np.eye(5))]
+    best = max(lies, key=lambda lie: expected(*np.add(beliefs, lie).clip(0, 1)))
+    assert (not best.any()) == keeps_the_span
 
 
 def test_waiting_for_the_lock_no_longer_wins(cli):
     plain, timed = (
-        cli(f"backtest --json {x}", CASES / "late.csv").json for x in ("", "--over-time")
+        cli(f"backtest --json {x}", CASES / "late.csv").json for x in ("--at-lock", "--over-time")
     )
     assert plain["leaderboard"][0]["forecaster"] == "sniper"
-    assert [row["forecaster"] for row in timed["leaderboard"]] == ["early", "sniper", "middling"]
+    ranks = {row["forecaster"]: row["rank"] for row in timed["leaderboard"]}
+    assert ranks == {"early": 1, "middling": 2, "sniper": None}
     assert timed["contenders"] == ["early"] and timed["strategies"] == plain["strategies"]
-    assert timed["leaderboard"][1]["time_covered"] == pytest.approx(1 / (90 * 24 * 60))
+    assert timed["leaderboard"][2]["time_covered"] == pytest.approx(1 / (90 * 24 * 60))
     assert any("--opens-at" in each and "first forecast" in each for each in timed["warnings"])
+
+
+def revising(n_revised, again=0.9):
+    """Twenty pairs of an event and a forecaster, of which the first few have a second row."""
+    rows = [
+        (event, name, 1, said) for event in range(10) for name, said in (("A", 0.8), ("B", 0.4))
+    ]
+    rows += [(event, "A", 2, again) for event in range(n_revised)]
+    return pd.DataFrame(rows, columns=["event", *COLUMNS]).assign(outcome=1, locks_at=4)
+
+
+@pytest.mark.parametrize(
+    ("table", "words", "said"),
+    [
+        (revising(2), "", "over time, since 10% of them were revised"),
+        (revising(1), "", "at the lock, since under a tenth of them were revised"),
+        (revising(9, again=0.8), "", "at the lock, since none of them were revised"),
+        (revising(9).replace({"submitted_at": {2: 5}}), "", "since none of them were revised"),
+        (revising(9), "--at-lock", "at the lock, since --at-lock was given"),
+        (revising(0), "--over-time", "over time, since --over-time was given"),
+        (revising(9).drop(columns="locks_at"), "", "at the lock, since there are no lock times"),
+        (revising(9).assign(opens_at=7), "", "at the lock, since their times have a fault"),
+    ],
+)
+def test_many_revisions_are_scored_over_time_unasked(table, words, said, cli, tmp_path):
+    table.to_csv(tmp_path / "t.csv", index=False)
+    shown = cli(f"backtest t.csv {words}")
+    assert said in shown.out and ("opens after" in shown.err) == ("fault" in said)
+    assert cli(f"backtest t.csv --json {words}").json["over_time"] == ("over time" in said)
+
+
+def test_scoring_over_time_unasked_reads_the_span_too():
+    table = revising(5).assign(opens_at=-4, due_at=6)
+    assert tc.backtest(table).to_dict() == tc.backtest(table, over_time=True).to_dict()
 
 
 def test_the_professionals(cli, real_data):
@@ -146,7 +201,9 @@ def test_the_professionals(cli, real_data):
 def test_what_was_all_taken_back_is_ranked_but_moves_no_credit(tmp_path):
     gone = EXAMPLE.assign(event="gone", forecaster=["A", "C"], withdrawn_at=3)
     table = pd.concat([EXAMPLE, gone])
-    result = tc.backtest(table, over_time=True, prize=10, report=tmp_path / "r.html")
+    result = tc.backtest(
+        table, over_time=True, prize=10, prize_rule="shared", report=tmp_path / "r.html"
+    )
     board = result.leaderboard.set_index("forecaster")
     assert result.to_dict()["events"] == 1 and board["events"].to_dict() == {"A": 2, "B": 1, "C": 1}
     assert board.loc["C", ["relative_brier", "weight", "prize"]].tolist() == pytest.approx(
@@ -181,7 +238,8 @@ def test_the_position_in_the_file_can_break_an_earlier_tie():
         (EXAMPLE.assign(submitted_at=99), {}, "no forecast left to score"),
         (EXAMPLE.assign(outcome=""), {}, "no forecast left to score"),
         (EXAMPLE, {"opens_at": "start"}, "no column 'start'"),
-        (EXAMPLE, {"opens_at": "start", "over_time": False}, "used only with over_time=True"),
+        (EXAMPLE, {"opens_at": "a", "over_time": False, "at_lock": True}, "only in scoring over"),
+        (EXAMPLE, {"at_lock": True}, "cannot be used together"),
         (TIED, {}, "their times tie"),
     ],
 )
@@ -208,16 +266,16 @@ def revised(make_pool, on_day):
     return pool
 
 
-@pytest.mark.parametrize(("locked", "score"), [(5, 0.64 / 8), (21, (0.16 + 5 * 0.48) / 8)])
+@pytest.mark.parametrize(("locked", "relative"), [(5, 0.64 / 8), (21, (0.16 + 5 * 0.48) / 8)])
 def test_a_live_pool_scores_as_a_backtest_of_its_export_does(
-    revised, on_day, locked, score, tmp_path
+    revised, on_day, locked, relative, tmp_path
 ):
     on_day(locked)
     assert revised.lock("e")["events"][0]["forecast"] == 0.4
     revised.resolve("e", "no")
     revised.resolve("e", "yes", correct=True)
     live = pd.DataFrame(revised.standings()["forecasters"]).set_index("forecaster")
-    assert live["relative_brier"].to_dict() == pytest.approx({"A": -score, "B": score})
+    assert live["relative_brier"].to_dict() == pytest.approx({"A": -relative, "B": relative})
     assert revised.export(tmp_path / "t.csv")["over_time"]
     board = tc.backtest(tmp_path / "t.csv", over_time=True, prize=100).leaderboard
     for column in ("relative_brier", "weight"):
@@ -293,5 +351,7 @@ def test_on_a_phone_a_large_prize_stays_under_its_heading(browser, tmp_path):
     browser.set_viewport_size({"width": 390, "height": 800})
     browser.goto((tmp_path / "r.html").as_uri())
     edges = "row => [...row.cells].map(cell => Math.round(cell.getBoundingClientRect().right))"
-    header, first, *_ = (row.evaluate(edges) for row in browser.locator("#best tr").all())
-    assert len(header) > 8 and first == header
+    for table in browser.locator("#best table").all():
+        header, first, *_ = (row.evaluate(edges) for row in table.locator("tr").all())
+        assert len(header) > 5 and first == header
+    assert "bankroll" in table.inner_text()

@@ -18,7 +18,7 @@ def prizes(table, pot, rule):
 def test_the_flares(rule, cli, real_data):
     expected = golden("programmes")["flares_c1"]
     words = golden_words(expected, real_data)
-    result = cli("backtest --learner wsu --prize 5000 --json --prize-rule", rule, *words).json
+    result = cli("backtest --twins separate --prize 5000 --json --prize-rule", rule, *words).json
     paid = {row["forecaster"]: row["prize"] for row in result["leaderboard"]}
     assert expected["prize_5000"][rule].items() <= paid.items()
 
@@ -29,14 +29,16 @@ def test_each_rule_pays_its_formula_to_the_cent(seed, pot):
     table, cents = random_season(seed, 30, 4), round(100 * float(pot.strip("$").replace(",", "")))
     losses = ((table["probability"] - table["outcome"]) ** 2).groupby(table["event"])
     relative = losses.transform(lambda each: each - each.mean())
-    shared = ((1 - relative) / losses.transform("size") / 30).groupby(table["forecaster"]).sum()
+    sizes = losses.transform("size")
+    won = ((sizes > 1) * (1 - relative) / sizes).groupby(table["forecaster"]).sum()
+    shared = won / (losses.size() > 1).sum()
     squared = relative.groupby(table["forecaster"]).sum().clip(upper=0) ** 2
     for rule, parts in (("shared", shared), ("squared", squared / squared.sum())):
         paid = (100 * prizes(table, pot, rule)).round()
         assert paid.sum() == cents and (abs(paid - cents * parts) < 1).all()
 
 
-@pytest.mark.parametrize("rule", ["shared", "squared"])
+@pytest.mark.parametrize("rule", ["merit", "shared", "squared"])
 def test_equals_get_equal_parts_and_the_alphabet_the_odd_cent(rule):
     table = pd.DataFrame({"c": [0.1, 0.7], "a": [0.1, 0.7], "b": [0.1, 0.7], "outcome": [0, 1]})
     assert prizes(table, 1, rule).to_dict() == {"a": 0.34, "b": 0.33, "c": 0.33}
@@ -54,9 +56,12 @@ def test_only_the_shared_rule_pays_most_for_the_belief(rule, best):
 
 
 def test_the_output_names_the_rule_and_what_it_rewards(cli, tmp_path):
-    shown = cli("backtest --example --learner wsu --prize 500 --leaderboard-out l.csv").out
-    assert "add up to 500.00, by the shared rule" in shown and "pays for taking part" in shown
-    assert pd.read_csv(tmp_path / "l.csv")["prize"].sum() == pytest.approx(500)
+    shown = cli("backtest --example --prize 500 --leaderboard-out l.csv").out
+    assert "add up to 500.00, by the merit rule" in shown and "presence times bankroll" in shown
+    saved = pd.read_csv(tmp_path / "l.csv")
+    claims = saved["presence"] * saved["bankroll"]
+    assert saved["prize"].tolist() == pytest.approx(500 * claims / claims.sum(), abs=0.01)
+    assert cli("backtest --example --leaderboard-out l.csv").status == 0  # It knows its own.
     terms = cli("backtest --example --learner wsu --prize 5 --prize-rule squared --json").json[
         "prize"
     ]
@@ -70,7 +75,7 @@ def test_the_output_names_the_rule_and_what_it_rewards(cli, tmp_path):
         ("--prize=-5", "not an amount"),
         ("--prize 0.001", "in whole cents"),
         ("--prize 5,000", "could be 5000 or about 5"),
-        ("--prize 5 --prize-rule top", "--prize-rule must be shared or squared"),
+        ("--prize 5 --prize-rule top", "--prize-rule must be merit, shared or squared"),
         ("--prize-rule squared", "needs a pot"),
     ],
 )
@@ -84,7 +89,11 @@ def test_a_live_pool_pays_what_a_backtest_does(cli, tmp_path):
     with tc.Programme.create(tmp_path / "p") as pool:
         pool.join("idle", table["forecaster"].unique())
         assert "nothing to award" in cli("pool prize p 100").err
-        for event, rows in [*table.groupby("event"), ("void", table[:1]), ("waiting", table[:1])]:
+        for event, rows in [
+            *table.sort_values(["locks_at", "event"]).groupby("event", sort=False),
+            ("void", table[:1]),
+            ("waiting", table[:1]),
+        ]:
             pool.open(event)
             for row in rows.itertuples():
                 pool.report(event, row.forecaster, row.probability)
@@ -93,7 +102,7 @@ def test_a_live_pool_pays_what_a_backtest_does(cli, tmp_path):
                 pool.resolve(event, "void" if event == "void" else row.outcome)
         pool.leave(table["forecaster"][0])
         operator, forecaster = bearer(pool.token()), bearer(pool.token("idle"))
-    for rule in ("shared", "squared"):
+    for rule in ("merit", "shared", "squared"):
         result = cli("pool prize p 999.99 --json --prize-rule", rule).json
         paid = {row["forecaster"]: row["prize"] for row in result["prizes"]}
         assert paid == prizes(table, 999.99, rule).to_dict() and result["events"] == 12

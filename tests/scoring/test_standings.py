@@ -12,7 +12,7 @@ from truecast.scoring.intervals import mean_interval, widened
 
 def test_a_pool_ranks_as_its_backtest_does_though_another_has_more_weight(tmp_path):
     """`steady` answers twice as often, and so wins more credit with less skill."""
-    said = {"steady": [0.8] * 8, "sharp": [0.9, None] * 4, "poor": [0.5] * 8, "once": [None] * 8}
+    said = {"steady": [0.8] * 8, "sharp": [0.95, None] * 4, "poor": [0.6] * 8, "once": [None] * 8}
     said["once"][1] = 1.0
     table = pd.DataFrame(said).assign(outcome="yes", event=list("abcdefgh"))
     with tc.Programme.create(tmp_path / "p") as pool:
@@ -45,7 +45,8 @@ def test_those_with_no_rank_follow_in_a_backtests_order(cli, make_pool):
 def test_a_pool_of_sole_hires_says_why_nobody_has_a_rank(cli, make_pool):
     pool = make_pool("north", "south", learner="chord-exp3", events="a")
     pool.lock("a"), pool.resolve("a", "yes")
-    assert "the order is by weight" in cli("pool standings p").out
+    assert "the order is by error" in cli("pool standings p").out
+    assert "nothing to judge by" in cli("pool prize p 10").err
 
 
 def test_an_interval_scales_with_its_values():

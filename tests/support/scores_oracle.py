@@ -6,7 +6,7 @@ list of chances. At the lock there is one moment.
 
 from collections import Counter
 from itertools import accumulate, pairwise
-from math import ceil, sqrt
+from math import exp, log, sqrt
 from statistics import median
 from typing import NamedTuple
 
@@ -76,7 +76,7 @@ def skills(events):
             cover[name] += weight * part
             plain_cover[name] += part
         counts.update({name for name, *_ in _contested(event)})
-    needed = min(20, ceil(max(counts.values(), default=0) / 2))
+    needed = min(20, max(counts.values(), default=0) / 2)
     ranked = {x for x in counts if counts[x] >= needed and plain_cover[x] >= needed / 4 - 1e-9}
     if sum(error.values()) < 1e-13:
         return {}, ranked
@@ -86,7 +86,7 @@ def skills(events):
     return {x: (edge[x] + prior * typical) / (error[x] + prior) for x in counts}, ranked
 
 
-def merit(events):
+def merit(events, refunds=True):
     """Each one's presence and final bankroll."""
     heaviest = max(event.weight for event in events)
     sizes = [len({name for name, *_ in _contested(event)}) for event in events]
@@ -99,11 +99,12 @@ def merit(events):
     for event in events:
         for name, _, others, _, part_of_run in _contested(event):
             presence[name] += part_of_run * turnout(event, others)
-    eta = min(1 / 2, 5 / sqrt(sum(x**2 for x in presence.values()) / sum(presence.values())))
-    bankroll = dict.fromkeys(presence, 1.0)
+    m = sum(each**2 for each in presence.values()) / sum(presence.values())
+    eta, bankroll, exposure = min(1 / 2, 5 / sqrt(m)), dict.fromkeys(presence, 1.0), 0
     for event in events:
         gains = Counter()
-        for name, own, others, part, _ in _contested(event):
+        for name, own, others, part, part_of_run in _contested(event):
+            exposure += bankroll[name] * part_of_run * turnout(event, others)
             theirs = sum(bankroll[other] for other in others)
             mean = [
                 sum(bankroll[other] * others[other][option] for other in others) / theirs
@@ -113,7 +114,10 @@ def merit(events):
             gains[name] += part * stake * (event.loss(mean) - event.loss(own))
         for name, gain in gains.items():
             bankroll[name] *= 1 + eta * gain
-    return dict(presence), bankroll
+    best = max(log(bankroll[name]) / each for name, each in presence.items() if each >= m / 2)
+    burnt = (len(bankroll) - sum(bankroll.values())) / exposure
+    rate = refunds * max(0, min(-1 / m - best, burnt))
+    return dict(presence), {x: bankroll[x] * exp(rate * presence[x]) for x in presence}
 
 
 def prizes(events, pot):

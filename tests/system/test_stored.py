@@ -11,6 +11,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import pandas as pd
 import pytest
 from helpers import STORED, bearer, client_for, weights_of
 from site_user import User
@@ -57,16 +58,28 @@ def assert_same(old, new, place):
 def assert_facts_hold(old, new, place):
     for key in old.keys() & (FACTS | ROWS):
         if key in ROWS and isinstance(old[key], list):
-            for position, pair in enumerate(zip(old[key], new[key], strict=True)):
+            rows = old[key], new[key]
+            if key in ("forecasters", "prizes"):  # Their order is a ranking, and no stored fact.
+                rows = [sorted(each, key=lambda row: row["forecaster"]) for each in rows]
+            for position, pair in enumerate(zip(*rows, strict=True)):
                 assert_facts_hold(*pair, f"{place}.{key}[{position}]")
         else:
             assert_same(old[key], new[key], f"{place}.{key}")
 
 
+def has_a_lone_forecaster(cli):
+    return any("Being alone" in note for note in cli("pool standings p --json").json["notes"])
+
+
 def assert_carries_on(cli, expected):
     assert cli("pool standings p --json").json["head"] == expected["heads"][-1]
     for command, then in expected["commands"]:
-        now = cli(command, "--json").json
+        words = ["--json"]
+        if command.startswith("pool prize"):
+            if has_a_lone_forecaster(cli):
+                continue  # Earlier releases paid for such an event.
+            words += ["--since=1900-01-01", "--prize-rule", then["rule"]]
+        now = cli(command, *words).json
         if command.startswith("pool standings"):  # Early releases did not list those who had left.
             listed = {row["forecaster"] for row in then["forecasters"]}
             now["forecasters"] = [
@@ -84,7 +97,8 @@ def test_a_pool_opens_whole_and_carries_on(stored, cli, tmp_path):
     assert_carries_on(cli, expected)
     # Those commands wrote both files before they changed the pool.
     assert (tmp_path / "l.jsonl").read_bytes() == old_log
-    assert (tmp_path / "t.csv").read_bytes() == stored.with_suffix(".csv").read_bytes()
+    old_table = pd.read_csv(stored.with_suffix(".csv"), dtype=str)
+    assert pd.read_csv(tmp_path / "t.csv", dtype=str)[old_table.columns].equals(old_table)
     cli("pool log p longer.jsonl")
     assert (tmp_path / "longer.jsonl").read_bytes().startswith(old_log)
     for head in expected["heads"]:

@@ -84,7 +84,7 @@ def test_an_ordinary_table_draws_none(table, options):
 def test_real_revisions_with_ids_and_notes_draw_none():
     rows = [("e", who, 0.1 * time, time, f"{who}{time}") for who in "ab" for time in (6, 7)]
     table = pd.DataFrame(rows, columns=["event", "forecaster", "probability", "submitted_at", "id"])
-    assert tc.backtest(table.assign(outcome=1, locks_at=9), learner="wsu").warnings == []
+    assert tc.backtest(table.assign(outcome=1, opens_at=6, locks_at=9)).warnings == []
 
 
 def test_a_long_table_read_as_wide_is_pointed_out():

@@ -183,7 +183,7 @@ def test_revisions_and_withdrawals_are_of_whole_reports(run):
     header = LONG.replace("\n", ",submitted_at,locks_at\n")
     others = "q,a,H,1,A\nq,c,H,0.5,A\nq,c,D,0.5,A\n"
     table = header + timed(ROWS, "2,5") + timed(others, "1,5") + timed("q,b,A,1,A\n", "6,5")
-    result = run(table + "q,c,,gone,A,3,5\n", f"{BY_ROW} --withdrawn gone")
+    result = run(table + "q,c,,gone,A,3,5\n", f"{BY_ROW} --withdrawn gone --at-lock")
     assert scores(result) == pytest.approx(CHOICE)
     dropped = {"after_lock": 1, "superseded": 1, "withdrawn": 1, "missing_probability": 1}
     assert result.json["dropped"] == dropped

@@ -196,7 +196,9 @@ def test_a_visitor_and_a_forecaster_in_the_example(new_tab, example):
     expect(tab.page.locator(".simulated")).to_be_visible()
     expect(tab.page.locator("time").first).to_contain_text(re.compile("JST|GMT\\+9"))
     tab.click("Standings")
-    tab.check("standings", "Weights over time")
+    tab.check("standings", "less error")
+    tab.click("Credit")
+    tab.check("credit", "Weights over time")
     tab.click("steady")
     tab.check("record", "Calibration")
     tab.click("Questions")
@@ -286,9 +288,11 @@ def test_an_operator_runs_a_round_from_an_empty_pool(new_tab, server, pool, tmp_
     tab.check("people", "Invited")
     tab.click("Manage")
     tab.click("Prizes and export")
+    tab.fill("First day", "2020-01-01")
+    tab.press("Save the period")
     tab.fill("The amount", "100")
     tab.press("Work it out")
-    tab.check("prizes", "65.75")
+    tab.check("prizes", "57.88")
     for name in ("prizes", "export"):
         with tab.page.expect_download() as download:
             tab.click(f"Download the {name}")

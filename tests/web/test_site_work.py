@@ -161,8 +161,9 @@ def test_a_record_is_whole_however_much_has_settled_since(pool, tmp_path, monkey
         (dot,) = user.page.select("path.dots")
         assert dot["d"] == "M800 333h0"  # Said 80%, and it happened two times in three.
         rows = user.all("tbody tr") + user.click("Next").all("tbody tr")
+    results = {"yes": "Yes 0.040 0.210 better", "no": "No 0.640 0.390 worse"}
     expected = [
-        f"{x['event']} 80% {x['outcome'].capitalize()} {x['loss']:.3f} {x['change']:+.4f}"
+        f"{x['event']} 80% {results[x['outcome']]} {x['change']:+.4f}"
         for x in pool.history("a")["events"][::-1]
     ]
     assert [row.replace("−", "-") for row in rows] == expected and len(rows) == 30
@@ -172,7 +173,7 @@ def test_the_first_result_gives_a_chart_from_the_starting_weights(pool, user):
     play(pool, "e", {"a": 0.9, "b": 0.0}, "yes")
     weights = weights_of(pool).values()
     pool.join("later")
-    user.open("standings")
+    user.open("standings").click("Credit")
     lines = {path["d"] for path in user.page.select(".chart path.line")}
     heights = [round(1000 * (1 - weight / 0.4)) for weight in weights]
     assert lines == {f"M0 167L1000 {height}" for height in heights}
@@ -250,9 +251,9 @@ def test_a_visitor_searches_filters_and_pages(pool, served):
     assert visitor.press("Show", kind="", status="resolved").all(".title") == ["old"]
     assert "No question matches" in visitor.press("Show", q="%").text
     assert visitor.click("Standings").all("tbody tr") == [
-        "1 a −0.315 (better) 0.010 1 36.0%",
-        "2 b +0.315 (worse) 0.640 1 30.7%",
-        "– c – – 0 33.3%",
+        "1 a 8.8% less error 0.010 1 100%",
+        "2 b 9.7% more error 0.640 1 100%",
+        "– c – – 0 0%",
     ]
     assert "wsu" not in visitor.open("about").text and "up to 25%" in visitor.text
 
@@ -260,11 +261,12 @@ def test_a_visitor_searches_filters_and_pages(pool, served):
 def test_ranks_go_by_score_as_in_a_backtest_and_not_by_weight(pool, user, tmp_path):
     for n in range(6):
         play(pool, f"e{n}", {"a": 0.8, "b": 0.5} | ({"c": 0.9} if n > 2 else {}), "yes")
+    pool.join("idle")
     pool.export(tmp_path / "t.csv")
     leaders = tc.backtest(tmp_path / "t.csv").leaderboard["forecaster"].tolist()
-    assert leaders != list(weights_of(pool))
-    assert user.open("standings").all("tbody th a") == leaders
-    assert f"You are ranked {leaders.index('a') + 1} of 3" in user.text
+    assert weights_of(pool)["idle"] > weights_of(pool)["b"]
+    assert user.open("standings").all("tbody th a") == [*leaders, "idle"]
+    assert f"Your standing Rank {leaders.index('a') + 1} of 3" in user.text
 
 
 def test_a_kind_whose_answer_is_no_chance_is_answered_and_resolved(
@@ -461,7 +463,7 @@ def test_the_downloads_are_the_commands_results(pool, operator, tmp_path):
     assert operator.press("Work it out", pot="lots").status == 400
     operator.press("Work it out", pot="100", rule="shared").click("Download the prizes")
     rows = csv.DictReader(io.StringIO(operator.response.content.decode("utf-8-sig")))
-    assert {row["forecaster"]: row["prize"] for row in rows} == {"a": "65.75", "'=cmd": "34.25"}
+    assert {row["Forecaster"]: row["Prize"] for row in rows} == {"a": "65.75", "'=cmd": "34.25"}
     pool.export(tmp_path / "t.csv", excel=True)
     exported = operator.open("downloads").click("Download the export").response
     assert exported.content == (tmp_path / "t.csv").read_bytes()
@@ -525,20 +527,16 @@ def test_the_example_is_a_sound_pool_in_mid_season(tmp_path, cli):
         assert "but not both" in cli(command).err
 
 
-@pytest.mark.pool("a", "b", "c", learner="chord-exp3", prices=dict.fromkeys("abc", 7))
-def test_a_leaver_keeps_their_fees_and_their_prize_and_is_marked(pool, operator, cli):
-    hire = pool.open("e")["hire"]
-    pool.report("e", hire, 0.9)
-    pool.lock("e")
-    pool.resolve("e", "yes")
-    pool.leave(hire)
-    standing, (prize,) = pool.standings()["forecasters"][-1], pool.prize(50)["prizes"]
-    assert (
-        standing.items() >= {"forecaster": hire, "status": "left", "fees": 7, "weight": 0}.items()
-    )
-    assert prize.items() >= {"forecaster": hire, "status": "left", "prize": 50}.items()
-    for command in ("pool standings p", "pool prize p 50"):
-        assert f"{hire} (left)" in cli(command).out
-    for address in ("standings", "downloads?pot=50"):
-        assert f"{hire} Has left" in operator.open(address).all("tbody tr")[-1]
-    assert operator.click("Download the prizes").response.text.endswith(",50.00,left\r\n")
+@pytest.mark.pool("a", "b", learner="panel:seats=2", prices=dict.fromkeys("ab", 7))
+def test_a_leaver_keeps_their_rank_their_fees_and_their_prize_and_is_marked(pool, operator, cli):
+    play(pool, "e", {"a": 0.9, "b": 0.2}, "yes")
+    pool.leave("a")
+    standing, prize = pool.standings()["forecasters"][0], pool.prize(100)["prizes"][0]
+    left = {"forecaster": "a", "rank": 1, "status": "left"}
+    assert standing.items() >= (left | {"fees": 7, "weight": 0}).items()
+    assert prize.items() >= (left | {"prize": 57.88}).items()
+    for command in ("pool standings p", "pool prize p 100"):
+        assert "a (left)" in cli(command).out
+    for address in ("standings", "downloads?pot=100"):
+        assert "a Has left" in operator.open(address).all("tbody tr")[0]
+    assert operator.click("Download the prizes").response.text.splitlines()[1].endswith(",left")

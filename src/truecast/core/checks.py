@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
+from truecast.core.text import in_a_sentence
 
 _Value = TypeVar("_Value")
 
@@ -56,7 +57,7 @@ def unit_number(name: str, value: Any) -> float:
 
 def one_of(name: str, value: _Value, allowed: Collection[str]) -> _Value:
     if not isinstance(value, str) or value not in allowed:
-        raise InputError(f"{name} must be {' or '.join(allowed)}, not {value!r}")
+        raise InputError(f"{name} must be {in_a_sentence(list(allowed), 'or')}, not {value!r}")
     return value
 
 

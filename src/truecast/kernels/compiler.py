@@ -26,8 +26,11 @@ _REGISTERING = threading.Lock()
 _REGISTERED: set[Formula] = set()
 
 
-def compiled(driver: Formula, *, allocates: bool = False) -> Formula:
-    """Compile a closure on its first call, or load it from an earlier run."""
+def compiled(driver: Formula, *, allocates: bool = False, any_order: bool = False) -> Formula:
+    """Compile a closure on its first call, or load it from an earlier run.
+
+    With `any_order` a long sum may be added up in vectors, so its last digits vary by processor.
+    """
     reached: set[Any] = set()
     # numba's cache watches only the driver's own file, so the name must cover everything else.
     driver.__qualname__ = f"{driver.__name__}_{_fingerprint(driver, reached)}"
@@ -43,7 +46,8 @@ def compiled(driver: Formula, *, allocates: bool = False) -> Formula:
                 checks = {"_nrt": makes_arrays, "boundscheck": not _is_ours(function)}
                 register_jitable(forceinline=True, **_OPTIONS, **checks)(function)
     # Reference counting would cost more than a learner's round does, so it is off unless needed.
-    dispatcher: Formula = numba.njit(driver, nogil=True, _nrt=allocates, **_OPTIONS)
+    leeway = {"_nrt": allocates, "fastmath": any_order and {"reassoc"}}
+    dispatcher: Formula = numba.njit(driver, nogil=True, **leeway, **_OPTIONS)
     if users:  # Their source may be in no file, or change unseen, so it is never kept on disk.
         return _explaining_failure(dispatcher, users)
     keep_on_disk(dispatcher)

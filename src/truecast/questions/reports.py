@@ -56,7 +56,8 @@ class Reports:
 
     def take(self, positions: Ints) -> "Reports":
         if len(self.batches) == 1:
-            return self.map(lambda question, reports: reports[positions])
+            question, _, reports = self.batches[0]
+            return Reports([Batch(question, slice(None), reports[positions])])
         numbers, places = self._index[:, positions]
         batches = []
         for number in np.unique(numbers):

@@ -173,7 +173,9 @@ def _on_taking_part(claims: Claims, cents: list[int], shown: _Shown) -> Iterator
         moved_by_bankrolls = abs(claims.parts - claims.presence / claims.presence.sum()).sum() / 2
         among = "" if moved_by_bankrolls < 1 / 4 else " among the leaders"
         yield f"Nobody is clearly ahead, so{among} the prizes mostly follow taking part, and luck."
-    paid, presence = (np.bincount(standings.entrants, x) for x in (cents, claims.presence))
+    paid, presence = (
+        np.bincount(standings.entrants, x, len(cents)) for x in (cents, claims.presence)
+    )
     first, most = standings.ranking.order[0], max(standings.ranking.order, key=paid.__getitem__)
     if standings.ranking.ranks[first] and standings.ranking.ranks[most] != 1:
         why = "took part more" if presence[most] > presence[first] else "won more of their bets"
@@ -204,7 +206,7 @@ def prizes_grid(terms: PrizeTerms, rows: Sequence[_Row]) -> Grid:
         "forecaster": marked_name,
         "rank": lambda row: str(row["rank"] or "–"),
         "events": lambda row: f"{row['events']:,}",
-        glossary.TOTAL.name: lambda row: formats.signed(row["total_relative_brier"], 2),
+        glossary.TOTAL.name: lambda row: formats.signed(round(row["total_relative_brier"], 12), 2),
         glossary.PRESENCE.name: lambda row: f"{row['presence']:,.3f}",
         glossary.BANKROLL.name: lambda row: formats.bankroll(row["bankroll"]),
         "prize": lambda row: f"{row['prize']:,.2f}",

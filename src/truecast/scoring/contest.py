@@ -76,7 +76,7 @@ class Contest:
     def entries(self) -> Entries:
         if not self.spells:
             return Entries(self.event_of, self.authors, self.reports, None)
-        sizes = run_lengths(self.event_of * (self.authors.max() + 1) + self.authors)
+        sizes = run_lengths(self.event_of * (self.authors.max(initial=0) + 1) + self.authors)
         firsts, stood = run_starts(sizes), self.spells.ends - self.spells.begins
         is_longest = stood == np.maximum.reduceat(stood, firsts).repeat(sizes)
         longest = np.maximum.reduceat(is_longest * np.arange(len(stood)), firsts)

@@ -64,7 +64,7 @@ class Comparisons:
         self.assume_independence = bool(slates[-1] + 1 < min(_MIN_SLATES, n_events))
         self._slates = np.arange(n_events) if self.assume_independence else slates
         weights = contest.importance[self._event_of]
-        self._scores, self._units = weights * scores, weights * units
+        self._scores, self._units = weights * paired(scores, 0 * scores), weights * units
         self._limit = float((self._reports.max_losses() * units).max())
         self._theirs = [own[sheet.cover[own] > 0] for own in contest.by_author]
 

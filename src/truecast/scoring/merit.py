@@ -6,6 +6,7 @@ It is the update of WSU, with the no-arbitrage payout of Chen, Devanur, Pennock 
 
 from collections.abc import Callable
 from functools import partial
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -45,21 +46,32 @@ def turnouts(contest: Contest) -> Floats:
     return attended * contest.importance.repeat(np.diff(moments.bounds))
 
 
-def presence_in(contest: Contest, turnout: Floats) -> Floats:
+def presence_in(contest: Contest, turnout: Floats) -> tuple[Floats, Floats]:
+    """By forecast, and by forecaster."""
     parts = contest.moments.integrals(turnout * contest.moments.parts_of_run)
-    return np.bincount(contest.authors, parts, len(contest.forecasters)).astype(np.float64)
+    return parts, np.bincount(contest.authors, parts, len(contest.forecasters)).astype(np.float64)
 
 
 def merit(contest: Contest) -> Merit:
     """Two forecasters must have met on some event."""
     turnout = turnouts(contest)
-    presence = presence_in(contest, turnout)
-    rate = min(1 / 2, 5 / np.sqrt(presence @ (presence / presence.sum())))
-    return Merit(presence, log_bankrolls(contest, rate * turnout))
+    attended, presence = presence_in(contest, turnout)
+    season = float(presence @ (presence / presence.sum()))
+    fractions = min(1 / 2, 5 / sqrt(season)) * turnout
+    logs, exposure = bet(contest, fractions, attended)
+    # Bets burn money wherever people disagree. If that ruined even the best of the regulars, the
+    # pot would go to whoever stopped early, so just enough of it is given back to prevent that.
+    is_regular = presence >= season / 2
+    needed = -1 / season - (logs[is_regular] / presence[is_regular]).max()
+    burnt = -np.expm1(logs).sum() / exposure
+    return Merit(presence, logs + max(0.0, min(needed, burnt)) * presence)
 
 
-def log_bankrolls(contest: Contest, fractions: Floats) -> Floats:
-    """`fractions` has the part of a bankroll that is bet in each moment, for a whole span."""
+def bet(contest: Contest, fractions: Floats, attended: Floats) -> tuple[Floats, float]:
+    """The bankrolls' logarithms, and the sum over forecasts of `attended` times the bankroll then.
+
+    `fractions` has the part of a bankroll that is bet in each moment, for a whole span.
+    """
     stakes = fractions * contest.moments.parts
     gains_on: Callable[[int, Floats], Floats] = partial(_gains, contest, stakes)
     if is_long(contest, _WORK_FOR_AN_EVENT * len(contest.events)):
@@ -67,13 +79,15 @@ def log_bankrolls(contest: Contest, fractions: Floats) -> Floats:
 
         gains_on = compiled.gains_in(contest, stakes)
     logs, starts = np.zeros(len(contest.forecasters)), contest.starts.tolist()
+    before = np.empty(len(contest.authors))
     for event in _in_turn(contest):
-        authors = contest.authors[starts[event] : starts[event + 1]]
-        held = logs[authors]
+        own = slice(starts[event], starts[event + 1])
+        authors = contest.authors[own]
+        held = before[own] = logs[authors]
         gains = gains_on(event, np.exp(np.maximum(held - held.max(), _LEAST_LOG_RATIO)))
         # Over time, one's revisions are settled together.
         logs[authors] = held + np.log1p(np.bincount(authors, gains)[authors])
-    return logs
+    return logs, float(attended @ np.exp(before))
 
 
 def _in_turn(contest: Contest) -> list[int]:

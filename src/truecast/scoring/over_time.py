@@ -149,8 +149,11 @@ class MomentsOverTime(Moments):
         return sums
 
     def integrals(self, by_moment: Floats) -> Floats:
-        edges = np.column_stack([self.first, self.last]).ravel()
-        return np.where(self.first < self.last, np.add.reduceat(by_moment, edges)[::2], 0.0)
+        steps = np.append(0.0, by_moment)
+        # Each event's total is taken off at its end, so that the running sum stays precise.
+        steps[self.bounds[1:]] -= np.add.reduceat(by_moment, self.bounds[:-1])
+        running = np.cumsum(steps)
+        return running[self.last] - running[self.first]
 
     def _cells(self, start: int, stop: int) -> Cells:
         begin, end = self.starts[self._event_of[start]], self.starts[self._event_of[stop - 1] + 1]

@@ -142,7 +142,7 @@ def _split_among_twins(judgement: Judgement) -> Floats:
     accounts, entrants = judgement.of_accounts, judgement.standings.entrants
     if accounts is judgement.contest:
         return np.ones(len(entrants))
-    presence = presence_in(accounts, turnouts(accounts))
+    _, presence = presence_in(accounts, turnouts(accounts))
     together = np.bincount(entrants, presence)[entrants]
     split: Floats = np.divide(presence, together, out=1.0 * presence, where=together > 0)
     return split

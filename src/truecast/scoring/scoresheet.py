@@ -47,7 +47,7 @@ def score(contest: Contest) -> Scoresheet:
         stood,
         np.divide(while_standing, stood, out=last, where=stood > 0),
         entries.sums(cover),
-        paired(own, field),
+        own - field,
         crowd / worst,
         paired(crowd / worst, own / worst),
     )

@@ -12,7 +12,7 @@ TWINS = ("merge", "separate")
 #: Twins share so many events, which are this part of the lesser's, and agree on that part of them.
 _FEWEST_SHARED, _SHARED, _AGREED = 20, 0.9, 0.95
 #: Everyone is first compared on samples of one's events, of these sizes.
-_SAMPLES = 32, 512
+_SAMPLES = 40, 160, 640
 #: By Hoeffding's inequality, a sample loses a twin with a chance under exp(−2 × this), or 2e-8.
 _SLACK = 9
 _ROUNDING = 1e-9
@@ -65,7 +65,7 @@ class _Search:
 
 def _are_the_same(reports: Reports, others: Reports) -> Flags:
     gaps = [
-        abs(said - other.reports).reshape(len(said), -1).max(axis=1) - question.same_within
+        abs(said - other.reports).max(axis=tuple(range(1, said.ndim))) - question.same_within
         for (question, _, said), other in zip(reports.batches, others.batches, strict=True)
     ]
     return reports.gathered(gaps) <= _ROUNDING

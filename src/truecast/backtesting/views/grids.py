@@ -181,7 +181,7 @@ def leaderboard_grid(
     }
 
     def if_compared(row: _Row, key: str, decimals: int) -> str:
-        return formats.signed(row[key], decimals) if compared[row["forecaster"]] else "–"
+        return formats.signed(round(row[key], 12), decimals) if compared[row["forecaster"]] else "–"
 
     def range_of(row: _Row) -> str:
         if rank_by == "skill":

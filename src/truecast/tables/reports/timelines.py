@@ -95,10 +95,11 @@ def choose_scoring(
     try:
         return Timelines(table, forecasts, locks), f"{revised:.0%} of them were revised"
     except InputError as fault:
-        raise InputError(
-            f"{fault}. Or score only the last forecasts, with {named('at_lock', True)}. Otherwise "
-            f"they are scored over time, since {revised:.0%} of them were revised"
-        ) from None
+        table.notes.warnings.append(
+            f"{revised:.0%} of the forecasts were revised, but they cannot be scored over time. "
+            f"{fault}."
+        )
+        return None, "their times have a fault"
 
 
 def _part_revised(table: ParsedTable, forecasts: Forecasts, locks: Ints) -> float:
