@@ -65,6 +65,16 @@ def targets():
         yield row(work, ours, theirs, ours / theirs, "2× the time")
 
 
+def scoring(*shape):
+    """Over time, and with a prize, against the same file at the lock."""
+    path, prize = written(write, *shape), ("--prize", "5000", "--twins", "separate")
+    ways = [("--at-lock",), ("--at-lock", *prize), ("--over-time",), ("--over-time", *prize)]
+    command("backtest", path, *ways[-1])  # Compiles.
+    plain, *others = seconds_in_turns(*((path, *way) for way in ways), turns=1)
+    sizes = (f"{size:,}" for size in (*shape[:2], shape[-1]))
+    return [*sizes, f"{plain:.1f}", *(f"{each / plain:.2f}×" for each in others)]
+
+
 def first_and_later(*arguments):
     with tempfile.TemporaryDirectory() as empty:
         installed = os.environ | {"NUMBA_CACHE_DIR": empty}
@@ -102,6 +112,9 @@ if __name__ == "__main__":
     table("5,000,000 forecasts by 200 forecasters", ["options", "seconds", "peak MB"], rows)
     header = ["work", "seconds", "the other's", "ratio", "target"]
     table("The same file, unless it says otherwise", header, targets())
+    header = ["events", "forecasters on each", "versions", "seconds at the lock", "with a prize"]
+    rows = starmap(scoring, [(*LARGE, 200, 1), (1000, 1000, 2000, 5)])
+    table("Scoring 5,000,000 forecasts with times", [*header, "over time", "both"], rows)
     costs = ["seconds", "peak MB", "seconds on first use"]
     table("The example (target: 20 s on first use)", costs, [first_and_later("--example")])
     sizes = [(10, 50), (1000, 50), (10_000, 50)]

@@ -15,7 +15,7 @@ from statistics import median
 from unittest import mock
 from urllib.parse import urlencode
 
-from measuring import fetch, folder_on_disk, reports_a_second, serving, table
+from measuring import call_api, fetch, folder_on_disk, reports_a_second, serving, table
 
 import truecast as tc
 from truecast.pool import clock
@@ -31,6 +31,7 @@ PAGES = {
     "visitor": [
         "",
         "standings",
+        "credit",
         "standings?q=simulated-4&page=2",
         "questions",
         "questions?q=harbour+gauge+49&status=resolved",
@@ -129,6 +130,23 @@ def time_pages(address, tokens):
     return [*rows, ["forecaster", "saving an answer", *figures(saves)]]
 
 
+def time_after_results(address, token, since_early_on):
+    """A second after each of the locked events resolves: with no period, and then with one."""
+    connection, rows = HTTPConnection(address), []
+    headers = signed_in(connection, token)
+    for first, since in ((LAST_RESOLVED + 3, ""), (LAST_RESOLVED + 13, since_early_on)):
+        call_api(connection, "period", token, {"since": since, "twins": "merge"})
+        loads = []
+        for event in range(first, first + LOADS):
+            outcome = OPTIONS[0] if event % 5 == 0 else "yes"
+            call_api(connection, "resolve", token, {"event": str(event), "outcome": outcome})
+            time.sleep(1)
+            loads.append(fetch(connection, "standings", headers))
+        what = f"`/standings` after each result, with {'a' if since else 'no'} period"
+        rows.append(["operator", what, *figures(loads)])
+    return rows
+
+
 def figures(loads):
     seconds = [each[0] for each in loads]
     return round(1000 * median(seconds)), round(1000 * max(seconds)), round(len(loads[0][2]) / 1000)
@@ -148,6 +166,8 @@ def main(path, each):
         tokens = list(map(pool.token, NAMES))
         roles = {"forecaster": tokens[0], "operator": pool.token()}
         entries = pool.standings()["entries"]
+    with closing(Store(path)) as store, store.reading() as state:
+        early_on = state.events["100"].locked_at
     start = time.perf_counter()
     with serving(path, "--public") as (address, process):
         fetch(HTTPConnection(address), "", {})
@@ -157,6 +177,7 @@ def main(path, each):
         rows = time_pages(address, roles)
         events = [str(number) for number in range(N_EVENTS - 19, N_EVENTS - 15)]
         rates = [reports_a_second(address, tokens, events, (n + 0.5) / 100) for n in range(ROUNDS)]
+        rows += time_after_results(address, roles["operator"], early_on)
         peak = peak_megabytes(process)
     title = f"{entries:,} entries. Targets: 200 ms and 300 KB"
     table(title, ["as", "page", "median ms", f"slowest of {LOADS}", "KB"], rows)

@@ -63,6 +63,8 @@ def assert_facts_hold(old, new, place):
                 rows = [sorted(each, key=lambda row: row["forecaster"]) for each in rows]
             for position, pair in enumerate(zip(*rows, strict=True)):
                 assert_facts_hold(*pair, f"{place}.{key}[{position}]")
+        elif key == "prize":  # Rounding error used to decide who got an odd cent, in a tie.
+            assert abs(round(100 * old[key]) - round(100 * new[key])) <= 1, place
         else:
             assert_same(old[key], new[key], f"{place}.{key}")
 

@@ -251,9 +251,9 @@ def test_a_visitor_searches_filters_and_pages(pool, served):
     assert visitor.press("Show", kind="", status="resolved").all(".title") == ["old"]
     assert "No question matches" in visitor.press("Show", q="%").text
     assert visitor.click("Standings").all("tbody tr") == [
-        "1 a 8.8% less error 0.010 1 100%",
-        "2 b 9.7% more error 0.640 1 100%",
-        "– c – – 0 0%",
+        "1 a 8.8% less error 0.010 1 (100%)",
+        "2 b 9.7% more error 0.640 1 (100%)",
+        "– c – – 0 (0%)",
     ]
     assert "wsu" not in visitor.open("about").text and "up to 25%" in visitor.text
 

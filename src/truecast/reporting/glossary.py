@@ -52,7 +52,11 @@ SKILL = Term(
     "beats most of its members. A short record is drawn towards the typical, so that luck cannot "
     "win.",
 )
-TOOK_PART = Term("took part", "the share of all {event}s on which one had a forecast")
+TOOK_PART = Term(
+    "took part",
+    "how many {event}s one answered, and what share of them all that is",
+    "Over time, the share counts only the time for which one had a forecast standing.",
+)
 PRESENCE = Term(
     "presence", "how many {event}s one took part in, where one that few answered counts for less"
 )

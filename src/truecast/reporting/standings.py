@@ -53,6 +53,10 @@ def marked_name(row: _Row) -> str:
     return " ".join([row["forecaster"], *(f"({mark})" for mark in marks if mark != "member")])
 
 
+def events_and_share(row: _Row) -> str:
+    return f"{row['events']:,} ({formats.whole_percent(row['took_part'])})"
+
+
 def on_leaders(standings: Standings, lead: Lead, shown: _Shown = str) -> str:
     """Who is best, claiming no more than is shown."""
     ranking, compared = standings.ranking, standings.totals.compared

@@ -198,8 +198,7 @@ def leaderboard_grid(
         RANGE.name: range_of,
         TOTAL.name: lambda row: if_compared(row, "total_relative_brier", 2),
         ERROR.name: lambda row: f"{row['brier']:.4f}",
-        "events": lambda row: f"{row['events']:,}",
-        TOOK_PART.name: lambda row: formats.whole_percent(row["took_part"]),
+        TOOK_PART.name: words.events_and_share,
     }
     only_if = {
         SKILL.name: rank_by == "skill",
@@ -210,7 +209,7 @@ def leaderboard_grid(
     terms = [term for term in (RELATIVE, RANGE, TOTAL) if term.name in grid.header]
     sentences = [SKILL.sentence(), SKILL.details] if rank_by == "skill" else []
     sentences += glossary.explained(*terms), *_leaderboard_notes(findings, most, shown)
-    return grid._replace(words=(1,), note=" ".join(sentences), ranges=(3,))
+    return grid._replace(words=(1,), note=" ".join(sentences), ranges=(2, 3))
 
 
 def _leaderboard_notes(

@@ -19,7 +19,7 @@ from truecast.pool.results import (
 from truecast.reporting import formats, glossary
 from truecast.reporting.distributions import in_a_line
 from truecast.reporting.formats import Columns, Grid, chance, grid_of, money, percent, signed
-from truecast.reporting.standings import marked_name
+from truecast.reporting.standings import events_and_share, marked_name
 
 _MOST_PAYOFFS, _MOST_NAMES, _MOST_OUTCOMES = 5, 50, 50
 _FORECASTS = ["forecast", *glossary.FORECAST_NAMES]
@@ -104,8 +104,10 @@ def standings_grid(standings: Standings) -> Grid:
     notes = [on_period(standings)]
     if has_skill := any(row["relative_brier"] is not None for row in rows):
         notes += glossary.SKILL.sentence(), glossary.SKILL.details, *standings["notes"]
-    else:
+    elif standings["events"]:
         notes += glossary.ERROR.sentence(), glossary.NO_RANKS.format(event="event")
+    else:
+        notes.append("Nothing has been scored yet.")
     if standings["over_time"]:
         notes.append("Each report counts for as long as it stood.")
     columns: Columns[StandingRow] = {
@@ -113,8 +115,7 @@ def standings_grid(standings: Standings) -> Grid:
         "forecaster": marked_name,
         glossary.SKILL.name: lambda row: formats.skill(row["skill"]),
         glossary.ERROR.name: lambda row: "–" if row["brier"] is None else f"{row['brier']:.4f}",
-        "events": lambda row: f"{row['events']:,}",
-        glossary.TOOK_PART.name: lambda row: formats.whole_percent(row["took_part"]),
+        glossary.TOOK_PART.name: events_and_share,
     }
     only_if, note = dict.fromkeys(["#", glossary.SKILL.name], has_skill), " ".join(notes).strip()
     return grid_of("Standings", rows, columns, words=["forecaster"], only_if=only_if, note=note)

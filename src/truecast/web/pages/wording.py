@@ -12,6 +12,7 @@ from truecast.reporting.formats import money as money
 from truecast.reporting.formats import short_chance, signed
 from truecast.reporting.formats import skill as skill
 from truecast.reporting.formats import whole_percent as whole_percent
+from truecast.reporting.standings import events_and_share as events_and_share
 
 #: Those that the form for a new question offers.
 KINDS = {
