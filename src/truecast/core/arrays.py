@@ -17,12 +17,15 @@ def distinct(numbers: Ints) -> Ints:
 
 def run_lengths(numbers: Ints) -> Ints:
     """How long each run of equal neighbours is."""
-    return np.diff(np.flatnonzero(np.diff(numbers, prepend=-1, append=-1)))
+    is_edge = np.ones(len(numbers) + 1, dtype=bool)
+    is_edge[1:-1] = numbers[1:] != numbers[:-1]
+    (edges,) = is_edge.nonzero()
+    return edges[1:] - edges[:-1]
 
 
 def run_starts(sizes: Ints) -> Ints:
     """Where each run begins, if runs of these sizes are laid end to end."""
-    return np.cumsum(sizes) - sizes
+    return sizes.cumsum() - sizes
 
 
 def ranges(firsts: Ints, sizes: Ints) -> Ints:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from truecast.core.arrays import Floats, Ints
+from truecast.core.arrays import Floats, Ints, distinct
 from truecast.questions.categorical import Categorical
 from truecast.questions.question import Encoded, Question, Report
 
@@ -58,9 +58,9 @@ class Reports:
         if len(self.batches) == 1:
             question, _, reports = self.batches[0]
             return Reports([Batch(question, slice(None), reports[positions])])
-        numbers, places = self._index[:, positions]
+        numbers, places = (row[positions] for row in self._index)
         batches = []
-        for number in np.unique(numbers):
+        for number in distinct(numbers).tolist():
             question, _, reports = self.batches[number]
             at = np.flatnonzero(numbers == number)
             batches.append(Batch(question, at, reports[places[at]]))

@@ -173,7 +173,7 @@ def _on_taking_part(claims: Claims, cents: list[int], shown: _Shown) -> Iterator
     if claims.presence is None:
         return
     standings = claims.standings
-    if not claims.lead.is_clear:
+    if not claims.has_a_clear_leader:
         moved_by_bankrolls = abs(claims.parts - claims.presence / claims.presence.sum()).sum() / 2
         among = "" if moved_by_bankrolls < 1 / 4 else " among the leaders"
         yield f"Nobody is clearly ahead, so{among} the prizes mostly follow taking part, and luck."

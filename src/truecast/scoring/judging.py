@@ -107,8 +107,17 @@ class Judgement:
 
     @cached_property
     def lead(self) -> Lead:
+        return self._lead_among(len(self.standings.names))
+
+    @property
+    def has_a_clear_leader(self) -> bool:
+        """The runner-up alone usually shows that it has not."""
+        return self._lead_among(2).is_clear and self.lead.is_clear
+
+    def _lead_among(self, first_few: int) -> Lead:
         ranking = self.standings.ranking
-        return (self.by_edges if ranking.rank_by == "skill" else self.by_relative).lead(ranking)
+        comparisons = self.by_edges if ranking.rank_by == "skill" else self.by_relative
+        return comparisons.lead(ranking._replace(order=ranking.order[:first_few]))
 
     def skill_interval(self, entrant: int) -> Interval:
         """Of their own record, widened to hold their skill, which is drawn to the typical."""

@@ -14,7 +14,6 @@ from truecast.core.money import read_cents, to_the_cent
 from truecast.core.option_names import named
 from truecast.core.text import listed
 from truecast.scoring.judging import Judgement, Standings
-from truecast.scoring.leaders import Lead
 from truecast.scoring.merit import merit, presence_in, turnouts
 from truecast.scoring.standings import Totals
 
@@ -99,7 +98,7 @@ class Claims(NamedTuple):
     """What each account is owed of any pot, by one rule. The arrays are by account."""
 
     standings: Standings
-    lead: Lead
+    has_a_clear_leader: bool
     #: They add up to 1.
     parts: Floats
     #: Only under `merit`. Merged twins have their entrant's bankroll, and divide its presence.
@@ -134,7 +133,7 @@ def claims_on(judgement: Judgement, rule: str) -> Claims:
         claims, presence = earned.claims, split * earned.presence[entrants]
         bankrolls = np.exp(earned.log_bankrolls[entrants])
     parts = split * claims[entrants] / claims.sum()
-    return Claims(standings, judgement.lead, parts, presence, bankrolls)
+    return Claims(standings, judgement.has_a_clear_leader, parts, presence, bankrolls)
 
 
 def _split_among_twins(judgement: Judgement) -> Floats:

@@ -4,8 +4,7 @@ from math import sqrt
 
 import numpy as np
 
-from truecast.core.arrays import Flags, Ints, ranges
-from truecast.questions.reports import Reports
+from truecast.core.arrays import Ints, distinct, ranges, run_starts
 from truecast.scoring.contest import Contest
 
 TWINS = ("merge", "separate")
@@ -32,43 +31,46 @@ def find_twins(contest: Contest) -> list[list[int]]:
 
 class _Search:
     def __init__(self, contest: Contest) -> None:
-        self._entries, self._by_author = contest.entries, contest.by_author
+        (self._event_of, authors, reports, _), self._by_author = contest.entries, contest.by_author
         self.counts = np.array(list(map(len, contest.by_author)))
-        self._starts = self._entries.event_of.searchsorted(np.arange(len(contest.events) + 1))
+        self._sizes, self._draws = np.bincount(self._event_of), np.random.default_rng(0)
+        #: By event: its batch, and its first place there.
+        self._batch_of, self._firsts = np.empty((2, len(self._sizes)), dtype=np.int64)
+        self._starts, self._batches = run_starts(self._sizes), []
+        for number, (question, at, said) in enumerate(reports.batches):
+            events = distinct(self._event_of[at])
+            self._batch_of[events], self._firsts[events] = number, run_starts(self._sizes[events])
+            fields = np.ascontiguousarray(said.reshape(len(said), len(question.fields)).T)
+            self._batches.append((question.same_within + _ROUNDING, authors[at], fields))
 
     def twins_of(self, one: int, others: Ints) -> Ints:
         """Among those who have at least as many events."""
         own, others = self._by_author[one], others[self.counts[others] >= self.counts[one]]
         for size in (size for size in _SAMPLES if size < len(own)):
-            sample = own[np.random.default_rng(size).choice(len(own), size, replace=False)]
-            agreed = self._meetings(sample)[1][others]
-            others = others[agreed >= _SHARED * _AGREED * size - sqrt(_SLACK * size)]
+            _, agreed = self._meetings(own[self._draws.integers(len(own), size=size)])
+            others = others[agreed[others] >= _SHARED * _AGREED * size - sqrt(_SLACK * size)]
             if not len(others):
                 return own[:0]
-        shared, agreed = (each[others] + _ROUNDING for each in self._meetings(own))
-        is_twin = (shared >= max(_FEWEST_SHARED, _SHARED * len(own))) & (
-            agreed >= _AGREED * shared.round()
-        )
-        twins: Ints = others[is_twin]
+        shared, agreed = (each[others] for each in self._meetings(own))
+        is_twin = shared >= max(_FEWEST_SHARED, _SHARED * len(own) - _ROUNDING)
+        twins: Ints = others[is_twin & (agreed >= _AGREED * shared - _ROUNDING)]
         return twins
 
-    def _meetings(self, own: Ints) -> tuple[Ints, Ints]:
+    def _meetings(self, own: Ints) -> Ints:
         """For everyone, on how many of these entries' events they answered, and said the same."""
-        event_of, authors, reports, _ = self._entries
-        firsts = self._starts[event_of[own]]
-        sizes = self._starts[event_of[own] + 1] - firsts
-        theirs = ranges(firsts, sizes)
-        is_same = _are_the_same(reports.take(theirs), reports.take(own.repeat(sizes)))
-        met, count = authors[theirs], len(self.counts)
-        return np.bincount(met, minlength=count), np.bincount(met[is_same], minlength=count)
-
-
-def _are_the_same(reports: Reports, others: Reports) -> Flags:
-    gaps = [
-        abs(said - other.reports).max(axis=tuple(range(1, said.ndim))) - question.same_within
-        for (question, _, said), other in zip(reports.batches, others.batches, strict=True)
-    ]
-    return reports.gathered(gaps) <= _ROUNDING
+        meetings, events = np.zeros((2, len(self.counts)), dtype=np.int64), self._event_of[own]
+        for number in distinct(self._batch_of[events]).tolist():
+            within, authors, fields = self._batches[number]
+            is_here = self._batch_of[events] == number
+            firsts, sizes = self._firsts[events[is_here]], self._sizes[events[is_here]]
+            mine = firsts + (own - self._starts[events])[is_here]
+            theirs = ranges(firsts, sizes)
+            gaps = abs(fields.take(theirs, axis=1) - fields[:, mine].repeat(sizes, axis=1))
+            for counts, met in zip(
+                meetings, (theirs, theirs[gaps.max(axis=0) <= within]), strict=True
+            ):
+                counts += np.bincount(authors[met], minlength=len(counts))
+        return meetings
 
 
 def whole_crowds(contest: Contest) -> list[tuple[int, int]]:

@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -16,7 +15,7 @@ from truecast.pool.queries.standings import Season
 from truecast.pool.storage.store import Store
 
 _LOOK_SECONDS, _AFTER_A_FAILURE_SECONDS = 0.5, 10.0
-_REST_FOR_WORK = 4
+_LOOKS_BEFORE_PRIZES = 10
 #: `pool report` is in time if it starts by the deadline, so give it a moment to load and write.
 _GRACE_SECONDS = 2.0
 
@@ -34,19 +33,18 @@ def watching(store: Store, watch: Callable[[Store, threading.Event], None]) -> I
 
 
 def judge_after_changes(store: Store, stopping: threading.Event) -> None:
-    """So that no page waits for them. It rests far longer than it works, to let reports through."""
-    seen, pause = None, 0.0
-    while not stopping.wait(pause):
-        start = time.perf_counter()
+    """So that a page seldom waits for them: the ranks at once, and prizes when results pause."""
+    seen, quiet_looks = None, 0
+    while not stopping.wait(_LOOK_SECONDS):
         # A page that needs them will meet the same fault, and report it.
         with suppress(InputError, OSError):
             with store.reading(needs_credit=False) as state:
-                latest, seen = seen, (state.scores_changed_at, state.judged)
-            if latest != seen:
-                season = Season(store)
-                season.standings()
-                season.claims("merit")
-        pause = max(_LOOK_SECONDS, _REST_FOR_WORK * (time.perf_counter() - start))
+                before, seen = seen, (state.scores_changed_at, state.judged)
+            quiet_looks = quiet_looks + 1 if seen == before else 0
+            if not quiet_looks:
+                Season(store).standings()
+            elif quiet_looks == _LOOKS_BEFORE_PRIZES:
+                Season(store).claims("merit")
 
 
 def lock_when_due(store: Store, stopping: threading.Event) -> None:
