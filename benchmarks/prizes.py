@@ -130,12 +130,31 @@ def gained_by_dummies(contest, count):
     return np.max(gains, axis=0)
 
 
+def gained_by_a_copy(contest):
+    """It is 3 points nearer to 50%, and so no twin."""
+    before = shares(contest)
+    own = as_grid(contest)[:, (owner := before[0].argmax())]
+    after = shares(with_accounts(contest, (own + 0.03 * np.sign(0.501 - own))[:, None]))
+    return after[:, owner] + after[:, -1] - before[:, owner]
+
+
 def on_a_few_each(contest):
     generator, taken = np.random.default_rng(0), []
     for _ in range(5):
         is_answered = generator.random((len(contest.events), 10)).argsort(axis=0) < 15
         taken.append(taken_by(contest, np.where(is_answered, 0.5, np.nan)))
     return np.mean(taken, axis=0)
+
+
+def taken_early(contest):
+    """They open each event as long again before the first real forecast, and leave when it comes."""
+    begins, ends, scheduled, ran = contest.spells
+    delay = ran[contest.event_of]
+    later = replace(contest, spells=Spells(begins + delay, ends + delay, scheduled + ran, 2 * ran))
+    both = with_accounts(later, np.full((len(ran), 2), 0.5))
+    is_added = both.authors >= len(contest.forecasters)
+    both.spells.ends[is_added] //= 2
+    return shares(both)[:, -2:].sum(axis=1)
 
 
 def entrants(contest):
@@ -147,7 +166,8 @@ def entrants(contest):
         "Ten such, on 15 random events each": on_a_few_each(contest),
         "Two accounts, always yes and always no": taken_by(contest, even + np.array([0.5, -0.5])),
         "Copies the mean on every event": taken_by(contest, means[:, None]),
-        "Only where that is over 95% sure": taken_by(
+        "A near-copy of the best paid: the pair's gain": gained_by_a_copy(contest),
+        "Only where the mean is over 95% sure": taken_by(
             contest, np.where(abs(means - 0.5) > 0.45, means, np.nan)[:, None]
         ),
         "A dummy, certain of the opposite: the pair's gain": gained_by_dummies(contest, 1),
@@ -156,15 +176,13 @@ def entrants(contest):
 
 
 def entrants_over_time(contest):
-    wrong, grid = 1.0 - contest.outcomes[:, None], as_grid(contest)
+    wrong = 1.0 - contest.outcomes[:, None]
     return {
         "Nobody; the largest prize": shares(contest).max(axis=1),
         "50% on everything": taken_by(contest, 0 * wrong + 0.5),
         "Certain and wrong, in the last minute": taken_by(contest, wrong, MINUTE),
         "Certain and right, in the last minute": taken_by(contest, 1 - wrong, MINUTE),
-        "Copies the mean, in the last minute": taken_by(
-            contest, np.nanmean(grid, axis=1)[:, None], MINUTE
-        ),
+        "Two accounts at 50%, which answer first and then withdraw": taken_early(contest),
     }
 
 

@@ -233,7 +233,8 @@ class _Past:
 def _differences(state: PoolState, past: _Past, rows: list[list[Any]]) -> list[str]:
     if state.mechanism.hires:
         return [
-            "This pool hires, so the table holds only the hires' reports. A backtest will differ."
+            "This pool hires, so the table holds only the hires' reports. A backtest will differ "
+            "in its weights and, if a hire was ever scored on the default, in skill and prizes."
         ]
     locked = [event for event in state.events.values() if event.lock_entry]
     scored = {who for _, who, _, outcome, *_ in rows if outcome not in (None, VOID)}
