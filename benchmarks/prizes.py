@@ -147,7 +147,7 @@ def on_a_few_each(contest):
 
 
 def taken_early(contest):
-    """They open each event as long again before the first real forecast, and leave when it comes."""
+    """They double each event's run by answering early, and leave at the first real forecast."""
     begins, ends, scheduled, ran = contest.spells
     delay = ran[contest.event_of]
     later = replace(contest, spells=Spells(begins + delay, ends + delay, scheduled + ran, 2 * ran))

@@ -174,6 +174,8 @@ def revising(n_revised, again=0.9):
         (revising(9), "--at-lock", "at the lock, since --at-lock was given"),
         (revising(0), "--over-time", "over time, since --over-time was given"),
         (revising(9).drop(columns="locks_at"), "", "at the lock, since there are no lock times"),
+        (revising(0).assign(opens_at="week 1"), "", "at the lock, since none of them"),
+        (revising(9).replace({"submitted_at": {1: 4}}), "", "at the lock, since most bear the"),
         (revising(9).assign(opens_at=7), "", "at the lock, since their times have a fault"),
     ],
 )

@@ -63,7 +63,9 @@ def as_events(table, over_time):
         span = (first["opens_at"], first["locks_at"]) if over_time else (0, 0)
         outcome = (options if options[1:] else ["yes", "no"]).index(first["outcome"])
         moments = oracle.moments(statements, *span, locks)
-        events.append(oracle.Event(moments, outcome, first["kind"] == "ordered", first["worth"]))
+        answered = over_time * len({name for _, name, _ in statements})
+        is_ordered = first["kind"] == "ordered"
+        events.append(oracle.Event(moments, outcome, is_ordered, first["worth"], answered))
     return events
 
 
@@ -129,6 +131,12 @@ def test_question_weights(cli):
     plain = cli("backtest --json", CASES / "question_weights.csv").json
     assert plain["leaderboard"][0]["forecaster"] == "b"
     assert any("--weight weight" in each for each in plain["warnings"])
+
+
+def test_the_weight_of_an_event_with_one_forecaster_changes_nothing():
+    table = pd.read_csv(CASES / "alone.csv")
+    light, heavy = (table.assign(w=[1e-9] * 3 + [last]) for last in (1e-9, 1e300))
+    assert board(heavy, weight="w", prize=10).equals(board(light, weight="w", prize=10))
 
 
 def test_a_weight_is_no_forecaster_and_one_of_zero_leaves_an_event_out():
@@ -295,6 +303,16 @@ def test_the_output_says_who_was_anothers_whole_crowd(cli, tmp_path):
         tmp_path / "t.csv", index=False
     )
     assert "flatters" not in cli("backtest t.csv").out
+
+
+@pytest.mark.parametrize(("others_come", "is_said"), [(30, True), (1, False)])
+def test_over_time_a_dummy_that_leaves_as_the_others_come_is_named(others_come, is_said, capsys):
+    said = {"owner": (0.6, 0), "dummy": (0, 0), "b": (0.8, others_come), "c": (0.9, others_come)}
+    rows = [(e, name, p, 1, day, 100) for e in range(5) for name, (p, day) in said.items()]
+    table = pd.DataFrame(rows, columns=COLUMNS)
+    table.loc[table["forecaster"] == "dummy", "withdrawn_at"] = others_come
+    tc.backtest(table, over_time=True).show()
+    assert ("dummy for owner" in capsys.readouterr().out) == is_said
 
 
 def real_table(name, real_data):

@@ -24,7 +24,7 @@ def board(table, **options):
 
 def twins_in(table):
     contest = read_record(table, {}).contest
-    return [[contest.forecasters[each] for each in group] for group in find_twins(contest)]
+    return [[contest.forecasters[each] for each in group] for group in find_twins(contest, contest)]
 
 
 @pytest.mark.parametrize(
@@ -64,6 +64,21 @@ def test_the_search_finds_what_comparing_every_pair_does(seed):
             groups |= dict.fromkeys(groups[one] | groups[other], groups[one] | groups[other])
     expected = sorted({tuple(sorted(group)) for group in groups.values() if len(group) > 1})
     assert list(map(tuple, twins_in(table))) == expected and expected
+
+
+def test_a_short_period_hides_no_twins():
+    table = wide_season(list("abc"), 30).assign(c2=lambda x: x["c"])
+    with pytest.raises(tc.InputError, match="'c' and 'c2'"):
+        tc.backtest(table, prize=100, since="2024-01-25")
+    table.loc[22:, "c2"] = np.nan  # Nor does one who took no part in it stop the prize.
+    assert board(table, prize=100, since="2024-01-25")["twins"].sum() == []
+
+
+def test_accounts_that_answer_only_where_all_agree_do_not_make_twins_of_the_rest():
+    table = wide_season(list("abc"), 100).assign(d=0.01, e=0.01)
+    table.loc[:24, list("abc")], table.loc[25:, list("de")] = 0.01, np.nan
+    table.loc[0, list("acde")] = [0.5, 0.5, 0.01, 0.5]  # d is nearest to b, and e to a.
+    assert twins_in(table) == [["a", "d", "e"]]
 
 
 def test_a_prize_stops_until_twins_are_settled(cli, tmp_path):
@@ -214,6 +229,7 @@ def test_a_prize_leaves_out_imported_history_unless_the_period_covers_it(pool, c
         "warnings"
     ][0]
     assert [row["prize"] for row in live["prizes"]] == [57.88, 42.12]
+    assert "earn prizes since the period starts before them: 12" in everything["warnings"][0]
     assert (everything["events"], everything["left_out"], pool.standings()["events"]) == (13, 0, 13)
 
 

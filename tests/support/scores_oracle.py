@@ -24,6 +24,8 @@ class Event(NamedTuple):
     outcome: int
     ordered: bool = False
     weight: float = 1.0
+    #: How many answered it, if that is more than ever stood together.
+    answered: int = 0
 
     def loss(self, report):
         gaps = [chance - (option == self.outcome) for option, chance in enumerate(report)]
@@ -88,9 +90,9 @@ def skills(events):
 
 def merit(events, refunds=True):
     """Each one's presence and final bankroll."""
+    events = [event for event in events if any(_contested(event))]
     heaviest = max(event.weight for event in events)
-    sizes = [len({name for name, *_ in _contested(event)}) for event in events]
-    usual = median(size for size in sizes if size > 1)
+    usual = median(event.answered or len(event.moments[0].reports) for event in events)
 
     def turnout(event, others):
         return event.weight / heaviest * min(1, len(others) / (usual - 1))

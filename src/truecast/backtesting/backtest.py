@@ -138,8 +138,8 @@ def backtest(
     period = period_in(record, since, until, options.get("date_order"))
     leaderboard = rank_forecasters(record, period, rules, pot)
     progress("Ranking", 1, 1)
-    if leaderboard.award and (left_out := leaderboard.award.left_out):
-        record.warnings.append(on_history(left_out))
+    if award := leaderboard.award:
+        record.warnings.extend(on_history(award.left_out, award.claims.n_imported))
     market = Market(Calendar(record), price_list, seed)
     comparison = compare(market, chosen, progress, members=members, frontier=frontier)
     weights = comparison.credit_blend.played.weights

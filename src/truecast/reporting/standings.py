@@ -61,7 +61,7 @@ def on_leaders(standings: Standings, lead: Lead, shown: _Shown = str) -> str:
     """Who is best, claiming no more than is shown."""
     ranking, compared = standings.ranking, standings.totals.compared
     if not compared.any():
-        return "No event was answered by two forecasters, so nobody can be ranked."
+        return "No event was answered by two forecasters at once, so nobody can be ranked."
     (first, second, *_), ranks = ranking.order, ranking.ranks
     name = shown(standings.label(first))
     if not ranks[first]:
@@ -222,8 +222,14 @@ def prizes_grid(terms: PrizeTerms, rows: Sequence[_Row]) -> Grid:
     return grid_of(title, rows, columns, only_if=only_if, note=f"{terms['text']}\n{explained}")
 
 
-def on_history(left_out: int) -> str:
-    return (
-        f"Events that were imported already resolved, and so earn no prize: {left_out:,}. They "
-        "count only if the period is given a start before them."
-    )
+def on_history(left_out: int, paid: int) -> Iterator[str]:
+    if left_out:
+        yield (
+            f"Events that were imported already resolved, and so earn no prize: {left_out:,}. They "
+            "count only if the period is given a start before them."
+        )
+    if paid:
+        yield (
+            "Events that were imported already resolved, and earn prizes since the period starts "
+            f"before them: {paid:,}. One that had no date counts as locked when it was imported."
+        )

@@ -54,9 +54,15 @@ class Contest:
         return np.arange(len(self.events)).repeat(np.diff(self.starts))
 
     @cached_property
+    def is_contested(self) -> Flags:
+        """Whether two forecasts ever stood together on each. If not, it counts for nothing."""
+        return np.add.reduceat(self.moments.contested, self.moments.bounds[:-1]) > 0
+
+    @cached_property
     def importance(self) -> Floats:
-        """Each event's weight, as a part of the largest."""
-        importance: Floats = self.weights / self.weights.max()
+        """Each event's weight, as a part of the largest among those that are contested."""
+        largest = self.weights[self.is_contested].max(initial=0) or self.weights.max()
+        importance: Floats = np.minimum(self.weights, largest) / largest
         return importance
 
     @cached_property

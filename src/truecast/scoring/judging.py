@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truecast.core.arrays import Floats
+from truecast.core.arrays import Flags, Floats
 from truecast.core.checks import one_of
 from truecast.core.option_names import named
 from truecast.scoring.contest import Contest
@@ -67,16 +67,23 @@ class Standings(NamedTuple):
 
 
 class Judgement:
-    def __init__(self, contest: Contest, rules: Rules, totals: Totals | None = None) -> None:
-        """`totals` are those of the contest as it is given, if they are known already."""
-        twins, entrants = find_twins(contest), np.arange(len(contest.forecasters))
+    def __init__(
+        self,
+        whole: Contest,
+        rules: Rules,
+        counts: Flags | None = None,
+        totals: Totals | None = None,
+    ) -> None:
+        """`counts` marks the events to go by. `totals` are those of them all, if they are known."""
+        contest = whole if counts is None else whole.take(counts)
+        twins, entrants = find_twins(contest, whole), np.arange(len(contest.forecasters))
         #: The contest of the accounts, and that of the entrants.
         self.of_accounts = self.contest = contest
         if twins and rules.twins == "merge":
             for group in twins:
                 entrants[group] = group[0]
-            self.contest, totals = contest.merged(entrants), None
-        if totals is None:
+            self.contest = contest.merged(entrants)
+        if totals is None or self.contest is not whole:
             totals = Totals.empty(len(entrants))
             if self.contest.events:
                 totals.add(self.sheet)

@@ -38,10 +38,8 @@ class Merit(NamedTuple):
 
 def turnouts(contest: Contest) -> Floats:
     """For each moment, how well it was attended, from 0 to 1, times its event's weight."""
-    moments, entries = contest.moments, contest.entries
-    has_cover = entries.sums(moments.integrals(moments.contested)) > 0
-    sizes = np.bincount(entries.event_of, has_cover)
-    usual = np.median(sizes[sizes > 1])
+    moments = contest.moments
+    usual = np.median(np.bincount(contest.entries.event_of)[contest.is_contested])
     attended: Floats = ((moments.counts - 1) / (usual - 1)).clip(0, 1)
     return attended * contest.importance.repeat(np.diff(moments.bounds))
 

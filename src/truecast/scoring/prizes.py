@@ -99,6 +99,8 @@ class Claims(NamedTuple):
 
     standings: Standings
     has_a_clear_leader: bool
+    #: How many of the events were imported already resolved.
+    n_imported: int
     #: They add up to 1.
     parts: Floats
     #: Only under `merit`. Merged twins have their entrant's bankroll, and divide its presence.
@@ -122,7 +124,7 @@ def claims_on(judgement: Judgement, rule: str) -> Claims:
         raise UnsettledTwins(_on_unsettled_twins(standings))
     if not standings.totals.compared.any():
         raise NoPrizeYet(
-            "no event that counts was answered by two entrants, so there is nothing to judge by"
+            "no two entrants met on any event that counts, so there is nothing to judge by"
         )
     entrants, split = standings.entrants, _split_among_twins(judgement)
     presence = bankrolls = None
@@ -133,7 +135,8 @@ def claims_on(judgement: Judgement, rule: str) -> Claims:
         claims, presence = earned.claims, split * earned.presence[entrants]
         bankrolls = np.exp(earned.log_bankrolls[entrants])
     parts = split * claims[entrants] / claims.sum()
-    return Claims(standings, judgement.has_a_clear_leader, parts, presence, bankrolls)
+    n_imported = int(judgement.contest.is_history.sum())
+    return Claims(standings, judgement.has_a_clear_leader, n_imported, parts, presence, bankrolls)
 
 
 def _split_among_twins(judgement: Judgement) -> Floats:

@@ -44,7 +44,7 @@ class Totals(NamedTuple):
     def add(self, sheet: Scoresheet) -> None:
         event_of, authors, reports, _ = sheet.contest.entries
         weights, is_compared = sheet.contest.importance[event_of], 1.0 * (sheet.cover > 0)
-        shares = (np.bincount(event_of, is_compared) > 0) / np.bincount(event_of)
+        shares = sheet.contest.is_contested / np.bincount(event_of)
         won = (1 - sheet.relative / reports.max_losses()) * shares[event_of]
         weighted = sheet.losses, sheet.relative, sheet.cover, sheet.crowd_errors, sheet.edges, won
         plain: Any = 1.0, is_compared, sheet.cover, sheet.stood, weights, weights * is_compared

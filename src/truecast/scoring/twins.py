@@ -1,5 +1,6 @@
 """Accounts that may be one person's: twins, and anyone who is often another's whole crowd."""
 
+from collections import defaultdict
 from math import sqrt
 
 import numpy as np
@@ -15,18 +16,33 @@ _SAMPLES = 40, 160, 640
 #: By Hoeffding's inequality, a sample loses a twin with a chance under exp(−2 × this), or 2e-8.
 _SLACK = 9
 _ROUNDING = 1e-9
+#: Over time, two are alone on an event if they are for this part of it.
+_LONG_ALONE = 0.05
 
 
-def find_twins(contest: Contest) -> list[list[int]]:
-    """Groups of forecasters' numbers, by name. A twin's twin is in the group too."""
-    names, search = contest.forecasters, _Search(contest)
-    groups = np.arange(len(names))
-    for one in np.flatnonzero(search.counts >= _FEWEST_SHARED).tolist():
-        if len(found := search.twins_of(one, np.flatnonzero(groups != groups[one]))):
-            groups[np.isin(groups, groups[found])] = groups[one]
-    members = (np.flatnonzero(groups == each) for each in np.flatnonzero(np.bincount(groups) > 1))
-    twins = [sorted(each.tolist(), key=names.__getitem__) for each in members]
-    return sorted(twins, key=lambda group: names[group[0]])
+def find_twins(counted: Contest, whole: Contest) -> list[list[int]]:
+    """Groups of those who took part in the events that count, by name.
+
+    The whole record is searched too, or a short period would hide them. A twin's twin is in the
+    group, but an account that answered far less cannot join two others together.
+    """
+    names = counted.forecasters
+    groups, larger = np.arange(len(names)), []
+    for search in map(_Search, dict.fromkeys([whole, counted])):
+        for one in np.flatnonzero(search.counts >= _FEWEST_SHARED).tolist():
+            twins, agreed = search.twins_of(one, np.flatnonzero(groups != groups[one]))
+            is_peer = _SHARED * search.counts[twins] <= search.counts[one]
+            groups[np.isin(groups, groups[twins[is_peer]])] = groups[one]
+            larger += [(-n, names[x], one, x) for n, x in zip(agreed, twins, strict=True)]
+    peers, attached = groups.copy(), set()
+    for *_, one, other in sorted(larger):  # Peers join the one with whom they agreed most often.
+        if groups[one] != groups[other] and peers[one] not in attached:
+            attached.add(peers[one])
+            groups[groups == groups[one]] = groups[other]
+    found = defaultdict(list)
+    for each in sorted(distinct(counted.authors).tolist(), key=names.__getitem__):
+        found[groups[each]].append(each)
+    return [group for group in found.values() if len(group) > 1]
 
 
 class _Search:
@@ -43,18 +59,18 @@ class _Search:
             fields = np.ascontiguousarray(said.reshape(len(said), len(question.fields)).T)
             self._batches.append((question.same_within + _ROUNDING, authors[at], fields))
 
-    def twins_of(self, one: int, others: Ints) -> Ints:
-        """Among those who have at least as many events."""
+    def twins_of(self, one: int, others: Ints) -> tuple[Ints, Ints]:
+        """Among those who have at least as many events, and how often each agreed."""
         own, others = self._by_author[one], others[self.counts[others] >= self.counts[one]]
         for size in (size for size in _SAMPLES if size < len(own)):
             _, agreed = self._meetings(own[self._draws.integers(len(own), size=size)])
             others = others[agreed[others] >= _SHARED * _AGREED * size - sqrt(_SLACK * size)]
             if not len(others):
-                return own[:0]
+                return others, others
         shared, agreed = (each[others] for each in self._meetings(own))
         is_twin = shared >= max(_FEWEST_SHARED, _SHARED * len(own) - _ROUNDING)
-        twins: Ints = others[is_twin & (agreed >= _AGREED * shared - _ROUNDING)]
-        return twins
+        is_twin &= agreed >= _AGREED * shared - _ROUNDING
+        return others[is_twin], agreed[is_twin]
 
     def _meetings(self, own: Ints) -> Ints:
         """For everyone, on how many of these entries' events they answered, and said the same."""
@@ -75,11 +91,18 @@ class _Search:
 
 def whole_crowds(contest: Contest) -> list[tuple[int, int]]:
     """Each forecaster who met one other alone on over a third of their events, and that other."""
-    event_of, authors, *_ = contest.entries
-    counts, names = np.bincount(authors), contest.forecasters
+    counts, names = np.bincount(contest.entries.authors), contest.forecasters
     if np.count_nonzero(counts) <= 2:
         return []
-    pairs = authors[np.bincount(event_of)[event_of] == 2].reshape(-1, 2)
+    moments, authors = contest.moments, contest.authors.astype(np.float64)
+    if not len(twos := np.flatnonzero(moments.counts == 2)):
+        return []
+    # Two numbers can be told from their sum and the sum of their squares.
+    sums, squares = moments.sums(authors)[twos], moments.sums(authors**2)[twos]
+    lower = (sums - np.sqrt(2 * squares - sums**2)) / 2
+    met = np.column_stack([moments.bounds.searchsorted(twos, "right"), lower, sums - lower])
+    met, places = np.unique(met.astype(np.int64), axis=0, return_inverse=True)
+    pairs = met[np.bincount(places.ravel(), moments.parts_of_run[twos]) >= _LONG_ALONE, 1:]
     pairs, meetings = np.unique(np.vstack([pairs, pairs[:, ::-1]]), axis=0, return_counts=True)
     found = pairs[3 * meetings > counts[pairs[:, 0]]].tolist()
     return sorted(map(tuple, found), key=lambda pair: [names[each] for each in pair])

@@ -16,7 +16,7 @@ from truecast.questions.yes_no import YES_NO
 from truecast.tables.cells import CellReader
 from truecast.tables.columns.roles import assign_roles
 from truecast.tables.columns.shape_hints import if_options
-from truecast.tables.options import TIMES, ReadingOptions, column_name
+from truecast.tables.options import ReadingOptions, column_name, time_roles
 from truecast.tables.read import parse
 from truecast.tables.sources.rows import Expectations
 from truecast.tables.sources.selection import Tables
@@ -78,7 +78,7 @@ def _with_options(
         options["probability"] = None if name == "probability" else name
     roles = assign_roles(Tables(table, None), options, "wager")
     # A wager is not revised, so no time matters, and nor does any unused column.
-    roles.columns.update({role: [] for role in TIMES})
+    roles.columns.update({role: [] for role in time_roles(options)})
     parsed = parse(roles._replace(unused=[], notes=list(table.warnings)), {})
     (question,), (stated,), written = parsed.questions, parsed.outcomes.given, parsed.written
     forecasts = written.forecasts.take(np.argsort(written.forecasts.rows))

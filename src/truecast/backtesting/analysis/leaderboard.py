@@ -104,14 +104,15 @@ def rank_forecasters(
 ) -> Leaderboard:
     contest, award = record.contest, None
     is_within = period.covers(contest.locks)
-    counted = contest.take(is_within & (contest.weights > 0))
-    judgement = Judgement(counted, rules)
+    counts = is_within & (contest.weights > 0)
+    judgement = Judgement(contest, rules, counts)
     if prize:
-        is_paid = period.for_a_prize(counted)
+        is_paid = counts & period.for_a_prize(contest)
         if not is_paid.any():
             raise OnlyHistory
-        paid = judgement if is_paid.all() else Judgement(counted.take(is_paid), rules)
-        award = Award(prize, claims_on(paid, prize.rule), int((~is_paid).sum()))
+        left_out = int((counts & ~is_paid).sum())
+        paid = Judgement(contest, rules, is_paid) if left_out else judgement
+        award = Award(prize, claims_on(paid, prize.rule), left_out)
     standings = judgement.standings
     accounts = [x for x in standings.accounts if standings.totals.events[standings.entrants[x]]]
     rows = [_row(judgement, account) for account in accounts]

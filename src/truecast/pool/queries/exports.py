@@ -170,7 +170,9 @@ class _Past:
     def _received(self, action: Reported | Withdrawn) -> str:
         pair = action.event, action.forecaster
         earlier = self._latest_spell.get(pair, "") if self.over_time else ""
-        self._latest_spell[pair] = strictly_after(earlier, action.received_at)
+        # Two reports need an order. One that was taken back at once must stand for no time.
+        no_earlier = strictly_after if isinstance(action, Reported) else max
+        self._latest_spell[pair] = no_earlier(earlier, action.received_at)
         return self._latest_spell[pair]
 
     def _note_report(self, action: Reported) -> None:

@@ -93,7 +93,7 @@ class Season:
             | {"status": statuses[row["forecaster"]]}
             for row in words.prize_rows(claims, prize.cents)
         ]
-        warnings = [words.on_history(left_out)] if left_out else []
+        warnings = list(words.on_history(left_out, claims.n_imported))
         if self._n_unresolved:
             warnings.append(
                 f"Events that have not resolved, and so do not count: {self._n_unresolved:,}."
@@ -112,8 +112,7 @@ class Season:
         period, contest = period_of(self.judged), contest_of(self._names, self._in_order())
         is_within = period.covers(contest.locks)
         counts = period.for_a_prize(contest) if for_a_prize else is_within
-        totals = self._totals if counts.all() else None
-        judgement = Judgement(contest.take(counts), Rules(self.judged.twins), totals)
+        judgement = Judgement(contest, Rules(self.judged.twins), counts, self._totals)
         return judgement, int((is_within & ~counts).sum())
 
     def _in_order(self) -> list[Resolved]:

@@ -89,9 +89,13 @@ def choose_scoring(
             None,
             f"there are no {'lock' if roles.columns['submitted_at'] else 'submission'} times",
         )
-    revised = _part_revised(table, forecasts, locks) if table.notes.dropped["superseded"] else 0
+    if not table.notes.dropped["superseded"]:
+        return None, "none of them were revised"
+    revised = _part_revised(table, in_time := table.in_time(forecasts, locks))
     if revised < _MANY_REVISED:
         return None, f"{'under a tenth' if revised else 'none'} of them were revised"
+    if (table.times.submitted[in_time.rows] == locks[in_time.events]).mean() > 1 / 2:
+        return None, "most bear the very time of their lock, and so stood for no time"
     try:
         return Timelines(table, forecasts, locks), f"{revised:.0%} of them were revised"
     except InputError as fault:
@@ -102,9 +106,8 @@ def choose_scoring(
         return None, "their times have a fault"
 
 
-def _part_revised(table: ParsedTable, forecasts: Forecasts, locks: Ints) -> float:
+def _part_revised(table: ParsedTable, forecasts: Forecasts) -> float:
     """Of the pairs of an event and a forecaster. Saying the same again is no revision."""
-    forecasts = table.in_time(forecasts, locks)
     pairs = forecasts.pairs(len(table.written.forecasters))
     order = np.argsort(pairs)
     is_new = np.diff(pairs[order]) != 0

@@ -88,7 +88,7 @@ class EventRows:
         return self.roles.table.source
 
     def given_times(self, role: str) -> Ints:
-        return self.per_event(role, lambda table, column: self.times.of_column[column])
+        return self.per_event(role, self.times.of)
 
     def given_values(self, role: str, read: Callable[[str], Hashable]) -> list[Any]:
         """What `read` makes of each event's cells, or None where they are all missing."""

@@ -15,7 +15,7 @@ from truecast.core.text import quoted
 from truecast.core.times import DAY_AND_MONTH, DateOrder, with_colons
 from truecast.tables.cells import Clock, time_in
 from truecast.tables.columns.roles import Roles
-from truecast.tables.options import FORECAST_TIMES, TIMES
+from truecast.tables.options import FORECAST_TIMES, time_roles
 from truecast.tables.table import Column, Table
 
 NO_TIME, NEVER = np.iinfo(np.int64).min, np.iinfo(np.int64).max
@@ -29,19 +29,26 @@ class TableTimes:
         self._cells = roles.cells
         #: The first text that was read on each clock. One with no zone is read as UTC.
         self.examples: dict[Clock, str] = {}
-        by_table: dict[Table, list[Column]] = defaultdict(list)
-        for role in TIMES:
+        self._by_table: dict[Table, list[Column]] = defaultdict(list)
+        for role in time_roles(roles.options):
             for table, column in roles.columns[role]:
-                by_table[table].append(column)
-        self.of_column: dict[Column, Ints] = {}
-        for table, columns in by_table.items():
-            order = roles.options.get("date_order") or _evident_order(table, columns)
-            self.of_column |= {column: self._column(table, column, order) for column in columns}
+                self._by_table[table].append(column)
+        self._order, self._of_column = roles.options.get("date_order"), dict[Column, Ints]()
+        for table, columns in self._by_table.items():
+            order = self._order or _evident_order(table, columns)
+            self._of_column |= {column: self._column(table, column, order) for column in columns}
         #: When each row's forecast was made, and taken back.
         self.submitted, self.withdrawn = (
-            self.of_column[found[0].column] if found else np.full(len(roles.table), NO_TIME)
+            self._of_column[found[0].column] if found else np.full(len(roles.table), NO_TIME)
             for found in (roles.columns[role] for role in FORECAST_TIMES)
         )
+
+    def of(self, table: Table, column: Column) -> Ints:
+        """The columns of a span are not read until it turns out that they are needed."""
+        if column not in self._of_column:
+            order = self._order or _evident_order(table, [*self._by_table[table], column])
+            self._of_column[column] = self._column(table, column, order)
+        return self._of_column[column]
 
     def withdrawn_before(self, rows: Ints, limits: Ints) -> Flags:
         """Strictly, since a platform may end every forecast at the lock itself."""
@@ -78,12 +85,12 @@ class TableTimes:
             except InputError as error:
                 raise InputError(_unreadable(text, column, str(error))) from None
             if clock not in self.examples:
-                self.examples[clock] = text
-                if "counted" in self.examples and len(self.examples) > 1:
-                    mixed = " and ".join(map(repr, self.examples.values()))
+                if self.examples and "counted" in (clock, *self.examples):
+                    mixed = " and ".join(map(repr, [*self.examples.values(), text]))
                     raise InputError(
                         f"{mixed} mix dates with plain numbers. Write every time as a date"
                     )
+                self.examples[clock] = text
             return time
 
         times = table.parse(column, read, np.int64)
