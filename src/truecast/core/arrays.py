@@ -25,7 +25,8 @@ def run_lengths(numbers: Ints) -> Ints:
 
 def run_starts(sizes: Ints) -> Ints:
     """Where each run begins, if runs of these sizes are laid end to end."""
-    return sizes.cumsum() - sizes
+    starts: Ints = sizes.cumsum() - sizes
+    return starts
 
 
 def ranges(firsts: Ints, sizes: Ints) -> Ints:

@@ -107,8 +107,8 @@ def on_ranks(
     if (totals.compared < totals.events).any():
         yield f"Being alone on {'an' if event == 'event' else 'a'} {event} counts for nothing."
     if np.count_nonzero(totals.events) > standings.n_ranked:
-        span = ", and a quarter of that in time beside them" if over_time else ""
-        yield f"A rank takes {count(ranking.min_events, event)} that others answered too{span}."
+        span = f", and time beside them that adds up to {ranking.min_events / 4:g} whole {event}s"
+        yield f"A rank takes {count(ranking.min_events, event)} that others answered too{span * over_time}."
     yield from on_twins(standings, shown)
     pairs = [
         f"{shown(names[rival])} for {shown(names[own])}" for own, rival in standings.whole_crowds

@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from truecast.core.arrays import Floats, Ints, run_lengths, run_starts
 from truecast.core.cores import cores
@@ -31,9 +32,9 @@ class _Events(NamedTuple):
     widths: Ints
     #: Each event's outcome, and then its reports.
     points: Floats
-    #: By forecast, as unsigned numbers counted from its event's first moment.
-    first: Ints
-    last: Ints
+    #: By forecast, from its event's first moment. A loop over a signed index is not vectorised.
+    first: NDArray[np.uint64]
+    last: NDArray[np.uint64]
 
     @classmethod
     def of(cls, contest: Contest) -> "_Events":

@@ -153,7 +153,8 @@ class MomentsOverTime(Moments):
         # Each event's total is taken off at its end, so that the running sum stays precise.
         steps[self.bounds[1:]] -= np.add.reduceat(by_moment, self.bounds[:-1])
         running = np.cumsum(steps)
-        return running[self.last] - running[self.first]
+        integrals: Floats = running[self.last] - running[self.first]
+        return integrals
 
     def _cells(self, start: int, stop: int) -> Cells:
         begin, end = self.starts[self._event_of[start]], self.starts[self._event_of[stop - 1] + 1]

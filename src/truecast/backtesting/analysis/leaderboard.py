@@ -84,7 +84,9 @@ def period_in(record: Record, since: Limit, until: Limit, order: DateOrder | Non
             raise InputError(f"{named(end)} needs lock times. Name them with {named('locks_at')}")
         time, clock = time_in(str(given), order or "day-first")
         if clock != "counted":
-            raise InputError(f"the table's lock times are plain numbers, so {named(end)} must be")
+            raise InputError(
+                f"the table's lock times are plain numbers, so {named(end)} must be one too"
+            )
         return time
 
     period = Period.checked(limit("since", since), limit("until", until))
