@@ -107,8 +107,9 @@ def on_ranks(
     if (totals.compared < totals.events).any():
         yield f"Being alone on {'an' if event == 'event' else 'a'} {event} counts for nothing."
     if np.count_nonzero(totals.events) > standings.n_ranked:
-        span = f", and time beside them that adds up to {ranking.min_events / 4:g} whole {event}s"
-        yield f"A rank takes {count(ranking.min_events, event)} that others answered too{span * over_time}."
+        needed = ranking.min_events
+        span = f", and time beside them that adds up to {needed / 4:g} of those" * over_time
+        yield f"A rank takes {count(needed, event)} that others answered too{span}."
     yield from on_twins(standings, shown)
     pairs = [
         f"{shown(names[rival])} for {shown(names[own])}" for own, rival in standings.whole_crowds
