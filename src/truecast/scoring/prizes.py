@@ -145,8 +145,11 @@ def _split_among_twins(judgement: Judgement) -> Floats:
     if accounts is judgement.contest:
         return np.ones(len(entrants))
     _, presence = presence_in(accounts, turnouts(accounts))
-    together = np.bincount(entrants, presence)[entrants]
-    split: Floats = np.divide(presence, together, out=1.0 * presence, where=together > 0)
+    together, evenly = (
+        np.bincount(entrants, presence)[entrants],
+        1 / np.bincount(entrants)[entrants],
+    )
+    split: Floats = np.divide(presence, together, out=evenly, where=together > 0)
     return split
 
 

@@ -28,6 +28,7 @@ class Season:
     def __init__(
         self, store: Store, since: Limit = None, until: Limit = None, twins: str | None = None
     ) -> None:
+        self._one_at_a_time = store.judging
         with store.reading() as state:
             self.judged = with_changes(state.judged, since, until, twins)
             if store.judged_at != (state.scores_changed_at, state.judged):
@@ -104,7 +105,8 @@ class Season:
 
     def _recalled(self, what: str, work: Callable[[], _Found]) -> _Found:
         if what not in self._kept:
-            self._kept[what] = work()
+            with self._one_at_a_time:  # Whoever had to wait may find it done.
+                self._kept[what] = self._kept.get(what) or work()
         found: _Found = self._kept[what]
         return found
 

@@ -67,6 +67,7 @@ class Store:
         #: What `queries.standings` has worked out, and the scores and period that it is for.
         self.judgements: dict[str, Any] = {}
         self.judged_at: object = None
+        self.judging = threading.Lock()
         self._data_version: int | None = None
         self._state: PoolState | None = None
         self._rebuilding = threading.Lock()
