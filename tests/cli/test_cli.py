@@ -39,7 +39,7 @@ from truecast.learners.registry import RULES
         ("lower-bound --eta 0.1", "together with gamma"),
         ("lower-bound --eta 0.3 --gamma 0.3", "eta·K/gamma"),
         ("lower-bound --horizon 1e13 --replicates 1e4", "past the limit"),
-        ("lower-bound --tuning best", "corner or freeman"),
+        ("lower-bound --tuning best", "corner, freeman or sqrt"),
         ("pool standings absent", "no pool"),
         ("pool verify absent", "absent"),
         ("serve absent", "no pool"),

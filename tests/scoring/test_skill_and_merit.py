@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 from seasons import KINDS, as_distribution, mixed_season, wide_season
+from toy_kind import Temperature
 
 import truecast as tc
 from truecast.engine.events import Answers, Resolved, contest_of
@@ -69,14 +70,14 @@ def as_events(table, over_time):
     return events
 
 
-@pytest.mark.parametrize("way", ["at the lock", "over time", "in small blocks", "compiled"])
-@pytest.mark.parametrize("seed", range(2))
-def test_every_kind_follows_the_formulas(seed, way, monkeypatch):
+@pytest.mark.parametrize("over_time", [False, True])
+@pytest.mark.parametrize(("seed", "way"), [(0, "plain"), (1, "in small blocks"), (2, "compiled")])
+def test_every_kind_follows_the_formulas(seed, way, over_time, monkeypatch):
     if way == "compiled":
         monkeypatch.setattr("truecast.scoring.crowd._WORTH_COMPILING", 0)
     if way == "in small blocks":
         monkeypatch.setattr("truecast.scoring.contest._BLOCK", 30)
-    table, over_time = timed_season(seed), way != "at the lock"
+    table = timed_season(seed)
     options = {"option": "option", "weight": "worth", "prize": 1000, "twins": "separate"}
     found = board(table, over_time=over_time, at_lock=not over_time, **options)
     events = as_events(table, over_time)
@@ -169,6 +170,14 @@ def one_event(question, reports, outcome, number=0):
     return Resolved(answers, outcome, locks=number)
 
 
+def test_a_kind_whose_reports_are_not_chances():
+    """Errors are 1, 3 and 10 degrees, of a worst 400. The crowds say 26.5, 24.5 and 21."""
+    contest = contest_of(list("abc"), [one_event(Temperature(), [19, 23, 30], 20.0)])
+    assert 400 * score(contest).edges == pytest.approx([5.5, 1.5, -9])
+    gains = 2 / 3 * np.array([5.5, 1.5, -9]) / 400
+    assert np.exp(merit(contest).log_bankrolls) == pytest.approx(1 + gains / 2, abs=1e-15)
+
+
 TENTHS = [(a / 10, b / 10, (10 - a - b) / 10) for a in range(11) for b in range(11 - a)]
 OTHERS = [(0.1, 0.1, 0.8), (0.7, 0.3, 0), (0, 1, 0)]
 
@@ -200,7 +209,9 @@ def test_honesty_maximises_the_expected_edge_and_bankroll(question, grid, belief
     assert [grid[each] for each in best] == [belief, belief]
 
 
-def test_a_bankroll_comes_back_from_below_the_smallest_float():
+@pytest.mark.parametrize("worth_compiling", [0, np.inf])
+def test_a_bankroll_comes_back_from_below_the_smallest_float(worth_compiling, monkeypatch):
+    monkeypatch.setattr("truecast.scoring.crowd._WORTH_COMPILING", worth_compiling)
     events = [one_event(YES_NO, [0, 1], "yes", n) for n in range(1200)]
     events += [one_event(YES_NO, [1, 0], "yes", 1200 + n) for n in range(2100)]
     down, back = (

@@ -1,4 +1,4 @@
-"""The compiled twins of `crowd.crowd_errors` and of the gains in `merit`, for chances.
+"""The compiled forms of `crowd.crowd_errors` and of the gains in `merit`, for chances.
 
 Each goes through the moments of one forecast after another, in vectors. So it needs no list of
 cells, which over time grows with the square of the crowd.
