@@ -14,7 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 import truecast as tc
 from truecast.pool.decisions import Conflict
-from truecast.pool.queries.standings import Season
+from truecast.pool.queries.standings import Scoreboard
 from truecast.pool.storage import snapshots
 from truecast.pool.storage.store import Store
 
@@ -151,7 +151,7 @@ class Running(RuleBasedStateMachine):
             fresh = store.replayed()
             assert snapshots.dump(reloaded) == snapshots.dump(fresh)
         with closing(Store(self.path)) as store:
-            assert standings == Season(store).standings()
+            assert standings == Scoreboard(store).standings()
 
     def teardown(self):
         if hasattr(self, "pool"):

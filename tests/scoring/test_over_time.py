@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import truecast as tc
-from truecast.engine.events import Answers, Resolved, contest_of
+from truecast.engine.events import Answers, ScoredEvent, contest_of
 from truecast.pool.storage import sealing
 from truecast.pool.verification import verify_lines
 from truecast.questions.yes_no import YES_NO
@@ -134,7 +134,7 @@ def test_honest_revisions_are_best_with_early_resolution(measure, keeps_the_span
                 span = Span(0, 3 if keeps_the_span else day, day)
                 timeline = Timeline(authors, made, ends_of(authors, made), said, span)
                 answers = Answers(YES_NO, authors, said, timeline)
-                contest = contest_of(list("abc"), [Resolved(answers, ("no", "yes")[outcome])])
+                contest = contest_of(list("abc"), [ScoredEvent(answers, ("no", "yes")[outcome])])
                 total += chance * measure(contest)
         return total
 

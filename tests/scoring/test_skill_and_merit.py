@@ -14,7 +14,7 @@ from seasons import KINDS, as_distribution, mixed_season, wide_season
 from toy_kind import Temperature
 
 import truecast as tc
-from truecast.engine.events import Answers, Resolved, contest_of
+from truecast.engine.events import Answers, ScoredEvent, contest_of
 from truecast.questions.choice import Choice
 from truecast.questions.ordered import Ordered
 from truecast.questions.yes_no import YES_NO
@@ -167,7 +167,7 @@ def test_a_weight_in_doubt_is_refused(weights, message):
 
 def one_event(question, reports, outcome, number=0):
     answers = Answers(question, np.arange(len(reports)), np.array(reports, dtype=float))
-    return Resolved(answers, outcome, locks=number)
+    return ScoredEvent(answers, outcome, locks=number)
 
 
 def test_a_kind_whose_reports_are_not_chances():

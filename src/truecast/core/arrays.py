@@ -15,6 +15,11 @@ def distinct(numbers: Ints) -> Ints:
     return np.flatnonzero(np.bincount(numbers))
 
 
+def stable_order(numbers: Ints, limit: int) -> Ints:
+    """For numbers from 0 to `limit`. NumPy sorts two bytes by counting, several times as fast."""
+    return np.argsort(numbers.astype(np.min_scalar_type(limit)), kind="stable")
+
+
 def run_lengths(numbers: Ints) -> Ints:
     """How long each run of equal neighbours is."""
     is_edge = np.ones(len(numbers) + 1, dtype=bool)

@@ -13,7 +13,7 @@ from truecast.consensus.family import Votes
 from truecast.consensus.registry import FAMILIES
 from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
-from truecast.engine.events import Answers, Forecast, Pending, Request, Resolved, contest_of
+from truecast.engine.events import Answers, Forecast, Pending, Request, ScoredEvent, contest_of
 from truecast.mechanisms.credit import Credit
 from truecast.mechanisms.draws import NO_DRAW, Draw
 from truecast.mechanisms.mechanism import Attendance, Mechanism, Offer
@@ -40,7 +40,7 @@ class Engine:
         consensus: bool = True,
         standings: bool = True,
     ) -> None:
-        """Without `standings`, the `totals` stay at 0. A backtest scores all its events at once."""
+        """Without `standings`, `totals` stays empty. A backtest scores all its events at once."""
         self.strategy, self.prices = strategy, prices
         self.totals, self._keeps_standings = Totals.empty(), standings
         self.families = {name: family() for name, family in FAMILIES.items() if consensus}
@@ -54,7 +54,8 @@ class Engine:
         """`weights` divide all credit afresh. With `by_name`, the consensus takes them sorted."""
         count, before = len(names), len(self.seniority)
         self.strategy.join(count)
-        self.totals = self.totals.joined(count)
+        if self._keeps_standings:
+            self.totals = self.totals.joined(count)
         for family in self.families.values():
             family.join(count)
         if weights is not None:
@@ -125,7 +126,7 @@ class Engine:
             self.families[question.family].learn(votes, working, encoded)
         if not (self._keeps_standings and pending.answers.scores_anyone):
             return None
-        self.totals.add(sheet := score(contest_of([], [Resolved(pending.answers, outcome)])))
+        self.totals.add(sheet := score(contest_of([], [ScoredEvent(pending.answers, outcome)])))
         return sheet
 
     # Looking ahead. These change nothing.

@@ -56,7 +56,7 @@ class Forecast(NamedTuple):
         return self.combined.consensus if self.combined else self.blend
 
 
-class Resolved(NamedTuple):
+class ScoredEvent(NamedTuple):
     """An event on which someone is scored."""
 
     answers: Answers
@@ -66,7 +66,7 @@ class Resolved(NamedTuple):
     is_history: bool = False
 
 
-def contest_of(forecasters: list[str], events: Sequence[Resolved]) -> Contest:
+def contest_of(forecasters: list[str], events: Sequence[ScoredEvent]) -> Contest:
     """The events are in the order of their locks, and all have timelines or none has."""
     questions = [each.answers.question for each in events]
     timelines = [each.answers.timeline for each in events if each.answers.timeline]

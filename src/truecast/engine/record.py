@@ -83,7 +83,7 @@ class Record:
     #: What ranks and prizes go by. Over time, it has the revisions too.
     contest: Contest
     #: Why that is scored over time, or at the lock.
-    scored_since: str
+    scoring_reason: str
     #: Each is among the warnings too.
     doubts: Sequence[Doubt] = ()
 

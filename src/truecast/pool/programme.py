@@ -16,7 +16,7 @@ from truecast.pool.queries import summaries as queries
 from truecast.pool.queries.history import whole_history
 from truecast.pool.queries.open_forecasts import open_forecasts
 from truecast.pool.queries.stakes import stakes_of
-from truecast.pool.queries.standings import Season
+from truecast.pool.queries.standings import Scoreboard
 from truecast.pool.results import (
     EventReceipt,
     Events,
@@ -363,7 +363,7 @@ class Programme:
             `forecasters`, best first, each with a `rank`, `skill` and `weight`; `notes` on them;
             and the `learner`, `entries` and `head`.
         """
-        return Season(self._store, since, until, twins).standings()
+        return Scoreboard(self._store, since, until, twins).standings()
 
     def events(self) -> Events:
         """Return `events` as they opened, with forecasts, outcomes and who has yet to report."""
@@ -428,7 +428,7 @@ class Programme:
             `prizes`, which add up to the pot, and a `text` on what the rule rewards.
         """
         prize = Prize.checked(pot, prize_rule)
-        return Season(self._store, since, until, twins).prizes(prize)
+        return Scoreboard(self._store, since, until, twins).prizes(prize)
 
     def token(self, forecaster: str | None = None) -> str:
         """Make a token for the web service, replacing the last.

@@ -16,7 +16,7 @@ from truecast.reporting.formats import Columns, Grid, count, grid_of
 from truecast.scoring.intervals import ENOUGH_EVENTS
 from truecast.scoring.judging import Standings
 from truecast.scoring.leaders import Lead
-from truecast.scoring.prizes import PRIZE_RULES, Claims, Prize
+from truecast.scoring.prizes import PRIZE_RULES, Prize, PrizeClaims
 
 _Shown: TypeAlias = Callable[[str], str]
 #: A row of a leaderboard, of a pool's standings, or of its prizes.
@@ -71,7 +71,7 @@ def on_leaders(standings: Standings, lead: Lead, shown: _Shown = str) -> str:
     if upset := lead.upset:
         events = f"{count(upset.shared, 'event')} that they share"
         where = f"on all {events}" if upset.won == upset.shared else f"over the {events}"
-        score = {"relative": "average"}.get(ranking.rank_by, ranking.rank_by)
+        score = "average" if standings.rules.rank_by == "relative" else standings.rules.rank_by
         return (
             f"No leader can be named. {name} has the best {score}, but "
             f"{shown(standings.label(upset.rival))} did better than {name} {where}. Their ranks "
@@ -151,7 +151,12 @@ class PrizeTerms(TypedDict):
 
 
 def prize_terms(
-    prize: Prize, claims: Claims, left_out: int, *, among_hires: bool = False, shown: _Shown = str
+    prize: Prize,
+    claims: PrizeClaims,
+    left_out: int,
+    *,
+    among_hires: bool = False,
+    shown: _Shown = str,
 ) -> PrizeTerms:
     rule = PRIZE_RULES[prize.rule]
     sentences = [
@@ -170,7 +175,7 @@ def prize_terms(
     }
 
 
-def _on_taking_part(claims: Claims, cents: list[int], shown: _Shown) -> Iterator[str]:
+def _on_taking_part(claims: PrizeClaims, cents: list[int], shown: _Shown) -> Iterator[str]:
     if claims.presence is None:
         return
     standings = claims.standings
@@ -190,7 +195,7 @@ def _on_taking_part(claims: Claims, cents: list[int], shown: _Shown) -> Iterator
         )
 
 
-def prize_rows(claims: Claims, pot: int) -> list[dict[str, Any]]:
+def prize_rows(claims: PrizeClaims, pot: int) -> list[dict[str, Any]]:
     """For each account that took part, largest first."""
     standings, cents = claims.standings, claims.divided(pot)
     rows = [

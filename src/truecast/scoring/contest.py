@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truecast.core.arrays import Flags, Floats, Ints, ranges, run_lengths, run_means, run_starts
+from truecast.core.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    run_lengths,
+    run_means,
+    run_starts,
+    stable_order,
+)
 from truecast.questions.question import Encoded, Question
 from truecast.questions.reports import Batch, Reports
 from truecast.scoring.over_time import Moments, MomentsOverTime, Spells
@@ -95,9 +103,7 @@ class Contest:
         """Where each forecaster's entries are, in the order of the events."""
         authors = self.entries.authors
         ends = np.cumsum(np.bincount(authors, minlength=len(self.forecasters)))
-        # NumPy sorts integers of two bytes by counting, which is several times as fast.
-        narrow = authors.astype(np.min_scalar_type(len(self.forecasters)))
-        return np.split(np.argsort(narrow, kind="stable"), ends[:-1])
+        return np.split(stable_order(authors, len(self.forecasters)), ends[:-1])
 
     def take(self, wanted: Flags) -> "Contest":
         """With only these events."""
@@ -129,10 +135,9 @@ class Contest:
         moments = MomentsOverTime(
             np.append(0, np.cumsum(sizes)), Spells(begins[order], ends[order], spans, spans)
         )
-        stood = moments.last - moments.first
-        cells = ranges(moments.first, stood)
-        forecasts, cells = order.repeat(stood)[np.argsort(cells, kind="stable")], np.sort(cells)
-        kept, firsts, places = np.unique(cells, return_index=True, return_inverse=True)
+        cells = moments.cells_between(0, len(moments.counts))
+        forecasts = order[cells.forecasts]
+        kept, firsts, places = np.unique(cells.moments, return_index=True, return_inverse=True)
         means = []
         for question, at, reports in self.reports.take(forecasts).batches:
             sizes = run_lengths(places[at])

@@ -123,7 +123,7 @@ class Judgement:
 
     def _lead_among(self, first_few: int) -> Lead:
         ranking = self.standings.ranking
-        comparisons = self.by_edges if ranking.rank_by == "skill" else self.by_relative
+        comparisons = self.by_edges if self.standings.rules.rank_by == "skill" else self.by_relative
         return comparisons.lead(ranking._replace(order=ranking.order[:first_few]))
 
     def skill_interval(self, entrant: int) -> Interval:

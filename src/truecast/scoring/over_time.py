@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from truecast.core.arrays import Floats, Ints, ranges
+from truecast.core.arrays import Floats, Ints, ranges, stable_order
 
 
 class Span(NamedTuple):
@@ -112,10 +112,11 @@ class Moments:
         so_far, cuts = np.cumsum(self.counts[start:stop]), []
         if so_far[-1] > most:
             cuts = (start + np.flatnonzero(np.diff(so_far // most)) + 1).tolist()
-        blocks = (self._cells(*pair) for pair in pairwise([start, *cuts, stop]))
+        blocks = (self.cells_between(*pair) for pair in pairwise([start, *cuts, stop]))
         return (cells for cells in blocks if len(cells.forecasts))
 
-    def _cells(self, start: int, stop: int) -> Cells:
+    def cells_between(self, start: int, stop: int) -> Cells:
+        """Those of the moments from `start` up to `stop`."""
         begin, end = self.starts[start], self.starts[stop]
         return Cells(np.arange(begin, end), self.first[begin:end])
 
@@ -156,11 +157,9 @@ class MomentsOverTime(Moments):
         integrals: Floats = running[self.last] - running[self.first]
         return integrals
 
-    def _cells(self, start: int, stop: int) -> Cells:
+    def cells_between(self, start: int, stop: int) -> Cells:
         begin, end = self.starts[self._event_of[start]], self.starts[self._event_of[stop - 1] + 1]
         first, last = (each[begin:end].clip(start, stop) for each in (self.first, self.last))
         moments = ranges(first, last - first)
-        # NumPy sorts integers of two bytes by counting, which is several times as fast.
-        narrow = (moments - start).astype(np.min_scalar_type(stop - start))
-        order = np.argsort(narrow, kind="stable")
+        order = stable_order(moments - start, stop - start)
         return Cells(np.arange(begin, end).repeat(last - first)[order], moments[order])

@@ -94,7 +94,7 @@ class Prize(NamedTuple):
         return cls(cents, rule)
 
 
-class Claims(NamedTuple):
+class PrizeClaims(NamedTuple):
     """What each account is owed of any pot, by one rule. The arrays are by account."""
 
     standings: Standings
@@ -118,7 +118,7 @@ class Claims(NamedTuple):
         return [paid[number] for number in range(len(names))]
 
 
-def claims_on(judgement: Judgement, rule: str) -> Claims:
+def claims_on(judgement: Judgement, rule: str) -> PrizeClaims:
     standings = judgement.standings
     if standings.twins and not standings.rules.twins:
         raise UnsettledTwins(_on_unsettled_twins(standings))
@@ -136,7 +136,9 @@ def claims_on(judgement: Judgement, rule: str) -> Claims:
         bankrolls = np.exp(earned.log_bankrolls[entrants])
     parts = split * claims[entrants] / claims.sum()
     n_imported = int(judgement.contest.is_history.sum())
-    return Claims(standings, judgement.has_a_clear_leader, n_imported, parts, presence, bankrolls)
+    return PrizeClaims(
+        standings, judgement.has_a_clear_leader, n_imported, parts, presence, bankrolls
+    )
 
 
 def _split_among_twins(judgement: Judgement) -> Floats:

@@ -68,7 +68,6 @@ class Ranking(NamedTuple):
     skills: list[float | None]
     #: How many events with some cover a rank takes. It takes a quarter of that in cover, too.
     min_events: int
-    rank_by: str
 
 
 def rank(
@@ -91,7 +90,6 @@ def rank(
         [int(place) if has else None for place, has in zip(places, is_ranked, strict=True)],
         [None if skills is None or not has else float(skills[f]) for f, has in enumerate(counts)],
         math.ceil(needed),
-        rank_by,
     )
 
 

@@ -11,7 +11,7 @@ from truecast.core.text import printable
 from truecast.pool import clock
 from truecast.pool.actions import commands
 from truecast.pool.queries import summaries as queries
-from truecast.pool.queries.standings import Season
+from truecast.pool.queries.standings import Scoreboard
 from truecast.pool.storage.store import Store
 
 _LOOK_SECONDS, _AFTER_A_FAILURE_SECONDS = 0.5, 10.0
@@ -39,12 +39,12 @@ def judge_after_changes(store: Store, stopping: threading.Event) -> None:
         # A page that needs them will meet the same fault, and report it.
         with suppress(InputError, OSError):
             with store.reading(needs_credit=False) as state:
-                before, seen = seen, (state.scores_changed_at, state.judged)
+                before, seen = seen, state.ranks_version
             quiet_looks = quiet_looks + 1 if seen == before else 0
             if not quiet_looks:
-                Season(store).standings()
+                Scoreboard(store).standings()
             elif quiet_looks == _LOOKS_BEFORE_PRIZES:
-                Season(store).claims("merit")
+                Scoreboard(store).claims("merit")
 
 
 def lock_when_due(store: Store, stopping: threading.Event) -> None:

@@ -13,7 +13,7 @@ from truecast.reporting.standings import PrizeTerms
 from truecast.scoring.judging import Judgement, Rules
 from truecast.scoring.leaders import Interval
 from truecast.scoring.period import Limit, Period, read_limit
-from truecast.scoring.prizes import Claims, OnlyHistory, Prize, claims_on
+from truecast.scoring.prizes import OnlyHistory, Prize, PrizeClaims, claims_on
 from truecast.tables.cells import time_in
 
 #: Those that a row can have, in order. The last four depend on the options.
@@ -26,7 +26,7 @@ KEYS = (
 
 class Award(NamedTuple):
     prize: Prize
-    claims: Claims
+    claims: PrizeClaims
     #: The events of the period that are imported history.
     left_out: int
 

@@ -37,11 +37,11 @@ def introduction(findings: Findings) -> str:
         sentences.append(f"Not scored: {with_reasons(record.dropped)}.")
     if findings.leaderboard.is_over_time:
         sentences.append(
-            f"Ranks and prizes score forecasts over time, since {record.scored_since}: each counts "
-            "for as long as it stood, even if it was replaced or taken back."
+            f"Ranks and prizes score forecasts over time, since {record.scoring_reason}: each "
+            "counts for as long as it stood, even if it was replaced or taken back."
         )
     else:
-        sentences.append(f"Forecasts are scored at the lock, since {record.scored_since}.")
+        sentences.append(f"Forecasts are scored at the lock, since {record.scoring_reason}.")
     if not record.knows_resolutions:
         sentences.append(
             f"With no {named('resolves_at')}, each outcome is taken as known before the next "

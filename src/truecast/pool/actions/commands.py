@@ -1,7 +1,7 @@
 """The operator's actions. Each is one transaction: decide, append, and say what happened."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -115,6 +115,11 @@ def _next_link(state: PoolState) -> str:
     return draws.hashed(chain.seed(), chain.links_left - 1)
 
 
+def _require_a_change(given: Mapping[str, object]) -> None:
+    if all(value is None for value in given.values()):
+        raise InputError(f"say what to change, with {in_a_sentence(list(map(named, given)), 'or')}")
+
+
 def amend(
     store: Store,
     event: str,
@@ -124,15 +129,13 @@ def amend(
     deadline: date | str | None,
 ) -> EventReceipt:
     """None leaves a term as it is, and an empty text removes it."""
-    if (title, details, deadline) == (None, None, None):
-        terms = in_a_sentence(list(map(named, ("title", "details", "deadline"))), "or")
-        raise InputError(f"say what to change, with {terms}")
+    given = {"title": title, "details": details, "deadline": deadline}
+    _require_a_change(given)
     if deadline is not None:
         let_waiting_reports_in(store)
     with store.writing(needs_credit=False) as state:
         found, now = find_event(state, event), clock.now()
         before = Amended(found.name, found.title, found.details, found.deadline)
-        given = {"title": title, "details": details, "deadline": deadline}
         changes: dict[str, Any] = {
             term: None if text == "" else text for term, text in given.items() if text is not None
         }
@@ -146,9 +149,7 @@ def amend(
 
 def set_period(store: Store, since: Limit, until: Limit, twins: str | None) -> JudgingReceipt:
     """None leaves a term as it is, and an empty text removes it."""
-    if (since, until, twins) == (None, None, None):
-        terms = in_a_sentence(list(map(named, ("since", "until", "twins"))), "or")
-        raise InputError(f"say what to change, with {terms}")
+    _require_a_change({"since": since, "until": until, "twins": twins})
     with store.writing(needs_credit=False) as state:
         wanted = with_changes(state.judged, since, until, twins)
         receipt = store.commit(_drafts(decisions.judge(state, wanted)))

@@ -66,13 +66,14 @@ def table(store: Store) -> Table:
     with store.reading(needs_credit=False) as state:
         warnings = [*_differences(state, past, reports), *_differences_in_consensus(state, past)]
         learner, arguments = state.learner, backtest_arguments(state)
+        has_options = _has_options(state)
         history = {event.name for event in state.events.values() if event.is_history}
     header, option = past.header, None
     if history:
         header = [*header, _IMPORTED]
         reports = [[*row, "yes" if row[0] in history else "no"] for row in reports]
     rows = reports
-    if flag(_OPTION) in arguments:
+    if has_options:
         header, option = [*header, _OPTION, _KIND], _OPTION
         rows = [row for each in reports for row in _by_option(past.questions[each[0]], each)]
     summary: Exported = {
@@ -88,15 +89,18 @@ def table(store: Store) -> Table:
 
 def backtest_arguments(state: PoolState) -> list[str]:
     """With these, a backtest of the export gives the pool's skill and prizes."""
-    events = state.events.values()
-    answered = (x.question for x in events if x.answers and x.answers.scores_anyone)
     options = {
-        _OPTION: any(isinstance(question, WithOptions) for question in answered) and _OPTION,
-        _IMPORTED: any(event.is_history for event in events) and _IMPORTED,
+        _OPTION: _has_options(state) and _OPTION,
+        _IMPORTED: any(event.is_history for event in state.events.values()) and _IMPORTED,
         **vars(state.judged),
     }
     given = (word for name, value in options.items() if value for word in (flag(name), value))
     return [flag("over_time" if state.over_time else "at_lock"), *given]
+
+
+def _has_options(state: PoolState) -> bool:
+    answered = (x for x in state.events.values() if x.answers and x.answers.scores_anyone)
+    return any(isinstance(event.question, WithOptions) for event in answered)
 
 
 def _by_option(question: Question, report: list[Any]) -> list[list[Any]]:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from truecast.engine.events import Resolved, contest_of
+from truecast.engine.events import ScoredEvent, contest_of
 from truecast.pool import clock, results
 from truecast.pool.decisions.judging import period_of, with_changes
 from truecast.pool.queries.summaries import membership
@@ -17,23 +17,23 @@ from truecast.pool.storage.store import Store
 from truecast.reporting import standings as words
 from truecast.scoring.judging import Judgement, Rules, Standings
 from truecast.scoring.period import Limit
-from truecast.scoring.prizes import Claims, NoPrizeYet, OnlyHistory, Prize, claims_on
+from truecast.scoring.prizes import NoPrizeYet, OnlyHistory, Prize, PrizeClaims, claims_on
 
 _Found = TypeVar("_Found")
 
 
-class Season:
+class Scoreboard:
     """A copy of what ranks and prizes go by. The period and `twins` default to the pool's own."""
 
     def __init__(
         self, store: Store, since: Limit = None, until: Limit = None, twins: str | None = None
     ) -> None:
-        self._one_at_a_time = store.judging
+        self._one_at_a_time = store.ranking_lock
         with store.reading() as state:
             self.judged = with_changes(state.judged, since, until, twins)
-            if store.judged_at != (state.scores_changed_at, state.judged):
-                store.judged_at, store.judgements = (state.scores_changed_at, state.judged), {}
-            self._kept = store.judgements if self.judged == state.judged else {}
+            if store.ranks_version != state.ranks_version:
+                store.ranks_version, store.kept_ranks = state.ranks_version, {}
+            self._kept = store.kept_ranks if self.judged == state.judged else {}
             self._names = list(state.names)
             self._totals = deepcopy(state.engine.totals)
             # Only the outcome can change, once an event has resolved.
@@ -70,10 +70,10 @@ class Season:
         found = counts | {"forecasters": rows, "notes": notes}
         return cast(results.Standings, self._about | vars(self.judged) | found)
 
-    def claims(self, rule: str) -> tuple[Claims, int]:
+    def claims(self, rule: str) -> tuple[PrizeClaims, int]:
         """Also how many of the period's events are left out, as imported history."""
 
-        def work() -> tuple[Claims, int]:
+        def work() -> tuple[PrizeClaims, int]:
             judgement, left_out = self._judgement(for_a_prize=True)
             if left_out and not judgement.contest.events:
                 raise OnlyHistory
@@ -117,7 +117,7 @@ class Season:
         judgement = Judgement(contest, Rules(self.judged.twins), counts, self._totals)
         return judgement, int((is_within & ~counts).sum())
 
-    def _in_order(self) -> list[Resolved]:
+    def _in_order(self) -> list[ScoredEvent]:
         """Locks that the clock did not tell apart keep the log's order, as they do in an export."""
         resolved, entry, latest = [], None, np.iinfo(np.int64).min
         for event, outcome in sorted(self._scored, key=lambda each: each[0].lock_entry or 0):
@@ -126,7 +126,9 @@ class Season:
                 locks = latest = max(locks, latest + (event.lock_entry != entry))
                 entry = event.lock_entry
             assert event.answers
-            resolved.append(Resolved(event.answers, outcome, event.name, locks, event.is_history))
+            resolved.append(
+                ScoredEvent(event.answers, outcome, event.name, locks, event.is_history)
+            )
         return sorted(resolved, key=attrgetter("locks"))
 
 

@@ -86,6 +86,11 @@ class PoolState:
     def credit(self) -> Credit:
         return self.engine.credit
 
+    @property
+    def ranks_version(self) -> tuple[str, Judged]:
+        """Ranks and prizes stay the same for as long as this does."""
+        return self.scores_changed_at, self.judged
+
     def is_member(self, name: str) -> bool:
         return name in self.numbers and bool(self.credit.members[self.numbers[name]])
 

@@ -64,10 +64,10 @@ class Store:
         self.log = StoredLog(self.database)
         #: By the hash of their token. They are never older than the state.
         self.holders: dict[str, Holder] = {}
-        #: What `queries.standings` has worked out, and the scores and period that it is for.
-        self.judgements: dict[str, Any] = {}
-        self.judged_at: object = None
-        self.judging = threading.Lock()
+        #: What `queries.standings` has worked out, and the state's `ranks_version` then.
+        self.kept_ranks: dict[str, Any] = {}
+        self.ranks_version: object = None
+        self.ranking_lock = threading.Lock()
         self._data_version: int | None = None
         self._state: PoolState | None = None
         self._rebuilding = threading.Lock()

@@ -28,11 +28,11 @@ class Counted(NamedTuple):
     resolutions: Ints
     #: Only if they are scored over time, and why they are or are not.
     timelines: Timelines | None = None
-    scored_since: str = ""
+    scoring_reason: str = ""
 
 
 def as_record(table: ParsedTable, counted: Counted) -> Record:
-    scored, waiting, locks, resolutions, timelines, scored_since = counted
+    scored, waiting, locks, resolutions, timelines, scoring_reason = counted
     roles, names = table.roles, table.written.forecasters
     events = distinct(scored.events)
     keys = [] if roles.columns["event"] else _keys_by_content(table, counted, events)
@@ -61,7 +61,7 @@ def as_record(table: ParsedTable, counted: Counted) -> Record:
         dropped=table.notes.dropped_in_order(),
         warnings=table.notes.warnings,
         contest=timelines.contest(joining) if timelines else at_lock,
-        scored_since=scored_since,
+        scoring_reason=scoring_reason,
     )
 
 

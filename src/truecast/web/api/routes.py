@@ -14,7 +14,7 @@ from truecast.pool.queries import exports
 from truecast.pool.queries import summaries as queries
 from truecast.pool.queries.history import history_rows, parts_of
 from truecast.pool.queries.stakes import stake_rows
-from truecast.pool.queries.standings import Season
+from truecast.pool.queries.standings import Scoreboard
 from truecast.pool.storage.store import Holder
 from truecast.scoring.prizes import Prize
 from truecast.web.api import bodies
@@ -56,7 +56,7 @@ async def standings(
     """Everyone, by their skill against the crowd."""
 
     def read() -> Response:
-        return json_response(Season(service.store, since, until, twins).standings())
+        return json_response(Scoreboard(service.store, since, until, twins).standings())
 
     return await service.long_reads["standings"].run(read)
 
@@ -241,7 +241,7 @@ def prize(
 ) -> results.Prizes:
     """How to divide prize money, by the rule `merit`, `shared` or `squared`. It records nothing."""
     wanted = Prize.checked(pot, prize_rule)
-    return Season(service.store, since, until, twins).prizes(wanted)
+    return Scoreboard(service.store, since, until, twins).prizes(wanted)
 
 
 @router.post("/period", responses=refusals(*_WITH_BODY), **_OPERATOR)

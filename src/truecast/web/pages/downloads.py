@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from operator import itemgetter
-from typing import Any
 
 from fastapi import APIRouter, Response
 
@@ -12,8 +11,8 @@ from truecast.core.times import read_time
 from truecast.files.csv_tables import as_csv
 from truecast.pool.actions import commands
 from truecast.pool.queries.exports import backtest_arguments
-from truecast.pool.queries.standings import Season
-from truecast.pool.results import PrizeRow
+from truecast.pool.queries.standings import Scoreboard
+from truecast.pool.results import PrizeRow, Prizes
 from truecast.scoring.prizes import PRIZE_RULES, OnlyHistory, Prize, UnsettledTwins
 from truecast.web.api import routes as api
 from truecast.web.api.errors import status_of
@@ -54,34 +53,40 @@ def _as_file(response: Response, name: str) -> Response:
 
 @router.get("/downloads")
 def downloads(visit: Admitted, pot: str = "", rule: str = "merit", page: int = 1) -> Response:
-    season, prizes, faults, status = Season(visit.store), None, {}, 200
+    scoreboard, prizes, faults, status = Scoreboard(visit.store), None, {}, 200
     try:
-        prizes = season.prizes(Prize.checked(pot, rule), isolated) if pot else None
+        prizes = scoreboard.prizes(Prize.checked(pot, rule), isolated) if pot else None
     except InputError as error:
         faults, status = {"pot": _WHERE_TO_MEND.get(type(error), sentence(error))}, status_of(error)
-    return _page(visit, season, status, faults, pot=pot, rule=rule, prizes=prizes, page=page)
+    return _page(visit, scoreboard, status, faults, pot=pot, rule=rule, prizes=prizes, page=page)
 
 
 def _page(
-    visit: Visit, season: Season, status: int, faults: dict[str, str], **asked: Any
+    visit: Visit,
+    scoreboard: Scoreboard,
+    status: int,
+    faults: dict[str, str],
+    pot: str = "",
+    rule: str = "merit",
+    prizes: Prizes | None = None,
+    page: int = 1,
 ) -> Response:
-    asked = {"pot": "", "rule": "merit", "prizes": None, "page": 1} | asked
     with visit.store.reading(needs_credit=False) as state:
         arguments = backtest_arguments(state)
-    days = {end: visit.times.for_box(getattr(season.judged, end))[:10] for end in _DAY_ENDS}
+    days = {end: visit.times.for_box(getattr(scoreboard.judged, end))[:10] for end in _DAY_ENDS}
     return visit.page(
         "operator/downloads.html",
         status,
-        judged=season.judged,
+        judged=scoreboard.judged,
         days=days | {end: visit.text(end) for end in _DAY_ENDS if "period" in faults},
-        twins=season.twins(),
+        twins=scoreboard.twins(),
         rules=PRIZE_RULES,
-        rows=Paged(
-            asked["prizes"]["prizes"] if asked["prizes"] else [], asked.pop("page"), _PRIZES
-        ),
+        rows=Paged(prizes["prizes"] if prizes else [], page, _PRIZES),
         faults=faults,
         arguments=" ".join(arguments),
-        **asked,
+        pot=pot,
+        rule=rule,
+        prizes=prizes,
     )
 
 
@@ -95,7 +100,7 @@ def set_period(visit: Admitted) -> Response:
             ends[end] = day and from_box(f"{read_time(day):%Y-%m-%d}T{time}", visit.text("zone"))
         commands.set_period(visit.store, twins=twins, **ends)
     except InputError as error:
-        return _page(visit, Season(visit.store), status_of(error), {"period": sentence(error)})
+        return _page(visit, Scoreboard(visit.store), status_of(error), {"period": sentence(error)})
     return visit.redirect("downloads", Flash("Saved. Everyone's standings now go by this."))
 
 

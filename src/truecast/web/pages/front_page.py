@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 
 from truecast.pool.queries.agenda import agenda_of, deadline_first
-from truecast.pool.queries.standings import Season
+from truecast.pool.queries.standings import Scoreboard
 from truecast.pool.state.events import Event
 from truecast.web.api.service import ReportRoute
 from truecast.web.pages.cards import Card, SaveResult, anchor, draft_answers, own_stakes, save_form
@@ -46,7 +46,7 @@ router.add_api_route("/", save, methods=["POST"], route_class_override=ReportRou
 
 
 def _overview(visit: Visit) -> Response:
-    standings = Season(visit.store).standings()
+    standings = Scoreboard(visit.store).standings()
     with visit.store.reading(needs_credit=False) as state:
         still_open = [x for x in state.unresolved.values() if not x.is_closed(visit.now)]
         context = {

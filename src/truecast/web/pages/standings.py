@@ -8,7 +8,7 @@ from fastapi import APIRouter, Response
 from truecast.core.text import folded, isolated
 from truecast.mechanisms.blending import stake_fraction
 from truecast.pool.queries.history import Part, parts_of
-from truecast.pool.queries.standings import Season
+from truecast.pool.queries.standings import Scoreboard
 from truecast.questions.question import VOID
 from truecast.questions.reports import Batch, Reports, scored_alike
 from truecast.reporting.calibration import calibration_chart
@@ -30,7 +30,7 @@ _COLOURS = COLOURS[:-1]
 
 @router.get("/standings")
 def standings(visit: Admitted, q: str = "", page: int = 1) -> Response:
-    result = Season(visit.store).standings("question", isolated)
+    result = Scoreboard(visit.store).standings("question", isolated)
     with visit.store.reading(needs_credit=False) as state:
         corrections = Corrections(state, visit.now)
     everyone = result["forecasters"]
@@ -47,7 +47,7 @@ def standings(visit: Admitted, q: str = "", page: int = 1) -> Response:
 
 @router.get("/credit")
 def credit(visit: Admitted, page: int = 1) -> Response:
-    everyone = Season(visit.store).standings()["forecasters"]
+    everyone = Scoreboard(visit.store).standings()["forecasters"]
     with visit.store.reading() as state:
         names = list(state.names)
         trail = state.trail.up_to_now(state.credit) if state.trail.settled else None
@@ -61,7 +61,7 @@ def credit(visit: Admitted, page: int = 1) -> Response:
 @router.get("/forecaster")
 def forecaster(visit: Admitted, name: str, page: int = 1) -> Response:
     name, parts = parts_of(visit.store, name)
-    result = Season(visit.store).standings()
+    result = Scoreboard(visit.store).standings()
     with visit.store.reading() as state:
         number = state.numbers[name]
         settled, weights = state.trail.up_to_now(state.credit)
