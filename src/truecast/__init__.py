@@ -11,10 +11,13 @@ from truecast.core import __version__ as __version__
 
 if TYPE_CHECKING:
     from truecast.backtesting.backtest import backtest as backtest
+    from truecast.backtesting.choosing.choice import Choice as Choice
+    from truecast.backtesting.choosing.choice import choose as choose
     from truecast.backtesting.forecast import Forecast as Forecast
     from truecast.backtesting.forecast import forecast as forecast
     from truecast.backtesting.result import Backtest as Backtest
     from truecast.core.errors import InputError as InputError
+    from truecast.ensemble.ensemble import Ensemble as Ensemble
     from truecast.kernels.formula import where as where
     from truecast.learners.candidates import make_learner as make_learner
     from truecast.learners.chord_exp3 import ChordEXP3 as ChordEXP3
@@ -56,6 +59,8 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "backtesting.backtest": "backtest",
+    "backtesting.choosing.choice": "choose Choice",
+    "ensemble.ensemble": "Ensemble",
     "backtesting.forecast": "forecast Forecast",
     "backtesting.result": "Backtest",
     "core.errors": "InputError",

@@ -20,7 +20,7 @@ from truecast.core.option_names import named
 from truecast.core.progress import Progress, no_progress
 from truecast.engine.calendar import Calendar
 from truecast.files.csv_tables import no_csv
-from truecast.files.outputs import PLOT, checked_output
+from truecast.files.outputs import checked_output
 from truecast.kernels.streams import checked_seed
 from truecast.mechanisms.prices import Prices
 from truecast.reporting.standings import on_history
@@ -56,8 +56,6 @@ def backtest(
     until: Limit = None,
     twins: str | None = None,
     members: bool = False,
-    frontier: bool = False,
-    plot: str | PathLike[str] | None = None,
     prices: Any = None,
     error_cost: float | None = None,
     prize: Pot | None = None,
@@ -88,8 +86,6 @@ def backtest(
         twins: "merge" or "separate", for accounts that gave almost the same forecasts. A prize
             needs it, if there are any.
         members: Show the consensus's nine members too.
-        frontier: Try panels of 1, 2, 3, 5 and 8 seats, to see how many forecasts are worth buying.
-        plot: Where to save a picture of the frontier, as .png, .svg or .pdf.
         prices: Each forecaster's fee for one forecast: a dict, or a file or frame with the columns
             `forecaster` and `price`.
         error_cost: The money that an error of 1 costs you. Hiring rules then weigh fees too.
@@ -117,14 +113,11 @@ def backtest(
         raise InputError(f"{named('prize_rule')} needs a pot. Give one with {named('prize')}")
     pot = None if prize is None else Prize.checked(prize, prize_rule)
     inputs = files_on_disk(table, options.get("outcomes"), prices)
-    paths = [report, forecasts_out, leaderboard_out, plot]
+    paths = [report, forecasts_out, leaderboard_out]
     for place, kind in enumerate((REPORT, PAST_FORECASTS, LEADERBOARD)):
         checked_output(paths[place], kind, overwrite, [*inputs, *paths[place + 1 :]])
     if excel and forecasts_out is None and leaderboard_out is None:
         raise no_csv("leaderboard_out")
-    if plot is not None and not frontier:
-        raise InputError(f"{named('plot')} draws the frontier, so add {named('frontier', True)}")
-    picture = checked_output(plot, PLOT, overwrite, inputs)
     fees, about_fees = read_prices(prices, options.get("encoding"))
     price_list = Prices.checked(fees, error_cost)
 
@@ -141,7 +134,7 @@ def backtest(
     if award := leaderboard.award:
         record.warnings.extend(on_history(award.left_out, award.claims.n_imported))
     market = Market(Calendar(record), price_list, seed)
-    comparison = compare(market, chosen, progress, members=members, frontier=frontier)
+    comparison = compare(market, chosen, progress, members=members)
     weights = comparison.credit_blend.played.weights
     assert weights is not None
     leaderboard.show_weights(weights[-1])
@@ -154,8 +147,4 @@ def backtest(
         result.write_forecasts(forecasts_out, excel=excel, overwrite=overwrite)
     if leaderboard_out is not None:
         result.write_leaderboard(leaderboard_out, excel=excel, overwrite=overwrite)
-    if picture:
-        from truecast.reporting import figures
-
-        figures.save(result.plot_frontier(), picture)
     return result

@@ -1,22 +1,26 @@
 """The combined forecast of every open event, after learning from the resolved ones."""
 
 from collections.abc import Sequence
+from copy import deepcopy
+from functools import cached_property
+from itertools import accumulate
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
-from truecast.backtesting.analysis.advice import advise
+from truecast.backtesting.analysis.advice import NOTHING_RESOLVED, advise
 from truecast.backtesting.analysis.comparison import fading_warnings, score_consensus
+from truecast.backtesting.analysis.feeds import alerts_on
 from truecast.backtesting.replay.blends import Blends, play_blends
-from truecast.backtesting.views.exports import OPEN_FORECASTS
+from truecast.backtesting.views.exports import FORECAST_REPORT, OPEN_FORECASTS
 from truecast.backtesting.views.grids import with_reasons
-from truecast.backtesting.views.open_events import as_rows, open_grid
+from truecast.backtesting.views.open_events import as_rows, first_of, open_grid, sections, set_apart
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress, no_progress
-from truecast.core.text import listed
+from truecast.core.text import listed, nearest, quoted
 from truecast.engine.calendar import Calendar
 from truecast.engine.record import Record
 from truecast.files.csv_tables import as_csv, no_csv
@@ -24,8 +28,12 @@ from truecast.files.outputs import PLOT, AnyPath, Output, checked_output
 from truecast.learners.registry import choose
 from truecast.mechanisms.registry import check_runnable
 from truecast.reporting import glossary, terminal
+from truecast.reporting.alerts import alert_lines
+from truecast.reporting.explanations import Explanation, Records, explain
 from truecast.reporting.formats import Grid, count
 from truecast.reporting.pages import render
+from truecast.scoring.scoresheet import score
+from truecast.scoring.standings import Totals, rank
 from truecast.tables.options import (
     ReadingOptions,
     checked_options,
@@ -38,18 +46,32 @@ from truecast.tables.sources.finding import files_on_disk
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_EVENTS_SHOWN, _EVENTS_PLOTTED = 1000, 30
+_EVENTS_SHOWN, _OVERDUE_SHOWN, _EVENTS_PLOTTED = 1000, 10, 30
+#: These keep the page quick to make and to open.
+_MOST_EXPLAINED, _MOST_REPORTS_EXPLAINED = 1000, 20_000
+_ON_EXPLANATIONS = (
+    f"{glossary.SKILL.sentence()} Here it goes by the forecasts that stood at each lock. The last "
+    "column is the consensus with that one report left out. Someone who sees it could learn how to "
+    "pull the consensus their way, so keep it from forecasters."
+)
 
 
 class Forecast:
     """The result of `forecast`. In a notebook it shows its table."""
 
-    def __init__(self, record: Record, blends: Blends, inputs: Sequence[Path]) -> None:
-        self._source, self._open, self._inputs = record.source, blends.open, inputs
-        self._advice = None
-        if record.events:
-            self._advice = advise(score_consensus(record, blends), record.doubts)
+    def __init__(
+        self, record: Record, blends: Blends, inputs: Sequence[Path], asked: str | None
+    ) -> None:
+        self._record, self._engine, self._inputs = record, blends.engine, inputs
+        self._open, self._events = blends.open, {event.name: event for event in record.open}
         self._unused = {why: n for why, n in record.dropped.items() if why != "unresolved_event"}
+        self._asked = None if asked is None else self._explained(asked)
+        #: Its `code`, `gain_percent` and `text` are about the consensus against the plain mean.
+        self.advice = NOTHING_RESOLVED
+        if record.events:
+            self.advice = advise(score_consensus(record, blends), record.doubts)
+        #: Each has a `forecaster`, a `code`, a `text`, and the forecasts `without` them.
+        self.alerts = alerts_on(record, blends.engine)
         #: The number of resolved events.
         self.learned_from = len(record.events)
         self.warnings = list(record.warnings)
@@ -61,7 +83,7 @@ class Forecast:
 
     @property
     def open(self) -> pd.DataFrame:
-        """Each open event, how many forecast it, and its `consensus`, `wsu` and `mean`.
+        """Each open event, how many forecast it, and its `consensus`, `wsu`, `mean` and `locks_at`.
 
         An event with options has a row for each `option`.
         """
@@ -73,8 +95,72 @@ class Forecast:
         return {
             "open": [forecast.to_dict() for forecast in self._open],
             "learned_from": self.learned_from,
+            "advice": self.advice.to_dict(),
+            "alerts": deepcopy(self.alerts),
+            **({"explanation": self._asked.to_dict()} if self._asked else {}),
             "warnings": list(self.warnings),
         }
+
+    def explain(self, event: str) -> dict[str, Any]:
+        """Say why an open event's consensus is what it is.
+
+        Args:
+            event: Its id.
+
+        Returns:
+            A `text` on what moved it, and `reports`: each with its `forecaster`, when it was
+            `submitted_at`, their `skill`, and the consensus `without` it.
+        """
+        return self._explained(event).to_dict()
+
+    def _explained(self, event: str) -> Explanation:
+        self._require_open([event])
+        found = self._events[str(event)]
+        return explain(self._engine, found.name, found.answers, self._records, found.made)
+
+    @cached_property
+    def _records(self) -> Records:
+        contest = self._record.contest
+        totals = Totals.empty(len(contest.forecasters))
+        if (counts := contest.weights > 0).any():
+            totals.add(score(contest.take(counts)))
+        return Records(contest.forecasters, rank(totals, contest.forecasters).skills, totals.events)
+
+    def _require_open(self, events: Sequence[str]) -> None:
+        if unknown := [str(event) for event in events if str(event) not in self._events]:
+            close = nearest(unknown[0], self._events)
+            hint = f". Did you mean {quoted(close)}?" if close else ""
+            if unknown[0] in self._record.events:
+                hint = f": {quoted(unknown[0])} has resolved"
+            raise InputError(f"there is no open event {listed(unknown, last='or')}{hint}")
+
+    def write_report(self, path: AnyPath, *, overwrite: bool = False) -> None:
+        """Write one HTML page with the forecasts, the alerts, and each forecast explained.
+
+        Args:
+            path: The file to write, ending in .html.
+            overwrite: Replace a file that is not an earlier report.
+        """
+        sizes = accumulate(each.forecasters for each in self._open[:_MOST_EXPLAINED])
+        n_explained = sum(size <= _MOST_REPORTS_EXPLAINED for size in sizes)
+        asked = [self._asked.event] if self._asked else []
+        events = dict.fromkeys([*asked, *(each.event for each in self._open[:n_explained])])
+        page = render(
+            "truecast.backtesting",
+            "forecast.html",
+            source=Path(self._record.source).name,
+            summary=self._summary(),
+            advice=self.advice,
+            alerts=self.alerts,
+            warnings=self.warnings,
+            sections=sections(self._open),
+            anchors={event: f"event-{number}" for number, event in enumerate(events)},
+            explanations=list(map(self._explained, events)),
+            asked=self._asked and self._asked.event,
+            note=_ON_EXPLANATIONS,
+            more=first_of(self._open, n_explained, "truecast forecast --explain EVENT gives any."),
+        )
+        Output(path, FORECAST_REPORT, overwrite, self._inputs).write([page])
 
     def write(self, path: AnyPath, *, excel: bool = False, overwrite: bool = False) -> None:
         """Write `open` as CSV, in which no name can run as a spreadsheet formula.
@@ -96,8 +182,7 @@ class Forecast:
         from truecast.backtesting.views.open_event_plots import plot_open_events
 
         known = {forecast.event: forecast for forecast in self._open}
-        if unknown := [str(event) for event in events if str(event) not in known]:
-            raise InputError(f"there is no open event {listed(unknown, last='or')}")
+        self._require_open(events)
         if not known:
             raise InputError("no event is open, so there is nothing to plot")
         if len(events) > _EVENTS_PLOTTED:
@@ -105,12 +190,13 @@ class Forecast:
         return plot_open_events([known[str(event)] for event in events or known][:_EVENTS_PLOTTED])
 
     def show(self) -> None:
-        """Print which forecast to use, and the forecasts."""
-        terminal.say(f"Forecast from {self._source}: {self._summary()}")
+        """Print which forecast to use, the forecasts or the explanation, and any alerts."""
+        terminal.say(f"Forecast from {self._record.source}: {self._summary()}")
         terminal.say()
         if self._open:
-            terminal.show(self._which_to_use())
-            terminal.show(self._grid())
+            terminal.show(self.advice.text)
+        for part in self._parts():
+            terminal.show(part)
         if self._unused:
             terminal.say(f"Forecasts that were not used: {with_reasons(self._unused)}.")
 
@@ -121,18 +207,35 @@ class Forecast:
         )
         return f"{open_events}, after learning from {past}."
 
-    def _grid(self) -> Grid:
-        grid = open_grid(self._open, _EVENTS_SHOWN, f"{named('out', 'FILE')} saves them all.")
-        return grid._replace(note=f"{grid.note} {glossary.explained(*glossary.FORECASTS.values())}")
-
-    def _which_to_use(self) -> str:
-        if self._advice:
-            return self._advice.text
-        return "Use the plain mean for now, since no event has resolved to show what does better."
+    def _parts(self) -> list[Grid | str]:
+        """The alerts come last, where a long table cannot push them out of sight."""
+        if asked := self._asked:
+            grid = asked.grid()._replace(
+                title=f"{asked.event}: {asked.text}", note=_ON_EXPLANATIONS
+            )
+            alerts = [row for row in self.alerts if asked.event in row["without"]]
+            return [grid, *alert_lines(alerts)]
+        parts: list[Grid | str] = []
+        (current, overdue), elsewhere = (
+            set_apart(self._open),
+            f"{named('out', 'FILE')} saves them all.",
+        )
+        if current:
+            grid = open_grid(current, _EVENTS_SHOWN, elsewhere)
+            terms = glossary.explained(*glossary.FORECASTS.values())
+            parts.append(
+                grid._replace(
+                    note=f"{grid.note} {terms} For the reasons, add {named('explain', 'EVENT')}."
+                )
+            )
+        if overdue:
+            note = first_of(overdue, _OVERDUE_SHOWN, elsewhere).strip()
+            parts.append(open_grid(overdue, _OVERDUE_SHOWN, elsewhere)._replace(note=note))
+        return [*parts, *alert_lines(self.alerts)]
 
     def _repr_html_(self) -> str:
-        context = {"summary": self._summary(), "warnings": self.warnings, "parts": [self._grid()]}
-        return render("truecast.backtesting", "notebook.html", advice=self._advice, **context)
+        context = {"summary": self._summary(), "warnings": self.warnings, "parts": self._parts()}
+        return render("truecast.backtesting", "notebook.html", advice=self.advice, **context)
 
     def __repr__(self) -> str:
         return f"<Forecast of {self._summary()}>"
@@ -143,6 +246,8 @@ def forecast(
     table: Any,
     *,
     learner: str = "wsu",
+    explain: str | None = None,
+    report: str | PathLike[str] | None = None,
     out: str | PathLike[str] | None = None,
     excel: bool = False,
     plot: str | PathLike[str] | None = None,
@@ -158,6 +263,8 @@ def forecast(
     Args:
         table: The forecasts, as `backtest` takes them. They need have no outcomes.
         learner: The credit blend, as "wsu" or "wsu:eta=0.1".
+        explain: An open event, to show in place of them all: each report, and what moved it.
+        report: Where to write a self-contained page, with every forecast explained.
         out: Where to save the forecasts as CSV.
         excel: Add a byte-order mark to that file, so that Excel shows accents.
         plot: Where to save a picture of the first 30, as .png, .svg or .pdf.
@@ -166,7 +273,7 @@ def forecast(
         **reading
 
     Returns:
-        The consensus, the credit blend and the plain mean of each open event.
+        The consensus, the credit blend and the plain mean of each open event, and any alerts.
 
     >>> forecast(pd.DataFrame({"event": ["rain"], "a": [0.9], "b": [0.7]})).open.round(2)
       event  forecasters  consensus  wsu  mean
@@ -179,15 +286,18 @@ def forecast(
     table = rereadable(table)
     inputs = files_on_disk(table, options.get("outcomes"))
     checked_output(out, OPEN_FORECASTS, overwrite, inputs)
+    checked_output(report, FORECAST_REPORT, overwrite, [out, *inputs])
     if excel and out is None:
         raise no_csv("out")
     picture = checked_output(plot, PLOT, overwrite, [out, *inputs])
     record = read_record(table, options, progress, forecasting=True)
     blends = play_blends(Calendar(record), chosen, progress)
-    result = Forecast(record, blends, inputs)
+    result = Forecast(record, blends, inputs, explain)
     result.warnings += fading_warnings(record, chosen, blends.wsu)
     if out is not None:
         result.write(out, excel=excel, overwrite=overwrite)
+    if report is not None:
+        result.write_report(report, overwrite=overwrite)
     if picture:
         from truecast.reporting import figures
 

@@ -20,7 +20,6 @@ from truecast.backtesting.views.exports import (
 )
 from truecast.backtesting.views.page import backtest_page
 from truecast.core.errors import InputError
-from truecast.core.option_names import named
 from truecast.core.text import isolated
 from truecast.files.csv_tables import as_csv
 from truecast.files.outputs import AnyPath, Output
@@ -63,11 +62,6 @@ class Backtest:
         return pd.DataFrame(self.to_dict()["leaderboard"]).astype({"rank": "Int64", "skill": float})
 
     @property
-    def frontier(self) -> pd.DataFrame:
-        """A row for each number of seats. It is empty unless `frontier=True` was given."""
-        return pd.DataFrame(self.to_dict().get("frontier"))
-
-    @property
     def forecasts(self) -> pd.DataFrame:
         """For each scored event, its outcome and what every blend forecast at its lock.
 
@@ -107,14 +101,6 @@ class Backtest:
             shown = {x.label: x for x in (comparison.consensus, *blends[:1], comparison.mean)}
         forecasts = {label: each.forecasts for label, each in shown.items()}
         return _figure(*calibration_charts(forecasts, self._record.outcomes))
-
-    def plot_frontier(self) -> "Figure":
-        """Return a figure of each panel's error against the forecasts bought, or the fees."""
-        if not self._comparison.frontier:
-            raise InputError(
-                f"there is no frontier to plot. Backtest with {named('frontier', True)}"
-            )
-        return _figure(hiring.frontier_chart(self._comparison.frontier))
 
     def write_report(self, path: AnyPath, *, overwrite: bool = False) -> None:
         """Write one HTML page that needs no other file and no network.
@@ -185,9 +171,6 @@ class Backtest:
         ]
         if comparison.compares_rules:
             parts.append(f"On the first of these rules: {on_first_learner(comparison).text}")
-        if frontier := comparison.frontier:
-            parts += hiring.frontier_grid(frontier), hiring.hires_grid(frontier)
-            parts.append(hiring.on_frontier(frontier))
         if on_prices := hiring.on_prices(comparison):
             parts.append(on_prices)
         return parts

@@ -10,6 +10,7 @@ from truecast.cli.options import (
     Excel,
     Json,
     Overwrite,
+    PriceList,
     PrizeRule,
     ReportPage,
     Since,
@@ -38,16 +39,7 @@ def backtest(
     excel: Excel = False,
     overwrite: Overwrite = False,
     as_json: Json = False,
-    frontier: Annotated[
-        bool, switch("--frontier", "Find how many forecasts are worth buying.", PAYING)
-    ] = False,
-    plot: Annotated[
-        Path | None, option("IMAGE", "Draw the frontier, as .png, .svg or .pdf.", PAYING)
-    ] = None,
-    prices: Annotated[
-        Path | None,
-        option("FILE", "Fees for one forecast, in the columns forecaster and price.", PAYING),
-    ] = None,
+    prices: PriceList = None,
     error_cost: ErrorCost = None,
     prize: Annotated[str | None, option("POT", "Divide this much prize money.", PAYING)] = None,
     prize_rule: PrizeRule = "merit",
@@ -86,4 +78,4 @@ def backtest(
 
     with progress_display() as progress, own_rules(learner or ()):
         result = backtest(**keywords, progress=progress)
-    present(result, as_json, report, forecasts_out, leaderboard_out, plot, warnings=result.warnings)
+    present(result, as_json, report, forecasts_out, leaderboard_out, warnings=result.warnings)

@@ -9,6 +9,7 @@ from truecast.cli.options import (
     Json,
     Overwrite,
     Plot,
+    ReportPage,
     argument,
     as_keywords,
     option,
@@ -20,6 +21,10 @@ from truecast.cli.output import present, progress_display
 @reading_flags
 def forecast(
     table: Annotated[list[Path], argument("FILE", TABLE_FORMATS)],
+    explain: Annotated[
+        str | None, option("EVENT", "Show everyone's report on it, and what moved the consensus.")
+    ] = None,
+    report: ReportPage = None,
     out: Annotated[Path | None, option("FILE", "Save the forecasts as CSV.")] = None,
     excel: Excel = False,
     plot: Plot = None,
@@ -39,4 +44,4 @@ def forecast(
 
     with progress_display() as progress:
         result = forecast(**keywords, progress=progress)
-    present(result, as_json, out, plot, warnings=result.warnings)
+    present(result, as_json, report, out, plot, warnings=result.warnings)

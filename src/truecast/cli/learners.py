@@ -50,6 +50,7 @@ def learners(as_json: Json = False) -> None:
     note = (
         "K experts, T rounds. Truthful means that honesty maximises the expected chance of being "
         "selected in the next round, or on a panel, the expected seats. Start with wsu to blend, "
-        "and panel:seats=2 to hire. Any rule that runs live takes a levy, as in wsu:alpha=0.001."
+        "and panel:seats=2 to hire. Any rule that runs live takes a levy, alpha. In a backtest or "
+        "a pool, those two have alpha=0.001 unless told otherwise."
     )
     return terminal.show(Grid("Learners", header, rows, range(len(header)), note))

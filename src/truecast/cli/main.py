@@ -10,6 +10,7 @@ import typer
 from truecast.cli import (
     audit,
     backtest,
+    choose,
     forecast,
     learners,
     lower_bound,
@@ -27,7 +28,7 @@ from truecast.core.option_names import named_as
 from truecast.core.text import printable
 
 app = App("Decide which forecasters to trust or hire, by rules that reward honest reports.")
-app.section("Forecasts", forecast.forecast, backtest.backtest, wager.wager)
+app.section("Forecasts", forecast.forecast, backtest.backtest, choose.choose, wager.wager)
 app.section("Pools", serve.serve)
 app.add_typer(pool.app, name="pool", rich_help_panel="Pools")
 app.section("Research", learners.learners, simulate.simulate, sweep.sweep, worst_case.worst_case)

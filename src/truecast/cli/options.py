@@ -46,6 +46,11 @@ def rate(purpose: str) -> Any:
     return typer.Option(parser=parser, metavar="RATE", help=purpose)
 
 
+def amount(purpose: str) -> Any:
+    parser = _parsed_by(lambda text: float(read_amount(text)))
+    return typer.Option(parser=parser, metavar="AMOUNT", help=purpose, rich_help_panel=PAYING)
+
+
 def switch(name: str, purpose: str, group: str | None = None) -> Any:
     """An option that takes no value, and has no --no- form."""
     return typer.Option(name, help=purpose, rich_help_panel=group)
@@ -73,14 +78,12 @@ Plot = Annotated[Path | None, option("IMAGE", "Write a plot, as .png, .svg or .p
 PoolFile = Annotated[Path, argument("POOL", "The pool's file.")]
 Name = Annotated[str, argument("NAME")]
 
+PriceList = Annotated[
+    Path | None,
+    option("FILE", "Fees for one forecast, in the columns forecaster and price.", PAYING),
+]
 ErrorCost = Annotated[
-    float | None,
-    typer.Option(
-        parser=_parsed_by(lambda text: float(read_amount(text, "an amount above 0"))),
-        metavar="AMOUNT",
-        help="The money that an error of 1 costs you. Hiring then weighs fees too.",
-        rich_help_panel=PAYING,
-    ),
+    float | None, amount("The money that an error of 1 costs you, to weigh against the fees.")
 ]
 PrizeRule = Annotated[
     str,

@@ -26,6 +26,15 @@ class Combined(NamedTuple):
     working: Floats
 
 
+class Pull(NamedTuple):
+    """A part of the way from the plain mean to the consensus."""
+
+    #: To be added to a report.
+    shift: Floats
+    #: It completes "so much comes from ...".
+    cause: str
+
+
 class Family(ABC):
     """Forecasters are numbered in the order that they join."""
 
@@ -37,6 +46,10 @@ class Family(ABC):
     @abstractmethod
     def forecast(self, votes: Votes) -> Combined:
         """It changes nothing."""
+
+    def pulls(self, votes: Votes) -> list[Pull]:
+        """Why the forecast is not the plain mean. The shifts add up to the difference."""
+        return []
 
     @abstractmethod
     def learn(self, votes: Votes, working: Floats, encoded: Any) -> None:

@@ -20,7 +20,7 @@ def stable_order(numbers: Ints, limit: int) -> Ints:
     return np.argsort(numbers.astype(np.min_scalar_type(limit)), kind="stable")
 
 
-def run_lengths(numbers: Ints) -> Ints:
+def run_lengths(numbers: Ints | Floats) -> Ints:
     """How long each run of equal neighbours is."""
     is_edge = np.ones(len(numbers) + 1, dtype=bool)
     is_edge[1:-1] = numbers[1:] != numbers[:-1]

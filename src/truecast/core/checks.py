@@ -49,6 +49,8 @@ def unit_array(name: str, values: ArrayLike, length: int | None = None) -> Float
 
 
 def unit_number(name: str, value: Any) -> float:
+    if type(value) is float and 0 <= value <= 1:  # An array would cost fifty times as much.
+        return value
     array = unit_array(name, value)
     if array.ndim:
         raise InputError(f"{name} must be a single number, not {value!r:.60}")

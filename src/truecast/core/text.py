@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from difflib import get_close_matches
 
 _FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
 
@@ -13,6 +14,13 @@ def folded(name: str) -> str:
     if not bare.isprintable():
         bare = "".join(each for each in bare if unicodedata.category(each) not in ("Cc", "Cf"))
     return bare.rstrip(".,;") or bare  # Only an invisible name folds to nothing.
+
+
+def nearest(name: str, others: Iterable[str]) -> str | None:
+    """The one of which it may be a misspelling."""
+    spellings = {folded(other): other for other in others}
+    close = get_close_matches(folded(name), spellings, n=1, cutoff=0.8)
+    return spellings[close[0]] if close else None
 
 
 def natural_order(text: object) -> list[object]:

@@ -85,6 +85,10 @@ def from_microseconds(count: int) -> datetime:
         raise InputError("a time must fall in the years 1 to 9999, in UTC") from None
 
 
+def now_in_microseconds() -> int:
+    return to_microseconds(datetime.now(UTC))
+
+
 def in_words(time: datetime) -> str:
     """As Fri 14 Mar 2025, 18:30 CET. A zone's name that would not read back gets its offset."""
     zone, hours = time.tzname() or "UTC", (time.utcoffset() or timedelta()) / timedelta(hours=1)

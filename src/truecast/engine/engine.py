@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from truecast.consensus.family import Votes
+from truecast.consensus.family import Pull, Votes
 from truecast.consensus.registry import FAMILIES
 from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
@@ -65,6 +65,10 @@ class Engine:
         order = sorted(range(count), key=names.__getitem__) if by_name else range(count)
         self.seniority = np.append(self.seniority, before + np.argsort(order))
 
+    def reprice(self, prices: Prices, names: Sequence[str]) -> None:
+        """For later draws. `names` are of all who have joined."""
+        self.prices, self._fees = prices, prices.of(names)
+
     def leave(self, forecaster: int) -> None:
         """Their credit stays theirs until `release_leavers`."""
         self.credit.leave(forecaster)
@@ -85,7 +89,8 @@ class Engine:
             holders = heard[event].holders
             assert holders is not None
             seats = np.bincount(holders[:, 0], minlength=len(available)) / len(holders)
-            self._pending[event] = Pending(question, available, seats)
+            surcharges = self.prices.surcharges(self._fees[available]) if self.prices else None
+            self._pending[event] = Pending(question, available, seats, surcharges)
         return heard
 
     def lock(
@@ -96,11 +101,14 @@ class Engine:
         heard, forecasts = self._stake(wagered, NO_DRAW, agreed), {}
         for event, answers in slate.items():
             pending = self._pending.setdefault(event, Pending(answers.question))
-            pending.answers, chances = answers, None
+            pending.question, pending.answers, pending.lesson = answers.question, answers, None
             if event in heard:
-                pending.present, chances = answers.forecasters, heard[event].chances
-            if len(answers.forecasters):
-                blend, combined = forecasts[event] = self.forecast(event, answers, chances)
+                pending.present = answers.forecasters
+                forecast: Forecast | None = self._forecast(answers, heard[event].chances)
+            else:
+                forecast = self.forecast(event, answers)
+            if forecast:
+                blend, combined = forecasts[event] = forecast
                 pending.lesson = combined and (blend, combined.working)
         return forecasts
 
@@ -118,11 +126,11 @@ class Engine:
         question, encoded = pending.question, pending.question.encode(outcome)
         losses = pending.losses(encoded)
         if pending.present is not None:
-            scored = self._scored(pending, pending.for_all_present(losses))
+            scored = pending.scored(pending.for_all_present(losses))
             self.strategy.settle(event, scored, question.side(encoded))
         if pending.lesson:
             blend, working = pending.lesson
-            votes = self._votes(pending.answers, blend)
+            votes = self._votes(pending.answers.stated, blend)
             self.families[question.family].learn(votes, working, encoded)
         if not (self._keeps_standings and pending.answers.scores_anyone):
             return None
@@ -135,22 +143,25 @@ class Engine:
         """The terms that `hire` or `lock` would set."""
         return self.mechanism.offers(self.credit, _attendances(slate), draw) if slate else {}
 
-    def forecast(self, event: Hashable, answers: Answers, chances: Floats | None) -> Forecast:
-        """What `lock` would give. `chances` are those of its offer, or None if it has hires."""
-        question, forecasters, reports, _ = answers
-        family = None if chances is None else self.families.get(question.family)
-        if chances is None:
-            chances = self._pending[event].seats_of(forecasters)
-        # A lone report is kept to the last digit, though its share may round to just under 1.
-        blend = question.blend(chances, reports) if len(reports) > 1 else reports[0].tolist()
-        return Forecast(blend, family.forecast(self._votes(answers, blend)) if family else None)
+    def forecast(self, event: Hashable, answers: Answers) -> Forecast | None:
+        """What `lock` would give, as things now stand. None if nothing was said."""
+        if not len((answers := answers.stated).forecasters):
+            return None
+        if (pending := self._pending.get(event)) and pending.seats is not None:
+            return self._forecast(answers, pending.seats_of(answers.forecasters))
+        return self._forecast(answers, self.strategy.chances(answers.forecasters)[:, 0])
+
+    def pulls(self, answers: Answers, forecast: Forecast) -> list[Pull]:
+        """Why that forecast is not the plain mean."""
+        family = self.families.get(answers.question.family)
+        return family.pulls(self._votes(answers, forecast.blend)) if family else []
 
     def scored(self, event: Hashable, outcome: Outcome, losses: Floats | None = None) -> Floats:
         """What the mechanism would be told of those present. `losses` may stand in for theirs."""
         pending = self._pending[event]
         if losses is None:
             losses = pending.for_all_present(pending.losses(pending.question.encode(outcome)))
-        return self._scored(pending, losses)
+        return pending.scored(losses)
 
     def due(self, event: Hashable, outcome: Outcome, losses: Floats | None = None) -> Floats:
         """What each of those present would be paid, their own stake included."""
@@ -181,19 +192,19 @@ class Engine:
         answered = {event: each for event, each in slate.items() if len(each.forecasters)}
         return self.strategy.lock(_attendances(answered), draw) if answered else {}
 
-    def _scored(self, pending: Pending, losses: Floats) -> Floats:
-        if self.prices:
-            return self.prices.scored(
-                losses, self._fees[pending.present], pending.question.max_loss
-            )
-        return losses / pending.question.max_loss
+    def _forecast(self, answers: Answers, chances: Floats) -> Forecast:
+        question, reports = answers.question, answers.reports
+        family = self.families.get(question.family)
+        # A lone report is kept to the last digit, though its share may round to just under 1.
+        blend = question.blend(chances, reports) if len(reports) > 1 else reports[0].tolist()
+        return Forecast(blend, family.forecast(self._votes(answers, blend)) if family else None)
 
     def _votes(self, answers: Answers, blend: Report) -> Votes:
         numbers = self.seniority[answers.forecasters]
         order = numbers.argsort()
         return Votes(answers.question, numbers[order], answers.reports[order], blend)
 
-    # Saving, as JSON with arrays in it.
+    # Saving, as JSON with arrays in it. A saved `Ensemble` holds this, so it is a stored format.
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -201,8 +212,8 @@ class Engine:
             "mechanism": self.mechanism.learned(),
             "fees": self._fees,
             "seniority": self.seniority,
-            "totals": np.array(self.totals),
-            "families": [family.learned() for family in self.families.values()],
+            "totals": self.totals._asdict(),
+            "families": {name: family.learned() for name, family in self.families.items()},
             "pending": [(event, each.to_dict()) for event, each in self._pending.items()],
         }
 
@@ -211,9 +222,9 @@ class Engine:
         self.credit.restore(saved["credit"], self.mechanism.terms_type)
         self.mechanism.restore(saved["mechanism"])
         self._fees, self.seniority = saved["fees"], saved["seniority"]
-        self.totals = Totals(*saved["totals"])
-        for family, learned in zip(self.families.values(), saved["families"], strict=True):
-            family.restore(learned)
+        self.totals = Totals(**saved["totals"])
+        for name, learned in saved["families"].items():
+            self.families[name].restore(learned)
         self._pending = {event: Pending.from_dict(each) for event, each in saved["pending"]}
 
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from truecast.consensus.family import Combined
-from truecast.core.arrays import Floats, Ints, ranges
+from truecast.core.arrays import Flags, Floats, Ints, ranges
+from truecast.mechanisms.prices import Surcharges
 from truecast.questions.question import Outcome, Question, Report
 from truecast.questions.registry import question_from_dict, question_to_dict
 from truecast.questions.reports import Batch, Reports, scored_alike
@@ -32,6 +33,16 @@ class Answers(NamedTuple):
     reports: Floats
     #: With one, the standings count every revision for as long as it stood.
     timeline: Timeline | None = None
+    #: Marks the hires who gave none, and are scored on a default. None if there are none.
+    silent: Flags | None = None
+
+    @property
+    def stated(self) -> "Answers":
+        """Only what was really said, which is all that a forecast may go by."""
+        return self if self.silent is None else self.among(~self.silent)
+
+    def among(self, wanted: Flags) -> "Answers":
+        return Answers(self.question, self.forecasters[wanted], self.reports[wanted])
 
     @property
     def scores_anyone(self) -> bool:
@@ -40,15 +51,15 @@ class Answers(NamedTuple):
     @classmethod
     def restored(cls, question: Question, rest: Sequence[Any]) -> "Answers":
         """From the other fields, after JSON has made lists of their tuples."""
-        forecasters, reports, timeline = rest
+        forecasters, reports, timeline, silent = rest
         timeline = timeline and Timeline._make([*timeline[:-1], Span(*timeline[-1])])
-        return cls(question, forecasters, reports, timeline)
+        return cls(question, forecasters, reports, timeline, silent)
 
 
 class Forecast(NamedTuple):
     #: The reports weighted by credit or, if the event has hires, by seats.
     blend: Report
-    #: None if the event has hires, or the engine or the question has no consensus.
+    #: None if the engine or the question has no consensus.
     combined: Combined | None
 
     @property
@@ -108,13 +119,23 @@ class Pending:
     present: Ints | None = None
     #: Each one's part of the seats, in the first replicate. None if everyone is heard.
     seats: Floats | None = None
+    #: Over those present, at the prices of the draw.
+    surcharges: Surcharges | None = None
     answers: Answers | None = None
     #: The blend and the consensus's working at the lock, which it will learn from.
     lesson: tuple[Report, Floats] | None = None
 
     def seats_of(self, forecasters: Ints) -> Floats:
+        """As parts of those that they hold between them."""
         assert self.present is not None and self.seats is not None
-        return self.seats[self.present.searchsorted(forecasters)]
+        seats = self.seats[self.present.searchsorted(forecasters)]
+        parts: Floats = seats / seats.sum()
+        return parts
+
+    def scored(self, losses: Floats) -> Floats:
+        """What the mechanism is told, given the losses of all present."""
+        worst = self.question.max_loss
+        return self.surcharges.scored(losses, worst) if self.surcharges else losses / worst
 
     def losses(self, encoded: float) -> Floats:
         """Of those who answered."""
@@ -135,11 +156,12 @@ class Pending:
         return {
             "question": question_to_dict(self.question),
             "answers": self.answers and self.answers[1:],
-            **{name: getattr(self, name) for name in ("present", "seats", "lesson")},
+            **{name: getattr(self, name) for name in ("present", "seats", "surcharges", "lesson")},
         }
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> "Pending":
         question = question_from_dict(saved["question"])
         answers = saved["answers"] and Answers.restored(question, saved["answers"])
-        return cls(question, saved["present"], saved["seats"], answers, saved["lesson"])
+        surcharges = saved["surcharges"] and Surcharges(*saved["surcharges"])
+        return cls(question, saved["present"], saved["seats"], surcharges, answers, saved["lesson"])

@@ -1,14 +1,26 @@
 """A clean history: the scored events in the order they locked, with one report per forecaster."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from truecast.core.arrays import Floats, Ints, run_means, run_middles, run_sums
+from truecast.core.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    distinct,
+    ranges,
+    run_lengths,
+    run_means,
+    run_middles,
+    run_starts,
+    run_sums,
+)
+from truecast.engine.events import Answers
 from truecast.questions.question import Encoded, Question, Report, SquaredLoss
 from truecast.questions.reports import Batch, Positions, Reports, ranks_of_names, scored_alike
 from truecast.scoring.contest import Contest
@@ -29,6 +41,10 @@ DROP_REASONS = {
 }
 
 
+OVERDUE_DAYS = 30
+Stage: TypeAlias = Literal["closing", "closed", "undated", "overdue"]
+
+
 class OpenEvent(NamedTuple):
     """It has forecasts and no outcome."""
 
@@ -37,6 +53,16 @@ class OpenEvent(NamedTuple):
     #: Numbered as in the record. Those past its `forecasters` have answered only open events.
     authors: Ints
     reports: Floats
+    #: When each report was made, by its author, where the table gives a date.
+    made: dict[int, int]
+    #: As the record's `locks`, if the table says.
+    locks: int | None
+    #: A closed one is past its lock time. An overdue one has been for `OVERDUE_DAYS`.
+    stage: Stage
+
+    @property
+    def answers(self) -> Answers:
+        return Answers(self.question, self.authors, self.reports)
 
 
 class Doubt(NamedTuple):
@@ -131,6 +157,43 @@ class Record:
         slates: Ints = np.unique(self.locks, return_inverse=True)[1]
         return slates
 
+    def answers(self, event: int) -> Answers:
+        span = self.spans[event]
+        return Answers(self.questions[event], self.authors[span], self.reports.within(span))
+
+    def with_only(self, wanted: Flags) -> "Record":
+        """To be played, as if there had been no other forecast. It is not for ranks."""
+        forecasts = np.flatnonzero(wanted)
+        event_of, authors = self.event_of[forecasts], self.authors[forecasts]
+        first_slates = np.full(len(self.forecasters), len(self.events))
+        np.minimum.at(first_slates, authors, self.slates[event_of])
+        joining = np.argsort(first_slates, kind="stable")[: len(distinct(authors))]
+        numbers = np.empty_like(first_slates)
+        numbers[joining] = np.arange(len(joining))
+        forecasts = forecasts[np.argsort(event_of * len(numbers) + numbers[authors], kind="stable")]
+        events, sizes = distinct(event_of), run_lengths(event_of)
+        questions, batches = [self.questions[event] for event in events.tolist()], []
+        for question, alike in scored_alike(questions):
+            at = (
+                alike
+                if isinstance(alike, slice)
+                else ranges(run_starts(sizes)[alike], sizes[alike])
+            )
+            batches.append(Batch(question, at, self.reports.take(forecasts[at]).batches[0].reports))
+        return replace(
+            self,
+            events=[self.events[event] for event in events.tolist()],
+            questions=questions,
+            outcomes=self.outcomes[events],
+            locks=self.locks[events],
+            resolutions=self.resolutions[events],
+            forecasters=[self.forecasters[each] for each in joining.tolist()],
+            starts=np.append(0, np.cumsum(sizes)),
+            authors=numbers[self.authors[forecasts]],
+            reports=Reports(batches),
+            open=[],
+        )
+
     def event_means(self, values: Floats) -> Floats:
         """The mean, for each event, of one value per forecast."""
         return run_means(values, self.sizes)
@@ -172,10 +235,13 @@ class Record:
         return Reports(batches)
 
     @property
+    def defaults(self) -> Reports:
+        """Each event's default report, which for chances is an even one."""
+        return self.means.map(lambda question, means: np.full_like(means, question.default_report))
+
+    @property
     def even_loss(self) -> float:
-        """The score of always giving the default report, which for chances is an even one."""
-        evens = self.means.map(lambda question, means: np.full_like(means, question.default_report))
-        return float(evens.losses(self.outcomes).mean())
+        return float(self.defaults.losses(self.outcomes).mean())
 
 
 def _medians(values: Floats, sizes: Ints) -> Floats:

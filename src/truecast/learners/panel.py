@@ -24,5 +24,6 @@ RULE = Rule(
         ),
     ),
     takes_levy=True,
+    levies_in_a_pool=True,
     valid_range="0 < eta < 1",
 )

@@ -106,6 +106,8 @@ class Rule:
 
     #: In a pool, its η whatever the horizon and the number present.
     pool_eta: float | None = None
+    #: Whether a backtest or a new pool takes the levy unasked.
+    levies_in_a_pool: bool = False
 
     parameters: tuple[Parameter, ...] = ()
     #: Whether it takes `ALPHA` too. Mixing is affine, so it keeps a truthful rule truthful.

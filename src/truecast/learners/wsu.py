@@ -46,6 +46,7 @@ RULE = Rule(
     schedule=schedule,
     parameters=(ETA,),
     takes_levy=True,
+    levies_in_a_pool=True,
     valid_range="0 < eta ≤ 1/2",
     is_valid=lambda rates, n_experts: rates.eta <= 0.5,
     tuning=lambda n_experts, horizon: Rates(schedule(n_experts, horizon)),

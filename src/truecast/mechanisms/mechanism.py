@@ -15,7 +15,6 @@ from truecast.mechanisms.tuning import Tuner
 
 #: Below this weight, a forecaster has next to nothing at stake.
 FADED = 1e-9
-SUGGESTED_ALPHA = 0.001
 
 
 class Attendance(NamedTuple):

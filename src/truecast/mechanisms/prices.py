@@ -1,10 +1,10 @@
 """What forecasts cost, and how a fee counts against a hire."""
 
 import numbers
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from difflib import get_close_matches
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,24 @@ from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
 from truecast.core.money import MAX_AMOUNT
 from truecast.core.option_names import named
-from truecast.core.text import folded, listed, quoted
+from truecast.core.text import listed, nearest, quoted
 
 
-def _is_amount(value: object) -> bool:
+def is_amount(value: object) -> bool:
     is_number = isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool)
     return is_number and 0 <= float(value) < MAX_AMOUNT  # type: ignore[arg-type]
+
+
+class Surcharges(NamedTuple):
+    """Fees in units of error, so that they can count against a hire."""
+
+    fees: Floats
+    #: Of all on the list.
+    highest: float
+
+    def scored(self, losses: Floats, max_loss: Floats | float) -> Floats:
+        """A hire's score, from 0 to 1. A fee does not depend on the report, so it stays proper."""
+        return (losses + self.fees) / (max_loss + self.highest)
 
 
 @dataclass(frozen=True)
@@ -29,7 +41,7 @@ class Prices:
 
     @classmethod
     def checked(cls, fees: Mapping[str, float] | None, error_cost: float | None) -> "Prices | None":
-        if error_cost is not None and not (_is_amount(error_cost) and error_cost > 0):
+        if error_cost is not None and not (is_amount(error_cost) and error_cost > 0):
             raise InputError(
                 f"{named('error_cost')} must be an amount above 0 and under {MAX_AMOUNT:,}, not "
                 f"{error_cost!r:.60}"
@@ -43,7 +55,7 @@ class Prices:
         if not fees:
             raise InputError(f"{named('prices')} lists nobody")
         for name, fee in fees.items():
-            if not _is_amount(fee):
+            if not is_amount(fee):
                 raise InputError(
                     f"the price of {quoted(name)} must be an amount of 0 or more and under "
                     f"{MAX_AMOUNT:,}, not {fee!r:.60}"
@@ -51,11 +63,20 @@ class Prices:
         in_order = {name: abs(float(fees[name])) for name in sorted(fees)}
         return cls(in_order, error_cost and float(error_cost))
 
+    @classmethod
+    def with_fee(
+        cls, prices: "Prices | None", roster: Iterable[str], name: str, fee: float
+    ) -> "Prices":
+        """Where there were no prices, the rest of the roster costs nothing."""
+        prices = prices or cls(dict.fromkeys(roster, 0.0))
+        changed = cls.checked({**prices.fees, name: fee}, prices.error_cost)
+        assert changed
+        return changed
+
     def of(self, names: Sequence[str]) -> Floats:
         if unpriced := [name for name in names if name not in self.fees]:
-            spare = {folded(name): name for name in self.fees.keys() - set(names)}
-            close = get_close_matches(folded(unpriced[0]), spare, n=1, cutoff=0.8)
-            hint = f"; {quoted(spare[close[0]])} is listed, but names must match" if close else ""
+            close = nearest(unpriced[0], self.fees.keys() - set(names))
+            hint = f"; {quoted(close)} is listed, but names must match" if close else ""
             raise InputError(f"there is no price for {listed(unpriced, 5, 'or')}{hint}")
         return np.array([self.fees[name] for name in names])
 
@@ -68,9 +89,8 @@ class Prices:
                 "hire's score is scaled by it, which slows learning, so consider deleting that row."
             )
 
-    def scored(self, losses: Floats, fees: Floats, max_loss: Floats | float = 1.0) -> Floats:
-        """A hire's score, from 0 to 1. A fee does not depend on the report, so it stays proper."""
+    def surcharges(self, fees: Floats) -> Surcharges | None:
+        """None if fees do not affect who is hired."""
         if self.error_cost is None:
-            return losses / max_loss
-        worst = self.error_cost * max_loss + max(self.fees.values())
-        return (self.error_cost * losses + fees) / worst
+            return None
+        return Surcharges(fees / self.error_cost, max(self.fees.values()) / self.error_cost)

@@ -3,18 +3,32 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from truecast.learners.registry import ChosenRule
+from truecast.learners.registry import ChosenRule, choose
 from truecast.learners.rule import Rates
 
 #: Chosen on four public data sets: the textbook √(ln K/T) barely moves weights at real horizons.
 DEFAULT_ETA = 0.25
+DEFAULT_ALPHA = 0.001
+#: The number of events that a hiring rule is tuned for, where nobody knows how many will come.
+DEFAULT_HORIZON = 1000
+
+
+def with_levy(chosen: ChosenRule, alpha: float = DEFAULT_ALPHA) -> ChosenRule:
+    """For a rule that takes one unasked, unless it was given its own."""
+    unasked = {"alpha": alpha} if chosen.rule.levies_in_a_pool else {}
+    return chosen._replace(given=unasked | chosen.given)
+
+
+def as_recorded(learner: str) -> ChosenRule:
+    """A pool's log names its levy, unless it has none."""
+    return with_levy(choose(learner), 0)
 
 
 class Tuner:
     """A bandit is tuned for the horizon and for those present. A blend or a panel takes one η."""
 
     def __init__(self, chosen: ChosenRule, horizon: int, blend_eta: float = DEFAULT_ETA) -> None:
-        self.rule, self._given = chosen
+        self.rule, self._given = with_levy(chosen)
         self._horizon, self._eta = (
             horizon,
             self.rule.pool_eta or (blend_eta if self.rule.tuning else 0.0),
@@ -54,3 +68,10 @@ class Tuner:
             f"{self.rule.name}: a horizon of {self._horizon:,} is too short for its tuning to be "
             f"valid, so it is tuned for up to {longest:,} events."
         ]
+
+
+def to_record(chosen: ChosenRule, horizon: int = DEFAULT_HORIZON) -> str:
+    """With its fixed rates spelled out, so that a later release may have other defaults."""
+    tuner = Tuner(chosen, horizon)
+    rates = tuner.rates(2)
+    return str(ChosenRule(chosen.rule, chosen.rule.describe(rates)) if tuner.is_fixed else chosen)

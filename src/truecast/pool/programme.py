@@ -8,6 +8,7 @@ from typing import Any, Self, TypeAlias, Unpack
 from truecast.core.progress import Progress, no_progress
 from truecast.files.outputs import AnyPath
 from truecast.mechanisms.prices import Prices
+from truecast.mechanisms.tuning import DEFAULT_HORIZON
 from truecast.pool import clock, verification
 from truecast.pool.actions import commands, submissions, tokens
 from truecast.pool.decisions import Settings
@@ -26,6 +27,7 @@ from truecast.pool.results import (
     ImportReceipt,
     JudgingReceipt,
     LogWritten,
+    PriceReceipt,
     Prizes,
     Receipt,
     Restored,
@@ -41,8 +43,6 @@ from truecast.questions.asking import Listed
 from truecast.scoring.period import Limit
 from truecast.scoring.prizes import Pot, Prize
 from truecast.tables.options import ReadingOptions, takes_reading_options
-
-DEFAULT_HORIZON = 1000
 
 _Report: TypeAlias = float | str | Iterable[float] | Mapping[str, float]
 
@@ -85,13 +85,13 @@ class Programme:
         Args:
             path: Its file. One that exists is never replaced: if it is a pool with these settings,
                 it is loaded.
-            learner: "wsu" to blend, or a rule such as "panel:seats=2" to hire. Any takes a levy,
-                as "wsu:alpha=0.001".
+            learner: "wsu" to blend, or a rule such as "panel:seats=2" to hire. Those two take a
+                small levy, unless told otherwise, as by "wsu:alpha=0".
             horizon: The number of events that a hiring rule is tuned for.
             over_time: Scores and prizes count each report for as long as it stood. Every event
                 then needs a deadline, and its lock reveals every revision.
             prices: Each forecaster's fee for one forecast, as `backtest` takes them. The list is
-                public and fixed, and only those on it can join.
+                public, and only those on it can join. `price` changes it.
             error_cost: The money that an error of 1 costs you. Hiring then weighs fees too.
             lock_at_deadline: The web service locks each event by itself, once its deadline passes.
             weights: The first members, and the weights that they start with: a saved leaderboard,
@@ -111,10 +111,10 @@ class Programme:
             weights, _ = read_weights(weights)
         price_list = Prices.checked(prices, error_cost)
         settings = Settings(learner, horizon, over_time, price_list, lock_at_deadline, weights)
-        wanted = commands.create_if_absent(path, settings)
+        commands.create_if_absent(path, settings)
         programme = cls(path)
         try:
-            commands.check_settings(programme._store, wanted)
+            commands.check_settings(programme._store, settings)
         except BaseException:
             programme.close()
             raise
@@ -163,6 +163,18 @@ class Programme:
             The receipt.
         """
         return commands.leave(self._store, forecaster)
+
+    def price(self, forecaster: str, fee: float) -> PriceReceipt:
+        """Change a fee, or add a vendor, from the next draw on. Earlier hires keep their fees.
+
+        Args:
+            forecaster: Their name. If it is new to the pool and its price list, they join too.
+            fee: For one forecast.
+
+        Returns:
+            The receipt, with the `forecaster`, their `price`, and whether they `joined`.
+        """
+        return commands.set_price(self._store, forecaster, fee)
 
     def open(
         self,
@@ -273,8 +285,8 @@ class Programme:
             due: Also lock every open event whose deadline has passed.
 
         Returns:
-            The receipt, with `events`, each of which has its `forecast` and, if the pool blends,
-            its `consensus`.
+            The receipt, with `events`, each of which has its `consensus`, and as its
+            `forecast` the credit blend or the mean of the hires who answered.
         """
         return commands.lock(self._store, _flat(events), clock.now() if due else None)
 
@@ -371,12 +383,12 @@ class Programme:
             return queries.events(state, clock.now())
 
     def forecast(self) -> Forecasts:
-        """Return what each open event would publish if it locked now, under `open`.
+        """Return what each open event would publish if it locked now, under `open`, and `alerts`.
 
         Keep it private until the lock, since it can give away a sealed report.
         """
         with self._store.reading() as state:
-            return open_forecasts(state)
+            return open_forecasts(state, clock.now())
 
     def stakes(self, forecaster: str) -> Stakes:
         """Show what a forecaster stands to win or lose.

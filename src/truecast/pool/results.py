@@ -9,6 +9,7 @@ from typing import Literal, NotRequired, TypeAlias
 from typing_extensions import TypedDict
 
 from truecast.pool.state.events import Status
+from truecast.reporting.alerts import AlertRow
 from truecast.reporting.standings import PrizeTerms
 
 #: The probability of yes, or each option's.
@@ -25,12 +26,20 @@ class Receipt(TypedDict):
     warnings: list[str]
 
 
+class PriceReceipt(Receipt):
+    """`joined` is true for a vendor who is new."""
+
+    forecaster: str
+    price: float
+    joined: bool
+
+
 class EventRow(TypedDict):
     """An event. `reports` counts them; none is shown before the lock.
 
-    `forecast` is the credit's blend, or the hires' mean. A blended event gets a `consensus` too.
+    `forecast` is the credit's blend, or the mean of the hires who answered. Use the `consensus`.
     `hire` is the first of `hires`. On a panel each holds some `seats`, and with prices they `cost`
-    the sum of their fees.
+    the sum of their `fees`.
     `kind` is yes/no, choice, ordered or numeric, and `bins` has a numeric event's edges.
     It is `closed` once it takes no more reports: past its deadline, its `status` is still open.
     """
@@ -50,6 +59,7 @@ class EventRow(TypedDict):
     hire: str | None
     hires: list[str]
     seats: dict[str, int] | None
+    fees: dict[str, float] | None
     cost: float | None
     forecast: Chances | None
     consensus: Chances | None
@@ -87,12 +97,13 @@ class SlateReceipt(Receipt):
 
 
 class ForecastRow(TypedDict):
-    """What a lock would publish now. A pool that hires has no `consensus`, `wsu` or `mean`."""
+    """What a lock would publish now. A pool that hires has no `wsu` or `mean`."""
 
     event: str
     forecasters: int
+    locks_at: str | None
     forecast: Chances
-    consensus: Chances | None
+    consensus: Chances
     wsu: Chances | None
     mean: Chances | None
 
@@ -100,6 +111,7 @@ class ForecastRow(TypedDict):
 class Forecasts(TypedDict):
     open: list[ForecastRow]
     learned_from: int
+    alerts: list[AlertRow]
     warnings: list[str]
 
 
@@ -158,7 +170,8 @@ class StandingRow(_Scores):
 
     The scores are as in a backtest, over their `events` of the period, and `took_part` is their
     share of all those. `weight` is their part of all credit. `credit` includes what is
-    `staked`. `hired` counts the events that they were drawn for, and `fees` is their cost.
+    `staked`. `hired` counts the events that they were drawn for, and `fees` is their cost, each at
+    the price of its draw. `price` is that of the next.
     """
 
     took_part: float
@@ -168,6 +181,7 @@ class StandingRow(_Scores):
     credit: float
     staked: float
     hired: int
+    price: float | None
     fees: float | None
 
 

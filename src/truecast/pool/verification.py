@@ -34,6 +34,7 @@ from truecast.pool.log.entries import (
     Left,
     Locked,
     Opened,
+    Priced,
     Renewed,
     Reported,
     Resolved,
@@ -216,6 +217,8 @@ def _decide(state: PoolState, entry: Entry) -> Action | None:
             return decisions.join(state, action.forecasters)
         case Left():
             return decisions.leave(state, action.forecaster)
+        case Priced():
+            return decisions.price(state, action.forecaster, action.fee)
         case Opened():
             return decisions.open_event(
                 state,
@@ -229,7 +232,7 @@ def _decide(state: PoolState, entry: Entry) -> Action | None:
                 link=action.drawn.link if action.drawn else "",
             )
         case Locked():
-            return decisions.lock(state, action.reports, action.revisions)
+            return decisions.lock(state, action.reports, action.revisions, entry.format)
         case Resolved():
             return decisions.resolve(state, action.event, action.outcome)
         case Corrected():

@@ -1,5 +1,6 @@
 """What a kind of question must say: how its reports and outcomes are read, blended and scored."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -140,6 +141,11 @@ class Question(ABC):
         """Credit and prizes go by the loss as a part of this."""
         return 1.0
 
+    def distances(self, reports: Floats, others: Floats) -> Floats:
+        """How far apart each pair of reports is, where 1 is as far as can be."""
+        distances: Floats = np.abs(reports - others).reshape(len(reports), -1).mean(axis=1)
+        return distances / self.max_loss
+
     def loss_if(self, reports: Any, outcome: Outcome) -> Any:
         return self.loss(reports, self.encode(outcome))
 
@@ -175,3 +181,7 @@ class SquaredLoss(Question):
     @abstractmethod
     def outcome_points(self, encoded: Encoded) -> Floats:
         """An array of outcomes as [outcome, coordinate]."""
+
+    def distances(self, reports: Floats, others: Floats) -> Floats:
+        distances: Floats = np.linalg.norm(self.points(reports - others), axis=1)
+        return distances / math.sqrt(self.max_loss)

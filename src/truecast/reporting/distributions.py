@@ -10,7 +10,7 @@ from truecast.core.arrays import Floats
 from truecast.questions.categorical import Categorical
 from truecast.questions.numeric import Numeric, bin_names
 from truecast.questions.ordered import Ordered
-from truecast.questions.question import Question
+from truecast.questions.question import Question, Report
 from truecast.reporting.formats import chance, short_chance
 
 MOST_ROWS = 12
@@ -31,6 +31,17 @@ def is_ordered(question: Question) -> TypeGuard[Ordered]:
 def as_figure(question: Question, number: float) -> str:
     """One of the numbers in a forecast."""
     return chance(number) if gives_chances(question) else f"{number:,.6g}"
+
+
+def as_text(question: Question, report: Report) -> str:
+    """A whole forecast, on one line."""
+    if len(question.fields) == 1:
+        return as_figure(question, report)
+    if gives_chances(question):
+        return in_a_line(question.published(report))
+    return ", ".join(
+        f"{name}: {as_figure(question, x)}" for name, x in question.published(report).items()
+    )
 
 
 def condensed(question: Question, chances: Floats) -> tuple[Sequence[str], Floats]:

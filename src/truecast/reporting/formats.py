@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias, TypeVar
 
 SYMBOLS = {"eta": "η", "gamma": "γ"}
+_SECONDS_IN = {"year": 31_557_600, "day": 86_400, "hour": 3600, "minute": 60}
 
 _Row = TypeVar("_Row")
 #: For each heading, how a row gives its cell.
@@ -44,6 +45,12 @@ def grid_of(
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def span(seconds: float) -> str:
+    """Rounded down, so that nobody thinks that they have longer than they do."""
+    spans = ((int(abs(seconds) // size), unit) for unit, size in _SECONDS_IN.items())
+    return next((count(*each) for each in spans if each[0] > 1), "under two minutes")
 
 
 def percent(share: float) -> str:

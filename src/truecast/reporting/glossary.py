@@ -40,9 +40,16 @@ CREDIT_BLEND = Term(
     "the",
 )
 PLAIN_MEAN = Term("plain mean", "an average that treats everyone alike", "", "the")
+HIRES_MEAN = Term("hires' mean", "the average of the hires who answered, by their seats", "", "the")
 #: The combined forecasts, by their keys in JSON and CSV.
 FORECASTS = {"consensus": CONSENSUS, "wsu": CREDIT_BLEND, "mean": PLAIN_MEAN}
 FORECAST_NAMES = [term.name for term in FORECASTS.values()]
+
+
+def blend_of(hires: object) -> Term:
+    """What a pool's key `forecast` holds."""
+    return HIRES_MEAN if hires else CREDIT_BLEND
+
 
 ERROR = Term("error", "how far the forecasts were from what happened, on average")
 SKILL = Term(
@@ -84,7 +91,10 @@ CREDIT = Term(
     "expect.",
 )
 WEIGHT = Term("weight", "one's share of all credit, which good forecasts win and poor ones lose")
-FEES = Term("fees", "what one cost for every {event} one was hired for, even if void or unanswered")
+FEES = Term(
+    "fees",
+    "what one cost for every {event} one was hired for, even if void or unanswered",
+)
 
 #: As in a pool that hires one forecaster at a time.
 NO_RANKS = (

@@ -7,6 +7,7 @@ import numpy as np
 from truecast.core.arrays import Floats, Ints, run_lengths, run_middles
 from truecast.kernels.formula import Real, formula, where
 from truecast.questions.categorical import Categorical
+from truecast.questions.question import Question
 from truecast.scoring.contest import Contest
 
 #: In numbers to be worked on. With fewer, loading compiled code takes longer than it saves.
@@ -27,6 +28,11 @@ def _others_medians(values: Floats, sizes: Ints) -> Floats:
     return medians
 
 
+def crowds_of(question: Question, reports: Floats, sizes: Ints) -> Floats:
+    """For runs of reports that stood together. Someone who is alone is their own crowd."""
+    return question.crowds(reports, partial(_others_medians, sizes=sizes))
+
+
 def is_long(contest: Contest, more_work: int = 0) -> bool:
     """Whether to use `scoring.compiled`. Over time, the work grows with the square of the crowd."""
     questions = [batch.question for batch in contest.reports.batches]
@@ -44,7 +50,7 @@ def crowd_errors(contest: Contest) -> Floats:
     for cells in contest.moments.cells(range(len(contest.events)), contest.block):
         for question, at, reports in contest.reports.take(cells.forecasts).batches:
             forecasts, moments = cells.forecasts[at], cells.moments[at]
-            crowds = question.crowds(reports, partial(_others_medians, sizes=run_lengths(moments)))
+            crowds = crowds_of(question, reports, run_lengths(moments))
             losses = question.loss(crowds, contest.outcomes[contest.event_of[forecasts]])
             np.add.at(errors, forecasts, losses * contest.moments.contested[moments])
     return errors

@@ -24,6 +24,7 @@ from truecast.web.auth import access
 from truecast.web.auth.safeguards import Safeguards
 from truecast.web.pages import (
     downloads,
+    fees,
     front_page,
     managing,
     people,
@@ -40,7 +41,7 @@ from truecast.web.pages.repeated_forms import RepeatedForms
 from truecast.web.pages.site import Site
 from truecast.web.watching import judge_after_changes, lock_when_due, watching
 
-_FOR_EVERYONE = front_page, question_page, question_list, standings, signing_in, static_files
+_FOR_EVERYONE = front_page, question_page, question_list, standings, fees, signing_in, static_files
 _FOR_THE_OPERATOR = managing, question_forms, people, upload_page, downloads
 
 

@@ -1,7 +1,7 @@
 """What to do, in plain words. It rests on one comparison: the consensus against the plain mean."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from truecast.backtesting.analysis.scored import Scored
 from truecast.core.text import listed
@@ -24,19 +24,30 @@ class Advice(NamedTuple):
     def text(self) -> str:
         return f"{self.headline}. {self.reason}"
 
+    def to_dict(self) -> dict[str, Any]:
+        return {"code": self.code, "gain_percent": self.gain_percent, "text": self.text}
+
+
+NOTHING_RESOLVED = Advice(
+    "too_few", None, "Use the plain mean for now", "No event has resolved to show what does better."
+)
+
 
 def advise(consensus: Scored, doubts: Sequence[Doubt] = ()) -> Advice:
     """A doubt about the table changes the words, and leaves the code to the figures."""
     advice = _by_the_figures(consensus)
+    headline, reason = doubted(advice.headline, advice.reason, doubts)
+    return advice._replace(headline=headline, reason=reason)
+
+
+def doubted(headline: str, reason: str, doubts: Sequence[Doubt]) -> tuple[str, str]:
     findings = " ".join(doubt.finding for doubt in doubts if doubt.beside_advice)
     if copies := copies_among(doubts):
-        return advice._replace(
-            headline=f"Check the table first: {listed(copies, 3)} may not be a forecaster",
-            reason=f"{findings} If the table is right after all: {advice.text}",
+        return (
+            f"Check the table first: {listed(copies, 3)} may not be a forecaster",
+            f"{findings} If the table is right after all: {headline}. {reason}",
         )
-    if findings:
-        return advice._replace(reason=f"{advice.reason} But check the table first. {findings}")
-    return advice
+    return headline, f"{reason} But check the table first. {findings}" if findings else reason
 
 
 def _by_the_figures(consensus: Scored) -> Advice:

@@ -1,13 +1,13 @@
 """Scores the consensus and the learners, each against the baseline that it would replace."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from truecast.backtesting.analysis.hiring import Frontier, HiringScorer
+from truecast.backtesting.analysis.hiring import HiringScorer
 from truecast.backtesting.analysis.scored import CONSENSUS, MEAN, MEDIAN, Scored, against
 from truecast.backtesting.replay.blends import Blends, OpenForecast, default_eta, play_blends
 from truecast.backtesting.replay.hiring_runs import Market
@@ -19,8 +19,8 @@ from truecast.core.option_names import named
 from truecast.core.progress import Progress
 from truecast.engine.record import Record
 from truecast.learners.registry import ChosenRule, choose
-from truecast.mechanisms.mechanism import SUGGESTED_ALPHA, on_faded
-from truecast.mechanisms.tuning import Tuner
+from truecast.mechanisms.mechanism import on_faded
+from truecast.mechanisms.tuning import DEFAULT_ALPHA, Tuner
 from truecast.reporting.glossary import FORECAST_NAMES
 from truecast.scoring.intervals import reach_of_luck, widened, within
 
@@ -37,7 +37,6 @@ class Comparison(NamedTuple):
     baselines: list[Scored]
     #: Empty unless they were asked for.
     members: list[Scored]
-    frontier: Frontier | None
     buying_everything: Purchases
     open: list[OpenForecast]
     #: Why each learner that is absent could not run.
@@ -73,19 +72,10 @@ def score_consensus(record: Record, blends: Blends) -> Scored:
     return replace(scored, interval=within(interval, record.max_loss))
 
 
-def _first_named(name: str, choices: Sequence[ChosenRule]) -> ChosenRule:
-    return next((choice for choice in choices if choice.rule.name == name), choose(name))
-
-
-def fading_warnings(record: Record, choice: ChosenRule | None, played: Played) -> Iterator[str]:
-    """`choice` is None for the default credit blend, whose user has heard of no rule."""
-    if not played.faded:
-        return
-    finding = on_faded([record.forecasters[number] for number in played.faded])
-    if choice is None:
-        yield f"{finding}. `truecast learners` shows how to set it."
-    elif choice.rule.takes_levy:
-        levied = choice._replace(given=choice.given | {"alpha": SUGGESTED_ALPHA})
+def fading_warnings(record: Record, choice: ChosenRule, played: Played) -> Iterator[str]:
+    if played.faded and choice.rule.takes_levy:
+        finding = on_faded([record.forecasters[number] for number in played.faded])
+        levied = choice._replace(given=choice.given | {"alpha": DEFAULT_ALPHA})
         yield f"{choice}: {finding}. Try {named('learner', str(levied))}."
 
 
@@ -95,11 +85,10 @@ def compare(
     progress: Progress,
     *,
     members: bool,
-    frontier: bool,
 ) -> Comparison:
     calendar, record, hiring = market.calendar, market.record, HiringScorer(market, progress)
     choices = [each for each in chosen.values() if isinstance(each, ChosenRule)]
-    wsu_choice = _first_named("wsu", choices)
+    wsu_choice = next((each for each in choices if each.rule.name == "wsu"), choose("wsu"))
     blends = play_blends(calendar, wsu_choice, progress)
     mean = Scored(MEAN, MEAN, blends.mean, {})
 
@@ -132,7 +121,7 @@ def compare(
     horizon, attendances = len(record.events), np.unique(record.sizes)[::-1].tolist()
 
     learners, not_run, seats_hired = list[Scored](), {}, set[int]()
-    warnings = list(fading_warnings(record, wsu_choice if chosen else None, blends.wsu))
+    warnings = list(fading_warnings(record, wsu_choice, blends.wsu))
     for label, choice in chosen.items():
         try:
             if isinstance(choice, ChosenRule):
@@ -171,7 +160,6 @@ def compare(
         learners=learners or [score_blend(wsu_choice, Tuner(wsu_choice, horizon, own_eta))],
         baselines=baselines,
         members=[against_mean(*member) for member in blends.members.items()] if members else [],
-        frontier=hiring.frontier(_first_named("panel", choices), mean) if frontier else None,
         buying_everything=everything,
         open=blends.open,
         not_run=not_run,

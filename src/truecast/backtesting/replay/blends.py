@@ -1,5 +1,6 @@
 """The three combined forecasts, of past events and open ones: the mean, wsu and the consensus."""
 
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +12,11 @@ from truecast.consensus.categorical.stacks import MAX_STACKED
 from truecast.consensus.registry import FAMILIES
 from truecast.core.cores import cores
 from truecast.core.progress import Progress
+from truecast.core.times import from_microseconds
 from truecast.engine.calendar import Calendar
 from truecast.engine.engine import Engine
-from truecast.engine.events import Answers, Forecast
-from truecast.engine.record import Record
+from truecast.engine.events import Forecast
+from truecast.engine.record import OpenEvent, Record
 from truecast.learners.registry import ChosenRule
 from truecast.mechanisms.blending import stake_fraction
 from truecast.mechanisms.registry import make_strategy
@@ -37,6 +39,9 @@ class OpenForecast(NamedTuple):
     forecasters: int
     #: In the order of `FORECASTS`.
     forecasts: list[Report]
+    #: A time or, where the table counts rounds, a number. None if it does not say.
+    locks_at: datetime | float | None
+    is_overdue: bool
 
     @property
     def has_options(self) -> bool:
@@ -44,7 +49,12 @@ class OpenForecast(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         published = dict(zip(FORECASTS, map(self.question.published, self.forecasts), strict=True))
-        return {"event": self.event, "forecasters": self.forecasters, **published}
+        about = {"locks_at": self.lock_as_saved, "overdue": self.is_overdue}
+        return {"event": self.event, "forecasters": self.forecasters, **published, **about}
+
+    @property
+    def lock_as_saved(self) -> str | float | None:
+        return self.locks_at.isoformat() if isinstance(self.locks_at, datetime) else self.locks_at
 
 
 class Blends(NamedTuple):
@@ -54,6 +64,8 @@ class Blends(NamedTuple):
     #: Empty unless every event has the same family of consensus.
     members: dict[str, Played]
     open: list[OpenForecast]
+    #: As it stands after the last outcome, with everyone joined.
+    engine: Engine
 
 
 def default_eta(calendar: Calendar) -> float:
@@ -61,11 +73,14 @@ def default_eta(calendar: Calendar) -> float:
     return stake_fraction(DEFAULT_ETA, float(np.median(unsettled)) if len(unsettled) else 1)
 
 
-def play_blends(calendar: Calendar, wsu_choice: ChosenRule, progress: Progress) -> Blends:
+def play_blends(
+    calendar: Calendar, wsu_choice: ChosenRule, progress: Progress, whole: Record | None = None
+) -> Blends:
+    """Where the record is part of a `whole` that is played too, that decides whether to compile."""
     record, names = calendar.record, _member_names(calendar.record)
     tuner = Tuner(wsu_choice, len(record.events), default_eta(calendar))
     engine = Engine(make_strategy(tuner), standings=False)
-    if _is_worth_compiling(record):
+    if _is_worth_compiling(whole or record):
         wsu, said = _skip_to_the_end(calendar, engine, tuner, progress)
     else:
         wsu, forecasts = play_engine(calendar, engine, lambda x: progress("Combining", x, 1))
@@ -78,6 +93,7 @@ def play_blends(calendar: Calendar, wsu_choice: ChosenRule, progress: Progress) 
         consensus=consensus,
         members=dict(zip(names, members, strict=True)),
         open=_forecast_open(record, engine) if record.open else [],
+        engine=engine,
     )
 
 
@@ -114,15 +130,18 @@ def _skip_to_the_end(
 
 
 def _forecast_open(record: Record, engine: Engine) -> list[OpenForecast]:
-    """They lock as one slate that never resolves, so none of them affects another."""
+    """None of them locks, so none affects another."""
     n_everyone = 1 + max(int(event.authors.max()) for event in record.open)
-    engine.join([str(number) for number in range(len(record.forecasters), n_everyone)])
-    slate = {x.name: Answers(x.question, x.authors, x.reports) for x in record.open}
-    return [
-        OpenForecast(
-            name, question, len(reports), [said.consensus, said.blend, reports.mean(0).tolist()]
-        )
-        for (name, question, _, reports), said in zip(
-            record.open, engine.lock(slate).values(), strict=True
-        )
-    ]
+    engine.join(record.contest.forecasters[len(record.forecasters) : n_everyone])
+
+    def forecast(event: OpenEvent) -> OpenForecast:
+        said = engine.forecast(event.name, event.answers)
+        assert said
+        locks_at: datetime | float | None = None
+        if event.locks is not None:
+            locks_at = from_microseconds(event.locks) if record.dated else event.locks / 1e6
+        forecasts = [said.consensus, said.blend, event.reports.mean(0).tolist()]
+        about = event.name, event.question, len(event.authors)
+        return OpenForecast(*about, forecasts, locks_at, event.stage == "overdue")
+
+    return list(map(forecast, record.open))

@@ -43,10 +43,8 @@ class Market:
         from truecast.backtesting.replay.compiled_hires import CompiledMarket
 
         losses, max_losses = self.record.losses, self.record.reports.max_losses()
-        if self._prices and self._fees is not None:
-            scored = self._prices.scored(losses, self._fees, max_losses)
-        else:
-            scored = losses / max_losses
+        priced = self._prices and self._fees is not None and self._prices.surcharges(self._fees)
+        scored = priced.scored(losses, max_losses) if priced else losses / max_losses
         market = CompiledMarket(self.calendar, scored, self._fees, self.seed)
         return market if market.threads else None
 
@@ -118,7 +116,6 @@ class Market:
             bought=round(float(runs.hired.sum()), 9),  # So that one hire for each event comes to 1.
             fees=runs.fees,
             spread=(low, high),
-            hired=dict(zip(self.record.forecasters, runs.hired.tolist(), strict=True)),
         )
         return Played(runs.losses, purchases=purchases, faded=runs.faded)
 

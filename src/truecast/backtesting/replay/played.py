@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from truecast.core.arrays import Floats, Ints
 from truecast.engine.calendar import Calendar
 from truecast.engine.engine import Engine
-from truecast.engine.events import Answers, Forecast, Request
+from truecast.engine.events import Forecast, Request
 from truecast.engine.record import Record
 from truecast.mechanisms.draws import Draw
 from truecast.mechanisms.mechanism import FADED
@@ -47,7 +47,7 @@ def play(calendar: Calendar, engine: Engine, draw: Draw | None = None) -> Iterat
             continue
         if newcomers := record.forecasters[joined[step] : joined[step + 1]]:
             engine.join(newcomers)
-        slate = {event: _answers(record, event) for event in range(bounds[step], bounds[step + 1])}
+        slate = {event: record.answers(event) for event in range(bounds[step], bounds[step + 1])}
         hires = {}
         if draw:
             hires = engine.hire(
@@ -55,11 +55,6 @@ def play(calendar: Calendar, engine: Engine, draw: Draw | None = None) -> Iterat
             )
         for event, forecast in engine.lock(slate).items():
             yield AtLock(event, forecast, hires.get(event))
-
-
-def _answers(record: Record, event: int) -> Answers:
-    span = record.spans[event]
-    return Answers(record.questions[event], record.authors[span], record.reports.within(span))
 
 
 def _sample(calendar: Calendar, settled: int, weights: Floats) -> Sample:
@@ -95,8 +90,6 @@ class Purchases(NamedTuple):
     fees: Floats | None
     #: The 10th and 90th percentiles of one run's score.
     spread: tuple[float, float] | None = None
-    #: For a rule that learns, the mean part of all events for which each forecaster was hired.
-    hired: dict[str, float] | None = None
 
     @property
     def cost(self) -> float | None:

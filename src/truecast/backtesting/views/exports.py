@@ -11,7 +11,6 @@ from truecast.backtesting.analysis.findings import Findings
 from truecast.backtesting.analysis.leaderboard import KEYS
 from truecast.backtesting.analysis.scored import Scored
 from truecast.backtesting.analysis.verdict import reach_verdict
-from truecast.backtesting.views.hiring import frontier_keys
 from truecast.consensus.registry import FAMILIES
 from truecast.core.arrays import Floats
 from truecast.engine.record import Record
@@ -23,6 +22,7 @@ from truecast.reporting.pages import page_kind
 _MEMBERS = [name for family in FAMILIES.values() for name in family.member_names]
 
 REPORT = page_kind("report of a backtest", "Backtest of ")
+FORECAST_REPORT = page_kind("report of forecasts", "Forecasts from ")
 LEADERBOARD = csv_kind(
     "leaderboard",
     headed(f"rank(,({'|'.join(KEYS)}|skill_low|skill_high))+,interval_low,interval_high"),
@@ -35,7 +35,7 @@ PAST_FORECASTS = csv_kind(
 )
 OPEN_FORECASTS = csv_kind(
     "table of open events' forecasts",
-    headed(f"event,(option,)?forecasters,{','.join(FORECASTS)}"),
+    headed(f"event,(option,)?forecasters,{','.join(FORECASTS)}(,locks_at)?"),
 )
 
 
@@ -48,7 +48,7 @@ def as_json(findings: Findings) -> dict[str, Any]:
         "forecasters": len(record.forecasters),
         "forecasts": len(record.reports),
         "dropped": dict(record.dropped),
-        "advice": {"code": advice.code, "gain_percent": advice.gain_percent, "text": advice.text},
+        "advice": advice.to_dict(),
         "consensus": _against_mean(comparison.consensus),
         **({"members": members} if members else {}),
         "strategies": [scored.to_dict() for scored in comparison.strategies],
@@ -57,7 +57,6 @@ def as_json(findings: Findings) -> dict[str, Any]:
         "contenders": leaderboard.contenders,
         "over_time": leaderboard.is_over_time,
         **({"prize": leaderboard.award.terms()} if leaderboard.award else {}),
-        **(frontier_keys(comparison.frontier) if comparison.frontier else {}),
         "verdict": {"code": verdict.code, "text": verdict.text},
     }
 

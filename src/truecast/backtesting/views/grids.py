@@ -54,7 +54,7 @@ def with_reasons(dropped: Mapping[str, int]) -> str:
     return ", ".join(f"{number:,} ({DROP_REASONS[why]})" for why, number in dropped.items())
 
 
-def _gain(gain_percent: float | None) -> str:
+def gain_in_words(gain_percent: float | None) -> str:
     return "the same" if gain_percent == 0 else formats.error_saved(gain_percent)
 
 
@@ -68,7 +68,7 @@ def _interval(
     return write(bounds) or "cannot tell"
 
 
-def _scale(record: Record) -> str:
+def scale(record: Record) -> str:
     if not record.reports.are_chances:
         return f"{ERROR.sentence()} Lower is better."
     if not record.has_options:
@@ -86,10 +86,10 @@ def forecasts_grid(findings: Findings) -> Grid:
         "Three ways to combine the forecasts",
         ["forecast", ERROR.name, "against the plain mean"],
         [
-            [name, f"{each.error:.6f}", _gain(each.gain_percent) if each.baseline else "–"]
+            [name, f"{each.error:.6f}", gain_in_words(each.gain_percent) if each.baseline else "–"]
             for name, each in findings.comparison.forecasts.items()
         ],
-        note=f"{_scale(findings.record)} {glossary.explained(*glossary.FORECASTS.values())}",
+        note=f"{scale(findings.record)} {glossary.explained(*glossary.FORECASTS.values())}",
     )
 
 
@@ -164,7 +164,7 @@ def _hindsight_grid(hindsight: Hindsight, mean: Scored, shown: Callable[[str], s
     return Grid(
         "Only with hindsight: not a ranking",
         ["a plan picked after seeing every outcome", "error against the plain mean"],
-        [[plan, _gain(mean.as_gain(gap))] for plan, gap in zip(plans, gaps, strict=True)],
+        [[plan, gain_in_words(mean.as_gain(gap))] for plan, gap in zip(plans, gaps, strict=True)],
         note="Nobody could have picked these in advance. Each plan covers every event, with the "
         "plain mean standing in for anyone absent, so it favours those who answered many.",
     )

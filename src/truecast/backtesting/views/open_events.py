@@ -1,24 +1,31 @@
 """The forecasts of open events: as rows to save, as a table to read, and as bars on a page."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from truecast.backtesting.replay.blends import OpenForecast
+from truecast.core.text import in_full
+from truecast.engine.record import OVERDUE_DAYS
 from truecast.reporting import formats
 from truecast.reporting.distributions import MOST_ROWS, as_figure, condensed, gives_chances
 from truecast.reporting.formats import Grid
 from truecast.reporting.glossary import FORECAST_NAMES, FORECASTS
 
+#: These keep a page to a size that a browser can open.
+_MOST_ON_A_PAGE, _MOST_BARS = 2000, 500
+_ELSEWHERE = "truecast forecast --out FILE saves them all."
+CURRENT = "Forecasts for the open events"
+OVERDUE = f"Overdue: closed more than {OVERDUE_DAYS} days ago, and still with no outcome"
+
 
 def as_rows(forecasts: Sequence[OpenForecast]) -> tuple[list[str], list[list[Any]]]:
     """A header and a row for each event or, where there are options, for each option."""
-    if not any(each.has_options for each in forecasts):
-        rows = [[each.event, each.forecasters, *each.forecasts] for each in forecasts]
-        return ["event", "forecasters", *FORECASTS], rows
+    header = ["event", "option", "forecasters", *FORECASTS, "locks_at"]
     rows = [
-        [each.event, option, each.forecasters, *figures]
+        [each.event, option, each.forecasters, *figures, each.lock_as_saved]
         for each in forecasts
         for option, *figures in (
             zip(each.question.fields, *each.forecasts, strict=True)
@@ -26,7 +33,23 @@ def as_rows(forecasts: Sequence[OpenForecast]) -> tuple[list[str], list[list[Any
             else [(None, *each.forecasts)]
         )
     ]
-    return ["event", "option", "forecasters", *FORECASTS], rows
+    unused = {
+        "option": not any(each.has_options for each in forecasts),
+        "locks_at": all(each.locks_at is None for each in forecasts),
+    }
+    kept = [place for place, name in enumerate(header) if not unused.get(name)]
+    return [header[place] for place in kept], [[row[place] for place in kept] for row in rows]
+
+
+def closing_time(forecast: OpenForecast) -> str:
+    if isinstance(time := forecast.locks_at, datetime):
+        return f"{time.date()} {time:%H:%M} UTC".removesuffix(" 00:00 UTC")
+    return "–" if time is None else in_full(time)
+
+
+def set_apart(forecasts: Sequence[OpenForecast]) -> tuple[list[OpenForecast], list[OpenForecast]]:
+    """Those that are current, and those that are long overdue."""
+    return [x for x in forecasts if not x.is_overdue], [x for x in forecasts if x.is_overdue]
 
 
 def readable_rows(forecast: OpenForecast) -> Iterator[tuple[str, list[float]]]:
@@ -46,10 +69,12 @@ def first_of(forecasts: Sequence[OpenForecast], most: int, elsewhere: str) -> st
 def open_grid(forecasts: Sequence[OpenForecast], most: int, elsewhere: str) -> Grid:
     shown = forecasts[:most]
     has_options = any(each.has_options for each in shown)
+    has_locks = any(each.locks_at is not None for each in shown)
     rows = [
         [
             "" if place else each.event,
             *([label] if has_options else []),
+            *(["" if place else closing_time(each)] if has_locks else []),
             *(as_figure(each.question, figure) for figure in figures),
             "" if place else f"{each.forecasters:,}",
         ]
@@ -64,14 +89,22 @@ def open_grid(forecasts: Sequence[OpenForecast], most: int, elsewhere: str) -> G
     )
     if any(len(question.fields) > MOST_ROWS for question in chances):
         note += f" Past {MOST_ROWS} options, some share a row."
-    header = ["event", *(["option"] if has_options else []), *FORECAST_NAMES, "forecasters"]
-    words = (0, 1) if has_options else (0,)
-    return Grid("Forecasts for the open events", header, rows, words, note)
+    is_overdue = any(each.is_overdue for each in shown)
+    first = [
+        "event",
+        *["option"] * has_options,
+        *["closed" if is_overdue else "closes"] * has_locks,
+    ]
+    header, words = [*first, *FORECAST_NAMES, "forecasters"], range(1 + has_options)
+    ranges = [len(first) - 1] * has_locks
+    return Grid(OVERDUE if is_overdue else CURRENT, header, rows, words, note, ranges)
 
 
 class Bars(NamedTuple):
     event: str
     forecasters: int
+    #: Empty if the table does not say.
+    closes: str
     #: Each label, its three chances as text, and the lengths of the consensus's bar and the mean's.
     rows: list[tuple[str, list[str], float, float]]
 
@@ -87,4 +120,32 @@ def bars(forecast: OpenForecast) -> Bars:
         (label, list(map(formats.chance, chances)), chances[0] / longest, chances[-1] / longest)
         for label, chances in shown
     ]
-    return Bars(forecast.event, forecast.forecasters, rows)
+    closes = "" if forecast.locks_at is None else closing_time(forecast)
+    return Bars(forecast.event, forecast.forecasters, closes, rows)
+
+
+class Section(NamedTuple):
+    """Of a page. Events with options have bars, and the rest share a table."""
+
+    title: str
+    total: int
+    grid: Grid
+    distributions: list[Bars]
+    more_distributions: str
+
+
+def sections(forecasts: Sequence[OpenForecast]) -> list[Section]:
+    """The current events, and the overdue ones."""
+    found = []
+    for title, group in zip((CURRENT, OVERDUE), set_apart(forecasts), strict=True):
+        in_rows, in_bars = [x for x in group if not has_bars(x)], list(filter(has_bars, group))
+        found.append(
+            Section(
+                title,
+                len(group),
+                open_grid(in_rows, _MOST_ON_A_PAGE, _ELSEWHERE),
+                list(map(bars, in_bars[:_MOST_BARS])),
+                first_of(in_bars, _MOST_BARS, _ELSEWHERE),
+            )
+        )
+    return found

@@ -19,8 +19,8 @@ from truecast.reporting.pages import render
 from truecast.reporting.weight_charts import own_weight_chart, weights_chart
 from truecast.scoring.intervals import ENOUGH_EVENTS
 
-#: These keep the page to a size that a browser can open.
-_MOST_PROFILES, _MOST_OPEN_EVENTS, _MOST_DISTRIBUTIONS = 2000, 2000, 500
+#: It keeps the page to a size that a browser can open.
+_MOST_PROFILES = 2000
 
 
 class _Profile(NamedTuple):
@@ -66,7 +66,7 @@ def _terms(record: Record) -> list[Term]:
 
 def backtest_page(findings: Findings) -> str:
     record, comparison, advice, leaderboard, _ = findings
-    contest, frontier = leaderboard.judgement.of_accounts, comparison.frontier
+    contest = leaderboard.judgement.of_accounts
     at, weights = charts.weights_over_time(findings)
     no_weights = _why_no_chart_over_time(findings, "weights over time")
 
@@ -78,9 +78,6 @@ def backtest_page(findings: Findings) -> str:
         calibration = _calibration(reports.take(own), contest.outcomes[event_of[own]])
         return _Profile(f"forecaster-{number}", standing, weight, calibration)
 
-    elsewhere = "truecast forecast --out FILE saves them all."
-    in_rows = [forecast for forecast in comparison.open if not open_events.has_bars(forecast)]
-    in_bars = list(filter(open_events.has_bars, comparison.open))
     return render(
         "truecast.backtesting",
         "backtest.html",
@@ -89,19 +86,14 @@ def backtest_page(findings: Findings) -> str:
         comparison=comparison,
         advice=advice,
         introduction=grids.introduction(findings),
-        open_events=open_events.open_grid(in_rows, _MOST_OPEN_EVENTS, elsewhere),
-        distributions=list(map(open_events.bars, in_bars[:_MOST_DISTRIBUTIONS])),
-        more_distributions=open_events.first_of(in_bars, _MOST_DISTRIBUTIONS, elsewhere),
+        sections=open_events.sections(comparison.open),
         leaders=leaderboard.on_leaders(isolated),
         leaderboard=grids.leaderboard_grid(findings, None, isolated),
         prizes=grids.prize_grids(leaderboard, None, isolated),
         n_ranked=leaderboard.judgement.standings.n_ranked,
         n_events=len(contest.events),
         profiles=list(map(profile, leaderboard.accounts[:_MOST_PROFILES], leaderboard.rows)),
-        on_hiring=hiring.on_frontier(frontier) if frontier else hiring.on_prices(comparison),
-        frontier=frontier and hiring.frontier_grid(frontier),
-        frontier_chart=frontier and hiring.frontier_chart(frontier),
-        hires=frontier and hiring.hires_grid(frontier),
+        on_prices=hiring.on_prices(comparison),
         forecasts=grids.forecasts_grid(findings),
         error_saved=_why_no_chart_over_time(findings, "the error saved over time")
         or charts.error_saved(comparison.over_the_mean, "the plain mean", record),

@@ -8,6 +8,7 @@ _TAKES_NEGATIVES = {"ignore_unknown_options": True}
 
 app = App("Run a live pool of forecasters, kept in one file.")
 app.section("Setting up", files.create, files.import_, actions.join, actions.leave, actions.token)
+app.section("Setting up", actions.price, context_settings=_TAKES_NEGATIVES)
 app.section("Events", actions.open_, actions.amend)
 app.section("Events", actions.report, context_settings=_TAKES_NEGATIVES)
 app.section("Events", actions.withdraw, actions.lock)

@@ -18,7 +18,9 @@ from truecast.cli.options import (
 )
 from truecast.cli.output import finish
 from truecast.core.errors import InputError
+from truecast.core.money import read_amount
 from truecast.pool import clock
+from truecast.reporting.formats import money
 
 _Event = Annotated[str, argument("EVENT")]
 _Deadline = Annotated[str | None, option("TIME", "As 2027-03-14T18:30+01:00, or in UTC.")]
@@ -43,6 +45,19 @@ def leave(pool: PoolFile, name: Name, as_json: Json = False) -> None:
     with truecast.Programme.load(pool) as programme:
         result = programme.leave(name)
     finish(result, as_json, summary)
+
+
+def price(
+    pool: PoolFile,
+    name: Name,
+    fee: Annotated[str, argument("FEE", "For one forecast, as 12.50.")],
+    as_json: Json = False,
+) -> None:
+    """Add a vendor or change a fee, from the next draw on."""
+    with truecast.Programme.load(pool) as programme:
+        result = programme.price(name, float(read_amount(fee, "a price of 0 or more")))
+    who = f"{result['forecaster']} is new, has joined, and" if result["joined"] else name
+    finish(result, as_json, f"{who} costs {money(result['price'])} a forecast from the next draw.")
 
 
 def open_(

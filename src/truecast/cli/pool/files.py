@@ -47,7 +47,7 @@ def create(
         Path | None, option("FILE", "Start from a saved leaderboard's forecasters and weights.")
     ] = None,
     prices: Annotated[
-        Path | None, option("FILE", "Columns forecaster and price. Fixed, and public.", PAYING)
+        Path | None, option("FILE", "Columns forecaster and price. They are public.", PAYING)
     ] = None,
     error_cost: ErrorCost = None,
     as_json: Json = False,
@@ -77,8 +77,8 @@ def create(
         summary += " Events lock at their deadlines while `truecast serve` is running."
     if prices:
         summary += (
-            " Its prices and any error cost are fixed, and public: the log needs them, so that "
-            "anyone can check the payouts. Only those on the price list can join."
+            " Its prices and any error cost are public: the log needs them, so that anyone can "
+            "check the payouts. Only those on the list can join, and `pool price` changes it."
         )
     finish(result, as_json, summary, f"Publish its head: {result['head']}")
 

@@ -19,10 +19,11 @@ from truecast.pool.results import (
 from truecast.reporting import formats, glossary
 from truecast.reporting.distributions import in_a_line
 from truecast.reporting.formats import Columns, Grid, chance, grid_of, money, percent, signed
+from truecast.reporting.glossary import blend_of
 from truecast.reporting.standings import events_and_share, marked_name
 
 _MOST_PAYOFFS, _MOST_NAMES, _MOST_OUTCOMES = 5, 50, 50
-_FORECASTS = ["forecast", *glossary.FORECAST_NAMES]
+_FORECASTS = [glossary.HIRES_MEAN.name, *glossary.FORECAST_NAMES]
 
 
 def _brief(report: Chances | None) -> str:
@@ -62,8 +63,8 @@ def published(row: EventRow) -> str:
     opening, consensus = f"The forecast for {row['event']} is", row["consensus"]
     if consensus is None:
         return f"{opening} {_brief(row['forecast'])}."
-    blend = _brief(row["forecast"])
-    return f"{opening} {_brief(consensus)}. That is the consensus; the credit blend is {blend}."
+    other = f"{blend_of(row['hires']).name} is {_brief(row['forecast'])}"
+    return f"{opening} {_brief(consensus)}. That is the consensus; the {other}."
 
 
 def _hires(row: EventRow) -> list[str]:
@@ -134,9 +135,11 @@ def credit_grid(rows: Sequence[StandingRow]) -> Grid:
         glossary.CREDIT.name: lambda row: f"{row['credit']:.4f}",
         "staked": lambda row: f"{row['staked']:.4f}",
         "hired": lambda row: f"{row['hired']:,}",
+        "price": lambda row: money(row["price"]),
         glossary.FEES.name: lambda row: money(row["fees"]),
     }
-    only_if = {"hired": any(row["hired"] for row in rows), glossary.FEES.name: has_fees}
+    only_if = dict.fromkeys(["price", glossary.FEES.name], has_fees)
+    only_if["hired"] = any(row["hired"] for row in rows)
     return grid_of("Credit", rows, columns, only_if=only_if, note=note)
 
 
@@ -145,12 +148,12 @@ def events_grid(rows: Sequence[EventRow]) -> Grid:
         "event": _titled,
         "status": lambda row: _marked(row["outcome"] or _status(row), row["corrected"]),
     }
-    if any(row["hire"] for row in rows):
-        columns["forecast"] = lambda row: _brief(row["forecast"])
+    hires = any(row["hire"] for row in rows)
+    columns[glossary.CONSENSUS.name] = lambda row: _brief(row["consensus"])
+    columns[blend_of(hires).name] = lambda row: _brief(row["forecast"])
+    if hires:
         columns["hired"] = lambda row: ", ".join(_hires(row))
     else:
-        columns[glossary.CONSENSUS.name] = lambda row: _brief(row["consensus"])
-        columns[glossary.CREDIT_BLEND.name] = lambda row: _brief(row["forecast"])
         columns["reports"] = lambda row: str(row["reports"])
     columns["deadline"] = lambda row: moment(row["deadline"])
     words = ["status", "hired", *(_FORECASTS if any(row["options"] for row in rows) else ())]
@@ -170,11 +173,12 @@ def forecasts_grid(rows: Sequence[ForecastRow]) -> Grid:
         return chance(forecast) if isinstance(forecast, float) else in_a_line(forecast)
 
     columns: Columns[ForecastRow] = {"event": lambda row: row["event"]}
-    if any(row["consensus"] is None for row in rows):
-        columns["forecast"] = lambda row: shown(row["forecast"])
-    else:
-        columns[glossary.CONSENSUS.name] = lambda row: shown(row["consensus"])
-        columns[glossary.CREDIT_BLEND.name] = lambda row: shown(row["wsu"])
+    hires = any(row["wsu"] is None for row in rows)
+    if any(row["locks_at"] for row in rows):
+        columns["closes"] = lambda row: moment(row["locks_at"])
+    columns[glossary.CONSENSUS.name] = lambda row: shown(row["consensus"])
+    columns[blend_of(hires).name] = lambda row: shown(row["forecast"])
+    if not hires:
         columns[glossary.PLAIN_MEAN.name] = lambda row: shown(row["mean"])
     columns["reports"] = lambda row: f"{row['forecasters']:,}"
     words = _FORECASTS if any(isinstance(row["forecast"], dict) for row in rows) else ()

@@ -34,15 +34,17 @@ def events(pool: PoolFile, as_json: Json = False) -> None:
 
 
 def forecast(pool: PoolFile, as_json: Json = False) -> None:
-    """Show the consensus so far on each open event.
+    """Show the consensus so far on each open event, and any feed that seems broken.
 
     Keep it private until the lock, since it can give away a sealed report.
     """
     from truecast.cli.pool.grids import forecasts_grid
+    from truecast.reporting.alerts import alert_lines
 
     with truecast.Programme.load(pool) as programme:
         result = programme.forecast()
-    finish(result, as_json, *([forecasts_grid(result["open"])] if result["open"] else []))
+    grids = [forecasts_grid(result["open"])] if result["open"] else []
+    finish(result, as_json, *grids, *alert_lines(result["alerts"]))
 
 
 def stakes(pool: PoolFile, name: Name, as_json: Json = False) -> None:

@@ -9,7 +9,7 @@ from truecast.consensus.categorical.averages import LogOdds, credit_blend, plain
 from truecast.consensus.categorical.member import Ballot, Member
 from truecast.consensus.categorical.mixtures import Mixture, boa, eg, ml_poly
 from truecast.consensus.categorical.stacks import Stack
-from truecast.consensus.family import Combined, Family, Votes
+from truecast.consensus.family import Combined, Family, Pull, Votes
 from truecast.core.arrays import Floats
 from truecast.kernels.formula import array_formula
 from truecast.questions.categorical import Categorical
@@ -28,6 +28,8 @@ MEMBERS: dict[str, Callable[[], Member]] = {
 }
 #: The loss is ½-exp-concave, which is what bounds the total at 2 ln 9 above the best member's.
 _RATE = 0.5
+#: A member whose total loss is so much below another's is said to have done better.
+_CLEAR_LEAD = 0.5
 
 
 class CategoricalConsensus(Family):
@@ -47,6 +49,20 @@ class CategoricalConsensus(Family):
         said = np.array([member.forecast(member.memory, ballot) for member in self.members])
         consensus = question.reports_from(averaged(self.losses, said)).tolist()
         return Combined(consensus, question.reports_from(said), working=said)
+
+    def pulls(self, votes: Votes) -> list[Pull]:
+        members, mean = self.forecast(votes).members, votes.reports.mean(axis=0)
+        is_bold = np.array([isinstance(member, LogOdds) for member in self.members])
+        losses = dict(zip(MEMBERS, self.losses.tolist(), strict=True))
+        boldness = "giving more say to confident forecasts, as the consensus does from the start"
+        if losses["mean"] - min(self.losses[is_bold]) > _CLEAR_LEAD:
+            boldness = "boldness, since on past events this crowd's mean has been too timid"
+        causes = {boldness: is_bold, "how each of these forecasters has done before": ~is_bold}
+        shifts = (members - mean).reshape(len(members), -1)
+        return [
+            Pull(averaged(self.losses, shifts * among[:, None]), cause)
+            for cause, among in causes.items()
+        ]
 
     def learn(self, votes: Votes, working: Floats, encoded: Any) -> None:
         (_, ballot), outcome = _as_ballot(votes), int(encoded)

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
-from truecast.core.text import listed
+from truecast.core.text import listed, nearest, quoted
 from truecast.learners.registry import choose
-from truecast.mechanisms.mechanism import FADED, SUGGESTED_ALPHA, on_faded
+from truecast.mechanisms.mechanism import FADED, on_faded
+from truecast.mechanisms.tuning import DEFAULT_ALPHA
 from truecast.pool.clock import moment
 from truecast.pool.queries.summaries import default_of
 from truecast.pool.results import Standings
@@ -43,7 +44,7 @@ def on_locking_early(slate: Sequence[Event], time: str) -> Iterator[str]:
 def on_fading(state: PoolState, active: Iterable[int]) -> Iterator[str]:
     weights = state.credit.weights()[:, 0]
     if names := [state.names[n] for n in sorted(set(active)) if weights[n] < FADED]:
-        levied = named("learner", f"{state.mechanism.tuner.rule.name}:alpha={SUGGESTED_ALPHA}")
+        levied = named("learner", f"{state.mechanism.tuner.rule.name}:alpha={DEFAULT_ALPHA}")
         yield f"{on_faded(names)}. It is set when a pool is created, as with {levied}."
 
 
@@ -53,11 +54,19 @@ def on_starting_weights(standings: Standings) -> list[str]:
     chosen = choose(standings["learner"])
     if not names or chosen.given.get("alpha"):
         return []
-    levied = named("learner", f"{chosen.rule.name}:alpha={SUGGESTED_ALPHA}")
+    levied = named("learner", f"{chosen.rule.name}:alpha={DEFAULT_ALPHA}")
     return [
         f"The weight of {listed(names, 3)} is under a thousandth of an equal share, so they can "
         f"hardly come back. To give them a chance, create the pool with a levy, as in {levied}."
     ]
+
+
+def on_pricing(state: PoolState, name: str, *, is_new: bool) -> Iterator[str]:
+    """Before the price is set."""
+    if not state.prices and (others := [each for each in state.names if each != name]):
+        yield f"The pool had no prices, so {listed(others, 5)} cost 0 until you set theirs."
+    if is_new and (close := nearest(name, state.prices.fees if state.prices else state.names)):
+        yield f"{quoted(name)} is a new vendor. If you meant {quoted(close)}, remove it again."
 
 
 def on_tuning(state: PoolState, available: Sequence[str] | None) -> list[str]:

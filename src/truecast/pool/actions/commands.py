@@ -9,15 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from truecast.core.errors import InputError
+from truecast.core.names import clean_name
 from truecast.core.option_names import named
 from truecast.core.text import in_a_sentence
+from truecast.learners.registry import choose
+from truecast.mechanisms.tuning import DEFAULT_ALPHA, as_recorded, with_levy
 from truecast.pool import clock, decisions
 from truecast.pool.actions import advisories
 from truecast.pool.decisions import Conflict, Settings, draws, find_event
 from truecast.pool.decisions.judging import with_changes
-from truecast.pool.log.entries import Action, Amended
+from truecast.pool.log.entries import Action, Amended, Created
 from truecast.pool.queries import summaries as queries
-from truecast.pool.results import EventReceipt, JudgingReceipt, Receipt, SlateReceipt
+from truecast.pool.results import EventReceipt, JudgingReceipt, PriceReceipt, Receipt, SlateReceipt
 from truecast.pool.state.pool_state import PoolState
 from truecast.pool.storage.database import create_database
 from truecast.pool.storage.sealing import unsealed
@@ -29,18 +32,25 @@ from truecast.questions.question import Report
 from truecast.scoring.period import Limit
 
 
-def create_if_absent(path: str | os.PathLike[str], settings: Settings) -> Settings:
-    """Returns the settings as a log records them. A file that exists is never replaced."""
+def create_if_absent(path: str | os.PathLike[str], settings: Settings) -> None:
+    """A file that exists is never replaced."""
     seed, anchor = draws.new_chain()
-    first = decisions.create(settings, anchor)
+    first = _founding(settings, DEFAULT_ALPHA, anchor)
     if not Path(path).is_file():
         with suppress(FileExistsError):
             create_database(path, as_row(first, seed, 1, "", clock.now()))
-    return Settings.of(first)
 
 
-def check_settings(store: Store, wanted: Settings) -> None:
-    if (found := Settings.of(store.log.founding())) == wanted:
+def _founding(settings: Settings, alpha: float, anchor: str) -> Created:
+    learner = str(with_levy(choose(settings.learner), alpha))
+    return decisions.create(settings._replace(learner=learner), anchor)
+
+
+def check_settings(store: Store, asked: Settings) -> None:
+    """Whoever names no levy accepts the pool's."""
+    found = Settings.of(store.log.founding())
+    alpha = as_recorded(found.learner).given.get("alpha", 0)
+    if found == (wanted := Settings.of(_founding(asked, alpha, ""))):
         return
     differences = {
         "prices": "with other prices or none",
@@ -71,6 +81,20 @@ def leave(store: Store, forecaster: str) -> Receipt:
     let_waiting_reports_in(store)
     with store.writing(needs_credit=False) as state:
         return store.commit(_drafts(decisions.leave(state, forecaster)))
+
+
+def set_price(store: Store, forecaster: str, fee: float) -> PriceReceipt:
+    with store.writing(needs_credit=False) as state:
+        name = clean_name("a forecaster's name", forecaster)
+        drafts = _drafts(decisions.price(state, name, fee))
+        is_new = name not in state.numbers and not (state.prices and name in state.prices.fees)
+        warnings = list(advisories.on_pricing(state, name, is_new=is_new))
+        if is_new:
+            drafts += _drafts(decisions.join(state, [name], priced=[name]))
+        receipt = store.commit(drafts)
+        assert state.prices
+        listed = state.prices.fees[name]
+    return {**receipt, "warnings": warnings, "forecaster": name, "price": listed, "joined": is_new}
 
 
 def open_event(

@@ -9,7 +9,7 @@ from truecast.pool.decisions.judging import judge
 from truecast.pool.decisions.locking import lock
 from truecast.pool.decisions.reporting import bar_to_reporting, report, withdraw
 from truecast.pool.decisions.resolving import correct, refuse_scoring_unlocked, resolve
-from truecast.pool.decisions.roster import Settings, create, join, leave
+from truecast.pool.decisions.roster import Settings, create, join, leave, price
 
 __all__ = [
     "Conflict",
@@ -26,6 +26,7 @@ __all__ = [
     "leave",
     "lock",
     "open_event",
+    "price",
     "refuse_scoring_unlocked",
     "renew",
     "renewal_due",

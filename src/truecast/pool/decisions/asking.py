@@ -6,6 +6,7 @@ from datetime import date
 from functools import partial
 
 from truecast.core.errors import InputError
+from truecast.core.names import clean_details, clean_name, clean_title
 from truecast.core.option_names import named
 from truecast.core.text import folded, listed, quoted
 from truecast.engine.events import Request
@@ -14,7 +15,6 @@ from truecast.pool.clock import stamp
 from truecast.pool.decisions import draws
 from truecast.pool.decisions.finding import Conflict, find_event, find_forecaster, refuse_lookalike
 from truecast.pool.log.entries import Amended, Drawn, Opened, Renewed
-from truecast.pool.names import clean_details, clean_name, clean_title
 from truecast.pool.state.events import Event
 from truecast.pool.state.pool_state import PoolState
 from truecast.questions.question import Question

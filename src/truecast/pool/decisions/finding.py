@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 
 from truecast.core.errors import InputError
-from truecast.pool.names import clean_name
+from truecast.core.names import clean_name
 from truecast.pool.state.events import Event
 from truecast.pool.state.pool_state import PoolState
 

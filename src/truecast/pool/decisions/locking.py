@@ -14,9 +14,15 @@ from truecast.pool.state.pool_state import PoolState
 
 
 def lock(
-    state: PoolState, reports: Mapping[str, Mapping[str, Opening]], revisions: Revisions
+    state: PoolState,
+    reports: Mapping[str, Mapping[str, Opening]],
+    revisions: Revisions,
+    log_format: int | None = None,
 ) -> Locked | None:
-    """`reports` opens the latest commitments on each event, and `revisions` any earlier ones."""
+    """`reports` opens the latest commitments on each event, and `revisions` any earlier ones.
+
+    `log_format` is that of an entry which is being checked.
+    """
     if not reports:
         return None
     events = [find_event(state, name) for name in reports]
@@ -32,13 +38,14 @@ def lock(
     }
     offers, forecasts, consensus = state.engine.offers(wagered, NO_DRAW), {}, {}
     for event in events:
-        name, forecast = event.name, Forecast(event.default_forecast, None)
-        if len(slate[name].forecasters):
-            chances = None if event.hires else offers[name].chances
-            forecast = state.engine.forecast(name, slate[name], chances)
-        forecasts[name] = forecast.blend
-        if not event.hires:
-            consensus[name] = forecast.consensus
+        is_old_hire = bool(event.hires) and log_format is not None and log_format < 7
+        # Until format 7, the default stood in for a silent hire in the forecast too.
+        answers = slate[event.name]._replace(silent=None) if is_old_hire else slate[event.name]
+        forecast = state.engine.forecast(event.name, answers)
+        forecast = forecast or Forecast(event.default_forecast, None)
+        forecasts[event.name] = forecast.blend
+        if not is_old_hire:
+            consensus[event.name] = forecast.consensus
     figures = {name: offer.terms.figures() for name, offer in offers.items()}
     return Locked(reports, forecasts, figures, consensus, revealed)
 

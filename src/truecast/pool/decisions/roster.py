@@ -1,28 +1,28 @@
-"""A pool's first entry, which fixes its rules and any founders, and who joins and leaves later."""
+"""A pool's first entry, which fixes its rules and founders, and who joins, leaves or costs what."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from truecast.core.checks import whole_number
 from truecast.core.errors import InputError
+from truecast.core.names import MAX_FORECASTERS, clean_name
 from truecast.core.option_names import named
 from truecast.core.text import folded, quoted
-from truecast.learners.registry import ChosenRule, choose
 from truecast.learners.rule import MAX_HORIZON
 from truecast.mechanisms.prices import Prices
 from truecast.mechanisms.registry import check_runnable
-from truecast.mechanisms.tuning import Tuner
+from truecast.mechanisms.tuning import as_recorded, to_record
 from truecast.pool.decisions.asking import renew
 from truecast.pool.decisions.finding import Conflict, find_forecaster, refuse_lookalike
-from truecast.pool.log.entries import Created, Joined, Left
-from truecast.pool.names import clean_name
+from truecast.pool.log.entries import Created, Joined, Left, Priced
 from truecast.pool.state.pool_state import PoolState
 
-MAX_FORECASTERS = 2000
 
-
-def join(state: PoolState, forecasters: Iterable[str]) -> Joined | None:
+def join(
+    state: PoolState, forecasters: Iterable[str], priced: Collection[str] = ()
+) -> Joined | None:
+    """Those in `priced` will be on the price list by the time that they join."""
     newcomers: dict[str, str] = {}
     for name in (clean_name("a forecaster's name", text) for text in forecasters):
         refuse_lookalike(name, state.spellings.get(("forecaster", folded(name))))
@@ -35,9 +35,9 @@ def join(state: PoolState, forecasters: Iterable[str]) -> Joined | None:
         raise InputError(f"a pool can hold {MAX_FORECASTERS:,} forecasters, leavers included")
     if state.prices:
         try:
-            state.prices.of([*state.names, *newcomers.values()])
+            state.prices.of([x for x in (*state.names, *newcomers.values()) if x not in priced])
         except InputError as error:
-            raise InputError(f"{error}. A pool's price list is fixed when it is created") from None
+            raise InputError(f"{error}. Add a vendor by setting their price") from None
     return Joined(tuple(newcomers.values())) if newcomers else None
 
 
@@ -48,6 +48,25 @@ def leave(state: PoolState, forecaster: str) -> Left | None:
     if state.credit.members.sum() == 1:
         raise Conflict(f"{name!r} is the last member, and cannot leave")
     return Left(name)
+
+
+def price(state: PoolState, forecaster: str, fee: float) -> Priced | None:
+    name, listed = clean_name("a forecaster's name", forecaster), state.prices and state.prices.fees
+    if not state.mechanism.hires:
+        raise Conflict("this pool hears from everyone, so it has no use for prices")
+    spellings = {folded(other): other for other in (*(listed or ()), *state.names)}
+    if name not in (listed or ()):
+        refuse_lookalike(name, spellings.get(folded(name)))
+    if name in state.numbers and not state.is_member(name):
+        raise Conflict(f"{name!r} has left, and cannot be hired again")
+    prices = _within_the_limit(Prices.with_fee(state.prices, state.names, name, fee))
+    return None if prices == state.prices else Priced(name, prices.fees[name])
+
+
+def _within_the_limit(prices: Prices) -> Prices:
+    if len(prices.fees) > MAX_FORECASTERS:
+        raise InputError(f"a pool's price list can hold {MAX_FORECASTERS:,} forecasters")
+    return prices
 
 
 class Settings(NamedTuple):
@@ -66,7 +85,7 @@ class Settings(NamedTuple):
 
 
 def create(settings: Settings, anchor: str) -> Created:
-    chosen, prices = choose(settings.learner), settings.prices
+    chosen, prices = as_recorded(settings.learner), settings.prices
     horizon = whole_number("horizon", settings.horizon, 1, MAX_HORIZON)
     check_runnable(chosen, live=True)
     if prices and not chosen.rule.bandit:
@@ -74,18 +93,12 @@ def create(settings: Settings, anchor: str) -> Created:
             f"{chosen.rule.name} hears from everyone, so it has no use for {named('prices')}. To "
             f"hire, add {named('learner', 'panel:seats=2')}"
         )
-    if prices and len(prices.fees) > MAX_FORECASTERS:
-        raise InputError(f"a pool's price list can hold {MAX_FORECASTERS:,} forecasters")
-    tuner = Tuner(chosen, horizon)
-    rates = tuner.rates(2)
-    if tuner.is_fixed:  # Recorded, so that a later release may have another default.
-        chosen = ChosenRule(chosen.rule, chosen.rule.describe(rates))
     return Created(
-        str(chosen),
+        to_record(chosen, horizon),
         horizon,
         renew(anchor),
         over_time=bool(settings.over_time),
-        prices=prices,
+        prices=prices and _within_the_limit(prices),
         lock_at_deadline=bool(settings.lock_at_deadline),
         weights=None if settings.weights is None else _founders(settings.weights, prices),
         counts_unanswered=False,

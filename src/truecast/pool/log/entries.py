@@ -68,6 +68,14 @@ class Left:
 
 
 @dataclass(frozen=True)
+class Priced:
+    """It holds from the next draw on."""
+
+    forecaster: str
+    fee: float
+
+
+@dataclass(frozen=True)
 class Drawn:
     """Who was hired for an event, with what chance at each seat, and on what terms."""
 
@@ -124,7 +132,7 @@ class Locked(Importable):
     forecasts: Mapping[str, Report]
     #: The terms of the events that did not get theirs on opening.
     figures: Mapping[str, Figures]
-    #: Empty in a pool that hires.
+    #: Empty before format 3, and in a pool that hires, before format 7.
     consensus: Mapping[str, Report] = field(default_factory=dict)
     #: In a pool that scores over time, the reports that were replaced or withdrawn, earliest first.
     revisions: Revisions = field(default_factory=dict)
@@ -166,6 +174,7 @@ Action: TypeAlias = (
     | Renewed
     | Joined
     | Left
+    | Priced
     | Opened
     | Amended
     | Reported

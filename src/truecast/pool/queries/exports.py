@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from truecast.consensus.categorical.stacks import MAX_STACKED
 from truecast.core.option_names import flag
+from truecast.mechanisms.tuning import as_recorded
 from truecast.pool.clock import strictly_after
 from truecast.pool.log.entries import (
     Action,
@@ -65,7 +66,7 @@ def table(store: Store) -> Table:
     reports = past.reports()
     with store.reading(needs_credit=False) as state:
         warnings = [*_differences(state, past, reports), *_differences_in_consensus(state, past)]
-        learner, arguments = state.learner, backtest_arguments(state)
+        learner, arguments = str(as_recorded(state.learner)), backtest_arguments(state)
         has_options = _has_options(state)
         history = {event.name for event in state.events.values() if event.is_history}
     header, option = past.header, None
@@ -267,7 +268,7 @@ def _is_unsorted(event: Event) -> bool:
 
 def _differences_in_consensus(state: PoolState, past: _Past) -> list[str]:
     """These change forecasts, though not the final weights."""
-    if all(event.consensus is None for event in state.events.values()):
+    if state.mechanism.hires or all(x.consensus is None for x in state.events.values()):
         return []
     heard = sorted(past.first_heard, key=lambda name: (past.first_heard[name], name))
     causes = {

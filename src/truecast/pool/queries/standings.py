@@ -1,6 +1,6 @@
 """A pool's ranks and prizes. They are worked out without the state's lock, and kept for reuse."""
 
-from collections import Counter
+import math
 from collections.abc import Callable
 from copy import deepcopy
 from operator import attrgetter
@@ -11,6 +11,7 @@ import numpy as np
 from truecast.engine.events import ScoredEvent, contest_of
 from truecast.pool import clock, results
 from truecast.pool.decisions.judging import period_of, with_changes
+from truecast.pool.queries.fees import fees_by_hire
 from truecast.pool.queries.summaries import membership
 from truecast.pool.state.pool_state import PoolState
 from truecast.pool.storage.store import Store
@@ -135,7 +136,7 @@ class Scoreboard:
 def _credit(state: PoolState) -> list[dict[str, Any]]:
     """The keys of each forecaster's row that no period changes."""
     credit = state.credit
-    hired = Counter(name for event in state.events.values() for name in event.hires)
+    hired, fees = fees_by_hire(state), state.prices and state.prices.fees
     weights, free, staked = (
         part[:, 0].tolist() for part in (credit.weights(), credit.free, credit.staked())
     )
@@ -145,8 +146,9 @@ def _credit(state: PoolState) -> list[dict[str, Any]]:
             "weight": weights[n],
             "credit": free[n] + staked[n],
             "staked": staked[n],
-            "hired": hired[name],
-            "fees": hired[name] * state.prices.fees[name] if state.prices else None,
+            "hired": len(hired[name]),
+            "price": fees[name] if fees else None,
+            "fees": math.fsum(hired[name]) if fees else None,
         }
         for n, name in enumerate(state.names)
     ]

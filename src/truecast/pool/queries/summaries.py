@@ -1,5 +1,6 @@
 """The state as results. Nothing here shows a report before its lock."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 from truecast.pool.results import (
@@ -44,7 +45,8 @@ def event_row(event: Event, time: str) -> EventRow:
         "hire": event.hires[0] if event.hires else None,
         "hires": list(event.hires),
         "seats": dict(zip(event.hires, event.seats, strict=True)) if event.seats else None,
-        "cost": event.cost,
+        "fees": event.fees and dict(event.fees),
+        "cost": math.fsum(event.fees.values()) if event.fees else None,
         "forecast": published(event, event.forecast),
         "consensus": published(event, event.consensus),
         "outcome": event.outcome,

@@ -42,8 +42,8 @@ class Event:
     hires: tuple[str, ...] = ()
     #: How many each hire holds, on a panel.
     seats: list[int] | None = None
-    #: The hires' fees, in a pool with prices.
-    cost: float | None = None
+    #: Each hire's, at the draw, if the pool had prices then.
+    fees: dict[str, float] | None = None
     status: Status = "open"
     #: Until the lock.
     seals: dict[str, Seal] = field(default_factory=dict)

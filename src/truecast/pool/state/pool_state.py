@@ -14,13 +14,12 @@ from truecast.core.arrays import Floats, Ints
 from truecast.core.text import folded
 from truecast.engine.engine import Engine
 from truecast.engine.events import Answers, Request
-from truecast.learners.registry import choose
 from truecast.mechanisms.credit import Credit
 from truecast.mechanisms.mechanism import Mechanism
 from truecast.mechanisms.prices import Prices
 from truecast.mechanisms.registry import make_strategy
 from truecast.mechanisms.terms import Figures, Terms
-from truecast.mechanisms.tuning import Tuner
+from truecast.mechanisms.tuning import Tuner, as_recorded
 from truecast.pool.log.entries import (
     Amended,
     Corrected,
@@ -32,6 +31,7 @@ from truecast.pool.log.entries import (
     Locked,
     Opened,
     Opening,
+    Priced,
     Renewed,
     Reported,
     Resolved,
@@ -75,8 +75,7 @@ class PoolState:
     @cached_property
     def engine(self) -> Engine:
         """All that depends on outcomes, and so changes with a correction."""
-        tuner = Tuner(choose(self.learner), self.horizon)
-        return Engine(make_strategy(tuner), self.prices, consensus=not tuner.rule.bandit)
+        return Engine(make_strategy(Tuner(as_recorded(self.learner), self.horizon)), self.prices)
 
     @property
     def mechanism(self) -> Mechanism:
@@ -118,8 +117,9 @@ class PoolState:
     def answers(self, event: Event, reports: Mapping[str, Report]) -> Answers:
         """What the engine is given, if the event locks with these reports."""
         authors = self.roster(event.hires or reports)
-        said = event.said_by([self.names[number] for number in authors.tolist()], reports)
-        return Answers(event.question, authors, said)
+        names = [self.names[number] for number in authors.tolist()]
+        silent = np.array([x not in reports for x in names]) if len(names) > len(reports) else None
+        return Answers(event.question, authors, event.said_by(names, reports), silent=silent)
 
     def make(self, move: Move) -> Any:
         """Every change to the engine comes through here, so that `RewindingState` can keep it."""
@@ -139,6 +139,11 @@ class PoolState:
             case Left():
                 self.make(partial(Engine.leave, forecaster=self.numbers[action.forecaster]))
                 self._release_leavers()
+            case Priced():
+                self.prices = Prices.with_fee(
+                    self.prices, self.names, action.forecaster, action.fee
+                )
+                self.make(partial(Engine.reprice, prices=self.prices, names=tuple(self.names)))
             case Opened():
                 self._open(action, entry)
             case Amended():
@@ -224,7 +229,8 @@ class PoolState:
             chain = chain._replace(last_link=drawn.link, links_left=chain.links_left - 1)
             self.chains = [chain, *later] if chain.links_left else later
             event.hires, event.seats = drawn.hires, drawn.figures.get("seats")
-            event.cost = float(self.prices.of(drawn.hires).sum()) if self.prices else None
+            if self.prices:
+                event.fees = {name: self.prices.fees[name] for name in drawn.hires}
             terms = self._terms(event.available, drawn.hires, drawn.figures)
             slate = {event.name: Request(event.question, terms.present)}
             self.make(partial(Engine.hire, slate=slate, agreed={event.name: terms}))

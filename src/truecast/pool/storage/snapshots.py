@@ -3,14 +3,10 @@
 It is only a cache, and its layout is no stored format.
 """
 
-import json
-from base64 import b64decode, b64encode
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+from truecast.core.packing import packed, unpacked
 from truecast.engine.events import Answers
 from truecast.mechanisms.prices import Prices
 from truecast.pool.log.entries import Judged
@@ -28,8 +24,6 @@ _SAVED_FOR_ONE_REPLAYED = 10
 #: The reports on a past event are saved as arrays, which is far quicker.
 _SCORES_FOR_ONE_SEAL = 20
 
-#: The key that marks an array. No name can be blank, so none can be mistaken for it.
-_ARRAY = ""
 _PLAIN = (
     "entries",
     "head",
@@ -76,7 +70,7 @@ def dump(state: PoolState) -> tuple[str, str]:
         "recent_lock_figures": list(state.recent_lock_figures),
         "trail": vars(state.trail),
     }
-    text = json.dumps(saved, separators=(",", ":"), default=_packed)
+    text = packed(saved)
     return digest(_CODE + text), text
 
 
@@ -84,7 +78,7 @@ def load(checksum: str, text: str) -> PoolState | None:
     """None if it is damaged, or was written by other code."""
     if checksum != digest(_CODE + text):
         return None
-    saved, state = json.loads(text, object_hook=_unpacked), PoolState()
+    saved, state = unpacked(text), PoolState()
     vars(state).update({name: saved[name] for name in _PLAIN})
     state.enrol(saved["names"])
     for fields in saved["events"]:
@@ -117,15 +111,3 @@ def _event(fields: dict[str, Any]) -> Event:
     for seals in event.earlier_seals.values():
         seals[:] = map(Seal._make, seals)
     return event
-
-
-def _packed(array: NDArray[Any]) -> dict[str, Any]:
-    """As bytes, since the consensus holds up to half a million numbers."""
-    return {_ARRAY: [array.dtype.str, array.shape, b64encode(array.tobytes()).decode()]}
-
-
-def _unpacked(saved: dict[str, Any]) -> Any:
-    if _ARRAY not in saved:
-        return saved
-    kind, shape, data = saved[_ARRAY]
-    return np.frombuffer(b64decode(data), kind).reshape(shape).copy()

@@ -1,20 +1,17 @@
 """Puts the forecasts that count in a `Record`, in an order that no shuffling of rows changes."""
 
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from truecast.core.arrays import Ints, distinct
-from truecast.engine.record import OpenEvent, Record
+from truecast.engine.record import Record
 from truecast.questions.reports import ranks_of_names
 from truecast.questions.yes_no import YES_NO
-from truecast.tables.events.calendar import planned_locks
+from truecast.tables.reports.open_events import open_events
 from truecast.tables.reports.parsed import ParsedTable
 from truecast.tables.reports.timelines import Timelines
-from truecast.tables.values.event_rows import NOT_GIVEN
 from truecast.tables.values.forecasts import Forecasts
 from truecast.tables.values.times import NEVER
 
@@ -57,7 +54,7 @@ def as_record(table: ParsedTable, counted: Counted) -> Record:
         starts=at_lock.starts,
         authors=at_lock.authors,
         reports=at_lock.reports,
-        open=list(_open_events(table, waiting._replace(authors=numbers[waiting.authors]))),
+        open=open_events(table, waiting._replace(authors=numbers[waiting.authors]), at_lock.locks),
         dropped=table.notes.dropped_in_order(),
         warnings=table.notes.warnings,
         contest=timelines.contest(joining) if timelines else at_lock,
@@ -91,16 +88,3 @@ def _joining_order(counted: Counted, n_names: int) -> Ints:
     first_locks[counted.waiting.authors] = NEVER - 1
     np.minimum.at(first_locks, counted.scored.authors, counted.locks[counted.scored.events])
     return np.argsort(first_locks, kind="stable")
-
-
-def _open_events(table: ParsedTable, waiting: Forecasts) -> Iterator[OpenEvent]:
-    """Those that lock soonest come first, and those with no lock time last."""
-    if not len(waiting.rows):
-        return
-    locks = planned_locks(table.events)[waiting.events]
-    waiting = waiting.take(np.lexsort((waiting.authors, waiting.events, locks, locks == NOT_GIVEN)))
-    starts = np.flatnonzero(np.diff(waiting.events, prepend=-1))
-    for start, end in pairwise([*starts, len(waiting.rows)]):
-        question = table.questions[event := waiting.events[start]]
-        reports = table.written.reports(question, waiting.reports[start:end])
-        yield OpenEvent(table.events.names[event], question, waiting.authors[start:end], reports)

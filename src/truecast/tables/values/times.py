@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from time import time_ns
 from typing import get_args
 
 import numpy as np
@@ -12,7 +11,7 @@ from truecast.core.arrays import Flags, Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.text import quoted
-from truecast.core.times import DAY_AND_MONTH, DateOrder, with_colons
+from truecast.core.times import DAY_AND_MONTH, DateOrder, now_in_microseconds, with_colons
 from truecast.tables.cells import Clock, time_in
 from truecast.tables.columns.roles import Roles
 from truecast.tables.options import FORECAST_TIMES, time_roles
@@ -61,7 +60,7 @@ class TableTimes:
 
         If the forecasts are dated in the future, withdrawals are not compared with the clock.
         """
-        now = time_ns() // 1000
+        now = now_in_microseconds()
         return now if self.submitted.max() < now + DAY else NEVER
 
     @property

@@ -34,6 +34,11 @@ class Leave(_Body):
     forecaster: str
 
 
+class Price(_Body):
+    forecaster: str
+    fee: float = Field(ge=0, allow_inf_nan=False)
+
+
 class Open(_Body):
     event: str
     title: str | None = None

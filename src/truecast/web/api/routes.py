@@ -182,6 +182,12 @@ async def leave(service: Served, body: bodies.Leave) -> results.Receipt:
     return await service.file_work.run(commands.leave, service.store, body.forecaster)
 
 
+@router.post("/price", responses=refusals(*_WITH_BODY, 409), **_OPERATOR)
+async def price(service: Served, body: bodies.Price) -> results.PriceReceipt:
+    """Change a fee or add a vendor, from the next draw on."""
+    return await service.file_work.run(commands.set_price, service.store, **body.model_dump())
+
+
 @router.post("/open", name="open", responses=refusals(*_WITH_BODY, 404, 409), **_OPERATOR)
 async def open_event(service: Served, body: bodies.Open) -> results.EventReceipt:
     return await service.file_work.run(commands.open_event, service.store, **body.model_dump())

@@ -32,7 +32,7 @@ POLICY: dict[str, set[Role]] = {
     for roles, actions in (
         (_READERS, ["GET /", "GET /about", "GET /questions", "GET /question", "GET /standings"]),
         (_READERS, ["GET /forecaster", "GET /credit", "GET /zone", "POST /zone"]),
-        (_READERS, ["GET /log.jsonl", "GET /openapi.json"]),
+        (_READERS, ["GET /fees", "GET /fees.csv", "GET /log.jsonl", "GET /openapi.json"]),
         (_READERS, ["GET /api/v1/standings", "GET /api/v1/events", "GET /api/v1/log"]),
         (_SIGNED_IN, ["GET /account", "POST /account"]),
         (_SIGNED_IN, ["GET /api/v1/history", "POST /api/v1/token"]),
@@ -44,7 +44,7 @@ POLICY: dict[str, set[Role]] = {
         (_OPERATOR, ["GET /people", "POST /people", "GET /remove", "POST /remove"]),
         (_OPERATOR, ["GET /upload", "POST /upload", SEE_WHO_HAS_NOT_ANSWERED]),
         (_OPERATOR, ["GET /downloads", "GET /prizes.csv", "GET /export.csv"]),
-        (_OPERATOR, ["POST /period", "POST /api/v1/period"]),
+        (_OPERATOR, ["POST /period", "POST /api/v1/period", "POST /fees", "POST /api/v1/price"]),
         (_OPERATOR, ["POST /api/v1/join", "POST /api/v1/leave", "POST /api/v1/open"]),
         (_OPERATOR, ["POST /api/v1/amend", "POST /api/v1/lock", "POST /api/v1/resolve"]),
         (_OPERATOR, ["GET /api/v1/export", "GET /api/v1/prize", "GET /api/v1/verify"]),

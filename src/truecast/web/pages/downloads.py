@@ -1,6 +1,6 @@
 """The period and the twins, and the downloads: the prizes, the export and the log."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from operator import itemgetter
 
 from fastapi import APIRouter, Response
@@ -49,6 +49,11 @@ _PRIZE_COLUMNS: dict[str, Callable[[PrizeRow], object]] = {
 def _as_file(response: Response, name: str) -> Response:
     response.headers["content-disposition"] = f'attachment; filename="{name}"'
     return response
+
+
+def as_table(header: Sequence[str], rows: Iterable[Sequence[object]], name: str) -> Response:
+    table = "".join(as_csv(header, rows, excel=True))
+    return _as_file(Response(table, media_type="text/csv"), name)
 
 
 @router.get("/downloads")
@@ -110,8 +115,7 @@ def prizes_file(visit: Admitted, pot: str, rule: str = "merit") -> Response:
     unused = ["Total relative error"] if rule == "merit" else ["Presence", "Bankroll"]
     columns = {name: read for name, read in _PRIZE_COLUMNS.items() if name not in unused}
     rows = ([read(row) for read in columns.values()] for row in prizes["prizes"])
-    table = "".join(as_csv(list(columns), rows, excel=True))
-    return _as_file(Response(table, media_type="text/csv"), "prizes.csv")
+    return as_table(list(columns), rows, "prizes.csv")
 
 
 @router.get("/export.csv")

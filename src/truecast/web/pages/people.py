@@ -6,11 +6,11 @@ from typing import NamedTuple
 from fastapi import APIRouter, Response
 
 from truecast.core.errors import InputError
+from truecast.core.names import clean_name
 from truecast.core.text import folded, for_spreadsheet, isolated
 from truecast.pool import clock, decisions
 from truecast.pool.actions import commands
 from truecast.pool.actions.tokens import names_with_tokens
-from truecast.pool.names import clean_name
 from truecast.pool.queries.agenda import unanswered_by
 from truecast.web.auth.sessions import Link
 from truecast.web.pages.site import Flash

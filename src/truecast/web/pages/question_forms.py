@@ -8,11 +8,11 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from truecast.core.errors import InputError
+from truecast.core.names import clean_details, clean_name, clean_title
 from truecast.core.numbers import split_numbers
 from truecast.core.text import folded
 from truecast.pool.actions import commands
 from truecast.pool.decisions import Conflict, find_event, find_forecaster
-from truecast.pool.names import clean_details, clean_name, clean_title
 from truecast.pool.state.pool_state import PoolState
 from truecast.questions.asking import ask
 from truecast.web.pages import wording

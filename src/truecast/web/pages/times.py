@@ -9,11 +9,10 @@ from zoneinfo import ZoneInfo, available_timezones
 from truecast.core.errors import InputError
 from truecast.core.times import in_words, read_time
 from truecast.pool import clock
-from truecast.reporting.formats import count
+from truecast.reporting.formats import span
 
 #: The page's script sets the second.
 CHOSEN_ZONE, _BROWSERS_ZONE = "truecast-zone", "truecast-browser-zone"
-_UNITS = {"year": 31_557_600, "day": 86_400, "hour": 3600, "minute": 60}
 
 
 @cache
@@ -44,11 +43,8 @@ class Times:
         return in_words(self._local(time))
 
     def from_now(self, time: str) -> str:
-        """Rounded down, so that nobody thinks that they have longer than they do."""
         seconds = clock.seconds_between(self._now, time)
-        spans = ((int(abs(seconds) // size), unit) for unit, size in _UNITS.items())
-        span = next((count(*each) for each in spans if each[0] > 1), "under two minutes")
-        return f"in {span}" if seconds > 0 else f"{span} ago"
+        return f"in {span(seconds)}" if seconds > 0 else f"{span(seconds)} ago"
 
     def for_box(self, time: str | None) -> str:
         return self._local(time).replace(tzinfo=None).isoformat(timespec="minutes") if time else ""

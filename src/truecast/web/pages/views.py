@@ -59,9 +59,9 @@ class QuestionView:
         self.hires, self.default = event.hires, event.default_forecast
         self.is_resolved, self.outcome = event.status == "resolved", event.outcome
         self.rulings = tuple(event.rulings)
-        #: From the lock on: the consensus or, in a pool that hires, the mean of the hires' reports.
+        #: From the lock on: the consensus, unless the lock is of a format that published none.
         self.forecast = event.forecast if event.consensus is None else event.consensus
-        self.credit_blend = None if event.consensus is None else event.forecast
+        self.blend = None if event.consensus is None else event.forecast
 
         self.question = question = event.question
         self.in_per_cent, self.near_misses_count = gives_chances(question), is_ordered(question)

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from truecast.core.errors import InputError
+from truecast.core.names import clean_details, clean_title
 from truecast.core.option_names import named
 from truecast.core.text import folded, listed, quoted
 from truecast.pool import clock
 from truecast.pool.decisions import Conflict
 from truecast.pool.log.entries import Reported
-from truecast.pool.names import clean_details, clean_title
 from truecast.pool.state.events import Event
 from truecast.pool.state.pool_state import PoolState
 from truecast.pool.state.sealed import Seal

@@ -1,10 +1,11 @@
-"""The names that a pool accepts for forecasters and events, and the wording of its questions."""
+"""The names that live forecasters and events may have, and the wording of questions."""
 
 import unicodedata
 
 from truecast.core.errors import InputError
 from truecast.core.text import folded
 
+MAX_FORECASTERS = 2000
 MAX_NAME_LENGTH, MAX_TITLE_LENGTH, MAX_DETAILS_LENGTH = 200, 500, 10_000
 _REORDERING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 

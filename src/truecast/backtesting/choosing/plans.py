@@ -1,0 +1,130 @@
+"""Plays each plan through the record: keep the best few, and review that choice now and then."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from truecast.backtesting.choosing.search import Buyer, Search
+from truecast.backtesting.replay.blends import play_blends
+from truecast.core.arrays import Flags, Floats, Ints, run_sums
+from truecast.core.progress import Progress, no_progress
+from truecast.engine.calendar import Calendar
+from truecast.engine.record import Record
+from truecast.learners.registry import choose
+from truecast.scoring.intervals import ENOUGH_EVENTS, mean_interval, paired, within
+from truecast.scoring.sets import TRIAL, set_losses
+
+LARGEST_PLAN = 5
+_WSU = choose("wsu")
+
+
+class Plan(NamedTuple):
+    """Its figures are over the judged events: those that locked from the first choice on."""
+
+    #: Whom it would keep now, in the order of their names, and their fees for an event.
+    keep: list[str]
+    fees: float
+    error: float
+    #: Of its error less that of everyone's consensus.
+    interval: tuple[float, float] | None
+    #: The part of the events that none of its set answered.
+    unanswered: float
+    #: The part for which it had already settled on `keep`.
+    settled: float
+
+
+class Plans(NamedTuple):
+    #: By size, and then everyone. Empty if there is too little to judge them on.
+    rows: list[Plan]
+    events_judged: int
+    #: Those who can be chosen now.
+    candidates: list[str]
+
+
+class Review(NamedTuple):
+    """Its choices hold from that event's lock until the next review."""
+
+    event: int
+    #: By size.
+    sets: list[Ints]
+
+
+def reviews(calendar: Calendar, search: Search, largest: int) -> Iterator[Review]:
+    due = TRIAL
+    for slate, known in enumerate(calendar.known.tolist()):
+        if known >= due:
+            yield Review(int(calendar.bounds[slate]), list(search.best_sets(known, largest)))
+            due = known + max(5, min(50, known // 10))
+
+
+def play_plans(calendar: Calendar, buyer: Buyer, progress: Progress) -> Plans:
+    record, search, n_events = calendar.record, Search(calendar, buyer), len(calendar.record.events)
+    candidates, first = (
+        search.candidates(n_events),
+        calendar.bounds[calendar.known.searchsorted(TRIAL)],
+    )
+    names, judged = [record.forecasters[each] for each in candidates], slice(first, None)
+    if n_events - first < ENOUGH_EVENTS:
+        return Plans([], int(n_events - first), names)
+    largest, past = min(LARGEST_PLAN, len(record.forecasters) - 1, len(candidates)), []
+    for review in reviews(calendar, search, largest):
+        past.append(review)
+        progress("Choosing", review.event, n_events)
+    lengths = np.diff([review.event for review in past], append=n_events)
+    everyone = play_blends(calendar, _WSU, progress).consensus.losses[judged]
+
+    def plan(keep: Ints, losses: Floats, unanswered: float = 0.0, settled: float = 1.0) -> Plan:
+        interval = mean_interval(paired(losses, everyone), record.slates[judged])
+        kept, fees = [record.forecasters[each] for each in keep], float(buyer.fees[keep].sum())
+        figures = float(losses.mean()), within(interval, record.max_loss), unanswered, settled
+        return Plan(kept, round(fees, 10), *figures)
+
+    rows = []
+    for place, keep in enumerate(search.best_sets(n_events, largest)):
+        if len(keep) > place:
+            progress("Playing each plan", place, largest)
+            held = [review.sets[place] for review in past]
+            losses, is_answered = _play(record, _bought(record, past, held))
+            settled = np.average([np.array_equal(each, keep) for each in held], weights=lengths)
+            rows.append(
+                plan(keep, losses[judged], float(1 - is_answered[judged].mean()), float(settled))
+            )
+    return Plans([*rows, plan(candidates, everyone)], len(everyone), names)
+
+
+def _bought(record: Record, past: list[Review], held: list[Ints]) -> Flags:
+    """For each forecast. Before the first review, all are."""
+    bought = np.ones(len(record.authors), dtype=bool)
+    starts = record.starts[[*(review.event for review in past), -1]].tolist()
+    for start, end, members in zip(starts, starts[1:], held, strict=False):
+        bought[start:end] = np.isin(record.authors[start:end], members, kind="sort")
+    return bought
+
+
+def _play(record: Record, bought: Flags) -> tuple[Floats, Flags]:
+    """Each event's loss, and whether any of the set answered it."""
+    is_answered = np.logical_or.reduceat(bought, record.starts[:-1])
+    losses = record.defaults.losses(record.outcomes)
+    blends = play_blends(Calendar(record.with_only(bought)), _WSU, no_progress, whole=record)
+    losses[is_answered] = blends.consensus.losses
+    return losses, is_answered
+
+
+def added_values(record: Record) -> Floats:
+    """By how much the plain mean's error, over all events, would rise without each forecaster."""
+    rises = []
+    for (question, events), (_, at, reports) in zip(
+        record.alike, record.reports.batches, strict=True
+    ):
+        sizes = record.sizes[events]
+        others = run_sums(reports, sizes).repeat(sizes, axis=0) - reports
+        rises.append(
+            set_losses(
+                question, others, sizes.repeat(sizes) - 1, record.outcomes[record.event_of[at]]
+            )
+        )
+    whole = record.means.losses(record.outcomes)[record.event_of]
+    return np.bincount(record.authors, paired(record.reports.gathered(rises), whole)) / len(
+        record.events
+    )

@@ -1,0 +1,1 @@
+"""`Ensemble`: the engine, in memory, for a program to drive by names."""

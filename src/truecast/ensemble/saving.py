@@ -1,0 +1,65 @@
+"""An ensemble's file: JSON, with a format's number and a checksum."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from truecast.core.errors import InputError
+from truecast.core.packing import packed, unpacked
+from truecast.ensemble.team import Team
+from truecast.files.outputs import Kind
+
+FORMAT = 1
+
+
+class Saved(NamedTuple):
+    #: The first roster, by which one ensemble is told from another.
+    founders: list[str]
+    team: Team
+    checksum: str
+
+
+def _checksum(state: Any) -> str:
+    return hashlib.sha256(packed(state).encode()).hexdigest()
+
+
+def as_text(founders: list[str], team: Team) -> tuple[str, str]:
+    """The file's text, and its checksum."""
+    state = {"founders": founders, **team.to_dict()}
+    checksum = _checksum(state)
+    return packed(
+        {"truecast": "ensemble", "format": FORMAT, "checksum": checksum, "state": state}
+    ), checksum
+
+
+def from_text(text: str | bytes, source: object) -> Saved:
+    try:
+        document = unpacked(text)
+        if document["truecast"] != "ensemble":
+            raise LookupError
+        number, checksum, state = (document[key] for key in ("format", "checksum", "state"))
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise InputError(f"{source} is not a saved ensemble, or is damaged") from None
+    if number != FORMAT:
+        raise InputError(
+            f"{source} is in format {number!r:.20}, and this release of truecast reads up to "
+            f"format {FORMAT}. Upgrade truecast"
+        )
+    if checksum != _checksum(state):
+        raise InputError(f"{source} was changed or damaged after it was saved")
+    return Saved(state["founders"], Team.from_dict(state), checksum)
+
+
+def earlier_save(founders: list[str], team: Team, last_seen: str | None) -> Kind:
+    """What a save may replace with no work lost. `last_seen` is the checksum that the file had."""
+
+    def recognises(path: Path) -> bool:
+        with suppress(InputError):
+            found = from_text(path.read_bytes(), path)
+            if last_seen:
+                return found.checksum == last_seen
+            return found.founders == founders and found.team.steps <= team.steps
+        return False
+
+    return Kind("save of this ensemble, so it may hold work that this one lacks", recognises)
