@@ -14,6 +14,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 COMMAND = [sys.executable, "-m", "truecast"]
+#: The real tables are other people's. Without this folder, they are left out.
+DATA = Path(os.environ.get("TRUECAST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 #: Holds numba and JAX to what most laptops have.
 AS_AVX2 = {
     "NUMBA_CPU_NAME": "znver3",

@@ -3,13 +3,11 @@
 The real tables are other people's. Set TRUECAST_DATA to their folder, or they are left out.
 """
 
-import os
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-from measuring import table
+from measuring import DATA, table
 from scipy.special import expit, logit, ndtr, ndtri
 
 from truecast.questions.reports import Batch, Reports
@@ -21,7 +19,6 @@ from truecast.scoring.over_time import Span, Spells, ends_of
 from truecast.scoring.prizes import PRIZE_RULES
 from truecast.tables.read import read_record
 
-DATA = Path(os.environ.get("TRUECAST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 REAL = {
     "Metaculus": (
         "metaculus_pros.csv",

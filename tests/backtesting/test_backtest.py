@@ -38,7 +38,7 @@ HOSTILE = ["<script>x</script>", "[bold]", "$x^$", "=1+1", "\x1b[31mred"]
 )
 def test_real_data(cli, real_data, name, verdict):
     expected = golden("backtests")[name]
-    rules = ["--learner=wsu", *["--learner=chord-exp3"] * ("chord-exp3" in expected)]
+    rules = ["--learner=wsu:alpha=0", *["--learner=chord-exp3"] * ("chord-exp3" in expected)]
     result = cli("backtest --json --at-lock", *rules, *golden_words(expected, real_data)).json
     strategies = {row["name"]: row for row in result["strategies"]}
     assert result["verdict"]["code"] == verdict
@@ -70,8 +70,9 @@ def test_one_event_at_a_time_is_each_plain_rule():
     generator = np.random.default_rng(0)
     reports, outcomes = generator.random((30, 3)), generator.integers(0, 2, 30)
     table = pd.DataFrame(reports, columns=list("abc")).assign(outcome=outcomes)
+    labels = {name: name for name in oracles.FULL} | {"wsu": "wsu:alpha=0.0"}
     result, losses = (
-        tc.backtest(table, learner=[*oracles.FULL, "ml-prod"]),
+        tc.backtest(table, learner=[*labels.values(), "ml-prod"]),
         (reports - outcomes[:, None]) ** 2,
     )
     assert "may overstate learning" in result.warnings[0]
@@ -79,7 +80,7 @@ def test_one_event_at_a_time_is_each_plain_rule():
         pi = np.full(3, 1 / 3)
         for row in losses[:-1]:
             pi = step(pi, row, 0.25)
-        assert result.forecasts[name].iloc[-1] == pytest.approx(pi @ reports[-1], abs=1e-12)
+        assert result.forecasts[labels[name]].iloc[-1] == pytest.approx(pi @ reports[-1], abs=1e-12)
     assert result.forecasts["ml-prod"].iloc[-1] == pytest.approx(
         oracles.ml_prod(losses[:-1]) @ reports[-1]
     )
@@ -123,7 +124,8 @@ def test_an_outcome_at_the_moment_of_a_lock_is_not_yet_known():
     table = pd.DataFrame(
         {"a": 1.0, "b": 0.0, "outcome": 1, "locks_at": [1, 2, 3], "resolves_at": [2, 9, 9]}
     )
-    assert tc.backtest(table, learner="wsu:eta=0.25").forecasts["wsu:eta=0.25"].tolist() == [
+    rule = "wsu:alpha=0.0,eta=0.25"
+    assert tc.backtest(table, learner=rule).forecasts[rule].tolist() == [
         0.5,
         0.5,
         0.5625,

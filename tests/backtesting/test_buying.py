@@ -1,4 +1,4 @@
-"""Backtests for a buyer: panels, prices, the spread of one run, and the frontier."""
+"""Backtests for a buyer: panels, prices, and the spread of one run."""
 
 import copy
 from decimal import Decimal
@@ -7,9 +7,9 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import CASES, golden, golden_words
+from helpers import CASES, golden, golden_words, without_levy
 from panel_oracle import Ledger, every_draw, seats_at
-from seasons import mixed_season, where_the_mean_is_right, wide_season
+from seasons import mixed_season, wide_season
 
 import truecast as tc
 from truecast.backtesting.replay import hiring_runs
@@ -27,7 +27,7 @@ def rows_of(result):
 @pytest.mark.parametrize("name", ["flares_c1", "afl"])
 def test_panels_on_real_data(name, cli, real_data):
     expected = golden("programmes")[name]
-    learners = [word for learner in PANELS for word in ("--learner", learner)]
+    learners = [word for learner in PANELS for word in ("--learner", without_levy(learner))]
     rows = rows_of(cli("backtest --json", *golden_words(expected, real_data), *learners).json)
     for m, tolerance in ((1, 0.002), (2, 0.001), (3, 0.001)):
         row, figures = rows["panel", m], expected["panel"][f"seats={m}"]
@@ -136,51 +136,6 @@ def test_every_hiring_rule_reports_what_one_run_buys_and_scores(cli, tmp_path):
     assert "beat random hiring, with errors and fees of" in cli(*words, "--error-cost", "20").out
 
 
-def test_the_frontier_shows_what_each_number_of_seats_is_worth(cli, tmp_path):
-    result = cli("backtest --frontier --learner panel:seats=2,eta=0.5 --json", VENDORS).json
-    rows, frontier = rows_of(result), result["frontier"]
-    assert [point["seats"] for point in frontier] == [1, 2, 3, 5]
-    assert frontier[1]["brier"] == rows["panel", 2]["brier"]
-    assert frontier[1]["at_random"] == rows["random-hire:seats=2", None]["brier"]
-    for point in frontier:
-        assert sum(point["hired"].values()) == pytest.approx(point["bought"])
-        assert max(point["hired"], key=point["hired"].get) == result["leaderboard"][0]["forecaster"]
-    everything = result["buying_everything"]
-    assert everything["bought"] == 5 and everything["brier"] == rows["mean", None]["brier"]
-    assert frontier[-1]["at_random"] == pytest.approx(everything["brier"])
-    least = next(point for point in frontier if point["brier"] <= 1.01 * everything["brier"])
-    assert f"match the mean of all five, buying {least['bought']:.1f} " in result["frontier_text"]
-    shown = cli("backtest --frontier --learner panel:eta=0.5 --plot f.svg --report r.html", VENDORS)
-    assert shown.out.rstrip().endswith(result["frontier_text"])
-    assert result["frontier_text"] in (tmp_path / "r.html").read_text()
-    assert "forecasts bought for an event" in (tmp_path / "f.svg").read_text()
-
-
-@pytest.mark.parametrize(("error_cost", "cheapest"), [(10, "seat"), (1e7, "buying everything")])
-def test_the_frontier_names_the_cheapest_plan(error_cost, cheapest):
-    table = where_the_mean_is_right(np.random.default_rng(0), np.linspace(0.2, 0.8, 200), 1)
-    prices = dict.fromkeys("abcd", 1)
-    result = tc.backtest(table, frontier=True, prices=prices, error_cost=error_cost)
-    text = result.to_dict()["frontier_text"]
-    assert cheapest in text.partition("cost least")[0] and "No panel matches" in text
-    assert result.plot_frontier().axes[0].get_xlabel() == "fees for an event"
-    assert result.frontier["cost"].tolist() == pytest.approx(result.frontier["bought"].tolist())
-
-
-@pytest.mark.parametrize(
-    ("table", "text"),
-    [
-        (wide_season(["a"], 30), "only one forecaster"),
-        (wide_season(["a", "b"], 1), "too early"),
-        (wide_season(["a"], 30).assign(b=lambda t: t["a"]), "One seat matches the mean of both"),
-    ],
-)
-def test_a_tiny_frontier_claims_nothing(table, text, tmp_path):
-    outputs = {"report": tmp_path / "r.html", "plot": tmp_path / "f.png"}
-    result = tc.backtest(table, learner="panel:seats=9", frontier=True, **outputs)
-    assert text in result.to_dict()["frontier_text"]
-
-
 @pytest.mark.parametrize(
     "text",
     [
@@ -223,7 +178,6 @@ def test_a_typed_price_is_never_in_doubt(tmp_path):
         ("ann,1\nbob,2", "--error-cost 0", "--error-cost must be an amount above 0"),
         ("ann,1\nbob,2", "--error-cost=-5", "is not an amount above 0"),
         ("ann,1\nbob,2", "--report prices.csv", "prices.csv"),
-        ("ann,1\nbob,2", "--plot f.png", "add --frontier"),
     ],
 )
 def test_bad_prices_are_refused(rows, more, message, cli, tmp_path):

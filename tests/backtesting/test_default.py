@@ -49,10 +49,11 @@ def test_the_page_the_notebook_and_the_figures_name_no_rule(example, tmp_path):
         assert labels == ["consensus", "credit blend", "plain mean"][: max(2, len(labels))]
 
 
-def test_a_warning_of_faded_weights_names_no_rule():
+def test_by_default_nobody_fades_away():
     result = tc.backtest(pd.DataFrame({"right": 1.0, "wrong": 0.0, "outcome": [1] * 120}))
-    (warning,) = [each for each in result.warnings if "billionth" in each]
-    assert "'wrong'" in warning and not JARGON.search(warning)
+    assert not [each for each in result.warnings if "billionth" in each]
+    # The levy gives back α/2 of all credit an event, and a loss takes η of what is held.
+    assert result.leaderboard["weight"].min() == pytest.approx(0.0005 / 0.25, rel=0.01)
 
 
 def test_a_learner_adds_to_the_results_and_changes_none(example):
@@ -75,11 +76,10 @@ def test_what_is_not_shown_is_not_computed(monkeypatch):
     [
         ({"learner": "hedge"}, ["Only with hindsight", "hedge η=", "between hedge and the plain"]),
         ({"members": True}, ["ml-poly"]),
-        ({"frontier": True}, ["Whom the panels hired", "seats match the mean"]),
         ({"prize": 100}, ["prize", "Bankroll is"]),
         (
             {"prices": dict.fromkeys(["acme", "bolt", "cora", "dune", "echo"], 3)},
-            ["together costs 15.00 an event, and one at random 3.00", "frontier=True"],
+            ["together costs 15.00 an event, and one at random 3.00", "truecast choose"],
         ),
     ],
 )

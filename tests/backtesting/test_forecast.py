@@ -19,7 +19,7 @@ def long_table(*rows, columns="event forecaster probability outcome"):
 
 def test_real_data(cli, real_data):
     expected = golden("programmes")["predictionbook"]
-    result = cli("forecast --json", *golden_words(expected, real_data)).json
+    result = cli("forecast --json --learner wsu:alpha=0", *golden_words(expected, real_data)).json
     assert (len(result["open"]), result["learned_from"]) == (800, expected["events"])
     rows = {row["event"]: row for row in result["open"]}
     for event, figures in expected["open"].items():
@@ -27,14 +27,14 @@ def test_real_data(cli, real_data):
 
 
 def test_the_open_event_is_printed_given_as_json_and_saved(cli, tmp_path):
-    result = cli("forecast --json --out f.csv", CASES / "open.csv").json
+    result = cli("forecast --json --learner wsu:alpha=0 --out f.csv", CASES / "open.csv").json
     assert (result["learned_from"], result["warnings"]) == (2, [])
     (row,) = result["open"]
     # ana's weight is 0.53 after one event, and 0.53 (1 + 0.25 · 0.47 · 0.32) after two.
     assert row["wsu"] == pytest.approx(0.4 + 0.4 * 0.53 * (1 + 0.25 * 0.47 * 0.32))
     assert (row["event"], row["forecasters"], row["mean"]) == ("q3", 2, pytest.approx(0.6))
     saved = pd.read_csv(tmp_path / "f.csv")
-    assert saved.to_dict("records") == [pytest.approx(row)]
+    assert not row.pop("overdue") and saved.to_dict("records") == [pytest.approx(row)]
     assert f"{row['consensus']:.1%}" in cli("forecast", CASES / "open.csv").out
     assert "1 open event" in cli("backtest", CASES / "open.csv").out
 

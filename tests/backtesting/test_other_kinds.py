@@ -50,16 +50,14 @@ def text_of(html):
     return BeautifulSoup(html, "html.parser").get_text(" ")
 
 
-@pytest.mark.parametrize(
-    "options", [{}, {"learner": ["hedge", "panel:seats=2"], "frontier": True, "members": True}]
-)
+@pytest.mark.parametrize("options", [{}, {"learner": ["hedge", "panel:seats=2"], "members": True}])
 def test_no_view_of_a_backtest_speaks_of_chances(options, tmp_path, capsys):
     result = tc.backtest(TABLE, report=tmp_path / "r.html", **options)
     result.show()
     page = text_of((tmp_path / "r.html").read_text())
     for text in capsys.readouterr().out, page, text_of(result._repr_html_()):
         assert not ABOUT_CHANCES.search(text) and "exact is clearly ahead" in text
-    assert re.search(r"tomorrow\s+-\d\.\d+\s+-\d\.\d+\s+-5\.5\s", page)
+    assert re.search(r"tomorrow\s+60\s+-\d\.\d+\s+-\d\.\d+\s+-5\.5\s", page)
     assert all(figure._repr_png_() for figure in (result.plot_weights(), result.plot_gain()))
     with pytest.raises(tc.InputError, match="not chances"):
         result.plot_calibration()
@@ -86,6 +84,7 @@ def test_every_view_of_a_forecast_is_in_degrees(tmp_path, capsys):
         assert not ABOUT_CHANCES.search(text) and re.search(r"\s-5\.5\s", text)
     (row,) = result.to_dict()["open"]
     assert row["mean"] == -5.5 and -12 < row["consensus"] < -5.5
+    assert not row.pop("overdue")
     assert pd.read_csv(tmp_path / "f.csv").to_dict("records") == [pytest.approx(row)]
     figure = result.plot()
     figure._repr_png_()
@@ -101,7 +100,7 @@ def test_a_report_of_several_numbers_has_a_row_for_each(tmp_path):
     assert past["option"].tolist() == ["low", "high"] * N_EVENTS
     assert past["outcome"].to_numpy() == pytest.approx(OUTCOMES.repeat(2))
     page = text_of((tmp_path / "r.html").read_text())
-    assert not ABOUT_CHANCES.search(page) and re.search(r"low\s+\S+\s+\S+\s+-6\.5\s", page)
+    assert not ABOUT_CHANCES.search(page) and re.search(r"low\s+60\s+\S+\s+\S+\s+-6\.5\s", page)
     result = tc.forecast(table)
     assert result.open[["option", "mean"]].to_numpy().tolist() == [["low", -6.5], ["high", -4.5]]
     assert len(result.plot().axes[0].patches) == 2

@@ -101,7 +101,7 @@ def test_help_groups_the_commands(cli):
     page = cli("--help").out
     assert sections_of(page) == {
         "Options": ["--version", "--help"],
-        "Forecasts": ["forecast", "backtest", "wager"],
+        "Forecasts": ["forecast", "backtest", "choose", "wager"],
         "Pools": ["pool", "serve"],
         "Research": ["learners", "simulate", "sweep", "worst-case", "audit", "lower-bound"],
     }

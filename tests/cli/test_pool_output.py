@@ -26,6 +26,9 @@ def test_the_forecast_is_the_consensus(cli, locked):
     assert re.search(rf"consensus +credit blend.* {consensus} +0.8 ", listed, re.DOTALL)
 
 
-def test_where_a_pool_hires_the_forecast_is_the_hires(locked):
+def test_where_a_pool_hires_the_consensus_is_given_beside_the_hires_mean(locked):
     out, event = locked("chord-exp3")
-    assert out == f"The forecast for rain is {event['forecast']}.\n"
+    assert out == (
+        f"The forecast for rain is {event['consensus']:.4g}. That is the consensus; the hires' "
+        f"mean is {event['forecast']}.\n"
+    )

@@ -32,7 +32,9 @@ BOUND = 2 * np.log(9)
 )
 def test_real_data(cli, real_data, name, advice):
     expected = golden("programmes")[name]
-    result = cli("backtest --json --members --learner wsu", *golden_words(expected, real_data)).json
+    result = cli(
+        "backtest --json --members --learner wsu:alpha=0", *golden_words(expected, real_data)
+    ).json
     scores = {row["name"]: row["brier"] for row in (*result["members"], result["consensus"])}
     assert {n: scores[n] for n in expected["brier"]} == pytest.approx(expected["brier"], abs=1e-8)
     assert result["advice"]["code"] == advice
@@ -44,7 +46,9 @@ def test_real_data(cli, real_data, name, advice):
 @pytest.mark.parametrize("name", ["football", "gjp", "flu_hub"])
 def test_real_data_with_options(cli, real_data, name):
     expected = golden("programmes")[name]
-    result = cli("backtest --json --members --learner wsu", *golden_words(expected, real_data)).json
+    result = cli(
+        "backtest --json --members --learner wsu:alpha=0", *golden_words(expected, real_data)
+    ).json
     for key in ("events", "forecasters", "forecasts"):
         assert result[key] == expected[key]
     for row in (*result["members"], result["consensus"]):

@@ -36,7 +36,7 @@ SEASONS = {
 
 
 def engine_for(rule, prices=None):
-    engine = Engine(make_strategy(Tuner(choose(rule), 100)), prices)
+    engine = Engine(make_strategy(Tuner(choose(rule, alpha=0), 100)), prices)
     engine.join(NAMES)
     return engine
 
@@ -118,8 +118,8 @@ def test_looking_ahead_changes_nothing_and_is_what_then_happens():
     answers = Answers(question, np.array([0, 2]), np.array([[0.7, 0.2, 0.1], [0.1, 0.3, 0.6]]))
     for event, outcome in enumerate(["home", "away", "home"]):
         before = saved()
-        offer = engine.offers({event: answers}, drawing())[event]
-        expected = engine.forecast(event, answers, offer.chances)
+        engine.offers({event: answers}, drawing())
+        expected = engine.forecast(event, answers)
         assert saved() == before
         found = engine.lock({event: answers})[event]
         assert (found.blend, found.consensus) == (expected.blend, expected.consensus)

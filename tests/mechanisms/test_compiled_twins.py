@@ -98,7 +98,12 @@ def test_weights_that_all_but_vanish_and_come_back():
     days = np.arange(900)
     table = pd.DataFrame({"early": 1.0 * (days < 400), "late": 1.0 * (days >= 400)})
     table = table.assign(absent=np.where(days % 3, 0.0, np.nan), outcome=1, locks_at=days)
-    learners = ["wsu:eta=0.45", "hedge:eta=2", "chord-exp3:eta=0.3", "panel:seats=2"]
+    learners = [
+        "wsu:eta=0.45,alpha=0",
+        "hedge:eta=2",
+        "chord-exp3:eta=0.3",
+        "panel:seats=2,alpha=0",
+    ]
     plain, twin = assert_twins_agree(table.assign(resolves_at=days + 1), learner=learners)
     assert any("billionth" in warning for warning in twin.to_dict()["warnings"])
     weights = [[x["weight"] for x in each.to_dict()["leaderboard"]] for each in (twin, plain)]
@@ -132,7 +137,7 @@ def comeback(n_later):
 
 
 def test_someone_who_was_poor_leads_again_within_a_thousand_events():
-    stuck, back = (tc.backtest(comeback(1000), learner=x) for x in ("wsu", "wsu:alpha=0.001"))
+    stuck, back = (tc.backtest(comeback(1000), learner=x) for x in ("wsu:alpha=0", "wsu"))
     assert stuck.leaderboard.set_index("forecaster")["weight"]["late"] < 1e-300
     assert any("'late'" in each and "'wsu:alpha=0.001'" in each for each in stuck.warnings)
     assert back.leaderboard.set_index("forecaster")["weight"].idxmax() == "late"

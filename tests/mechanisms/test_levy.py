@@ -76,13 +76,13 @@ def test_the_bound_against_one_expert_allows_for_the_levy(name):
 
 def test_only_someone_who_still_forecasts_draws_the_warning():
     table = pd.DataFrame({"good": [1.0] * 99, "bad": 0.0, "outcome": 1})
-    assert "alpha" in " ".join(tc.forecast(table).warnings)
+    assert "alpha" in " ".join(tc.forecast(table, learner="wsu:alpha=0").warnings)
     guesses = pd.DataFrame(np.random.default_rng(0).integers(2, size=(600, 5)))
-    hiring = tc.backtest(guesses.set_axis([*"abcd", "outcome"], axis=1), learner="panel")
+    hiring = tc.backtest(guesses.set_axis([*"abcd", "outcome"], axis=1), learner="panel:alpha=0")
     assert "panel:alpha=0.001" in " ".join(hiring.warnings)
     # Nothing is settled until all have locked, and by then nobody forecasts any more.
     late = table.assign(locks_at=range(99), resolves_at=100)
-    assert "alpha" not in " ".join(tc.backtest(late, learner="wsu").warnings)
+    assert "alpha" not in " ".join(tc.backtest(late, learner="wsu:alpha=0").warnings)
 
 
 def test_the_flares(cli, real_data):
@@ -120,14 +120,14 @@ def test_a_pool_levies_the_members_free_credit_unless_the_event_is_void(tmp_path
         pool.verify()
 
 
-@pytest.mark.parametrize("learner", ["wsu:eta=0.5", "wsu:eta=0.5,alpha=0.001"])
+@pytest.mark.parametrize("learner", ["wsu:eta=0.5,alpha=0", "wsu:eta=0.5"])
 def test_a_lock_warns_of_a_weight_that_has_faded(learner, tmp_path):
     with tc.Programme.create(tmp_path / "p", learner) as pool:
         pool.join("good", "bad")
         locks = [play(pool, f"e{n}", {"good": 1, "bad": 0}, "yes") for n in range(33)]
         assert not locks[28]["warnings"] and not play(pool, "alone", {"good": 1})["warnings"]
         warning = " ".join(locks[-1]["warnings"])
-        assert ("'bad'" in warning and "alpha" in warning) == ("alpha" not in learner)
+        assert ("'bad'" in warning and "alpha" in warning) == ("alpha" in learner)
 
 
 def test_a_lie_pays_if_the_outcome_decides_how_many_levies_follow():

@@ -14,7 +14,7 @@ from truecast.mechanisms.draws import Draw
 from truecast.mechanisms.hiring import Bonds
 from truecast.mechanisms.mechanism import Attendance
 from truecast.mechanisms.registry import make_strategy
-from truecast.mechanisms.tuning import Tuner
+from truecast.mechanisms.tuning import Tuner, with_levy
 
 HIRERS = ["wsu-ux", "wsu-ux-biased", "chord-exp3", "lb-prod"]
 N = 4
@@ -26,7 +26,9 @@ events = st.tuples(
 
 
 def joined(name, n=N, replicates=1, **rates):
-    strategy = make_strategy(Tuner(choose(name, **rates), 20, blend_eta=0.5), replicates)
+    strategy = make_strategy(
+        Tuner(with_levy(choose(name, **rates), 0), 20, blend_eta=0.5), replicates
+    )
     strategy.join(n)
     return strategy
 

@@ -33,7 +33,7 @@ scripts = st.lists(
 
 
 def panel(n, replicates=1, **parameters):
-    strategy = make_strategy(Tuner(choose("panel", **parameters), 1), replicates)
+    strategy = make_strategy(Tuner(choose("panel", **{"alpha": 0} | parameters), 1), replicates)
     strategy.join(n)
     return strategy
 
@@ -140,7 +140,8 @@ def test_honesty_earns_the_most_credit_and_seats(m, alpha, error_cost):
             said[1, 0], world = reports[row], copy.deepcopy(locked)
             for event in order:
                 who, side = attendance[event], outcomes[event]
-                world.settle(event, prices.scored((said[event, who] - side) ** 2, fees[who]), side)
+                losses, surcharges = (said[event, who] - side) ** 2, prices.surcharges(fees[who])
+                world.settle(event, surcharges.scored(losses, 1) if surcharges else losses, side)
             held = world.credit.free[0, 0], m * world.chances(np.array([0, 1]))[0, 0]
             expected[row] += drawn * chance * np.array(held)
     assert (expected[0] > expected[1:] + 1e-10).all()

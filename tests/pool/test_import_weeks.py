@@ -87,8 +87,8 @@ def test_results_lock_together_and_resolve_as_the_commands_would(pool, enter, tm
     assert "'rain' locked before the deadline" in receipt["warnings"][0]
     with tc.Programme.load(tmp_path / "by hand") as by_hand:
         by_hand.lock("rain", "cup")
-        by_hand.resolve("rain", "yes")
-        by_hand.resolve("cup", "home")
+        for event in receipt["resolved"]:
+            by_hand.resolve(event, {"rain": "yes", "cup": "home"}[event])
         assert weights_of(pool) == pytest.approx(weights_of(by_hand), abs=1e-15)
 
 
@@ -210,7 +210,9 @@ def test_a_report_that_lands_during_an_import_is_kept_and_scored(pool, tmp_path)
 
         pool.import_table(table, progress=meanwhile)
         assert events_of(other)["rain"]["reports"] == 2
-        assert weights_of(other)["Ana"] == pytest.approx(0.5 * (1 + 0.25 * 0.5 * (0.81 - 0.01)))
+        assert weights_of(other)["Ana"] == pytest.approx(
+            0.5 * (1 + 0.999 * 0.25 * 0.5 * (0.81 - 0.01))
+        )
     pool.verify()
 
 

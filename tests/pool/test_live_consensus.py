@@ -128,7 +128,7 @@ def test_verify_checks_what_the_cached_consensus_has_learned(pool, tmp_path):
             verify_store(store, None)
 
 
-def test_it_is_shown_from_the_lock_on_and_only_in_a_pool_that_blends(pool, cli, tmp_path):
+def test_it_is_shown_from_the_lock_on(pool, cli, tmp_path):
     pool.join("a", "b")
     pool.open("e")
     pool.report("e", "a", 0.9)
@@ -141,4 +141,5 @@ def test_it_is_shown_from_the_lock_on_and_only_in_a_pool_that_blends(pool, cli, 
         assert "72.1%" in client.get("/question?id=e").text
     with tc.Programme.create(tmp_path / "hiring", "chord-exp3") as hiring:
         hiring.join("a")
-        assert locked(hiring, "e", a=0.9)["consensus"] is None
+        bolder = 0.9**1.5 / (0.9**1.5 + 0.1**1.5)
+        assert locked(hiring, "e", a=0.9)["consensus"] == pytest.approx((8 * 0.9 + bolder) / 9)

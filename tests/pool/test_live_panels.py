@@ -53,12 +53,14 @@ def test_a_season_of_every_kind_follows_the_manual(m, tmp_path):
             options = row["options"] or ["no", "yes"]
             ledger.draw(event, who, seats, ("no", "yes") if len(options) == 2 else ("many",))
             said = np.full((len(who), len(options)), 1 / len(options))
-            for place in np.flatnonzero(seats)[number % 5 == 0 :]:  # Some hires stay silent.
+            answering = np.flatnonzero(seats)[number % 5 == 0 :]  # Some hires stay silent.
+            for place in answering:
                 said[place] = generator.dirichlet(np.ones(len(options)))
                 pool.report(event, NAMES[who[place]], said[place] if question else said[place, 1])
             forecast = pool.lock(event)["events"][0]["forecast"]
             chances = list(forecast.values()) if question else [1 - forecast, forecast]
-            assert chances == pytest.approx(seats @ said / m)
+            heard = answering if len(answering) else np.flatnonzero(seats)
+            assert chances == pytest.approx(np.average(said[heard], axis=0, weights=seats[heard]))
             outcome = options[generator.integers(len(options))]
             losses = tc.score(said, outcome, options=options, ordered="bins" in question)
             waiting.append((event, outcome, (50 * losses + fees[who]) / 62, len(options)))
@@ -83,7 +85,7 @@ def test_verify_catches_a_changed_panel(tmp_path):
         pool.join(NAMES)
         others = sorted(set(NAMES) - set(pool.open("e")["hires"]))
         *earlier, opened = log_entries(pool)
-    assert earlier[0]["learner"] == "panel:eta=0.9,seats=2"
+    assert earlier[0]["learner"] == "panel:alpha=0.001,eta=0.9,seats=2"
     changes = {
         "hires": others,
         "seats": [2, 1],

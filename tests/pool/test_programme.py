@@ -16,7 +16,7 @@ from truecast.pool.storage import snapshots
 
 @pytest.fixture
 def blend(make_pool):
-    pool = make_pool("a", "b", file="blend.pool")
+    pool = make_pool("a", "b", file="blend.pool", learner="wsu:alpha=0")
     ask(pool, "e", {"a": 0.9, "b": 0.4})
     return pool
 
@@ -247,7 +247,12 @@ def test_the_snapshot_is_only_a_cache_and_the_log_cannot_be_edited(blend, tmp_pa
 
 
 def test_the_commands(cli):
-    for command in ("create p", "join p a b", "open p e --deadline 2999-01-01", "report p e a 90%"):
+    for command in (
+        "create p --learner wsu:alpha=0",
+        "join p a b",
+        "open p e --deadline 2999-01-01",
+        "report p e a 90%",
+    ):
         assert cli(f"pool {command}").status == 0
     assert "already done" in cli("pool report p e a 0.9").out
     assert "0.25" in cli("pool stakes p a").out

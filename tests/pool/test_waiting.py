@@ -141,9 +141,11 @@ def test_a_corrections_replay_holds_up_no_reporter(pool, path, monkeypatch):
             may_finish.set()
         assert correction.result().json()["corrected"]
         # Nobody is shown the credit from before the correction.
-        assert standings.result().json()["forecasters"][0]["weight"] == pytest.approx(0.521875)
+        assert standings.result().json()["forecasters"][0]["weight"] == pytest.approx(
+            0.5 + 0.999 * 0.021875
+        )
         locked = client.post("/api/v1/lock", json={"events": ["e"]}, headers=operator).json()
-    assert locked["events"][0]["forecast"] == pytest.approx(0.521875 * 0.6 + 0.478125 * 0.2)
+    assert locked["events"][0]["forecast"] == pytest.approx(0.2 + 0.4 * (0.5 + 0.999 * 0.021875))
     assert pool.verify()["warnings"] == []
 
 

@@ -252,4 +252,6 @@ def test_the_command_audits_panels(cli):
     (one,) = cli("audit panel --pool --json").json["results"]
     assert (one["lie_found"], one["hired_at_all"]) == (False, None)
     shown = cli("audit panel:seats=2").out
-    assert "seats=2, to be hired at all: expert 0" in shown and "gains by caution" in shown
+    assert (
+        "seats=2 alpha=0.001, to be hired at all: expert 0" in shown and "gains by caution" in shown
+    )

@@ -25,6 +25,11 @@ def golden(name):
     return json.loads((ROOT / "tests" / "golden" / f"{name}.json").read_text())
 
 
+def without_levy(learner):
+    """As the golden figures and the plain formulas are."""
+    return f"{learner}{',' if ':' in learner else ':'}alpha=0"
+
+
 def golden_words(expected, folder):
     """A golden entry's arguments, with its files in that folder."""
     words = shlex.split(expected["arguments"])

@@ -71,9 +71,9 @@ def test_a_third_parameter_reaches_the_formula_and_is_saved(cli):
 def test_one_mechanism_serves_the_backtest_the_live_pool_and_the_audit(tmp_path):
     table = pd.DataFrame({"a": [0.9, 0.2], "b": [0.4, 0.7], "outcome": ["yes", "no"]})
     expected = oracles.wsu(np.full(2, 0.5), np.array([0.01, 0.36]), 0.2) @ [0.2, 0.7]
-    backtest = tc.backtest(table, learner="mixed:eta=0.4")
-    assert backtest.forecasts["mixed:eta=0.4"][1] == pytest.approx(expected, abs=1e-15)
-    with tc.Programme.create(tmp_path / "p", "mixed:eta=0.4") as pool:
+    backtest = tc.backtest(table, learner="mixed:alpha=0.0,eta=0.4")
+    assert backtest.forecasts["mixed:alpha=0.0,eta=0.4"][1] == pytest.approx(expected, abs=1e-15)
+    with tc.Programme.create(tmp_path / "p", "mixed:alpha=0.0,eta=0.4") as pool:
         pool.join("a", "b")
         for event, row in table.iterrows():
             pool.open(str(event))

@@ -56,7 +56,7 @@ def errors(result):
 
 def test_a_backtest_blends_scores_and_ranks_in_the_kinds_own_units():
     reports, outcomes = season()
-    result = tc.backtest(as_table(reports, outcomes), learner="wsu:eta=0.4")
+    result = tc.backtest(as_table(reports, outcomes), learner="wsu:eta=0.4,alpha=0")
     blends, found = blends_by_hand(reports, outcomes, 0.4), result.to_dict()
     assert not any(result.dropped.values())
     assert result.forecasts["consensus"].to_numpy() == pytest.approx(blends, abs=1e-11)
@@ -97,9 +97,10 @@ def test_an_open_event_is_forecast_and_nothing_is_shown_as_a_chance(cli, tmp_pat
     reports, outcomes = season()
     as_table(reports, [*outcomes[:-1], None]).to_csv(tmp_path / "t.csv", index=False)
     expected = blends_by_hand(reports, outcomes[:-1], 0.25)[-1]
-    (row,) = cli("forecast t.csv --json").json["open"]
+    rule = "--learner wsu:alpha=0"
+    (row,) = cli(f"forecast t.csv --json {rule}").json["open"]
     assert row["consensus"] == pytest.approx(expected) and expected > 1
-    shown = cli("backtest t.csv --report r.html").out + cli("forecast t.csv").out
+    shown = cli(f"backtest t.csv --report r.html {rule}").out + cli(f"forecast t.csv {rule}").out
     for text in (shown, (tmp_path / "r.html").read_text()):
         assert f"{expected:.6g}" in text
         assert not [word for word in ("Brier", "chance of", "Calibration") if word in text]

@@ -73,8 +73,27 @@ def has_a_lone_forecaster(cli):
     return any("Being alone" in note for note in cli("pool standings p --json").json["notes"])
 
 
+def forget_what_is_now_better(then, events, published):
+    """A hiring pool's new locks have a consensus, and leave out silent hires. Old locks stand."""
+    for row in [
+        then,
+        *then.get("open", []),
+        *(x if isinstance(x := then.get("events"), list) else []),
+    ]:
+        event = events.get(row.get("event"))
+        if event and event["hires"] and event["event"] not in published:
+            row.pop("consensus", None)
+            if 0 < event["reports"] < len(event["hires"]):
+                row.pop("forecast", None)
+
+
 def assert_carries_on(cli, expected):
+    def events():
+        return {row["event"]: row for row in cli("pool events p --json").json["events"]}
+
     assert cli("pool standings p --json").json["head"] == expected["heads"][-1]
+    published = {name for name, row in events().items() if row["status"] != "open"}
+    hires = any(row["hires"] for row in events().values())
     for command, then in expected["commands"]:
         words = ["--json"]
         if command.startswith("pool prize"):
@@ -89,6 +108,10 @@ def assert_carries_on(cli, expected):
                 for row in now["forecasters"]
                 if row["status"] != "left" or row["forecaster"] in listed
             ]
+        if command.startswith("pool export"):  # To a backtest, no alpha now means the default.
+            now["learner"] = now["learner"].replace("alpha=0,", "")
+        if hires:
+            forget_what_is_now_better(then, events(), published)
         assert_facts_hold(then, now, command)
 
 

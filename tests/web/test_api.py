@@ -28,6 +28,7 @@ ROUTES = {
     "POST amend": ({"event": "e", "title": "Rain?"}, [401, 401, 403, 403, 200]),
     "POST token": ({"forecaster": "a"}, [401, 401, 403, 200, 200]),
     "POST period": ({"since": "2030-01-01"}, [401, 401, 403, 403, 200]),
+    "POST price": ({"forecaster": "a", "fee": 2}, [401, 401, 403, 403, 409]),
     "POST join": ({"forecasters": ["c"]}, [401, 401, 403, 403, 200]),
     "POST leave": ({"forecaster": "b"}, [401, 401, 403, 403, 200]),
     "POST open": ({"event": "f"}, [401, 401, 403, 403, 200]),

@@ -46,8 +46,8 @@ def rate(purpose: str) -> Any:
     return typer.Option(parser=parser, metavar="RATE", help=purpose)
 
 
-def amount(purpose: str) -> Any:
-    parser = _parsed_by(lambda text: float(read_amount(text)))
+def amount(purpose: str, what: str = "an amount of 0 or more") -> Any:
+    parser = _parsed_by(lambda text: float(read_amount(text, what)))
     return typer.Option(parser=parser, metavar="AMOUNT", help=purpose, rich_help_panel=PAYING)
 
 
@@ -83,7 +83,10 @@ PriceList = Annotated[
     option("FILE", "Fees for one forecast, in the columns forecaster and price.", PAYING),
 ]
 ErrorCost = Annotated[
-    float | None, amount("The money that an error of 1 costs you, to weigh against the fees.")
+    float | None,
+    amount(
+        "The money that an error of 1 costs you, to weigh against the fees.", "an amount above 0"
+    ),
 ]
 PrizeRule = Annotated[
     str,

@@ -104,6 +104,7 @@ class Engine:
             pending.question, pending.answers, pending.lesson = answers.question, answers, None
             if event in heard:
                 pending.present = answers.forecasters
+            if event in heard and len(answers.forecasters):
                 forecast: Forecast | None = self._forecast(answers, heard[event].chances)
             else:
                 forecast = self.forecast(event, answers)

@@ -51,15 +51,6 @@ class Ensemble:
 
     It lives in memory, and keeps no more than its latest events. Threads may share one.
 
-    Args:
-        forecasters: Their names.
-        hire: Whom `choose` names. By default, everyone. "value" finds the set that costs least in
-            errors and fees together. It is for models and feeds, since it is not truthful. For
-            people, use a panel, such as "panel:seats=2".
-        prices: Each one's fee for one forecast, as `backtest` takes them.
-        error_cost: The money that an error of 1 costs you. "value" needs it.
-        seed: Fixes the draws.
-
     >>> team = Ensemble(["big", "small"])
     >>> round(team.predict("q1", {"big": 0.8, "small": 0.6}), 2)
     0.71
@@ -77,6 +68,17 @@ class Ensemble:
         error_cost: float | None = None,
         seed: int | None = None,
     ) -> None:
+        """Start with no record of anyone.
+
+        Args:
+            forecasters: Their names.
+            hire: Whom `choose` names. By default, everyone. "value" finds the set that costs least
+                in errors and fees together. It is for models and feeds, since it is not truthful.
+                For people, use a panel, such as "panel:seats=2".
+            prices: Each one's fee for one forecast, as `backtest` takes them.
+            error_cost: The money that an error of 1 costs you. "value" needs it.
+            seed: Fixes the draws.
+        """
         if isinstance(forecasters, str) or not isinstance(forecasters, Iterable):
             raise InputError(f"forecasters must be a list of names, not {forecasters!r:.60}")
         names = [clean_name("a forecaster's name", name) for name in forecasters]

@@ -106,7 +106,7 @@ class Rule:
 
     #: In a pool, its η whatever the horizon and the number present.
     pool_eta: float | None = None
-    #: Whether a backtest or a new pool takes the levy unasked.
+    #: If it takes a levy, whether a backtest or a new pool has one unasked.
     levies_in_a_pool: bool = False
 
     parameters: tuple[Parameter, ...] = ()

@@ -15,7 +15,7 @@ DEFAULT_HORIZON = 1000
 
 def with_levy(chosen: ChosenRule, alpha: float = DEFAULT_ALPHA) -> ChosenRule:
     """For a rule that takes one unasked, unless it was given its own."""
-    unasked = {"alpha": alpha} if chosen.rule.levies_in_a_pool else {}
+    unasked = {"alpha": alpha} if chosen.rule.takes_levy and chosen.rule.levies_in_a_pool else {}
     return chosen._replace(given=unasked | chosen.given)
 
 
