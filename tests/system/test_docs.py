@@ -58,8 +58,10 @@ def public_functions():
     """Each function, constructor and method that users call."""
     named = {name: getattr(tc, name) for name in PUBLIC_NAMES}
     named |= {name: getattr(tc.scenarios, name) for name in tc.scenarios.__all__}
-    made_by_truecast = "Audit Backtest Choice Forecast Programme Reproduction SelfishPlay Simulation "
+    made_by_truecast = (
+        "Audit Backtest Choice Forecast Programme Reproduction SelfishPlay Simulation "
         "WorstCase InputError"
+    )
     for name, thing in named.items():
         if inspect.isfunction(thing):
             yield name, thing

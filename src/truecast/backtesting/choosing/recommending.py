@@ -94,7 +94,8 @@ class Recommendation(NamedTuple):
                 iter(["There is nobody else to choose."]),
             )
         else:
-            headline, grounds = f"Keep {self._all}", self._on_everyone()
+            still = " who still answers" if self._all == "everyone" else ""
+            headline, grounds = f"Keep {self._all}{still}", self._on_everyone()
         return doubted(
             headline, " ".join([*grounds, *self._on_the_stopped(shown)]), self.record.doubts
         )
