@@ -210,7 +210,9 @@ def test_someone_who_stopped_is_neither_kept_nor_paid_for():
     assert (
         not any("g" in plan["keep"] for plan in found["plans"]) and found["everyone"]["fees"] == 6
     )
-    assert "g answered none of the last 50 events" in result.text
+    assert "none of the last 50 events: g." in result.text
+    others = tc.choose(table.drop(columns="g"), prices=dict.fromkeys(NAMES, 1)).to_dict()
+    assert (found["plans"], found["everyone"]) == (others["plans"], others["everyone"])
 
 
 def test_one_forecaster_is_kept_for_want_of_another(tmp_path):

@@ -116,6 +116,14 @@ def test_nobody_is_missing_from_events_that_have_not_closed():
     days = pd.Timestamp.now().normalize() + pd.to_timedelta(np.arange(-80, 0), "D")
     assert codes(tc.forecast(table.assign(locks_at=days)).alerts) == [("b", "missing")]
     assert tc.forecast(table.assign(locks_at=days + pd.Timedelta(days=17))).alerts == []
+    assert tc.forecast(table).alerts == tc.forecast(table.drop(columns="locks_at")).alerts == []
+
+
+@pytest.mark.parametrize("code", ["missing", "stuck"])
+def test_an_old_report_on_a_distant_event_hides_nothing(code):
+    table = broken(season(), "b", code)
+    table.loc[79, "b"] = 0.15
+    assert codes(tc.forecast(table).alerts) == [("b", code)]
 
 
 def test_covering_only_a_part_of_each_slate_is_no_fault():

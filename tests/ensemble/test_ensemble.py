@@ -130,6 +130,8 @@ def test_no_answer_is_left_out_and_with_none_there_is_no_forecast():
     assert team.predict("q", pd.Series({"a": 0.02, "b": np.nan, "c": None})) == alone < 0.02
     assert team.predict("r", {"a": None}) is None
     team.resolve("r", "yes")
+    assert team.predict("s", {"a": pd.NA, "b": [np.nan] * 3}, options=list("xyz")) is None
+    team.resolve("s", "x")
     assert team.standings()["events"] == 0 and team.open == ["q"]
 
 
@@ -234,10 +236,15 @@ def test_a_save_never_replaces_work_that_it_lacks(tmp_path):
     kept = path.read_bytes()
     for number in (3, 4):
         step(other, number)
-    for loser in (other, team_of(None), tc.Ensemble(["someone"])):
+    forgot_to_load = team_of(None)
+    for number in range(4, 12):
+        step(forgot_to_load, number)
+    for loser in (other, forgot_to_load, team_of(None), tc.Ensemble(["someone"])):
         with pytest.raises(tc.InputError, match="overwrite=True"):
             loser.save(path)
     assert path.read_bytes() == kept
+    team.save(tmp_path / "backup.json")
+    one.save(tmp_path / "backup.json")
     other.save(path, overwrite=True)
     assert saved_text(tc.Ensemble.load(path)) == saved_text(other)
 

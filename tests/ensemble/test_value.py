@@ -86,6 +86,16 @@ def test_a_newcomer_is_judged_within_a_few_reviews(seed):
     assert kept_after(team, later) == ["seer"]
 
 
+def test_a_dead_feed_is_dropped_at_once_and_taken_back_when_it_answers():
+    team, rows = team_of(0), rows_of("models.csv")
+    kept = kept_after(team, rows[:300])
+    for event in range(5):
+        team.predict(event, {name: 0.5 for name in team.choose(event) if name not in kept})
+    assert not set(kept) & set(min((team.choose(event) for event in range(5, 15)), key=len))
+    team.predict("back", dict.fromkeys(PRICES, 0.5))
+    assert min((team.choose(event) for event in range(15, 25)), key=len) == kept
+
+
 def test_it_buys_everyone_until_outcomes_have_come():
     team = team_of(0)
     assert {len(team.choose(event)) for event in range(100)} == {5}

@@ -155,6 +155,7 @@ def test_the_site_shows_prices_what_is_owed_and_why(pool, tmp_path):
         reader = User(served, pool.token("b")).open("fees")
         assert reader.all("tbody tr") == ["b 7.00 0 1 1 1 19.00", "a 3.00 1 0 1 1 7.00"]
         assert "26.00 is owed" in reader.text and not reader.all("main form")
+        assert reader.client.get("/fees?name=nobody").status_code == 404
         assert reader.click("a").all("tbody th") == ["sealed", "off", "Rain?"]
         table = pd.read_csv(io.StringIO(reader.client.get("/fees.csv").text))
     assert table["Fee"].sum() == 26 and table["Question"][0] == "'=rain"

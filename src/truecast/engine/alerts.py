@@ -26,7 +26,7 @@ _SELDOM, _UNLIKELY, _ADRIFT = 0.2, 1e-7, 0.2
 #: A feed that stays this close to the crowd has had no reason to move.
 _CLOSE = 0.05
 #: Worse: over one of these spans, by so much error and so many of its usual standard errors.
-_SPANS, _MUCH_WORSE, _STANDARD_ERRORS = (10, 20), 0.1, 5.0
+_SPANS, _MUCH_WORSE, _STANDARD_ERRORS = (10, 20, 50), 0.1, 5.0
 #: It has strayed if it is so many times as far from the crowd as it was.
 _FURTHER = 2.0
 #: Missing: it used to answer this part of the events, and its gaps were so many times shorter.
@@ -48,6 +48,8 @@ class Observed(NamedTuple):
     outcome: Outcome | None = None
     #: Whether its forecast is being asked for.
     is_open: bool = False
+    #: Until it has, nobody is late, and a report on it may be older than those on earlier events.
+    has_closed: bool = True
 
 
 class Alert(NamedTuple):
@@ -101,13 +103,18 @@ def find_alerts(
         if event.asked is not None:
             asked[:, place] = False
             asked[event.asked[event.asked < n_everyone], place] = True
+    has_closed = np.array([event.has_closed for event in events], dtype=bool)
     asked[authors, everyone.events] = True
+    asked &= has_closed
     outliers, alerts = _outliers(events), list[Alert]()
     for number in forecasters:
         feed = everyone.take(theirs[number])
-        found = [*_missing(number, feed.events, np.flatnonzero(asked[number]), slates, must_answer)]
-        if not found and len(feed.events) >= _RUN:
-            found = [*_stuck(number, feed, slates)] or [*_worse(number, feed)]
+        closed = feed.take(has_closed[feed.events])
+        found = [
+            *_missing(number, closed.events, np.flatnonzero(asked[number]), slates, must_answer)
+        ]
+        found = found or [*_stuck(number, feed, slates)] or [*_stuck(number, closed, slates)]
+        found = found or [*_worse(number, feed)]
         if not found and number in outliers:
             found = [Alert(number, "outlier", np.array(outliers[number]))]
         alerts += found
@@ -163,6 +170,8 @@ def _missing(
 
 def _stuck(number: int, feed: _Feed, slates: Ints) -> Iterator[Alert]:
     """A feed may rightly repeat itself while nothing changes, or as is its habit."""
+    if len(feed.marks) < _RUN or np.ptp(feed.marks[-_RUN:]):
+        return
     *earlier, run = run_lengths(feed.marks).tolist()
     before = len(feed.marks) - run
     if before and len(_since(slates[feed.events[before - 1]], feed.events, slates)) < _RUN:

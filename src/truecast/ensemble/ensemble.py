@@ -22,7 +22,7 @@ from truecast.mechanisms.prices import Prices
 from truecast.mechanisms.registry import check_runnable
 from truecast.mechanisms.tuning import to_record, with_levy
 from truecast.questions.asking import Listed, ask
-from truecast.questions.question import VOID, Question, Report
+from truecast.questions.question import VOID, Question, Report, is_void
 from truecast.reporting.alerts import AlertRow, alert_rows
 from truecast.reporting.explanations import Records, explain
 from truecast.reporting.formats import count
@@ -95,10 +95,10 @@ class Ensemble:
             )
         team = Team(_learner(hire), hire == "value", price_list, checked_seed(seed))
         team.change(dict.fromkeys(names, True), price_list)
-        self._take_up(sorted(names), team, {})
+        self._take_up(team, {})
 
-    def _take_up(self, founders: list[str], team: Team, files: dict[Path, str]) -> None:
-        self._founders, self._team, self._lock = founders, team, threading.Lock()
+    def _take_up(self, team: Team, files: dict[Path, str]) -> None:
+        self._team, self._lock = team, threading.Lock()
         #: The checksum of each file that it was loaded from or saved to.
         self._files = files
 
@@ -166,7 +166,7 @@ class Ensemble:
             found = self._open(event)
             if found.answers:
                 self._team.resolve(found, found.answers.question.read_outcome(str(outcome)))
-            elif outcome == VOID:
+            elif is_void(str(outcome)):
                 self._team.resolve(found, VOID)
             else:
                 raise InputError(
@@ -287,9 +287,9 @@ class Ensemble:
             overwrite: Replace a file that may hold work which this ensemble lacks.
         """
         with self._lock:
-            text, checksum = saving.as_text(self._founders, self._team)
+            text, checksum = saving.as_text(self._team)
             file = Path(path).resolve()
-            kind = saving.earlier_save(self._founders, self._team, self._files.get(file))
+            kind = saving.earlier_save(self._team, self._files.get(file))
             Output(path, kind, overwrite).write([text])
             self._files[file] = checksum
 
@@ -303,17 +303,17 @@ class Ensemble:
         Returns:
             One that goes on as the saved one would have, draws included.
         """
-        founders, team, checksum = saving.from_text(Path(path).read_bytes(), path)
+        team, checksum = saving.from_text(Path(path).read_bytes(), path)
         ensemble = cls.__new__(cls)
-        cls._take_up(ensemble, founders, team, {Path(path).resolve(): checksum})
+        cls._take_up(ensemble, team, {Path(path).resolve(): checksum})
         return ensemble
 
     def __getstate__(self) -> str:
         with self._lock:
-            return saving.as_text(self._founders, self._team)[0]
+            return saving.as_text(self._team)[0]
 
     def __setstate__(self, text: str) -> None:
-        self._take_up(*saving.from_text(text, "the pickle")[:2], {})
+        self._take_up(saving.from_text(text, "the pickle").team, {})
 
     def __repr__(self) -> str:
         team = self._team
@@ -349,8 +349,17 @@ class Ensemble:
         return [*team.numbers, *unmet], team.engine.totals.joined(len(unmet))
 
 
+def _is_missing(given: object) -> bool:
+    """As Python, NumPy or pandas says so, for a number or for every option."""
+    if isinstance(given, float | np.floating):
+        return math.isnan(given)
+    if isinstance(given, list | tuple) or (isinstance(given, np.ndarray) and given.ndim):
+        return len(given) > 0 and all(map(_is_missing, given))
+    return given is None or type(given).__name__ == "NAType"  # pandas is slow to import.
+
+
 def _report(question: Question, name: str, given: object) -> Report | None:
-    if given is None or (isinstance(given, float | np.floating) and math.isnan(given)):
+    if _is_missing(given):
         return None
     try:
         return question.accepted("it", given)

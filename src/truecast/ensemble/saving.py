@@ -14,8 +14,6 @@ FORMAT = 1
 
 
 class Saved(NamedTuple):
-    #: The first roster, by which one ensemble is told from another.
-    founders: list[str]
     team: Team
     checksum: str
 
@@ -24,9 +22,9 @@ def _checksum(state: Any) -> str:
     return hashlib.sha256(packed(state).encode()).hexdigest()
 
 
-def as_text(founders: list[str], team: Team) -> tuple[str, str]:
+def as_text(team: Team) -> tuple[str, str]:
     """The file's text, and its checksum."""
-    state = {"founders": founders, **team.to_dict()}
+    state = team.to_dict()
     checksum = _checksum(state)
     return packed(
         {"truecast": "ensemble", "format": FORMAT, "checksum": checksum, "state": state}
@@ -48,10 +46,10 @@ def from_text(text: str | bytes, source: object) -> Saved:
         )
     if checksum != _checksum(state):
         raise InputError(f"{source} was changed or damaged after it was saved")
-    return Saved(state["founders"], Team.from_dict(state), checksum)
+    return Saved(Team.from_dict(state), checksum)
 
 
-def earlier_save(founders: list[str], team: Team, last_seen: str | None) -> Kind:
+def earlier_save(team: Team, last_seen: str | None) -> Kind:
     """What a save may replace with no work lost. `last_seen` is the checksum that the file had."""
 
     def recognises(path: Path) -> bool:
@@ -59,7 +57,7 @@ def earlier_save(founders: list[str], team: Team, last_seen: str | None) -> Kind
             found = from_text(path.read_bytes(), path)
             if last_seen:
                 return found.checksum == last_seen
-            return found.founders == founders and found.team.steps <= team.steps
+            return found.team.origin in (None, team.origin) and found.team.steps <= team.steps
         return False
 
     return Kind("save of this ensemble, so it may hold work that this one lacks", recognises)

@@ -62,6 +62,8 @@ class Team:
         self.hired, self.owed = Counter[str](), dict[str, float]()
         self.open: dict[str, Event] = {}
         self.recent: deque[Event] = deque(maxlen=RECENT_EVENTS)
+        #: The first event that it forecast, and its reports, by which its files are known.
+        self.origin: list[Any] | None = None
         self.steps = self.draws = self.n_scored = 0
         self._charge_hires()
 
@@ -145,9 +147,13 @@ class Team:
         heard = event.asked if self.has_seats else list(said)
         authors = self._enrolled(heard)
         heard = sorted(heard, key=self.numbers.__getitem__)
-        default = question.default_report if len(heard) > len(said) else None
+        default = question.default_report
         reports = np.array([said.get(each, default) for each in heard], dtype=float)
-        silent = np.array([x not in said for x in heard]) if default is not None else None
+        reports = reports.reshape(len(heard), *np.shape(default))
+        silent = np.array([x not in said for x in heard]) if len(heard) > len(said) else None
+        if self.value and self.prices:
+            self.value.note(event.asked, said, self.prices)
+        self.origin = self.origin or [name, heard, reports.tolist()]
         event.turn, event.answers = self.steps, Answers(question, authors, reports, silent=silent)
         forecast = self.engine.lock({name: event.answers}).get(name)
         return forecast.consensus if forecast else None
@@ -188,7 +194,7 @@ class Team:
             "numbered": list(self.numbers),
             "hired": self.hired,
             "owed": self.owed,
-            **{name: getattr(self, name) for name in ("steps", "draws", "n_scored")},
+            **{name: getattr(self, name) for name in ("origin", "steps", "draws", "n_scored")},
             "open": [event.to_dict() for event in self.open.values()],
             "recent": [event.to_dict() for event in self.recent],
             "value": self.value and self.value.to_dict(),
@@ -203,6 +209,7 @@ class Team:
         team.numbers = {name: number for number, name in enumerate(saved["numbered"])}
         team.hired, team.owed = Counter(saved["hired"]), saved["owed"]
         team.steps, team.draws, team.n_scored = saved["steps"], saved["draws"], saved["n_scored"]
+        team.origin = saved["origin"]
         team.open = {each["name"]: Event.from_dict(each) for each in saved["open"]}
         team.recent.extend(map(Event.from_dict, saved["recent"]))
         team.engine.restore(saved["engine"])

@@ -4,9 +4,9 @@ It is not truthful, since a set gains from a member who differs from the rest.
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import combinations
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -20,11 +20,15 @@ MAX_ROSTER = 100
 _LARGEST_SET, _REVIEW_EVERY, _LEAST_CHANCE = 3, 5, 0.05
 #: When someone joins, the past is cut to the weight of so many events, so that they can catch up.
 _PAST_KEPT = 10
+#: Someone who gave no answer so many times in a row is in no set, until they answer again.
+_SILENCES = 5
 #: How many numbers to work on at once.
 _BLOCK = 2**20
 
+_Member = TypeVar("_Member")
 
-def _sets_of(roster: Iterable[str]) -> list[tuple[str, ...]]:
+
+def _sets_of(roster: Sequence[_Member]) -> list[tuple[_Member, ...]]:
     return [each for size in range(_LARGEST_SET) for each in combinations(roster, size + 1)]
 
 
@@ -35,13 +39,13 @@ class ValueHiring:
         #: Events chosen for since the last join, and events learned from in all.
         self._turn = self._learned = 0
         self._kept: list[str] = []
+        self._silences: dict[str, int] = {}
         self._arrange([])
 
     def _arrange(self, roster: list[str]) -> None:
         """`_members` is [set, place]. An empty place holds a number past the roster."""
         self._roster, blanks = roster, (len(roster),) * _LARGEST_SET
-        sets = (combinations(range(len(roster)), size + 1) for size in range(_LARGEST_SET))
-        padded = [(each + blanks)[:_LARGEST_SET] for group in sets for each in group]
+        padded = [(each + blanks)[:_LARGEST_SET] for each in _sets_of(range(len(roster)))]
         self._members = np.array(padded, dtype=np.int64).reshape(-1, _LARGEST_SET)
 
     def change(self, roster: Iterable[str], prices: Prices) -> None:
@@ -61,6 +65,16 @@ class ValueHiring:
         self._turn += 1
         chance = max(_LEAST_CHANCE, 2 / math.sqrt(self._turn))
         return self._roster if self._turn <= TRIAL or uniform < chance else self._kept
+
+    def note(self, asked: Iterable[str], answered: Container[str], prices: Prices) -> None:
+        """A dead feed is dropped at once. Its record would take thousands of events to show it."""
+        dead = self._dead()
+        self._silences |= {x: 0 if x in answered else self._silences.get(x, 0) + 1 for x in asked}
+        if self._dead() != dead:
+            self._review(prices)
+
+    def _dead(self) -> list[int]:
+        return [n for n, x in enumerate(self._roster) if self._silences.get(x, 0) >= _SILENCES]
 
     def learn(
         self,
@@ -91,7 +105,7 @@ class ValueHiring:
     def _review(self, prices: Prices) -> None:
         assert prices.error_cost
         self._kept = self._roster
-        if self._learned < TRIAL or not self._roster:
+        if self._learned < TRIAL or len(dead := self._dead()) == len(self._roster):
             return
         each, size = np.append(prices.of(self._roster), 0), len(self._roster)
         # With so few, everyone is one of the sets, and has an exact record there.
@@ -103,8 +117,10 @@ class ValueHiring:
             numbers = self._members[place].tolist() if place < len(self._members) else range(size)
             return tuple(number for number in numbers if number < size)
 
-        best = best_of(self._errors[: len(fees)] + fees / prices.error_cost, fees, members)
-        self._kept = [self._roster[number] for number in members(best)]
+        costs = self._errors[: len(fees)] + fees / prices.error_cost
+        costs[np.flatnonzero(np.isin(self._members, dead).any(axis=1))] = math.inf
+        best = members(best_of(costs, fees, members))
+        self._kept = [self._roster[number] for number in best if number not in dead]
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -114,9 +130,11 @@ class ValueHiring:
             "turn": self._turn,
             "learned": self._learned,
             "kept": self._kept,
+            "silences": self._silences,
         }
 
     def restore(self, saved: Mapping[str, Any]) -> None:
         self._arrange(saved["roster"])
         self._errors, self._weight, self._kept = saved["errors"], saved["weight"], saved["kept"]
         self._turn, self._learned = saved["turn"], saved["learned"]
+        self._silences = saved["silences"]

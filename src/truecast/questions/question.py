@@ -24,6 +24,10 @@ VOID = "void"
 _VOID_SPELLINGS = {VOID, "voided", "annulled", "cancelled", "canceled", "ambiguous"}
 
 
+def is_void(text: str) -> bool:
+    return text.strip().casefold() in _VOID_SPELLINGS
+
+
 class UnknownOutcome(InputError):
     """The text is no outcome of the question."""
 
@@ -77,7 +81,7 @@ class Question(ABC):
         word = text.strip().casefold()
         if (outcome := self.outcome_named(word)) is not None:
             return outcome
-        if word in _VOID_SPELLINGS:
+        if is_void(word):
             return VOID
         raise self.unknown_outcome(text)
 

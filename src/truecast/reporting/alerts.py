@@ -79,7 +79,7 @@ def _changes(engine: Engine, events: Sequence[Observed], number: int) -> Iterato
 def _finding(alert: Alert, event: Observed) -> str:
     events = count(len(alert.events), "event")
     if alert.code == "missing":
-        return f"has stopped coming, with no answer on the last {events}"
+        return f"has stopped coming, with no answer on the last {events} to close"
     if alert.code == "worse":
         recent, usual = (f"{abs(x):.2f} {'above' if x >= 0 else 'below'}" for x in alert.excess)
         return (

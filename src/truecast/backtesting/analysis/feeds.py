@@ -2,8 +2,6 @@
 
 from itertools import count
 
-import numpy as np
-
 from truecast.core.times import now_in_microseconds
 from truecast.engine.alerts import Observed, first_recent
 from truecast.engine.engine import Engine
@@ -21,19 +19,13 @@ def alerts_on(record: Record, engine: Engine) -> list[AlertRow]:
         )
         events.append(seen)
     current = [event for event in record.open if event.stage != "overdue"]
-    now, later = (
-        now_in_microseconds(),
-        count(1 + max([0, *record.locks[-1:], *(x.locks or 0 for x in current)])),
-    )
+    last_lock = max([0, *record.locks[-1:]])
+    now = now_in_microseconds() if record.dated else last_lock
+    later = count(1 + max([last_lock, *(event.locks or 0 for event in current)]))
     for waiting in current:
         locks = next(later) if waiting.locks is None else waiting.locks
-        # Until it closes, nobody is late.
-        asked = (
-            np.zeros(0, dtype=np.int64)
-            if record.dated and waiting.stage == "closing" and locks > now
-            else None
-        )
-        events.append(Observed(waiting.name, waiting.answers, asked, locks, is_open=True))
+        has_closed = waiting.locks is not None and locks <= now
+        events.append(Observed(waiting.name, waiting.answers, None, locks, None, True, has_closed))
     events.sort(key=lambda event: event.slate)
     names = record.contest.forecasters
     return alert_rows(engine, events, names, range(len(names)))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truecast.backtesting.choosing.search import Buyer, Search
+from truecast.backtesting.choosing.search import Buyer, Search, still_answering
 from truecast.backtesting.replay.blends import play_blends
 from truecast.core.arrays import Flags, Floats, Ints, run_sums
 from truecast.core.progress import Progress, no_progress
@@ -38,7 +38,7 @@ class Plans(NamedTuple):
     #: By size, and then everyone. Empty if there is too little to judge them on.
     rows: list[Plan]
     events_judged: int
-    #: Those who can be chosen now.
+    #: Those who still answer.
     candidates: list[str]
 
 
@@ -59,15 +59,23 @@ def reviews(calendar: Calendar, search: Search, largest: int) -> Iterator[Review
 
 
 def play_plans(calendar: Calendar, buyer: Buyer, progress: Progress) -> Plans:
-    record, search, n_events = calendar.record, Search(calendar, buyer), len(calendar.record.events)
-    candidates, first = (
-        search.candidates(n_events),
-        calendar.bounds[calendar.known.searchsorted(TRIAL)],
-    )
-    names, judged = [record.forecasters[each] for each in candidates], slice(first, None)
+    """Only among those who still answer. A plan must not be credited with what cannot be bought."""
+    whole = calendar.record
+    candidates = still_answering(calendar, len(whole.events))
+    if len(candidates) < len(whole.forecasters):
+        calendar = Calendar(whole.with_only(np.isin(whole.authors, candidates)))
+        fees = dict(zip(whole.forecasters, buyer.fees, strict=True))
+        buyer = buyer._replace(fees=np.array([fees[name] for name in calendar.record.forecasters]))
+    return _play_plans(calendar, buyer, progress)
+
+
+def _play_plans(calendar: Calendar, buyer: Buyer, progress: Progress) -> Plans:
+    record, n_events = calendar.record, len(calendar.record.events)
+    names, first = sorted(record.forecasters), calendar.bounds[calendar.known.searchsorted(TRIAL)]
     if n_events - first < ENOUGH_EVENTS:
         return Plans([], int(n_events - first), names)
-    largest, past = min(LARGEST_PLAN, len(record.forecasters) - 1, len(candidates)), []
+    search, judged = Search(calendar, buyer), slice(first, None)
+    largest, past = min(LARGEST_PLAN, len(names) - 1), []
     for review in reviews(calendar, search, largest):
         past.append(review)
         progress("Choosing", review.event, n_events)
@@ -76,7 +84,10 @@ def play_plans(calendar: Calendar, buyer: Buyer, progress: Progress) -> Plans:
 
     def plan(keep: Ints, losses: Floats, unanswered: float = 0.0, settled: float = 1.0) -> Plan:
         interval = mean_interval(paired(losses, everyone), record.slates[judged])
-        kept, fees = [record.forecasters[each] for each in keep], float(buyer.fees[keep].sum())
+        kept, fees = (
+            sorted(record.forecasters[each] for each in keep),
+            float(buyer.fees[keep].sum()),
+        )
         figures = float(losses.mean()), within(interval, record.max_loss), unanswered, settled
         return Plan(kept, round(fees, 10), *figures)
 
@@ -90,7 +101,7 @@ def play_plans(calendar: Calendar, buyer: Buyer, progress: Progress) -> Plans:
             rows.append(
                 plan(keep, losses[judged], float(1 - is_answered[judged].mean()), float(settled))
             )
-    return Plans([*rows, plan(candidates, everyone)], len(everyone), names)
+    return Plans([*rows, plan(np.arange(len(names)), everyone)], len(everyone), names)
 
 
 def _bought(record: Record, past: list[Review], held: list[Ints]) -> Flags:

@@ -82,7 +82,9 @@ class Recommendation(NamedTuple):
     def words(self, shown: Callable[[str], str] = str) -> tuple[str, str]:
         """The headline, and its grounds."""
         if (best := self.best) is None:
-            return "There is nothing to recommend", self._why_not()
+            return "There is nothing to recommend", " ".join(
+                [self._why_not(), *self._on_the_stopped(shown)]
+            )
         if best is not self.everyone:
             headline, grounds = (
                 f"Keep {some_of(best.keep, LARGEST_PLAN, shown)}",
@@ -94,16 +96,13 @@ class Recommendation(NamedTuple):
                 iter(["There is nobody else to choose."]),
             )
         else:
-            still = " who still answers" if self._all == "everyone" else ""
-            headline, grounds = f"Keep {self._all}{still}", self._on_everyone()
+            headline, grounds = f"Keep {self._all}", self._on_everyone()
         return doubted(
             headline, " ".join([*grounds, *self._on_the_stopped(shown)]), self.record.doubts
         )
 
     @property
     def _all(self) -> str:
-        if len(self.everyone.keep) < len(self.record.forecasters):
-            return "everyone"
         return (
             "both" if len(self.everyone.keep) == 2 else f"all {_in_words(len(self.everyone.keep))}"
         )
@@ -145,9 +144,10 @@ class Recommendation(NamedTuple):
                 f"On {plan.unanswered:.0%} of them nobody who was kept answered, so a fixed set is "
                 "of limited use here."
             )
-        yield from self._on_the_rule(plan)
+        yield from self._on_the_rule(plan, self.everyone)
 
     def _on_everyone(self) -> Iterator[str]:
+        rival = self.everyone
         if smaller := self.plans.rows[:-1]:
             errors, fees = np.array([(plan.error, plan.fees) for plan in smaller]).T
             rival = smaller[int(self.buyer.costs(errors, fees).argmin())]
@@ -155,15 +155,21 @@ class Recommendation(NamedTuple):
             yield f"The best smaller plan, of {size}, had {self._against_everyone(rival)}."
             if rival.unanswered > _OFTEN:
                 yield f"On {rival.unanswered:.0%} of the events, nobody whom it kept answered."
-        yield from self._on_the_rule(self.everyone)
+        yield from self._on_the_rule(self.everyone, rival)
 
-    def _on_the_rule(self, plan: Plan) -> Iterator[str]:
+    def _on_the_rule(self, plan: Plan, rival: Plan) -> Iterator[str]:
         budget = self.buyer.budget
         limit = "" if budget is None else f" that fits the budget of {money(budget)}"
         if cost := self.buyer.error_cost:
-            own, whole = (money(cost * each.error + each.fees) for each in (plan, self.everyone))
-            rival = "" if plan is self.everyone else f", against {whole} for {self._all}"
-            yield f"In errors and fees, it is the cheapest plan{limit}: {own} an event{rival}."
+            own, other = (money(cost * each.error + each.fees) for each in (plan, rival))
+            kept, against = (
+                self._all if x is self.everyone else _in_words(len(x.keep)) for x in (plan, rival)
+            )
+            versus = "" if rival is plan else f", against {other} for {against}"
+            yield (
+                f"In errors and fees, keeping {kept} is the cheapest plan{limit}: {own} "
+                f"an event{versus}."
+            )
         elif plan is not self.everyone:
             close = f"within {_CLOSE_ENOUGH:.0%} of the least error{limit}"
             yield f"It is the smallest plan {close}."
@@ -171,7 +177,7 @@ class Recommendation(NamedTuple):
     def _on_the_stopped(self, shown: Callable[[str], str]) -> Iterator[str]:
         if stopped := sorted(set(self.record.forecasters) - set(self.plans.candidates)):
             names = some_of(stopped, 3, shown)
-            yield f"{names} answered none of the last {LATELY} events, and cannot be chosen."
+            yield f"Left out, as having answered none of the last {LATELY} events: {names}."
 
     # In tables and a chart.
 

@@ -34,6 +34,14 @@ class Buyer(NamedTuple):
         return errors + fees / (self.error_cost or math.inf) + self.affords(fees)
 
 
+def still_answering(calendar: Calendar, known: int) -> Ints:
+    """Those who can be chosen, once so many events have resolved."""
+    record, resolved = calendar.record, calendar.resolving[:known]
+    last_slate = resolved[record.slates[resolved] == record.slates[resolved.max()]]
+    lately = np.append(resolved[-LATELY:], last_slate)
+    return distinct(record.authors[ranges(record.starts[lately], record.sizes[lately])])
+
+
 class _Found(NamedTuple):
     cost: float
     members: Members
@@ -49,17 +57,9 @@ class Search:
         self._errors = SetErrors(calendar, self._members)
         self._buyer, self._fees = buyer, buyer.fees[self._by_name]
 
-    def candidates(self, known: int) -> Ints:
-        """In the order of their names."""
-        record, resolved = self._calendar.record, self._calendar.resolving[:known]
-        last_slate = resolved[record.slates[resolved] == record.slates[resolved.max()]]
-        lately = np.append(resolved[-LATELY:], last_slate)
-        authors = record.authors[ranges(record.starts[lately], record.sizes[lately])]
-        return self._by_name[distinct(self._members[authors])]
-
     def best_sets(self, known: int, largest: int) -> Iterator[Ints]:
         """From a size of 1 on. Where there is none of a size to be had, the smaller one stands."""
-        candidates, best = self._members[self.candidates(known)], Members()
+        candidates, best = np.sort(self._members[still_answering(self._calendar, known)]), Members()
         for size in range(1, largest + 1):
             if len(best) == size - 1 < len(candidates):
                 found = self._best_set(best, candidates, known)

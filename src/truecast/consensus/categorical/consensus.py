@@ -54,7 +54,7 @@ class CategoricalConsensus(Family):
         members, mean = self.forecast(votes).members, votes.reports.mean(axis=0)
         is_bold = np.array([isinstance(member, LogOdds) for member in self.members])
         losses = dict(zip(MEMBERS, self.losses.tolist(), strict=True))
-        boldness = "giving more say to confident forecasts, as the consensus does from the start"
+        boldness = "boldness, of which the consensus has a little from the start"
         if losses["mean"] - min(self.losses[is_bold]) > _CLEAR_LEAD:
             boldness = "boldness, since on past events this crowd's mean has been too timid"
         causes = {boldness: is_bold, "how each of these forecasters has done before": ~is_bold}

@@ -65,6 +65,8 @@ def on_pricing(state: PoolState, name: str, *, is_new: bool) -> Iterator[str]:
     """Before the price is set."""
     if not state.prices and (others := [each for each in state.names if each != name]):
         yield f"The pool had no prices, so {listed(others, 5)} cost 0 until you set theirs."
+    if not is_new and name not in state.numbers:
+        yield f"{quoted(name)} is on the price list, but is not drawn until they join."
     if is_new and (close := nearest(name, state.prices.fees if state.prices else state.names)):
         yield f"{quoted(name)} is a new vendor. If you meant {quoted(close)}, remove it again."
 

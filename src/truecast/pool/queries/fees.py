@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from truecast.pool.state.events import Event
@@ -30,21 +31,24 @@ class Account(NamedTuple):
     owed: float
 
 
-def fees_by_hire(state: PoolState) -> dict[str, list[float]]:
-    """A hire who was drawn before the pool had prices cost nothing."""
-    fees = defaultdict(list)
+def _hires(state: PoolState) -> Iterator[tuple[Event, str, float]]:
+    """In the order of the draws. One that was drawn before the pool had prices cost nothing."""
     for event in state.events.values():
         for name in event.hires:
-            fees[name].append(event.fees[name] if event.fees else 0.0)
+            yield event, name, event.fees[name] if event.fees else 0.0
+
+
+def fees_by_hire(state: PoolState) -> dict[str, list[float]]:
+    fees = defaultdict(list)
+    for _, name, fee in _hires(state):
+        fees[name].append(fee)
     return fees
 
 
 def charges(state: PoolState) -> list[Charge]:
-    """In the order of the draws."""
     return [
         Charge(event.name, event.title, event.opened_at, name, fee, _result(state, event, name))
-        for event in state.events.values()
-        for name, fee in (event.fees or {}).items()
+        for event, name, fee in _hires(state)
     ]
 
 

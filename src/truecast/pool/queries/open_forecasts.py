@@ -61,8 +61,10 @@ def _past(state: PoolState) -> Iterator[Observed]:
 
 
 def _open(state: PoolState, events: list[Event], locked: Locked, time: str) -> Iterator[Observed]:
-    """Until an event closes, nobody is late."""
     for slate, event in enumerate(events, start=state.entries + 1):
         said = {name: opening.report for name, opening in locked.reports[event.name].items()}
-        asked = state.roster(event.hires or event.available if event.is_closed(time) else ())
-        yield Observed(event.name, state.answers(event, said).stated, asked, slate, is_open=True)
+        answers, asked = (
+            state.answers(event, said).stated,
+            state.roster(event.hires or event.available),
+        )
+        yield Observed(event.name, answers, asked, slate, None, True, event.is_closed(time))

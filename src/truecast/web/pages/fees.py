@@ -8,6 +8,7 @@ from truecast.core.errors import InputError
 from truecast.core.money import read_amount
 from truecast.core.text import isolated
 from truecast.pool.actions import commands
+from truecast.pool.decisions import find_forecaster
 from truecast.pool.queries.fees import RESULTS, accounts, charges
 from truecast.web.api.errors import status_of
 from truecast.web.pages.downloads import as_table
@@ -26,6 +27,8 @@ def _page(visit: Visit, name: str, page: int, status: int = 200, fault: str = ""
     with visit.store.reading(needs_credit=False) as state:
         charged, error_cost = charges(state), state.prices and state.prices.error_cost
         everyone = accounts(state, charged)
+        if name and not any(account.forecaster == name for account in everyone):
+            name = find_forecaster(state, name)
     theirs = [charge for charge in reversed(charged) if charge.forecaster == name]
     return visit.page(
         "fees.html",
