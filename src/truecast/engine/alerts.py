@@ -95,24 +95,16 @@ def find_alerts(
     theirs = np.split(
         stable_order(authors, n_everyone), np.cumsum(np.bincount(authors, minlength=n_everyone))
     )
-    slates, asked = (
-        np.array([event.slate for event in events]),
-        np.ones((n_everyone, len(events)), bool),
-    )
-    for place, event in enumerate(events):
-        if event.asked is not None:
-            asked[:, place] = False
-            asked[event.asked[event.asked < n_everyone], place] = True
+    slates = np.array([event.slate for event in events])
     has_closed = np.array([event.has_closed for event in events], dtype=bool)
-    asked[authors, everyone.events] = True
-    asked &= has_closed
+    is_due = _due(events, has_closed, n_everyone)
     outliers, alerts = _outliers(events), list[Alert]()
     for number in forecasters:
         feed = everyone.take(theirs[number])
-        closed = feed.take(has_closed[feed.events])
-        found = [
-            *_missing(number, closed.events, np.flatnonzero(asked[number]), slates, must_answer)
-        ]
+        closed, found = feed.take(has_closed[feed.events]), list[Alert]()
+        if must_answer or len(closed.events) >= _HABIT:
+            asked = np.flatnonzero(is_due[number])
+            found = [*_missing(number, closed.events, asked, slates, must_answer)]
         found = found or [*_stuck(number, feed, slates)] or [*_stuck(number, closed, slates)]
         found = found or [*_worse(number, feed)]
         if not found and number in outliers:
@@ -121,9 +113,21 @@ def find_alerts(
     return alerts
 
 
-def _reports(
-    events: Sequence[Observed],
-) -> tuple[Ints, _Feed]:
+def _due(events: Sequence[Observed], has_closed: Flags, n_everyone: int) -> Flags:
+    """Whether an answer should have come, [forecaster, event]."""
+    is_due = np.broadcast_to(has_closed, (n_everyone, len(events)))
+    if all(event.asked is None for event in events):  # As in a table, for which a copy may be vast.
+        return is_due
+    is_due = is_due.copy()
+    for place, event in enumerate(events):
+        if event.asked is not None:
+            is_due[:, place] = False
+            is_due[event.asked[event.asked < n_everyone], place] = event.has_closed
+            is_due[event.answers.forecasters, place] = event.has_closed
+    return is_due
+
+
+def _reports(events: Sequence[Observed]) -> tuple[Ints, _Feed]:
     """Everyone's, and their authors."""
     if not (places := [at for at, event in enumerate(events) if len(event.answers.forecasters)]):
         nobody = np.zeros(0, dtype=np.int64)
@@ -136,10 +140,8 @@ def _reports(
     is_alone, figures = (sizes == 1).repeat(sizes), np.empty((3, sizes.sum()))
     for question, alike in scored_alike([each.question for each in answers]):
         said = np.concatenate([answers[x].reports for x in np.arange(len(sizes))[alike]])
-        at, happened = (
-            ranges(run_starts(sizes)[alike], sizes[alike]),
-            encoded[alike].repeat(sizes[alike]),
-        )
+        at = ranges(run_starts(sizes)[alike], sizes[alike])
+        happened = encoded[alike].repeat(sizes[alike])
         crowds, fields = crowds_of(question, said, sizes[alike]), said.reshape(len(said), -1)
         crowds[is_alone[at]] = question.default_report
         figures[:, at] = (
@@ -195,9 +197,8 @@ def _worse(number: int, feed: _Feed) -> Iterator[Alert]:
             continue
         has_strayed = distances[-span:].mean() > _FURTHER * distances[:-span].mean()
         margin = max(_MUCH_WORSE, _STANDARD_ERRORS * usual.std() / np.sqrt(span))
-        if recent.mean() > max(usual.mean(), 0) + margin and (
-            has_strayed or is_alone[-span:].mean() > 0.5
-        ):
+        has_no_crowd = is_alone[-span:].mean() > 0.5
+        if recent.mean() > max(usual.mean(), 0) + margin and (has_strayed or has_no_crowd):
             yield Alert(number, "worse", events[-span:], (recent.mean(), usual.mean()))
             return
 
