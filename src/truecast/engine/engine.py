@@ -102,13 +102,10 @@ class Engine:
         for event, answers in slate.items():
             pending = self._pending.setdefault(event, Pending(answers.question))
             pending.question, pending.answers, pending.lesson = answers.question, answers, None
+            chances = None
             if event in heard:
-                pending.present = answers.forecasters
-            if event in heard and len(answers.forecasters):
-                forecast: Forecast | None = self._forecast(answers, heard[event].chances)
-            else:
-                forecast = self.forecast(event, answers)
-            if forecast:
+                pending.present, chances = answers.forecasters, heard[event].chances
+            if forecast := self.forecast(event, answers, chances):
                 blend, combined = forecasts[event] = forecast
                 pending.lesson = combined and (blend, combined.working)
         return forecasts
@@ -144,13 +141,24 @@ class Engine:
         """The terms that `hire` or `lock` would set."""
         return self.mechanism.offers(self.credit, _attendances(slate), draw) if slate else {}
 
-    def forecast(self, event: Hashable, answers: Answers) -> Forecast | None:
-        """What `lock` would give, as things now stand. None if nothing was said."""
-        if not len((answers := answers.stated).forecasters):
+    def forecast(
+        self, event: Hashable, answers: Answers, chances: Floats | None = None
+    ) -> Forecast | None:
+        """What `lock` would give, as things now stand. None if nothing was said.
+
+        `chances` are each one's part in the blend, if those have been worked out already.
+        """
+        question, forecasters, reports, *_ = answers = answers.stated
+        if not len(forecasters):
             return None
         if (pending := self._pending.get(event)) and pending.seats is not None:
-            return self._forecast(answers, pending.seats_of(answers.forecasters))
-        return self._forecast(answers, self.strategy.chances(answers.forecasters)[:, 0])
+            chances = pending.seats_of(forecasters)
+        elif chances is None:
+            chances = self.strategy.chances(forecasters)[:, 0]
+        # A lone report is kept to the last digit, though its share may round to just under 1.
+        blend = question.blend(chances, reports) if len(reports) > 1 else reports[0].tolist()
+        family = self.families.get(question.family)
+        return Forecast(blend, family.forecast(self._votes(answers, blend)) if family else None)
 
     def pulls(self, answers: Answers, forecast: Forecast) -> list[Pull]:
         """Why that forecast is not the plain mean."""
@@ -192,13 +200,6 @@ class Engine:
             return self._on_credit.lock_on(agreed) if agreed else {}
         answered = {event: each for event, each in slate.items() if len(each.forecasters)}
         return self.strategy.lock(_attendances(answered), draw) if answered else {}
-
-    def _forecast(self, answers: Answers, chances: Floats) -> Forecast:
-        question, reports = answers.question, answers.reports
-        family = self.families.get(question.family)
-        # A lone report is kept to the last digit, though its share may round to just under 1.
-        blend = question.blend(chances, reports) if len(reports) > 1 else reports[0].tolist()
-        return Forecast(blend, family.forecast(self._votes(answers, blend)) if family else None)
 
     def _votes(self, answers: Answers, blend: Report) -> Votes:
         numbers = self.seniority[answers.forecasters]

@@ -36,10 +36,23 @@ class Answers(NamedTuple):
     #: Marks the hires who gave none, and are scored on a default. None if there are none.
     silent: Flags | None = None
 
+    @classmethod
+    def from_given(
+        cls, question: Question, forecasters: Ints, given: Sequence[Report | None], default: Report
+    ) -> "Answers":
+        """Anyone with no report is silent, and is scored on the default."""
+        silent = np.array([report is None for report in given], dtype=bool)
+        said = np.array([default if report is None else report for report in given], dtype=float)
+        reports = said.reshape(len(given), *np.shape(default))
+        return cls(question, forecasters, reports, silent=silent if silent.any() else None)
+
     @property
     def stated(self) -> "Answers":
         """Only what was really said, which is all that a forecast may go by."""
         return self if self.silent is None else self.among(~self.silent)
+
+    def without(self, forecaster: int) -> "Answers":
+        return self.among(self.forecasters != forecaster)
 
     def among(self, wanted: Flags) -> "Answers":
         return Answers(self.question, self.forecasters[wanted], self.reports[wanted])

@@ -1,9 +1,8 @@
-"""The public object: it checks what a program gives, and words what it gets back."""
+"""The public object: it checks what a program gives, and lets one thread in at a time."""
 
 import math
 import threading
 from collections.abc import Iterable, Mapping
-from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,8 +11,7 @@ import numpy as np
 from truecast.core.errors import InputError
 from truecast.core.names import clean_name
 from truecast.core.text import nearest, quoted
-from truecast.engine.alerts import Observed
-from truecast.ensemble import saving
+from truecast.ensemble import saving, views
 from truecast.ensemble.team import Event, Team
 from truecast.files.outputs import AnyPath, Output
 from truecast.kernels.streams import checked_seed
@@ -23,12 +21,8 @@ from truecast.mechanisms.registry import check_runnable
 from truecast.mechanisms.tuning import to_record, with_levy
 from truecast.questions.asking import Listed, ask
 from truecast.questions.question import VOID, Question, Report, is_void
-from truecast.reporting.alerts import AlertRow, alert_rows
-from truecast.reporting.explanations import Records, explain
+from truecast.reporting.alerts import AlertRow
 from truecast.reporting.formats import count
-from truecast.reporting.standings import figures_of
-from truecast.scoring.judging import Rules, Standings
-from truecast.scoring.standings import Totals, rank
 
 
 def _learner(hire: object) -> str:
@@ -214,32 +208,7 @@ class Ensemble:
             whether the way of choosing is `truthful`.
         """
         with self._lock:
-            team, (names, totals) = self._team, self._everyone()
-            ranks = Standings(
-                names,
-                team.n_scored,
-                Rules(),
-                [],
-                list(range(len(names))),
-                totals,
-                rank(totals, names),
-                [],
-            )
-            weights = team.engine.credit.weights()[:, 0].tolist()
-            rows = [
-                figures_of(ranks, number)
-                | {
-                    "status": "member" if team.is_member[names[number]] else "left",
-                    "weight": weights[number] if number < len(weights) else 0.0,
-                    "hired": team.hired[names[number]],
-                    "price": team.prices and team.prices.fees[names[number]],
-                    "fees": team.prices and team.owed.get(names[number], 0.0),
-                }
-                for number in ranks.accounts
-            ]
-            for row in rows:
-                del row["twins"]  # Finding them takes the whole history.
-            return {"events": team.n_scored, "truthful": not team.value, "forecasters": rows}
+            return views.standings(self._team)
 
     def alerts(self) -> list[AlertRow]:
         """Look for a feed that is stuck, much worse, missing, or far from all the others.
@@ -248,15 +217,7 @@ class Ensemble:
             For each, the `forecaster`, a `code`, a `text`, and the open forecasts `without` them.
         """
         with self._lock:
-            team, (names, _) = self._team, self._everyone()
-            numbers, events = {name: number for number, name in enumerate(names)}, []
-            for each in sorted([*team.recent, *team.open.values()], key=attrgetter("turn")):
-                if each.answers:
-                    asked = np.array([numbers[name] for name in each.asked], dtype=np.int64)
-                    about = each.turn, each.outcome, team.open.get(each.name) is each
-                    events.append(Observed(each.name, each.answers.stated, asked, *about))
-            watched = [numbers[name] for name in team.roster]
-            return alert_rows(team.engine, events, names, watched, must_answer=True)
+            return views.alerts(self._team)
 
     def explain(self, event: object) -> dict[str, Any]:
         """Say why an open event's consensus is what it is, given all that has been learned by now.
@@ -269,15 +230,7 @@ class Ensemble:
             the consensus `without` it.
         """
         with self._lock:
-            found, (names, totals) = self._open(event), self._everyone()
-            if not (found.answers and len(found.answers.stated.forecasters)):
-                raise InputError(
-                    f"{quoted(found.name)} has no report, so there is nothing to explain"
-                )
-            records = Records(names, rank(totals, names).skills, totals.events)
-            return explain(
-                self._team.engine, found.name, found.answers.stated, records, {}
-            ).to_dict()
+            return views.explanation(self._team, self._open(event))
 
     def save(self, path: AnyPath, *, overwrite: bool = False) -> None:
         """Write all that it knows as JSON, whole or not at all.
@@ -303,9 +256,9 @@ class Ensemble:
         Returns:
             One that goes on as the saved one would have, draws included.
         """
-        team, checksum = saving.from_text(Path(path).read_bytes(), path)
+        state, checksum = saving.from_text(Path(path).read_bytes(), path)
         ensemble = cls.__new__(cls)
-        cls._take_up(ensemble, team, {Path(path).resolve(): checksum})
+        cls._take_up(ensemble, Team.from_dict(state), {Path(path).resolve(): checksum})
         return ensemble
 
     def __getstate__(self) -> str:
@@ -313,7 +266,7 @@ class Ensemble:
             return saving.as_text(self._team)[0]
 
     def __setstate__(self, text: str) -> None:
-        self._take_up(saving.from_text(text, "the pickle").team, {})
+        self._take_up(Team.from_dict(saving.from_text(text, "the pickle").state), {})
 
     def __repr__(self) -> str:
         team = self._team
@@ -341,12 +294,6 @@ class Ensemble:
 
     def _priced(self, name: str, price: float) -> Prices:
         return Prices.with_fee(self._team.prices, self._team.is_member, name, price)
-
-    def _everyone(self) -> tuple[list[str], Totals]:
-        """Those whom the engine has not met come last."""
-        team = self._team
-        unmet = [name for name in team.is_member if name not in team.numbers]
-        return [*team.numbers, *unmet], team.engine.totals.joined(len(unmet))
 
 
 def _is_missing(given: object) -> bool:

@@ -14,7 +14,8 @@ FORMAT = 1
 
 
 class Saved(NamedTuple):
-    team: Team
+    #: As `Team.to_dict` gave it.
+    state: dict[str, Any]
     checksum: str
 
 
@@ -26,9 +27,8 @@ def as_text(team: Team) -> tuple[str, str]:
     """The file's text, and its checksum."""
     state = team.to_dict()
     checksum = _checksum(state)
-    return packed(
-        {"truecast": "ensemble", "format": FORMAT, "checksum": checksum, "state": state}
-    ), checksum
+    document = {"truecast": "ensemble", "format": FORMAT, "checksum": checksum, "state": state}
+    return packed(document), checksum
 
 
 def from_text(text: str | bytes, source: object) -> Saved:
@@ -46,7 +46,7 @@ def from_text(text: str | bytes, source: object) -> Saved:
         )
     if checksum != _checksum(state):
         raise InputError(f"{source} was changed or damaged after it was saved")
-    return Saved(Team.from_dict(state), checksum)
+    return Saved(state, checksum)
 
 
 def earlier_save(team: Team, last_seen: str | None) -> Kind:
@@ -54,10 +54,10 @@ def earlier_save(team: Team, last_seen: str | None) -> Kind:
 
     def recognises(path: Path) -> bool:
         with suppress(InputError):
-            found = from_text(path.read_bytes(), path)
+            state, checksum = from_text(path.read_bytes(), path)
             if last_seen:
-                return found.checksum == last_seen
-            return found.team.origin in (None, team.origin) and found.team.steps <= team.steps
+                return checksum == last_seen
+            return state["origin"] in (None, team.origin) and state["steps"] <= team.steps
         return False
 
     return Kind("save of this ensemble, so it may hold work that this one lacks", recognises)

@@ -65,7 +65,7 @@ class Team:
         #: The first event that it forecast, and its reports, by which its files are known.
         self.origin: list[Any] | None = None
         self.steps = self.draws = self.n_scored = 0
-        self._charge_hires()
+        self._give_engine_prices()
 
     @property
     def roster(self) -> list[str]:
@@ -87,11 +87,11 @@ class Team:
         if prices:
             prices.of(list(is_member))
         self.is_member, self.prices, self.steps = is_member, prices, self.steps + 1
-        self._charge_hires()
+        self._give_engine_prices()
         if self.value and prices:
             self.value.change(self.roster, prices)
 
-    def _charge_hires(self) -> None:
+    def _give_engine_prices(self) -> None:
         if self.prices and self.has_seats:
             self.engine.reprice(self.prices, list(self.numbers))
 
@@ -147,15 +147,14 @@ class Team:
         heard = event.asked if self.has_seats else list(said)
         authors = self._enrolled(heard)
         heard = sorted(heard, key=self.numbers.__getitem__)
-        default = question.default_report
-        reports = np.array([said.get(each, default) for each in heard], dtype=float)
-        reports = reports.reshape(len(heard), *np.shape(default))
-        silent = np.array([x not in said for x in heard]) if len(heard) > len(said) else None
+        answers = Answers.from_given(
+            question, authors, list(map(said.get, heard)), question.default_report
+        )
         if self.value and self.prices:
             self.value.note(event.asked, said, self.prices)
-        self.origin = self.origin or [name, heard, reports.tolist()]
-        event.turn, event.answers = self.steps, Answers(question, authors, reports, silent=silent)
-        forecast = self.engine.lock({name: event.answers}).get(name)
+        self.origin = self.origin or [name, heard, answers.reports.tolist()]
+        event.turn, event.answers = self.steps, answers
+        forecast = self.engine.lock({name: answers}).get(name)
         return forecast.consensus if forecast else None
 
     def _check_were_asked(self, name: str, authors: Iterable[str]) -> None:

@@ -150,6 +150,9 @@ class Question(ABC):
         distances: Floats = np.abs(reports - others).reshape(len(reports), -1).mean(axis=1)
         return distances / self.max_loss
 
+    def distance(self, one: Report, other: Report) -> float:
+        return float(self.distances(np.array([one]), np.array(other))[0])
+
     def loss_if(self, reports: Any, outcome: Outcome) -> Any:
         return self.loss(reports, self.encode(outcome))
 

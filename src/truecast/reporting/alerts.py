@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 from typing_extensions import TypedDict
 
 from truecast.engine.alerts import Alert, Code, Observed, find_alerts
@@ -69,10 +68,9 @@ def _changes(engine: Engine, events: Sequence[Observed], number: int) -> Iterato
     for event in events:
         answers = event.answers
         if event.is_open and number in answers.forecasters:
-            after = engine.forecast(event.name, answers.among(answers.forecasters != number))
+            after = engine.forecast(event.name, answers.without(number))
             if after and (before := engine.forecast(event.name, answers)):
-                pair = np.array([before.consensus, after.consensus])
-                size = float(answers.question.distances(pair[:1], pair[1])[0])
+                size = answers.question.distance(before.consensus, after.consensus)
                 yield _Change(size, event, before.consensus, after.consensus)
 
 

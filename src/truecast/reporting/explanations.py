@@ -71,7 +71,7 @@ class Explanation(NamedTuple):
 
     def _on_the_loudest(self) -> Iterator[str]:
         name, *_, without = self.voices[0]
-        if without is not None and _distance(self.question, without, self.consensus) >= _NOTICEABLE:
+        if without is not None and self.question.distance(without, self.consensus) >= _NOTICEABLE:
             yield f"{name} moves it most: without them it is {as_text(self.question, without)}."
 
     def grid(self) -> Grid:
@@ -111,10 +111,6 @@ class Explanation(NamedTuple):
         return {"event": self.event, **forecasts, "text": self.text, "reports": reports}
 
 
-def _distance(question: Question, one: Report, other: Report) -> float:
-    return float(question.distances(np.array([one]), np.array(other))[0])
-
-
 class Records(NamedTuple):
     """Everyone's, by their number in the engine."""
 
@@ -132,7 +128,7 @@ def explain(
     assert forecast
 
     def voice(number: int, report: Report) -> Voice:
-        others = engine.forecast(event, answers.among(forecasters != number))
+        others = engine.forecast(event, answers.without(number))
         record = records.skills[number], int(records.events[number])
         return Voice(
             records.names[number], report, made.get(number), *record, others and others.consensus
@@ -140,6 +136,6 @@ def explain(
 
     voices = list(map(voice, forecasters.tolist(), reports.tolist()))
     if len(voices) > 1:
-        voices.sort(key=lambda x: -_distance(question, x.without, forecast.consensus))
+        voices.sort(key=lambda x: -question.distance(x.without, forecast.consensus))
     pulls = engine.pulls(answers, forecast)
     return Explanation(event, question, forecast.consensus, reports.mean(axis=0), pulls, voices)

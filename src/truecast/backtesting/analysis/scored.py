@@ -64,11 +64,7 @@ class Scored:
         return self.as_gain(self.difference or 0.0)
 
     def as_gain(self, difference: float) -> float | None:
-        """The percentage of the baseline's error that is saved. None if it had none to save."""
-        if not difference:
-            return 0.0
-        baseline = self.error - (self.difference or 0.0)
-        return -100 * difference / baseline if baseline > ROUNDING else None
+        return percent_saved(difference, self.error - (self.difference or 0.0))
 
     def to_dict(self) -> dict[str, Any]:
         row = {
@@ -88,6 +84,13 @@ class Scored:
         figures: dict[str, Any] = {"bought": bought, "cost": self.purchases.cost, "spread": spread}
         figures |= self.money._asdict() if self.money else {}
         return {key: list(x) if isinstance(x, tuple) else x for key, x in figures.items()}
+
+
+def percent_saved(difference: float, baseline: float) -> float | None:
+    """Of the baseline's error. None if it had none to save."""
+    if not difference:
+        return 0.0
+    return -100 * difference / baseline if baseline > ROUNDING else None
 
 
 def against(record: Record, baseline: Scored, scored: Scored) -> Scored:

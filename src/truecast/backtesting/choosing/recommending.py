@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from truecast.backtesting.analysis.advice import doubted
+from truecast.backtesting.analysis.scored import percent_saved
 from truecast.backtesting.choosing.plans import LARGEST_PLAN, Plan, Plans
 from truecast.backtesting.choosing.search import LATELY, Buyer
 from truecast.backtesting.views.grids import gain_in_words, scale
@@ -73,9 +74,7 @@ class Recommendation(NamedTuple):
 
     def _gain(self, difference: float) -> float | None:
         """In per cent of everyone's error."""
-        if abs(difference) < ROUNDING:
-            return 0.0
-        return -100 * difference / self.everyone.error if self.everyone.error > ROUNDING else None
+        return percent_saved(0 if abs(difference) < ROUNDING else difference, self.everyone.error)
 
     # In words. `shown` prepares a name to stand among others.
 

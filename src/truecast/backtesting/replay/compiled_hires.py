@@ -53,7 +53,7 @@ class _Totals(NamedTuple):
 class _Notes(NamedTuple):
     forecasts: _Forecasts
     totals: _Totals
-    #: For each lane, the events for which each forecaster was hired, and then its total loss.
+    #: For each lane, the forecasts that it bought, and its total loss.
     own: Floats
 
 
@@ -84,12 +84,12 @@ def _note_hires(notes: _Notes, event: Event, number: int, first: int) -> None:
         drawn = loss = _panels_loss(forecasts, event.seats, number)
         for i in range(len(bought)):
             bought[i] = minimum(event.seats[i], 1.0)
-    own[len(own) - 1] += drawn
+    own[1] += drawn
     totals.losses[number] += over_lanes(loss)
     if len(forecasts.fees):
         totals.fees[number] += over_lanes(dot(bought, forecasts.fees[first:]))
     for i in range(len(bought)):
-        own[event.present[i]] += bought[i]
+        own[0] += bought[i]
 
 
 @formula
@@ -135,12 +135,12 @@ class CompiledMarket:
         losses, fees, faded = (
             reduce(np.add, each) / replicates for each in zip(*totals, strict=True)
         )
-        each = np.hstack(own) / len(record.events)
+        bought, scores = np.hstack(own) / len(record.events)
         return Runs(
             losses=losses,
             fees=fees if len(self._fees) else None,
-            hired=each[:-1].mean(axis=1),
-            scores=each[-1],
+            bought=float(bought.mean()),
+            scores=scores,
             faded=faded_in(calendar, calendar.samples, faded > 0.5),
         )
 
@@ -152,7 +152,7 @@ class CompiledMarket:
         faded = np.zeros((n_samples, len(record.forecasters)), np.float32)
         totals, own = _Totals(losses, fees, faded), []
         for done in range(0, GROUP, WIDTH):
-            own.append(aligned_zeros(1, len(record.forecasters) + 1, WIDTH))
+            own.append(aligned_zeros(1, 2, WIDTH))
             streams = seeded_streams(self._seed, range(first + done, first + done + WIDTH))
             for sample in replay.run(_Notes(forecasts, totals, own[-1]), streams):
                 tick((done + WIDTH * sample / n_samples) / GROUP)

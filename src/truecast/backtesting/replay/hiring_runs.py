@@ -96,8 +96,8 @@ class Market:
         fees = (
             None if self._fees is None else record.sizes * record.event_means(bought * self._fees)
         )
-        hired = np.bincount(record.authors, bought) / horizon
-        return self._played(Runs(losses, fees, hired, runs / horizon, sorted(faded)))
+        per_event = float(bought.sum()) / horizon
+        return self._played(Runs(losses, fees, per_event, runs / horizon, sorted(faded)))
 
     def _hires_on(self, event: int, heard: Heard) -> tuple[Floats, float, Floats]:
         """The loss in each replicate, its mean, and each position's chance of being hired."""
@@ -113,7 +113,7 @@ class Market:
     def _played(self, runs: Runs) -> Played:
         low, high = np.percentile(runs.scores, [10, 90]).tolist()
         purchases = Purchases(
-            bought=round(float(runs.hired.sum()), 9),  # So that one hire for each event comes to 1.
+            bought=round(runs.bought, 9),  # So that one hire for each event comes to 1.
             fees=runs.fees,
             spread=(low, high),
         )

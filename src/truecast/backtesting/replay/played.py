@@ -76,8 +76,8 @@ class Runs(NamedTuple):
     #: Means over the runs, for each event.
     losses: Floats
     fees: Floats | None
-    #: For each forecaster, the mean part of all events for which they were hired.
-    hired: Floats
+    #: The mean number of forecasts for an event.
+    bought: float
     #: Each run's mean loss.
     scores: Floats
     faded: list[int]

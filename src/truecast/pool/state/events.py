@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from truecast.core.arrays import Floats
 from truecast.engine.events import Answers
 from truecast.pool.clock import microseconds
 from truecast.pool.state.sealed import Seal
@@ -113,11 +112,6 @@ class Event:
 
     def forget_seals(self) -> None:
         self.seals, self.earlier_seals, self.withdrawn_at, self.times_reported = {}, {}, {}, {}
-
-    def said_by(self, names: list[str], reports: Mapping[str, Report]) -> Floats:
-        """Anyone without a report is taken to have given the default."""
-        said = [reports.get(name, self.default_forecast) for name in names]
-        return np.array(said, float).reshape(-1, *np.shape(self.default_forecast))
 
     def timeline(self, numbers: Mapping[str, int]) -> Timeline | None:
         """From the lock, in a pool that scores over time. None if nobody is scored."""

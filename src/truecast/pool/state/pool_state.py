@@ -110,16 +110,15 @@ class PoolState:
     def responses(self, event: Event) -> Responses:
         """Between the lock and the resolution."""
         authors = self.roster(event.heard)
-        names = [self.names[number] for number in authors.tolist()]
-        reported = np.array([name in event.reports for name in names], dtype=bool)
-        return Responses(authors, event.said_by(names, event.reports), reported)
+        given = [event.reports.get(self.names[number]) for number in authors.tolist()]
+        said = Answers.from_given(event.question, authors, given, event.default_forecast).reports
+        return Responses(authors, said, np.array([x is not None for x in given], dtype=bool))
 
     def answers(self, event: Event, reports: Mapping[str, Report]) -> Answers:
         """What the engine is given, if the event locks with these reports."""
         authors = self.roster(event.hires or reports)
-        names = [self.names[number] for number in authors.tolist()]
-        silent = np.array([x not in reports for x in names]) if len(names) > len(reports) else None
-        return Answers(event.question, authors, event.said_by(names, reports), silent=silent)
+        given = [reports.get(self.names[number]) for number in authors.tolist()]
+        return Answers.from_given(event.question, authors, given, event.default_forecast)
 
     def make(self, move: Move) -> Any:
         """Every change to the engine comes through here, so that `RewindingState` can keep it."""
