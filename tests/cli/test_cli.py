@@ -115,7 +115,7 @@ def test_every_usage_line_is_plain(cli, group):
         "audit": " LEARNER...",
         "backtest": " [FILE]...",
         "pool lock": " POOL [EVENT]...",
-        "pool report": " POOL EVENT NAME PROBABILITY",
+        "pool report": " POOL EVENT NAME REPORT",
     }
     names = [x for each in sections_of(cli(f"{group}--help").out).values() for x in each]
     commands = [group + name for name in names if name[0] != "-" and name != "pool"]

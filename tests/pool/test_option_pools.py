@@ -183,13 +183,14 @@ def test_verify_catches_forgeries_about_options(pool):
         return {opened: {"question": entries[opened]["question"] | changes}}
 
     for changes, says in (
-        ({opened: {"question": {"kind": "choice", "options": list(SAID)}}}, "line 7: .*payouts"),
+        ({opened: {"question": {"kind": "choice", "options": list(SAID)}}}, "line 7: .*amount"),
         (asked(edges=[10.0, -5.0]), "line 3: .*out of order"),
         (asked(options=["low", "low", "high"]), "line 3: .*the same"),
         (asked(kind="other"), "line 3: "),
         ({locked: {"forecasts": {"e": [0.6, 0.15, 0.25]}}}, "line 6: .*forecasts"),
         (committed_to([0.2, 0.5, 0.31]), "line 6: .*not in the form"),
         (committed_to(SAID), "line 6: .*not in the form"),
+        ({resolved: {"amount": 1e6}}, "line 7: .*not in its outcome"),
         ({resolved: {"outcome": "0"}}, "line 7: .*cannot have"),
     ):
         forged = [entry | changes.get(place, {}) for place, entry in enumerate(entries)]

@@ -26,7 +26,7 @@ SPELLINGS = {
 }
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", sorted(KINDS.keys() - {"number"}))
 def test_the_loss_is_strictly_proper_and_within_0_and_1(kind):
     question, stating = EXAMPLES[kind]
     beliefs = np.random.default_rng(0).dirichlet(np.full(len(question.outcomes), 0.5), 40)

@@ -55,4 +55,4 @@ def test_the_command_audits_several_kinds(cli, tmp_path):
     found = [(each["kind"], each["lie_found"]) for each in cli(command).json["results"]]
     assert found == [("yes/no", False), ("ordered", False), ("yes/no", True), ("ordered", True)]
     assert "sure of c" in (tmp_path / "lies.svg").read_text()
-    assert "yes/no, choice or ordered" in cli("audit wsu --kind other").err
+    assert "yes/no, choice, ordered or number" in cli("audit wsu --kind other").err

@@ -100,7 +100,7 @@ def test_a_report_may_be_several_numbers(monkeypatch):
     [
         (("x", "a", 301, 0, "temperature"), "row 11, column 'probability'.*must be a temperature"),
         (("x", "a", 1, "yes", "temperature"), "row 11, column 'outcome'.*must be a temperature"),
-        (("x", "a", 1, 1, "heat"), "row 11, column 'kind'.*'numeric' or 'temperature'"),
+        (("x", "a", 1, 1, "heat"), "row 11, column 'kind'.*'number' or 'temperature'"),
         (("x", "a", 1, 1, "choice"), "row 11.*choice, but it has no options"),
         (("e0", "a", 1, -1, "yes/no"), "row 11.*two different kinds"),
         (("e0", "a", 1, 0, "temperature"), "row 11.*two different outcomes"),

@@ -4,12 +4,16 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any, Unpack
 
+import numpy as np
+
 from truecast.backtesting import example as simulated
 from truecast.backtesting.analysis.advice import advise
+from truecast.backtesting.analysis.compared import rivals_of
 from truecast.backtesting.analysis.comparison import compare
 from truecast.backtesting.analysis.findings import Findings
 from truecast.backtesting.analysis.hindsight import in_hindsight
 from truecast.backtesting.analysis.leaderboard import period_in, rank_forecasters
+from truecast.backtesting.analysis.quantile_checks import checks_of
 from truecast.backtesting.replay.hiring_runs import Market
 from truecast.backtesting.replay.learners import chosen_learners
 from truecast.backtesting.result import Backtest
@@ -23,6 +27,7 @@ from truecast.files.csv_tables import no_csv
 from truecast.files.outputs import checked_output
 from truecast.kernels.streams import checked_seed
 from truecast.mechanisms.prices import Prices
+from truecast.questions.number import needs_range, on_no_range
 from truecast.reporting.standings import on_history
 from truecast.scoring.judging import Rules
 from truecast.scoring.period import Limit
@@ -42,7 +47,7 @@ from truecast.tables.sources.finding import files_on_disk
 def backtest(
     table: Any = None,
     *,
-    example: bool = False,
+    example: bool | str = False,
     learner: Any = None,
     min_events: int | None = None,
     seed: int | None = 0,
@@ -68,8 +73,8 @@ def backtest(
     The keywords are the options of `truecast backtest`. One that repeats there takes a list here.
 
     Args:
-        table: The forecasts: a file, a folder, a pandas or polars frame, or a list of them.
-        example: Use a simulated season in place of a table.
+        table: The forecasts: a file, a folder, a pandas or polars frame, a list of them, or a hub.
+        example: Use a simulated season in place of a table: True, or "numbers" for quantiles.
         learner: Rules to compare, as "hedge" or "panel:seats=2", or your own class or instance.
             This adds baselines and hindsight, and prints a verdict on the first.
         min_events: The events that a forecaster needs for a rank.
@@ -85,7 +90,7 @@ def backtest(
         until: The same, up to then. A date alone includes the whole day.
         twins: "merge" or "separate", for accounts that gave almost the same forecasts. A prize
             needs it, if there are any.
-        members: Show the consensus's nine members too.
+        members: Show the consensus's members too.
         prices: Each forecaster's fee for one forecast: a dict, or a file or frame with the columns
             `forecaster` and `price`.
         error_cost: The money that an error of 1 costs you. Hiring rules then weigh fees too.
@@ -102,7 +107,7 @@ def backtest(
     'switch'
     """
     options, table = checked_options(reading), rereadable(table)
-    if example == (table is not None):
+    if bool(example) == (table is not None):
         raise InputError(f"give either a table of forecasts or {named('example', True)}")
     chosen = chosen_learners(learner)
     if min_events is not None:
@@ -121,7 +126,9 @@ def backtest(
     fees, about_fees = read_prices(prices, options.get("encoding"))
     price_list = Prices.checked(fees, error_cost)
 
-    record = read_record(simulated.example_season() if example else table, options, progress)
+    if example:
+        table, options = simulated.example_table(example, options)
+    record = read_record(table, options, progress)
     if example:
         record = replace(record, source=simulated.SOURCE, warnings=[simulated.WARNING])
     record.warnings.extend(about_fees)
@@ -133,6 +140,7 @@ def backtest(
     progress("Ranking", 1, 1)
     if award := leaderboard.award:
         record.warnings.extend(on_history(award.left_out, award.claims.n_imported))
+        record.warnings.extend([on_no_range()] * any(map(needs_range, record.numbers)))
     market = Market(Calendar(record), price_list, seed)
     comparison = compare(market, chosen, progress, members=members)
     weights = comparison.credit_blend.played.weights
@@ -140,7 +148,13 @@ def backtest(
     leaderboard.show_weights(weights[-1])
     advice = advise(comparison.consensus, record.doubts)
     hindsight = in_hindsight(record) if chosen else None
-    result = Backtest(Findings(record, comparison, advice, leaderboard, hindsight), inputs)
+    events, checks = np.arange(len(record.events)), {}
+    if record.numbers:
+        said, counts = comparison.consensus.forecasts, period.covers(record.locks)
+        (checks,) = checks_of(record, said, events, 0 * events, counts)
+    rivals = rivals_of(record, comparison.consensus)
+    findings = Findings(record, comparison, advice, leaderboard, hindsight, rivals, checks)
+    result = Backtest(findings, inputs)
     if report is not None:
         result.write_report(report, overwrite=overwrite)
     if forecasts_out is not None:

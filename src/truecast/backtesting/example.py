@@ -1,8 +1,11 @@
-"""A simulated season, for trying the backtest without a file."""
+"""Simulated seasons, for trying the backtest without a file."""
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, ndtri
+
+from truecast.core.checks import one_of
+from truecast.tables.options import ReadingOptions
 
 SOURCE = "a simulated season"
 WARNING = "These data are simulated: the forecasters and events do not exist."
@@ -19,6 +22,61 @@ _FORECASTERS = {
     "newcomer": (0.3, 1.0, 0.0, 0.95),
 }
 _WEEKS, _EVENTS_A_WEEK, _NEWCOMERS_WEEK = 200, 3, 80
+
+
+#: The noise and the bias in each one's logarithm, and how they stretch their interval.
+_MODELS = {
+    "boosted-trees": (0.05, 0.0, 1.0),
+    "ets": (0.09, 0.0, 1.0),
+    "overconfident": (0.08, 0.0, 0.3),
+    "planner": (0.12, 0.14, 0.8),
+    "vendor": (0.16, -0.1, 2.2),
+    "last-year": (0.24, -0.12, 1.0),
+}
+_STORES = {"north": 420, "harbour": 260, "airport": 610}
+_LEVELS, _SALES_WEEKS, _CHANCE = (0.025, 0.25, 0.5, 0.75, 0.975), 104, 0.06
+
+
+def example_table(which: object, options: ReadingOptions) -> tuple[pd.DataFrame, ReadingOptions]:
+    """With the options that it needs."""
+    if which is True:
+        return example_season(), options
+    one_of("example", which, ["numbers"])
+    return example_sales(), options | {
+        "numbers": True,
+        "level": "level",
+        "event": ["store", "week"],
+        "locks_at": "week",
+    }
+
+
+def example_sales() -> pd.DataFrame:
+    """Six models give quantiles of three stores' sales, a week at a time."""
+    generator, weeks = np.random.default_rng(2024), np.arange(_SALES_WEEKS)
+    season = 0.3 * np.sin(2 * np.pi * weeks / 52) + 0.002 * weeks
+    expected = np.log(list(_STORES.values()))[:, None] + season
+    events = pd.DataFrame(
+        {
+            "store": np.repeat(list(_STORES), len(weeks)),
+            "week": np.tile(
+                pd.date_range("2023-01-02", periods=len(weeks), freq="7D"), len(_STORES)
+            ),
+            "outcome": np.exp(generator.normal(expected, _CHANCE)).round().ravel(),
+        }
+    )
+    forecasts = []
+    for name, (noise, bias, stretch) in _MODELS.items():
+        centres, width = (
+            generator.normal(expected + bias, noise).ravel(),
+            stretch * np.hypot(noise, _CHANCE),
+        )
+        forecasts += [
+            events.assign(
+                forecaster=name, level=level, value=np.exp(centres + width * ndtri(level)).round()
+            )
+            for level in _LEVELS
+        ]
+    return pd.concat(forecasts, ignore_index=True)
 
 
 def example_season() -> pd.DataFrame:

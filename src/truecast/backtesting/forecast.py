@@ -10,13 +10,20 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
-from truecast.backtesting.analysis.advice import NOTHING_RESOLVED, advise
+from truecast.backtesting.analysis.advice import advise, nothing_resolved
 from truecast.backtesting.analysis.comparison import fading_warnings, score_consensus
 from truecast.backtesting.analysis.feeds import alerts_on
 from truecast.backtesting.replay.blends import Blends, play_blends
 from truecast.backtesting.views.exports import FORECAST_REPORT, OPEN_FORECASTS
 from truecast.backtesting.views.grids import with_reasons
-from truecast.backtesting.views.open_events import as_rows, first_of, open_grid, sections, set_apart
+from truecast.backtesting.views.open_events import (
+    as_model_output,
+    as_rows,
+    first_of,
+    open_grid,
+    sections,
+    set_apart,
+)
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress, no_progress
@@ -64,10 +71,12 @@ class Forecast:
     ) -> None:
         self._record, self._engine, self._inputs = record, blends.engine, inputs
         self._open, self._events = blends.open, {event.name: event for event in record.open}
+        self._past = blends.consensus.forecasts
         self._unused = {why: n for why, n in record.dropped.items() if why != "unresolved_event"}
         self._asked = None if asked is None else self._explained(asked)
-        #: Its `code`, `gain_percent` and `text` are about the consensus against the plain mean.
-        self.advice = NOTHING_RESOLVED
+        #: Its `code`, `gain_percent` and `text` are about the consensus against the plain mean
+        #: or, for numbers, the median.
+        self.advice = nothing_resolved(record.baseline)
         if record.events:
             self.advice = advise(score_consensus(record, blends), record.doubts)
         #: Each has a `forecaster`, a `code`, a `text`, and the forecasts `without` them.
@@ -85,9 +94,10 @@ class Forecast:
     def open(self) -> pd.DataFrame:
         """Each open event, how many forecast it, and its `consensus`, `wsu`, `mean` and `locks_at`.
 
-        An event with options has a row for each `option`.
+        An event with options has a row for each `option`. Quantiles have one for each `level`, and
+        numbers have `median` in place of `mean`.
         """
-        header, rows = as_rows(self._open)
+        header, rows = as_rows(self._open, self._record.baseline)
         return pd.DataFrame(rows, columns=header)
 
     def to_dict(self) -> dict[str, Any]:
@@ -151,6 +161,7 @@ class Forecast:
             source=Path(self._record.source).name,
             summary=self._summary(),
             advice=self.advice,
+            baseline=glossary.BASELINES[self._record.baseline],
             alerts=self.alerts,
             warnings=self.warnings,
             sections=sections(self._open),
@@ -165,16 +176,27 @@ class Forecast:
     def write(self, path: AnyPath, *, excel: bool = False, overwrite: bool = False) -> None:
         """Write `open` as CSV, in which no name can run as a spreadsheet formula.
 
+        From a hub, it writes the consensus of the latest round, as a model of that hub would.
+
         Args:
             path: The file to write.
             excel: Add a byte-order mark, so that Excel shows accents.
             overwrite: Replace a file that is not an earlier table of this kind.
         """
-        text = as_csv(*as_rows(self._open), excel)
-        Output(path, OPEN_FORECASTS, overwrite, self._inputs).write(text)
+        record, table = self._record, as_rows(self._open, self._record.baseline)
+        if latest := record.latest_round:
+            # The round may ask about weeks that have ended, whose outcomes are known already.
+            said = {
+                name: (record.questions[event], self._past[event])
+                for event, name in enumerate(record.events)
+                if name in latest.events and self._past
+            }
+            said |= {x.event: (x.question, x.forecasts["consensus"]) for x in self._open}
+            table = as_model_output(latest, said)
+        Output(path, OPEN_FORECASTS, overwrite, self._inputs).write(as_csv(*table, excel))
 
     def plot(self, *events: str) -> "Figure":
-        """Return a figure of each open event's consensus, beside the plain mean.
+        """Return a figure of each open event's consensus, beside the plain mean or the median.
 
         Args:
             *events: Their ids, 30 at most. By default, the first 30.
@@ -197,6 +219,12 @@ class Forecast:
             terminal.show(self.advice.text)
         for part in self._parts():
             terminal.show(part)
+        if latest := self._record.latest_round:
+            terminal.say(
+                f"{named('out', f'{latest.name}-TEAM-MODEL.csv')} saves the latest round as a "
+                "model's output. If you add it to the hub, put `ensemble_of_hub_models: true` in "
+                "its metadata, or it will be an input to itself."
+            )
         if self._unused:
             terminal.say(f"Forecasts that were not used: {with_reasons(self._unused)}.")
 
@@ -222,7 +250,7 @@ class Forecast:
         )
         if current:
             grid = open_grid(current, _EVENTS_SHOWN, elsewhere)
-            terms = glossary.explained(*glossary.FORECASTS.values())
+            terms = glossary.explained(*glossary.combined(self._record.baseline).values())
             parts.append(
                 grid._replace(
                     note=f"{grid.note} {terms} For the reasons, add {named('explain', 'EVENT')}."
@@ -265,7 +293,7 @@ def forecast(
         learner: The credit blend, as "wsu" or "wsu:eta=0.1".
         explain: An open event, to show in place of them all: each report, and what moved it.
         report: Where to write a self-contained page, with every forecast explained.
-        out: Where to save the forecasts as CSV.
+        out: Where to save the forecasts as CSV. From a hub, that is a file of model output.
         excel: Add a byte-order mark to that file, so that Excel shows accents.
         plot: Where to save a picture of the first 30, as .png, .svg or .pdf.
         overwrite: Replace files that are not earlier outputs of the same kind.
@@ -273,7 +301,7 @@ def forecast(
         **reading
 
     Returns:
-        The consensus, the credit blend and the plain mean of each open event, and any alerts.
+        The consensus, the credit blend and the baseline of each open event, and any alerts.
 
     >>> forecast(pd.DataFrame({"event": ["rain"], "a": [0.9], "b": [0.7]})).open.round(2)
       event  forecasters  consensus  wsu  mean

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from truecast.backtesting.analysis.findings import Findings
-from truecast.backtesting.analysis.scored import MEAN
 from truecast.backtesting.analysis.verdict import on_first_learner, reach_verdict
-from truecast.backtesting.views import charts, grids, hiring
+from truecast.backtesting.views import charts, fans, grids, hiring
 from truecast.backtesting.views.exports import (
     LEADERBOARD,
     PAST_FORECASTS,
@@ -20,11 +19,11 @@ from truecast.backtesting.views.exports import (
 )
 from truecast.backtesting.views.page import backtest_page
 from truecast.core.errors import InputError
-from truecast.core.text import isolated
+from truecast.core.text import isolated, listed
 from truecast.files.csv_tables import as_csv
 from truecast.files.outputs import AnyPath, Output
 from truecast.reporting import terminal
-from truecast.reporting.calibration import calibration_charts
+from truecast.reporting.calibration import calibration_charts, quantile_calibration
 from truecast.reporting.charts import Chart
 from truecast.reporting.formats import Grid, count
 from truecast.reporting.pages import render
@@ -33,7 +32,7 @@ from truecast.reporting.weight_charts import weights_chart
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_TERMINAL_ROWS = 50
+_TERMINAL_ROWS, _FANS = 50, 12
 
 
 class Backtest:
@@ -42,7 +41,8 @@ class Backtest:
     def __init__(self, findings: Findings, inputs: Sequence[Path]) -> None:
         self._inputs, self._findings = inputs, findings
         self._record, self._comparison = findings.record, findings.comparison
-        #: Its `code`, `gain_percent` and `text` are about the consensus against the plain mean.
+        #: Its `code`, `gain_percent` and `text` are about the consensus against the plain mean
+        #: or, for numbers, the median.
         self.advice = findings.advice
         #: Its `code`, `headline` and `text` are about the first learner against its baseline.
         #: By default that is the credit blend, and the verdict is not printed.
@@ -66,6 +66,7 @@ class Backtest:
         """For each scored event, its outcome and what every blend forecast at its lock.
 
         An event with options has a row for each `option`, whose `outcome` is 1 if it happened.
+        Quantiles have a row for each `level`.
         """
         comparison = self._comparison
         shown = *comparison.strategies, comparison.consensus, *comparison.members
@@ -83,24 +84,39 @@ class Backtest:
     def plot_gain(self) -> "Figure":
         """Return a figure of the share of its baseline's error that each strategy has saved."""
         comparison, record = self._comparison, self._record
-        blends, hirers = comparison.over_the_mean, {}
+        blends, hirers = comparison.over_the_baseline, {}
         if comparison.compares_rules:
             compared = [x for x in (comparison.consensus, *comparison.strategies) if x.baseline]
-            blends = {each.label: each for each in compared if each.baseline == MEAN}
-            hirers = {each.label: each for each in compared if each.baseline != MEAN}
-        groups = {"the plain mean": blends, "random hiring": hirers}
+            blends = {each.label: each for each in compared if each.baseline == record.baseline}
+            hirers = {each.label: each for each in compared if each.baseline != record.baseline}
+        groups = {comparison.consensus.baseline_in_words: blends, "random hiring": hirers}
         return _figure(*(charts.error_saved(x, name, record) for name, x in groups.items() if x))
 
     def plot_calibration(self) -> "Figure":
         """Return a figure of how often things happened against how likely they were called."""
-        if not self._record.reports.are_chances:
-            raise InputError("only chances have a calibration, and these forecasts are not chances")
         comparison, shown = self._comparison, self._comparison.forecasts
+        if not self._record.reports.are_chances:
+            if chart := quantile_calibration(comparison.consensus.forecasts, self._record.outcomes):
+                return _figure(chart)
+            raise InputError("these forecasts are not chances or quantiles, so have no calibration")
         if comparison.compares_rules:
             blends = [each for each in comparison.learners if each.played.forecasts is not None]
-            shown = {x.label: x for x in (comparison.consensus, *blends[:1], comparison.mean)}
+            shown = {x.label: x for x in (comparison.consensus, *blends[:1], comparison.baseline)}
         forecasts = {label: each.forecasts for label, each in shown.items()}
         return _figure(*calibration_charts(forecasts, self._record.outcomes))
+
+    def plot_fan(self, *series: str) -> "Figure":
+        """Return a figure of the consensus of numbers against the outcomes, by date.
+
+        Args:
+            *series: Their names, as "store north". By default, the first 12.
+        """
+        if not (known := fans.series_of(self._record)):
+            raise InputError("a fan needs forecasts of numbers, on two or more events of a series")
+        if unknown := [name for name in series if name not in known]:
+            raise InputError(f"there is no series {listed(unknown)}. There are {listed([*known])}")
+        said, names = self._comparison.consensus.forecasts, series or list(known)[:_FANS]
+        return _figure(*(fans.fan(self._record, said, name, known[name]) for name in names))
 
     def write_report(self, path: AnyPath, *, overwrite: bool = False) -> None:
         """Write one HTML page that needs no other file and no network.
@@ -121,7 +137,7 @@ class Backtest:
             excel: Add a byte-order mark, so that Excel shows accents.
             overwrite: Replace a file that is not an earlier table of this kind.
         """
-        table = self.forecasts.fillna({"option": ""})
+        table = self.forecasts.astype(object).fillna("")
         text = as_csv(list(table.columns), table.itertuples(index=False), excel)
         Output(path, PAST_FORECASTS, overwrite, self._inputs).write(text)
 
@@ -135,7 +151,7 @@ class Backtest:
             excel: Add a byte-order mark, so that Excel shows accents.
             overwrite: Replace a file that is not an earlier leaderboard.
         """
-        rows = leaderboard_table(self._findings.leaderboard.rows)
+        rows = leaderboard_table(self.to_dict()["leaderboard"])
         text = as_csv(list(rows[0]), (list(row.values()) for row in rows), excel)
         Output(path, LEADERBOARD, overwrite, self._inputs).write(text)
 
@@ -165,7 +181,9 @@ class Backtest:
         comparison, leaderboard = self._comparison, self._findings.leaderboard
         ranks = grids.leaderboard_grid(self._findings, most, shown)
         parts: list[Grid | str] = [
+            *grids.compared_grids(self._findings),
             ranks._replace(title=leaderboard.on_leaders(shown)),
+            *grids.check_grids(self._findings, most),
             *grids.prize_grids(leaderboard, most, shown),
             *grids.specialist_grids(self._findings, shown),
         ]

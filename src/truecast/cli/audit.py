@@ -22,8 +22,8 @@ def audit(
     kind: Annotated[
         list[str] | None,
         option(
-            "yes/no|choice|ordered",
-            "The questions asked; the last two have three options. Repeats.",
+            "yes/no|choice|ordered|number",
+            "The questions asked; choice and ordered have three options. Repeats.",
         ),
     ] = None,
     seed: Seed = 0,
@@ -100,7 +100,8 @@ def _show(results: list["Audit"]) -> None:
     header = ["learner", "questions", "result", "largest distortion", "largest gain", "situations"]
     note = '"No lie found" is the result of a search, not a proof.'
     if all(result.kind == "yes/no" for result in results):
-        note += " --kind choice and --kind ordered search reports over three options."
+        note += " --kind choice and --kind ordered search three options."
+        note += " --kind number searches quantiles."
     if any(result.verdict == "weak" for _, result in searches):
         note += " Weakly truthful means that in some situations every report ties."
     if any(result.hired_at_all for result in results):
@@ -112,7 +113,7 @@ def _show(results: list["Audit"]) -> None:
     for label, result in searches:
         kind = "" if result.kind == "yes/no" else f", {result.kind}"
         if lie := result.witness:
-            belief, report = _told_apart(lie["belief"], lie["report"], 4)
+            belief, report = _told_apart(lie.get("honest_report", lie["belief"]), lie["report"], 4)
             honest, lying = _told_apart(lie["honest_payoff"], lie["lying_payoff"], 7)
             updates = sum(step["times"] for step in lie.get("history", ()))
             when = f"after {formats.count(updates, 'update')}, " if updates else ""

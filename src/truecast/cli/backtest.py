@@ -30,7 +30,9 @@ from truecast.cli.own_rules import own_rules
 @reading_flags
 def backtest(
     table: Annotated[list[Path] | None, argument("FILE", TABLE_FORMATS)] = None,
-    example: Annotated[bool, switch("--example", "Use a simulated season.")] = False,
+    example: Annotated[
+        bool, switch("--example", "Use a simulated season. Add the word numbers for quantiles.")
+    ] = False,
     report: ReportPage = None,
     leaderboard_out: Annotated[Path | None, option("FILE", "Save the leaderboard as CSV.")] = None,
     forecasts_out: Annotated[
@@ -52,7 +54,7 @@ def backtest(
     ] = "skill",
     min_events: Annotated[int | None, count("The events needed for a rank.", RULES)] = None,
     members: Annotated[
-        bool, switch("--members", "Show the consensus's nine members too.", RULES)
+        bool, switch("--members", "Show the consensus's members too.", RULES)
     ] = False,
     learner: Annotated[
         list[str] | None,
@@ -74,6 +76,8 @@ def backtest(
     """
     keywords = as_keywords(locals() | {"table": table or None})
 
+    if example and table == [Path("numbers")]:  # A flag cannot have a value that is optional.
+        keywords |= {"table": None, "example": "numbers"}
     from truecast.backtesting.backtest import backtest
 
     with progress_display() as progress, own_rules(learner or ()):

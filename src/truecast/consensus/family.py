@@ -27,7 +27,7 @@ class Combined(NamedTuple):
 
 
 class Pull(NamedTuple):
-    """A part of the way from the plain mean to the consensus."""
+    """A part of the way from the baseline to the consensus."""
 
     #: To be added to a report.
     shift: Floats
@@ -48,8 +48,12 @@ class Family(ABC):
         """It changes nothing."""
 
     def pulls(self, votes: Votes) -> list[Pull]:
-        """Why the forecast is not the plain mean. The shifts add up to the difference."""
+        """Why the forecast is not the baseline. The shifts add up to the difference."""
         return []
+
+    def step(self) -> None:
+        """Some of its events are about to lock. A family that learns in steps takes one now."""
+        return
 
     @abstractmethod
     def learn(self, votes: Votes, working: Floats, encoded: Any) -> None:

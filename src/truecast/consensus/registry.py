@@ -2,5 +2,9 @@
 
 from truecast.consensus.categorical.consensus import CategoricalConsensus
 from truecast.consensus.family import Family
+from truecast.consensus.numbers.consensus import NumberConsensus
 
-FAMILIES: dict[str | None, type[Family]] = {"categorical": CategoricalConsensus}
+FAMILIES: dict[str | None, type[Family]] = {
+    "categorical": CategoricalConsensus,
+    "numbers": NumberConsensus,
+}

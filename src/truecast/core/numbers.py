@@ -16,6 +16,10 @@ _GROUPED = re.compile(
 )
 #: 1,500 or 1.500.
 THOUSANDS_OR_DECIMALS = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
+_AMOUNT = re.compile(r"(\()?([+\-−])?(?:([$€£¥₹])\s*)?(.+?)(?:\s*([$€£¥₹%]))?(?(1)\))")
+_LEVEL = re.compile(r"(?:quantile|q|p)?[ _]?([\d.,]+(?:e-\d+)?) ?(%?)", re.ASCII | re.IGNORECASE)
+#: Levels are the same if they agree to so many decimals, as they do after being held as float32.
+LEVEL_DECIMALS = 6
 
 
 def plain_number(text: str) -> str | None:
@@ -45,6 +49,23 @@ def ungrouped(text: str) -> str | None:
 def written_amount(text: str) -> str | None:
     """`ungrouped`, without any per cent sign."""
     return ungrouped(without_percent(text))
+
+
+def without_unit(text: str) -> tuple[str, str]:
+    """The number and the unit's sign in an amount, as -$1,200, (3.5) or 12 € in a spreadsheet."""
+    if not (found := _AMOUNT.fullmatch(text)):
+        return text, ""
+    bracket, sign, before, digits, after = found.groups(default="")
+    return f"{'-' if bracket else ''}{sign}{digits}", before + after
+
+
+def written_level(text: str) -> float | None:
+    """A quantile's level, as 0.1, 10%, q10 or p10. Three digits are thousandths, as in q025."""
+    if not (found := _LEVEL.fullmatch(text.strip())) or not (number := plain_number(found[1])):
+        return None
+    if len(number) > 2 and number.isdigit() and text.strip()[0].isalpha() and number != "100":
+        number = f"0.{number}"
+    return round(float(number) / (100 if found[2] or float(number) >= 1 else 1), LEVEL_DECIMALS)
 
 
 def has_decimal_comma(text: str) -> bool:

@@ -141,8 +141,11 @@ def _reports(events: Sequence[Observed]) -> tuple[Ints, _Feed]:
     for question, alike in scored_alike([each.question for each in answers]):
         said = np.concatenate([answers[x].reports for x in np.arange(len(sizes))[alike]])
         at = ranges(run_starts(sizes)[alike], sizes[alike])
-        happened = encoded[alike].repeat(sizes[alike])
-        crowds, fields = crowds_of(question, said, sizes[alike]), said.reshape(len(said), -1)
+        happened, fields = encoded[alike], said.reshape(len(said), -1)
+        if frame := question.frame(said, sizes[alike]):
+            question, happened = frame.question, frame.place(happened, 1)
+            said = frame.place(said, sizes[alike])
+        happened, crowds = happened.repeat(sizes[alike]), crowds_of(question, said, sizes[alike])
         crowds[is_alone[at]] = question.default_report
         figures[:, at] = (
             (fields * np.log(np.arange(fields.shape[1]) + np.e)).sum(axis=1),
@@ -209,9 +212,19 @@ def _outliers(events: Sequence[Observed]) -> dict[int, list[int]]:
     for place, event in enumerate(events):
         question, authors, reports, *_ = event.answers
         if event.is_open and len(authors) > 2:
-            furthest = int(question.distances(reports, reports.mean(axis=0)).argmax())
+            middle = np.array(question.simply_combined(reports))
+            furthest = int(question.distances(reports, middle).argmax())
             others = np.delete(reports, furthest, axis=0)
             far = _FAR + _FURTHER_FROM_ONE / len(others)
-            if question.distances(others, reports[furthest]).min() > far:
+            if question.distances(others, reports[furthest]).min() > far and _is_wild(
+                event, furthest
+            ):
                 found.setdefault(int(authors[furthest]), []).append(place)
     return found
+
+
+def _is_wild(event: Observed, position: int) -> bool:
+    """Near 0, one number may be many times another and still be ordinary."""
+    question, _, reports, *_ = event.answers
+    tamed = question.tamed(reports, np.array([len(reports)]))
+    return question.max_loss < np.inf or bool((tamed != question.scaled(reports))[position].any())

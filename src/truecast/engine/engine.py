@@ -99,6 +99,8 @@ class Engine:
         """Take the reports, and the stakes on events with no hires. No report gives no forecast."""
         wagered = {event: each for event, each in slate.items() if event not in self._pending}
         heard, forecasts = self._stake(wagered, NO_DRAW, agreed), {}
+        for name in {each.question.family for each in slate.values()} & self.families.keys():
+            self.families[name].step()
         for event, answers in slate.items():
             pending = self._pending.setdefault(event, Pending(answers.question))
             pending.question, pending.answers, pending.lesson = answers.question, answers, None
@@ -122,10 +124,8 @@ class Engine:
             raise pending.question.unknown_outcome(str(outcome))
         del self._pending[event]
         question, encoded = pending.question, pending.question.encode(outcome)
-        losses = pending.losses(encoded)
         if pending.present is not None:
-            scored = pending.scored(pending.for_all_present(losses))
-            self.strategy.settle(event, scored, question.side(encoded))
+            self.strategy.settle(event, pending.scored(encoded), question.side(encoded))
         if pending.lesson:
             blend, working = pending.lesson
             votes = self._votes(pending.answers.stated, blend)
@@ -161,16 +161,14 @@ class Engine:
         return Forecast(blend, family.forecast(self._votes(answers, blend)) if family else None)
 
     def pulls(self, answers: Answers, forecast: Forecast) -> list[Pull]:
-        """Why that forecast is not the plain mean."""
+        """Why that forecast is not the baseline."""
         family = self.families.get(answers.question.family)
         return family.pulls(self._votes(answers, forecast.blend)) if family else []
 
     def scored(self, event: Hashable, outcome: Outcome, losses: Floats | None = None) -> Floats:
         """What the mechanism would be told of those present. `losses` may stand in for theirs."""
         pending = self._pending[event]
-        if losses is None:
-            losses = pending.for_all_present(pending.losses(pending.question.encode(outcome)))
-        return pending.scored(losses)
+        return pending.scored(pending.question.encode(outcome), losses)
 
     def due(self, event: Hashable, outcome: Outcome, losses: Floats | None = None) -> Floats:
         """What each of those present would be paid, their own stake included."""

@@ -42,8 +42,9 @@ class Answers(NamedTuple):
     ) -> "Answers":
         """Anyone with no report is silent, and is scored on the default."""
         silent = np.array([report is None for report in given], dtype=bool)
+        default = np.zeros(question.shape) if default is None else default
         said = np.array([default if report is None else report for report in given], dtype=float)
-        reports = said.reshape(len(given), *np.shape(default))
+        reports = said.reshape(len(given), *question.shape)
         return cls(question, forecasters, reports, silent=silent if silent.any() else None)
 
     @property
@@ -145,18 +146,19 @@ class Pending:
         parts: Floats = seats / seats.sum()
         return parts
 
-    def scored(self, losses: Floats) -> Floats:
-        """What the mechanism is told, given the losses of all present."""
+    def scored(self, encoded: float, losses: Floats | None = None) -> Floats:
+        """What the mechanism is told of all present. `losses` may stand in for theirs."""
         worst = self.question.max_loss
+        if losses is None:
+            assert self.answers, "only an event that has locked can be scored"
+            reports = self.answers.reports
+            own, worsts = self.question.bounded_losses(
+                reports, np.array([encoded]), np.array([len(reports)])
+            )
+            losses, worst = self._for_all_present(own), worsts[0]
         return self.surcharges.scored(losses, worst) if self.surcharges else losses / worst
 
-    def losses(self, encoded: float) -> Floats:
-        """Of those who answered."""
-        assert self.answers, "only an event that has locked can be scored"
-        losses: Floats = self.question.loss(self.answers.reports, encoded)
-        return losses
-
-    def for_all_present(self, losses: Floats) -> Floats:
+    def _for_all_present(self, losses: Floats) -> Floats:
         """`losses`, with 0 for anyone who was not hired, since no terms read theirs."""
         assert self.present is not None and self.answers
         if len(losses) == len(self.present):

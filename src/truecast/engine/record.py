@@ -1,6 +1,6 @@
 """A clean history: the scored events in the order they locked, with one report per forecaster."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -16,11 +16,11 @@ from truecast.core.arrays import (
     ranges,
     run_lengths,
     run_means,
-    run_middles,
     run_starts,
     run_sums,
 )
 from truecast.engine.events import Answers
+from truecast.questions.number import Number
 from truecast.questions.question import Encoded, Question, Report, SquaredLoss
 from truecast.questions.reports import Batch, Positions, Reports, ranks_of_names, scored_alike
 from truecast.scoring.contest import Contest
@@ -35,7 +35,9 @@ DROP_REASONS = {
     "superseded": "replaced by a revision",
     "withdrawn": "taken back",
     "duplicate": "an exact repeat",
-    "missing_probability": "the row holds no probability",
+    "missing_probability": "the row holds no forecast",
+    "incomplete": "it lacks one of the event's levels",
+    "other_output": "the row is of another type, or for another level",
     "ragged_row": "the row was ragged",
     "not_hired": "its author was not hired",
 }
@@ -83,6 +85,34 @@ def copies_among(doubts: Sequence[Doubt]) -> list[str]:
     return [name for doubt in doubts for name in doubt.copies]
 
 
+class Compared(NamedTuple):
+    """The forecasts of someone who is no input, but is compared with the consensus."""
+
+    name: str
+    #: Their places in the record, in rising order.
+    events: Ints
+    reports: Reports
+
+
+class Point(NamedTuple):
+    """Where an event lies among others about the same thing, such as one store's sales."""
+
+    series: str
+    #: The time that it is about, in microseconds since 1970. None if the table does not say.
+    time: int | None
+
+
+class HubRound(NamedTuple):
+    """What it takes to write forecasts of a hub's latest round as one of its models would."""
+
+    name: str
+    task_ids: list[str]
+    #: Under each event's name, its value of each.
+    events: Mapping[str, Sequence[str]]
+    output_type: str
+    takes_whole_numbers: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Record:
     source: str
@@ -112,6 +142,10 @@ class Record:
     scoring_reason: str
     #: Each is among the warnings too.
     doubts: Sequence[Doubt] = ()
+    compared: Sequence[Compared] = ()
+    #: By event, if any is a number.
+    points: Sequence[Point] = ()
+    latest_round: HubRound | None = None
 
     @cached_property
     def sizes(self) -> Ints:
@@ -130,6 +164,15 @@ class Record:
     def losses(self) -> Floats:
         return self.reports.losses(self.outcomes[self.event_of])
 
+    @property
+    def parts_of_worst(self) -> Floats:
+        """Each forecast's loss as credit counts it, from 0 to 1."""
+        parts = []
+        for question, events, reports, sizes in self.by_batch():
+            losses, worst = question.bounded_losses(reports, self.outcomes[events], sizes)
+            parts.append(losses / worst.repeat(sizes))
+        return self.reports.gathered(parts)
+
     @cached_property
     def max_loss(self) -> float:
         return max((question.max_loss for question, _ in self.alike), default=1.0)
@@ -146,6 +189,16 @@ class Record:
     def alike(self) -> list[tuple[Question, Positions]]:
         """The events of each batch of `reports`."""
         return scored_alike(self.questions)
+
+    @cached_property
+    def numbers(self) -> list[Number]:
+        """One question from each batch of them, open events' too."""
+        questions = [*(each for each, _ in self.alike), *(each.question for each in self.open)]
+        return list({x.batch_key: x for x in questions if isinstance(x, Number)}.values())
+
+    @property
+    def baseline(self) -> str:
+        return Number.baseline if self.numbers else Question.baseline
 
     @property
     def has_options(self) -> bool:
@@ -192,20 +245,17 @@ class Record:
             authors=numbers[self.authors[forecasts]],
             reports=Reports(batches),
             open=[],
+            compared=(),
         )
 
     def event_means(self, values: Floats) -> Floats:
         """The mean, for each event, of one value per forecast."""
         return run_means(values, self.sizes)
 
-    def for_each_event(self, combine: Callable[[Question, Floats, Ints], Floats]) -> Reports:
-        """`combine` is given a batch's question, its reports, and how many each event has."""
-        return Reports(
-            [
-                Batch(question, events, combine(question, batch.reports, self.sizes[events]))
-                for (question, events), batch in zip(self.alike, self.reports.batches, strict=True)
-            ]
-        )
+    def by_batch(self) -> Iterator[tuple[Question, Positions, Floats, Ints]]:
+        """Each one's question, its events, its reports, and how many of those each event has."""
+        for (question, events), batch in zip(self.alike, self.reports.batches, strict=True):
+            yield question, events, batch.reports, self.sizes[events]
 
     def batched(self, forecasts: Sequence[Report]) -> Reports:
         """One forecast for each event, in the batches of `means`."""
@@ -216,35 +266,34 @@ class Record:
 
     @cached_property
     def means(self) -> Reports:
-        return self.for_each_event(lambda question, reports, sizes: run_means(reports, sizes))
+        return Reports([Batch(q, at, q.means(said, n)) for q, at, said, n in self.by_batch()])
+
+    @cached_property
+    def medians(self) -> Reports:
+        return Reports([Batch(q, at, q.medians(said, n)) for q, at, said, n in self.by_batch()])
 
     @property
-    def medians(self) -> Reports:
-        return self.for_each_event(
-            lambda question, reports, sizes: question.from_medians(_medians(reports, sizes))
-        )
+    def baselines(self) -> Reports:
+        return self.medians if self.baseline == "median" else self.means
 
     def blended(self, parts: Floats) -> Reports:
         """Each event's reports combined, given each report's part in that."""
         batches = []
-        for (question, events), (_, at, reports) in zip(
-            self.alike, self.reports.batches, strict=True
+        for (question, events, reports, sizes), batch in zip(
+            self.by_batch(), self.reports.batches, strict=True
         ):
-            blends = run_sums((reports.T * parts[at]).T, self.sizes[events])
+            blends = run_sums((question.tamed(reports, sizes).T * parts[batch.at]).T, sizes)
             batches.append(Batch(question, events, question.from_means(blends)))
         return Reports(batches)
 
-    @property
-    def defaults(self) -> Reports:
-        """Each event's default report, which for chances is an even one."""
-        return self.means.map(lambda question, means: np.full_like(means, question.default_report))
+    @cached_property
+    def unanswered_losses(self) -> Floats:
+        """What each event costs someone who has no forecast of it."""
+        return self.baselines.gathered(
+            [q.unanswered_losses(said, self.outcomes[at], n) for q, at, said, n in self.by_batch()]
+        )
 
     @property
     def even_loss(self) -> float:
-        return float(self.defaults.losses(self.outcomes).mean())
-
-
-def _medians(values: Floats, sizes: Ints) -> Floats:
-    below, middle, _ = run_middles(values, sizes)
-    medians: Floats = np.where(sizes % 2, middle.T, (below + middle).T / 2).T
-    return medians
+        """Of chances, if every option were always given the same."""
+        return float(self.unanswered_losses.mean())

@@ -19,7 +19,7 @@ from truecast.learners.registry import choose
 from truecast.mechanisms.prices import Prices
 from truecast.mechanisms.registry import check_runnable
 from truecast.mechanisms.tuning import to_record, with_levy
-from truecast.questions.asking import Listed, ask
+from truecast.questions.asking import Listed, ask, ask_number
 from truecast.questions.question import VOID, Question, Report, is_void
 from truecast.reporting.alerts import AlertRow
 from truecast.reporting.formats import count
@@ -126,21 +126,30 @@ class Ensemble:
         options: Listed = None,
         ordered: bool = False,
         bins: Listed = None,
+        number: bool = False,
+        levels: Listed = None,
+        range: Listed = None,
+        scale: str | None = None,
     ) -> Any:
         """Combine the reports. Until the event resolves, another call replaces this one.
 
         Args:
             event: Its id.
             reports: By name, each one's probability of yes. With options, a list in their order or
-                a dict. None, NaN or no entry is no answer.
+                a dict. With levels, the same of quantiles. None, NaN or no entry is no answer.
             options: The things that can happen, if the question is not yes or no.
             ordered: They are steps on a scale, so a near miss costs less.
             bins: For a numeric outcome, the edges between the options.
+            number: Each report is one number: its author's median.
+            levels: Each report is the quantiles at these levels, such as [0.1, 0.5, 0.9].
+            range: The lowest and highest number that counts. Errors are then parts of its width.
+            scale: "linear" or "log".
 
         Returns:
-            The consensus: the chance of yes, or a dict of each option's. None if nobody answered.
+            The consensus: a chance of yes or a number, or a dict by option or level. None if nobody
+            answered.
         """
-        question = ask(options, ordered, bins)
+        question = ask(options, ordered, bins, ask_number(number, levels, range, scale))
         if not hasattr(reports, "items"):
             raise InputError(f"reports must be a dict from name to report, not {reports!r:.60}")
         with self._lock:
@@ -154,7 +163,7 @@ class Ensemble:
         Args:
             event: Its id.
             outcome: "yes", "no" or "void", in any spelling that a table may use, such as 1. With
-                options, one of them or "void"; with bins, a number too.
+                options, one of them or "void"; with bins, a number too. For a number, itself.
         """
         with self._lock:
             found = self._open(event)

@@ -3,6 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from truecast.mechanisms.draws import Draw
 from truecast.mechanisms.prices import Prices
 from truecast.mechanisms.registry import make_strategy
 from truecast.mechanisms.tuning import DEFAULT_HORIZON, Tuner, as_recorded
+from truecast.questions.number import Number, check_can_hire, check_can_share
 from truecast.questions.question import VOID, Outcome, Question, Report
 from truecast.questions.registry import question_from_dict, question_to_dict
 from truecast.questions.yes_no import YES_NO
@@ -55,6 +57,7 @@ class Team:
         self.learner, self.prices, self.seed = learner, prices, seed
         strategy = make_strategy(Tuner(as_recorded(learner), DEFAULT_HORIZON))
         self.engine, self.value = Engine(strategy), ValueHiring() if by_value else None
+        self.has_numbers = False
         #: Everyone who has ever joined, and whether they are on the roster now.
         self.is_member: dict[str, bool] = {}
         #: In the engine. As in a backtest, nobody is there until they first take part.
@@ -139,6 +142,7 @@ class Team:
     ) -> Report | None:
         said = {who: report for who, report in given.items() if report is not None}
         self._check_were_asked(name, said)
+        self._check_question(name, question)
         if name not in self.open:
             self._ask(name, filter(self.is_member.get, given) if self.value else self.roster)
         event = self._ask(name, said)
@@ -154,8 +158,17 @@ class Team:
             self.value.note(event.asked, said, self.prices)
         self.origin = self.origin or [name, heard, answers.reports.tolist()]
         event.turn, event.answers = self.steps, answers
+        self.has_numbers |= isinstance(question, Number)
         forecast = self.engine.lock({name: answers}).get(name)
         return forecast.consensus if forecast else None
+
+    def _check_question(self, name: str, question: Question) -> None:
+        if self.has_seats:
+            check_can_hire(question)
+        for other in chain(self.open.values(), (x for x in self.recent if x.outcome is not None)):
+            if other.answers and other.name != name:  # One will do, since all have been checked.
+                return check_can_share(question, other.answers.question, (other.name, name))
+        return None
 
     def _check_were_asked(self, name: str, authors: Iterable[str]) -> None:
         asked = set(self.open[name].asked if name in self.open else ())
@@ -194,6 +207,7 @@ class Team:
             "hired": self.hired,
             "owed": self.owed,
             **{name: getattr(self, name) for name in ("origin", "steps", "draws", "n_scored")},
+            "has_numbers": self.has_numbers,
             "open": [event.to_dict() for event in self.open.values()],
             "recent": [event.to_dict() for event in self.recent],
             "value": self.value and self.value.to_dict(),
@@ -208,7 +222,7 @@ class Team:
         team.numbers = {name: number for number, name in enumerate(saved["numbered"])}
         team.hired, team.owed = Counter(saved["hired"]), saved["owed"]
         team.steps, team.draws, team.n_scored = saved["steps"], saved["draws"], saved["n_scored"]
-        team.origin = saved["origin"]
+        team.origin, team.has_numbers = saved["origin"], saved["has_numbers"]
         team.open = {each["name"]: Event.from_dict(each) for each in saved["open"]}
         team.recent.extend(map(Event.from_dict, saved["recent"]))
         team.engine.restore(saved["engine"])

@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from truecast.core.arrays import Floats
+from truecast.core.arrays import Floats, Ints
 from truecast.mechanisms.prices import Prices
 from truecast.questions.question import Question, Report
-from truecast.scoring.sets import DECAY, TRIAL, best_of, set_losses
+from truecast.scoring.sets import DECAY, TRIAL, best_of, median_losses, set_losses
 
 #: Each set has a running sum, and so many forecasters make 166,750 sets.
 MAX_ROSTER = 100
@@ -87,16 +87,23 @@ class ValueHiring:
         """Only from an event on which everyone who is now on the roster was asked."""
         if not self._roster or not set(asked).issuperset(self._roster):
             return
-        answered = np.array([*(name in said for name in self._roster), False], dtype=float)
-        reports = np.zeros((len(answered), *np.shape(question.default_report)))
-        reports[answered > 0] = [said[name] for name in self._roster if name in said] or 0
+        answered = np.array([*(name in said for name in self._roster), False])
+        given = np.array([said[name] for name in self._roster if name in said], dtype=float)
+        by_median = question.baseline == "median"
+        reports = np.full((len(answered), *question.shape), np.inf if by_median else 0.0)
+        reports[answered] = question.scaled(given) if len(given) else 0
+        if by_median and not len(given):
+            return
+
+        def losses_of(members: Ints) -> Floats:
+            counts = answered[members].sum(axis=1)
+            if not by_median:
+                return set_losses(question, reports[members].sum(axis=1), counts, encoded)
+            worst = question.unanswered_losses(given, np.array([encoded]), np.array([len(given)]))
+            return median_losses(question, reports[members], counts, encoded, worst)
+
         blocks = np.array_split(self._members, 1 + self._members.size * reports[0].size // _BLOCK)
-        losses = [
-            set_losses(
-                question, reports[members].sum(axis=1), answered[members].sum(axis=1), encoded
-            )
-            for members in (*blocks, np.arange(len(answered))[None])
-        ]
+        losses = list(map(losses_of, (*blocks, np.arange(len(answered))[None])))
         self._weight, self._learned = DECAY * self._weight + 1, self._learned + 1
         self._errors += (np.concatenate(losses) - self._errors) / self._weight
         if self._learned % _REVIEW_EVERY == 0:

@@ -11,6 +11,7 @@ from truecast.engine.alerts import Observed
 from truecast.ensemble.team import Event, Team
 from truecast.reporting.alerts import AlertRow, alert_rows
 from truecast.reporting.explanations import Records, explain
+from truecast.reporting.numbers import with_error_keys
 from truecast.reporting.standings import figures_of
 from truecast.scoring.judging import Rules, Standings
 from truecast.scoring.standings import rank
@@ -42,7 +43,7 @@ def standings(team: Team) -> dict[str, Any]:
             "fees": team.prices and team.owed.get(name, 0.0),
         }
 
-    rows = list(map(row, ranks.accounts))
+    rows = list(map(with_error_keys if team.has_numbers else dict, map(row, ranks.accounts)))
     return {"events": team.n_scored, "truthful": not team.value, "forecasters": rows}
 
 

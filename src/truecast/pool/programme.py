@@ -186,6 +186,11 @@ class Programme:
         options: Listed = None,
         ordered: bool = False,
         bins: Listed = None,
+        number: bool = False,
+        levels: Listed = None,
+        range: Listed = None,
+        scale: str | None = None,
+        unit: str | None = None,
         title: str | None = None,
         details: str | None = None,
     ) -> EventReceipt:
@@ -196,11 +201,18 @@ class Programme:
             deadline: When reports stop, as a datetime, a date or a text. No zone means UTC.
             available: Who may report, or be hired. By default, every member.
             default_forecast: The forecast if no report comes. A silent hire is scored on it.
-                By default, every outcome has the same chance.
+                By default, every outcome, or every part of the range, has the same chance.
             options: The things that can happen, if the question is not yes or no.
             ordered: They are steps on a scale, so a near miss costs less.
             bins: For a numeric outcome, the edges between the options. A number that equals an edge
                 falls in the lower bin. Without `options`, the bins are named by their edges.
+            number: The answer is a number. Any of the next four implies it.
+            levels: The quantiles that a report gives, such as [0.1, 0.5, 0.9]. By default, a report
+                is one number: its author's median.
+            range: The lowest and highest number that counts for credit, skill and prizes. Honest
+                reports are promised to do best only with one.
+            scale: "linear", or "log" where a miss matters in proportion.
+            unit: What is counted, to show beside the numbers.
             title: The question, in a line. A form may use it as the event's heading.
             details: Anything more, such as how it resolves.
 
@@ -216,6 +228,11 @@ class Programme:
             options=options,
             ordered=ordered,
             bins=bins,
+            number=number,
+            levels=levels,
+            range=range,
+            scale=scale,
+            unit=unit,
             title=title,
             details=details,
         )
@@ -254,6 +271,7 @@ class Programme:
             forecaster: Who reports.
             probability: Their probability of yes. With options, a list in their order, or a dict
                 that may leave out those with no chance. It must add up to within 0.02 of 1.
+                For a number, a quantile for each level. Any that are out of order are sorted.
 
         Returns:
             The receipt.
@@ -298,7 +316,7 @@ class Programme:
         Args:
             event: The event's name.
             outcome: "yes", "no" or "void", in any spelling that a table may use, such as 1 or "n".
-                With options, one of them or "void"; with bins, a number too.
+                With options, one of them or "void"; with bins, a number too. For a number, itself.
             correct: Replace an outcome that was entered wrongly. All credit is recomputed as if it
                 had been right at first. Forecasts and hires made since then stand.
 
@@ -375,7 +393,7 @@ class Programme:
             `forecasters`, best first, each with a `rank`, `skill` and `weight`; `notes` on them;
             and the `learner`, `entries` and `head`.
         """
-        return Scoreboard(self._store, since, until, twins).standings()
+        return Scoreboard(self._store, since, until, twins).public_standings()
 
     def events(self) -> Events:
         """Return `events` as they opened, with forecasts, outcomes and who has yet to report."""
@@ -440,7 +458,7 @@ class Programme:
             `prizes`, which add up to the pot, and a `text` on what the rule rewards.
         """
         prize = Prize.checked(pot, prize_rule)
-        return Scoreboard(self._store, since, until, twins).prizes(prize)
+        return Scoreboard(self._store, since, until, twins).public_prizes(prize)
 
     def token(self, forecaster: str | None = None) -> str:
         """Make a token for the web service, replacing the last.

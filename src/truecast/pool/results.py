@@ -12,7 +12,7 @@ from truecast.pool.state.events import Status
 from truecast.reporting.alerts import AlertRow
 from truecast.reporting.standings import PrizeTerms
 
-#: The probability of yes, or each option's.
+#: The probability of yes or each option's; or a number, or each level's.
 Chances: TypeAlias = float | dict[str, float]
 #: Someone who was removed is `leaving` until their credit has been shared out.
 Membership: TypeAlias = Literal["member", "leaving", "left"]
@@ -40,7 +40,8 @@ class EventRow(TypedDict):
     `forecast` is the credit's blend, or the mean of the hires who answered. Use the `consensus`.
     `hire` is the first of `hires`. On a panel each holds some `seats`, and with prices they `cost`
     the sum of their `fees`.
-    `kind` is yes/no, choice, ordered or numeric, and `bins` has a numeric event's edges.
+    `kind` is yes/no, choice, ordered, numeric or number. A numeric event has the edges of its
+    `bins`, and the `amount` entered for its outcome. A number has `levels` and the next three.
     It is `closed` once it takes no more reports: past its deadline, its `status` is still open.
     """
 
@@ -51,11 +52,15 @@ class EventRow(TypedDict):
     kind: str
     options: list[str] | None
     bins: list[float] | None
+    levels: list[float] | None
+    range: list[float] | None
+    scale: str | None
+    unit: str | None
     status: Status
     closed: bool
     deadline: str | None
     available: list[str] | None
-    default_forecast: Chances
+    default_forecast: Chances | None
     hire: str | None
     hires: list[str]
     seats: dict[str, int] | None
@@ -63,7 +68,8 @@ class EventRow(TypedDict):
     cost: float | None
     forecast: Chances | None
     consensus: Chances | None
-    outcome: str | None
+    outcome: str | float | None
+    amount: float | None
     reports: int
     corrected: bool
 
@@ -97,15 +103,20 @@ class SlateReceipt(Receipt):
 
 
 class ForecastRow(TypedDict):
-    """What a lock would publish now. A pool that hires has no `wsu` or `mean`."""
+    """What a lock would publish now. A pool that hires has no `wsu` or `mean`.
+
+    Where any event is a number, `median` takes the place of `mean`.
+    """
 
     event: str
+    kind: str
     forecasters: int
     locks_at: str | None
-    forecast: Chances
-    consensus: Chances
+    forecast: Chances | None
+    consensus: Chances | None
     wsu: Chances | None
-    mean: Chances | None
+    mean: NotRequired[Chances | None]
+    median: NotRequired[Chances | None]
 
 
 class Forecasts(TypedDict):
@@ -118,7 +129,7 @@ class Forecasts(TypedDict):
 class OutcomeRow(TypedDict):
     event: str
     title: str | None
-    outcome: str
+    outcome: str | float | None
 
 
 class ImportReceipt(Receipt):
@@ -160,7 +171,9 @@ class _Scores(TypedDict):
     rank: int | None
     skill: float | None
     events: int
-    total_relative_brier: float
+    #: Where any event is a number, every key has `error` in place of `brier`.
+    total_relative_brier: NotRequired[float]
+    total_relative_error: NotRequired[float]
     twins: list[str]
     status: Membership
 
@@ -175,8 +188,10 @@ class StandingRow(_Scores):
     """
 
     took_part: float
-    brier: float | None
-    relative_brier: float | None
+    brier: NotRequired[float | None]
+    relative_brier: NotRequired[float | None]
+    error: NotRequired[float | None]
+    relative_error: NotRequired[float | None]
     weight: float
     credit: float
     staked: float
@@ -203,7 +218,8 @@ class Standings(Judging):
 class StakeRow(EventRow):
     """`if_outcome` has the least and the most that the credit could change by, for each outcome.
 
-    `if_yes` and `if_no` repeat them, and are null for an event with options.
+    `if_yes` and `if_no` repeat them, and are null for an event with options. A number has none:
+    its change is at most the `stake`, either way.
     Until a blended event locks, they and `stake` are estimates, which allow for the events that
     will probably lock with it.
     """
@@ -224,7 +240,8 @@ class Stakes(_Continued):
 
 class HistoryRow(TypedDict):
     event: str
-    outcome: str | None
+    kind: str
+    outcome: str | float | None
     corrected: bool
     report: Chances | None
     loss: float | None

@@ -234,9 +234,9 @@ def _decide(state: PoolState, entry: Entry) -> Action | None:
         case Locked():
             return decisions.lock(state, action.reports, action.revisions, entry.format)
         case Resolved():
-            return decisions.resolve(state, action.event, action.outcome)
+            return decisions.resolve(state, action.event, action.outcome, action.amount)
         case Corrected():
-            return decisions.correct(state, action.event, action.outcome)
+            return decisions.correct(state, action.event, action.outcome, action.amount)
         case Judged():
             return decisions.judge(state, action)
     assert_never(action)

@@ -1,4 +1,4 @@
-"""The question that `options`, `ordered` and `bins` ask for, in a shell or in Python."""
+"""The question that `options`, `bins`, `levels` and the like ask for, in a shell or in Python."""
 
 import csv
 import math
@@ -9,10 +9,12 @@ from typing import Any, TypeAlias
 
 from truecast.core.checks import finite_array
 from truecast.core.errors import InputError
-from truecast.core.numbers import read_numbers
+from truecast.core.names import clean_name
+from truecast.core.numbers import read_numbers, split_numbers, written_level
 from truecast.core.option_names import named
-from truecast.core.text import listed
+from truecast.core.text import listed, quoted
 from truecast.questions.choice import Choice
+from truecast.questions.number import SINGLE, Number
 from truecast.questions.numeric import Numeric, bin_names, check_edges
 from truecast.questions.options import WithOptions
 from truecast.questions.ordered import Ordered
@@ -49,6 +51,41 @@ def read_edges(given: Listed | float) -> tuple[float, ...] | None:
     return edges
 
 
+def read_levels(given: Listed | float) -> tuple[float, ...] | None:
+    """As 0.1,0.5,0.9, or in per cent."""
+    if given is None:
+        return None
+    if isinstance(given, str):
+        given = split_numbers(given)
+    texts = list(map(str, given if isinstance(given, Iterable) else [given]))
+    levels = [level for text in texts if (level := written_level(text)) is not None]
+    has_a_whole_one = any(text in ("1", "1.0") for text in texts) and max(levels) < 1
+    if len(levels) < len(texts) or (has_a_whole_one and any(x.startswith("0.") for x in texts)):
+        raise InputError(
+            f"{named('levels')} must be numbers between 0 and 1, as 0.1,0.5,0.9 are, not "
+            + quoted(",".join(texts))
+        )
+    return Number(tuple(levels)).levels
+
+
+def read_range(given: Listed) -> Any:
+    if isinstance(given, str):
+        # Two numbers are wanted, so the comma in 0,500 can only part them.
+        ends = given.replace(",", ";") if given.count(",") == 1 and ";" not in given else given
+        given = read_numbers(ends, "a range, as 0,500 is")
+    return None if given is None else tuple(finite_array("the range", given).ravel().tolist())  # type: ignore[arg-type]
+
+
+def ask_number(
+    is_asked: bool, levels: Listed, ends: Listed, scale: str | None, unit: str | None = None
+) -> Number | None:
+    """Any of a number's terms asks for one."""
+    if not is_asked and all(term is None for term in (levels, ends, scale, unit)):
+        return None
+    unit = clean_name("the unit", unit) if unit else None
+    return Number(read_levels(levels) or SINGLE, read_range(ends), scale or "linear", unit)
+
+
 def with_options(
     options: tuple[str, ...], ordered: bool, edges: tuple[float, ...] | None
 ) -> WithOptions:
@@ -76,8 +113,15 @@ def _describe(names: tuple[str, ...], edges: tuple[float, ...]) -> bool:
     return True
 
 
-def ask(options: Listed, ordered: bool, bins: Listed) -> Question:
+def ask(options: Listed, ordered: bool, bins: Listed, number: Number | None = None) -> Question:
     names, edges = read_options(options), read_edges(bins)
+    if number and (names or edges or ordered):
+        raise InputError(
+            f"a number is answered with numbers, so it takes no {named('options')}, "
+            f"{named('ordered')} or {named('bins')}"
+        )
+    if number:
+        return number
     if names is None and edges:
         names = bin_names(edges)
     if names is None and ordered:

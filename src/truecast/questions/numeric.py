@@ -76,6 +76,11 @@ class Numeric(Ordered):
             self.check_thousands(word)
         return self.outcome_of(amount)
 
+    def number_in(self, text: str) -> float | None:
+        """That of an outcome which has been read, unless it was given as a bin."""
+        number = written_amount(text.strip())
+        return float(number) if number and math.isfinite(float(number)) else None
+
     def check_thousands(self, text: str) -> None:
         """Refuses 1,500 or 1.500, unless both of its readings fall in one bin."""
         if THOUSANDS_OR_DECIMALS.fullmatch(bare := without_percent(text)):

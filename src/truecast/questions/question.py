@@ -4,12 +4,12 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from truecast.core.arrays import Floats
+from truecast.core.arrays import Floats, Ints, run_means, run_medians
 from truecast.core.errors import InputError
 
 #: What one forecaster says about one event: a number, or a list with one for each of `fields`.
@@ -32,6 +32,17 @@ class UnknownOutcome(InputError):
     """The text is no outcome of the question."""
 
 
+class Frame(NamedTuple):
+    """How credit, skill and prizes see some events whose loss has no limit."""
+
+    #: It scores what `place` gives, from 0 to 1.
+    question: "Question"
+    #: Takes reports or outcomes, and how many of them each event has.
+    place: Callable[[Floats, Ints | int], Floats]
+    #: By event, the error that a loss of 1 stands for.
+    worst: Floats
+
+
 @dataclass(frozen=True)
 class Question(ABC):
     """One event's kind, with anything particular to the event as the subclass's fields."""
@@ -39,7 +50,9 @@ class Question(ABC):
     kind: ClassVar[str]
     #: Its name in `consensus.registry`. With none, the consensus is the credit's blend.
     family: ClassVar[str | None] = None
-    #: Two reports count as the same, in the search for twins, if no field differs by more.
+    #: The simple way to combine reports, which others are compared with: "mean" or "median".
+    baseline: ClassVar[str] = "mean"
+    #: Two reports count as the same, in the search for twins, if `comparable` differs by no more.
     same_within: ClassVar[float] = 0.0
 
     # Reading what people give.
@@ -48,6 +61,11 @@ class Question(ABC):
     @abstractmethod
     def fields(self) -> tuple[str, ...]:
         """A label for each number in a report, as a form asks for them."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of one report, as an array."""
+        return (len(self.fields),) if len(self.fields) > 1 else ()
 
     @abstractmethod
     def read_report(self, text: str) -> Report:
@@ -66,7 +84,7 @@ class Question(ABC):
     @property
     @abstractmethod
     def default_report(self) -> Report:
-        """What stands in for a hire who does not answer."""
+        """What stands in for a hire who does not answer. None if nothing can."""
 
     @abstractmethod
     def outcome_named(self, word: str) -> Outcome | None:
@@ -110,14 +128,33 @@ class Question(ABC):
 
     def certain(self, encoded: Any) -> Floats:
         """The report that is exactly right, for one outcome or an array of them."""
-        certain: Floats = np.multiply.outer(encoded, np.ones_like(self.default_report))
+        certain: Floats = np.multiply.outer(encoded, np.ones(self.shape))
         return certain
 
-    # Combining.
+    # Combining. `sizes` cuts an array of reports into runs, one for each event.
+
+    def scaled(self, reports: Any) -> Any:
+        """As they are averaged. `from_means` and `from_medians` turn the result back."""
+        return reports
+
+    def tamed(self, reports: Floats, sizes: Ints) -> Floats:
+        """`scaled`, with any wild report pulled in so that it cannot carry off a blend."""
+        return reports
+
+    def means(self, reports: Floats, sizes: Ints) -> Floats:
+        return self.from_means(run_means(self.scaled(reports), sizes))
+
+    def medians(self, reports: Floats, sizes: Ints) -> Floats:
+        return self.from_medians(run_medians(self.scaled(reports), sizes))
+
+    def simply_combined(self, reports: Floats, baseline: str | None = None) -> Report:
+        """One event's reports, by the kind's own baseline unless another is named."""
+        combine = self.medians if (baseline or self.baseline) == "median" else self.means
+        return combine(reports, np.array([len(reports)]))[0].tolist()
 
     def blend(self, weights: Floats, reports: Floats) -> Report:
         """The weighted mean of several reports, given weights that sum to 1."""
-        return self.from_means(weights @ reports).tolist()
+        return self.from_means(weights @ self.tamed(reports, np.array([len(reports)]))).tolist()
 
     def from_means(self, means: Floats) -> Floats:
         """Reports, from weighted means that rounding may have carried past a limit."""
@@ -129,7 +166,7 @@ class Question(ABC):
 
     def crowds(self, reports: Floats, others_medians: Callable[[Floats], Floats]) -> Floats:
         """For each report, the median forecast of the others, given that of any numbers."""
-        return self.from_medians(others_medians(reports))
+        return self.from_medians(others_medians(self.scaled(reports)))
 
     # Scoring.
 
@@ -142,8 +179,30 @@ class Question(ABC):
 
     @property
     def max_loss(self) -> float:
-        """Credit and prizes go by the loss as a part of this."""
+        """Credit and prizes go by the loss as a part of this. If it is infinite, see `frame`."""
         return 1.0
+
+    def frame(self, reports: Floats, sizes: Ints) -> Frame | None:
+        """Only for a kind whose loss has no limit."""
+        return None
+
+    def bounded_losses(
+        self, reports: Floats, encoded: Encoded, sizes: Ints
+    ) -> tuple[Floats, Floats]:
+        """Each report's loss as credit counts it, and each event's worst, in units of error."""
+        if not (frame := self.frame(reports, sizes)):
+            return self.loss(reports, encoded.repeat(sizes)), np.full(len(sizes), self.max_loss)
+        placed = frame.place(reports, sizes), frame.place(encoded, 1).repeat(sizes)
+        return frame.question.loss(*placed) * frame.worst.repeat(sizes), frame.worst
+
+    def unanswered_losses(self, reports: Floats, encoded: Encoded, sizes: Ints) -> Floats:
+        """What each event costs a buyer who bought none of its reports."""
+        losses: Floats = self.loss(np.full((len(sizes), *self.shape), self.default_report), encoded)
+        return losses
+
+    def comparable(self, reports: Floats, sizes: Ints) -> Floats:
+        """In the units of `same_within`."""
+        return reports
 
     def distances(self, reports: Floats, others: Floats) -> Floats:
         """How far apart each pair of reports is, where 1 is as far as can be."""

@@ -5,12 +5,15 @@ from dataclasses import fields
 from typing import Any
 
 from truecast.questions.choice import Choice
+from truecast.questions.number import Number
 from truecast.questions.numeric import Numeric
 from truecast.questions.ordered import Ordered
 from truecast.questions.question import Question
 from truecast.questions.yes_no import YesNo
 
-KINDS: dict[str, type[Question]] = {kind.kind: kind for kind in (YesNo, Choice, Ordered, Numeric)}
+KINDS: dict[str, type[Question]] = {
+    kind.kind: kind for kind in (YesNo, Choice, Ordered, Numeric, Number)
+}
 
 
 def question_to_dict(question: Question) -> dict[str, Any]:

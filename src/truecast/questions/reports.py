@@ -54,6 +54,10 @@ class Reports:
         array, place = self._find(span.start)
         return array[place : place + span.stop - span.start]
 
+    def beside(self, position: int) -> Floats:
+        """All those in the batch of that one."""
+        return self._find(position)[0]
+
     def take(self, positions: Ints) -> "Reports":
         if len(self.batches) == 1:
             question, _, reports = self.batches[0]

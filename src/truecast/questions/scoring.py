@@ -1,4 +1,4 @@
-"""Scores reports over options that are given as arrays, frames or mappings, with no table."""
+"""Scores options or quantiles that are given as arrays, frames or mappings, with no table."""
 
 from collections.abc import Mapping
 from functools import cache, partial
@@ -10,9 +10,17 @@ import numpy as np
 from truecast.core.arrays import Floats, Ints
 from truecast.core.checks import by_rows_of, check_shapes, finite_array, unit_array
 from truecast.core.errors import InputError
-from truecast.core.numbers import plain_number
+from truecast.core.numbers import plain_number, written_level
 from truecast.core.text import listed, quoted, without_point_zero
-from truecast.questions.asking import Listed, read_edges, read_options, with_options
+from truecast.questions.asking import (
+    Listed,
+    ask,
+    ask_number,
+    read_edges,
+    read_options,
+    with_options,
+)
+from truecast.questions.number import Number
 from truecast.questions.numeric import Numeric
 from truecast.questions.options import (
     WithOptions,
@@ -21,6 +29,7 @@ from truecast.questions.options import (
     not_adding_up,
     scaled,
 )
+from truecast.questions.quantiles import LARGEST
 from truecast.questions.question import UnknownOutcome
 
 _Names: TypeAlias = tuple[str, ...]
@@ -33,16 +42,22 @@ def score(
     options: Listed = None,
     ordered: bool = False,
     bins: Listed = None,
+    numbers: bool = False,
+    levels: Listed = None,
+    range: Listed = None,
+    scale: str | None = None,
 ) -> float | Floats:
-    """The loss of a report over several options. Lower is better, and honesty is best.
+    """The error of a report over options, or on a number. Lower is better, and honesty is best.
 
     It is half the Brier score summed over the options or, if they are ordered, the ranked
     probability score divided by one less than their number. With two options, both equal `brier`.
+    For quantiles it is twice the mean pinball loss: the weighted interval score, if the levels are
+    a median and pairs around it. For a single number it is the absolute error.
 
     Args:
         reports: A probability for each option, or an array whose last axis is the options. A dict,
             a Series or a frame's columns names them. Each report must add up to within 0.02 of 1,
-            and is scaled to 1.
+            and is scaled to 1. With `levels`, that axis has a quantile for each.
         outcome: The option that happened, by its name or else its position from 0; or with `bins`,
             the number. Between yes and no, 1 is yes. Give one for all the reports, or one for each.
             A Series is paired with a frame's rows by label, if they have the same unique labels.
@@ -50,15 +65,25 @@ def score(
         ordered: The options are steps on a scale, so a near miss costs less.
         bins: The edges between the options, which makes them ordered. A number that equals an edge
             falls in the lower bin.
+        numbers: Each report is one number, as is the outcome.
+        levels: Each report is the quantiles at these levels. Any out of order are sorted.
+        range: The lowest and the highest number. The error is divided by the width between them.
+        scale: With "log", the error is that of ln(1 + x).
 
     Returns:
-        A loss in [0, 1] for each report, in the reports' order.
+        An error for each report, in the reports' order. That of chances is in [0, 1].
 
     >>> round(score([0.2, 0.5, 0.3], outcome=2), 3)
     0.39
     >>> round(score({"low": 0.2, "middle": 0.5, "high": 0.3}, "high", ordered=True), 3)
     0.265
+    >>> score([120, 150, 210], 180, levels=[0.25, 0.5, 0.75])
+    25.0
     """
+    if number := ask_number(numbers, levels, range, scale):
+        ask(options, ordered, bins, number)  # It refuses the two together.
+        errors = number.loss(*read_quantiles(number, reports, outcome))
+        return errors if np.ndim(errors) else float(errors)
     question, chances = _read(reports, read_options(options), ordered, read_edges(bins))
     if len(getattr(reports, "axes", ())) == 2:
         outcome = by_rows_of(reports, outcome)
@@ -66,6 +91,29 @@ def score(
     check_shapes(chances.shape[:-1], outcomes.shape)
     losses: Floats = question.loss(chances, outcomes)
     return losses if losses.ndim else float(losses)
+
+
+def read_quantiles(question: Number, reports: Any, outcome: Any) -> tuple[Floats, Floats]:
+    """The reports, and outcomes that match them."""
+    is_frame = len(getattr(reports, "axes", ())) == 2
+    outcome = by_rows_of(reports, outcome) if is_frame or not question.shape else outcome
+    if is_frame and set(question.levels) <= {written_level(str(x)) for x in reports.columns}:
+        reports = reports.to_dict("records")
+    if isinstance(reports, Mapping):
+        reports = question.checked_report("the report", reports)
+    elif isinstance(reports, list | tuple) and any(isinstance(x, Mapping) for x in reports):
+        reports = [question.checked_report("a report", each) for each in reports]
+    said = question.by_level(finite_array("reports", reports).clip(-LARGEST, LARGEST))
+    if said.shape[-1:] != (len(question.levels),):
+        raise InputError(
+            f"each report must have a number for each of the levels {listed(question.fields)}, but "
+            f"the reports have shape {said.shape}"
+        )
+    outcomes = finite_array("outcome", outcome)
+    for extreme in (outcomes.min(initial=0), outcomes.max(initial=0)):
+        question.read_outcome(repr(float(extreme)))
+    check_shapes(said.shape[:-1], outcomes.shape)
+    return question.as_reports(np.sort(said)), outcomes
 
 
 def are_over_options(reports: Any) -> bool:

@@ -1,6 +1,7 @@
 """What is said of a feed that seems broken, alike in a forecast, a pool and an `Ensemble`."""
 
 from collections.abc import Iterator, Sequence
+from math import inf
 from typing import Any, NamedTuple
 
 from typing_extensions import TypedDict
@@ -80,8 +81,9 @@ def _finding(alert: Alert, event: Observed) -> str:
         return f"has stopped coming, with no answer on the last {events} to close"
     if alert.code == "worse":
         recent, usual = (f"{abs(x):.2f} {'above' if x >= 0 else 'below'}" for x in alert.excess)
+        error = "error" if event.answers.question.max_loss < inf else "error, from 0 to 1,"
         return (
-            f"has become much worse. Over the last {events} scored, their error was {recent} the "
+            f"has become much worse. Over the last {events} scored, their {error} was {recent} the "
             f"crowd's, where it used to be {usual}"
         )
     question, forecasters, reports, *_ = event.answers

@@ -1,11 +1,13 @@
 """How often things happened, against the chances that they were given."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from truecast.core.arrays import Floats, Ints
+from truecast.questions.number import Number
 from truecast.questions.question import Encoded
 from truecast.questions.reports import Reports
 from truecast.reporting.charts import COLOURS, GREY, Axis, Chart, Mark, error_bars, round_ticks
@@ -65,6 +67,28 @@ def calibration_charts(forecasts: Mapping[str, Reports], outcomes: Encoded) -> t
     happening = chances._replace(title="Calibration: how often it happened")
     giving = Axis("How often it was given", round_ticks(*(mark.up for mark in given)), "share")
     return Chart([*came_true, diagonal], happening, chances), Chart(given, giving, chances)
+
+
+def quantile_calibration(reports: Reports, outcomes: Encoded) -> Chart | None:
+    """How often the outcome was below each quantile. None for single numbers."""
+    below = defaultdict(list)
+    for question, at, said in reports.batches:
+        if isinstance(question, Number) and question.shape:
+            # A tie counts half, or a forecast that is exactly right would seem too high.
+            sides = (1 + np.sign(said - outcomes[at, None])) / 2
+            for level, column in zip(question.levels, sides.T, strict=True):
+                below[level].append(column)
+    if not below:
+        return None
+    levels = np.array(sorted(below))
+    happened = np.array([np.concatenate(below[level]).mean() for level in levels])
+    said_axis, ends = Axis("the quantile's level", np.linspace(0, 1, 5), "share"), np.arange(2.0)
+    marks = [Mark(levels, happened, COLOURS[0], "dots"), Mark(ends, ends, GREY, "guide")]
+    return Chart(
+        marks,
+        said_axis._replace(title="Calibration: how often the outcome was below it"),
+        said_axis,
+    )
 
 
 def _round_top(chance: float) -> float:

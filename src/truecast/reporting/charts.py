@@ -67,9 +67,10 @@ class Chart(NamedTuple):
     across: Axis
 
 
-def over_time(marks: Sequence[Mark], up_title: str, counted: str) -> Chart:
-    """Shares along dates, or else along a number of events, which `counted` describes."""
-    up = Axis(up_title, round_ticks(0, *(mark.up for mark in marks)), "share")
+def over_time(marks: Sequence[Mark], up_title: str, counted: str, *, shares: bool = True) -> Chart:
+    """Along dates, or else along a number of events, which `counted` describes."""
+    ticks = round_ticks(*[0] * shares, *(mark.up for mark in marks))
+    up = Axis(up_title, ticks, "share" if shares else "number")
     start, end = min(mark.across[0] for mark in marks), max(mark.across.max() for mark in marks)
     ticks = start + (end - start) * np.linspace(0, 1, _TICKS)
     if isinstance(start, np.datetime64):
@@ -88,7 +89,7 @@ def round_ticks(*values: Floats | float) -> Floats:
     """A few round numbers, evenly spaced, that cover all the values."""
     everything = np.hstack(values)
     low, high = np.nanmin(everything), np.nanmax(everything)
-    high = high if high > low else low + 1
+    high = high if high > low else low + max(1, abs(low))
     least = (high - low) / (_TICKS - 1)
     unit = 10 ** math.floor(math.log10(least))
     step = next(unit * multiple for multiple in (1, 2, 5, 10) if unit * multiple >= least)

@@ -8,10 +8,12 @@ import numpy as np
 
 from truecast.core.arrays import Floats
 from truecast.questions.categorical import Categorical
+from truecast.questions.number import Number
 from truecast.questions.numeric import Numeric, bin_names
 from truecast.questions.ordered import Ordered
-from truecast.questions.question import Question, Report
-from truecast.reporting.formats import chance, short_chance
+from truecast.questions.question import VOID, Outcome, Question, Report
+from truecast.reporting.formats import amount, chance, short_chance
+from truecast.reporting.numbers import number_in_words, with_unit
 
 MOST_ROWS = 12
 _MOST_IN_A_LINE = 6
@@ -30,11 +32,13 @@ def is_ordered(question: Question) -> TypeGuard[Ordered]:
 
 def as_figure(question: Question, number: float) -> str:
     """One of the numbers in a forecast."""
-    return chance(number) if gives_chances(question) else f"{number:,.6g}"
+    return chance(number) if gives_chances(question) else amount(number)
 
 
 def as_text(question: Question, report: Report) -> str:
     """A whole forecast, on one line."""
+    if isinstance(question, Number):
+        return number_in_words(question, report)
     if len(question.fields) == 1:
         return as_figure(question, report)
     if gives_chances(question):
@@ -84,8 +88,19 @@ def likeliest_few(report: Mapping[str, float]) -> list[tuple[str, str]]:
     return parts
 
 
-def in_a_line(report: float | Mapping[str, float] | None, digits: int = 6) -> str:
-    """A published report."""
+def outcome_in_words(question: Question, outcome: Outcome, number: float | None = None) -> str:
+    """`number` is the one that put it in its bin, if that is known."""
+    if isinstance(question, Number) and outcome != VOID:
+        return with_unit(question, outcome)
+    return str(outcome) if number is None else f"{amount(number, 15)} ({outcome})"
+
+
+def in_a_line(report: float | Mapping[str, float] | None, digits: int = 6, kind: str = "") -> str:
+    """A published report, on a question of that kind."""
+    if kind == Number.kind and isinstance(report, Mapping):
+        return number_in_words(Number(tuple(map(float, report))), list(report.values()), digits)
+    if kind == Number.kind and isinstance(report, float):
+        return amount(report, digits)
     if not isinstance(report, Mapping):
         return "" if report is None else f"{report:.{digits}g}"
     return ", ".join(f"{label}: {percent}" for label, percent in likeliest_few(report))

@@ -10,6 +10,7 @@ from truecast.core.arrays import Floats
 from truecast.core.times import from_microseconds, now_in_microseconds
 from truecast.engine.engine import Engine
 from truecast.engine.events import Answers
+from truecast.questions.number import Number
 from truecast.questions.question import Question, Report
 from truecast.reporting import formats, glossary
 from truecast.reporting.distributions import as_figure, as_text, gives_chances
@@ -37,7 +38,8 @@ class Explanation(NamedTuple):
     event: str
     question: Question
     consensus: Report
-    mean: Floats
+    #: The plain mean or, for numbers, the median.
+    baseline: Report
     pulls: list[Pull]
     #: Those who move it most come first.
     voices: list[Voice]
@@ -47,16 +49,21 @@ class Explanation(NamedTuple):
         return " ".join([*self._on_the_gap(), *self._on_the_loudest()])
 
     def _on_the_gap(self) -> Iterator[str]:
-        question, consensus, mean = self.question, np.ravel(self.consensus), np.ravel(self.mean)
+        question, consensus, mean = self.question, np.ravel(self.consensus), np.ravel(self.baseline)
         gaps = consensus - mean
         # With options, the one that moved most. Of two, that is the one that rose.
         field = int(np.argmax(np.abs(gaps).round(12) + (gaps > 0) * 1e-13))
         subject = f"For {question.fields[field]}, the" if len(gaps) > 1 else "The"
-        yield (
-            f"{subject} consensus is {as_figure(question, consensus[field])}, and the plain mean "
-            f"of {count(len(self.voices), 'forecast')} is {as_figure(question, mean[field])}."
-        )
         least = _NOTICEABLE * question.max_loss
+        if isinstance(question, Number):
+            field = int(abs(question.taus - 0.5).argmin())
+            subject = "In the middle, the" if len(gaps) > 1 else "The"
+            least = _NOTICEABLE * max(abs(mean[field]), np.ptp(mean), 1e-300)
+        yield (
+            f"{subject} consensus is {as_figure(question, consensus[field])}, and the "
+            f"{glossary.BASELINES[question.baseline].name} of "
+            f"{count(len(self.voices), 'forecast')} is {as_figure(question, mean[field])}."
+        )
         if abs(gaps[field]) < least:
             yield "Nothing moved it much."
             return
@@ -107,7 +114,10 @@ class Explanation(NamedTuple):
             }
             for voice in self.voices
         ]
-        forecasts = {"consensus": published(self.consensus), "mean": published(self.mean)}
+        forecasts = {
+            "consensus": published(self.consensus),
+            self.question.baseline: published(self.baseline),
+        }
         return {"event": self.event, **forecasts, "text": self.text, "reports": reports}
 
 
@@ -138,4 +148,6 @@ def explain(
     if len(voices) > 1:
         voices.sort(key=lambda x: -question.distance(x.without, forecast.consensus))
     pulls = engine.pulls(answers, forecast)
-    return Explanation(event, question, forecast.consensus, reports.mean(axis=0), pulls, voices)
+    return Explanation(
+        event, question, forecast.consensus, question.simply_combined(reports), pulls, voices
+    )

@@ -94,15 +94,17 @@ def short_labels(names: Sequence[str]) -> list[str]:
 
 
 def draw(*charts: Chart | str) -> Figure:
-    """Side by side."""
-    with canvas(len(charts)) as (figure, panels):
-        for axes, chart in zip(np.atleast_1d(panels), charts, strict=True):
+    """Two to a row."""
+    rows = -(-len(charts) // 2)
+    with canvas(min(2, len(charts)), height=1 + 2.8 * rows, rows=rows) as (figure, panels):
+        for axes, chart in zip(np.ravel(panels), [*charts, ""], strict=False):
             if isinstance(chart, str):
                 axes.text(0.5, 0.5, chart, horizontalalignment="center", wrap=True)
                 axes.set_axis_off()
                 continue
             _draw_marks(axes, chart.marks)
-            axes.set(title=chart.up.title, xlabel=chart.across.title)
+            axes.set_title(chart.up.title, parse_math=False)
+            axes.set(xlabel=chart.across.title)
             _draw_axis(axes.xaxis, chart.across)
             _draw_axis(axes.yaxis, chart.up)
             if any(mark.label for mark in chart.marks):

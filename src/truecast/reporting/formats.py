@@ -7,6 +7,9 @@ from typing import NamedTuple, TypeAlias, TypeVar
 SYMBOLS = {"eta": "η", "gamma": "γ"}
 _SECONDS_IN = {"year": 31_557_600, "day": 86_400, "hour": 3600, "minute": 60}
 
+#: Only a wild forecast of a number gives such a figure.
+_VAST = 1e12
+
 _Row = TypeVar("_Row")
 #: For each heading, how a row gives its cell.
 Columns: TypeAlias = dict[str, Callable[[_Row], str]]
@@ -66,6 +69,8 @@ def signed(value: float | None, decimals: int = 4) -> str:
         return ""
     if value == 0:
         return "0"
+    if abs(value) >= _VAST:
+        return f"{value:+.3g}"
     # A figure that rounded to zero would hide which side of zero it is on.
     return f"{value:+.{min(12, max(decimals, -math.floor(math.log10(abs(value)))))}f}"
 
@@ -84,11 +89,23 @@ def figure(value: float | None) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e10 else f"{value:.4g}"
 
 
+def amount(value: float, digits: int = 6) -> str:
+    """A forecast of a number. It is never rounded past a whole one, or into powers of ten."""
+    return f"{value:,.0f}" if 10**digits / 10 <= abs(value) < 1e15 else f"{value:,.{digits}g}"
+
+
+def error(value: float | None, digits: int = 4, *, has_numbers: bool = False) -> str:
+    """That of chances has a fixed number of decimals. That of numbers may be of any size."""
+    if value is None:
+        return "–"
+    return amount(value, digits) if has_numbers else f"{value:.{digits}f}"
+
+
 def money(amount: float | None) -> str:
     """In any currency. A price may be a fraction of a cent."""
     if amount is None:
         return "–"
-    return f"{amount:.2g}" if 0 < abs(amount) < 0.1 else f"{amount:,.2f}"
+    return f"{amount:.2g}" if 0 < abs(amount) < 0.1 or abs(amount) > _VAST**2 else f"{amount:,.2f}"
 
 
 def compact(value: float, digits: int) -> str:
@@ -117,7 +134,7 @@ def yes_no(answer: bool | None) -> str:
 
 def error_saved(gain_percent: float | None) -> str:
     """As "9.1% less", to go before "error". None is a loss against a baseline with no error."""
-    if gain_percent is None:
+    if gain_percent is None or gain_percent < -_VAST:
         return "more"
     if gain_percent == 0:
         return "no more and no less"
@@ -158,6 +175,8 @@ def bankroll(value: float) -> str:
 
 def told_apart(one: float, other: float) -> tuple[str, str]:
     """To four decimals, or as many more as show the difference."""
+    if max(one, other) >= _VAST:
+        return figure(one), figure(other)
     digits = next((n for n in range(4, 13) if round(one, n) != round(other, n)), 4)
     return f"{one:.{digits}f}", f"{other:.{digits}f}"
 

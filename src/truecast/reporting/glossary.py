@@ -41,9 +41,14 @@ CREDIT_BLEND = Term(
 )
 PLAIN_MEAN = Term("plain mean", "an average that treats everyone alike", "", "the")
 HIRES_MEAN = Term("hires' mean", "the average of the hires who answered, by their seats", "", "the")
-#: The combined forecasts, by their keys in JSON and CSV.
-FORECASTS = {"consensus": CONSENSUS, "wsu": CREDIT_BLEND, "mean": PLAIN_MEAN}
-FORECAST_NAMES = [term.name for term in FORECASTS.values()]
+MEDIAN = Term("median", "the middle forecast, which treats everyone alike", "", "the")
+#: By their keys in JSON and CSV.
+BASELINES = {"mean": PLAIN_MEAN, "median": MEDIAN}
+
+
+def combined(baseline: str) -> dict[str, Term]:
+    """The three combined forecasts, by their keys in JSON and CSV."""
+    return {"consensus": CONSENSUS, "wsu": CREDIT_BLEND, baseline: BASELINES[baseline]}
 
 
 def blend_of(hires: object) -> Term:
@@ -82,6 +87,20 @@ RANGE = Term(
     "If it runs from worse to better, there may be no real difference.",
     "the",
 )
+ERROR_RATIO = Term(
+    "ratio",
+    "one's error over that of {{other}} on the {event}s that both forecast, so below 1 is good",
+    "",
+    "the",
+)
+HELD = Term(
+    "held", "how often an interval held the outcome. A 95% interval should, 95 times in 100"
+)
+SPREAD = Term(
+    "spread",
+    "the part of the error that comes from wide intervals",
+    "The rest comes from forecasts that were too high or too low.",
+)
 CALIBRATION = Term("calibration", "whether things called 70% likely happen about 70% of the time")
 
 CREDIT = Term(
@@ -108,6 +127,10 @@ BRIER = (
 )
 BRIER_WITH_OPTIONS = (
     "With several options, it is half the sum of their squared gaps, so it still runs from 0 to 1."
+)
+NUMBER_ERROR = (
+    "For a number, the error grows with the width of an answer and with any miss. Where there is a "
+    "range, it is given as a part of that."
 )
 RANKED_PROBABILITY = (
     "For ordered options it is the ranked probability score, so near misses cost less."

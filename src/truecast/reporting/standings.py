@@ -13,6 +13,7 @@ from truecast.core.money import as_money
 from truecast.core.text import in_a_sentence, some_of
 from truecast.reporting import formats, glossary
 from truecast.reporting.formats import Columns, Grid, count, grid_of
+from truecast.reporting.numbers import score_in
 from truecast.scoring.intervals import ENOUGH_EVENTS
 from truecast.scoring.judging import Standings
 from truecast.scoring.leaders import Lead
@@ -216,7 +217,9 @@ def prizes_grid(terms: PrizeTerms, rows: Sequence[_Row]) -> Grid:
         "forecaster": marked_name,
         "rank": lambda row: str(row["rank"] or "–"),
         "events": lambda row: f"{row['events']:,}",
-        glossary.TOTAL.name: lambda row: formats.signed(round(row["total_relative_brier"], 12), 2),
+        glossary.TOTAL.name: lambda row: formats.signed(
+            round(score_in(row, "total_relative_brier"), 12), 2
+        ),
         glossary.PRESENCE.name: lambda row: f"{row['presence']:,.3f}",
         glossary.BANKROLL.name: lambda row: formats.bankroll(row["bankroll"]),
         "prize": lambda row: f"{row['prize']:,.2f}",

@@ -11,7 +11,6 @@ from truecast.core.arrays import (
     Floats,
     Ints,
     run_lengths,
-    run_means,
     run_starts,
     stable_order,
 )
@@ -78,6 +77,29 @@ class Contest:
         return self.reports.losses(self.outcomes[self.event_of])
 
     @cached_property
+    def bounded(self) -> "Contest":
+        """As skill and prizes see it. Where a loss has no limit, events are put in their frames."""
+        if all(batch.question.max_loss < np.inf for batch in self.reports.batches):
+            return self
+        questions, outcomes, batches = list(self.questions), self.outcomes.astype(float), []
+        for batch in self.reports.batches:
+            sizes = run_lengths(self.event_of[batch.at])
+            events = self.event_of[batch.at][run_starts(sizes)]
+            if frame := batch.question.frame(*self._entries_on(events)):
+                outcomes[events] = frame.place(outcomes[events], 1)
+                for event in events.tolist():
+                    questions[event] = frame.question
+                batch = Batch(frame.question, batch.at, frame.place(batch.reports, sizes))
+            batches.append(batch)
+        return replace(self, questions=questions, outcomes=outcomes, reports=Reports(batches))
+
+    def _entries_on(self, events: Ints) -> tuple[Floats, Ints]:
+        """Those of one batch, and how many each event has. Revising adds nothing to one's say."""
+        event_of, _, reports, _ = self.entries
+        starts = event_of.searchsorted(np.array([events, events + 1]))
+        return reports.beside(int(starts[0, 0])), starts[1] - starts[0]
+
+    @cached_property
     def moments(self) -> Moments:
         return MomentsOverTime(self.starts, self.spells) if self.spells else Moments(self.starts)
 
@@ -141,7 +163,7 @@ class Contest:
         means = []
         for question, at, reports in self.reports.take(forecasts).batches:
             sizes = run_lengths(places[at])
-            said = question.from_means(run_means(reports, sizes))
+            said = question.means(reports, sizes)
             means.append(Batch(question, places[at][run_starts(sizes)], said))
         sizes = np.bincount(self.event_of[forecasts[firsts]], minlength=len(self.events))
         return replace(

@@ -39,7 +39,10 @@ def mean_interval(values: Floats, slates: Ints) -> tuple[float, float] | None:
     # A few large slates among many small ones are worth fewer than their number.
     effective = len(values) ** 2 / float(sizes @ sizes)
     waves = max(1, min(3, round(effective) - 1), int(0.4 * effective ** (2 / 3)))
-    spread = np.sqrt(len(sums) * np.mean(dct(sums, norm="ortho")[1 : waves + 1] ** 2))
+    # The error of a wild number could not be squared.
+    spread = np.hypot.reduce(abs(dct(sums, norm="ortho")[1 : waves + 1])) * np.sqrt(
+        len(sums) / waves
+    )
     if spread < ROUNDING and len(sizes) < _CONVINCING_REPEATS:
         return None
     reach = stdtrit(waves, 0.975) * spread / len(values)

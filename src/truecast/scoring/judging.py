@@ -105,7 +105,7 @@ class Judgement:
 
     @cached_property
     def by_edges(self) -> Comparisons:
-        worst = self.contest.entries.reports.max_losses()
+        worst = self.sheet.contest.entries.reports.max_losses()
         return Comparisons(self.sheet, -self.sheet.edges, 1 / worst)
 
     @cached_property

@@ -131,7 +131,7 @@ def claims_on(judgement: Judgement, rule: str) -> PrizeClaims:
     if by_totals := PRIZE_RULES[rule].claims:
         claims = by_totals(standings.totals)
     else:
-        earned = merit(judgement.contest)
+        earned = merit(judgement.contest.bounded)
         claims, presence = earned.claims, split * earned.presence[entrants]
         bankrolls = np.exp(earned.log_bankrolls[entrants])
     parts = split * claims[entrants] / claims.sum()

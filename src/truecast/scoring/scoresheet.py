@@ -13,8 +13,9 @@ from truecast.scoring.intervals import paired
 class Scoresheet(NamedTuple):
     """The arrays run over the contest's `entries`, and take no account of weights."""
 
+    #: As it is `bounded`.
     contest: Contest
-    #: The part of the event's span for which they had a forecast, and their mean loss then.
+    #: The part of the event's span for which they had a forecast, and their mean error then.
     stood: Floats
     losses: Floats
     #: The part for which someone else had one too. The rest are integrals over that time.
@@ -26,7 +27,8 @@ class Scoresheet(NamedTuple):
     edges: Floats
 
 
-def score(contest: Contest) -> Scoresheet:
+def score(given: Contest) -> Scoresheet:
+    contest = given.bounded
     moments, entries, losses = contest.moments, contest.entries, contest.losses
     stood, cover = moments.integrals(moments.parts), moments.integrals(moments.contested)
     mean_losses = moments.sums(losses) / np.maximum(moments.counts, 1)
@@ -38,9 +40,9 @@ def score(contest: Contest) -> Scoresheet:
             crowd_errors(contest),
         )
     )
-    while_standing, stood = entries.sums(losses * stood), entries.sums(stood)
+    while_standing, stood = entries.sums(given.losses * stood), entries.sums(stood)
     # Someone whose forecasts stood for no time is shown with the loss of their last.
-    last = entries.reports.losses(contest.outcomes[entries.event_of]) if not stood.all() else None
+    last = None if stood.all() else given.entries.reports.losses(given.outcomes[entries.event_of])
     worst = entries.reports.max_losses()
     return Scoresheet(
         contest,

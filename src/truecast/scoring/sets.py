@@ -28,6 +28,27 @@ def set_losses(question: Question, totals: Floats, counts: Floats | Ints, encode
     return losses
 
 
+def set_middles(said: Floats, counts: Ints) -> Floats:
+    """[3, set, ...]: the value at n // 2 in each set once it is sorted, and its two neighbours.
+
+    `said` is [set, member, ...], with infinity for a member who gave none. Past an end is infinity.
+    """
+    ends = np.full((len(said), 1, *said.shape[2:]), np.inf)
+    ordered = np.concatenate([-ends, np.sort(said, axis=1), ends, ends], axis=1)
+    middles: Floats = ordered[np.arange(len(said)), counts // 2 + np.arange(3)[:, None]]
+    return middles
+
+
+def median_losses(
+    question: Question, said: Floats, counts: Ints, encoded: Any, unanswered: Any
+) -> Floats:
+    """Of each set's median, given `scaled` reports as `set_middles` takes them."""
+    below, middle, _ = np.nan_to_num(set_middles(said, counts), posinf=0, neginf=0)
+    medians = np.where(counts % 2, middle.T, (below + middle).T / 2).T
+    losses = question.loss(question.from_medians(medians), encoded)
+    return np.where(counts > 0, losses, np.asarray(unanswered, dtype=float))
+
+
 def best_of(costs: Floats, fees: Floats, members: Callable[[int], Members]) -> int:
     """The place of the least cost. Of equals, the cheaper, and then the first by name."""
     (level,) = np.nonzero(costs <= costs.min() + ALIKE * max(1, costs.min()))

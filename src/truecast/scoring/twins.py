@@ -56,6 +56,7 @@ class _Search:
         for number, (question, at, said) in enumerate(reports.batches):
             events = distinct(self._event_of[at])
             self._batch_of[events], self._firsts[events] = number, run_starts(self._sizes[events])
+            said = question.comparable(said, self._sizes[events])
             fields = np.ascontiguousarray(said.reshape(len(said), len(question.fields)).T)
             self._batches.append((question.same_within + _ROUNDING, authors[at], fields))
 

@@ -12,9 +12,10 @@ from truecast.core.errors import InputError
 from truecast.core.money import to_the_cent
 from truecast.learners.payouts import payout
 from truecast.mechanisms.blending import wager_payouts
-from truecast.questions.asking import Listed
-from truecast.questions.question import VOID, Question
-from truecast.questions.scoring import are_over_options, score
+from truecast.questions.asking import Listed, ask, ask_number
+from truecast.questions.number import Number
+from truecast.questions.question import VOID, Outcome, Question
+from truecast.questions.scoring import are_over_options, read_quantiles, score
 from truecast.questions.yes_no import YES_NO, checked_outcomes
 
 
@@ -26,6 +27,10 @@ def wager(
     options: Listed = None,
     ordered: bool = False,
     bins: Listed = None,
+    numbers: bool = False,
+    levels: Listed = None,
+    range: Listed = None,
+    scale: str | None = None,
 ) -> Floats:
     """Pay out one event: m_i (1 − ℓ_i + Σ m_j ℓ_j / Σ m_j), with ℓ the loss of `brier` or `score`.
 
@@ -40,6 +45,11 @@ def wager(
         options: Their names, in order.
         ordered: The options are steps on a scale, so a near miss costs less.
         bins: The edges between the options, for an outcome that is a number.
+        numbers: Each report is one number, as is the outcome.
+        levels: Each report is the quantiles at these levels.
+        range: Numbers are clipped to it, and ℓ is a part of the worst error within it. Without one,
+            the reports set it, and honesty is then not promised to pay best.
+        scale: "linear" or "log".
 
     Returns:
         What each player gets back, in the reports' order. The payouts are never negative, and add
@@ -55,7 +65,12 @@ def wager(
         raise InputError("wagers must be a list of amounts from 0 to 1e300, one per report")
     if np.asarray(outcome, dtype=object).ndim:
         raise InputError("outcome must be a single 0 or 1, option or number")
-    if options is None and bins is None and not are_over_options(reports):
+    losses: Any
+    if number := ask_number(numbers, levels, range, scale):
+        ask(options, ordered, bins, number)  # It refuses the two together.
+        said, happened = read_quantiles(number, reports, outcome)
+        losses = _parts_of_worst(number, said, happened)
+    elif options is None and bins is None and not are_over_options(reports):
         losses = YES_NO.loss(unit_array("reports", reports, len(stakes)), checked_outcomes(outcome))
     else:
         losses = score(reports, outcome, options=options, ordered=ordered, bins=bins)
@@ -64,14 +79,24 @@ def wager(
     return wager_payouts(stakes, losses)
 
 
+def _parts_of_worst(question: Number, reports: Floats, outcome: Any) -> Floats:
+    reports = reports.reshape(-1, *question.shape)
+    sizes = np.array([len(reports)])
+    losses, worst = question.bounded_losses(reports, np.array([outcome], dtype=float), sizes)
+    return np.minimum(losses / worst, 1)
+
+
 def whole_cent_payouts(
-    question: Question, reports: Floats, wagers: list[int], outcome: str
+    question: Question, reports: Floats, wagers: list[int], outcome: Outcome
 ) -> list[int]:
     """The payouts are worked out exactly, and add up to the pot."""
     if outcome == VOID:
         return wagers
-    as_written = np.vectorize(lambda chance: Fraction(str(chance)), otypes=[object])(reports)
-    losses = list(map(Fraction, question.loss_if(as_written, outcome)))
+    if isinstance(question, Number):
+        losses = list(map(Fraction, _parts_of_worst(question, reports, outcome).tolist()))
+    else:
+        as_written = np.vectorize(lambda chance: Fraction(str(chance)), otypes=[object])(reports)
+        losses = list(map(Fraction, question.loss_if(as_written, outcome)))
     pot = sum(wagers)
     mean_loss = sum(map(Fraction.__mul__, losses, wagers), Fraction()) / (pot or 1)
     exact = [payout(wager, loss, mean_loss) for wager, loss in zip(wagers, losses, strict=True)]

@@ -7,7 +7,14 @@ from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from truecast.core.errors import InputError
-from truecast.core.numbers import ambiguous_among, plain_number, written_number
+from truecast.core.numbers import (
+    ambiguous_among,
+    plain_number,
+    split_numbers,
+    ungrouped,
+    without_unit,
+    written_number,
+)
 from truecast.core.option_names import named
 from truecast.core.text import folded, from_spreadsheet, quoted
 from truecast.core.times import COMPACT_DATE, DAY_AND_MONTH, DateOrder, read_time, to_microseconds
@@ -51,19 +58,20 @@ class _Spellings:
     def __init__(self, given: OneOrMore) -> None:
         self.words = {text.strip().casefold() for text in texts(given)}
         clear = (word for word in self.words if not ambiguous_among([word]))
-        self._numbers = set(map(float, filter(None, map(plain_number, clear))))
+        self.numbers = set(map(float, filter(None, map(plain_number, clear))))
 
     def __contains__(self, text: str) -> bool:
         if text.casefold() in self.words:
             return True
-        number = plain_number(text) if self._numbers else None
-        return number is not None and float(number) in self._numbers
+        number = plain_number(text) if self.numbers else None
+        return number is not None and float(number) in self.numbers
 
 
 class CellReader:
     def __init__(self, options: ReadingOptions) -> None:
         self.percent, self.odds = bool(options.get("percent")), bool(options.get("odds"))
         self.normalise = bool(options.get("normalise"))
+        self._is_a_number = is_an_amount if options.get("numbers") else written_number
         self._missing = _Spellings([*_MISSING, *texts(options.get("missing"))])
         self._withdrawn = _Spellings(options.get("withdrawn"))
         own = {"yes": options.get("yes"), "no": options.get("no"), VOID: options.get("void")}
@@ -79,6 +87,11 @@ class CellReader:
     def takes_back(self, text: str) -> bool:
         return text in self._withdrawn
 
+    @property
+    def codes(self) -> list[float]:
+        """The numbers that are not what they say, but mark an absence or the like."""
+        return [*self._missing.numbers, *self._withdrawn.numbers, *self._outcomes[VOID].numbers]
+
     def filled(self, column: Column) -> list[str]:
         """The column's texts that mark neither an absence nor a withdrawal."""
         return list(filter(self.is_filled, column.texts))
@@ -87,7 +100,7 @@ class CellReader:
         return text not in self._missing and text not in self._withdrawn
 
     def has_numbers(self, column: Column) -> bool:
-        return any(map(written_number, filter(self.is_filled, column.texts)))
+        return any(map(self._is_a_number, filter(self.is_filled, column.texts)))
 
     def numbers(self, column: Column) -> list[float]:
         """Those among its texts, as they are written."""
@@ -161,6 +174,15 @@ class CellReader:
         return found or (None if is_absent else question.read_outcome(text))
 
 
+def is_an_amount(text: str) -> bool:
+    return bool(ungrouped(without_unit(from_spreadsheet(text))[0]))
+
+
+def is_a_list(text: str) -> bool:
+    parts = split_numbers(text)
+    return len(parts) > 1 and all(map(written_number, parts)) and not written_number(text)
+
+
 def is_yes_or_no(text: str) -> bool:
     return bool(YES_NO.outcome_named(text.casefold()))
 
@@ -176,6 +198,12 @@ def reads_itself(kind: type[Question]) -> bool:
 
 def registered_kind(text: str) -> type[Question] | None:
     return next((KINDS[name] for name in KINDS if header_key(name) == header_key(text)), None)
+
+
+def event_id(parts: list[str]) -> str:
+    while parts and not parts[-1]:
+        parts.pop()
+    return JOINER.join(parts)
 
 
 def likeness(name: str) -> str:

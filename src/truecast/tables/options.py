@@ -4,7 +4,7 @@
 """
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, TypedDict, TypeVar, get_args
 
@@ -15,6 +15,8 @@ from truecast.core.times import DateOrder
 
 NamedAfter: TypeAlias = Literal["file", "folder"]
 NamePolicy: TypeAlias = Literal["merge", "separate"]
+DecimalMark: TypeAlias = Literal["point", "comma"]
+Scale: TypeAlias = Literal["linear", "log"]
 Repeats: TypeAlias = Literal["first", "last"]
 OneOrMore: TypeAlias = str | float | Iterable[str | float] | None
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -39,6 +41,7 @@ class Option(NamedTuple):
 _COLUMNS, _SHAPE, _PART = "Which column is which", "The table's shape", "Reading only part of it"
 _VALUES, _DOUBTS = "How values are written", "When the table is in doubt"
 _OPTIONS, _SCORING = "Questions with several options", "What counts in ranks and prizes"
+_NUMBERS = "Forecasts of numbers"
 
 
 def _column(holds: str) -> Option:
@@ -73,6 +76,10 @@ class ReadingOptions(TypedDict, total=False):
     submitted_at: Annotated[str | None, _column("times when forecasts were made")]
     withdrawn_at: Annotated[str | None, _column("times when they were taken back")]
 
+    known_after: Annotated[
+        Any, Option(_COLUMNS, "Outcomes come out so long after their date, as 6d.", "DELAY")
+    ]
+
     outcomes: Annotated[
         Any, Option(_SHAPE, "A second table of outcomes and times.", "FILE", Path | None)
     ]
@@ -99,6 +106,21 @@ class ReadingOptions(TypedDict, total=False):
     ]
     normalise: Annotated[bool, _switch(_OPTIONS, "Scale reports that do not add up to 100%.")]
 
+    numbers: Annotated[bool, _switch(_NUMBERS, "Forecasts and outcomes are numbers, not chances.")]
+    value: Annotated[
+        str | None, Option(_NUMBERS, "The column of forecasts, in a long table.", "COLUMN")
+    ]
+    level: Annotated[
+        str | None, Option(_NUMBERS, "The column that names each row's quantile.", "COLUMN")
+    ]
+    levels: Annotated[
+        Any, Option(_NUMBERS, "The quantiles. Each may have a column, as q10.", "0.1,0.5,0.9")
+    ]
+    range: Annotated[
+        Any, Option(_NUMBERS, "Errors are parts of this. It may name two columns.", "LOW,HIGH")
+    ]
+    scale: Annotated[Scale | None, _choice(_NUMBERS, Scale, "With log, errors are of ln(1 + x).")]
+
     over_time: Annotated[bool, _switch(_SCORING, "Score each forecast for as long as it stood.")]
     at_lock: Annotated[bool, _switch(_SCORING, "Score only the last, however many were revised.")]
     opens_at: Annotated[
@@ -116,6 +138,9 @@ class ReadingOptions(TypedDict, total=False):
     ]
 
     keep: Annotated[OneOrMore, _several(_PART, "Read only this forecaster.", "NAME")]
+    compare: Annotated[
+        OneOrMore, _several(_PART, "Compare this forecaster with the others' consensus.", "NAME")
+    ]
     ignore: Annotated[OneOrMore, _several(_PART, "A column to leave out.")]
     where: Annotated[OneOrMore, _several(_PART, "Read only these rows.", "COLUMN=VALUE")]
     drop_event: Annotated[OneOrMore, _several(_PART, "An event to leave out.", "ID")]
@@ -129,6 +154,9 @@ class ReadingOptions(TypedDict, total=False):
     withdrawn: Annotated[OneOrMore, _spellings("that a forecast is taken back")]
 
     date_order: Annotated[DateOrder | None, _choice(_DOUBTS, DateOrder, "How to read 03/04/2025.")]
+    decimal_mark: Annotated[
+        DecimalMark | None, _choice(_DOUBTS, DecimalMark, "How to read 1,500 and 1.500.")
+    ]
     encoding: Annotated[str | None, Option(_DOUBTS, "The text's encoding, as cp1250.", "NAME")]
     similar_names: Annotated[
         NamePolicy | None, _choice(_DOUBTS, NamePolicy, "For names as alike as Ana and ANA.")
@@ -149,12 +177,25 @@ FORECAST_TIMES = ("submitted_at", "withdrawn_at")
 TIMES = (*EVENT_TIMES, *SPAN_TIMES, *FORECAST_TIMES)
 #: These say how an event counts in a backtest. They are read only if their column is named.
 EVENT_TERMS = ("weight", "imported")
+#: Each of these implies `numbers`.
+_OF_NUMBERS = ("value", "level", "levels", "range", "scale")
+#: Beside a column of kinds, the columns with a number's terms.
+NUMBER_TERMS = ("levels", "range", "scale", "unit")
+#: The roles of the two columns that `range` may name.
+RANGE_ENDS = ("range_low", "range_high")
+#: What a long table's column of numbers may be called.
+VALUE_NAMES = ("value", "forecast", "predicted")
+
 _EXCLUSIVE = [
     ("percent", "odds"),
     ("over_time", "at_lock"),
     ("forecaster", "forecaster_from"),
     ("by_person", "probability"),
     ("by_person", "option"),
+    ("by_person", "value"),
+    ("by_person", "level"),
+    ("value", "probability"),
+    *(("numbers", name) for name in ("option", "options", "bins", "percent", "odds", "yes", "no")),
 ]
 _DECLARED = {name: get_args(hint) for name, hint in ReadingOptions.__annotations__.items()}
 OPTIONS: dict[str, Option] = {name: option for name, (_, option) in _DECLARED.items()}
@@ -183,6 +224,18 @@ def forecaster_name(options: ReadingOptions) -> str:
     return NAMED_AFTER if options.get("forecaster_from") else column_name(options, "forecaster")
 
 
+def value_names(options: ReadingOptions) -> Sequence[str]:
+    """What the column of a long table of numbers may be called."""
+    return (texts(options.get("value")) or VALUE_NAMES) if options.get("numbers") else ()
+
+
+def range_columns(options: ReadingOptions) -> list[str]:
+    """Empty unless `range` names two columns."""
+    given = options.get("range")
+    ends = [end.strip() for end in (given.split(",") if isinstance(given, str) else texts(given))]
+    return ends if len(ends) == 2 and all(end[:1].isalpha() for end in ends) else []
+
+
 def event_times(options: ReadingOptions) -> tuple[str, ...]:
     """The roles of the times that are read for each event, whatever the table's shape."""
     return (*EVENT_TIMES, *SPAN_TIMES) if options.get("over_time") else EVENT_TIMES
@@ -207,6 +260,8 @@ def checked_options(given: Mapping[str, Any]) -> ReadingOptions:
         if name == "where" and isinstance(value, Mapping):
             value = [f"{column}={text}" for column in value for text in texts(value[column])]
         checked[name] = texts(value) if _DECLARED[name][0] == OneOrMore else rereadable(value)
+    if any(checked.get(name) is not None for name in _OF_NUMBERS):
+        checked["numbers"] = True
     for pair in _EXCLUSIVE:
         if all(map(checked.get, pair)):
             raise InputError(f"{' and '.join(map(named, pair))} cannot be used together")

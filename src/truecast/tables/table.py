@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from truecast.core.arrays import Flags, Ints
+from truecast.core.arrays import Flags, Floats, Ints
 from truecast.core.errors import InputError
 from truecast.core.numbers import ambiguous_among, two_readings
 from truecast.core.option_names import named
@@ -165,6 +165,13 @@ class Table:
                 self.refuse_text(text, column, str(error))
 
 
+class Quantiles(NamedTuple):
+    #: In rising order.
+    levels: Floats
+    #: [report, level], with NaN where there is none.
+    values: Floats
+
+
 class Located(NamedTuple):
     table: Table
     column: Column
@@ -177,6 +184,14 @@ class NoSuchColumn(InputError):
 def first_true(flags: Flags) -> int | None:
     """The position of the first fault, for a message about it."""
     return int(flags.argmax()) if flags.any() else None
+
+
+def combinations_of(columns: Sequence[NDArray[Any]]) -> tuple[Ints, Ints]:
+    """Each row's combination of codes, numbered as they appear, and the first row of each."""
+    numbers = np.zeros(len(columns[0]), dtype=np.int64)
+    for codes in columns:
+        numbers = pd.factorize(numbers * (int(codes.max(initial=0)) + 1) + codes)[0]
+    return numbers, np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
 
 
 def as_text(value: object) -> str:

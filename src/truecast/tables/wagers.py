@@ -11,9 +11,10 @@ from truecast.core.errors import InputError
 from truecast.core.money import read_cents
 from truecast.core.option_names import named
 from truecast.questions.categorical import LooksLikePercent
+from truecast.questions.number import Number, needs_range, on_no_range
 from truecast.questions.question import Outcome, Question, UnknownOutcome
 from truecast.questions.yes_no import YES_NO
-from truecast.tables.cells import CellReader
+from truecast.tables.cells import CellReader, is_a_list
 from truecast.tables.columns.roles import assign_roles
 from truecast.tables.columns.shape_hints import if_options
 from truecast.tables.options import ReadingOptions, column_name, time_roles
@@ -23,7 +24,6 @@ from truecast.tables.sources.selection import Tables
 from truecast.tables.sources.source import Source, open_table
 from truecast.tables.table import Column, Table, first_true
 from truecast.tables.values.names import number_names, number_rows, refuse_blank
-from truecast.tables.values.remedies import is_a_list
 
 _NO_REPORT = "there is no report. Fill it in, or delete the row"
 
@@ -47,8 +47,8 @@ def read_wagers(
     table, cells = open_table(given, Expectations(expected)), CellReader(options)
     people, amounts = table.require(forecaster, "forecaster"), table.require(wager, "wager")
     name = probability or ("report" if table.find("report") else "probability")
-    if options.get("option") or options.get("options") is not None:
-        return _with_options(table, outcome, amounts, {**options, "probability": name})
+    if options.get("option") or options.get("options") is not None or options.get("numbers"):
+        return _as_forecasts(table, outcome, amounts, {**options, "probability": name})
     if stray := [key for key in ("ordered", "bins", "normalise") if options.get(key)]:
         raise InputError(f"{named(stray[0])} needs {named('options')} or {named('option')}")
     try:
@@ -65,7 +65,7 @@ def read_wagers(
     return WagerTable(YES_NO, result, _names(table, people), reports, cents, list(table.warnings))
 
 
-def _with_options(
+def _as_forecasts(
     table: Table, outcome: str | None, amounts: Column, options: ReadingOptions
 ) -> WagerTable:
     """It is read as a table of forecasts on one event."""
@@ -76,6 +76,8 @@ def _with_options(
     options["similar_names"] = "merge"
     if name and not table.find(name):  # Then each option has a column of its own.
         options["probability"] = None if name == "probability" else name
+    if options.get("value"):
+        options["probability"] = None
     roles = assign_roles(Tables(table, None), options, "wager")
     # A wager is not revised, so no time matters, and nor does any unused column.
     roles.columns.update({role: [] for role in time_roles(options)})
@@ -90,6 +92,8 @@ def _with_options(
     wagers = _one_wager_each(table, amounts, authors.tolist())
     cents = [wagers[author] for author in forecasts.authors.tolist()]
     warnings = [*parsed.notes.warnings, *(doubt.warning for doubt in parsed.notes.doubts)]
+    if needs_range(question):
+        warnings.append(on_no_range())
     result = _outcome(table, outcome, [stated], question, roles.cells)
     reports = written.reports(question, forecasts.reports)
     return WagerTable(question, result, names, reports, cents, warnings)
@@ -145,6 +149,8 @@ def _outcome(
     known = {value for value in values if value is not None}
     if len(known) != 1:
         problem = "more than one outcome is given" if known else "the outcome is not given"
-        choices = "yes, no" if question == YES_NO else "and an option"
+        choices = {YES_NO.kind: "yes, no", Number.kind: "and a number"}.get(
+            question.kind, "and an option"
+        )
         raise InputError(f"{table.source}: {problem}. Give one, with --outcome {choices} or void")
     return known.pop()

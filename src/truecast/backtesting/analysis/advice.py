@@ -1,4 +1,4 @@
-"""What to do, in plain words. It rests on one comparison: the consensus against the plain mean."""
+"""What to do, in plain words. It rests on one comparison: the consensus against the baseline."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
@@ -7,6 +7,7 @@ from truecast.backtesting.analysis.scored import Scored
 from truecast.core.text import listed
 from truecast.engine.record import Doubt, copies_among
 from truecast.reporting.formats import count, error_saved
+from truecast.reporting.glossary import BASELINES
 from truecast.scoring.intervals import ENOUGH_EVENTS
 
 #: A smaller gain, in per cent of the baseline's error, is not worth changing anything for.
@@ -15,7 +16,7 @@ WORTH_HAVING = 0.1
 
 class Advice(NamedTuple):
     code: Literal["switch", "negligible", "no_difference", "worse", "too_few"]
-    #: None if the plain mean had no error at all, and the consensus had some.
+    #: None if the baseline had no error at all, and the consensus had some.
     gain_percent: float | None
     headline: str
     reason: str
@@ -28,9 +29,9 @@ class Advice(NamedTuple):
         return {"code": self.code, "gain_percent": self.gain_percent, "text": self.text}
 
 
-NOTHING_RESOLVED = Advice(
-    "too_few", None, "Use the plain mean for now", "No event has resolved to show what does better."
-)
+def nothing_resolved(baseline: str) -> Advice:
+    headline = f"Use the {BASELINES[baseline].name} for now"
+    return Advice("too_few", None, headline, "No event has resolved to show what does better.")
 
 
 def advise(consensus: Scored, doubts: Sequence[Doubt] = ()) -> Advice:
@@ -52,31 +53,32 @@ def doubted(headline: str, reason: str, doubts: Sequence[Doubt]) -> tuple[str, s
 
 def _by_the_figures(consensus: Scored) -> Advice:
     gain, n_events = consensus.gain_percent, len(consensus.played.losses)
-    found = f"{error_saved(gain)} error than the plain mean over {count(n_events, 'event')}"
+    baseline = consensus.baseline_in_words
+    found = f"{error_saved(gain)} error than {baseline} over {count(n_events, 'event')}"
     if n_events < ENOUGH_EVENTS:
         return Advice(
             "too_few",
             gain,
             "Too few events to judge",
-            f"Use the plain mean for now, since a comparison takes {ENOUGH_EVENTS} events. So far "
+            f"Use {baseline} for now, since a comparison takes {ENOUGH_EVENTS} events. So far "
             f"the consensus had {found}, which may well be luck.",
         )
     if consensus.interval is None:
         return Advice(
             "no_difference",
             gain,
-            "Keep the plain mean for now",
+            f"Keep {baseline} for now",
             f"The consensus had {found}, but they closed at too few different times to tell that "
             "from luck.",
         )
     (low, high), margin = consensus.interval, _margin(consensus, *consensus.interval)
     if low > 0:
         reason = f"The consensus had {found}, which is unlikely to be luck.{margin}"
-        return Advice("worse", gain, "Keep the plain mean", reason)
+        return Advice("worse", gain, f"Keep {baseline}", reason)
     if high >= 0:
         doubt = ", but that could be luck" if gain != 0 else ""
         reason = f"The consensus had {found}{doubt}.{margin}"
-        return Advice("no_difference", gain, "Keep the plain mean for now", reason)
+        return Advice("no_difference", gain, f"Keep {baseline} for now", reason)
     if gain is None or gain < WORTH_HAVING:
         reason = f"The consensus had {found}. That is unlikely to be luck, but too small to matter."
         return Advice("negligible", gain, "Either will do", reason)

@@ -21,7 +21,7 @@ from truecast.engine.record import Record
 from truecast.learners.registry import ChosenRule, choose
 from truecast.mechanisms.mechanism import on_faded
 from truecast.mechanisms.tuning import DEFAULT_ALPHA, Tuner
-from truecast.reporting.glossary import FORECAST_NAMES
+from truecast.reporting.glossary import combined
 from truecast.scoring.intervals import reach_of_luck, widened, within
 
 
@@ -29,11 +29,12 @@ class Comparison(NamedTuple):
     consensus: Scored
     #: The run whose weights the leaderboard shows.
     credit_blend: Scored
-    mean: Scored
+    #: The plain mean or, where any event is a number, the median.
+    baseline: Scored
     #: Whether learners were named. If not, wsu is the only one, and is shown as the credit blend.
     compares_rules: bool
     learners: list[Scored]
-    #: The plain mean, then the median and hiring at random, where those are needed.
+    #: That baseline, then the other one and hiring at random, where those are needed.
     baselines: list[Scored]
     #: Empty unless they were asked for.
     members: list[Scored]
@@ -51,23 +52,27 @@ class Comparison(NamedTuple):
     @property
     def forecasts(self) -> dict[str, Scored]:
         """The three combined forecasts, by the names that people read."""
-        return dict(
-            zip(FORECAST_NAMES, (self.consensus, self.credit_blend, self.mean), strict=True)
-        )
+        names = (term.name for term in combined(self.baseline.name).values())
+        return dict(zip(names, (self.consensus, self.credit_blend, self.baseline), strict=True))
 
     @property
-    def over_the_mean(self) -> dict[str, Scored]:
+    def over_the_baseline(self) -> dict[str, Scored]:
         """The two of those that are compared with the third."""
         return {name: each for name, each in self.forecasts.items() if each.baseline}
 
 
+def _baseline(record: Record, blends: Blends) -> Scored:
+    return Scored(record.baseline, record.baseline, blends.baseline, {})
+
+
 def score_consensus(record: Record, blends: Blends) -> Scored:
-    """Against the plain mean. The advice rests on this interval, so it is the more cautious one."""
-    mean = Scored(MEAN, MEAN, blends.mean, {})
-    scored = against(record, mean, Scored(CONSENSUS, CONSENSUS, blends.consensus, {}))
+    """Against the baseline. The advice rests on this interval, so it is the more cautious one."""
+    scored = against(
+        record, _baseline(record, blends), Scored(CONSENSUS, CONSENSUS, blends.consensus, {})
+    )
     if scored.interval is None or scored.difference is None:
         return scored
-    reach = reach_of_luck(scored.forecasts, record.means, record.happened, record.slates)
+    reach = reach_of_luck(scored.forecasts, record.baselines, record.happened, record.slates)
     interval = widened(scored.interval, scored.difference, reach)
     return replace(scored, interval=within(interval, record.max_loss))
 
@@ -90,10 +95,10 @@ def compare(
     choices = [each for each in chosen.values() if isinstance(each, ChosenRule)]
     wsu_choice = next((each for each in choices if each.rule.name == "wsu"), choose("wsu"))
     blends = play_blends(calendar, wsu_choice, progress)
-    mean = Scored(MEAN, MEAN, blends.mean, {})
+    baseline = _baseline(record, blends)
 
-    def against_mean(name: str, played: Played) -> Scored:
-        return against(record, mean, Scored(name, name, played, {}))
+    def against_baseline(name: str, played: Played) -> Scored:
+        return against(record, baseline, Scored(name, name, played, {}))
 
     def tick(label: str, fraction: float) -> None:
         progress(f"Playing {label}", fraction, 1)
@@ -106,14 +111,14 @@ def compare(
         elif choice is not wsu_choice:
             played = play_blending_rule(calendar, tuner, ticking)
         about = rule.describe(tuner.fixed_rates), known_truthful(rule, calendar)
-        return against(record, mean, Scored(rule.name, str(choice), played, *about))
+        return against(record, baseline, Scored(rule.name, str(choice), played, *about))
 
     def score_standalone(name: str, label: str, learner: StandaloneLearner) -> Scored:
         played = learner.play(partial(tick, label))
         scored = Scored(name, label, played, learner.parameters, learner.truthful)
         if learner.is_bandit:
             return hiring.against_random(scored, 1)
-        return against(record, mean, scored)
+        return against(record, baseline, scored)
 
     own_eta = default_eta(calendar)
     # Other blends take wsu's η, so that a difference from it is the price of truthfulness.
@@ -146,20 +151,21 @@ def compare(
             seats_hired.add(seats)
         tick(label, 1)
 
-    baselines, everything = [mean], market.everything()
+    baselines, everything = [baseline], market.everything()
     if chosen:
-        baselines.append(against_mean(MEDIAN, scored_blend(record, record.medians)))
+        other = (MEDIAN, record.medians) if record.baseline == MEAN else (MEAN, record.means)
+        baselines.append(against_baseline(other[0], scored_blend(record, other[1])))
     if chosen or everything.cost is not None:
         for seats in sorted({1, *seats_hired}):
             baselines.append(hiring.at_random(seats, with_spread=seats in seats_hired))
     return Comparison(
         consensus=score_consensus(record, blends),
-        credit_blend=against_mean("wsu", blends.wsu),
-        mean=mean,
+        credit_blend=against_baseline("wsu", blends.wsu),
+        baseline=baseline,
         compares_rules=bool(chosen),
         learners=learners or [score_blend(wsu_choice, Tuner(wsu_choice, horizon, own_eta))],
         baselines=baselines,
-        members=[against_mean(*member) for member in blends.members.items()] if members else [],
+        members=[against_baseline(*member) for member in blends.members.items()] if members else [],
         buying_everything=everything,
         open=blends.open,
         not_run=not_run,

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from truecast.backtesting.analysis.compared import error_ratios
+from truecast.backtesting.analysis.quantile_checks import checks_of
 from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
@@ -118,6 +120,7 @@ def rank_forecasters(
     standings = judgement.standings
     accounts = [x for x in standings.accounts if standings.totals.events[standings.entrants[x]]]
     rows = [_row(judgement, account) for account in accounts]
+    _add_figures_at_the_lock(record, period, accounts, rows)
     if award:
         _add_prizes(rows, award)
     copies = copies_among(record.doubts)
@@ -137,6 +140,19 @@ def _row(judgement: Judgement, account: int) -> dict[str, Any]:
     if judgement.contest.spells:
         row["time_covered"] = row["took_part"] / row["coverage"]
     return {key: row[key] for key in KEYS if key in row}
+
+
+def _add_figures_at_the_lock(
+    record: Record, period: Period, accounts: list[int], rows: list[dict[str, Any]]
+) -> None:
+    counts, more = period.covers(record.locks), list[dict[str, Any]]()
+    if record.numbers:
+        more = checks_of(record, record.reports, record.event_of, record.authors, counts)
+    if record.compared:
+        ratios = error_ratios(record, record.compared[0], counts)
+        more = [{"error_ratio": x} | (more[n] if more else {}) for n, x in enumerate(ratios)]
+    for account, row in zip(accounts, rows, strict=True) if more else ():
+        row |= more[account] if account < len(more) else dict.fromkeys(more[0])
 
 
 def _as_list(interval: Interval) -> list[float] | None:

@@ -7,6 +7,7 @@ from truecast.backtesting.replay.played import Played, Purchases
 from truecast.core.arrays import Floats
 from truecast.engine.record import Record
 from truecast.questions.reports import Reports
+from truecast.reporting.glossary import BASELINES
 from truecast.scoring.intervals import ROUNDING, mean_interval, paired, within
 
 CONSENSUS, MEAN, MEDIAN, RANDOM_HIRE = "consensus", "mean", "median", "random-hire"
@@ -35,6 +36,14 @@ class Scored:
     #: Only for a strategy that buys forecasts, and a buyer who has put a price on error.
     error_cost: float | None = None
     money: InMoney | None = None
+
+    @property
+    def baseline_in_words(self) -> str:
+        return (
+            f"the {BASELINES[self.baseline].name}"
+            if self.baseline in BASELINES
+            else "random hiring"
+        )
 
     @property
     def forecasts(self) -> Reports:
@@ -90,7 +99,7 @@ def percent_saved(difference: float, baseline: float) -> float | None:
     """Of the baseline's error. None if it had none to save."""
     if not difference:
         return 0.0
-    return -100 * difference / baseline if baseline > ROUNDING else None
+    return -100 * difference / baseline if baseline > max(ROUNDING, ROUNDING * difference) else None
 
 
 def against(record: Record, baseline: Scored, scored: Scored) -> Scored:

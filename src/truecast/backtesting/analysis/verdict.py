@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from truecast.backtesting.analysis.advice import WORTH_HAVING
 from truecast.backtesting.analysis.comparison import Comparison
 from truecast.backtesting.analysis.leaderboard import Leaderboard
-from truecast.backtesting.analysis.scored import MEAN, InMoney, Scored
+from truecast.backtesting.analysis.scored import InMoney, Scored
 from truecast.reporting import formats
 from truecast.scoring.intervals import ENOUGH_EVENTS
 
@@ -50,10 +50,6 @@ def _in_money(money: InMoney) -> _Difference:
     return _Difference(scores, interval, -100 * difference / other if other > 0 else None)
 
 
-def _baseline_of(scored: Scored) -> str:
-    return "the plain mean" if scored.baseline == MEAN else "random hiring"
-
-
 def on_first_learner(comparison: Comparison) -> Verdict:
     first = comparison.learners[0]
     if comparison.anything_to_learn:
@@ -62,13 +58,13 @@ def on_first_learner(comparison: Comparison) -> Verdict:
         "nothing_to_learn",
         "Nothing could be learned in time",
         f"No outcome arrived before the last event locked, so {first.label} had nothing to learn "
-        f"from and did just what {_baseline_of(first)} does. Judging it takes events that lock "
+        f"from and did just what {first.baseline_in_words} does. Judging it takes events that lock "
         "after earlier ones have resolved.",
     )
 
 
 def verdict_of(scored: Scored) -> Verdict:
-    name, baseline = scored.label, _baseline_of(scored)
+    name, baseline = scored.label, scored.baseline_in_words
     scores, interval, gain = _in_money(scored.money) if scored.money else _in_error(scored)
     low, high = interval or (0.0, 0.0)
     code: _Code = "better" if high < 0 else "worse" if low > 0 else "no_difference"

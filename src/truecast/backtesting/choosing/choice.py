@@ -59,7 +59,7 @@ class Choice:
 
     @property
     def forecasters(self) -> pd.DataFrame:
-        """Each one's `price`, and their `added_value` to the plain mean of everyone."""
+        """Each one's `price`, and their `added_value` to everyone's plain mean, or median."""
         return pd.DataFrame(self.to_dict()["forecasters"])
 
     def to_dict(self) -> dict[str, Any]:

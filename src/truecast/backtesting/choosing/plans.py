@@ -12,6 +12,7 @@ from truecast.core.progress import Progress, no_progress
 from truecast.engine.calendar import Calendar
 from truecast.engine.record import Record
 from truecast.learners.registry import choose
+from truecast.scoring.crowd import crowds_of
 from truecast.scoring.intervals import ENOUGH_EVENTS, mean_interval, paired, within
 from truecast.scoring.sets import TRIAL, set_losses
 
@@ -116,26 +117,26 @@ def _bought(record: Record, past: list[Review], held: list[Ints]) -> Flags:
 def _play(record: Record, bought: Flags) -> tuple[Floats, Flags]:
     """Each event's loss, and whether any of the set answered it."""
     is_answered = np.logical_or.reduceat(bought, record.starts[:-1])
-    losses = record.defaults.losses(record.outcomes)
+    losses = record.unanswered_losses.copy()
     blends = play_blends(Calendar(record.with_only(bought)), _WSU, no_progress, whole=record)
     losses[is_answered] = blends.consensus.losses
     return losses, is_answered
 
 
 def added_values(record: Record) -> Floats:
-    """By how much the plain mean's error, over all events, would rise without each forecaster."""
+    """By how much the baseline's error, over all events, would rise without each forecaster."""
     rises = []
-    for (question, events), (_, at, reports) in zip(
-        record.alike, record.reports.batches, strict=True
-    ):
-        sizes = record.sizes[events]
-        others = run_sums(reports, sizes).repeat(sizes, axis=0) - reports
-        rises.append(
-            set_losses(
-                question, others, sizes.repeat(sizes) - 1, record.outcomes[record.event_of[at]]
+    for question, events, reports, sizes in record.by_batch():
+        outcomes = record.outcomes[events]
+        if question.baseline == "median":
+            whole = question.medians(reports, sizes)
+            without = question.loss(crowds_of(question, reports, sizes), outcomes.repeat(sizes))
+            without[(sizes == 1).repeat(sizes)] = record.unanswered_losses[events][sizes == 1]
+        else:
+            whole, others = (
+                question.means(reports, sizes),
+                run_sums(reports, sizes).repeat(sizes, axis=0) - reports,
             )
-        )
-    whole = record.means.losses(record.outcomes)[record.event_of]
-    return np.bincount(record.authors, paired(record.reports.gathered(rises), whole)) / len(
-        record.events
-    )
+            without = set_losses(question, others, sizes.repeat(sizes) - 1, outcomes.repeat(sizes))
+        rises.append(paired(without, question.loss(whole, outcomes).repeat(sizes)))
+    return np.bincount(record.authors, record.reports.gathered(rises)) / len(record.events)

@@ -9,7 +9,7 @@ from truecast.backtesting.analysis.advice import doubted
 from truecast.backtesting.analysis.scored import percent_saved
 from truecast.backtesting.choosing.plans import LARGEST_PLAN, Plan, Plans
 from truecast.backtesting.choosing.search import LATELY, Buyer
-from truecast.backtesting.views.grids import gain_in_words, scale
+from truecast.backtesting.views.grids import as_error, error_name, gain_in_words, scale
 from truecast.core.arrays import Floats
 from truecast.core.option_names import named
 from truecast.core.text import some_of
@@ -17,7 +17,7 @@ from truecast.engine.record import Record
 from truecast.reporting import formats
 from truecast.reporting.charts import COLOURS, GREY, Axis, Chart, Mark, error_bars, round_ticks
 from truecast.reporting.formats import Columns, Grid, count, grid_of, money
-from truecast.reporting.glossary import ERROR, RANGE
+from truecast.reporting.glossary import BASELINES, RANGE
 from truecast.scoring.intervals import ENOUGH_EVENTS, ROUNDING
 from truecast.scoring.sets import TRIAL, best_of
 
@@ -190,7 +190,7 @@ class Recommendation(NamedTuple):
         rows, everyone, cost = self.plans.rows, self.everyone, self.buyer.error_cost or 0
         columns: Columns[Plan] = {
             "keep now": lambda x: "everyone" if x is everyone else ", ".join(map(shown, x.keep)),
-            ERROR.name: lambda x: f"{x.error:.4f}",
+            error_name(self.record): lambda x: as_error(self.record, x.error),
             "against everyone": lambda x: (
                 "–" if x is everyone else gain_in_words(self._gain(x.error - everyone.error))
             ),
@@ -210,8 +210,9 @@ class Recommendation(NamedTuple):
             RANGE.sentence(),
         ]
         if only_if["unanswered"]:
+            stand_in = "the worst report" if self.record.numbers else "the default"
             notes.append(
-                "Unanswered is how often none of its set answered, and the default stood in."
+                f"Unanswered is how often none of its set answered, and {stand_in} stood in."
             )
         if self.has_prices:
             notes.append(
@@ -234,8 +235,9 @@ class Recommendation(NamedTuple):
             "events": lambda x: f"{counts[x]:,}",
             "added value": lambda x: formats.signed(round(self.added_values.item(x), 9)),
         }
+        baseline = BASELINES[self.record.baseline].name
         note = (
-            "Added value is how much the error of everyone's plain mean would rise without them. "
+            f"Added value is how much the error of everyone's {baseline} would rise without them. "
             "Someone good adds little if another says the same, and below zero they do harm."
         )
         if most and len(names) > most:

@@ -10,7 +10,7 @@ from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.engine.calendar import Calendar
 from truecast.questions.question import Encoded, Question, SquaredLoss
-from truecast.scoring.sets import DECAY, HALF_LIFE, Members, set_losses
+from truecast.scoring.sets import DECAY, HALF_LIFE, Members, median_losses, set_losses, set_middles
 
 #: Forecasters × events × the numbers in a report, whether they answered or not.
 MAX_CELLS = 50_000_000
@@ -75,6 +75,44 @@ class _SquaredTable(_Table):
         return sums
 
 
+class _MedianTable(_Table):
+    """A newcomer moves a median no further than its neighbours, so each base is sorted once."""
+
+    def __init__(
+        self,
+        question: Question,
+        answered: Floats,
+        said: Floats,
+        outcomes: Encoded,
+        unanswered: Floats,
+    ) -> None:
+        super().__init__(question, answered, question.scaled(said), outcomes)
+        self._unanswered = unanswered
+
+    def extended(self, bases: Ints, span: slice, weights: Floats) -> Floats:
+        question, outcomes, sums = self._question, self._outcomes[span], []
+        said, answered = self._said[:, span], self._answered[:, span] > 0
+        members, events = np.nonzero(answered)
+        theirs = said[members, events]
+        for base in bases:
+            held = np.where(answered[base].T, said[base].T, np.inf).T.swapaxes(0, 1)
+            counts = answered[base].sum(axis=0)
+            own = median_losses(question, held, counts, outcomes, self._unanswered[span])
+            (below, middle, above), is_odd = set_middles(held, counts), counts % 2 == 1
+            # After an odd number, it is halfway from the middle to the clipped newcomer.
+            kept = np.where(is_odd, middle.T / 2, 0).T
+            nearest = np.minimum(
+                np.maximum(theirs, below[events]), np.where(is_odd, above.T, middle.T).T[events]
+            )
+            medians = kept[events] + (nearest.T * (1 - is_odd / 2)[events]).T
+            losses = np.tile(own, (len(said), 1))
+            losses[members, events] = question.loss(
+                question.from_medians(medians), outcomes[events]
+            )
+            sums.append(losses @ weights)
+        return np.array(sums)
+
+
 def _tables(calendar: Calendar, members: Ints) -> Iterator[tuple[Ints, _Table]]:
     """Each with its events' places in the order of resolution."""
     record, turns = calendar.record, np.argsort(calendar.resolving)
@@ -89,6 +127,9 @@ def _tables(calendar: Calendar, members: Ints) -> Iterator[tuple[Ints, _Table]]:
         outcomes = record.outcomes[calendar.resolving[own]]
         if isinstance(question, SquaredLoss):
             yield own, _SquaredTable(question, answered, said, outcomes)
+        elif question.baseline == "median":
+            unanswered = record.unanswered_losses[calendar.resolving[own]]
+            yield own, _MedianTable(question, answered, said, outcomes, unanswered)
         else:
             yield own, _Table(question, answered, said, outcomes)
 

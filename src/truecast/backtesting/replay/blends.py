@@ -1,14 +1,16 @@
-"""The three combined forecasts, of past events and open ones: the mean, wsu and the consensus."""
+"""The three combined forecasts of past and open events: the baseline, wsu and the consensus."""
 
 from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from truecast.backtesting.replay.numbers import play_numbers
 from truecast.backtesting.replay.played import Played, play_engine, scored_blend
 from truecast.backtesting.replay.playing import play_blending_rule
 from truecast.consensus.categorical.consensus import CategoricalConsensus
 from truecast.consensus.categorical.stacks import MAX_STACKED
+from truecast.consensus.numbers.consensus import NumberConsensus
 from truecast.consensus.registry import FAMILIES
 from truecast.core.cores import cores
 from truecast.core.progress import Progress
@@ -22,9 +24,9 @@ from truecast.mechanisms.blending import stake_fraction
 from truecast.mechanisms.registry import make_strategy
 from truecast.mechanisms.tuning import DEFAULT_ETA, Tuner
 from truecast.questions.categorical import Categorical
+from truecast.questions.number import Number
 from truecast.questions.question import Question, Report
 from truecast.questions.reports import Reports
-from truecast.reporting.glossary import FORECASTS
 from truecast.simulation.workers import Workers
 
 #: With fewer events than this, loading compiled code takes longer than it saves.
@@ -37,18 +39,18 @@ class OpenForecast(NamedTuple):
     event: str
     question: Question
     forecasters: int
-    #: In the order of `FORECASTS`.
-    forecasts: list[Report]
+    #: The consensus, the credit blend and the baseline, under their public keys.
+    forecasts: dict[str, Report]
     #: A time or, where the table counts rounds, a number. None if it does not say.
     locks_at: datetime | float | None
     is_overdue: bool
 
     @property
     def has_options(self) -> bool:
-        return len(self.question.fields) > 1
+        return bool(self.question.shape) and not isinstance(self.question, Number)
 
     def to_dict(self) -> dict[str, Any]:
-        published = dict(zip(FORECASTS, map(self.question.published, self.forecasts), strict=True))
+        published = {key: self.question.published(each) for key, each in self.forecasts.items()}
         about = {"locks_at": self.lock_as_saved, "overdue": self.is_overdue}
         return {"event": self.event, "forecasters": self.forecasters, **published, **about}
 
@@ -58,7 +60,7 @@ class OpenForecast(NamedTuple):
 
 
 class Blends(NamedTuple):
-    mean: Played
+    baseline: Played
     wsu: Played
     consensus: Played
     #: Empty unless every event has the same family of consensus.
@@ -80,7 +82,7 @@ def play_blends(
     record, names = calendar.record, _member_names(calendar.record)
     tuner = Tuner(wsu_choice, len(record.events), default_eta(calendar))
     engine = Engine(make_strategy(tuner), standings=False)
-    if _is_worth_compiling(whole or record):
+    if names == NumberConsensus.member_names or _is_worth_compiling(whole or record):
         wsu, said = _skip_to_the_end(calendar, engine, tuner, progress)
     else:
         wsu, forecasts = play_engine(calendar, engine, lambda x: progress("Combining", x, 1))
@@ -88,7 +90,7 @@ def play_blends(
         said += [_member_forecasts(record, forecasts, number) for number in range(len(names))]
     consensus, *members = (scored_blend(record, each) for each in said)
     return Blends(
-        mean=scored_blend(record, record.means),
+        baseline=scored_blend(record, record.baselines),
         wsu=wsu,
         consensus=consensus,
         members=dict(zip(names, members, strict=True)),
@@ -116,17 +118,20 @@ def _is_worth_compiling(record: Record) -> bool:
 def _skip_to_the_end(
     calendar: Calendar, engine: Engine, tuner: Tuner, progress: Progress
 ) -> tuple[Played, list[Reports]]:
-    """Plays in compiled loops, and gives a new engine the credit and consensus that they end on."""
-    from truecast.backtesting.replay.compiled_consensus import play_consensus
-
+    """Plays by the quick ways, and gives a new engine the credit and consensus that they end on."""
     wsu = play_blending_rule(calendar, tuner, lambda done: progress("Weighing", done, 1))
     assert wsu.forecasts is not None and wsu.weights is not None
-    progress("Compiling the consensus", 0, 1)
-    consensus, workers = CategoricalConsensus(), Workers(cores(), progress=progress)
-    said = play_consensus(calendar, consensus, wsu.forecasts, workers)
     engine.join(calendar.record.forecasters, wsu.weights[-1])
-    engine.families[Categorical.family] = consensus
-    return wsu, said
+    if calendar.record.reports.are_chances:
+        from truecast.backtesting.replay.compiled_consensus import play_consensus
+
+        progress("Compiling the consensus", 0, 1)
+        engine.families[Categorical.family] = of_chances = CategoricalConsensus()
+        return wsu, play_consensus(
+            calendar, of_chances, wsu.forecasts, Workers(cores(), progress=progress)
+        )
+    engine.families[Number.family] = of_numbers = NumberConsensus()
+    return wsu, play_numbers(calendar, of_numbers, lambda done: progress("Combining", done, 1))
 
 
 def _forecast_open(record: Record, engine: Engine) -> list[OpenForecast]:
@@ -140,7 +145,8 @@ def _forecast_open(record: Record, engine: Engine) -> list[OpenForecast]:
         locks_at: datetime | float | None = None
         if event.locks is not None:
             locks_at = from_microseconds(event.locks) if record.dated else event.locks / 1e6
-        forecasts = [said.consensus, said.blend, event.reports.mean(0).tolist()]
+        forecasts = {"consensus": said.consensus, "wsu": said.blend}
+        forecasts[record.baseline] = event.question.simply_combined(event.reports, record.baseline)
         about = event.name, event.question, len(event.authors)
         return OpenForecast(*about, forecasts, locks_at, event.stage == "overdue")
 

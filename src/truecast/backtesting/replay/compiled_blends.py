@@ -39,7 +39,7 @@ def play_blend(
     weights = np.full((len(samples), len(record.forecasters)), np.nan)
     notes = _Notes(np.empty(len(record.authors)), weights)
     observer = Observer(_note_parts, _note_weight)
-    losses = record.losses / record.reports.max_losses()
+    losses = record.parts_of_worst
     replay = Replay(twin, observer, calendar.season, calendar.stretches, losses, settings)
     for sample in replay.run(notes):
         tick(sample / len(samples))

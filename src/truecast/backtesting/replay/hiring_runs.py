@@ -105,8 +105,9 @@ class Market:
         assert holders is not None
         if len(holders) == 1:  # The means are then known without this draw's luck.
             return record.losses[span][holders[0]], float(record.losses[span] @ chances), chances
-        forecasts = record.reports.within(span)[holders].mean(axis=0)
-        losses = record.questions[event].loss(forecasts, record.outcomes[event])
+        question = record.questions[event]
+        means = question.scaled(record.reports.within(span))[holders].mean(axis=0)
+        losses = question.loss(question.from_means(means), record.outcomes[event])
         hires = np.bincount(holders[first_seats(holders)], minlength=len(chances))
         return losses, losses.mean(), hires / len(losses)
 

@@ -15,6 +15,10 @@ _SPENDING_NOTE = (
 )
 
 
+def _error(value: float) -> str:
+    return formats.error(value, has_numbers=value > 1)
+
+
 def _spending_header(scored: Scored) -> list[str]:
     fees = [] if scored.purchases.cost is None else ["fees"]
     return ["one run", "forecasts bought", *fees, *(["errors + fees"] if scored.money else [])]
@@ -23,7 +27,7 @@ def _spending_header(scored: Scored) -> list[str]:
 def _spending_cells(scored: Scored) -> list[str]:
     purchases = scored.purchases
     return [
-        "{:.4f} to {:.4f}".format(*purchases.spread) if purchases.spread else "",
+        " to ".join(map(_error, purchases.spread)) if purchases.spread else "",
         f"{purchases.bought:,.2f}",
         *([] if purchases.cost is None else [formats.money(purchases.cost)]),
         *([formats.money(scored.money.total_cost)] if scored.money else []),
@@ -31,7 +35,7 @@ def _spending_cells(scored: Scored) -> list[str]:
 
 
 def spending_grid(hirers: Sequence[Scored]) -> Grid:
-    rows = [[each.label, f"{each.error:.4f}", *_spending_cells(each)] for each in hirers]
+    rows = [[each.label, _error(each.error), *_spending_cells(each)] for each in hirers]
     header = ["rule", ERROR.name, *_spending_header(hirers[0])]
     return Grid("What hiring buys", header, rows, note=_SPENDING_NOTE, ranges=(2,))
 
@@ -47,7 +51,7 @@ def on_prices(comparison: Comparison) -> str:
         f"one at random {formats.money(one.purchases.cost)}."
     )
     if one.error_cost:
-        totals = everything + one.error_cost * comparison.mean.error, one.total_costs.mean()
+        totals = everything + one.error_cost * comparison.baseline.error, one.total_costs.mean()
         text += " With what their errors cost, that is {} and {}.".format(
             *map(formats.money, totals)
         )

@@ -1,18 +1,24 @@
 """The forecasts of open events: as rows to save, as a table to read, and as bars on a page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from truecast.backtesting.replay.blends import OpenForecast
-from truecast.core.text import in_full
-from truecast.engine.record import OVERDUE_DAYS
+from truecast.backtesting.views.exports import field_column
+from truecast.core.option_names import named
+from truecast.core.text import in_full, natural_order
+from truecast.engine.record import OVERDUE_DAYS, HubRound
+from truecast.questions.number import Number
+from truecast.questions.quantiles import centres_of
+from truecast.questions.question import Question, Report
 from truecast.reporting import formats
 from truecast.reporting.distributions import MOST_ROWS, as_figure, condensed, gives_chances
 from truecast.reporting.formats import Grid
-from truecast.reporting.glossary import FORECAST_NAMES, FORECASTS
+from truecast.reporting.glossary import combined
+from truecast.reporting.numbers import interval_in_words, interval_name
 
 #: These keep a page to a size that a browser can open.
 _MOST_ON_A_PAGE, _MOST_BARS = 2000, 500
@@ -21,24 +27,45 @@ CURRENT = "Forecasts for the open events"
 OVERDUE = f"Overdue: closed more than {OVERDUE_DAYS} days ago, and still with no outcome"
 
 
-def as_rows(forecasts: Sequence[OpenForecast]) -> tuple[list[str], list[list[Any]]]:
-    """A header and a row for each event or, where there are options, for each option."""
-    header = ["event", "option", "forecasters", *FORECASTS, "locks_at"]
+def as_rows(forecasts: Sequence[OpenForecast], baseline: str) -> tuple[list[str], list[list[Any]]]:
+    """A header and a row for each event or, where there are several, each option or level."""
+    heading, written = field_column(each.question for each in forecasts)
+    header = ["event", heading, "forecasters", *combined(baseline), "locks_at"]
     rows = [
-        [each.event, option, each.forecasters, *figures, each.lock_as_saved]
+        [each.event, field and written(field), each.forecasters, *figures, each.lock_as_saved]
         for each in forecasts
-        for option, *figures in (
-            zip(each.question.fields, *each.forecasts, strict=True)
-            if each.has_options
-            else [(None, *each.forecasts)]
+        for field, *figures in (
+            zip(each.question.fields, *each.forecasts.values(), strict=True)
+            if each.question.shape
+            else [(None, *each.forecasts.values())]
         )
     ]
     unused = {
-        "option": not any(each.has_options for each in forecasts),
+        heading: not any(each.question.shape for each in forecasts),
         "locks_at": all(each.locks_at is None for each in forecasts),
     }
     kept = [place for place, name in enumerate(header) if not unused.get(name)]
     return [header[place] for place in kept], [[row[place] for place in kept] for row in rows]
+
+
+def as_model_output(
+    latest: HubRound, forecasts: Mapping[str, tuple[Question, Report]]
+) -> tuple[list[str], list[list[Any]]]:
+    """A header and rows, as a model of the hub would submit them. `forecasts` is by event."""
+    rows = []
+    for event in sorted(latest.events.keys() & forecasts.keys(), key=natural_order):
+        (question, said), tasks = forecasts[event], [x or "NA" for x in latest.events[event]]
+        ids = ["NA"] if latest.output_type == "median" else question.fields
+        rows += [
+            [
+                *tasks,
+                latest.output_type,
+                name,
+                round(value) if latest.takes_whole_numbers else value,
+            ]
+            for name, value in zip(ids, np.ravel(said).tolist(), strict=True)
+        ]
+    return [*latest.task_ids, "output_type", "output_type_id", "value"], rows
 
 
 def closing_time(forecast: OpenForecast) -> str:
@@ -54,7 +81,9 @@ def set_apart(forecasts: Sequence[OpenForecast]) -> tuple[list[OpenForecast], li
 
 def readable_rows(forecast: OpenForecast) -> Iterator[tuple[str, list[float]]]:
     """Each label, with the figures of the three forecasts."""
-    by_field = np.reshape(forecast.forecasts, (len(FORECASTS), -1))
+    by_field = np.reshape(list(forecast.forecasts.values()), (len(forecast.forecasts), -1))
+    if isinstance(question := forecast.question, Number):
+        return iter([("", centres_of(question.taus, by_field).tolist())])
     labels, figures = condensed(forecast.question, by_field)
     return zip(labels, figures.T.tolist(), strict=True)
 
@@ -66,19 +95,39 @@ def first_of(forecasts: Sequence[OpenForecast], most: int, elsewhere: str) -> st
     return f" These are the first {most:,} of {len(forecasts):,}. {elsewhere}"
 
 
+def _figure(question: Question, number: float) -> str:
+    return (
+        formats.amount(number, 4) if isinstance(question, Number) else as_figure(question, number)
+    )
+
+
+def _interval(forecast: OpenForecast) -> tuple[str, str]:
+    """The name and the ends of the consensus's interval, if it has one."""
+    question = forecast.question
+    if not (isinstance(question, Number) and (places := question.interval())):
+        return "", ""
+    return interval_name(question, places), interval_in_words(
+        question, forecast.forecasts["consensus"], 4
+    )
+
+
 def open_grid(forecasts: Sequence[OpenForecast], most: int, elsewhere: str) -> Grid:
     shown = forecasts[:most]
     has_options = any(each.has_options for each in shown)
     has_locks = any(each.locks_at is not None for each in shown)
+    intervals = list(map(_interval, shown))
+    names = {name for name, _ in intervals if name}
     rows = [
         [
             "" if place else each.event,
             *([label] if has_options else []),
             *(["" if place else closing_time(each)] if has_locks else []),
-            *(as_figure(each.question, figure) for figure in figures),
+            _figure(each.question, figures[0]),
+            *([f"{name}: {ends}" if name and len(names) > 1 else ends] if names else []),
+            *(_figure(each.question, figure) for figure in figures[1:]),
             "" if place else f"{each.forecasters:,}",
         ]
-        for each in shown
+        for each, (name, ends) in zip(shown, intervals, strict=True)
         for place, (label, figures) in enumerate(readable_rows(each))
     ]
     chances = [each.question for each in shown if gives_chances(each.question)]
@@ -87,6 +136,8 @@ def open_grid(forecasts: Sequence[OpenForecast], most: int, elsewhere: str) -> G
         f"Each figure {meaning if len(chances) == len(shown) else 'combines'} every forecaster's "
         f"latest forecast.{first_of(forecasts, most, elsewhere)}"
     )
+    if names:
+        note += f" Quantiles are shown by their middle. {named('out', 'FILE')} saves every level."
     if any(len(question.fields) > MOST_ROWS for question in chances):
         note += f" Past {MOST_ROWS} options, some share a row."
     is_overdue = any(each.is_overdue for each in shown)
@@ -95,8 +146,13 @@ def open_grid(forecasts: Sequence[OpenForecast], most: int, elsewhere: str) -> G
         *["option"] * has_options,
         *["closed" if is_overdue else "closes"] * has_locks,
     ]
-    header, words = [*first, *FORECAST_NAMES, "forecasters"], range(1 + has_options)
-    ranges = [len(first) - 1] * has_locks
+    *_, baseline = shown[0].forecasts if shown else ["mean"]
+    consensus, *others = (term.name for term in combined(baseline).values())
+    interval = (
+        [f"its {min(names)} interval" if len(names) == 1 else "its interval"] if names else []
+    )
+    header, words = [*first, consensus, *interval, *others, "forecasters"], range(1 + has_options)
+    ranges = [len(first) - 1] * has_locks + [len(first) + 1] * len(interval)
     return Grid(OVERDUE if is_overdue else CURRENT, header, rows, words, note, ranges)
 
 

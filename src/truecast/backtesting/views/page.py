@@ -1,17 +1,18 @@
 """A backtest as one page, for someone who has never heard of online learning."""
 
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from truecast.backtesting.analysis.findings import Findings
 from truecast.backtesting.analysis.verdict import on_first_learner
-from truecast.backtesting.views import charts, grids, hiring, open_events
+from truecast.backtesting.views import charts, fans, grids, hiring, open_events
 from truecast.core.text import isolated
 from truecast.engine.record import Record
 from truecast.questions.question import Encoded
 from truecast.questions.reports import Reports
 from truecast.reporting import glossary
-from truecast.reporting.calibration import calibration_chart
+from truecast.reporting.calibration import calibration_chart, quantile_calibration
 from truecast.reporting.charts import Chart
 from truecast.reporting.formats import count
 from truecast.reporting.glossary import Term
@@ -19,8 +20,8 @@ from truecast.reporting.pages import render
 from truecast.reporting.weight_charts import own_weight_chart, weights_chart
 from truecast.scoring.intervals import ENOUGH_EVENTS
 
-#: It keeps the page to a size that a browser can open.
-_MOST_PROFILES = 2000
+#: These keep the page to a size that a browser can open.
+_MOST_PROFILES, _MOST_FANS = 2000, 300
 
 
 class _Profile(NamedTuple):
@@ -48,7 +49,7 @@ def _why_no_chart_over_time(findings: Findings, what: str) -> str | None:
 
 def _calibration(forecasts: Reports, outcomes: Encoded) -> Chart | str | None:
     if not forecasts.are_chances:
-        return None
+        return quantile_calibration(forecasts, outcomes) if len(outcomes) >= ENOUGH_EVENTS else None
     return _too_few(len(outcomes), "calibration") or calibration_chart(forecasts, outcomes)
 
 
@@ -59,13 +60,21 @@ def _terms(record: Record) -> list[Term]:
         if record.has_options:
             details += glossary.BRIER_WITH_OPTIONS, glossary.RANKED_PROBABILITY
         calibration.append(glossary.CALIBRATION)
+    if record.numbers:
+        details.append(grids.measure(record).sentences)
     error = glossary.ERROR._replace(details=" ".join(details))
     scores = error, glossary.SKILL, glossary.RANGE, glossary.TOOK_PART
-    return [*scores, *calibration, *glossary.FORECASTS.values(), glossary.CREDIT, glossary.WEIGHT]
+    return [
+        *scores,
+        *calibration,
+        *glossary.combined(record.baseline).values(),
+        glossary.CREDIT,
+        glossary.WEIGHT,
+    ]
 
 
 def backtest_page(findings: Findings) -> str:
-    record, comparison, advice, leaderboard, _ = findings
+    record, comparison, advice, leaderboard, *_ = findings
     contest = leaderboard.judgement.of_accounts
     at, weights = charts.weights_over_time(findings)
     no_weights = _why_no_chart_over_time(findings, "weights over time")
@@ -96,7 +105,17 @@ def backtest_page(findings: Findings) -> str:
         on_prices=hiring.on_prices(comparison),
         forecasts=grids.forecasts_grid(findings),
         error_saved=_why_no_chart_over_time(findings, "the error saved over time")
-        or charts.error_saved(comparison.over_the_mean, "the plain mean", record),
+        or charts.error_saved(
+            comparison.over_the_baseline, comparison.consensus.baseline_in_words, record
+        ),
+        baseline=glossary.BASELINES[record.baseline],
+        compared=grids.compared_grids(findings),
+        checks=grids.check_grids(findings),
+        n_series=len(series := fans.series_of(record)),
+        fans=[
+            fans.fan(record, comparison.consensus.forecasts, *x)
+            for x in islice(series.items(), _MOST_FANS)
+        ],
         calibration=_calibration(comparison.consensus.forecasts, record.outcomes),
         weights=no_weights or weights_chart(at, weights, record.forecasters),
         terms=_terms(record),

@@ -73,6 +73,15 @@ def open_(
     options: Annotated[str | None, option("A,B,C", "What can happen, if not yes or no.")] = None,
     ordered: Annotated[bool, reading_flag("ordered")] = False,
     bins: Annotated[str | None, reading_flag("bins")] = None,
+    number: Annotated[bool, switch("--number", "The answer is a number.")] = False,
+    levels: Annotated[
+        str | None, option("0.1,0.5,0.9", "The quantiles to give. By default, one number.")
+    ] = None,
+    range: Annotated[
+        str | None, option("LOW,HIGH", "For credit and skill, numbers count within it.")
+    ] = None,
+    scale: Annotated[str | None, reading_flag("scale")] = None,
+    unit: Annotated[str | None, option("TEXT", "What is counted.")] = None,
     as_json: Json = False,
 ) -> None:
     """Open an event for reports. A hiring pool draws its hires."""
@@ -87,6 +96,11 @@ def open_(
             options=options,
             ordered=ordered,
             bins=bins,
+            number=number,
+            levels=levels,
+            range=range,
+            scale=scale,
+            unit=unit,
             title=title,
             details=details,
         )
@@ -117,7 +131,12 @@ def report(
     event: _Event,
     name: Name,
     probability: Annotated[
-        str, argument("PROBABILITY", "As 0.7 or 70%. With options, as 0.2,0.5,0.3 or A=20%,C=80%.")
+        str,
+        argument(
+            "REPORT",
+            "As 0.7 or 70%. With options, as 0.2,0.5,0.3 or A=20%,C=80%. "
+            "Quantiles, as 120,150,210.",
+        ),
     ],
     as_json: Json = False,
 ) -> None:
@@ -133,7 +152,7 @@ def report(
         result = submissions.report(store, event, name, probability, received_at)
         with store.reading(needs_credit=False) as state:
             question = find_event(state, event).question
-    said = in_a_line(question.published(question.read_report(probability)))
+    said = in_a_line(question.published(question.read_report(probability)), kind=question.kind)
     finish(result, as_json, f"{name} reports {said} on {event}.")
 
 
@@ -177,9 +196,11 @@ def resolve(
     as_json: Json = False,
 ) -> None:
     """Enter an event's outcome, and pay out."""
+    from truecast.cli.pool.grids import outcome_of
+
     with truecast.Programme.load(pool) as programme:
         result = programme.resolve(event, outcome, correct=correct)
-    finish(result, as_json, f"{result['event']} resolved {result['outcome']}.")
+    finish(result, as_json, f"{result['event']} resolved {outcome_of(result)}.")
 
 
 def token(

@@ -1,11 +1,12 @@
 """A pool's results, as tables and sentences for the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
 
-from truecast.core.text import in_a_sentence, listed, some_of
+from truecast.core.text import in_a_sentence, in_full, listed, some_of
 from truecast.pool.clock import moment
 from truecast.pool.results import (
-    Chances,
     EventRow,
     ForecastRow,
     HistoryRow,
@@ -20,18 +21,32 @@ from truecast.reporting import formats, glossary
 from truecast.reporting.distributions import in_a_line
 from truecast.reporting.formats import Columns, Grid, chance, grid_of, money, percent, signed
 from truecast.reporting.glossary import blend_of
+from truecast.reporting.numbers import score_in
 from truecast.reporting.standings import events_and_share, marked_name
 
 _MOST_PAYOFFS, _MOST_NAMES, _MOST_OUTCOMES = 5, 50, 50
-_FORECASTS = [glossary.HIRES_MEAN.name, *glossary.FORECAST_NAMES]
+_FORECASTS = [
+    glossary.HIRES_MEAN.name,
+    *(x.name for x in (*glossary.combined("mean").values(), glossary.MEDIAN)),
+]
 
 
-def _brief(report: Chances | None) -> str:
-    return in_a_line(report, digits=4)
+def _brief(row: Mapping[str, Any], key: str) -> str:
+    return in_a_line(row[key], 4, row["kind"])
 
 
-def _marked(outcome: str | None, corrected: bool) -> str:
-    return f"{outcome} (corrected)" if corrected else str(outcome)
+def outcome_of(row: Mapping[str, Any]) -> str:
+    if isinstance(outcome := row["outcome"], float):
+        return f"{formats.amount(outcome, 15)} {row.get('unit') or ''}".rstrip()
+    return (
+        str(outcome)
+        if row.get("amount") is None
+        else f"{formats.amount(row['amount'], 15)} ({outcome})"
+    )
+
+
+def _marked(row: EventRow | HistoryRow) -> str:
+    return outcome_of(row) + " (corrected)" * row["corrected"]
 
 
 def _status(row: EventRow) -> str:
@@ -48,7 +63,8 @@ def _change(bounds: Sequence[float]) -> str:
 
 def _payoffs(row: StakeRow) -> str:
     """Of many outcomes, only the best and the worst."""
-    bounds = row["if_outcome"]
+    if not (bounds := row["if_outcome"]):
+        return "at most the stake, either way"
     if len({tuple(each) for each in bounds.values()}) == 1:
         return f"{_change(next(iter(bounds.values())))}, whichever happens"
     shown = row["options"] or ["yes", "no"]
@@ -61,10 +77,12 @@ def _payoffs(row: StakeRow) -> str:
 def published(row: EventRow) -> str:
     """The key `forecast` holds the credit blend, or in a pool that hires, the hires' mean."""
     opening, consensus = f"The forecast for {row['event']} is", row["consensus"]
+    if row["forecast"] is None:
+        return f"{row['event']} has no forecast."
     if consensus is None:
-        return f"{opening} {_brief(row['forecast'])}."
-    other = f"{blend_of(row['hires']).name} is {_brief(row['forecast'])}"
-    return f"{opening} {_brief(consensus)}. That is the consensus; the {other}."
+        return f"{opening} {_brief(row, 'forecast')}."
+    other = f"{blend_of(row['hires']).name} is {_brief(row, 'forecast')}"
+    return f"{opening} {_brief(row, 'consensus')}. That is the consensus; the {other}."
 
 
 def _hires(row: EventRow) -> list[str]:
@@ -79,6 +97,15 @@ def described(row: EventRow) -> list[str]:
     summary = f"{row['event']} is {_status(row)}."
     if row["options"]:
         summary += f" A report gives the chances of {listed(row['options'], 20)}, in that order."
+    if levels := row["levels"]:
+        wanted = (
+            "one number"
+            if levels == [0.5]
+            else f"quantiles at {in_a_sentence(list(map(in_full, levels)))}"
+        )
+        summary += f" A report is {wanted}{', in ' + row['unit'] if row['unit'] else ''}."
+    if ends := row["range"]:
+        summary += f" Its range is {' to '.join(formats.amount(end, 15) for end in ends)}."
     if row["hire"]:
         opening = "The hires are" if row["hires"][1:] else "The hire is"
         fees = "" if row["cost"] is None else f", for {money(row['cost'])}"
@@ -103,7 +130,7 @@ def on_period(judging: Judging) -> str:
 def standings_grid(standings: Standings) -> Grid:
     rows = standings["forecasters"]
     notes = [on_period(standings)]
-    if has_skill := any(row["relative_brier"] is not None for row in rows):
+    if has_skill := any(score_in(row, "relative_brier") is not None for row in rows):
         notes += glossary.SKILL.sentence(), glossary.SKILL.details, *standings["notes"]
     elif standings["events"]:
         notes += glossary.ERROR.sentence(), glossary.NO_RANKS.format(event="event")
@@ -115,7 +142,9 @@ def standings_grid(standings: Standings) -> Grid:
         "#": lambda row: str(row["rank"] or "–"),
         "forecaster": marked_name,
         glossary.SKILL.name: lambda row: formats.skill(row["skill"]),
-        glossary.ERROR.name: lambda row: "–" if row["brier"] is None else f"{row['brier']:.4f}",
+        glossary.ERROR.name: lambda row: formats.error(
+            score_in(row, "brier"), has_numbers="error" in row
+        ),
         glossary.TOOK_PART.name: events_and_share,
     }
     only_if, note = dict.fromkeys(["#", glossary.SKILL.name], has_skill), " ".join(notes).strip()
@@ -146,17 +175,21 @@ def credit_grid(rows: Sequence[StandingRow]) -> Grid:
 def events_grid(rows: Sequence[EventRow]) -> Grid:
     columns: Columns[EventRow] = {
         "event": _titled,
-        "status": lambda row: _marked(row["outcome"] or _status(row), row["corrected"]),
+        "status": lambda row: _status(row) if row["outcome"] is None else _marked(row),
     }
     hires = any(row["hire"] for row in rows)
-    columns[glossary.CONSENSUS.name] = lambda row: _brief(row["consensus"])
-    columns[blend_of(hires).name] = lambda row: _brief(row["forecast"])
+    columns[glossary.CONSENSUS.name] = lambda row: _brief(row, "consensus")
+    columns[blend_of(hires).name] = lambda row: _brief(row, "forecast")
     if hires:
         columns["hired"] = lambda row: ", ".join(_hires(row))
     else:
         columns["reports"] = lambda row: str(row["reports"])
     columns["deadline"] = lambda row: moment(row["deadline"])
-    words = ["status", "hired", *(_FORECASTS if any(row["options"] for row in rows) else ())]
+    words = [
+        "status",
+        "hired",
+        *(_FORECASTS if any(row["options"] or row["levels"] for row in rows) else ()),
+    ]
     is_any_closed = any(_status(row) == "closed" for row in rows)
     note = "A closed event is past its deadline, and waits to be locked." if is_any_closed else ""
     return grid_of("Events", rows, columns, words=words, note=note)
@@ -169,17 +202,18 @@ def waiting_grid(rows: Sequence[ListedEvent]) -> Grid:
 
 
 def forecasts_grid(rows: Sequence[ForecastRow]) -> Grid:
-    def shown(forecast: Chances | None) -> str:
-        return chance(forecast) if isinstance(forecast, float) else in_a_line(forecast)
+    def shown(key: str, row: Mapping[str, Any]) -> str:
+        return chance(row[key]) if row["kind"] == "yes/no" else _brief(row, key)
 
     columns: Columns[ForecastRow] = {"event": lambda row: row["event"]}
-    hires = any(row["wsu"] is None for row in rows)
+    hires = any(row["wsu"] is None and row["forecast"] is not None for row in rows)
     if any(row["locks_at"] for row in rows):
         columns["closes"] = lambda row: moment(row["locks_at"])
-    columns[glossary.CONSENSUS.name] = lambda row: shown(row["consensus"])
-    columns[blend_of(hires).name] = lambda row: shown(row["forecast"])
+    columns[glossary.CONSENSUS.name] = partial(shown, "consensus")
+    columns[blend_of(hires).name] = partial(shown, "forecast")
     if not hires:
-        columns[glossary.PLAIN_MEAN.name] = lambda row: shown(row["mean"])
+        baseline = "median" if any("median" in row for row in rows) else "mean"
+        columns[glossary.BASELINES[baseline].name] = partial(shown, baseline)
     columns["reports"] = lambda row: f"{row['forecasters']:,}"
     words = _FORECASTS if any(isinstance(row["forecast"], dict) for row in rows) else ()
     note = (
@@ -191,7 +225,7 @@ def forecasts_grid(rows: Sequence[ForecastRow]) -> Grid:
 
 def outcomes_grid(rows: Sequence[OutcomeRow]) -> Grid:
     """The latest, since those of a long history would push the rest of the import out of sight."""
-    cells = [[_titled(row), row["outcome"]] for row in rows[-_MOST_OUTCOMES:]]
+    cells = [[_titled(row), outcome_of(row)] for row in rows[-_MOST_OUTCOMES:]]
     note = f"These are the last {len(cells)} of {len(rows):,}." if len(cells) < len(rows) else ""
     return Grid("Outcomes", ["event", "outcome"], cells, (0, 1), note)
 
@@ -200,7 +234,7 @@ def stakes_grid(rows: Sequence[StakeRow]) -> Grid:
     columns: Columns[StakeRow] = {
         "event": _titled,
         "status": _status,
-        "report": lambda row: _brief(row["report"]),
+        "report": lambda row: _brief(row, "report"),
         "stake": lambda row: f"{row['stake']:.4f}",
     }
     words = ["status"]
@@ -219,8 +253,8 @@ def stakes_grid(rows: Sequence[StakeRow]) -> Grid:
 def history_grid(rows: Sequence[HistoryRow], name: str) -> Grid:
     columns: Columns[HistoryRow] = {
         "event": lambda row: row["event"],
-        "outcome": lambda row: _marked(row["outcome"], row["corrected"]),
-        "report": lambda row: _brief(row["report"]),
+        "outcome": _marked,
+        "report": lambda row: _brief(row, "report"),
         "stake": lambda row: f"{row['stake']:.4f}",
         "change": lambda row: signed(row["change"]),
         glossary.WEIGHT.name: lambda row: percent(row["weight_after"]),

@@ -13,6 +13,7 @@ from truecast.pool.queries.summaries import default_of
 from truecast.pool.results import Standings
 from truecast.pool.state.events import Event
 from truecast.pool.state.pool_state import PoolState
+from truecast.questions.number import needs_range, on_no_range
 
 _NEGLIGIBLE_SHARE = 0.001
 
@@ -25,9 +26,16 @@ def on_lock(state: PoolState, slate: Sequence[Event]) -> Iterator[str]:
     )
 
 
+def on_range(event: Event) -> Iterator[str]:
+    if needs_range(event.question):
+        yield on_no_range()
+
+
 def on_unanswered(slate: Sequence[Event]) -> Iterator[str]:
     for event in slate:
-        if not event.n_reports:
+        if not event.n_reports and event.default_forecast is None:
+            yield f"Nobody reported on {event.name!r}, so it has no forecast."
+        elif not event.n_reports:
             default = default_of(event)
             yield f"Nobody reported on {event.name!r}, so its forecast is the default, {default}."
 

@@ -27,7 +27,7 @@ from truecast.pool.storage.sealing import unsealed
 from truecast.pool.storage.store import Draft, Store
 from truecast.pool.storage.stored_log import as_row
 from truecast.pool.storage.waiting_reports import let_waiting_reports_in
-from truecast.questions.asking import Listed, ask
+from truecast.questions.asking import Listed, ask, ask_number
 from truecast.questions.question import Report
 from truecast.scoring.period import Limit
 
@@ -109,8 +109,13 @@ def open_event(
     bins: Listed,
     title: str | None,
     details: str | None,
+    number: bool = False,
+    levels: Listed = None,
+    range: Listed = None,
+    scale: str | None = None,
+    unit: str | None = None,
 ) -> EventReceipt:
-    question = ask(options, ordered, bins)
+    question = ask(options, ordered, bins, ask_number(number, levels, range, scale, unit))
     with store.writing() as state:
         opened = decisions.open_event(
             state,
@@ -130,7 +135,7 @@ def open_event(
         now = clock.now()
         receipt, found = store.commit(drafts, now), find_event(state, event)
         warnings = advisories.on_tuning(state, found.available)
-        warnings += advisories.on_deadline(found, now)
+        warnings += [*advisories.on_deadline(found, now), *advisories.on_range(found)]
         return {**receipt, "warnings": warnings, **queries.event_row(found, now)}
 
 
@@ -203,7 +208,7 @@ def resolve(store: Store, event: str, outcome: object, *, correct: bool) -> Even
     decide = decisions.correct if correct else decisions.resolve
     with store.writing(needs_credit=not correct) as state:
         found = find_event(state, event)
-        decided = decide(state, event, found.question.read_outcome(str(outcome)))
+        decided = decide(state, event, *decisions.as_entered(found.question, str(outcome)))
         receipt, row = store.commit(_drafts(decided)), queries.event_row(found, clock.now())
     if correct:
         store.recompute_credit()

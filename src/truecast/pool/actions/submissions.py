@@ -13,7 +13,9 @@ from truecast.pool.state.pool_state import PoolState
 from truecast.pool.storage.sealing import sealed_report
 from truecast.pool.storage.store import Draft, Holder, Store
 from truecast.pool.storage.waiting_reports import pause_for_other_processes, was_just_held
+from truecast.questions.number import Number
 from truecast.questions.question import Report
+from truecast.reporting.distributions import gives_chances
 
 
 def report(
@@ -51,13 +53,18 @@ def _report(
 ) -> Receipt:
     with store.writing(needs_credit=False) as state:
         found, name = find_event(state, event), find_forecaster(state, forecaster)
-        said = found.question.accepted("the probability", given)
+        said = found.question.accepted(
+            "the probability" if gives_chances(found.question) else "the report", given
+        )
         if _latest_report(store, found, name, store.hidden_from(sender)) == said:
             return store.commit([])
         now = clock.now()
         received_at = min(received_at, now)  # The clock may have been set back since.
         draft = sealed_report(state, found.name, name, said, received_at)
-        return _commit_unless_overtaken(store, state, draft, now)
+        receipt = _commit_unless_overtaken(store, state, draft, now)
+        if isinstance(found.question, Number) and found.question.is_out_of_order(given):
+            receipt["warnings"].append("The quantiles were out of order, so they have been sorted.")
+        return receipt
 
 
 def _withdraw(store: Store, event: str, forecaster: str, received_at: str) -> Receipt:

@@ -8,7 +8,7 @@ from truecast.pool.decisions.finding import Conflict, Unknown, find_event, find_
 from truecast.pool.decisions.judging import judge
 from truecast.pool.decisions.locking import lock
 from truecast.pool.decisions.reporting import bar_to_reporting, report, withdraw
-from truecast.pool.decisions.resolving import correct, refuse_scoring_unlocked, resolve
+from truecast.pool.decisions.resolving import as_entered, correct, refuse_scoring_unlocked, resolve
 from truecast.pool.decisions.roster import Settings, create, join, leave, price
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "Settings",
     "Unknown",
     "amend",
+    "as_entered",
     "bar_to_reporting",
     "correct",
     "create",

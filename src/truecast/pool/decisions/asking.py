@@ -17,7 +17,8 @@ from truecast.pool.decisions.finding import Conflict, find_event, find_forecaste
 from truecast.pool.log.entries import Amended, Drawn, Opened, Renewed
 from truecast.pool.state.events import Event
 from truecast.pool.state.pool_state import PoolState
-from truecast.questions.question import Question
+from truecast.questions.number import Number, check_can_hire, check_can_share
+from truecast.questions.question import VOID, Question
 
 
 def renewal_due(state: PoolState, drawn: int = 0) -> bool:
@@ -55,7 +56,9 @@ def open_event(
         question,
         None if deadline is None else stamp(deadline),
         available,
-        question.accepted("the default forecast", default_forecast),
+        None
+        if default_forecast is None
+        else question.accepted("the default forecast", default_forecast),
         title=clean_title(title),
         details=clean_details(details),
     )
@@ -63,6 +66,7 @@ def open_event(
         _refuse_new_terms(state.events[name], opened)
         return None
     _check_has_span(state, opened.deadline)
+    _check_units(state, opened)
     if gone := [other for other in available or () if not state.is_member(other)]:
         raise Conflict(f"{gone[0]!r} has left, and cannot be available")
     if available == () or (state.mechanism.hires and not state.names):
@@ -77,6 +81,14 @@ def _check_has_span(state: PoolState, deadline: str | None) -> None:
         )
 
 
+def _check_units(state: PoolState, opened: Opened) -> None:
+    if state.mechanism.hires:
+        check_can_hire(opened.question)
+    # One will do, since each was checked in its turn.
+    if other := next((x for x in reversed(state.events.values()) if x.outcome != VOID), None):
+        check_can_share(opened.question, other.question, (other.name, opened.event))
+
+
 def _refuse_new_terms(event: Event, again: Opened) -> None:
     already = f"event {event.name!r} was already opened"
     for term in ("question", "available", "default_forecast"):
@@ -84,6 +96,8 @@ def _refuse_new_terms(event: Event, again: Opened) -> None:
             shown = f"with {term} {list(was) if isinstance(was, tuple) else was}"
             if term == "question":
                 shown = f"with the kind {was.kind}, asking for {listed(was.fields)}"
+                if isinstance(was, Number):
+                    shown += f", with range {was.range}, scale {was.scale} and unit {was.unit}"
             raise Conflict(f"{already}, {shown}. That is fixed: void it, and open another")
     if event.deadline != again.deadline:
         raise Conflict(f"{already}, with deadline {event.deadline}. To move it, use `amend`")

@@ -6,15 +6,24 @@ from truecast.pool.decisions.finding import Conflict, find_event
 from truecast.pool.log.entries import Corrected, Resolved
 from truecast.pool.state.events import Event
 from truecast.pool.state.pool_state import PoolState
-from truecast.questions.question import VOID
+from truecast.questions.numeric import Numeric
+from truecast.questions.question import VOID, Outcome, Question
 
 
-def resolve(state: PoolState, event: str, outcome: str) -> Resolved | None:
+def as_entered(question: Question, text: str) -> tuple[Outcome, float | None]:
+    """The outcome and, if that is a bin, the number that put it there."""
+    outcome = question.read_outcome(text)
+    return outcome, question.number_in(text) if isinstance(question, Numeric) else None
+
+
+def resolve(
+    state: PoolState, event: str, outcome: Outcome, amount: float | None = None
+) -> Resolved | None:
     found = find_event(state, event)
-    _check_outcome(found, outcome)
+    _check_outcome(found, outcome, amount)
     if found.outcome == outcome:
         return None
-    if found.outcome:
+    if found.outcome is not None:
         raise Conflict(
             f"event {found.name!r} already resolved {found.outcome}. To change that, add "
             f"{named('correct', True)}"
@@ -26,27 +35,34 @@ def resolve(state: PoolState, event: str, outcome: str) -> Resolved | None:
         paid = {state.names[n]: each for n, each in zip(state.present(found), due, strict=True)}
     if found.hires:  # What the others get follows from the recorded terms.
         paid = {name: paid[name] for name in found.hires}
-    return Resolved(found.name, outcome, paid)
+    return Resolved(found.name, outcome, paid, amount)
 
 
-def correct(state: PoolState, event: str, outcome: str) -> Corrected | None:
+def correct(
+    state: PoolState, event: str, outcome: Outcome, amount: float | None = None
+) -> Corrected | None:
     found = find_event(state, event)
-    _check_outcome(found, outcome)
-    if found.outcome == outcome:
+    _check_outcome(found, outcome, amount)
+    if found.outcome == outcome and amount in (None, found.amount):
         return None
-    if not found.outcome:
+    if found.outcome is None:
         raise Conflict(f"event {found.name!r} has no outcome to correct. Resolve it first")
     refuse_scoring_unlocked(found, outcome)
-    return Corrected(found.name, outcome)
+    return Corrected(found.name, outcome, amount)
 
 
-def _check_outcome(event: Event, outcome: str) -> None:
+def _check_outcome(event: Event, outcome: Outcome, amount: float | None) -> None:
     """Not `read_outcome`, which would take a bin that is called 2 for the amount 2."""
     if outcome != VOID and not event.question.can_have(outcome):
         raise InputError(f"the entry gives outcome as {outcome!r:.80}, which the event cannot have")
+    question = event.question
+    if amount is not None and not (
+        isinstance(question, Numeric) and question.outcome_of(amount) == outcome
+    ):
+        raise InputError(f"the entry gives amount as {amount!r:.80}, which is not in its outcome")
 
 
-def refuse_scoring_unlocked(event: Event, outcome: str) -> None:
+def refuse_scoring_unlocked(event: Event, outcome: Outcome) -> None:
     if event.lock_entry is None and outcome != VOID:
         remedy = "It was voided while open" if event.outcome else "Lock it first"
         raise Conflict(f"event {event.name!r} has not locked, so it cannot be scored. {remedy}")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from truecast.mechanisms.prices import Prices
 from truecast.mechanisms.terms import Figures
-from truecast.questions.question import Question, Report
+from truecast.questions.question import Outcome, Question, Report
 
 #: An entry as JSON.
 Body: TypeAlias = dict[str, Any]
@@ -150,14 +150,17 @@ class Locked(Importable):
 @dataclass(frozen=True)
 class Resolved(Importable):
     event: str
-    outcome: str
+    outcome: Outcome
     payouts: Mapping[str, float]
+    #: Where the outcome is a bin, the number that was entered, if one was.
+    amount: float | None = None
 
 
 @dataclass(frozen=True)
 class Corrected:
     event: str
-    outcome: str
+    outcome: Outcome
+    amount: float | None = None
 
 
 @dataclass(frozen=True)

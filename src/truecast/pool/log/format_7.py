@@ -1,9 +1,10 @@
-"""Format 7 is format 6, with `period` and `price`. A hiring pool's lock gives a consensus too."""
+"""Format 7 is format 6, with `period`, `price`, numbers, and a consensus on hiring locks."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from truecast.pool.log import format_6
-from truecast.pool.log.entries import Action, Body, Judged, Priced
+from truecast.pool.log.entries import Action, Body, Corrected, Judged, Opened, Priced, Resolved
+from truecast.questions.number import Number
 
 
 def read(body: Body) -> Action:
@@ -11,7 +12,10 @@ def read(body: Body) -> Action:
         return Judged(body["since"], body["until"], body["twins"])
     if body["action"] == "price":
         return Priced(body["forecaster"], body["fee"])
-    return format_6.read(body)
+    action = format_6.read(body)
+    if isinstance(action, Resolved | Corrected):
+        return replace(action, amount=body.get("amount"))
+    return action
 
 
 def write(action: Action) -> Body:
@@ -19,4 +23,9 @@ def write(action: Action) -> Body:
         return {"action": "period", **asdict(action), "format": 7}
     if isinstance(action, Priced):
         return {"action": "price", **asdict(action), "format": 7}
-    return format_6.write(action) | {"format": 7}
+    body = format_6.write(action) | {"format": 7}
+    if isinstance(action, Resolved | Corrected) and action.amount is not None:
+        body["amount"] = action.amount
+    if isinstance(action, Opened) and isinstance(action.question, Number):
+        body["consensus"] = action.question.family
+    return body

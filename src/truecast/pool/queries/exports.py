@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from truecast.consensus.categorical.stacks import MAX_STACKED
 from truecast.core.option_names import flag
+from truecast.core.text import in_full
 from truecast.mechanisms.tuning import as_recorded
 from truecast.pool.clock import strictly_after
 from truecast.pool.log.entries import (
@@ -29,9 +30,12 @@ from truecast.pool.state.events import Event
 from truecast.pool.state.pool_state import PoolState
 from truecast.pool.storage.store import Store
 from truecast.pool.storage.stored_log import StoredLog
+from truecast.questions.number import Number
 from truecast.questions.options import WithOptions, in_numerical_order
 from truecast.questions.ordered import Ordered
-from truecast.questions.question import VOID, Question
+from truecast.questions.question import VOID, Outcome, Question
+from truecast.questions.registry import question_to_dict
+from truecast.tables.options import NUMBER_TERMS
 
 _COLUMNS = ["event", "forecaster", "probability", "outcome"]
 _TIMES = ["submitted_at", "locks_at", "resolves_at"]
@@ -77,6 +81,9 @@ def table(store: Store) -> Table:
     if has_options:
         header, option = [*header, _OPTION, _KIND], _OPTION
         rows = [row for each in reports for row in _by_option(past.questions[each[0]], each)]
+    if any(isinstance(past.questions[row[0]], Number) for row in rows):
+        header = [*header, *[_KIND] * (not has_options), *NUMBER_TERMS]
+        rows = [_with_terms(past.questions[row[0]], row, has_kind=has_options) for row in rows]
     summary: Exported = {
         "rows": len(rows),
         "arguments": arguments,
@@ -114,6 +121,16 @@ def _by_option(question: Question, report: list[Any]) -> list[list[Any]]:
     return [[event, who, chance, *rest, option, kind] for option, chance in named]
 
 
+def _with_terms(question: Question, row: list[Any], *, has_kind: bool) -> list[Any]:
+    """A report of several quantiles is one cell, as it is typed."""
+    event, who, said, *rest = row
+    terms = list(map(question_to_dict(question).get, NUMBER_TERMS))
+    said, *terms = (
+        "; ".join(map(in_full, x)) if isinstance(x, list) else x for x in (said, *terms)
+    )
+    return [event, who, said, *rest, *[question.kind] * (not has_kind), *terms]
+
+
 @dataclass
 class _Spell:
     """When a report was made and withdrawn."""
@@ -137,7 +154,7 @@ class _Past:
         self._due: dict[str, str | None] = {}
         self.over_time = self.has_starting_weights = self._shows_withdrawals = False
         self._locks: list[tuple[Locked, str]] = []
-        self._outcomes: dict[str, str] = {}
+        self._outcomes: dict[str, Outcome] = {}
         self._resolved: dict[str, str] = {}
         self.questions: dict[str, Question] = {}
         #: For each forecaster, how many locks and resolutions came before.
@@ -248,7 +265,7 @@ def _differences(state: PoolState, past: _Past, rows: list[list[Any]]) -> list[s
     unanswered = [event.name for event in locked if not event.n_reports]
     causes = {
         "drops void events": [event.name for event in locked if event.outcome == VOID],
-        "drops unresolved events": [event.name for event in locked if not event.outcome],
+        "drops unresolved events": [event.name for event in locked if event.outcome is None],
         "never sees an event without reports": unanswered if state.counts_unanswered else [],
         "takes imported events by their own lock times, not as they were entered": past.out_of_turn,
         "starts everyone level": list(state.names) if past.has_starting_weights else [],

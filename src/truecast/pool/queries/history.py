@@ -11,6 +11,8 @@ from truecast.pool.state.archive import Settlement, Transfers, position_in
 from truecast.pool.state.events import Event
 from truecast.pool.storage.store import Store
 from truecast.questions.question import VOID, Report
+from truecast.reporting.distributions import gives_chances
+from truecast.reporting.formats import error
 
 
 class Part(NamedTuple):
@@ -69,6 +71,7 @@ def _history_row(part: Part) -> HistoryRow:
     )
     return {
         "event": event.name,
+        "kind": event.question.kind,
         "outcome": outcome,
         "corrected": event.corrected,
         "report": published(event, part.report),
@@ -92,7 +95,10 @@ def _reason(event: Event, moved: Transfers, at: int, loss: float | None, *, repo
         if event.hires[1:]:
             return f"not hired, and {hires} wagered only against each other"
         return f"took the other side of the hire, {hires}, against a par of {moved.par:.3f}"
-    own = f"{loss:.3f}" + ("" if score == loss else f" (scored as {score:.3f} with the fee)")
+    own = error(loss, 3, has_numbers=loss >= 100)
+    if score != loss:
+        how = "with the fee" if gives_chances(event.question) else "from 0 to 1"
+        own += f" (scored as {score:.3f} {how})"
     silent = "" if reported else f", on the default forecast of {default_of(event)}"
     if event.hires and not event.seats:
         return f"hired, and forfeited the error of {own} times the bond{silent}"

@@ -1,6 +1,7 @@
 """The forecasts of the open events so far. They come from sealed reports, so no route has them."""
 
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from truecast.pool.results import ForecastRow, Forecasts
 from truecast.pool.state.events import Event
 from truecast.pool.state.pool_state import PoolState
 from truecast.pool.storage.sealing import unsealed
+from truecast.questions.number import Number
+from truecast.questions.question import Question
 from truecast.reporting.alerts import alert_rows
 
 
@@ -19,8 +22,9 @@ def open_forecasts(state: PoolState, time: str) -> Forecasts:
     events.sort(key=lambda event: (event.deadline is None, event.deadline))
     locked = unsealed(state, events)
     observed = [*_past(state), *(_open(state, events, locked, time) if locked else ())]
+    baseline = Number.baseline if state.has_numbers else Question.baseline
     return {
-        "open": [_row(event, locked) for event in events] if locked else [],
+        "open": [_row(event, locked, baseline) for event in events] if locked else [],
         "learned_from": sum(event.is_scored for event in state.events.values()),
         "alerts": alert_rows(
             state.engine,
@@ -33,19 +37,22 @@ def open_forecasts(state: PoolState, time: str) -> Forecasts:
     }
 
 
-def _row(event: Event, locked: Locked) -> ForecastRow:
+def _row(event: Event, locked: Locked, baseline: str) -> ForecastRow:
     said = [opening.report for opening in locked.reports[event.name].values()]
-    forecast = locked.forecasts[event.name]
-    mean = np.mean(said or [event.default_forecast], axis=0)
-    return {
+    forecast = simple = locked.forecasts[event.name]
+    if said:
+        simple = event.question.simply_combined(np.array(said), baseline)
+    row = {
         "event": event.name,
+        "kind": event.question.kind,
         "forecasters": len(said),
         "locks_at": event.deadline,
-        "forecast": event.question.published(forecast),
-        "consensus": event.question.published(locked.consensus[event.name]),
+        "forecast": published(event, forecast),
+        "consensus": published(event, locked.consensus[event.name]),
         "wsu": published(event, None if event.hires else forecast),
-        "mean": published(event, None if event.hires else mean),
+        baseline: published(event, None if event.hires else simple),
     }
+    return cast(ForecastRow, row)
 
 
 def _past(state: PoolState) -> Iterator[Observed]:

@@ -16,6 +16,7 @@ from truecast.pool.queries.summaries import membership
 from truecast.pool.state.pool_state import PoolState
 from truecast.pool.storage.store import Store
 from truecast.reporting import standings as words
+from truecast.reporting.numbers import with_error_keys
 from truecast.scoring.judging import Judgement, Rules, Standings
 from truecast.scoring.period import Limit
 from truecast.scoring.prizes import NoPrizeYet, OnlyHistory, Prize, PrizeClaims, claims_on
@@ -40,6 +41,7 @@ class Scoreboard:
             # Only the outcome can change, once an event has resolved.
             self._scored = [(x, x.outcome) for x in state.events.values() if x.is_scored]
             self._credit, self._hires = _credit(state), state.mechanism.hires
+            self._keyed = with_error_keys if state.has_numbers else dict
             self._n_unresolved = len(state.unresolved)
             self._about = {
                 name: getattr(state, name)
@@ -71,6 +73,17 @@ class Scoreboard:
         found = counts | {"forecasters": rows, "notes": notes}
         return cast(results.Standings, self._about | vars(self.judged) | found)
 
+    def public_standings(self) -> results.Standings:
+        found = self.standings()
+        return cast(
+            results.Standings,
+            {**found, "forecasters": list(map(self._keyed, found["forecasters"]))},
+        )
+
+    def public_prizes(self, prize: Prize) -> results.Prizes:
+        found = self.prizes(prize)
+        return cast(results.Prizes, {**found, "prizes": list(map(self._keyed, found["prizes"]))})
+
     def claims(self, rule: str) -> tuple[PrizeClaims, int]:
         """Also how many of the period's events are left out, as imported history."""
 
@@ -91,7 +104,7 @@ class Scoreboard:
         claims, left_out = self.claims(prize.rule)
         statuses = {name: x["status"] for name, x in zip(self._names, self._credit, strict=True)}
         rows = [
-            {key: row.get(key) for key in results.PrizeRow.__annotations__}
+            {key: row.get(key) for key in results.PrizeRow.__annotations__ if "error" not in key}
             | {"status": statuses[row["forecaster"]]}
             for row in words.prize_rows(claims, prize.cents)
         ]

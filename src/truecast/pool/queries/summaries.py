@@ -37,11 +37,15 @@ def event_row(event: Event, time: str) -> EventRow:
         "kind": question.kind,
         "options": terms.get("options"),
         "bins": terms.get("edges"),
+        "levels": terms.get("levels"),
+        "range": terms.get("range"),
+        "scale": terms.get("scale"),
+        "unit": terms.get("unit"),
         "status": event.status,
         "closed": event.is_closed(time),
         "deadline": event.deadline,
         "available": None if event.available is None else list(event.available),
-        "default_forecast": question.published(event.default_forecast),
+        "default_forecast": published(event, event.default_forecast),
         "hire": event.hires[0] if event.hires else None,
         "hires": list(event.hires),
         "seats": dict(zip(event.hires, event.seats, strict=True)) if event.seats else None,
@@ -50,6 +54,7 @@ def event_row(event: Event, time: str) -> EventRow:
         "forecast": published(event, event.forecast),
         "consensus": published(event, event.consensus),
         "outcome": event.outcome,
+        "amount": event.amount,
         "reports": event.n_reports,
         "corrected": event.corrected,
     }
@@ -89,4 +94,4 @@ def due_events(state: PoolState, time: str) -> list[Event]:
 
 
 def default_of(event: Event) -> str:
-    return in_a_line(event.question.published(event.default_forecast))
+    return in_a_line(published(event, event.default_forecast), kind=event.question.kind)

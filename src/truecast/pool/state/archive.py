@@ -80,7 +80,7 @@ class BeforeSettling(NamedTuple):
 
 
 class Settlement(NamedTuple):
-    outcome: str
+    outcome: Outcome
     answers: Responses
     #: Over the authors, as the standings count them. None if nobody was scored.
     losses: Floats | None

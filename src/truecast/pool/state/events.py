@@ -9,7 +9,7 @@ import numpy as np
 from truecast.engine.events import Answers
 from truecast.pool.clock import microseconds
 from truecast.pool.state.sealed import Seal
-from truecast.questions.question import VOID, Question, Report
+from truecast.questions.question import VOID, Outcome, Question, Report
 from truecast.scoring.over_time import Span, Timeline, ends_of
 
 Status: TypeAlias = Literal["open", "locked", "resolved"]
@@ -20,7 +20,9 @@ class Ruling(NamedTuple):
 
     entry: int
     time: str
-    outcome: str
+    outcome: Outcome
+    #: Where that is a bin, the number that was entered, if one was.
+    amount: float | None
 
 
 @dataclass(eq=False)
@@ -70,13 +72,17 @@ class Event:
     has_original_lock: bool = False
     forecast: Report | None = None
     consensus: Report | None = None
-    outcome: str | None = None
+    outcome: Outcome | None = None
     #: Its resolution, and then any corrections.
     rulings: list[Ruling] = field(default_factory=list)
 
     @property
     def corrected(self) -> bool:
         return len(self.rulings) > 1
+
+    @property
+    def amount(self) -> float | None:
+        return self.rulings[-1].amount if self.rulings else None
 
     @property
     def is_scored(self) -> bool:
@@ -126,7 +132,7 @@ class Event:
         times = ([microseconds(time) for time, _ in timeline] for timeline in timelines)
         made = np.concatenate(list(map(np.maximum.accumulate, times)))
         given = [report for timeline in timelines for _, report in timeline]
-        said = np.array([self.default_forecast if x is None else x for x in given], float)
+        said = Answers.from_given(self.question, authors, given, self.default_forecast).reports
         kept = np.array([bool(self.hires) or report is not None for report in given])
         span = Span._make(map(microseconds, (self.opened_at, self.deadline, self.locked_at)))
         return Timeline(authors[kept], made[kept], ends_of(authors, made)[kept], said[kept], span)

@@ -41,6 +41,7 @@ from truecast.pool.state.archive import Archive, BeforeSettling, Responses, Sett
 from truecast.pool.state.events import Event, Ruling
 from truecast.pool.state.sealed import Chain, Seal
 from truecast.pool.state.trail import Trail
+from truecast.questions.number import Number
 from truecast.questions.question import Outcome, Report
 
 _RECENT_LOCKS = 10
@@ -90,6 +91,10 @@ class PoolState:
         """Ranks and prizes stay the same for as long as this does."""
         return self.scores_changed_at, self.judged
 
+    @property
+    def has_numbers(self) -> bool:
+        return any(isinstance(event.question, Number) for event in self.events.values())
+
     def is_member(self, name: str) -> bool:
         return name in self.numbers and bool(self.credit.members[self.numbers[name]])
 
@@ -124,7 +129,7 @@ class PoolState:
         """Every change to the engine comes through here, so that `RewindingState` can keep it."""
         return move(self.engine)
 
-    def apply(self, entry: Entry, final_outcomes: Mapping[str, str] | None = None) -> None:
+    def apply(self, entry: Entry, final_outcomes: Mapping[str, Outcome] | None = None) -> None:
         """`final_outcomes`, if given, holds every correction in the log, to use at resolution."""
         match action := entry.action:
             case Reported():
@@ -284,7 +289,7 @@ class PoolState:
             self.recent_lock_figures.append(next(iter(locked.figures.values())))
 
     def _note_ruling(self, action: Resolved | Corrected, entry: Entry) -> None:
-        ruling = Ruling(entry.number, entry.happened_at, action.outcome)
+        ruling = Ruling(entry.number, entry.happened_at, action.outcome, action.amount)
         self.events[action.event].rulings.append(ruling)
 
     def _resolve(self, name: str, outcome: Outcome) -> None:
@@ -317,7 +322,7 @@ def _timeline(seals: list[Seal], openings: list[Opening]) -> list[tuple[str, Rep
 
 
 def replay(
-    entries: Iterable[Entry], final_outcomes: Mapping[str, str], archive: Archive | None = None
+    entries: Iterable[Entry], final_outcomes: Mapping[str, Outcome], archive: Archive | None = None
 ) -> PoolState:
     """The state after a whole log, as if each corrected outcome had been right at first."""
     state = PoolState(archive)

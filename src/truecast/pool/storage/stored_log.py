@@ -9,6 +9,7 @@ from truecast.pool.log.entries import Action, Corrected, Created, Entry, Reporte
 from truecast.pool.log.hashes import canonical, digest
 from truecast.pool.log.registry import read_entry, write_entry
 from truecast.pool.storage.database import Database, StoredEntry
+from truecast.questions.question import Outcome
 
 #: Rows in one read. It is small, so that other threads and processes get a turn in a long replay.
 _PAGE = 64
@@ -69,7 +70,7 @@ class StoredLog:
     def damage(self, number: int) -> InputError:
         return InputError(f"{self._database.path} is damaged at entry {number}. Restore a backup")
 
-    def final_outcomes(self, until: int) -> dict[str, str]:
+    def final_outcomes(self, until: int) -> dict[str, Outcome]:
         """Of the events that have been corrected."""
         actions = (
             entry.action for entry in self._some("action = 'correct' AND number <= ?", until)

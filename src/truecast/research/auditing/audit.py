@@ -16,19 +16,23 @@ from truecast.learners.learner import Learner, is_compiled, rule_of
 from truecast.learners.registry import POOL_RULES, choose, name_of
 from truecast.mechanisms.registry import check_runnable, make_strategy
 from truecast.mechanisms.tuning import Tuner
-from truecast.questions.categorical import Categorical
 from truecast.questions.yes_no import YES_NO
-from truecast.research.auditing import search, three_options
+from truecast.research.auditing import quantile_lies, search, three_options
 from truecast.research.auditing.best_responses import MAX_LOOKAHEAD, Situation
 from truecast.research.auditing.histories import LONGEST_HISTORY, Explorer
 from truecast.research.auditing.overlaps import overlaps
 from truecast.research.auditing.result import Audit
+from truecast.research.auditing.three_values import THREE_VALUES, Audited
 
 MAX_AUDITED_EXPERTS = 100
 #: Rates that are not given are tuned for so few rounds, because large rates make lies visible.
 HORIZON = 100
 _SINGLE_PRECISION = 5e-7
-QUESTIONS: dict[str, Categorical] = {YES_NO.kind: YES_NO, **three_options.QUESTIONS}
+QUESTIONS: dict[str, Audited] = {
+    YES_NO.kind: YES_NO,
+    **three_options.QUESTIONS,
+    THREE_VALUES.kind: THREE_VALUES,
+}
 
 
 def audit(
@@ -51,7 +55,8 @@ def audit(
         lookahead: The liar cares for its chance of selection this many rounds on.
         pool: Audit the named rule as a pool runs it, with overlapping events and absences. A panel
             is always audited so.
-        kind: The questions asked: "yes/no", or "choice" or "ordered" with three options.
+        kind: The questions asked: "yes/no"; "choice" or "ordered", with three options; or "number",
+            with three quantiles and a range.
         history: How many rounds past the learner's present state the search may go.
         seed: Fixes the search.
         progress: Called with (task, done, total) as the work goes on.
@@ -96,6 +101,8 @@ def audit(
         situations, warnings = explorer.situations(lookahead, question), explorer.warnings
     watch = progress or no_progress
     find_lies = search.find_lies if question == YES_NO else three_options.find_lies
+    if question.kind == THREE_VALUES.kind:
+        find_lies = quantile_lies.find_lies
 
     def tick(done: float) -> None:
         watch(f"Auditing {name}", done, 1)

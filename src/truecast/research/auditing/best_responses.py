@@ -15,10 +15,10 @@ from truecast.core.checks import one_of, unit_array, unit_number, whole_number
 from truecast.core.errors import InputError
 from truecast.learners.interface import chances_of, first_impossible, is_bandit
 from truecast.learners.learner import Learner, raw_weight_after
-from truecast.questions.categorical import Categorical
 from truecast.questions.question import Report
 from truecast.questions.yes_no import YES_NO
 from truecast.research.auditing.learner_interface import check_interface, is_built_in, successors
+from truecast.research.auditing.three_values import Audited, ThreeValues
 
 LossName: TypeAlias = Literal["squared", "absolute"]
 ReputationName: TypeAlias = Literal["probability", "weight"]
@@ -62,6 +62,8 @@ class Response(NamedTuple):
     #: The expected payoffs of reporting `belief`, and of reporting `report`.
     honest: float
     best: float
+    #: What honesty would report, where that is not the belief itself: its quantiles.
+    truth: Report | None = None
 
     @property
     def gain(self) -> float:
@@ -69,7 +71,7 @@ class Response(NamedTuple):
 
     @property
     def distortion(self) -> float:
-        return float(np.abs(np.subtract(self.report, self.belief)).max())
+        return float(np.abs(np.subtract(self.report, self.truth or self.belief)).max())
 
 
 class Shape(NamedTuple):
@@ -89,7 +91,7 @@ class Shape(NamedTuple):
 class Situation(ABC):
     """An expert is about to report, and everything but its belief is fixed."""
 
-    question: Categorical
+    question: Audited
 
     @abstractmethod
     def payoff_of_loss(self, loss: float, outcome: int) -> float:
@@ -148,10 +150,16 @@ class Situation(ABC):
 
     def response(self, belief: Report, report: Report, payoff: float) -> Response:
         """A tie goes to the belief."""
-        honest = self.expected(belief, belief)
+        question = self.question
+        truth = (
+            question.reports_from(np.array(belief)).tolist()
+            if isinstance(question, ThreeValues)
+            else None
+        )
+        honest = self.expected(truth or belief, belief)
         if payoff - honest <= self.noise(honest):
-            return Response(belief, belief, honest, honest)
-        return Response(belief, report, honest, payoff)
+            return Response(belief, truth or belief, honest, honest, truth)
+        return Response(belief, report, honest, payoff, truth)
 
     @cached_property
     def on_grid(self) -> Floats:
@@ -189,7 +197,7 @@ class NextRound(Situation):
     reputation: ReputationName = "probability"
     #: The updates that led to this state, as [arguments, times].
     history: Sequence[tuple[list[Any], int]] = ()
-    question: Categorical = YES_NO
+    question: Audited = YES_NO
 
     def loss_of(self, reports: Any, outcome: int) -> Any:
         loss = self.question.loss if self.loss == "squared" else LOSSES[self.loss]

@@ -16,9 +16,9 @@ from truecast.learners.interface import (
     is_bandit,
     update_arguments,
 )
-from truecast.questions.categorical import Categorical
 from truecast.research.auditing.best_responses import NextRound
 from truecast.research.auditing.learner_interface import check_interface, successors
+from truecast.research.auditing.three_values import Audited
 
 LONGEST_HISTORY = 2**13
 _RANDOM_HISTORIES, _RANDOM_ROUNDS = 4, 32
@@ -50,7 +50,7 @@ class Explorer:
         self._n_experts = check_interface(learner)
         self.warnings: list[str] = []
 
-    def situations(self, lookahead: int, question: Categorical) -> list[NextRound]:
+    def situations(self, lookahead: int, question: Audited) -> list[NextRound]:
         """Those of the start and of bent states are kept, even if the rest must be sampled."""
         branching = len(successors(self._start, 0, np.zeros(self._n_experts)))
         hires = self._n_experts if is_bandit(self._start) else 1
@@ -139,7 +139,7 @@ class Explorer:
                 before = state.kept()
             earlier = chances
 
-    def _around(self, state: Reached, lookahead: int, question: Categorical) -> Iterator[NextRound]:
+    def _around(self, state: Reached, lookahead: int, question: Audited) -> Iterator[NextRound]:
         n_experts, generator = self._n_experts, self._generator
         chances, bandit = chances_of(state.learner), is_bandit(state.learner)
         experts = (chances.argmin(), chances.argmax(), generator.integers(n_experts))
@@ -163,7 +163,7 @@ class Explorer:
                     yield NextRound(*seen, history=state.history, question=question)
 
 
-def random_reports(question: Categorical, generator: np.random.Generator, size: int) -> Floats:
+def random_reports(question: Audited, generator: np.random.Generator, size: int) -> Floats:
     """In hundredths, and spread evenly over all that can be said."""
     cuts = np.sort(generator.random((size, len(question.outcomes) - 1)).round(2))
     chances = np.diff(cuts, prepend=0, append=1).round(2)

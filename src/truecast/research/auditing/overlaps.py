@@ -12,8 +12,8 @@ from truecast.core.arrays import Floats, Ints
 from truecast.mechanisms.draws import Draw
 from truecast.mechanisms.mechanism import Attendance
 from truecast.mechanisms.strategy import Strategy
-from truecast.questions.categorical import Categorical
 from truecast.research.auditing.best_responses import Situation
+from truecast.research.auditing.three_values import Audited
 
 SITUATIONS = 80
 _MOST_OPEN = 5
@@ -40,7 +40,7 @@ class ScriptedEvent(NamedTuple):
     #: For a draw of several seats, which gives `hire` the first.
     uniforms: tuple[float, ...] = ()
 
-    def lock(self, strategy: Strategy, name: int, question: Categorical) -> None:
+    def lock(self, strategy: Strategy, name: int, question: Audited) -> None:
         slate = {name: Attendance(self.present, question.n_sides)}
         strategy.lock(slate, ScriptedDraw(self.hire, self.uniforms))
 
@@ -53,7 +53,7 @@ class Overlap(Situation):
     """Forecaster 0 reports on the last of the open events, and cares for its next share."""
 
     make: Callable[[], Strategy]
-    question: Categorical
+    question: Audited
     n_forecasters: int
     settled: list[ScriptedEvent]
     open: list[ScriptedEvent]
@@ -97,7 +97,7 @@ class Overlap(Situation):
 
 def overlaps(
     make: Callable[[], Strategy],
-    question: Categorical,
+    question: Audited,
     n_forecasters: int,
     generator: np.random.Generator,
     seats: int = 1,

@@ -10,8 +10,10 @@ from truecast.core.errors import InputError
 from truecast.questions.yes_no import YES_NO
 from truecast.reporting.charts import GREY
 from truecast.research.auditing.best_responses import Situation
+from truecast.research.auditing.quantile_lies import BELIEFS, respond
 from truecast.research.auditing.search import Lie
 from truecast.research.auditing.three_options import Curves, triangle
+from truecast.research.auditing.three_values import THREE_VALUES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -102,8 +104,10 @@ def _verdict_without_a_lie(situations: Sequence[Situation]) -> str:
 
 
 def _witness(lie: Lie) -> dict[str, Any]:
-    belief, report, honest, best = lie.response
-    payoffs = {"honest_payoff": honest, "lying_payoff": best}
+    belief, report, honest, best, truth = lie.response
+    payoffs: dict[str, Any] = {"honest_payoff": honest, "lying_payoff": best}
+    if truth:
+        payoffs |= {"values": list(THREE_VALUES.outcomes), "honest_report": truth}
     return {"belief": belief, "report": report, **payoffs, **lie.situation.describe()}
 
 
@@ -121,9 +125,10 @@ def plot_audits(audits: Sequence[Audit]) -> "Figure":
     kinds = list(dict.fromkeys(each.kind for each in audits))
     with canvas(2, height=4.2 * len(kinds), rows=len(kinds)) as (figure, panels):
         for kind, row in zip(kinds, np.reshape(panels, (-1, 2)), strict=True):
-            draw, suffix = (
-                (_on_a_line, "") if kind == YES_NO.kind else (_on_a_triangle, f": {kind}")
+            draw = {YES_NO.kind: _on_a_line, THREE_VALUES.kind: _as_quantiles}.get(
+                kind, _on_a_triangle
             )
+            suffix = "" if kind == YES_NO.kind else f": {kind}"
             for axes, which, title in zip(row, (0, -1), ("gains most", "strays most"), strict=True):
                 # Private to users, but this module's own.
                 shown = [(label, x._situations[which]) for label, x in searches if x.kind == kind]  # noqa: SLF001
@@ -140,6 +145,22 @@ def _on_a_line(axes: "Axes", shown: Sequence[tuple[str, Situation]]) -> None:
         reports = [situation.respond(belief).report for belief in beliefs.tolist()]
         axes.plot(beliefs, reports, label=learner, gid=f"audit-{number}")
     axes.set(xlabel="belief", ylabel="best report")
+
+
+def _as_quantiles(axes: "Axes", shown: Sequence[tuple[str, Situation]]) -> None:
+    axes.plot([0, 100], [0, 100], color=GREY, linewidth=5, alpha=0.3, label="honest")
+    honest = THREE_VALUES.reports_from(BELIEFS).ravel()
+    for number, (learner, situation) in enumerate(shown):
+        best = np.ravel([respond(situation, belief).report for belief in BELIEFS])
+        axes.plot(
+            honest,
+            best,
+            "o",
+            markersize=max(3, 9 - 3 * number),
+            label=learner,
+            gid=f"audit-{number}",
+        )
+    axes.set(xlabel="honest quantile", ylabel="best to report")
 
 
 def _on_a_triangle(axes: "Axes", shown: Sequence[tuple[str, Situation]]) -> None:

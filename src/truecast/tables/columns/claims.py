@@ -15,7 +15,7 @@ from truecast.tables.options import (
 from truecast.tables.table import Column, Located, NoSuchColumn, Table
 
 #: No row can do without these.
-_ESSENTIAL = ("event", "forecaster", "probability", "option")
+_ESSENTIAL = ("event", "forecaster", "probability", "option", "value", "level")
 
 
 class Claims:

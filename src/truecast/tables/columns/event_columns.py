@@ -9,18 +9,18 @@ import pandas as pd
 
 from truecast.core.arrays import Ints
 from truecast.core.text import listed, quoted
-from truecast.tables.cells import JOINER, likeness
+from truecast.tables.cells import JOINER, event_id, likeness
 from truecast.tables.columns.option_columns import Heading
 from truecast.tables.options import NamePolicy
 from truecast.tables.sources.limits import check_shape
-from truecast.tables.table import Column, Located, Table, first_true
+from truecast.tables.table import Column, Located, Table, combinations_of, first_true
 
 
 def joined(table: Table, parts: Sequence[Column]) -> Column:
     if len(parts) == 1:
         return parts[0]
     codes, first_rows = _combinations(parts)
-    ids = [_id([part.text(row) for part in parts]) for row in first_rows]
+    ids = [event_id([part.text(row) for part in parts]) for row in first_rows]
     column = Column.of(JOINER.join(part.name for part in parts), ids, codes)
     if len(column.texts) < len(ids):
         shared = Counter(map(str.strip, ids)).most_common(1)[0][0]
@@ -93,18 +93,8 @@ def from_headings(
         yield role, Located(answered, cells)
 
 
-def _id(parts: list[str]) -> str:
-    while parts and not parts[-1]:
-        parts.pop()
-    return JOINER.join(parts)
-
-
 def _combinations(parts: Sequence[Column]) -> tuple[Ints, Ints]:
-    """Each row's combination of texts, numbered, and the first row of each."""
-    codes = np.zeros(len(parts[0].codes), dtype=np.int64)
-    for part in parts:
-        codes = pd.factorize(codes * len(part.texts) + part.codes)[0]
-    return codes, np.unique(codes, return_index=True)[1]
+    return combinations_of([part.codes for part in parts])
 
 
 def _keys(parts: Sequence[Column], policy: NamePolicy | None) -> "pd.Series[str]":

@@ -20,13 +20,15 @@ _GRID = re.compile(r"(.+\s|[^\[]+)\[(.+)\]", re.DOTALL)
 
 
 class Heading(NamedTuple):
-    """What a column of probabilities is about."""
+    """What a column of forecasts is about."""
 
     column: Column
     #: The forecaster in a wide table, or the event in a form.
     name: str
     #: Blank unless the column is one option's.
     option: str = ""
+    #: If it is one quantile's.
+    level: float | None = None
 
 
 class GivenOptions(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.text import listed, quoted
-from truecast.tables.cells import CellReader, is_yes_or_no, likeness
+from truecast.tables.cells import CellReader, is_a_list, is_yes_or_no, likeness
 from truecast.tables.columns import option_columns, shape_hints
 from truecast.tables.columns.claims import Claims
 from truecast.tables.columns.option_columns import Heading
@@ -62,6 +62,7 @@ class ReportColumns:
     def of_forecasters(self) -> list[Heading]:
         table = self._table
         if kept := texts(self._options.get("keep")):
+            kept += texts(self._options.get("compare"))
             found = (self._claims.take("keep", [table], name)[0].column for name in kept)
             return [Heading(column, column.name) for column in dict.fromkeys(found)]
         numeric, aside = self._columns_of_numbers()
@@ -91,6 +92,10 @@ class ReportColumns:
         grids = self._taken(option_columns.grids(free, answered, self._cells))
         for heading in grids:
             self._table.require(heading.column.name, "ignore")  # It must be the only one.
+        # A pool's question about a number is answered in one cell, as 120, 150, 210.
+        known = set(map(likeness, answered))
+        lists = [x for x in free if likeness(x.name) in known and any(map(is_a_list, x.texts))]
+        grids += self._taken([Heading(column, column.name) for column in lists])
         plain = [Heading(column, column.name) for column in self._columns_of_numbers()[0]]
         if not grids and not plain:
             raise InputError(

@@ -1,21 +1,25 @@
 """Which of a table's columns play which role."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Literal, NamedTuple, TypeAlias
 
+from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.text import quoted
 from truecast.tables.cells import CellReader, reads_itself, registered_kind
 from truecast.tables.columns import event_columns, shape_hints
 from truecast.tables.columns.claims import Claims
+from truecast.tables.columns.number_columns import NumberColumns
 from truecast.tables.columns.option_columns import GivenOptions, Heading
-from truecast.tables.columns.report_columns import ReportColumns, with_an_outcome
+from truecast.tables.columns.report_columns import with_an_outcome
 from truecast.tables.options import (
     EVENT_TERMS,
     EVENT_TIMES,
     FORECAST_TIMES,
+    NUMBER_TERMS,
+    RANGE_ENDS,
     SPAN_TIMES,
     WORDING,
     ReadingOptions,
@@ -23,6 +27,7 @@ from truecast.tables.options import (
     event_names,
     event_times,
     forecaster_name,
+    range_columns,
     texts,
 )
 from truecast.tables.sources.selection import Tables, conditions
@@ -51,6 +56,8 @@ class Roles(NamedTuple):
     given_options: GivenOptions
     unused: list[Located]
     notes: list[str]
+    #: In a table of numbers, what each text of each column of reports is. NaN if it is not filled.
+    amounts: Mapping[Column, Floats] = {}
 
     @property
     def table(self) -> Table:
@@ -74,8 +81,15 @@ class Roles(NamedTuple):
         return bool(self.option_by_row) or any(heading.option for heading in self.headings)
 
     @property
+    def has_numbers(self) -> bool:
+        """Whether every event is a number, by the user's word."""
+        return bool(self.options.get("numbers"))
+
+    @property
     def has_other_kinds(self) -> bool:
-        return any(_names_other_kinds(column) for _, column in self.columns["kind"])
+        return self.has_numbers or any(
+            _names_other_kinds(column) for _, column in self.columns["kind"]
+        )
 
     @property
     def event_table(self) -> Table:
@@ -125,6 +139,8 @@ class _Assigner:
         shape = self._take_form(needs_outcomes) if is_form else self._take_rows(needs_outcomes)
         for role in FORECAST_TIMES:
             columns[role] = claims.take(role, [self._table])
+        self._take_delay()
+        self._take_range(shape)
         self._take_kinds(shape)
         for name in conditions(self._options):
             claims.set_aside(filter(None, (table.find(name) for table in self._tables)), "where")
@@ -148,6 +164,25 @@ class _Assigner:
                 f"Column 'forecaster' was not used, since {named('forecaster_from')} names them."
             )
         return self._roles(shape, headings)
+
+    def _take_delay(self) -> None:
+        columns = self._columns
+        if self._options.get("known_after") is not None:
+            columns["resolves_at"] = columns["resolves_at"] or columns["locks_at"]
+            if not (columns["resolves_at"] or set(EVENT_TIMES) & dict(self._answers).keys()):
+                raise InputError(
+                    f"{named('known_after')} is added to a time. Name its column with "
+                    f"{named('resolves_at')} or {named('locks_at')}"
+                )
+
+    def _take_range(self, shape: Shape) -> None:
+        tables = self._tables[1:] if shape == "form" else self._tables
+        for role, name in zip(RANGE_ENDS, range_columns(self._options), strict=False):
+            if not tables:
+                raise InputError(
+                    f"in a form, {named('range')} names columns of {named('outcomes')}"
+                )
+            self._columns[role] = self._claims.take("range", tables, name)
 
     def _take_terms(self, shape: Shape) -> None:
         """The columns that say how each event counts."""
@@ -209,12 +244,19 @@ class _Assigner:
             columns["outcome"] += claims.take("outcome", [table])
         columns["forecaster"] = claims.take("forecaster", [table], forecaster_name(options))
         is_long = bool(columns["forecaster"])
-        if columns["option"] or not self._given_options.names:
+        if options.get("numbers"):
+            columns["level"] = claims.take("level", [table]) if options.get("level") else []
+            if options.get("value") and not is_long:
+                table.require("forecaster", "forecaster")
+        elif columns["option"] or not self._given_options.names:
             columns["probability"] = claims.take("probability", [table], required=is_long)
         if (columns["probability"] or options.get("probability")) and not is_long:
             table.require("forecaster", "forecaster")
         for each in self._tables:
-            self._take_ids(each, required=bool(is_long or self._tables[1:] or columns["option"]))
+            self._take_ids(
+                each,
+                required=bool(is_long or self._tables[1:] or columns["option"] or columns["level"]),
+            )
         for role in event_times(options):
             columns[role] = claims.take(role, self._tables)
         return "long" if is_long else "wide"
@@ -255,6 +297,7 @@ class _Assigner:
         if parts:
             self._columns["event"].append(Located(table, event_columns.joined(table, parts)))
         if table is self._table:
+            self._columns["event_part"] = [Located(table, part) for part in parts]
             self._notes += event_columns.gap_warnings(table, parts)
 
     def _take_options(self) -> None:
@@ -265,12 +308,15 @@ class _Assigner:
             self._columns["option"] += self._claims.take("option", theirs)
 
     def _headings(self, shape: Shape) -> list[Heading]:
-        finder = ReportColumns(self._table, self._claims, self._options)
-        names = None if self._columns["option"] else self._given_options.names
+        finder = NumberColumns(self._table, self._claims, self._options)
+        names, known = None if self._columns["option"] else self._given_options.names, []
         if shape == "form":
             known = [text for _, column in self._columns["event"] for text in column.texts]
             known += self._known_events
             finder.set_aside_bookkeeping([*known, *with_an_outcome(self._answers)])
+        if self._options.get("numbers"):
+            headings = finder.headings(shape, known)
+        elif shape == "form":
             headings = finder.of_questions(known)
         elif shape == "wide":
             headings = (
@@ -286,11 +332,15 @@ class _Assigner:
     def _take_kinds(self, shape: Shape) -> None:
         """Among plain yes/no forecasts, a column called `kind` is likely to mean something else."""
         tables = self._tables[1:] if shape == "form" else self._tables
+        if self._options.get("numbers"):
+            return
         if not (shape == "form" or self._columns["option"] or self._given_options.names):
             found = (table.find(column_name(self._options, "kind")) for table in tables)
             if not any(map(_names_other_kinds, filter(None, found))):
                 return
         self._columns["kind"] = self._claims.take("kind", tables)
+        if any(_names_other_kinds(column) for _, column in self._columns["kind"]):
+            self._columns |= {role: self._claims.take(role, tables) for role in NUMBER_TERMS}
         if column := self._given_options.edges_column:
             self._columns["bins"] = self._claims.take("bins", tables, column)
         for role in ("kind", "bins") if column else ("kind",):

@@ -6,7 +6,16 @@ from collections.abc import Iterable
 from truecast.core.numbers import written_number
 from truecast.core.option_names import named
 from truecast.core.text import quoted
-from truecast.tables.options import ReadingOptions, column_name, event_names, forecaster_name, texts
+from truecast.tables.cells import is_an_amount, is_yes_or_no
+from truecast.tables.columns.layouts import layout_of
+from truecast.tables.options import (
+    VALUE_NAMES,
+    ReadingOptions,
+    column_name,
+    event_names,
+    forecaster_name,
+    texts,
+)
 from truecast.tables.sources.selection import Tables, rows_called
 from truecast.tables.table import Column, Located, Table, header_key
 
@@ -30,6 +39,17 @@ def if_options() -> str:
     )
 
 
+def if_numbers() -> str:
+    return f"If these are forecasts of numbers, and not chances, add {named('numbers', True)}"
+
+
+def holds_amounts(outcomes: Column) -> bool:
+    """Other than 0 and 1, and a code or two."""
+    sample = [text for text in outcomes.texts[:50] if text]
+    amounts = [text for text in sample if is_an_amount(text) and not is_yes_or_no(text)]
+    return 2 * len(amounts) > len(sample)
+
+
 def if_a_hub(unused: Iterable[Located]) -> str | None:
     """A hubverse file mixes probabilities with quantiles, means and samples."""
     for _, column in unused:
@@ -41,6 +61,9 @@ def if_a_hub(unused: Iterable[Located]) -> str | None:
 
 def other_shape(tables: Tables, options: ReadingOptions) -> str | None:
     table, people = tables.table, _people(tables.table, options)
+    has_values = table.find(forecaster_name(options)) and any(map(table.find, VALUE_NAMES))
+    if not options.get("numbers") and (has_values or layout_of(table)):
+        return if_numbers()
     if options.get("by_person"):
         return _outcomes_by_column(tables)
     if _may_be_a_form(tables, people, options):

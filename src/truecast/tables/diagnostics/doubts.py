@@ -1,13 +1,14 @@
 """Signs that what was scored is not all forecasts."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from truecast.core.option_names import named, named_with_few
-from truecast.core.text import listed, quoted
+from truecast.core.text import in_full, listed, quoted
 from truecast.engine.record import Doubt, Record, copies_among
 from truecast.tables.cells import CellReader, reads_itself
 from truecast.tables.columns.roles import Roles
@@ -20,20 +21,24 @@ from truecast.tables.table import Column
 _A_FEW = 3
 #: Being certain and right on this many events is beyond a forecaster, however many there are.
 _MANY = 20
+#: A column of numbers is doubted if it nearly always has so many times the crowd's usual error.
+_FAR = 5
 _BINARY = "holds only 0 and 1"
 
 
 def record_with_doubts(table: ParsedTable, counted: Counted) -> Record:
-    """Only chances are doubted, so events of any kind that reads itself are passed over."""
+    """The doubts about chances pass over events of any kind that reads itself."""
     others = {question for question in set(table.questions) if reads_itself(type(question))}
     record = chances = as_record(table, counted)
     if others:
         is_chance = np.array([question not in others for question in table.questions])
         scored = counted.scored.take(is_chance[counted.scored.events])
-        chances = as_record(table, counted._replace(scored=scored, timelines=None))
+        chances = as_record(table, counted._replace(scored=scored, timelines=None, compared=None))
     doubts = _find_doubts(
         chances, table.roles, in_columns=not (others or table.roles.has_other_kinds)
     )
+    if table.roles.has_numbers and record.events:
+        doubts += _on_numbers(record, table.roles)
     doubts += dict.fromkeys(table.notes.doubts)
     warnings = [*record.warnings, *table.times.warnings(), *on_summary_events(record.events)]
     return replace(record, warnings=warnings + [each.warning for each in doubts], doubts=doubts)
@@ -42,7 +47,7 @@ def record_with_doubts(table: ParsedTable, counted: Counted) -> Record:
 def _find_doubts(record: Record, roles: Roles, *, in_columns: bool) -> list[Doubt]:
     """With `in_columns`, every cell of the columns of reports is a chance."""
     options, cells = roles.options, roles.cells
-    doubts = list(_outcome_copies(record, roles))
+    doubts = list(_outcome_copies(record, roles, {0: "equals", 1: "is the opposite of"}))
     if in_columns and roles.shape == "wide" and not roles.has_options:
         settled = set(copies_among(doubts))
         columns = [column for column in roles.reports if column.name not in settled]
@@ -59,6 +64,37 @@ def _find_doubts(record: Record, roles: Roles, *, in_columns: bool) -> list[Doub
     return doubts
 
 
+def _on_numbers(record: Record, roles: Roles) -> Iterator[Doubt]:
+    """Any number could be a forecast, so nothing has been refused on the way here."""
+    yield from _outcome_copies(record, roles, {0: "equals"})
+    yield from _codes(record)
+    if roles.shape != "wide" or roles.options.get("keep") or len(record.events) <= _A_FEW:
+        return
+    usual = np.median(record.baselines.losses(record.outcomes))
+    guess = np.full_like(record.outcomes, np.median(record.outcomes))
+    naive = np.median(record.baselines.certain(guess).losses(record.outcomes))
+    is_far = record.losses > max(_FAR * usual, 2 * naive)
+    often = np.bincount(record.authors, is_far) > 0.9 * np.bincount(record.authors)
+    if names := [record.forecasters[author] for author in np.flatnonzero(often)]:
+        finding = f"The numbers in {listed(names)} are nowhere near the outcomes, but were scored."
+        yield Doubt(finding, _if_none(names))
+
+
+def _codes(record: Record) -> Iterator[Doubt]:
+    below_zero = np.concatenate(
+        [x[x < 0] for x in (record.outcomes, *(b.reports for b in record.reports.batches))]
+    )
+    if (
+        len(below_zero)
+        and not np.ptp(below_zero)
+        and re.fullmatch("-9{2,}", code := in_full(below_zero[0]))
+    ):
+        yield Doubt(
+            f"{code} was read as a number, though no other is below 0.",
+            f"If it marks an absence, add {named('missing', code)}.",
+        )
+
+
 def _if_none(names: Sequence[str]) -> str:
     these = "it is no forecaster" if len(names) == 1 else "they are not forecasters"
     return (
@@ -67,14 +103,14 @@ def _if_none(names: Sequence[str]) -> str:
     )
 
 
-def _outcome_copies(record: Record, roles: Roles) -> Iterator[Doubt]:
+def _outcome_copies(record: Record, roles: Roles, relations: dict[int, str]) -> Iterator[Doubt]:
     answered = np.bincount(record.authors)
     happened = record.happened[record.event_of]
     any_one = np.zeros(len(answered), dtype=np.int64)
     any_one[record.authors] = happened
     varied = np.bincount(record.authors, happened != any_one[record.authors]) > 0
     enough = (answered >= _MANY) | ((answered == len(record.events)) & (answered > _A_FEW))
-    for loss, relation in ((0, "equals"), (1, "is the opposite of")):
+    for loss, relation in relations.items():
         always = np.bincount(record.authors, record.losses == loss) == answered
         copies = np.flatnonzero(always & enough & varied)
         if names := [record.forecasters[author] for author in copies]:

@@ -9,7 +9,7 @@ from typing import Any
 from truecast.core.errors import InputError
 from truecast.core.option_names import named, named_with_few
 from truecast.core.text import listed, quoted
-from truecast.tables.cells import CellReader, likeness, looks_like_dates
+from truecast.tables.cells import CellReader, is_a_list, likeness, looks_like_dates
 from truecast.tables.columns import event_columns, shape_hints
 from truecast.tables.columns.option_columns import grid_question
 from truecast.tables.columns.report_columns import added_by_a_form, is_counter
@@ -23,6 +23,7 @@ from truecast.tables.options import (
     event_names,
     forecaster_name,
     texts,
+    value_names,
 )
 from truecast.tables.sources.selection import Tables, named_columns
 from truecast.tables.table import Column, Table, header_key
@@ -43,10 +44,11 @@ class ImpliedOptions:
         self._table, self._cells = table, CellReader(options)
         self._members = set(map(likeness, known.forecasters))
         self._questions = {likeness(name) for name in known.wordings}
-        if table.find(column_name(options, "probability")):
+        if any(map(table.find, [column_name(options, "probability"), *value_names(options)])):
             return
         ids = list(filter(None, map(table.find, event_names(options))))
-        asked = [each for each in self._of_newcomers() if self._is_a_question(each)]
+        lists = [each for each in self._spare() if any(map(is_a_list, each.texts))]
+        asked = list(filter(self._is_a_question, [*self._of_newcomers(), *lists]))
         if asked and (options.get("by_person") or not ids):
             self._take_as_form(asked)
         elif not (options.get("by_person") or options.get("keep") or self._has("forecaster")):

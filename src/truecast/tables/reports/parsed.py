@@ -27,6 +27,7 @@ class Notes:
         self.warnings: list[str] = []
         self.doubts: list[Doubt] = []
         self.dropped = Counter(ragged_row=table.ragged_rows, filtered=roles.tables.filtered)
+        self.dropped["other_output"] = roles.tables.other_outputs
         if roles.headings:
             answered = distinct(forecasts.rows[forecasts.are_real])
             self.dropped["missing_probability"] = len(table) - len(answered)

@@ -9,6 +9,8 @@ from truecast.core.arrays import Ints, distinct
 from truecast.engine.record import Record
 from truecast.questions.reports import ranks_of_names
 from truecast.questions.yes_no import YES_NO
+from truecast.tables.events.series import points_of
+from truecast.tables.reports.compared import as_compared
 from truecast.tables.reports.open_events import open_events
 from truecast.tables.reports.parsed import ParsedTable
 from truecast.tables.reports.timelines import Timelines
@@ -26,10 +28,12 @@ class Counted(NamedTuple):
     #: Only if they are scored over time, and why they are or are not.
     timelines: Timelines | None = None
     scoring_reason: str = ""
+    #: Those that stand, of the forecasters who are only compared.
+    compared: Forecasts | None = None
 
 
 def as_record(table: ParsedTable, counted: Counted) -> Record:
-    scored, waiting, locks, resolutions, timelines, scoring_reason = counted
+    scored, waiting, locks, resolutions, timelines, scoring_reason, compared = counted
     roles, names = table.roles, table.written.forecasters
     events = distinct(scored.events)
     keys = [] if roles.columns["event"] else _keys_by_content(table, counted, events)
@@ -59,6 +63,8 @@ def as_record(table: ParsedTable, counted: Counted) -> Record:
         warnings=table.notes.warnings,
         contest=timelines.contest(joining) if timelines else at_lock,
         scoring_reason=scoring_reason,
+        compared=as_compared(table, compared, events) if compared else (),
+        points=points_of(table.events, events) if roles.has_other_kinds else (),
     )
 
 

@@ -253,6 +253,8 @@ class Revisions:
     def _to_break_a_tie(self, two: Forecasts, tied: Forecasts) -> str:
         if names := self._differing_columns(two.rows[:1], two.rows[1:]):
             differ = f"The rows differ in column {listed(names, 3)}"
+            if self.roles.has_numbers and not self.roles.columns["level"]:
+                differ += f". If that is a quantile's level, add {named('level', names[0])}"
             are_chances = not self.roles.has_options and self._questions[two.events[0]] == YES_NO
             if not (are_chances and adds_up(tied.reports.sum())):
                 return f"{differ}. {self._if_other_events(names[0])}"

@@ -69,7 +69,7 @@ def find_files(
     files: list[File] = []
     for path in on_disk:
         with refusing_unreadable(path):
-            if packed := _archive_of(path):
+            if packed := archive_of(path):
                 members, others = _members(packed, archives.enter_context(zipfile.ZipFile(packed)))
                 members = [each for each in members if Path(each.label).is_relative_to(path)]
                 passed_over += others if packed == path else []
@@ -87,7 +87,7 @@ def find_files(
     return files, [warning] if passed_over else []
 
 
-def _archive_of(path: Path) -> Path | None:
+def archive_of(path: Path) -> Path | None:
     """A path may lead into an archive, as entries.zip/results.csv does."""
     archives = (each for each in (path, *path.parents) if each.suffix.lower() == ".zip")
     return next(filter(Path.is_file, archives), None)
@@ -119,7 +119,7 @@ def _matching(pattern: Path) -> list[Path]:
     if os.path.lexists(pattern):
         return [pattern]
     matches = map(Path, glob.glob(str(pattern)))  # noqa: PTH207 - Path.glob takes no full pattern
-    return sorted((path for path in matches if not _is_hidden(path.name)), key=natural_order) or [
+    return sorted((path for path in matches if not is_hidden(path.name)), key=natural_order) or [
         pattern
     ]
 
@@ -129,8 +129,8 @@ def _walk(folder: Path) -> Iterator[Path]:
         raise InputError(f"cannot read {error.filename}: {error.strerror}")
 
     for parent, folders, names in os.walk(folder, onerror=stop, followlinks=True):
-        folders[:] = [name for name in folders if not _is_hidden(name)]
-        yield from (Path(parent, name) for name in names if not _is_hidden(name))
+        folders[:] = [name for name in folders if not is_hidden(name)]
+        yield from (Path(parent, name) for name in names if not is_hidden(name))
 
 
 def _members(path: Path, archive: zipfile.ZipFile) -> tuple[list[File], list[str]]:
@@ -141,7 +141,7 @@ def _members(path: Path, archive: zipfile.ZipFile) -> tuple[list[File], list[str
     inside = [
         member
         for member in sorted(archive.infolist(), key=lambda each: natural_order(each.filename))
-        if not member.is_dir() and not any(map(_is_hidden, PurePosixPath(member.filename).parts))
+        if not member.is_dir() and not any(map(is_hidden, PurePosixPath(member.filename).parts))
     ]
     tables, others = [], []
     for member in inside:
@@ -176,7 +176,7 @@ def _is_table(path: PurePath) -> bool:
     return PurePath(path.name.lower().removesuffix(".gz")).suffix in _TABLES
 
 
-def _is_hidden(name: str) -> bool:
+def is_hidden(name: str) -> bool:
     """What systems and spreadsheets leave beside a user's files."""
     return name.startswith((".", "~$")) or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
 

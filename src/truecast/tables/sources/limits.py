@@ -18,6 +18,9 @@ MAX_FORECASTS = 20_000_000
 MAX_FORECASTERS = 20_000
 MAX_COLUMNS = MAX_FORECASTERS + 100
 MAX_LINE_BYTES = 10**7
+#: Of a hub, only the wanted rows are kept, and not as text.
+MAX_HUB_BYTES = 20 * 10**9
+MAX_QUANTILES = 100_000_000
 
 _CHUNK_BYTES = 2**20
 

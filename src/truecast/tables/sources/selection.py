@@ -22,12 +22,13 @@ from truecast.tables.options import (
     forecaster_name,
     texts,
     time_roles,
+    value_names,
 )
 from truecast.tables.sources import limits
 from truecast.tables.sources.finding import files_on_disk
 from truecast.tables.sources.rows import Expectations
 from truecast.tables.sources.source import Source, open_table
-from truecast.tables.table import Column, Table, header_key
+from truecast.tables.table import Column, Quantiles, Table, header_key
 
 
 class Tables(NamedTuple):
@@ -40,6 +41,10 @@ class Tables(NamedTuple):
     filtered: int = 0
     #: Whether a filter applies to the outcomes alone, so that only their events are wanted.
     only_listed: bool = False
+    #: A hub's reports, one for each row. They are too many to hold as text.
+    quantiles: Quantiles | None = None
+    #: How many of a hub's rows were of another output type.
+    other_outputs: int = 0
 
 
 def conditions(options: ReadingOptions) -> dict[str, list[str]]:
@@ -58,13 +63,13 @@ def named_columns(options: ReadingOptions) -> list[str]:
     """The names of the columns that have a role, by an option or by default, other than reports."""
     names = [column_name(options, role) for role in ("forecaster", "outcome", *time_roles(options))]
     names += [*event_names(options), *conditions(options), *texts(options.get("ignore"))]
-    only_if_named = "option", "kind", *SPAN_TIMES, *EVENT_TERMS
+    only_if_named = "option", "kind", "level", *SPAN_TIMES, *EVENT_TERMS
     return [*names, *(column_name(options, role) for role in only_if_named if options.get(role))]
 
 
 def read_tables(source: Any, options: ReadingOptions, progress: Progress) -> Tables:
     names = [column_name(options, "probability"), *texts(options.get("keep"))]
-    names += named_columns(options)
+    names += [*named_columns(options), *texts(options.get("compare")), *value_names(options)]
     is_filtered = options.get("where") or options.get("keep")
     expected = Expectations(
         names,
@@ -105,6 +110,7 @@ def wanted_rows(tables: Tables, options: ReadingOptions) -> Tables:
         if outcomes and theirs and (rows := _rows_with(theirs, values)).any():
             outcomes = outcomes.take(rows)
     if (kept := texts(options.get("keep"))) and (people := table.find(forecaster_name(options))):
+        kept += texts(options.get("compare"))
         wanted &= _required_rows(table, people, kept, "keep")
         if options.get("similar_names") == "separate":
             wanted &= people.rows_where(set(kept).__contains__)

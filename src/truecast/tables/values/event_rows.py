@@ -10,7 +10,7 @@ from truecast.core.errors import InputError
 from truecast.core.option_names import named, named_with_few
 from truecast.core.text import listed, quoted
 from truecast.tables.columns.roles import Roles
-from truecast.tables.options import EVENT_TIMES, WORDING, texts
+from truecast.tables.options import EVENT_TIMES, RANGE_ENDS, WORDING, texts
 from truecast.tables.table import Column, Located, Table, first_true
 from truecast.tables.values.names import number_rows, refuse_blank
 from truecast.tables.values.times import NO_TIME, TableTimes
@@ -24,6 +24,10 @@ _PLURALS = {
     "title": "titles",
     "details": "details",
     "weight": "weights",
+    "levels": "sets of levels",
+    "scale": "scales",
+    "unit": "units",
+    **dict.fromkeys(["range", *RANGE_ENDS], "ranges"),
     "imported": "marks of being imported",
 }
 
@@ -88,7 +92,13 @@ class EventRows:
         return self.roles.table.source
 
     def given_times(self, role: str) -> Ints:
-        return self.per_event(role, self.times.of)
+        times = self.per_event(role, self.times.of)
+        if role != "resolves_at" or (delay := self.times.delay()) is None:
+            return times
+        # The time is then what the event is about, which may be before its lock.
+        locks = self.given_times("locks_at")
+        times = times if self.roles.columns[role] else locks
+        return np.where(times == NOT_GIVEN, times, np.maximum(times + delay, locks))
 
     def given_values(self, role: str, read: Callable[[str], Hashable]) -> list[Any]:
         """What `read` makes of each event's cells, or None where they are all missing."""

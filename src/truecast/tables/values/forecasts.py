@@ -60,7 +60,7 @@ class TableForecasts(NamedTuple):
     forecasts: Forecasts
     #: A long table's rows that hold no probability.
     blanks: Forecasts
-    #: While each forecast is one option's cell, its position among the columns of reports.
+    #: While each forecast is one option's or level's cell, its place among the columns of reports.
     columns: Ints
     #: Under a batch key, the distinct reports. Yes/no questions need none.
     distinct: dict[Hashable, Floats]
@@ -79,8 +79,11 @@ def read_cells(events: EventRows, kinds: StatedKinds) -> TableForecasts:
     table, event_of = roles.table, events.of_row[roles.event_table]
     names, author_of = _authors(roles)
     others = {event: each for event, each in kinds.fixed.items() if reads_itself(type(each))}
+    others = {} if roles.has_numbers else others
     # The kind of an event that is left out is not known, so its cells may be anything.
-    is_other = events.flags(others) | (events.excluded & roles.has_other_kinds)
+    is_other = events.flags(others) | (
+        events.excluded & (roles.has_other_kinds and not roles.has_numbers)
+    )
     rows, columns, reports, are_real = _filled_cells(roles, is_other[event_of])
     authors = author_of[columns if roles.shape == "wide" else rows]
     if not names[0] and (nameless := first_true(authors == 0)) is not None:
@@ -90,9 +93,8 @@ def read_cells(events: EventRows, kinds: StatedKinds) -> TableForecasts:
     distinct = _read_other_kinds(roles, forecasts, columns, others) if others else {}
     empty = np.delete(np.arange(len(table)), rows) if roles.shape == "long" else nothing
     blanks = Forecasts.without_reports(empty, event_of[empty], author_of[empty])
-    return TableForecasts(
-        names, forecasts, blanks, columns if roles.has_options else nothing, distinct
-    )
+    has_parts = roles.has_options or roles.has_numbers
+    return TableForecasts(names, forecasts, blanks, columns if has_parts else nothing, distinct)
 
 
 def _authors(roles: Roles) -> tuple[list[str], Ints]:
@@ -139,6 +141,8 @@ def _without(roles: Roles, unwanted: Flags) -> Roles:
 
 def _chances(roles: Roles) -> list[Floats]:
     """For each column of reports, the probability in each of its texts, or 0 if it has none."""
+    if roles.has_numbers:
+        return [np.nan_to_num(roles.amounts[column]) for column in roles.reports]
     cells, is_any_size = roles.cells, _may_be_of_any_size(roles)
     read = cells.share if is_any_size else cells.probability
     try:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.text import listed, quoted
+from truecast.questions.number import SINGLE, Number
 from truecast.questions.question import Question
 from truecast.questions.registry import KINDS
 from truecast.questions.yes_no import YES_NO
@@ -14,6 +15,7 @@ from truecast.tables.cells import reads_itself, registered_kind
 from truecast.tables.options import column_name
 from truecast.tables.table import header_key
 from truecast.tables.values.event_rows import EventRows
+from truecast.tables.values.number_terms import number_terms
 
 _SYNONYMS = {
     **dict.fromkeys(["yesno", "binary"], "yes/no"),
@@ -33,13 +35,16 @@ def stated_kinds(events: EventRows, known: Mapping[str, Question]) -> StatedKind
     """`known` has a pool's questions, by their events' names."""
     names = events.given_values("kind", partial(_kind, column_name(events.roles.options, "kind")))
     fixed = {event: known[name] for event, name in enumerate(events.names) if name in known}
+    terms = number_terms(events) if Number.kind in names else []
     for event, name in enumerate(names):
         if name is None or (event in fixed and fixed[event].kind == name):
             continue
         try:
             if event in fixed and (reads_itself(KINDS[name]) or reads_itself(type(fixed[event]))):
                 raise InputError(f"in the pool it is {fixed[event].kind}. Correct the table")
-            if reads_itself(KINDS[name]):
+            if name == Number.kind:
+                fixed[event] = terms[event].question(SINGLE)
+            elif reads_itself(KINDS[name]):
                 fixed[event] = _with_no_terms(KINDS[name])
             elif name != YES_NO.kind and events.roles.headings and not events.roles.has_options:
                 raise InputError("it has no options. Correct either")

@@ -8,13 +8,15 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import median_high
 
 from truecast.core.errors import InputError
-from truecast.core.numbers import plain_number, split_numbers, written_number
+from truecast.core.numbers import plain_number, written_number
 from truecast.core.option_names import named, named_with_few
 from truecast.core.text import listed, quoted
 from truecast.questions.yes_no import YES_NO
 from truecast.tables.cells import (
     CODE_FOR_MISSING,
     CellReader,
+    is_a_list,
+    is_an_amount,
     is_summary,
     is_yes_or_no,
     looks_like_dates,
@@ -43,6 +45,8 @@ def unreadable_outcomes(table: Table, column: Column, cells: CellReader) -> Inpu
     unknown = _unreadable(column.texts, lambda text: cells.outcome(YES_NO, text))
     first, *others = unknown
     sentences = [f"{table.cell_label(column.first_row(first), column)}: {unknown[first]}"]
+    if shape_hints.holds_amounts(column):
+        sentences[0] += f". {shape_hints.if_numbers()}"
     if len(others) > _SPELLINGS:
         return InputError(
             f"{sentences[0]}. With {len(unknown):,} such values, the column may not say whether "
@@ -87,6 +91,8 @@ def unreadable_probabilities(roles: Roles, read: Callable[[str], float]) -> Inpu
         return InputError(". ".join(sentences))
     if remedy := _on_row_of_answers(roles, row, text) or shape_hints.if_a_hub(roles.unused):
         return InputError(". ".join([*sentences, remedy]))
+    if _look_like_amounts(roles, faults):
+        return InputError(". ".join([*sentences, shape_hints.if_numbers()]))
     if roles.shape == "long" and not roles.has_options and is_a_list(text):
         sentences.append(f"If it has a chance for each option, list them with {named('options')}")
     if cells.odds and 0 < float(plain_number(text) or 0) < 1:
@@ -95,14 +101,17 @@ def unreadable_probabilities(roles: Roles, read: Callable[[str], float]) -> Inpu
     # The likelier remedy comes first.
     sentences += [*scale, *stray] if len(faults) == len(roles.reports) else [*stray, *scale]
     sentences += _on_markers(faults, cells)
+    if not (roles.columns["outcome"] or roles.has_options) and is_an_amount(text):
+        sentences.append(shape_hints.if_numbers())
     if len(sentences) == 1:
         sentences.append(f"Correct it, or if such rows hold no forecasts, use {named('where')}")
     return InputError(". ".join(sentences))
 
 
-def is_a_list(text: str) -> bool:
-    parts = split_numbers(text)
-    return len(parts) > 1 and all(map(written_number, parts)) and not written_number(text)
+def _look_like_amounts(roles: Roles, faults: dict[Column, list[str]]) -> bool:
+    has_amounts = any(shape_hints.holds_amounts(column) for _, column in roles.columns["outcome"])
+    first, *_ = next(iter(faults.values()))
+    return has_amounts and is_an_amount(first) and not roles.has_options
 
 
 def _on_row_of_answers(roles: Roles, row: int, text: str) -> str | None:

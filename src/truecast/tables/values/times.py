@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from itertools import compress
 from typing import get_args
 
 import numpy as np
@@ -19,13 +21,17 @@ from truecast.tables.table import Column, Table
 
 NO_TIME, NEVER = np.iinfo(np.int64).min, np.iinfo(np.int64).max
 DAY = 86_400 * 10**6
+_DELAY = re.compile(
+    r"(\d{1,5}(?:\.\d+)?) ?(?:(w)(?:eeks?)?|(d)(?:ays?)?|(h)(?:ours?)?|(m)in(?:utes?)?)?"
+)
+_LENGTHS = 7 * DAY, DAY, DAY // 24, DAY // 1440
 
 
 class TableTimes:
     """In microseconds since 1970, or in millionths where times are plain numbers."""
 
     def __init__(self, roles: Roles) -> None:
-        self._cells = roles.cells
+        self._cells, self._known_after = roles.cells, roles.options.get("known_after")
         #: The first text that was read on each clock. One with no zone is read as UTC.
         self.examples: dict[Clock, str] = {}
         self._by_table: dict[Table, list[Column]] = defaultdict(list)
@@ -48,6 +54,18 @@ class TableTimes:
             order = self._order or _evident_order(table, [*self._by_table[table], column])
             self._of_column[column] = self._column(table, column, order)
         return self._of_column[column]
+
+    def delay(self) -> int | None:
+        """How long after its time an outcome is known."""
+        if (given := self._known_after) is None:
+            return None
+        text = f"{given / timedelta(days=1):f}d" if isinstance(given, timedelta) else str(given)
+        if found := _DELAY.fullmatch(text.strip().casefold()):
+            number, *units = found.groups()
+            if not float(number) or any(units) == self.dated:
+                return round(float(number) * next(compress(_LENGTHS, units), 10**6))
+        what = "a time such as 6d, 12h or 2w" if self.dated else "a plain number, as the times are"
+        raise InputError(f"{named('known_after')} must be {what}, not {quoted(text)}")
 
     def withdrawn_before(self, rows: Ints, limits: Ints) -> Flags:
         """Strictly, since a platform may end every forecast at the lock itself."""

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
 
-_Probability = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+_Number = Annotated[float, Field(allow_inf_nan=False)]
 
 
 def _form_of(report: Any) -> str:
@@ -13,11 +13,14 @@ def _form_of(report: Any) -> str:
 
 
 _Report = Annotated[
-    Annotated[_Probability, Tag("number")]
-    | Annotated[list[_Probability], Tag("list")]
-    | Annotated[dict[str, _Probability], Tag("dict")],
+    Annotated[_Number, Tag("number")]
+    | Annotated[list[_Number], Tag("list")]
+    | Annotated[dict[str, _Number], Tag("dict")],
     Discriminator(_form_of),
-    Field(description="The chance of yes; or each option's, in their order or by name."),
+    Field(
+        description="The chance of yes; or each option's, in their order or by name. "
+        "For a number, itself or each level's."
+    ),
 ]
 
 
@@ -49,6 +52,11 @@ class Open(_Body):
     options: list[str] | None = None
     ordered: bool = False
     bins: list[float] | None = Field(None, description="The edges between a number's options.")
+    number: bool = False
+    levels: list[float] | None = Field(None, description="The quantiles that a report gives.")
+    range: list[float] | None = Field(None, description="A number's lowest and highest.")
+    scale: str | None = Field(None, description="linear or log.")
+    unit: str | None = None
 
 
 class Amend(_Body):

@@ -56,7 +56,7 @@ async def standings(
     """Everyone, by their skill against the crowd."""
 
     def read() -> Response:
-        return json_response(Scoreboard(service.store, since, until, twins).standings())
+        return json_response(Scoreboard(service.store, since, until, twins).public_standings())
 
     return await service.long_reads["standings"].run(read)
 
@@ -247,7 +247,7 @@ def prize(
 ) -> results.Prizes:
     """How to divide prize money, by the rule `merit`, `shared` or `squared`. It records nothing."""
     wanted = Prize.checked(pot, prize_rule)
-    return Scoreboard(service.store, since, until, twins).prizes(wanted)
+    return Scoreboard(service.store, since, until, twins).public_prizes(wanted)
 
 
 @router.post("/period", responses=refusals(*_WITH_BODY), **_OPERATOR)

@@ -11,9 +11,11 @@ from truecast.core.errors import InputError
 from truecast.core.numbers import written_number
 from truecast.core.text import in_full, isolated
 from truecast.questions.categorical import read_probability
+from truecast.questions.number import Number
 from truecast.questions.question import Question, Report
 from truecast.reporting.distributions import gives_chances
 from truecast.reporting.formats import count
+from truecast.web.pages.numbers import read_numbers
 
 
 class MayBeAFraction(InputError):
@@ -43,6 +45,8 @@ def read_boxes(question: Question, typed: Sequence[str], *, confirmed: bool = Fa
     """An option whose box is empty has no chance. A bare 0.7 is taken only if `confirmed`."""
     if len(typed) != len(question.fields):
         raise InputError(f"it takes {count(len(question.fields), 'number')}, not {len(typed)}")
+    if isinstance(question, Number):
+        return read_numbers(question, typed)
     if not gives_chances(question):
         return question.read_report(";".join(typed))
     if len(typed) > 1:

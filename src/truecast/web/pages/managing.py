@@ -12,7 +12,7 @@ from truecast.pool.decisions import Conflict, find_event
 from truecast.pool.queries import summaries as queries
 from truecast.pool.queries.agenda import deadline_first
 from truecast.pool.state.events import Event
-from truecast.questions.question import Outcome
+from truecast.reporting.distributions import outcome_in_words
 from truecast.reporting.formats import count
 from truecast.web.pages.site import Flash
 from truecast.web.pages.views import Paged, QuestionView, link, stage_of, views
@@ -99,19 +99,23 @@ def confirm_outcome(visit: Admitted, id: str, outcome: str | None = None) -> Res
     )
 
 
-def _checked_outcome(event: Event, typed: str) -> Outcome:
-    outcome = event.question.read_outcome(typed)
-    if outcome == event.outcome:
-        raise Conflict(f"the outcome is already {isolated(str(outcome))}")
+def _checked_outcome(event: Event, typed: str) -> str:
+    """In words."""
+    outcome, amount = decisions.as_entered(event.question, typed)
+    words = outcome_in_words(event.question, outcome, amount)
+    if outcome == event.outcome and amount in (None, event.amount):
+        raise Conflict(f"the outcome is already {isolated(words)}")
     decisions.refuse_scoring_unlocked(event, outcome)
-    return outcome
+    return words
 
 
 @router.post("/resolve")
 def resolve(visit: Admitted, id: str) -> Response:
     is_correction = bool(visit.text("correct"))
-    receipt = commands.resolve(visit.store, id, visit.text("outcome"), correct=is_correction)
-    outcome, title = isolated(str(receipt["outcome"])), isolated(receipt["title"] or id)
+    commands.resolve(visit.store, id, visit.text("outcome"), correct=is_correction)
+    with visit.store.reading(needs_credit=False) as state:
+        view = QuestionView(find_event(state, id), visit.now)
+    outcome, title = isolated(str(view.outcome)), isolated(view.title)
     if is_correction:
         done = f"The outcome is now {outcome}. All credit and scores have been worked out again."
         return visit.redirect(link("question", id=id), Flash(done))

@@ -9,13 +9,14 @@ from fastapi import APIRouter, Response
 
 from truecast.core.errors import InputError
 from truecast.core.names import clean_details, clean_name, clean_title
-from truecast.core.numbers import split_numbers
+from truecast.core.numbers import read_number, split_numbers
 from truecast.core.text import folded
 from truecast.pool.actions import commands
 from truecast.pool.decisions import Conflict, find_event, find_forecaster
 from truecast.pool.state.pool_state import PoolState
-from truecast.questions.asking import ask
-from truecast.web.pages import wording
+from truecast.questions.asking import ask, ask_number
+from truecast.questions.question import Question
+from truecast.web.pages import numbers, wording
 from truecast.web.pages.boxes import read_boxes
 from truecast.web.pages.site import Flash
 from truecast.web.pages.times import from_box
@@ -25,7 +26,19 @@ from truecast.web.pages.visits import Admitted, Visit
 router = APIRouter()
 
 _WORDING = "title", "details", "deadline"
-_FIELDS = *_WORDING, "zone", "kind", "options", "edges", "id", "available", "default"
+_FIELDS = (
+    *_WORDING,
+    "zone",
+    "kind",
+    "options",
+    "edges",
+    "lowest",
+    "highest",
+    "unit",
+    "id",
+    "available",
+    "default",
+)
 
 
 class Faults(dict[str, str]):
@@ -77,7 +90,7 @@ def add_question(visit: Admitted) -> Response:
     if faults:
         return _form(visit, faults)
     if step != "add":
-        question = ask(terms["options"], terms["ordered"], terms["bins"])
+        question = _question(terms)
         typed = {field: visit.text(field) for field in _FIELDS} | {"id": terms["event"]}
         return visit.page(
             "operator/confirm_question.html", terms=terms, question=question, typed=typed
@@ -109,8 +122,10 @@ def _terms(visit: Visit, state: PoolState, faults: Faults) -> dict[str, Any]:
         terms["available"] = [find_forecaster(state, x) for x in visit.lines("available")] or None
     with faults.at("id"):
         terms["event"] = _id(visit, state)
-    with faults.at("edges" if kind == "numeric" else "options"):
-        question = ask(terms["options"], terms["ordered"], terms["bins"])
+    if kind == "number" and not _add_number(visit, terms, faults):
+        return terms
+    with faults.at({"numeric": "edges", "number": "highest"}.get(kind, "options")):
+        question = _question(terms)
         for option in question.fields:
             clean_name("an option", option)
         with faults.at("default"):
@@ -118,6 +133,27 @@ def _terms(visit: Visit, state: PoolState, faults: Faults) -> dict[str, Any]:
                 boxes = split_numbers(typed) if question.fields[1:] else [typed]
                 terms["default_forecast"] = read_boxes(question, boxes)
     return terms
+
+
+def _add_number(visit: Visit, terms: dict[str, Any], faults: Faults) -> bool:
+    """Whether its fields could be read. Truthfulness needs the range, so that is not optional."""
+    ends = []
+    for field in ("lowest", "highest"):
+        with faults.at(field):
+            if not visit.text(field):
+                raise InputError(f"say what the {field} number is that you think possible")
+            ends.append(float(read_number(visit.text(field), "a number with no unit")))
+    with faults.at("unit"):
+        unit = clean_name("the unit", visit.text("unit")) if visit.text("unit") else None
+        terms |= {"levels": numbers.LEVELS, "range": ends, "unit": unit}
+    if len(ends) == 2 and ends[0] >= ends[1]:
+        faults["highest"] = "It must be above the lowest."
+    return faults.keys().isdisjoint(["lowest", "highest", "unit"])
+
+
+def _question(terms: dict[str, Any]) -> Question:
+    number = ask_number(False, terms.get("levels"), terms.get("range"), None, terms.get("unit"))
+    return ask(terms["options"], terms["ordered"], terms["bins"], number)
 
 
 def _title(visit: Visit) -> str:

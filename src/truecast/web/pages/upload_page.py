@@ -20,7 +20,7 @@ router = APIRouter()
 
 _FOR_A_FORM = "by_person", "forecaster", "percent", "submitted_at"
 #: The outcomes are a file of their own, and the pool decides how events count.
-_LEFT_OUT = "outcomes", "over_time", "at_lock", *EVENT_TERMS
+_LEFT_OUT = "outcomes", "over_time", "at_lock", "compare", *EVENT_TERMS
 _SETTINGS = {
     **{name: OPTIONS[name]._replace(group="A form's responses") for name in _FOR_A_FORM},
     **{name: OPTIONS[name] for name in OPTIONS if name not in (*_FOR_A_FORM, *_LEFT_OUT)},

@@ -16,6 +16,7 @@ from truecast.pool.queries.import_grid import import_grid
 from truecast.pool.results import ImportReceipt
 from truecast.pool.storage.store import Store
 from truecast.questions.question import Question, Report
+from truecast.reporting.distributions import outcome_in_words
 
 if TYPE_CHECKING:
     from truecast.pool.actions.importing.command import Preview
@@ -56,7 +57,7 @@ class PreviewSummary(Summary):
             if event.name in new:
                 self.opened.append((title, event.question, event.deadline))
             if in_table.outcome is not None:
-                self.resolved.append((title, in_table.outcome))
+                self.resolved.append((title, outcome_in_words(event.question, in_table.outcome)))
             for row in in_table.statements:
                 self.answers.append(Answer(title, event.question, row.forecaster, row.report))
                 if row.may_be_a_fraction:

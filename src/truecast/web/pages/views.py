@@ -11,9 +11,10 @@ from truecast.pool.log.hashes import digest
 from truecast.pool.queries.history import Part
 from truecast.pool.state.events import Event
 from truecast.pool.state.pool_state import PoolState
+from truecast.questions.number import Number
 from truecast.questions.question import VOID
 from truecast.questions.registry import question_to_dict
-from truecast.reporting.distributions import gives_chances, is_ordered
+from truecast.reporting.distributions import gives_chances, is_ordered, outcome_in_words
 
 Stage: TypeAlias = Literal["open", "closed", "locked", "resolved", "void"]
 
@@ -57,8 +58,13 @@ class QuestionView:
         self.opened_at, self.deadline = event.opened_at, event.deadline
         self.locked_at, self.n_reports = event.locked_at, event.n_reports
         self.hires, self.default = event.hires, event.default_forecast
-        self.is_resolved, self.outcome = event.status == "resolved", event.outcome
-        self.rulings = tuple(event.rulings)
+        self.is_resolved, self.happened = event.status == "resolved", event.outcome
+        #: Their outcomes are in words.
+        self.rulings = tuple(
+            each._replace(outcome=outcome_in_words(event.question, each.outcome, each.amount))
+            for each in event.rulings
+        )
+        self.outcome = self.rulings[-1].outcome if self.rulings else None
         #: From the lock on: the consensus, unless the lock is of a format that published none.
         self.forecast = event.forecast if event.consensus is None else event.consensus
         self.blend = None if event.consensus is None else event.forecast
@@ -70,6 +76,7 @@ class QuestionView:
         #: Empty if they cannot be listed.
         self.outcomes = self.options or (("yes", "no") if self.in_per_cent else ())
         self.edges = question_to_dict(question).get("edges", [])
+        self.number = question if isinstance(question, Number) else None
 
     @property
     def wording(self) -> str:

@@ -5,21 +5,28 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from truecast.core.text import isolated, some_of
+from truecast.questions.number import Number
 from truecast.questions.question import Question, Report
+from truecast.reporting import formats
 from truecast.reporting.distributions import as_figure, gives_chances, likeliest_few
+from truecast.reporting.formats import amount as amount
 from truecast.reporting.formats import bankroll as bankroll
 from truecast.reporting.formats import money as money
 from truecast.reporting.formats import short_chance, signed
 from truecast.reporting.formats import skill as skill
 from truecast.reporting.formats import whole_percent as whole_percent
+from truecast.reporting.numbers import number_in_words
 from truecast.reporting.standings import events_and_share as events_and_share
+from truecast.web.pages.numbers import boxes_of as boxes_of
+from truecast.web.pages.numbers import drawing_of as drawing_of
 
 #: Those that the form for a new question offers.
 KINDS = {
     "yes/no": "Yes or no",
     "choice": "One of several",
     "ordered": "A step on a scale",
-    "numeric": "A number",
+    "number": "A number: how many?",
+    "numeric": "A number, as chances of ranges",
 }
 #: Its `format` escapes what it is given.
 _LABELLED = Markup('<span class="chance"><bdi>{}</bdi> <b>{}</b></span>')
@@ -35,6 +42,10 @@ def kind(question: Question) -> str:
 
 
 def report(question: Question, said: Report) -> str:
+    if said is None:
+        return "none"
+    if isinstance(question, Number):
+        return Markup("<bdi>{}</bdi>").format(number_in_words(question, said))
     if len(question.fields) == 1:
         return short_chance(said) if gives_chances(question) else as_figure(question, said)
     numbers = question.published(said)
@@ -55,7 +66,7 @@ def credit(amount: float) -> str:
 
 
 def error(value: float | None) -> str:
-    return "–" if value is None else f"{value:.3f}"
+    return formats.error(value, 3, has_numbers=value is not None and value >= 100)
 
 
 def number(value: int) -> str:

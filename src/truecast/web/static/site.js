@@ -27,6 +27,22 @@ function showTotals() {
   }
 }
 
+function drawNumbers() {
+  for (const group of document.querySelectorAll("fieldset[data-range]")) {
+    const scaled = (number) => (group.dataset.scale === "log" ? Math.log1p(Math.max(number, 0)) : number);
+    const [start, end] = group.dataset.range.split(" ").map((text) => scaled(+text));
+    const along = (number) => `${Math.min(100, Math.max(0, (100 * (scaled(number) - start)) / (end - start)))}%`;
+    const track = group.querySelector(".track");
+    group.addEventListener("input", () => {
+      // Only plain numbers are drawn. What 1,500 means is the server's to ask.
+      const typed = [...group.querySelectorAll("input")].map((box) => +(box.value.trim() || NaN));
+      if (!typed.every((number, at) => number >= (typed[at - 1] ?? number))) return track.removeAttribute("style");
+      const middle = (typed[typed.length >> 1] + typed[(typed.length - 1) >> 1]) / 2;
+      track.style.cssText = `--low: ${along(typed[0])}; --middle: ${along(middle)}; --high: ${along(typed.at(-1))}`;
+    });
+  }
+}
+
 function offerCopying() {
   for (const button of navigator.clipboard ? document.querySelectorAll("[data-copies]") : []) {
     button.hidden = false;
@@ -47,5 +63,6 @@ function warnBeforeLosingTyping() {
 
 showTimesInOwnZone();
 showTotals();
+drawNumbers();
 offerCopying();
 warnBeforeLosingTyping();

@@ -150,9 +150,7 @@ def _receipt(plan: _Plan, settings: ImportSettings, *, dry_run: bool) -> ImportR
         "withdrawn": done.withdrawn,
         "locked": done.locked,
         "resolved": done.resolved,
-        "outcomes": [
-            {"event": x.name, "title": x.title, "outcome": str(x.outcome)} for x in resolved
-        ],
+        "outcomes": [{"event": x.name, "title": x.title, "outcome": x.outcome} for x in resolved],
         "repeated": changes.repeated,
         "dropped": dict(+changes.dropped),
     }

@@ -1,0 +1,1 @@
+"""The consensus of quantiles and single numbers."""

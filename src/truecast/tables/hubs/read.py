@@ -1,0 +1,327 @@
+"""From a hub to a table, and the options with which that is read."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from truecast.core.arrays import Floats
+from truecast.core.errors import InputError
+from truecast.core.option_names import named
+from truecast.core.progress import Progress
+from truecast.core.text import listed, nearest, quoted
+from truecast.engine.record import HubRound
+from truecast.tables.cells import event_id, time_in
+from truecast.tables.hubs.config import OUTPUT_TYPES, ROUND, Config, Target, find_hub
+from truecast.tables.hubs.oracle import Oracle
+from truecast.tables.hubs.outputs import ID, TYPE, VALUE, File, Outputs, output_files
+from truecast.tables.options import ReadingOptions, texts
+from truecast.tables.sources import limits
+from truecast.tables.sources.finding import several
+from truecast.tables.sources.selection import Tables, conditions
+from truecast.tables.table import Column, Quantiles, Table, combinations_of, header_key
+
+#: Data come out late.
+_KNOWN_AFTER = "6d"
+_LOCKS, _RESOLVES = "(round's date)", "(target's date)"
+#: The hub's own files settle these.
+_NOT_FOR_A_HUB = (
+    *("event", "forecaster", "forecaster_from", "probability", "value", "level", "option"),
+    *("options", "bins", "kind", "by_person", "sheet", "ignore", "percent", "odds"),
+)
+_REVISED = (
+    "A hub's outcomes are today's revised figures, so the replay learns from a little more than "
+    "was known at the time."
+)
+
+
+def read_hub(
+    source: Any, options: ReadingOptions, progress: Progress
+) -> tuple[Tables, ReadingOptions, HubRound] | None:
+    """None if the source is no hub."""
+    with ExitStack() as archives:
+        if not (root := find_hub(source, archives)):
+            return None
+        config, label = Config(root), str(several(source)[0])
+        for name in filter(options.get, _NOT_FOR_A_HUB):
+            raise InputError(
+                f"{label} is a hub, whose own files settle {named(name)}. Leave that out. To read "
+                f"its files as ordinary tables, name {config.outputs}"
+            )
+        files, warnings = output_files(config)
+        compared = [*texts(options.get("compare")), *config.ensembles()]
+        files = _kept(files, texts(options.get("keep")), compared)
+        oracle = Oracle(config, options)
+        outputs = _Choice(config, oracle, options).read(files, progress)
+        return _Assembly(config, outputs, oracle, options).hub(label, compared, warnings)
+
+
+def _kept(files: list[File], names: list[str], compared: list[str]) -> list[File]:
+    models = list(dict.fromkeys(file.model for file in files))
+    for name in (name for name in names if name not in models):
+        close = nearest(name, models)
+        hint = f"Did you mean {quoted(close)}?" if close else f"There are {listed(models)}"
+        raise InputError(
+            f"{named('keep')} names {quoted(name)}, but the hub has no such model. {hint}"
+        )
+    return [file for file in files if not names or file.model in (*names, *compared)]
+
+
+class _Choice:
+    """Which targets to read, and each one's output type."""
+
+    def __init__(self, config: Config, oracle: Oracle, options: ReadingOptions) -> None:
+        self._config, self._oracle, self._conditions = config, oracle, dict[str, set[str]]()
+        names = {header_key(name): name for name in (*config.task_ids, TYPE)}
+        for given, values in conditions(options).items():
+            if not (name := names.get(header_key(given))):
+                raise InputError(
+                    f"{named('where')} names {quoted(given)}, but the hub's columns are "
+                    + listed(list(names.values()))
+                )
+            self._conditions[name] = {config.spelled(name, value) for value in values}
+        self._types = [x for x in OUTPUT_TYPES if x in self._conditions.get(TYPE, OUTPUT_TYPES)]
+        self._is_named = any(name in self._conditions for name in config.target_ids)
+
+    def read(self, files: Sequence[File], progress: Progress) -> Outputs:
+        """It reads what the configuration suggests, and again if the files hold something else."""
+        declared = [
+            (target, each)
+            for target, task in self._config.tasks.items()
+            for each in task.outputs
+            if self._meets_conditions(target)
+        ]
+        likely = self._best(declared)
+        likely = likely if self._is_named or len(likely) == 1 else []
+        outputs = Outputs(self._config, files, likely, self._conditions, progress)
+        self._check_conditions(outputs)
+        found = self._best([kind for kind, count in outputs.counts.items() if count])
+        if not found:
+            raise InputError(
+                f"{self._config.outputs} has no rows of the type "
+                + listed(self._types or OUTPUT_TYPES, last="or")
+                + (f" that meet {named('where')}" if self._conditions else "")
+            )
+        if found[1:] and not self._is_named:
+            raise InputError(
+                f"{self._config.root} has several targets, whose errors cannot be added up. Choose "
+                "one: " + "; or ".join(self._as_condition(target) for target, _ in found)
+            )
+        if len({each == "pmf" for _, each in found}) > 1 or (found[1:] and found[0][1] == "pmf"):
+            raise InputError("a target that is forecast by chances must be read on its own")
+        if set(found) == set(likely):
+            return outputs
+        return Outputs(self._config, files, found, self._conditions, progress)
+
+    def _meets_conditions(self, target: Target) -> bool:
+        pairs = zip(self._config.target_ids, target, strict=True)
+        return all(value in self._conditions.get(name, [value]) for name, value in pairs)
+
+    def _best(self, kinds: list[tuple[Target, str]]) -> list[tuple[Target, str]]:
+        """Each target's first output type. Unless targets were named, they need outcomes."""
+        best = {
+            target: each for each in reversed(self._types) for target, its in kinds if its == each
+        }
+        scored = [kind for kind in best.items() if len(self._oracle.about(*kind))]
+        return sorted(best.items() if self._is_named or not scored else scored)
+
+    def _as_condition(self, target: Target) -> str:
+        pairs = zip(self._config.target_ids, target, strict=True)
+        return named("where", [f"{name}={value}" for name, value in pairs])
+
+    def _check_conditions(self, outputs: Outputs) -> None:
+        for name, values in self._conditions.items():
+            if absent := sorted(values - outputs.texts[name].keys()):
+                raise InputError(
+                    f"{named('where')} asks for {listed(absent)}, but the hub's column "
+                    f"{quoted(name)} holds only {listed(sorted(outputs.texts[name]), 20)}"
+                )
+
+
+class _Assembly:
+    def __init__(
+        self, config: Config, outputs: Outputs, oracle: Oracle, options: ReadingOptions
+    ) -> None:
+        self._config, self._outputs, self._oracle, self._options = config, outputs, oracle, options
+        self._files, self._rows, tasks = (
+            np.concatenate(x) for x in list(zip(*outputs.parts, strict=True))[:3]
+        )
+        columns = {
+            name: (list(outputs.texts[name]), tasks[:, at])
+            for at, name in enumerate(config.task_ids)
+        }
+        if config.round_id == ROUND:
+            rounds = [each.place.stem.removesuffix(f"-{each.model}") for each in outputs.files]
+            column = Column.of(ROUND, rounds, self._files)
+            columns = {ROUND: (list(column.texts), column.codes)} | columns
+        self._event_of, firsts = combinations_of([codes for _, codes in columns.values()])
+        #: A row for each event.
+        self._events = pd.DataFrame(
+            {
+                name: np.array(texts, dtype=object)[codes[firsts]]
+                for name, (texts, codes) in columns.items()
+            }
+        )
+        self._output_type = min((each for _, each in outputs.wanted), key=OUTPUT_TYPES.index)
+
+    def hub(
+        self, source: str, compared: list[str], warnings: list[str]
+    ) -> tuple[Tables, ReadingOptions, HubRound]:
+        config, outputs, events = self._config, self._outputs, self._events
+        is_constant = config.target_ids if len(outputs.wanted) == 1 else []
+        ids = [name for name in events if name not in is_constant and (events[name] != "").any()]
+        outcomes, (locks, resolutions) = self._outcomes(), self._times(warnings)
+        by_event = {name: events[name] for name in ids}
+        by_event |= {"(outcome)": outcomes, _LOCKS: locks, _RESOLVES: resolutions}
+        columns = [Column.of(name, each, self._event_of) for name, each in by_event.items()]
+        models = Column.of("(model)", [file.model for file in outputs.files], self._files).take(
+            slice(None)
+        )
+        origins = Column.of("", [f"{file.place}, row" for file in outputs.files], self._files)
+        warnings += [*self._on_strays(ids), *self._on_outcomes(outcomes)]
+        table = Table(
+            source, [*columns, models], self._rows, "row", origins=origins, warnings=warnings
+        )
+        tables, reading = self._with_values(table)
+        if not self._options.get("compare"):  # The first is what each model is measured against.
+            sizes = np.bincount(models.codes)
+            compared = [
+                models.texts[x]
+                for x in np.argsort(-sizes, kind="stable")
+                if models.texts[x] in compared
+            ]
+        named_here = texts(self._options.get("compare"))
+        implied: Any = (
+            self._options
+            | reading
+            | {
+                "event": ids,
+                "forecaster": models.name,
+                "outcome": "(outcome)",
+                "locks_at": _LOCKS,
+                "resolves_at": _RESOLVES,
+                "compare": [x for x in compared if x in models.texts or x in named_here],
+                "similar_names": "separate",
+                "where": [],
+                "keep": [],
+                "outcomes": None,
+            }
+        )
+        if implied.get("known_after") is None:
+            implied["known_after"] = _KNOWN_AFTER
+        is_latest = locks == max(set(locks), key=_order_in_time)
+        return tables, implied, self._round(events[is_latest], ids)
+
+    def _outcomes(self) -> Any:
+        events, outcomes = self._events, pd.Series("", self._events.index, dtype=object)
+        for target, output_type in self._outputs.wanted:
+            theirs = (events[self._config.target_ids] == target).all(axis=1)
+            outcomes[theirs] = self._oracle.outcomes(events[theirs], target, output_type)
+        return outcomes
+
+    def _times(self, warnings: list[str]) -> tuple[Any, Any]:
+        config, events = self._config, self._events
+        locks_by, date_id = self._options.get("locks_at"), self._options.get("resolves_at")
+        for name in (name for name in (locks_by, date_id) if name and name not in events):
+            raise InputError(f"the hub has no column {quoted(name)}. It has {listed(list(events))}")
+        locks = events[locks_by or config.round_id].map(lambda text: config.due.get(text, text))
+        date_id = date_id or config.date_id
+        dates = events[date_id] if date_id else pd.Series("", events.index)
+        if (dates == "").any():
+            warnings.append(
+                f"Events that do not say what date they are about: {(dates == '').sum():,}. Their "
+                "outcomes are taken as known only after the last round, so they teach nothing."
+            )
+        return locks, dates.mask(dates == "", max(set(locks), key=_order_in_time))
+
+    def _values(self) -> tuple[list[str], Floats]:
+        """The ids of the outputs, and [report, id]."""
+        parts, names = self._outputs.parts, list(self._outputs.texts[ID])
+        if self._output_type != "pmf":
+            names = [name or ("0.5" if self._output_type == "median" else "") for name in names]
+        used = {names[code] for part in parts for code in part.ids} - {""}
+        ids = sorted(used, key=str if self._output_type == "pmf" else float)
+        if len(self._rows) * len(ids) > limits.MAX_QUANTILES:
+            raise limits.past_limit(
+                str(self._config.outputs), f"{limits.MAX_QUANTILES:,} quantiles"
+            )
+        values, first = np.full((len(self._rows), len(ids)), np.nan), 0
+        places = {name: place for place, name in enumerate(ids)}
+        while parts:  # Each is freed once it has been copied.
+            part = parts.pop(0)
+            own = [at for at, code in enumerate(part.ids) if names[code]]
+            rows, first = slice(first, first + len(part.rows)), first + len(part.rows)
+            values[rows, [places[names[part.ids[at]]] for at in own]] = part.values[:, own]
+        return ids, values
+
+    def _with_values(self, table: Table) -> tuple[Tables, dict[str, Any]]:
+        """Also the options that say how those are read."""
+        outputs, (ids, values) = self._outputs, self._values()
+        targets = {target for target, _ in outputs.wanted}
+        unwanted = {kind: n for kind, n in outputs.counts.items() if kind not in outputs.wanted}
+        other_types = sum(n for (target, _), n in unwanted.items() if target in targets)
+        filtered = outputs.filtered + sum(unwanted.values()) - other_types
+        if self._output_type != "pmf":
+            stand_in = Column.of(VALUE, ["0"], np.zeros(len(table), dtype=np.int32))
+            table = replace(table, columns=[*table.columns, stand_in])
+            quantiles = Quantiles(np.array(ids, dtype=float), values)
+            tables = Tables(table, None, (), filtered, False, quantiles, other_types)
+            return tables, {"numbers": True, "value": VALUE, "decimal_mark": "point"}
+        if self._options.get("numbers"):
+            raise InputError(
+                f"this target is forecast by chances, so it takes no {named('numbers', True)}"
+            )
+        reports, places = np.nonzero(~np.isnan(values))
+        codes, chances = pd.factorize(values[reports, places])
+        table = table.take(reports)
+        said = Column.of(ID, ids, places), Column.of(VALUE, map(repr, chances.tolist()), codes)
+        table = replace(table, columns=[*table.columns, *said])
+        task = self._config.tasks.get(targets.pop())
+        options = list(task.outputs.get("pmf", ())) if task else []
+        is_ordered = bool(
+            options and task and task.kinds.isdisjoint({"nominal", "binary", "compositional", ""})
+        )
+        reading = {
+            "option": ID,
+            "probability": VALUE,
+            "options": options or None,
+            "ordered": is_ordered,
+        }
+        return Tables(table, None, (), filtered, other_outputs=other_types), reading
+
+    def _on_strays(self, ids: list[str]) -> Iterator[str]:
+        for name in ids:
+            if strays := [
+                x for x in self._events[name].unique() if not self._config.declares(name, x)
+            ]:
+                yield f"Values of {name} that the hub does not ask for: {listed(strays, 5)}."
+
+    def _on_outcomes(self, outcomes: Any) -> Iterator[str]:
+        if (outcomes != "").any():
+            yield from [_REVISED] * (self._options.get("outcomes") is None)
+        else:
+            yield f"No event has an outcome in {self._oracle.source}. See {named('outcomes')}."
+
+    def _round(self, events: Any, ids: list[str]) -> HubRound:
+        config, task_ids = self._config, self._config.task_ids
+        names = map(event_id, events[ids].to_numpy().tolist())
+        tasks = [
+            config.tasks[target] for target, _ in self._outputs.wanted if target in config.tasks
+        ]
+        return HubRound(
+            events[config.round_id].iloc[0],
+            task_ids,
+            dict(zip(names, events[task_ids].to_numpy().tolist(), strict=True)),
+            self._output_type,
+            any(self._output_type in task.whole_numbers for task in tasks),
+        )
+
+
+def _order_in_time(text: str) -> int:
+    try:
+        return time_in(text, "day-first")[0]
+    except InputError:  # The table's reader says where, and what to do.
+        return 0
