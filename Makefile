@@ -33,7 +33,7 @@ lint: .venv/has-lint .venv/has-test
 	$(BIN)/lint-imports
 
 # Run it while nothing else does. `make bench ONLY=simulator` runs one part.
-ONLY ?= prizes simulator threads startup reading backtest advice choosing ensemble alerts programme operating crowding pages regret research
+ONLY ?= prizes simulator threads startup reading backtest hubs advice choosing ensemble alerts programme operating crowding pages regret research
 bench: .venv/has-bench
 	set -e; for part in $(ONLY); do $(BIN)/python benchmarks/$$part.py; done
 
