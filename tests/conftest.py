@@ -109,13 +109,13 @@ def compiled_replay(monkeypatch):
 @pytest.fixture
 def short_audits(monkeypatch):
     """An audit reaches the same states as ever, but tries a smaller sample of them."""
-    from truecast.research.auditing import histories, overlaps, search, three_options
+    from truecast.research.auditing import histories, overlaps, quantile_lies, search, three_options
 
     monkeypatch.setattr(histories, "_UPDATES", 150)
     monkeypatch.setattr(histories, "_FEWEST_SITUATIONS", 8)
     monkeypatch.setattr(histories, "_STEADY_ROUNDS", 128)
     monkeypatch.setattr(overlaps, "SITUATIONS", 20)
-    for module in (search, three_options):
+    for module in (search, three_options, quantile_lies):
         monkeypatch.setattr(module, "SHORTLIST", 2)
 
 

@@ -533,3 +533,32 @@ def test_behind_nginx_with_tls_under_a_prefix(new_tab, pool, tmp_path):
             for n in range(11)
         ]
         assert statuses == [401] * 10 + [429]
+
+
+@pytest.mark.pool("a", "b")
+def test_a_number_is_asked_drawn_as_it_is_typed_and_resolved(new_tab, server, pool):
+    operator, tab = new_tab(SCREENS), new_tab(SCREENS)
+    operator.sign_in(pool.token(), server.url)
+    operator.page.goto(f"{server.url}ask")
+    operator.fill("The question", "How many tickets will we sell?")
+    operator.page.locator("[value=number]").check()
+    for label, text in (("The lowest", "0"), ("The highest", "500"), ("The unit", "tickets")):
+        operator.fill(label, text)
+    operator.check("ask a number", "The highest it could be")
+    operator.press("Preview")
+    operator.check("preview a number", "0 to 500 tickets")
+    operator.press("Open it")
+    tab.sign_in(pool.token("a"), server.url)
+    for box, text in zip(tab.page.locator(".number input").all(), (125, 150, 250), strict=True):
+        box.fill(str(text))
+    whole, part = (tab.page.locator(x).bounding_box() for x in (".track", ".track i"))
+    assert [part["x"] - whole["x"], part["width"]] == pytest.approx([whole["width"] / 4] * 2, abs=1)
+    tab.press("Save")
+    tab.check("a number", "Saved")
+    pool.report("q1", "b", [100, 300, 900])
+    pool.lock("q1")
+    pool.resolve("q1", 163.5)
+    tab.page.goto(f"{server.url}question?id=q1")
+    tab.check("a number's outcome", "163.5 tickets")
+    tab.click("My record")
+    tab.check("a record of numbers", "163.5 tickets")

@@ -9,6 +9,7 @@ from truecast.backtesting.analysis.verdict import on_first_learner
 from truecast.backtesting.views import charts, fans, grids, hiring, open_events
 from truecast.core.text import isolated
 from truecast.engine.record import Record
+from truecast.questions.number import needs_range, on_no_range
 from truecast.questions.question import Encoded
 from truecast.questions.reports import Reports
 from truecast.reporting import glossary
@@ -53,6 +54,12 @@ def _calibration(forecasts: Reports, outcomes: Encoded) -> Chart | str | None:
     return _too_few(len(outcomes), "calibration") or calibration_chart(forecasts, outcomes)
 
 
+def _credit(record: Record) -> Term:
+    if any(map(needs_range, record.numbers)):
+        return glossary.CREDIT._replace(details=on_no_range())
+    return glossary.CREDIT
+
+
 def _terms(record: Record) -> list[Term]:
     details, calibration = ["Lower is better."], []
     if record.reports.are_chances:
@@ -68,7 +75,7 @@ def _terms(record: Record) -> list[Term]:
         *scores,
         *calibration,
         *glossary.combined(record.baseline).values(),
-        glossary.CREDIT,
+        _credit(record),
         glossary.WEIGHT,
     ]
 
@@ -118,6 +125,7 @@ def backtest_page(findings: Findings) -> str:
         ],
         calibration=_calibration(comparison.consensus.forecasts, record.outcomes),
         weights=no_weights or weights_chart(at, weights, record.forecasters),
+        credit=_credit(record),
         terms=_terms(record),
         specialist_grids=grids.specialist_grids(findings, isolated),
         verdict=on_first_learner(comparison).text,

@@ -55,7 +55,9 @@ def read_hub(
         compared = [*texts(options.get("compare")), *config.ensembles()]
         files = _kept(files, texts(options.get("keep")), compared)
         oracle = Oracle(config, options)
-        outputs = _Choice(config, oracle, options).read(files, progress)
+        choice = _Choice(config, oracle, options)
+        outputs = choice.read(files, progress)
+        warnings += choice.on_other_targets(outputs)
         return _Assembly(config, outputs, oracle, options).hub(label, compared, warnings)
 
 
@@ -115,6 +117,18 @@ class _Choice:
         if set(found) == set(likely):
             return outputs
         return Outputs(self._config, files, found, self._conditions, progress)
+
+    def on_other_targets(self, outputs: Outputs) -> Iterator[str]:
+        read = {target for target, _ in outputs.wanted}
+        others = {target for (target, _), count in outputs.counts.items() if count} - read
+        if others and not self._is_named:
+            ours, theirs = (
+                listed([quoted(", ".join(x)) for x in sorted(y)]) for y in (read, others)
+            )
+            yield (
+                f"The target is {ours}. The hub also has forecasts of {theirs}, which cannot be "
+                "scored from its files."
+            )
 
     def _meets_conditions(self, target: Target) -> bool:
         pairs = zip(self._config.target_ids, target, strict=True)
@@ -218,7 +232,7 @@ class _Assembly:
     def _outcomes(self) -> Any:
         events, outcomes = self._events, pd.Series("", self._events.index, dtype=object)
         for target, output_type in self._outputs.wanted:
-            theirs = (events[self._config.target_ids] == target).all(axis=1)
+            theirs = (events[self._config.target_ids] == list(target)).all(axis=1)
             outcomes[theirs] = self._oracle.outcomes(events[theirs], target, output_type)
         return outcomes
 
