@@ -4,6 +4,7 @@ import numbers_oracle as oracle
 import numpy as np
 import pandas as pd
 import pytest
+import scores_oracle
 
 import truecast as tc
 
@@ -32,14 +33,29 @@ def test_errors_and_coverage_are_the_literal_ones():
         assert row.held_95 == pytest.approx(np.mean((said[:, 0] <= y) & (y <= said[:, 4])))
 
 
-def test_numbers_that_are_sure_bets_rank_and_pay_as_their_chances_do():
-    """With reports and outcomes of 0 or 1 in that range, both kinds of loss are 0 or 1."""
-    said = np.random.default_rng(0).integers(2, size=(60, 5))
-    # Each one's crowd is then of three, whose median is 0 or 1 too.
-    table = pd.DataFrame(said, columns=["a", "b", "c", "d", "outcome"])
-    chances, numbers = (tc.backtest(table, prize=100, range=x).leaderboard for x in (None, (0, 1)))
-    keys = ["forecaster", "skill", "bankroll", "prize", "weight"]
-    pd.testing.assert_frame_equal(numbers[keys], chances[keys], rtol=1e-12)
+class NumberEvent(scores_oracle.Event):
+    """Its reports and outcome are parts of its range, and have been clipped to that."""
+
+    def loss(self, report):
+        return oracle.bounded_loss(LEVELS, report, self.outcome, 0, 1)
+
+    def crowd(self, reports):
+        return np.median(reports, axis=0)
+
+
+@pytest.mark.parametrize("ends", [(30, 70), None], ids=str)
+def test_skill_and_prizes_go_by_the_bounded_loss(ends):
+    table, events = oracle.season(2, LEVELS, delay=0), []
+    for _, rows in table.groupby("event"):
+        reports = oracle.reports_in(rows)
+        within = ends or oracle.range_for(LEVELS, [*reports.values()])
+        placed = {name: np.interp(said, within, [0, 1]) for name, said in reports.items()}
+        outcome = np.interp(rows.outcome.iloc[0], within, [0, 1])
+        events.append(NumberEvent([scores_oracle.Moment(placed)], outcome))
+    ranks = tc.backtest(table, level="level", range=ends, prize=100).leaderboard
+    ranks = ranks.set_index("forecaster")
+    assert dict(ranks.skill) == pytest.approx(scores_oracle.skills(events)[0])
+    assert dict(ranks.prize) == pytest.approx(scores_oracle.prizes(events, 100), abs=0.01)
 
 
 def test_skill_and_prizes_see_everything_past_the_range_as_its_end():
@@ -79,10 +95,29 @@ def test_choose_drops_the_reseller_and_the_noise():
     assert tc.choose(vendors(), numbers=True, prices=prices, error_cost=1).keep == ["good"]
 
 
+@pytest.mark.parametrize("ends", [None, (0, 2000)], ids=str)
+@pytest.mark.parametrize("absent", [["good"], []], ids=["of two", "of three"])
+def test_one_wild_report_does_not_decide_whom_to_keep(ends, absent):
+    table = vendors()
+    table.loc[150, absent], table.loc[150, "noise"] = None, 1e38
+    prices = dict.fromkeys(["good", "copy", "noise"], 1)
+    choice = tc.choose(
+        table, numbers=True, range=ends, prices=prices, error_cost=ends[1] if ends else 1
+    )
+    assert choice.keep == ["good"]
+    assert (
+        choice.plans.error.max()
+        < (0.1 if ends else 200)
+        > choice.forecasters.added_value.abs().max()
+    )
+
+
 def test_an_ensemble_that_hires_by_value_settles_on_the_good_vendor():
     prices = {"good": 1, "copy": 2, "noise": 1}
     team, asked = tc.Ensemble([*prices], hire="value", prices=prices, error_cost=1, seed=0), []
-    for event, row in vendors(200).iterrows():
+    table = vendors(200)
+    table.loc[3, ["good", "noise"]] = None, 1e38
+    for event, row in table.iterrows():
         asked.append(names := team.choose(event))
         team.predict(event, dict(row[names]), number=True)
         team.resolve(event, row.outcome)

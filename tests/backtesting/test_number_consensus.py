@@ -25,7 +25,7 @@ def combined(table, **options):
 def test_it_follows_the_formulas(levels, ends):
     table = season(1, levels)
     found = combined(table, range=ends)
-    for event, expected in oracle.replay(table, levels, 150 if ends else 1).items():
+    for event, expected in oracle.replay(table, levels, ends and 150).items():
         said = found.loc[[event], COMBINED].to_numpy().T
         assert said == pytest.approx(np.array(expected), rel=1e-10)
 
@@ -80,11 +80,14 @@ def test_one_wild_report_counts_as_no_more_than_a_far_one(seed, wild):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("names", ["a", "ab"])
-def test_a_wild_report_that_moves_the_median_teaches_nothing(names):
+@pytest.mark.parametrize(
+    ("wild", "terms"), [(1e300, {}), (1e300, {"scale": "log"}), (1e4, {"range": (0, 150)})], ids=str
+)
+def test_a_wild_report_that_moves_the_median_teaches_nothing(names, wild, terms):
     table = season(3, names=names, days=6, events=1)
-    table.loc[(table.event == "e01-0") & (table.forecaster == "a"), "value"] = 1e300
-    without = combined(table[table.event != "e01-0"])[COMBINED]
-    pd.testing.assert_frame_equal(combined(table).drop("e01-0")[COMBINED], without)
+    table.loc[(table.event == "e01-0") & (table.forecaster == "a"), "value"] = wild
+    without = combined(table[table.event != "e01-0"], **terms)[COMBINED]
+    pd.testing.assert_frame_equal(combined(table, **terms).drop("e01-0")[COMBINED], without)
 
 
 @pytest.mark.filterwarnings("error")

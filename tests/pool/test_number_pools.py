@@ -11,6 +11,7 @@ import truecast as tc
 LEVELS = [0.1, 0.5, 0.9]
 RANGED = {"levels": LEVELS, "range": (0, 150), "unit": "tickets"}
 SAID = {"a": [10, 20, 40], "b": [30, 60, 900]}
+TWICE = {"0.1": 1, "0.5": 2, "0.9": 3, "0.10": 9}
 pytestmark = pytest.mark.pool("a", "b")
 
 
@@ -32,7 +33,7 @@ def play_season(pool, table, **terms):
 def test_a_pool_follows_the_formulas_and_its_export_gives_its_figures(make_pool, tmp_path, terms):
     table, pool = oracle.season(1, days=6, delay=0), make_pool()
     published = play_season(pool, table, **terms)
-    for event, expected in oracle.replay(table, LEVELS, 150 if "range" in terms else 1).items():
+    for event, expected in oracle.replay(table, LEVELS, terms.get("range") and 150).items():
         assert published[event] == pytest.approx(expected[0], rel=1e-10)
     pool.verify()
     summary, standings = pool.export(tmp_path / "t.csv"), pool.standings()["forecasters"]
@@ -52,7 +53,7 @@ def test_an_import_of_quantiles_carries_on_from_the_backtest(make_pool):
     table.loc[table.locks_at == 4, "outcome"] = None
     pool.import_table(table, level="level")
     expected = tc.forecast(table, level="level").open.groupby("event").consensus.agg(list)
-    found = {row["event"]: [*row["consensus"].values()] for row in pool.forecast()["events"]}
+    found = {row["event"]: [*row["consensus"].values()] for row in pool.forecast()["open"]}
     assert found == {event: pytest.approx(said) for event, said in expected.items()}
     assert not pool.import_table(table, level="level")["changed"]
 
@@ -80,7 +81,7 @@ def test_a_correction_gives_the_pool_that_was_never_wrong(make_pool):
     for pool in (right, wrong):
         ask(pool, "next", SAID, **RANGED)
         pool.verify()
-    assert wrong.forecast()["events"] == right.forecast()["events"]
+    assert wrong.forecast()["open"] == right.forecast()["open"]
 
 
 def test_chances_and_numbers_learn_apart(make_pool):
@@ -91,8 +92,34 @@ def test_chances_and_numbers_learn_apart(make_pool):
     table = oracle.season(4, days=4, delay=0)
     expected = play_season(alone, table, **RANGED)
     assert play_season(mixed, table, **RANGED) == expected
-    with pytest.raises(tc.InputError, match="every number needs one"):
+    with pytest.raises(tc.InputError, match="every number needs a range"):
         mixed.open("bare", number=True)
+
+
+@pytest.mark.parametrize("other", [{"scale": "log"}, {"unit": "cases"}], ids=str)
+def test_numbers_with_no_range_must_be_in_one_unit(pool, other):
+    pool.open("e", unit="USD")
+    with pytest.raises(tc.InputError, match="another scale or unit"):
+        pool.open("f", number=True, **other)
+
+
+def test_a_correction_cannot_bring_back_an_event_in_other_units(pool):
+    ask(pool, "e", {"a": 5}, number=True)
+    pool.lock("e")
+    pool.resolve("e", "void")
+    pool.open("rain")
+    with pytest.raises(tc.InputError, match="no range"):
+        pool.resolve("e", 7, correct=True)
+
+
+def test_an_import_cannot_change_an_event_s_terms(pool):
+    pool.open("e", **RANGED)
+    table = pd.DataFrame([{"event": "e", "forecaster": "a", "q10": 1, "q50": 2, "q90": 3}])
+    with pytest.raises(tc.InputError, match="numbers=True"):
+        pool.import_table(table)
+    with pytest.raises(tc.InputError, match="range is fixed"):
+        pool.import_table(table, levels=LEVELS, range=(0, 5))
+    assert pool.import_table(table, levels=LEVELS)["changed"]
 
 
 @pytest.mark.parametrize("learner", ["chord-exp3", "panel:seats=2"])
@@ -112,7 +139,7 @@ def test_verify_catches_a_forged_consensus(pool, tmp_path):
     ask(pool, "e", SAID, **RANGED)
     pool.lock("e")
     entries = log_entries(pool)
-    entries[-1]["consensus"][0][1] += 0.01
+    entries[-1]["consensus"]["e"][1] += 0.01
     (tmp_path / "log").write_text("\n".join(rechained(entries)) + "\n")
     with pytest.raises(tc.InputError, match="consensus"):
         tc.Programme.verify_log(tmp_path / "log")
@@ -142,7 +169,9 @@ def test_from_the_command_line(cli):
     assert (row["outcome"], row["consensus"]) == (-1, {"0.1": -3, "0.5": -1.5, "0.9": 4})
 
 
-@pytest.mark.parametrize("report", [[1, 2], [1, 2, np.nan], 0.5, "many", {"0.1": 1}], ids=str)
+@pytest.mark.parametrize(
+    "report", [[1, 2], [1, 2, np.nan], 0.5, "many", {"0.1": 1}, TWICE], ids=str
+)
 def test_a_bad_report_changes_nothing(pool, report):
     head = pool.open("e", **RANGED)["head"]
     with pytest.raises(tc.InputError):

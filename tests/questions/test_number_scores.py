@@ -50,7 +50,7 @@ def test_the_parts_are_those_of_the_weighted_interval_score(y):
 
 
 def test_a_range_and_the_log_scale():
-    assert tc.score(7, -1, numbers=True) == 8
+    assert tc.score(7, -1, number=True) == 8
     assert tc.score(700, 100, range=(0, 200)) == 3
     assert tc.score(-5, 9, scale="log") == pytest.approx(np.log(10))
     assert tc.score(99, 9, scale="log", range=(0, 999)) == pytest.approx(1 / 3)

@@ -54,8 +54,8 @@ def mixture(levels, reports, weights):
 
 
 class Consensus:
-    def __init__(self, levels, width=1):
-        self.levels, self.width, self.resolved = levels, width, []
+    def __init__(self, levels, width=None):
+        self.levels, self.width, self.has_range, self.resolved = levels, width or 1, bool(width), []
         self.long, self.recent = (defaultdict(lambda: np.zeros(2)) for _ in range(2))
         self.R, self.T, self.V, self.W, self.steps = Counter(), np.zeros(5), 0, 0, 0
 
@@ -88,7 +88,8 @@ class Consensus:
         return mean_of(members, weights), (members, clipped)
 
     def resolve(self, working, y):
-        if error(self.levels, working[0][0], y) <= 1e6 * (1 + abs(y)):
+        most = 2 * self.width if self.has_range else 1e6 * (1 + abs(y))
+        if error(self.levels, working[0][0], y) <= most:
             self.resolved.append((*working, y))
 
     def step(self):
@@ -111,7 +112,7 @@ class Consensus:
         self.T, self.steps, self.resolved = self.T + errors, self.steps + 1, []
 
 
-def replay(table, levels, width=1):
+def replay(table, levels, width=None):
     """By event: the consensus, and then each member."""
     consensus, waiting, found = Consensus(levels, width), [], {}
     for lock, slate in table.groupby("locks_at"):

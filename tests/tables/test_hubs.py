@@ -210,9 +210,10 @@ def test_a_saved_forecast_is_read_back_as_a_model_of_the_hub(hub, cli, kind):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda x: x.drop(columns="horizon"), "does not have one column horizon"),
+        (lambda x: x.drop(columns="horizon"), "does not have one column 'horizon'"),
         (lambda x: x.assign(value="many"), "cannot be read"),
         (lambda x: pd.concat([x, x.assign(value=1)]), "another value"),
+        (lambda x: x.assign(reference_date=WEEKS[1]), f"the file is for {WEEKS[0]}"),
     ],
 )
 def test_a_faulty_file_is_named(hub, change, cause):
@@ -221,10 +222,40 @@ def test_a_faulty_file_is_named(hub, change, cause):
         tc.backtest(hub.root)
 
 
-def test_two_outcomes_for_one_event_stop_the_run(hub):
-    pd.concat([outcomes(), outcomes()[:1].assign(oracle_value=7)]).to_csv(hub.oracle, index=False)
-    with pytest.raises(tc.InputError, match="two different outcomes for location 06"):
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda x: pd.concat([x, x[:1].assign(oracle_value=7)]), "two different outcomes for loc"),
+        (lambda x: x[:1].rename(columns={IDS[3]: "date"}), "no column 'target_end_date'"),
+        (lambda x: x.assign(target_end_date="1/5/2030"), "line 2.*not a date as a hub writes"),
+        (lambda x: x.assign(as_of="v2"), "line 2, column 'as_of'"),
+    ],
+)
+def test_faulty_outcomes_stop_the_run(hub, change, cause):
+    change(outcomes()).to_csv(hub.oracle, index=False)
+    with pytest.raises(tc.InputError, match=f"oracle-output.csv.*{cause}"):
         tc.backtest(hub.root)
+
+
+def test_an_outcome_that_was_withdrawn_or_misspelt_is_not_scored(hub):
+    table = outcomes().replace({"US": "us"}).assign(as_of="2030-02-01")
+    withdrawn = table[:1].assign(as_of="2030-03-01", oracle_value=None)
+    pd.concat([table, withdrawn]).to_csv(hub.oracle, index=False)
+    result = tc.backtest(hub.root)
+    assert {event[-15:] for event in result.forecasts.event} == {f"06 | {x}" for x in WEEKS[1:5]}
+    assert any("no outcome for location 'US'" in each for each in result.warnings)
+
+
+def test_one_model_s_slips_stay_out_of_a_saved_forecast(hub, tmp_path):
+    table = forecasts()
+    last = (table.model == "t-a") & (table.reference_date == WEEKS[5])
+    table.loc[last & (table.horizon == 0), "target_end_date"] = WEEKS[7]
+    table.loc[last & (table.horizon == 1), "location"] += "?"
+    hub.submit(table)
+    tc.forecast(hub.root, out=tmp_path / "saved.csv")
+    saved = pd.read_csv(tmp_path / "saved.csv", dtype={"location": str})[IDS]
+    asked = table[(table.model == "t-b") & (table.reference_date == WEEKS[5])][IDS]
+    assert saved.to_numpy().tolist() == asked.to_numpy().tolist()
 
 
 @pytest.mark.parametrize("limit", ["MAX_HUB_BYTES", "MAX_QUANTILES", "MAX_FILES"])

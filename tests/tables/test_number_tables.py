@@ -90,6 +90,7 @@ def test_single_numbers_long_and_wide(tmp_path, name):
         (["1,500", "1,200,000"], [1500, 1200000]),
         (["1 500", "1'250", "1\N{NARROW NO-BREAK SPACE}000,5"], [1500, 1250, 1000.5]),
         (["$1,200.50", "-$3", "7"], [1200.5, -3, 7]),
+        (["$(300)", "$ (1,200.50)", "$-", "$ -"], [-300, -1200.5, 0, 0]),
         (["3.5%", "4%"], [3.5, 4]),
     ],
     ids=str,
@@ -105,6 +106,7 @@ def test_numbers_read_as_people_mean_them(tmp_path, cells, expected):
         (["1,500", "980"], "could be 1500 or 1.5"),
         (["1.500", "1200", "980"], "could be 1500 or 1.5"),
         (["1,500", "2,5", "2.5"], "could be 1500 or 1.5"),
+        (["(300)", "-"], "a dash is 0"),
         (["$5", "€6"], "another unit"),
         (["5%", "0.05"], "another unit"),
         (["5", "12k"], "not a number"),
@@ -117,6 +119,39 @@ def test_a_number_that_could_mean_two_things_stops_the_run(tmp_path, cells, caus
     rows = "".join(f'e{n},"{cell}",0\n' for n, cell in enumerate(cells))
     with pytest.raises(tc.InputError, match=cause):
         read(tmp_path, f"event,a,outcome\n{rows}")
+
+
+def test_points_between_semicolons_may_mark_thousands(tmp_path):
+    text = "event;a;outcome\ne;1.200;1.150\n"
+    with pytest.raises(tc.InputError, match="could be 1200 or 1"):
+        read(tmp_path, text)
+    assert read(tmp_path, text, decimal_mark="comma") == ([1200], [1150])
+    assert read(tmp_path, text.replace(";", ",")) == ([1.2], [1.15])
+
+
+def test_a_typed_number_is_never_read_as_thousands():
+    with pytest.raises(tc.InputError, match="Make every cell a number"):
+        tc.backtest(
+            pd.DataFrame({"a": [1.125], "outcome": [2]}), numbers=True, decimal_mark="comma"
+        )
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("place,model,sample_id,predicted,observed\nx,a,1,90,100\n", "samples"),
+        ("event,a_q1,a_q2,a_q3,outcome\ne,1,2,3,2\n", "quartiles end in q25"),
+    ],
+)
+def test_what_only_looks_like_quantiles_is_refused(tmp_path, text, cause):
+    with pytest.raises(tc.InputError, match=cause):
+        read(tmp_path, text)
+
+
+def test_a_column_of_something_else_is_doubted():
+    table = pd.DataFrame({"a": [100, 200, 150], "price": [4.9, 3.9, 4.9], "b": [120, 180, 140]})
+    (warning, *_) = tc.backtest(table.assign(outcome=[110, 190, 160]), numbers=True).warnings[::-1]
+    assert "'price' are nowhere near" in warning
 
 
 @pytest.mark.parametrize(("mark", "expected"), [("point", 1500), ("comma", 1.5)])
@@ -152,7 +187,7 @@ def test_levels_are_those_that_most_reports_give_and_the_rest_are_counted():
     result = tc.backtest(table, level="level")
     assert result.forecasts[["level", "median"]].to_numpy().tolist() == [[0.1, 2], [0.5, 3]]
     assert result.dropped == {"incomplete": 1}
-    assert any("c (1)" in each for each in result.warnings)
+    assert any("'c' (1)" in each for each in result.warnings)
     assert any("sorted" in each for each in result.warnings)
     assert tc.backtest(table, level="level", levels="0.5").forecasts["median"].tolist() == [3]
 
@@ -160,7 +195,7 @@ def test_levels_are_those_that_most_reports_give_and_the_rest_are_counted():
 def test_a_range_in_two_columns_puts_units_on_one_footing():
     table = pd.DataFrame({"a": [6, 700], "outcome": [5, 400], "low": 0, "high": [10, 1000]})
     assert tc.backtest(table, range="low,high").leaderboard.error.tolist() == pytest.approx([0.2])
-    with pytest.raises(tc.InputError, match="every number needs one"):
+    with pytest.raises(tc.InputError, match="every number needs a range"):
         tc.backtest(table.assign(low=[0, None], high=[10, None]), range="low,high")
 
 

@@ -24,7 +24,9 @@ def test_a_round_from_the_question_to_its_outcome(pool, operator, user):
     assert "163.25 <b>tickets</b>" in user.open("question?id=q1").text
     for visitor in (user, operator):
         for address in every_page(visitor):
-            assert visitor.status == 200 and TERMS["unit"] not in visitor.response.text, address
+            is_page = "html" in visitor.response.headers["content-type"]
+            assert visitor.status == 200, address
+            assert not (is_page and TERMS["unit"] in visitor.response.text), address
 
 
 @pytest.mark.parametrize(

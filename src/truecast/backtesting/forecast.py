@@ -84,7 +84,11 @@ class Forecast:
         #: The number of resolved events.
         self.learned_from = len(record.events)
         self.warnings = list(record.warnings)
-        if not self._open:
+        if not self._open and record.latest_round:
+            self.warnings.append(
+                f"No event is open. The latest round, {record.latest_round.name}, has resolved."
+            )
+        elif not self._open:
             self.warnings.append(
                 "No event is open, so there is nothing to forecast. An open event has forecasts, "
                 "and a blank outcome."

@@ -117,6 +117,7 @@ def _show(results: list["Audit"]) -> None:
             honest, lying = _told_apart(lie["honest_payoff"], lie["lying_payoff"], 7)
             updates = sum(step["times"] for step in lie.get("history", ()))
             when = f"after {formats.count(updates, 'update')}, " if updates else ""
+            belief = f"the quantiles {belief}" if "honest_report" in lie else belief
             terminal.say(
                 f"{label}{kind}: {when}expert {lie['expert']}, who holds "
                 f"{lie['probabilities'][lie['expert']]:.3g} and believes {belief}, should report "

@@ -16,7 +16,9 @@ _GROUPED = re.compile(
 )
 #: 1,500 or 1.500.
 THOUSANDS_OR_DECIMALS = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
-_AMOUNT = re.compile(r"(\()?([+\-−])?(?:([$€£¥₹])\s*)?(.+?)(?:\s*([$€£¥₹%]))?(?(1)\))")
+_AMOUNT = re.compile(
+    r"(?:([$€£¥₹])\s*)?(\()?([+\-−])?(?:([$€£¥₹])\s*)?(.+?)(?:\s*([$€£¥₹%]))?(?(2)\))"
+)
 _LEVEL = re.compile(r"(?:quantile|q|p)?[ _]?([\d.,]+(?:e-\d+)?) ?(%?)", re.ASCII | re.IGNORECASE)
 #: Levels are the same if they agree to so many decimals, as they do after being held as float32.
 LEVEL_DECIMALS = 6
@@ -55,8 +57,10 @@ def without_unit(text: str) -> tuple[str, str]:
     """The number and the unit's sign in an amount, as -$1,200, (3.5) or 12 € in a spreadsheet."""
     if not (found := _AMOUNT.fullmatch(text)):
         return text, ""
-    bracket, sign, before, digits, after = found.groups(default="")
-    return f"{'-' if bracket else ''}{sign}{digits}", before + after
+    outside, bracket, sign, before, digits, after = found.groups(default="")
+    if (unit := outside + before + after) and digits == "-":  # How accounts write nothing.
+        return "0", unit
+    return f"{'-' if bracket else ''}{sign}{digits}", unit
 
 
 def written_level(text: str) -> float | None:

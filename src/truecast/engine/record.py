@@ -293,6 +293,12 @@ class Record:
             [q.unanswered_losses(said, self.outcomes[at], n) for q, at, said, n in self.by_batch()]
         )
 
+    @cached_property
+    def loss_limits(self) -> Floats:
+        return self.baselines.gathered(
+            [q.loss_limits(said, self.outcomes[at], n) for q, at, said, n in self.by_batch()]
+        )
+
     @property
     def even_loss(self) -> float:
         """Of chances, if every option were always given the same."""

@@ -99,8 +99,10 @@ class ValueHiring:
             counts = answered[members].sum(axis=1)
             if not by_median:
                 return set_losses(question, reports[members].sum(axis=1), counts, encoded)
-            worst = question.unanswered_losses(given, np.array([encoded]), np.array([len(given)]))
-            return median_losses(question, reports[members], counts, encoded, worst)
+            event = given, np.array([encoded]), np.array([len(given)])
+            worst = question.unanswered_losses(*event)
+            losses = median_losses(question, reports[members], counts, encoded, worst)
+            return np.minimum(losses, question.loss_limits(*event))
 
         blocks = np.array_split(self._members, 1 + self._members.size * reports[0].size // _BLOCK)
         losses = list(map(losses_of, (*blocks, np.arange(len(answered))[None])))

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from truecast.core.arrays import Floats, Ints, equal_runs, run_starts
+from truecast.core.arrays import Flags, Floats, Ints, equal_runs, run_starts
 from truecast.core.checks import finite_array, one_of
 from truecast.core.errors import InputError
 from truecast.core.numbers import (
@@ -31,6 +31,10 @@ SINGLE = (0.5,)
 MAX_LEVELS = 999
 #: With no range, one runs so many spreads to each side of the centre.
 _REACH = 4
+#: An error is absurd past so many widths of the range or, with none, so many times the outcome.
+_ABSURD_WIDTHS, _ABSURD_TIMES = 2, 1e6
+#: For a buyer, an error counts up to so many times its event's own size.
+_MOST_SIZES = 10
 
 
 @dataclass(frozen=True)
@@ -124,6 +128,8 @@ class Number(Question):
     def _given(self, name: str, value: Any) -> Floats:
         if hasattr(value, "keys"):
             by_level = {written_level(str(level)): number for level, number in value.items()}
+            if len(by_level) < len(value):
+                raise InputError(f"{name} must give each level once")
             if absent := [in_full(level) for level in self.levels if level not in by_level]:
                 raise InputError(f"{name} has no number for the level {listed(absent, 6, 'or')}")
             value = [by_level[level] for level in self.levels]
@@ -227,11 +233,33 @@ class Number(Question):
         def place(values: Floats, counts: Ints | int) -> Floats:
             shape = -1, *(1,) * (values.ndim - 1)
             low, width = (each.repeat(counts).reshape(shape) for each in (lows, widths))
-            placed: Floats = divided(self.scaled(values) - low, width)
+            placed: Floats = divided(self.scaled(values) - low, width).clip(0, 1)
             return placed
 
         errors = np.where(widths < math.inf, widths / self.width, 1)
         return Frame(bounded, place, bounded.steepest * errors)
+
+    def are_absurd(self, errors: Floats, encoded: Floats) -> Flags:
+        """Of a median's errors, not yet over the width. Of one or two reports, one can move it."""
+        if self.range:
+            return errors > _ABSURD_WIDTHS * self.width
+        if self.scale == "log":
+            return errors > math.log(_ABSURD_TIMES)
+        return errors > _ABSURD_TIMES * (1 + abs(encoded))
+
+    def loss_limits(self, reports: Floats, encoded: Floats, sizes: Ints) -> Floats:
+        limits = np.empty(len(sizes))
+        for events, at, _, middle in self._middles(reports, sizes):
+            outcomes = self.scaled(encoded[events])
+            errors = quantile_error(self.taus, middle.medians, outcomes)
+            most = _MOST_SIZES * (1 + abs(outcomes) + middle.spreads + errors)
+            least = self.loss(reports[at], encoded[events, None]).min(axis=1)
+            limits[events] = np.where(
+                self.are_absurd(errors, encoded[events]),
+                least,
+                _ABSURD_WIDTHS if self.range else most,
+            )
+        return limits
 
     def unanswered_losses(self, reports: Floats, encoded: Floats, sizes: Ints) -> Floats:
         """That of the worst report, once wild ones are pulled in."""
@@ -256,19 +284,15 @@ class Number(Question):
 
 @dataclass(frozen=True)
 class _WithinRange(Number):
-    """Reports and outcomes are clipped, which keeps the loss proper. Capping it would not."""
+    """It scores clipped reports and outcomes, which is proper. Capping the loss would not be."""
 
     @property
     def steepest(self) -> float:
         """The greatest error that there can be within the range."""
         return 2 * max(float(self.taus.mean()), 1 - float(self.taus.mean()))
 
-    def tamed(self, reports: Floats, sizes: Ints) -> Floats:
-        return reports.clip(0, 1)
-
     def loss(self, reports: Any, encoded: Any) -> Any:
-        clipped = self.by_level(reports).clip(0, 1), np.clip(encoded, 0, 1)
-        return np.minimum(quantile_error(self.taus, *clipped) / self.steepest, 1)
+        return np.minimum(super().loss(reports, encoded) / self.steepest, 1)
 
     @property
     def max_loss(self) -> float:
@@ -308,8 +332,18 @@ def check_can_hire(question: Question) -> None:
 def check_can_share(question: Question, other: Question, names: Iterable[str]) -> None:
     """Errors in two different units cannot be added up. `names` are of the two events."""
     if needs_range(question) != needs_range(other):
-        raise InputError(
-            f"of the events {in_a_sentence(list(map(quoted, names)))}, one is a number with no "
-            "range, so their errors are in different units. Where some numbers have a range, or "
-            f"there are other kinds of question, every number needs one, in {named('range')}"
-        )
+        cause = "one is a number with no range"
+        remedy = "Where some numbers have a range, or there are other kinds of question,"
+    elif needs_range(question) and _differ_in_unit(question, other):
+        cause, remedy = "one has another scale or unit", "To mix those,"
+    else:
+        return
+    raise InputError(
+        f"of the events {in_a_sentence(list(map(quoted, names)))}, {cause}, so their errors cannot "
+        f"be added up. {remedy} every number needs a range, in {named('range')}"
+    )
+
+
+def _differ_in_unit(*numbers: Any) -> bool:
+    units = {each.unit.casefold() for each in numbers if each.unit}
+    return len(units) > 1 or len({each.scale for each in numbers}) > 1

@@ -195,6 +195,10 @@ class Question(ABC):
         placed = frame.place(reports, sizes), frame.place(encoded, 1).repeat(sizes)
         return frame.question.loss(*placed) * frame.worst.repeat(sizes), frame.worst
 
+    def loss_limits(self, reports: Floats, encoded: Encoded, sizes: Ints) -> Floats:
+        """The most that each event counts against a buyer, so that no one report decides all."""
+        return np.full(len(sizes), self.max_loss)
+
     def unanswered_losses(self, reports: Floats, encoded: Encoded, sizes: Ints) -> Floats:
         """What each event costs a buyer who bought none of its reports."""
         losses: Floats = self.loss(np.full((len(sizes), *self.shape), self.default_report), encoded)

@@ -42,7 +42,7 @@ def score(
     options: Listed = None,
     ordered: bool = False,
     bins: Listed = None,
-    numbers: bool = False,
+    number: bool = False,
     levels: Listed = None,
     range: Listed = None,
     scale: str | None = None,
@@ -65,7 +65,7 @@ def score(
         ordered: The options are steps on a scale, so a near miss costs less.
         bins: The edges between the options, which makes them ordered. A number that equals an edge
             falls in the lower bin.
-        numbers: Each report is one number, as is the outcome.
+        number: Each report is one number, as is the outcome.
         levels: Each report is the quantiles at these levels. Any out of order are sorted.
         range: The lowest and the highest number. The error is divided by the width between them.
         scale: With "log", the error is that of ln(1 + x).
@@ -80,9 +80,9 @@ def score(
     >>> score([120, 150, 210], 180, levels=[0.25, 0.5, 0.75])
     25.0
     """
-    if number := ask_number(numbers, levels, range, scale):
-        ask(options, ordered, bins, number)  # It refuses the two together.
-        errors = number.loss(*read_quantiles(number, reports, outcome))
+    if asked := ask_number(number, levels, range, scale):
+        ask(options, ordered, bins, asked)  # It refuses the two together.
+        errors = asked.loss(*read_quantiles(asked, reports, outcome))
         return errors if np.ndim(errors) else float(errors)
     question, chances = _read(reports, read_options(options), ordered, read_edges(bins))
     if len(getattr(reports, "axes", ())) == 2:

@@ -91,7 +91,7 @@ def round_ticks(*values: Floats | float) -> Floats:
     low, high = np.nanmin(everything), np.nanmax(everything)
     high = high if high > low else low + max(1, abs(low))
     least = (high - low) / (_TICKS - 1)
-    unit = 10 ** math.floor(math.log10(least))
+    unit = 10.0 ** math.floor(math.log10(least))
     step = next(unit * multiple for multiple in (1, 2, 5, 10) if unit * multiple >= least)
     ticks: Floats = step * np.arange(math.floor(low / step), math.ceil(high / step) + 1)
     return ticks

@@ -38,12 +38,10 @@ def measure_of(questions: Sequence[Number], *, among_others: bool = False) -> Me
         if len(units) == 1
         else "It is in each one's unit"
     )
-    if any(each.range for each in questions):
-        where = "Here it is divided by the width of the range"
     if any(each.scale == "log" for each in questions):
-        where = "It is on the log scale, where 0.1 is a miss of about a tenth" + (
-            ", and is divided by the width of the range" * any(each.range for each in questions)
-        )
+        where = "It is on the log scale, where 0.1 is a miss of about a tenth"
+    if any(each.range for each in questions):
+        where = "Here it is divided by the width of the range, on the question's own scale"
     if among_others:
         return Measure(ERROR.name, f"For a number, the error is {what}. {where}.")
     return Measure(name, f"{name if name.isupper() else 'The ' + name} is {what}. {where}.")

@@ -51,7 +51,7 @@ def presence_in(contest: Contest, turnout: Floats) -> tuple[Floats, Floats]:
 
 
 def merit(contest: Contest) -> Merit:
-    """The contest must be `bounded`, and two forecasters must have met on some event."""
+    """The contest must be `bounded`, or a wild report would mint money. Two must have met."""
     turnout = turnouts(contest)
     attended, presence = presence_in(contest, turnout)
     season = float(presence @ (presence / presence.sum()))
@@ -101,8 +101,7 @@ def _in_turn(contest: Contest) -> list[int]:
 def _gains(contest: Contest, stakes: Floats, event: int, bankrolls: Floats) -> Floats:
     """For each of the event's forecasts, given its author's bankroll: the part of that it wins."""
     question, (start, end) = contest.questions[event], contest.starts[event : event + 2]
-    said, gains = contest.reports.within(slice(start, end)), np.zeros(end - start)
-    reports = question.tamed(said, np.array([len(said)]))  # Or a wild report would mint money.
+    reports, gains = contest.reports.within(slice(start, end)), np.zeros(end - start)
     for forecasts, moments in contest.moments.cells(range(event, event + 1), contest.block):
         sizes, places = run_lengths(moments), forecasts - start
         own = bankrolls[places]

@@ -55,7 +55,8 @@ class Totals(NamedTuple):
 
 
 def _ratios(sums: Floats, divisors: Floats) -> Floats:
-    ratios: Floats = np.divide(sums, divisors, out=np.zeros_like(sums), where=divisors > 0)
+    """0 where the divisor is 0, or so near it that the ratio could overflow."""
+    ratios: Floats = np.divide(sums, divisors, out=np.zeros_like(sums), where=divisors > 1e-290)
     return ratios
 
 

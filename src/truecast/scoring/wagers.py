@@ -27,7 +27,7 @@ def wager(
     options: Listed = None,
     ordered: bool = False,
     bins: Listed = None,
-    numbers: bool = False,
+    number: bool = False,
     levels: Listed = None,
     range: Listed = None,
     scale: str | None = None,
@@ -45,7 +45,7 @@ def wager(
         options: Their names, in order.
         ordered: The options are steps on a scale, so a near miss costs less.
         bins: The edges between the options, for an outcome that is a number.
-        numbers: Each report is one number, as is the outcome.
+        number: Each report is one number, as is the outcome.
         levels: Each report is the quantiles at these levels.
         range: Numbers are clipped to it, and ℓ is a part of the worst error within it. Without one,
             the reports set it, and honesty is then not promised to pay best.
@@ -66,10 +66,10 @@ def wager(
     if np.asarray(outcome, dtype=object).ndim:
         raise InputError("outcome must be a single 0 or 1, option or number")
     losses: Any
-    if number := ask_number(numbers, levels, range, scale):
-        ask(options, ordered, bins, number)  # It refuses the two together.
-        said, happened = read_quantiles(number, reports, outcome)
-        losses = _parts_of_worst(number, said, happened)
+    if asked := ask_number(number, levels, range, scale):
+        ask(options, ordered, bins, asked)  # It refuses the two together.
+        said, happened = read_quantiles(asked, reports, outcome)
+        losses = _parts_of_worst(asked, said, happened)
     elif options is None and bins is None and not are_over_options(reports):
         losses = YES_NO.loss(unit_array("reports", reports, len(stakes)), checked_outcomes(outcome))
     else:

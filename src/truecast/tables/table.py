@@ -79,6 +79,8 @@ class Table:
     #: In a table joined from several files, each row's file and unit, such as "a.csv, line".
     origins: Column | None = None
     warnings: Sequence[str] = ()
+    #: Spreadsheets separate cells so where the comma marks decimals.
+    has_semicolons: bool = False
 
     def __len__(self) -> int:
         return len(self.places)
@@ -129,6 +131,10 @@ class Table:
     def place(self, row: SupportsIndex) -> str:
         """Enough to tell the row from the table's others."""
         return f"{self.origins.text(row) if self.origins else self.unit} {self.places[row]}"
+
+    def may_be_typed(self, row: SupportsIndex) -> bool:
+        """Whether it is from a workbook or a frame, where a cell may hold a number and not text."""
+        return (self.origins.text(row) if self.origins else self.unit).endswith("row")
 
     def row_label(self, row: SupportsIndex) -> str:
         return self.place(row) if self.origins else f"{self.source}, {self.place(row)}"

@@ -16,7 +16,7 @@ from truecast.questions.question import Outcome, Question, UnknownOutcome
 from truecast.questions.yes_no import YES_NO
 from truecast.tables.cells import CellReader, is_a_list
 from truecast.tables.columns.roles import assign_roles
-from truecast.tables.columns.shape_hints import if_options
+from truecast.tables.columns.shape_hints import if_numbers, if_options
 from truecast.tables.options import ReadingOptions, column_name, time_roles
 from truecast.tables.read import parse
 from truecast.tables.sources.rows import Expectations
@@ -56,7 +56,7 @@ def read_wagers(
         stated = table.parse(column, read, object).tolist() if column else []
         result = _outcome(table, outcome, stated, YES_NO, cells)
     except UnknownOutcome as error:
-        raise InputError(f"{error}. {if_options()}") from None
+        raise InputError(f"{error}. {if_numbers()}. {if_options()}") from None
     reported = table.require(name, "probability")
     reports = table.parse(reported, partial(_report, cells))
     if (row := first_true(np.isnan(reports))) is not None:
@@ -88,7 +88,8 @@ def _as_forecasts(
     names = _names(table.take(forecasts.rows), people.take(forecasts.rows))
     authors = number_rows(roles.columns["forecaster"], "merge")[1][table]
     if (row := first_true(~np.isin(authors, forecasts.authors))) is not None:
-        table.refuse(row, roles.reports[0], _NO_REPORT)
+        blank = next((x for x in roles.reports if not roles.cells.is_filled(x.text(row))), None)
+        table.refuse(row, blank or roles.reports[0], _NO_REPORT)
     wagers = _one_wager_each(table, amounts, authors.tolist())
     cents = [wagers[author] for author in forecasts.authors.tolist()]
     warnings = [*parsed.notes.warnings, *(doubt.warning for doubt in parsed.notes.doubts)]

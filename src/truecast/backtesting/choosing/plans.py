@@ -81,7 +81,8 @@ def _play_plans(calendar: Calendar, buyer: Buyer, progress: Progress) -> Plans:
         past.append(review)
         progress("Choosing", review.event, n_events)
     lengths = np.diff([review.event for review in past], append=n_events)
-    everyone = play_blends(calendar, _WSU, progress).consensus.losses[judged]
+    limits = record.loss_limits[judged]
+    everyone = np.minimum(play_blends(calendar, _WSU, progress).consensus.losses[judged], limits)
 
     def plan(keep: Ints, losses: Floats, unanswered: float = 0.0, settled: float = 1.0) -> Plan:
         interval = mean_interval(paired(losses, everyone), record.slates[judged])
@@ -120,7 +121,7 @@ def _play(record: Record, bought: Flags) -> tuple[Floats, Flags]:
     losses = record.unanswered_losses.copy()
     blends = play_blends(Calendar(record.with_only(bought)), _WSU, no_progress, whole=record)
     losses[is_answered] = blends.consensus.losses
-    return losses, is_answered
+    return np.minimum(losses, record.loss_limits), is_answered
 
 
 def added_values(record: Record) -> Floats:
@@ -138,5 +139,6 @@ def added_values(record: Record) -> Floats:
                 run_sums(reports, sizes).repeat(sizes, axis=0) - reports,
             )
             without = set_losses(question, others, sizes.repeat(sizes) - 1, outcomes.repeat(sizes))
-        rises.append(paired(without, question.loss(whole, outcomes).repeat(sizes)))
+        both = without, question.loss(whole, outcomes).repeat(sizes)
+        rises.append(paired(*np.minimum(both, record.loss_limits[events].repeat(sizes))))
     return np.bincount(record.authors, record.reports.gathered(rises)) / len(record.events)

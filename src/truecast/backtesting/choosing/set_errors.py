@@ -85,9 +85,10 @@ class _MedianTable(_Table):
         said: Floats,
         outcomes: Encoded,
         unanswered: Floats,
+        limits: Floats,
     ) -> None:
         super().__init__(question, answered, question.scaled(said), outcomes)
-        self._unanswered = unanswered
+        self._unanswered, self._limits = unanswered, limits
 
     def extended(self, bases: Ints, span: slice, weights: Floats) -> Floats:
         question, outcomes, sums = self._question, self._outcomes[span], []
@@ -109,7 +110,7 @@ class _MedianTable(_Table):
             losses[members, events] = question.loss(
                 question.from_medians(medians), outcomes[events]
             )
-            sums.append(losses @ weights)
+            sums.append(np.minimum(losses, self._limits[span]) @ weights)
         return np.array(sums)
 
 
@@ -124,12 +125,12 @@ def _tables(calendar: Calendar, members: Ints) -> Iterator[tuple[Ints, _Table]]:
         answered = np.zeros((len(members), len(own)))
         said = np.zeros(answered.shape + reports.shape[1:])
         answered[cells], said[cells] = 1, reports
-        outcomes = record.outcomes[calendar.resolving[own]]
+        outcomes = record.outcomes[in_turn := calendar.resolving[own]]
         if isinstance(question, SquaredLoss):
             yield own, _SquaredTable(question, answered, said, outcomes)
         elif question.baseline == "median":
-            unanswered = record.unanswered_losses[calendar.resolving[own]]
-            yield own, _MedianTable(question, answered, said, outcomes, unanswered)
+            bounds = record.unanswered_losses[in_turn], record.loss_limits[in_turn]
+            yield own, _MedianTable(question, answered, said, outcomes, *bounds)
         else:
             yield own, _Table(question, answered, said, outcomes)
 

@@ -21,7 +21,7 @@ from truecast.reporting import formats, glossary
 from truecast.reporting.distributions import in_a_line
 from truecast.reporting.formats import Columns, Grid, chance, grid_of, money, percent, signed
 from truecast.reporting.glossary import blend_of
-from truecast.reporting.numbers import score_in
+from truecast.reporting.numbers import ON_SKILL, score_in
 from truecast.reporting.standings import events_and_share, marked_name
 
 _MOST_PAYOFFS, _MOST_NAMES, _MOST_OUTCOMES = 5, 50, 50
@@ -106,6 +106,8 @@ def described(row: EventRow) -> list[str]:
         summary += f" A report is {wanted}{', in ' + row['unit'] if row['unit'] else ''}."
     if ends := row["range"]:
         summary += f" Its range is {' to '.join(formats.amount(end, 15) for end in ends)}."
+    if row["scale"] == "log":
+        summary += " It is scored on the log scale, where a number below 0 counts as 0."
     if row["hire"]:
         opening = "The hires are" if row["hires"][1:] else "The hire is"
         fees = "" if row["cost"] is None else f", for {money(row['cost'])}"
@@ -132,6 +134,7 @@ def standings_grid(standings: Standings) -> Grid:
     notes = [on_period(standings)]
     if has_skill := any(score_in(row, "relative_brier") is not None for row in rows):
         notes += glossary.SKILL.sentence(), glossary.SKILL.details, *standings["notes"]
+        notes += [glossary.NUMBER_ERROR, ON_SKILL] if "error" in rows[0] else []
     elif standings["events"]:
         notes += glossary.ERROR.sentence(), glossary.NO_RANKS.format(event="event")
     else:
@@ -238,7 +241,7 @@ def stakes_grid(rows: Sequence[StakeRow]) -> Grid:
         "stake": lambda row: f"{row['stake']:.4f}",
     }
     words = ["status"]
-    if all(row["if_yes"] for row in rows):
+    if rows and all(row["if_yes"] for row in rows):
         columns["if yes"] = lambda row: _change(row["if_outcome"]["yes"])
         columns["if no"] = lambda row: _change(row["if_outcome"]["no"])
     else:

@@ -14,9 +14,6 @@ from truecast.core.arrays import Flags, Floats, Ints
 from truecast.questions.number import Number
 from truecast.questions.quantiles import Middle, quantile_error
 
-#: With one or two reports, a wild one moves the median itself. Such an event teaches nothing.
-_ABSURD = 1e6
-
 
 class Ballots(NamedTuple):
     """What is known at some events' lock, on their question's scale."""
@@ -54,14 +51,14 @@ class Ballots(NamedTuple):
         """As reports, in the question's own units."""
         return self.question.from_means(self.question.as_reports(forecasts))
 
-    def marked(self, members: Floats, outcomes: Floats) -> "Marks":
+    def marked(self, members: Floats, encoded: Floats) -> "Marks":
         question, levels = self.question, self.question.taus
-        outcomes = question.scaled(outcomes)
+        outcomes = question.scaled(encoded)
         errors, gradient = quantile_error(levels, members, outcomes), members[-1]
         slopes = 2 / len(levels) * ((outcomes[:, None] <= gradient) - levels)
         gains = ((gradient[:, None] - self.reports) @ slopes[..., None])[..., 0]
         own = quantile_error(levels, self.reports, outcomes[:, None])
-        teaches = errors[0] <= _ABSURD * (1 + abs(outcomes))
+        teaches = ~question.are_absurd(errors[0], encoded)
         return Marks._make([*map(question.over_width, (own, gains, errors.T)), teaches])
 
 

@@ -66,7 +66,9 @@ def open_event(
         _refuse_new_terms(state.events[name], opened)
         return None
     _check_has_span(state, opened.deadline)
-    _check_units(state, opened)
+    if state.mechanism.hires:
+        check_can_hire(question)
+    check_units(state, name, question)
     if gone := [other for other in available or () if not state.is_member(other)]:
         raise Conflict(f"{gone[0]!r} has left, and cannot be available")
     if available == () or (state.mechanism.hires and not state.names):
@@ -81,12 +83,10 @@ def _check_has_span(state: PoolState, deadline: str | None) -> None:
         )
 
 
-def _check_units(state: PoolState, opened: Opened) -> None:
-    if state.mechanism.hires:
-        check_can_hire(opened.question)
+def check_units(state: PoolState, name: str, question: Question) -> None:
     # One will do, since each was checked in its turn.
     if other := next((x for x in reversed(state.events.values()) if x.outcome != VOID), None):
-        check_can_share(opened.question, other.question, (other.name, opened.event))
+        check_can_share(question, other.question, (other.name, name))
 
 
 def _refuse_new_terms(event: Event, again: Opened) -> None:

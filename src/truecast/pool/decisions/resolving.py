@@ -2,6 +2,7 @@
 
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
+from truecast.pool.decisions.asking import check_units
 from truecast.pool.decisions.finding import Conflict, find_event
 from truecast.pool.log.entries import Corrected, Resolved
 from truecast.pool.state.events import Event
@@ -48,6 +49,8 @@ def correct(
     if found.outcome is None:
         raise Conflict(f"event {found.name!r} has no outcome to correct. Resolve it first")
     refuse_scoring_unlocked(found, outcome)
+    if found.outcome == VOID:
+        check_units(state, found.name, found.question)
     return Corrected(found.name, outcome, amount)
 
 

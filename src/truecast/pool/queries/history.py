@@ -1,5 +1,6 @@
 """A forecaster's resolved events: how they did on each, and why their weight moved."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -96,7 +97,7 @@ def _reason(event: Event, moved: Transfers, at: int, loss: float | None, *, repo
             return f"not hired, and {hires} wagered only against each other"
         return f"took the other side of the hire, {hires}, against a par of {moved.par:.3f}"
     own = error(loss, 3, has_numbers=loss >= 100)
-    if score != loss:
+    if not math.isclose(score, loss):
         how = "with the fee" if gives_chances(event.question) else "from 0 to 1"
         own += f" (scored as {score:.3f} {how})"
     silent = "" if reported else f", on the default forecast of {default_of(event)}"

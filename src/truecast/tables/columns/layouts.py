@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.tables.options import NUMBER_TERMS, ReadingOptions, texts
 from truecast.tables.table import Table, header_key
@@ -41,6 +42,11 @@ def with_layout(table: Table, options: ReadingOptions) -> tuple[ReadingOptions, 
         return options | {"numbers": False}, []  # A pool's export says what each event is.
     if not options.get("numbers") or not (layout := layout_of(table)):
         return options, []
+    if table.find("sample_id") and not given.get("event"):
+        raise InputError(
+            f"{table.header_label()}: with a column 'sample_id', these are samples, which cannot "
+            "be scored. Turn them into quantiles first"
+        )
     spoken_for = {
         header_key(name)
         for role in ("ignore", "forecaster", "outcome", "value", "level", "submitted_at", "weight")

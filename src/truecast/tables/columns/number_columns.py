@@ -21,7 +21,7 @@ _QUANTILE = re.compile(
 )
 
 
-def _as_quantile(column: Column) -> Heading | None:
+def as_quantile(column: Column) -> Heading | None:
     if found := _INTERVAL.fullmatch(column.name):
         half = float(found[3]) / (200 if found[2] == "hi" else -200)
         return Heading(column, found[1], level=round(0.5 + half, LEVEL_DECIMALS))
@@ -68,7 +68,7 @@ class NumberColumns(ReportColumns):
         """Under each stem's key. Empty if no column is a quantile's."""
         table, levels = self._table, read_levels(self._options.get("levels"))
         free, sets = self._claims.free(table), defaultdict(list)
-        for heading in filter(None, map(_as_quantile, free)):
+        for heading in filter(None, map(as_quantile, free)):
             sets[header_key(heading.name)].append(heading)
         if not levels and not any(_INTERVAL.fullmatch(column.name) for column in free):
             self._refuse_if_quantiles(sets.values(), shape)
@@ -91,14 +91,17 @@ class NumberColumns(ReportColumns):
         is_settled = self._options.get("keep") if shape == "wide" else self._options.get("value")
         for each in (each for each in sets if each[1:] and not is_settled):
             levels = ",".join(map(in_full, sorted({x.level or 0 for x in each})))
+            remedy = f"add {named('levels', levels)}"
+            if levels == "0.01,0.02,0.03":
+                remedy = "name them by their levels, so that quartiles end in q25, q50 and q75"
             otherwise = {
                 "wide": f"name each forecaster with {named('keep')}",
                 "form": "rename them",
             }
             raise InputError(
                 f"{self._table.header_label()}: the columns "
-                f"{listed([x.column.name for x in each], 5)} look like quantiles. If they are, add "
-                f"{named('levels', levels)}. If not, "
+                f"{listed([x.column.name for x in each], 5)} look like quantiles. If they are, "
+                f"{remedy}. If not, "
                 + otherwise.get(shape, f"name the column of forecasts with {named('value')}")
             )
 

@@ -68,7 +68,7 @@ def _on_numbers(record: Record, roles: Roles) -> Iterator[Doubt]:
     """Any number could be a forecast, so nothing has been refused on the way here."""
     yield from _outcome_copies(record, roles, {0: "equals"})
     yield from _codes(record)
-    if roles.shape != "wide" or roles.options.get("keep") or len(record.events) <= _A_FEW:
+    if roles.shape != "wide" or roles.options.get("keep") or len(record.events) < _A_FEW:
         return
     usual = np.median(record.baselines.losses(record.outcomes))
     guess = np.full_like(record.outcomes, np.median(record.outcomes))

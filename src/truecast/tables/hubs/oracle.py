@@ -1,5 +1,6 @@
 """A hub's outcomes, which it calls its oracle output."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import PurePath
@@ -23,6 +24,7 @@ from truecast.tables.sources.source import Source, open_table
 from truecast.tables.table import Table
 
 _VALUE, _AS_OF = "oracle_value", "as_of"
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _OTHER_NAMES = "observation", "outcome", "value"
 
 
@@ -31,7 +33,7 @@ class Oracle:
 
     def __init__(self, config: Config, options: ReadingOptions) -> None:
         self._config, self._options = config, options
-        given = options.get("outcomes")
+        given, self.warnings = options.get("outcomes"), list[str]()
         if given is None:
             folder = config.root / "target-data"
             found = [
@@ -57,16 +59,23 @@ class Oracle:
         table = open_table(given, Expectations([_VALUE, *config.task_ids]))
         columns = {_VALUE: self._values(table)}
         for name in (*config.task_ids, TYPE, ID, _AS_OF):
-            spell = partial(config.spelled, name)
+            spell = partial(self._read, name)
             if column := table.find(name):
                 columns[name] = table.parse(column, spell, object)
             elif name in constants:
                 columns[name] = np.full(len(table), spell(constants[name]), dtype=object)
-        if _AS_OF in columns:
-            times = {x: time_in(x, "day-first")[0] if x else 0 for x in set(columns[_AS_OF])}
-            columns[_AS_OF] = np.array([times[text] for text in columns[_AS_OF]])
-        frame = pd.DataFrame(columns)
-        return frame[frame[_VALUE] != ""]
+        return pd.DataFrame(columns)
+
+    def _read(self, name: str, text: str) -> object:
+        text = self._config.spelled(name, text)
+        if name == _AS_OF:
+            return time_in(text, "day-first")[0] if text else 0
+        is_odd = name == self._config.date_id and not _DATE.fullmatch(text)
+        if is_odd and not self._config.declares(name, text):
+            raise InputError(
+                f"{quoted(text)} is not a date as a hub writes one, such as 2025-01-04"
+            )
+        return text
 
     def _values(self, table: Table) -> Any:
         name, cells = self._options.get("outcome"), CellReader(self._options)
@@ -89,7 +98,8 @@ class Oracle:
             (*self._config.target_ids, TYPE), (*target, output_type), strict=True
         ):
             rows = rows[rows[name] == value] if name in rows else rows
-        return rows if output_type != "pmf" or ID in rows else rows[:0]
+        is_usable = (output_type != "pmf" or ID in rows) and (rows[_VALUE] != "").any()
+        return rows if is_usable else rows[:0]
 
     def outcomes(self, events: Any, target: Target, output_type: str) -> Sequence[str]:
         """For each row of task ids: a number, the option that happened, or a blank."""
@@ -99,10 +109,14 @@ class Oracle:
         keys = [name for name in self._config.task_ids if name in rows and (rows[name] != "").any()]
         rows = rows.assign(everything=0)
         on = [*keys, "everything"]
+        self._check_covers(events.assign(everything=0), rows, on)
         if _AS_OF in rows:
-            rows = rows[rows[_AS_OF] == rows.groupby(on)[_AS_OF].transform("max")]
+            as_of = rows[_AS_OF].replace("", 0).astype(np.int64)
+            rows = rows[as_of == as_of.groupby([rows[name] for name in on]).transform("max")]
+        rows = rows[rows[_VALUE] != ""]
         if output_type == "pmf":
             rows = rows[rows[_VALUE] == "1.0"].assign(**{_VALUE: lambda marked: marked[ID]})
+            self._check_options(rows[_VALUE], target)
         rows = rows[[*on, _VALUE]].drop_duplicates()
         joined = (
             events.assign(everything=0)
@@ -120,6 +134,28 @@ class Oracle:
             )
         outcomes: list[str] = joined[_VALUE].fillna("").tolist()
         return outcomes
+
+    def _check_options(self, happened: Any, target: Target) -> None:
+        task = self._config.tasks.get(target)
+        asked = list(task.outputs.get("pmf", ())) if task else []
+        if asked and (strays := sorted(set(happened) - set(asked))):
+            raise InputError(
+                f"{self.source} has the outcome {listed(strays)}, but the hub asks only about "
+                + listed(asked)
+            )
+
+    def _check_covers(self, events: Any, rows: Any, on: list[str]) -> None:
+        date_id = self._config.date_id
+        if date_id and date_id not in on and events.groupby(on)[date_id].nunique().max() > 1:
+            raise InputError(
+                f"{self.source} has no column {quoted(date_id)}, so it does not say what date each "
+                "outcome is for. Give its column of dates that name"
+            )
+        for name in (x for x in on if x not in (date_id, self._config.round_id)):
+            if absent := sorted(set(events[name]) - set(rows[name]) - {""}):
+                self.warnings.append(
+                    f"{self.source} has no outcome for {name} {listed(absent, 5)}."
+                )
 
 
 def _partitions(place: Place, constants: dict[str, str]) -> Iterator[tuple[str, dict[str, str]]]:

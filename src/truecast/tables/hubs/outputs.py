@@ -37,6 +37,11 @@ class File(NamedTuple):
     place: Place
     size: int
 
+    @property
+    def round(self) -> str:
+        """Going by its name."""
+        return self.place.stem.removesuffix(f"-{self.model}")
+
 
 def output_files(config: Config) -> tuple[list[File], list[str]]:
     """Also any warning."""

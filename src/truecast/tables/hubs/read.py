@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -122,9 +123,7 @@ class _Choice:
         read = {target for target, _ in outputs.wanted}
         others = {target for (target, _), count in outputs.counts.items() if count} - read
         if others and not self._is_named:
-            ours, theirs = (
-                listed([quoted(", ".join(x)) for x in sorted(y)]) for y in (read, others)
-            )
+            ours, theirs = (listed(sorted(map(", ".join, each))) for each in (read, others))
             yield (
                 f"The target is {ours}. The hub also has forecasts of {theirs}, which cannot be "
                 "scored from its files."
@@ -168,9 +167,11 @@ class _Assembly:
             for at, name in enumerate(config.task_ids)
         }
         if config.round_id == ROUND:
-            rounds = [each.place.stem.removesuffix(f"-{each.model}") for each in outputs.files]
+            rounds = [each.round for each in outputs.files]
             column = Column.of(ROUND, rounds, self._files)
             columns = {ROUND: (list(column.texts), column.codes)} | columns
+        else:
+            self._check_rounds(*columns[config.round_id])
         self._event_of, firsts = combinations_of([codes for _, codes in columns.values()])
         #: A row for each event.
         self._events = pd.DataFrame(
@@ -180,6 +181,17 @@ class _Assembly:
             }
         )
         self._output_type = min((each for _, each in outputs.wanted), key=OUTPUT_TYPES.index)
+
+    def _check_rounds(self, rounds: list[str], codes: Any) -> None:
+        """A row for another round may be a slip, or may have been made after that round closed."""
+        config, files = self._config, self._outputs.files
+        for report in combinations_of([self._files, codes])[1].tolist():
+            file, given = files[self._files[report]], rounds[codes[report]]
+            if file.round != given and config.declares(config.round_id, file.round):
+                raise InputError(
+                    f"{file.place}, row {self._rows[report]}: its {config.round_id} is "
+                    f"{quoted(given)}, but the file is for {file.round}. Correct it, or take it out"
+                )
 
     def hub(
         self, source: str, compared: list[str], warnings: list[str]
@@ -195,7 +207,7 @@ class _Assembly:
             slice(None)
         )
         origins = Column.of("", [f"{file.place}, row" for file in outputs.files], self._files)
-        warnings += [*self._on_strays(ids), *self._on_outcomes(outcomes)]
+        warnings += [*self._on_strays(ids), *self._on_outcomes(outcomes), *self._oracle.warnings]
         table = Table(
             source, [*columns, models], self._rows, "row", origins=origins, warnings=warnings
         )
@@ -226,8 +238,19 @@ class _Assembly:
         )
         if implied.get("known_after") is None:
             implied["known_after"] = _KNOWN_AFTER
-        is_latest = locks == max(set(locks), key=_order_in_time)
-        return tables, implied, self._round(events[is_latest], ids)
+        asked = self._asked()
+        is_latest = locks[asked.index] == max(set(locks[asked.index]), key=_order_in_time)
+        return tables, implied, self._round(asked[is_latest], ids)
+
+    def _asked(self) -> Any:
+        """The events, less those that only a model's slip has made."""
+        config, events = self._config, self._events
+        declared = [events[x].map(partial(config.declares, x)) for x in config.task_ids]
+        is_asked, sizes = np.all(declared, axis=0), np.bincount(self._event_of)
+        if "horizon" in events and config.date_id:  # A horizon has only one date.
+            rest = [events[name] for name in events if name != config.date_id]
+            is_asked &= sizes == pd.Series(sizes).groupby(rest).transform("max").to_numpy()
+        return events[is_asked] if is_asked.any() else events
 
     def _outcomes(self) -> Any:
         events, outcomes = self._events, pd.Series("", self._events.index, dtype=object)

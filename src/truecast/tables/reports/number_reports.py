@@ -137,6 +137,8 @@ def _questions(
             known = kinds.fixed.get(event)
             if known and not isinstance(known, Number):
                 raise InputError(f"in the pool it is a {known.kind} question, and not a number")
+            if isinstance(known, Number):
+                terms.check_against(known)
             usual = tuple(said.levels[is_usual[event]].tolist()) or SINGLE
             questions.append(known or terms.question(usual))
         except InputError as error:

@@ -30,7 +30,10 @@ _POOL = pa.system_memory_pool()
 _TO_MEND_A_QUOTE = 'Remove it, or put the cell in quotation marks and double those inside: "12"" x"'
 
 
-def read_delimited(source: str, lines: TextIO, expected: Collection[str]) -> Iterator[RowBatch]:
+def read_delimited(
+    source: str, lines: TextIO, expected: Collection[str]
+) -> tuple[str, Iterator[RowBatch]]:
+    """The delimiter, and the rows."""
     top = list(islice(lines, HEADER_WITHIN))
     if any("\0" in line for line in top[:1]):
         raise UnicodeError("no text has a null character")
@@ -50,7 +53,7 @@ def read_delimited(source: str, lines: TextIO, expected: Collection[str]) -> Ite
 
     # The first of equals wins, and the comma is last because it may be a decimal mark.
     delimiter = max("\t;,", key=fit)
-    return _Splitter(source, lines, delimiter, widths.get(delimiter, 0)).batches(top)
+    return delimiter, _Splitter(source, lines, delimiter, widths.get(delimiter, 0)).batches(top)
 
 
 def _tried(source: str, lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:

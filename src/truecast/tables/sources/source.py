@@ -158,13 +158,15 @@ class _Files:
             return frames.read_json_lines(file.label, lines)
 
         stream = cast(io.BytesIO, lines.buffer)
+        delimiter, rows = read_delimited(file.label, lines, self._expected.names)
 
         def batches() -> Iterator[RowBatch]:
-            for batch in read_delimited(file.label, lines, self._expected.names):
+            for batch in rows:
                 yield batch
                 self._progress("Reading", bytes_before + stream.tell(), self._sizes.size)
 
-        return tabulate(file.label, "line", batches(), self._expected)
+        table = tabulate(file.label, "line", batches(), self._expected)
+        return replace(table, has_semicolons=delimiter == ";")
 
     def _named(self, file: File, table: Table) -> Table:
         if self._source.named_after is None:
@@ -194,6 +196,7 @@ def _join(source: str, tables: Sequence[Table], expected: Collection[str]) -> Ta
         ragged_rows=sum(table.ragged_rows for table in tables),
         origins=Column.of("", origins, np.repeat(np.arange(len(tables)), sizes)),
         warnings=[warning for table in tables for warning in table.warnings],
+        has_semicolons=any(table.has_semicolons for table in tables),
     )
 
 

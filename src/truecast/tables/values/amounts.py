@@ -15,7 +15,7 @@ from truecast.core.text import from_spreadsheet, quoted
 from truecast.questions.quantiles import LARGEST
 from truecast.tables.cells import CellReader, is_a_list
 from truecast.tables.columns.roles import Roles
-from truecast.tables.options import RANGE_ENDS
+from truecast.tables.options import RANGE_ENDS, texts
 from truecast.tables.table import Column, Located
 
 _MARKS = {"point": ".", "comma": ","}
@@ -35,6 +35,8 @@ def with_amounts(roles: Roles) -> Roles:
         each.refuse_words(roles)
     everything = [*reports, *others.values()]
     _check_units(everything)
+    if "-" not in texts(roles.options.get("missing")):
+        _check_dashes(everything)
     _settle(everything, _MARKS.get(roles.options.get("decimal_mark") or ""))
     columns = roles.columns.copy()
     for role in ("outcome", *RANGE_ENDS):
@@ -112,6 +114,14 @@ def _check_units(columns: Sequence[_Amounts]) -> None:
         column.refuse(text, problem)
 
 
+def _check_dashes(columns: Sequence[_Amounts]) -> None:
+    """Accounts, which have brackets for a minus, also have a dash for 0."""
+    dashed = [each for each in columns if "-" in each.column.texts]
+    if dashed and any(text.endswith(")") for each in columns for text in each.column.texts):
+        absent = named("missing", "-")
+        dashed[0].refuse("-", f"in accounts a dash is 0. Write 0, or if it is absent, add {absent}")
+
+
 def _settle(columns: Sequence[_Amounts], given: str | None) -> None:
     """Reads those that are unclear, by the user's word or else by what the other numbers prove."""
     proved = {mark: (each, text) for each in columns for mark, text in each.marks.items()}
@@ -121,6 +131,11 @@ def _settle(columns: Sequence[_Amounts], given: str | None) -> None:
     mark = given or ("," if "," in proved else ".")
     unclear = [(each, at, bare) for each in columns for at, bare in each.unclear.items()]
     has_commas = "," in proved or any("," in bare for *_, bare in unclear)
+    for column, at, bare in unclear if mark == "," else ():
+        text = column.column.texts[at]
+        if "." in bare and column.table.may_be_typed(column.column.first_row(text)):
+            problem = f"{quoted(text)} may be a number's decimals, or text with thousands"
+            column.refuse(text, f"{problem}. Make every cell a number, and give no decimal mark")
     decimals = np.array([float(plain_number(bare) or 0) for *_, bare in unclear])
     wholes = (1000 * decimals).round()
     are_decimals = np.array([mark in bare for *_, bare in unclear], dtype=bool)
@@ -128,7 +143,8 @@ def _settle(columns: Sequence[_Amounts], given: str | None) -> None:
     if unclear and not given and (has_commas or not proved):
         clear = np.concatenate([each.values for each in columns])
         is_doubted = _nearness(other, clear) > _nearness(chosen, clear) + _MUCH_NEARER
-        if len(proved) == 2 or (has_commas and not proved) or is_doubted.any():
+        may_be_either = has_commas or columns[0].table.has_semicolons
+        if len(proved) == 2 or (may_be_either and not proved) or is_doubted.any():
             place = int(is_doubted.argmax())
             column, at, _ = unclear[place]
             column.refuse(

@@ -26,6 +26,11 @@ class NumberTerms(NamedTuple):
             raise InputError("its range has only one end. Fill in the other")
         return Number(self.levels or usual_levels, read_range(self.range), self.scale, self.unit)
 
+    def check_against(self, known: Number) -> None:
+        for term in ("levels", "range", "scale"):
+            if getattr(self, term) not in (None, "linear", fixed := getattr(known, term)):
+                raise InputError(f"in the pool, its {term} is fixed at {fixed}. Give no other")
+
 
 def number_terms(events: EventRows) -> list[NumberTerms]:
     """By event."""

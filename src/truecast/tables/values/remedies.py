@@ -101,7 +101,8 @@ def unreadable_probabilities(roles: Roles, read: Callable[[str], float]) -> Inpu
     # The likelier remedy comes first.
     sentences += [*scale, *stray] if len(faults) == len(roles.reports) else [*stray, *scale]
     sentences += _on_markers(faults, cells)
-    if not (roles.columns["outcome"] or roles.has_options) and is_an_amount(text):
+    has_outcomes = any(cells.filled(each) for _, each in roles.columns["outcome"])
+    if not (has_outcomes or roles.has_options) and is_an_amount(text):
         sentences.append(shape_hints.if_numbers())
     if len(sentences) == 1:
         sentences.append(f"Correct it, or if such rows hold no forecasts, use {named('where')}")

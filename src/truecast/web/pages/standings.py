@@ -69,13 +69,14 @@ def forecaster(visit: Admitted, name: str, page: int = 1) -> Response:
         rows = Paged(parts[::-1], page, _RESULTS, lambda x: ResultRow(x, visit.now))
     has_charts = bool(parts) and rows.number == 1
     has_weight = has_charts and number < weights.shape[1]
+    has_chances = has_charts and any(gives_chances(part.event.question) for part in parts)
     return visit.page(
         "forecaster.html",
         name=name,
         standing=next(row for row in result["forecasters"] if row["forecaster"] == name),
         standings=result,
         rows=rows,
-        calibration=_calibration(parts) if has_charts else None,
+        calibration=_calibration(parts) if has_chances else None,
         weight=own_weight_chart(settled, weights[:, number], _TITLES) if has_weight else None,
         corrections=corrections,
     )

@@ -41,11 +41,11 @@ def kind(question: Question) -> str:
     return KINDS.get(question.kind, question.kind.capitalize())
 
 
-def report(question: Question, said: Report) -> str:
+def report(question: Question, said: Report, digits: int = 6) -> str:
     if said is None:
         return "none"
     if isinstance(question, Number):
-        return Markup("<bdi>{}</bdi>").format(number_in_words(question, said))
+        return Markup("<bdi>{}</bdi>").format(number_in_words(question, said, digits))
     if len(question.fields) == 1:
         return short_chance(said) if gives_chances(question) else as_figure(question, said)
     numbers = question.published(said)
