@@ -226,3 +226,20 @@ def test_a_compared_forecaster_is_no_input(chances):
     assert [row["error"], row["consensus"]] == pytest.approx([means.official, means.ours])
     ratios = dict(result.leaderboard[["forecaster", "error_ratio"]].to_numpy())
     assert ratios == pytest.approx(dict(means[["a", "b"]] / means.official))
+
+
+def test_a_level_that_comes_again_is_a_repeat_or_a_conflict():
+    assert figures(pd.concat([LONG, LONG[:4]]), level="level") == figures(LONG, level="level")
+    with pytest.raises(tc.InputError, match="two different forecasts"):
+        tc.backtest(pd.concat([LONG, LONG[:1].assign(value=0)]), level="level")
+
+
+def test_a_revision_is_a_whole_report_at_its_own_time():
+    early = LONG.assign(submitted_at=LONG.locks_at - 1, value=LONG.value + 9)
+    table = pd.concat([early, LONG.assign(submitted_at=LONG.locks_at)])
+    assert figures(table, level="level", at_lock=True) == figures(LONG, level="level")
+    errors = [
+        tc.backtest(x, level="level").leaderboard.set_index("forecaster").error
+        for x in (table, early)
+    ]
+    assert dict(errors[0]) == pytest.approx(dict(errors[1]))

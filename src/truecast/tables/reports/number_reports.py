@@ -96,7 +96,7 @@ def _gathered(
     values = np.full((len(firsts), len(levels)), np.nan)
     values[of_report, places] = cells.reports
     if turns.any():
-        values = pd.DataFrame(values).groupby(groups[firsts]).ffill().to_numpy()
+        values = pd.DataFrame(values).groupby(groups[firsts]).ffill().to_numpy(copy=True)
     rows = cells.rows[firsts]
     if (taken_back := events.times.withdrawn[cells.rows] != NO_TIME).any():
         rows[of_report[taken_back]] = cells.rows[taken_back]
