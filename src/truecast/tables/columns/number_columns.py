@@ -1,34 +1,22 @@
-"""Finds the columns of numbers, of which each may be one quantile's: `q10`, or `ETS-lo-80`."""
+"""Finds the columns of numbers, of which each may be one quantile's."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from truecast.core.errors import InputError
-from truecast.core.numbers import LEVEL_DECIMALS, written_level
 from truecast.core.option_names import named
 from truecast.core.text import in_full, listed, quoted
 from truecast.questions.asking import read_levels
 from truecast.tables.columns.option_columns import Heading
+from truecast.tables.columns.quantile_names import INTERVAL, quantile_named
 from truecast.tables.columns.report_columns import ReportColumns, is_counter
 from truecast.tables.options import VALUE_NAMES, texts
 from truecast.tables.table import Column, NoSuchColumn, header_key
 
-_INTERVAL = re.compile(r"(.+)-(lo|hi)-(\d{1,2}(?:\.\d+)?)")
-_QUANTILE = re.compile(
-    r"(?:(.*?)[\s_.:\[(-]+)??(?:(?:quantile|ql?|p)[\s_-]?([\d.,]+)|(0[.,]\d+|[\d.]+%)|median)[\])]?",
-    re.IGNORECASE | re.DOTALL,
-)
 
-
-def as_quantile(column: Column) -> Heading | None:
-    if found := _INTERVAL.fullmatch(column.name):
-        half = float(found[3]) / (200 if found[2] == "hi" else -200)
-        return Heading(column, found[1], level=round(0.5 + half, LEVEL_DECIMALS))
-    if len(column.name) < 1000 and (found := _QUANTILE.fullmatch(column.name)):
-        level = written_level(f"q{found[2]}" if found[2] else found[3] or "0.5")
-        return Heading(column, found[1] or "", level=level) if level and level < 1 else None
-    return None
+def _as_quantile(column: Column) -> Heading | None:
+    found = quantile_named(column.name)
+    return found and Heading(column, found[0], level=found[1])
 
 
 class NumberColumns(ReportColumns):
@@ -68,9 +56,9 @@ class NumberColumns(ReportColumns):
         """Under each stem's key. Empty if no column is a quantile's."""
         table, levels = self._table, read_levels(self._options.get("levels"))
         free, sets = self._claims.free(table), defaultdict(list)
-        for heading in filter(None, map(as_quantile, free)):
+        for heading in filter(None, map(_as_quantile, free)):
             sets[header_key(heading.name)].append(heading)
-        if not levels and not any(_INTERVAL.fullmatch(column.name) for column in free):
+        if not levels and not any(INTERVAL.fullmatch(column.name) for column in free):
             self._refuse_if_quantiles(sets.values(), shape)
             return {}
         if not any(not levels or each.level in levels for x in sets.values() for each in x):

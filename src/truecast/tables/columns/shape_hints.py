@@ -8,7 +8,7 @@ from truecast.core.option_names import named
 from truecast.core.text import quoted
 from truecast.tables.cells import is_an_amount, is_yes_or_no
 from truecast.tables.columns.layouts import layout_of
-from truecast.tables.columns.number_columns import as_quantile
+from truecast.tables.columns.quantile_names import quantile_named
 from truecast.tables.options import (
     VALUE_NAMES,
     ReadingOptions,
@@ -63,7 +63,8 @@ def if_a_hub(unused: Iterable[Located]) -> str | None:
 def other_shape(tables: Tables, options: ReadingOptions) -> str | None:
     table, people = tables.table, _people(tables.table, options)
     has_values = table.find(forecaster_name(options)) and (
-        any(map(table.find, VALUE_NAMES)) or len([*filter(as_quantile, table.columns)]) > 1
+        any(map(table.find, VALUE_NAMES))
+        or sum(bool(quantile_named(column.name)) for column in table.columns) > 1
     )
     if not options.get("numbers") and (has_values or layout_of(table)):
         return if_numbers()
