@@ -135,6 +135,20 @@ def test_hiring_needs_a_range_and_scores_a_silent_hire_on_the_default(make_pool,
     pool.verify()
 
 
+def test_a_panel_s_export_gives_its_skills(make_pool, tmp_path):
+    pool = make_pool(*"abcd", learner="panel:seats=3")
+    for number, said in enumerate(np.random.default_rng(0).uniform(0, 200, (8, 4, 3))):
+        for name, report in zip(pool.open(f"e{number}", **RANGED)["hires"], said, strict=False):
+            pool.report(f"e{number}", name, report)
+        pool.lock(f"e{number}")
+        pool.resolve(f"e{number}", 20 * number)
+    pool.export(tmp_path / "t.csv")
+    found = dict(tc.backtest(tmp_path / "t.csv").leaderboard[["forecaster", "skill"]].to_numpy())
+    assert found == pytest.approx(
+        {x["forecaster"]: x["skill"] for x in pool.standings()["forecasters"]}
+    )
+
+
 def test_verify_catches_a_forged_consensus(pool, tmp_path):
     ask(pool, "e", SAID, **RANGED)
     pool.lock("e")

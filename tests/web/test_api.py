@@ -161,10 +161,8 @@ def test_tokens_are_hashed_and_replaceable(pool, served, tmp_path):
 @pytest.mark.parametrize(
     ("body", "status"),
     [
-        *(
-            (f'{{"event": "e", "probability": {x}}}', 422)
-            for x in ("NaN", "1e999", "1.5", "true", '"1"')
-        ),
+        *((f'{{"event": "e", "probability": {x}}}', 422) for x in ("NaN", "1e999", "true", '"1"')),
+        ('{"event": "e", "probability": 1.5}', 400),
         ('{"event": "e", "probability": 0.5, "extra": 1}', 422),
         ("{", 422),
         ('{"event": "f", "probability": 1}', 404),
