@@ -132,9 +132,12 @@ class Table:
         """Enough to tell the row from the table's others."""
         return f"{self.origins.text(row) if self.origins else self.unit} {self.places[row]}"
 
-    def may_be_typed(self, row: SupportsIndex) -> bool:
-        """Whether it is from a workbook or a frame, where a cell may hold a number and not text."""
-        return (self.origins.text(row) if self.origins else self.unit).endswith("row")
+    @property
+    def may_be_typed(self) -> Flags:
+        """By row: whether it is from a workbook or a frame, whose cells need not be text."""
+        if self.origins:
+            return self.origins.rows_where(lambda origin: origin.endswith("row"))
+        return np.full(len(self), self.unit == "row")
 
     def row_label(self, row: SupportsIndex) -> str:
         return self.place(row) if self.origins else f"{self.source}, {self.place(row)}"

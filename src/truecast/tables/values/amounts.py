@@ -122,6 +122,16 @@ def _check_dashes(columns: Sequence[_Amounts]) -> None:
         dashed[0].refuse("-", f"in accounts a dash is 0. Write 0, or if it is absent, add {absent}")
 
 
+def _check_are_text(columns: Sequence[_Amounts]) -> None:
+    """A cell that holds the number 1.125 comes here as text, and must not become 1125."""
+    for each in columns:
+        pointed = [at for at, bare in each.unclear.items() if "." in bare]
+        rows = np.flatnonzero(np.isin(each.column.codes, pointed) & each.table.may_be_typed)
+        for text in map(each.column.text, rows[:1]):
+            problem = f"{quoted(text)} may be a number's decimals, or text with thousands"
+            each.refuse(text, f"{problem}. Make every cell a number, and give no decimal mark")
+
+
 def _settle(columns: Sequence[_Amounts], given: str | None) -> None:
     """Reads those that are unclear, by the user's word or else by what the other numbers prove."""
     proved = {mark: (each, text) for each in columns for mark, text in each.marks.items()}
@@ -131,11 +141,8 @@ def _settle(columns: Sequence[_Amounts], given: str | None) -> None:
     mark = given or ("," if "," in proved else ".")
     unclear = [(each, at, bare) for each in columns for at, bare in each.unclear.items()]
     has_commas = "," in proved or any("," in bare for *_, bare in unclear)
-    for column, at, bare in unclear if mark == "," else ():
-        text = column.column.texts[at]
-        if "." in bare and column.table.may_be_typed(column.column.first_row(text)):
-            problem = f"{quoted(text)} may be a number's decimals, or text with thousands"
-            column.refuse(text, f"{problem}. Make every cell a number, and give no decimal mark")
+    if mark == ",":
+        _check_are_text(columns)
     decimals = np.array([float(plain_number(bare) or 0) for *_, bare in unclear])
     wholes = (1000 * decimals).round()
     are_decimals = np.array([mark in bare for *_, bare in unclear], dtype=bool)
