@@ -187,7 +187,7 @@ class Forecast:
             excel: Add a byte-order mark, so that Excel shows accents.
             overwrite: Replace a file that is not an earlier table of this kind.
         """
-        record, table = self._record, as_rows(self._open, self._record.baseline)
+        record = self._record
         if latest := record.latest_round:
             # The round may ask about weeks that have ended, whose outcomes are known already.
             said = {
@@ -197,6 +197,8 @@ class Forecast:
             }
             said |= {x.event: (x.question, x.forecasts["consensus"]) for x in self._open}
             table = as_model_output(latest, said)
+        else:
+            table = as_rows(self._open, record.baseline)
         Output(path, OPEN_FORECASTS, overwrite, self._inputs).write(as_csv(*table, excel))
 
     def plot(self, *events: str) -> "Figure":

@@ -23,6 +23,11 @@ def nearest(name: str, others: Iterable[str]) -> str | None:
     return spellings[close[0]] if close else None
 
 
+def did_you_mean(name: str, others: Sequence[str]) -> str:
+    close = nearest(name, others)
+    return f"Did you mean {quoted(close)}?" if close else f"There are {listed(others)}"
+
+
 def natural_order(text: object) -> list[object]:
     """A key by which week2 comes before week10."""
     parts = re.split(r"0*(\d+)", str(text), flags=re.ASCII)

@@ -166,12 +166,9 @@ class Record:
 
     @property
     def parts_of_worst(self) -> Floats:
-        """Each forecast's loss as credit counts it, from 0 to 1."""
-        parts = []
-        for question, events, reports, sizes in self.by_batch():
-            losses, worst = question.bounded_losses(reports, self.outcomes[events], sizes)
-            parts.append(losses / worst.repeat(sizes))
-        return self.reports.gathered(parts)
+        return self.reports.gathered(
+            [q.parts_of_worst(said, self.outcomes[at], n) for q, at, said, n in self.by_batch()]
+        )
 
     @cached_property
     def max_loss(self) -> float:

@@ -13,7 +13,7 @@ import numpy as np
 from truecast.core.arrays import Floats, Ints
 from truecast.mechanisms.prices import Prices
 from truecast.questions.question import Question, Report
-from truecast.scoring.sets import DECAY, TRIAL, best_of, median_losses, set_losses
+from truecast.scoring.sets import DECAY, TRIAL, best_of, median_losses, set_losses, set_middles
 
 #: Each set has a running sum, and so many forecasters make 166,750 sets.
 MAX_ROSTER = 100
@@ -90,19 +90,20 @@ class ValueHiring:
         answered = np.array([*(name in said for name in self._roster), False])
         given = np.array([said[name] for name in self._roster if name in said], dtype=float)
         by_median = question.baseline == "median"
-        reports = np.full((len(answered), *question.shape), np.inf if by_median else 0.0)
-        reports[answered] = question.scaled(given) if len(given) else 0
         if by_median and not len(given):
             return
+        reports = np.full((len(answered), *question.shape), np.inf if by_median else 0.0)
+        reports[answered] = question.scaled(given) if len(given) else 0
+        if by_median:
+            event = given, np.array([encoded]), np.array([len(given)])
+            worst, limit = question.unanswered_losses(*event), question.loss_limits(*event)
 
         def losses_of(members: Ints) -> Floats:
             counts = answered[members].sum(axis=1)
             if not by_median:
                 return set_losses(question, reports[members].sum(axis=1), counts, encoded)
-            event = given, np.array([encoded]), np.array([len(given)])
-            worst = question.unanswered_losses(*event)
-            losses = median_losses(question, reports[members], counts, encoded, worst)
-            return np.minimum(losses, question.loss_limits(*event))
+            middles = set_middles(reports[members], counts)
+            return np.minimum(median_losses(question, middles, counts, encoded, worst), limit)
 
         blocks = np.array_split(self._members, 1 + self._members.size * reports[0].size // _BLOCK)
         losses = list(map(losses_of, (*blocks, np.arange(len(answered))[None])))

@@ -195,6 +195,11 @@ class Question(ABC):
         placed = frame.place(reports, sizes), frame.place(encoded, 1).repeat(sizes)
         return frame.question.loss(*placed) * frame.worst.repeat(sizes), frame.worst
 
+    def parts_of_worst(self, reports: Floats, encoded: Encoded, sizes: Ints) -> Floats:
+        """Each report's loss as credit counts it, from 0 to 1."""
+        losses, worst = self.bounded_losses(reports, encoded, sizes)
+        return losses / worst.repeat(sizes)
+
     def loss_limits(self, reports: Floats, encoded: Encoded, sizes: Ints) -> Floats:
         """The most that each event counts against a buyer, so that no one report decides all."""
         return np.full(len(sizes), self.max_loss)

@@ -11,7 +11,7 @@ from truecast.questions.categorical import Categorical
 from truecast.questions.number import Number
 from truecast.questions.numeric import Numeric, bin_names
 from truecast.questions.ordered import Ordered
-from truecast.questions.question import VOID, Outcome, Question, Report
+from truecast.questions.question import Outcome, Question, Report
 from truecast.reporting.formats import amount, chance, short_chance
 from truecast.reporting.numbers import number_in_words, with_unit
 
@@ -89,10 +89,15 @@ def likeliest_few(report: Mapping[str, float]) -> list[tuple[str, str]]:
 
 
 def outcome_in_words(question: Question, outcome: Outcome, number: float | None = None) -> str:
+    unit = question.unit if isinstance(question, Number) else None
+    return published_outcome(outcome, unit, number)
+
+
+def published_outcome(outcome: Outcome, unit: str | None, number: float | None) -> str:
     """`number` is the one that put it in its bin, if that is known."""
-    if isinstance(question, Number) and outcome != VOID:
-        return with_unit(question, outcome)
-    return str(outcome) if number is None else f"{amount(number, 15)} ({outcome})"
+    if isinstance(outcome, float):
+        return with_unit(outcome, unit)
+    return str(outcome) if number is None else f"{with_unit(number, None)} ({outcome})"
 
 
 def in_a_line(report: float | Mapping[str, float] | None, digits: int = 6, kind: str = "") -> str:

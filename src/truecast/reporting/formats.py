@@ -101,6 +101,11 @@ def error(value: float | None, digits: int = 4, *, has_numbers: bool = False) ->
     return amount(value, digits) if has_numbers else f"{value:.{digits}f}"
 
 
+def short_error(value: float | None) -> str:
+    """Of any kind of question."""
+    return error(value, 3, has_numbers=value is not None and value >= 100)
+
+
 def money(amount: float | None) -> str:
     """In any currency. A price may be a fraction of a cent."""
     if amount is None:

@@ -59,15 +59,15 @@ def interval_in_words(question: Number, report: Report, digits: int = 6) -> str:
 
 def number_in_words(question: Number, report: Report, digits: int = 6) -> str:
     """As "150 MW (80%: 120 to 210)"."""
-    centre = with_unit(question, float(question.centres(report)), digits)
+    centre = with_unit(float(question.centres(report)), question.unit, digits)
     if not (places := question.interval()):
         return centre
     ends = interval_in_words(question, report, digits)
     return f"{centre} ({interval_name(question, places)}: {ends})"
 
 
-def with_unit(question: Number, number: float, digits: int = 15) -> str:
-    return f"{amount(number, digits)} {question.unit or ''}".rstrip()
+def with_unit(number: float, unit: str | None, digits: int = 15) -> str:
+    return f"{amount(number, digits)} {unit or ''}".rstrip()
 
 
 def score_in(row: Mapping[str, Any], key: str) -> Any:

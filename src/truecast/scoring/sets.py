@@ -40,10 +40,10 @@ def set_middles(said: Floats, counts: Ints) -> Floats:
 
 
 def median_losses(
-    question: Question, said: Floats, counts: Ints, encoded: Any, unanswered: Any
+    question: Question, middles: Floats, counts: Ints, encoded: Any, unanswered: Any
 ) -> Floats:
-    """Of each set's median, given `scaled` reports as `set_middles` takes them."""
-    below, middle, _ = np.nan_to_num(set_middles(said, counts), posinf=0, neginf=0)
+    """Of each set's median, given the `set_middles` of its `scaled` reports."""
+    below, middle, _ = np.nan_to_num(middles, posinf=0, neginf=0)
     medians = np.where(counts % 2, middle.T, (below + middle).T / 2).T
     losses = question.loss(question.from_medians(medians), encoded)
     return np.where(counts > 0, losses, np.asarray(unanswered, dtype=float))

@@ -82,8 +82,7 @@ def wager(
 def _parts_of_worst(question: Number, reports: Floats, outcome: Any) -> Floats:
     reports = reports.reshape(-1, *question.shape)
     sizes = np.array([len(reports)])
-    losses, worst = question.bounded_losses(reports, np.array([outcome], dtype=float), sizes)
-    return np.minimum(losses / worst, 1)
+    return question.parts_of_worst(reports, np.array([outcome], dtype=float), sizes)
 
 
 def whole_cent_payouts(

@@ -98,8 +98,9 @@ class _MedianTable(_Table):
         for base in bases:
             held = np.where(answered[base].T, said[base].T, np.inf).T.swapaxes(0, 1)
             counts = answered[base].sum(axis=0)
-            own = median_losses(question, held, counts, outcomes, self._unanswered[span])
-            (below, middle, above), is_odd = set_middles(held, counts), counts % 2 == 1
+            middles = set_middles(held, counts)
+            own = median_losses(question, middles, counts, outcomes, self._unanswered[span])
+            (below, middle, above), is_odd = middles, counts % 2 == 1
             # After an odd number, it is halfway from the middle to the clipped newcomer.
             kept = np.where(is_odd, middle.T / 2, 0).T
             nearest = np.minimum(

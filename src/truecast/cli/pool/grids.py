@@ -18,7 +18,7 @@ from truecast.pool.results import (
     Standings,
 )
 from truecast.reporting import formats, glossary
-from truecast.reporting.distributions import in_a_line
+from truecast.reporting.distributions import in_a_line, published_outcome
 from truecast.reporting.formats import Columns, Grid, chance, grid_of, money, percent, signed
 from truecast.reporting.glossary import blend_of
 from truecast.reporting.numbers import ON_SKILL, score_in
@@ -36,13 +36,7 @@ def _brief(row: Mapping[str, Any], key: str) -> str:
 
 
 def outcome_of(row: Mapping[str, Any]) -> str:
-    if isinstance(outcome := row["outcome"], float):
-        return f"{formats.amount(outcome, 15)} {row.get('unit') or ''}".rstrip()
-    return (
-        str(outcome)
-        if row.get("amount") is None
-        else f"{formats.amount(row['amount'], 15)} ({outcome})"
-    )
+    return published_outcome(row["outcome"], row.get("unit"), row.get("amount"))
 
 
 def _marked(row: EventRow | HistoryRow) -> str:

@@ -13,7 +13,7 @@ from truecast.pool.state.events import Event
 from truecast.pool.storage.store import Store
 from truecast.questions.question import VOID, Report
 from truecast.reporting.distributions import gives_chances
-from truecast.reporting.formats import error
+from truecast.reporting.formats import short_error
 
 
 class Part(NamedTuple):
@@ -96,7 +96,7 @@ def _reason(event: Event, moved: Transfers, at: int, loss: float | None, *, repo
         if event.hires[1:]:
             return f"not hired, and {hires} wagered only against each other"
         return f"took the other side of the hire, {hires}, against a par of {moved.par:.3f}"
-    own = error(loss, 3, has_numbers=loss >= 100)
+    own = short_error(loss)
     if not math.isclose(score, loss):
         how = "with the fee" if gives_chances(event.question) else "from 0 to 1"
         own += f" (scored as {score:.3f} {how})"

@@ -31,8 +31,7 @@ class ThreeValues(Number):
     def loss(self, reports: Any, encoded: Any) -> Any:
         said = np.reshape(reports, (-1, len(self.levels)))
         outcome, sizes = np.array([self.outcomes[encoded]]), np.array([len(said)])
-        losses, worst = self.bounded_losses(said, outcome, sizes)
-        return (losses / worst).reshape(np.shape(reports)[:-1])[()]
+        return self.parts_of_worst(said, outcome, sizes).reshape(np.shape(reports)[:-1])[()]
 
 
 THREE_VALUES = ThreeValues((0.1, 0.5, 0.9), (0.0, 100.0))

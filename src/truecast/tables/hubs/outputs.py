@@ -158,8 +158,7 @@ class Outputs:
         is_pmf = any(output_type == "pmf" for _, output_type in self.wanted)
         places, ids = pd.factorize(self._codes(table, ID, str.strip if is_pmf else _level, rows))
         self._n_values += len(firsts) * len(ids)
-        if self._n_values > limits.MAX_QUANTILES:
-            raise limits.past_limit(str(config.outputs), f"{limits.MAX_QUANTILES:,} quantiles")
+        limits.check_quantiles(str(config.outputs), self._n_values)
         given = table[VALUE].to_numpy()[rows]
         given = np.where(np.isfinite(given), given.clip(-LARGEST, LARGEST), np.nan)
         cells, values = (

@@ -1,6 +1,6 @@
 """From a hub to a table, and the options with which that is read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -13,17 +13,18 @@ from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress
-from truecast.core.text import listed, nearest, quoted
+from truecast.core.text import did_you_mean, listed, quoted
 from truecast.engine.record import HubRound
 from truecast.tables.cells import event_id, time_in
-from truecast.tables.hubs.config import OUTPUT_TYPES, ROUND, Config, Target, find_hub
+from truecast.tables.hubs.config import OUTPUT_TYPES, ROUND, Config, find_hub
 from truecast.tables.hubs.oracle import Oracle
-from truecast.tables.hubs.outputs import ID, TYPE, VALUE, File, Outputs, output_files
+from truecast.tables.hubs.outputs import ID, VALUE, File, Outputs, output_files
+from truecast.tables.hubs.targets import TargetChoice
 from truecast.tables.options import ReadingOptions, texts
 from truecast.tables.sources import limits
 from truecast.tables.sources.finding import several
-from truecast.tables.sources.selection import Tables, conditions
-from truecast.tables.table import Column, Quantiles, Table, combinations_of, header_key
+from truecast.tables.sources.selection import Tables
+from truecast.tables.table import Column, Quantiles, Table, combinations_of
 
 #: Data come out late.
 _KNOWN_AFTER = "6d"
@@ -56,7 +57,7 @@ def read_hub(
         compared = [*texts(options.get("compare")), *config.ensembles()]
         files = _kept(files, texts(options.get("keep")), compared)
         oracle = Oracle(config, options)
-        choice = _Choice(config, oracle, options)
+        choice = TargetChoice(config, oracle, options)
         outputs = choice.read(files, progress)
         warnings += choice.on_other_targets(outputs)
         return _Assembly(config, outputs, oracle, options).hub(label, compared, warnings)
@@ -65,93 +66,11 @@ def read_hub(
 def _kept(files: list[File], names: list[str], compared: list[str]) -> list[File]:
     models = list(dict.fromkeys(file.model for file in files))
     for name in (name for name in names if name not in models):
-        close = nearest(name, models)
-        hint = f"Did you mean {quoted(close)}?" if close else f"There are {listed(models)}"
+        hint = did_you_mean(name, models)
         raise InputError(
             f"{named('keep')} names {quoted(name)}, but the hub has no such model. {hint}"
         )
     return [file for file in files if not names or file.model in (*names, *compared)]
-
-
-class _Choice:
-    """Which targets to read, and each one's output type."""
-
-    def __init__(self, config: Config, oracle: Oracle, options: ReadingOptions) -> None:
-        self._config, self._oracle, self._conditions = config, oracle, dict[str, set[str]]()
-        names = {header_key(name): name for name in (*config.task_ids, TYPE)}
-        for given, values in conditions(options).items():
-            if not (name := names.get(header_key(given))):
-                raise InputError(
-                    f"{named('where')} names {quoted(given)}, but the hub's columns are "
-                    + listed(list(names.values()))
-                )
-            self._conditions[name] = {config.spelled(name, value) for value in values}
-        self._types = [x for x in OUTPUT_TYPES if x in self._conditions.get(TYPE, OUTPUT_TYPES)]
-        self._is_named = any(name in self._conditions for name in config.target_ids)
-
-    def read(self, files: Sequence[File], progress: Progress) -> Outputs:
-        """It reads what the configuration suggests, and again if the files hold something else."""
-        declared = [
-            (target, each)
-            for target, task in self._config.tasks.items()
-            for each in task.outputs
-            if self._meets_conditions(target)
-        ]
-        likely = self._best(declared)
-        likely = likely if self._is_named or len(likely) == 1 else []
-        outputs = Outputs(self._config, files, likely, self._conditions, progress)
-        self._check_conditions(outputs)
-        found = self._best([kind for kind, count in outputs.counts.items() if count])
-        if not found:
-            raise InputError(
-                f"{self._config.outputs} has no rows of the type "
-                + listed(self._types or OUTPUT_TYPES, last="or")
-                + (f" that meet {named('where')}" if self._conditions else "")
-            )
-        if found[1:] and not self._is_named:
-            raise InputError(
-                f"{self._config.root} has several targets, whose errors cannot be added up. Choose "
-                "one: " + "; or ".join(self._as_condition(target) for target, _ in found)
-            )
-        if len({each == "pmf" for _, each in found}) > 1 or (found[1:] and found[0][1] == "pmf"):
-            raise InputError("a target that is forecast by chances must be read on its own")
-        if set(found) == set(likely):
-            return outputs
-        return Outputs(self._config, files, found, self._conditions, progress)
-
-    def on_other_targets(self, outputs: Outputs) -> Iterator[str]:
-        read = {target for target, _ in outputs.wanted}
-        others = {target for (target, _), count in outputs.counts.items() if count} - read
-        if others and not self._is_named:
-            ours, theirs = (listed(sorted(map(", ".join, each))) for each in (read, others))
-            yield (
-                f"The target is {ours}. The hub also has forecasts of {theirs}, which cannot be "
-                "scored from its files."
-            )
-
-    def _meets_conditions(self, target: Target) -> bool:
-        pairs = zip(self._config.target_ids, target, strict=True)
-        return all(value in self._conditions.get(name, [value]) for name, value in pairs)
-
-    def _best(self, kinds: list[tuple[Target, str]]) -> list[tuple[Target, str]]:
-        """Each target's first output type. Unless targets were named, they need outcomes."""
-        best = {
-            target: each for each in reversed(self._types) for target, its in kinds if its == each
-        }
-        scored = [kind for kind in best.items() if len(self._oracle.about(*kind))]
-        return sorted(best.items() if self._is_named or not scored else scored)
-
-    def _as_condition(self, target: Target) -> str:
-        pairs = zip(self._config.target_ids, target, strict=True)
-        return named("where", [f"{name}={value}" for name, value in pairs])
-
-    def _check_conditions(self, outputs: Outputs) -> None:
-        for name, values in self._conditions.items():
-            if absent := sorted(values - outputs.texts[name].keys()):
-                raise InputError(
-                    f"{named('where')} asks for {listed(absent)}, but the hub's column "
-                    f"{quoted(name)} holds only {listed(sorted(outputs.texts[name]), 20)}"
-                )
 
 
 class _Assembly:
@@ -281,10 +200,7 @@ class _Assembly:
             names = [name or ("0.5" if self._output_type == "median" else "") for name in names]
         used = {names[code] for part in parts for code in part.ids} - {""}
         ids = sorted(used, key=str if self._output_type == "pmf" else float)
-        if len(self._rows) * len(ids) > limits.MAX_QUANTILES:
-            raise limits.past_limit(
-                str(self._config.outputs), f"{limits.MAX_QUANTILES:,} quantiles"
-            )
+        limits.check_quantiles(str(self._config.outputs), len(self._rows) * len(ids))
         values, first = np.full((len(self._rows), len(ids)), np.nan), 0
         places = {name: place for place, name in enumerate(ids)}
         while parts:  # Each is freed once it has been copied.

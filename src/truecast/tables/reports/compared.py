@@ -7,7 +7,7 @@ import numpy as np
 from truecast.core.arrays import Flags, Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
-from truecast.core.text import listed, nearest, quoted
+from truecast.core.text import did_you_mean, quoted
 from truecast.engine.record import Compared
 from truecast.tables.columns.roles import Roles
 from truecast.tables.options import texts
@@ -19,10 +19,9 @@ def compared_authors(roles: Roles, names: Sequence[str]) -> Flags:
     """By forecaster."""
     wanted = texts(roles.options.get("compare"))
     for name in (name for name in wanted if name not in names):
-        close = nearest(name, names)
         raise InputError(
             f"{named('compare')} names {quoted(name)}, but there is no such forecaster. "
-            + (f"Did you mean {quoted(close)}?" if close else f"There are {listed(names)}")
+            + did_you_mean(name, names)
         )
     if wanted and set(wanted) == set(names):
         raise InputError(f"{named('compare')} names every forecaster, so none is left to combine")
@@ -34,9 +33,7 @@ def as_compared(table: ParsedTable, forecasts: Forecasts, events: Ints) -> list[
     places, names, found = np.full(len(table.events), -1), table.written.forecasters, []
     places[events] = np.arange(len(events))
     for name in dict.fromkeys(texts(table.roles.options.get("compare"))):
-        own = forecasts.take(
-            (forecasts.authors == names.index(name)) & (places[forecasts.events] >= 0)
-        )
+        own = forecasts.take(forecasts.authors == names.index(name))
         own = own.take(np.argsort(places[own.events]))
         if len(own.rows):
             reports = table.batched(own.reports, own.events, np.arange(len(own.rows) + 1))

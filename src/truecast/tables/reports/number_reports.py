@@ -91,8 +91,7 @@ def _gathered(
     _, firsts, of_report = np.unique(
         groups * (turns.max(initial=0) + 1) + turns, return_index=True, return_inverse=True
     )
-    if len(firsts) * len(levels) > limits.MAX_QUANTILES:
-        raise limits.past_limit(roles.table.source, f"{limits.MAX_QUANTILES:,} quantiles")
+    limits.check_quantiles(roles.table.source, len(firsts) * len(levels))
     values = np.full((len(firsts), len(levels)), np.nan)
     values[of_report, places] = cells.reports
     if turns.any():
@@ -135,10 +134,10 @@ def _questions(
     for event, terms in enumerate(number_terms(events)):
         try:
             known = kinds.fixed.get(event)
-            if known and not isinstance(known, Number):
-                raise InputError(f"in the pool it is a {known.kind} question, and not a number")
             if isinstance(known, Number):
                 terms.check_against(known)
+            elif known:
+                raise InputError(f"in the pool it is a {known.kind} question, and not a number")
             usual = tuple(said.levels[is_usual[event]].tolist()) or SINGLE
             questions.append(known or terms.question(usual))
         except InputError as error:

@@ -43,6 +43,11 @@ def check_rows(source: str, rows: int, max_rows: int | None) -> None:
         raise past_limit(source, f"{max_rows:,} rows")
 
 
+def check_quantiles(source: str, count: int) -> None:
+    if count > MAX_QUANTILES:
+        raise past_limit(source, f"{MAX_QUANTILES:,} quantiles")
+
+
 def check_bytes(source: str, unpacked: int) -> None:
     if unpacked > MAX_BYTES:
         raise past_limit(source, f"{MAX_BYTES / 1e6:,.0f} MB, unpacked")

@@ -52,7 +52,7 @@ def read_numbers(question: Number, typed: Sequence[str]) -> Report:
         numbers.append(float(read_number(text, f"a number with no unit, for the {label}")))
     for (below, low), (above, high) in pairwise(zip(labels, numbers, strict=True)):
         if low > high:
-            one, other = (isolated(with_unit(question, each)) for each in (low, high))
+            one, other = (isolated(with_unit(each, question.unit)) for each in (low, high))
             raise InputError(f"your {below} of {one} is above your {above} of {other}")
     return question.checked_report("the answer", numbers)
 

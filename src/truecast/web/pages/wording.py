@@ -66,7 +66,7 @@ def credit(amount: float) -> str:
 
 
 def error(value: float | None) -> str:
-    return formats.error(value, 3, has_numbers=value is not None and value >= 100)
+    return formats.short_error(value)
 
 
 def number(value: int) -> str:
