@@ -189,6 +189,17 @@ def test_the_hub_s_own_ensembles_are_compared_and_are_no_input(hub):
     )
 
 
+def test_keeping_only_an_ensemble_says_why_nothing_is_left(hub):
+    hub.mark_as_ensemble("t-c")
+    with pytest.raises(tc.InputError, match=r"only compared .* hub's ensembles .*: 't-c'"):
+        tc.backtest(hub.root, keep="t-c")
+
+
+def test_part_of_a_hub_is_told_which_folder_to_give(hub):
+    with pytest.raises(tc.InputError, match=r"the folder that holds hub-config/tasks\.json"):
+        tc.backtest(hub.root / "model-output")
+
+
 @pytest.mark.parametrize("kind", ["double", "integer"])
 def test_a_saved_forecast_is_read_back_as_a_model_of_the_hub(hub, cli, kind):
     hub.configure({"cases": {"quantile": LEVELS}}, kind)

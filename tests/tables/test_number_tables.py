@@ -148,10 +148,47 @@ def test_what_only_looks_like_quantiles_is_refused(tmp_path, text, cause):
         read(tmp_path, text)
 
 
-def test_a_column_of_something_else_is_doubted():
-    table = pd.DataFrame({"a": [100, 200, 150], "price": [4.9, 3.9, 4.9], "b": [120, 180, 140]})
-    (warning, *_) = tc.backtest(table.assign(outcome=[110, 190, 160]), numbers=True).warnings[::-1]
-    assert "'price' are nowhere near" in warning
+SALES = pd.DataFrame({"a": [100, 200, 150], "b": [120, 186, 140], "outcome": [110, 190, 160]})
+STRAYS = {"price": [4.9, 3.9, 4.9], "sku": [40112, 40987, 40112], "store": [7031, 7002, 7040]}
+
+
+@pytest.mark.parametrize("run", [tc.backtest, tc.forecast])
+@pytest.mark.parametrize("strays", [["price"], ["sku", "store"], [*STRAYS]])
+def test_a_column_of_something_else_stops_the_run(run, strays):
+    table = SALES.assign(**{name: STRAYS[name] for name in strays})
+    with pytest.raises(tc.InputError, match="nowhere near") as refusal:
+        run(table, numbers=True)
+    assert [name for name in table if f"'{name}'" in str(refusal.value)] == strays
+    assert figures(table, numbers=True, ignore=strays)[3:] == pytest.approx([10, 34 / 3])
+    assert len(tc.backtest(table, numbers=True, keep=["a", *strays]).leaderboard) == len(strays) + 1
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        SALES.assign(c=[150, 150, 150]),
+        SALES.assign(c=[1e300, 195, 155]),
+        SALES.assign(c=[1e300, None, None]),
+        {"a": [0] * 20, "b": [0.1] * 20, "c": [0.3] * 20, "outcome": [0] * 16 + [1, 2, 0, 3]},
+        {"a": [0] * 3, "b": [0] * 3, "c": [0.3] * 3, "outcome": [0] * 3},
+    ],
+    ids=["dull", "one slip", "only a slip", "sparse demand", "no demand"],
+)
+def test_a_poor_forecaster_does_not_stop_the_run(table):
+    assert {*tc.backtest(pd.DataFrame(table), numbers=True).leaderboard.forecaster} == {*"abc"}
+
+
+def test_columns_of_quantiles_are_forecasts_however_far_off():
+    table = SALES.assign(a_q90=SALES.a + 9, b_q90=SALES.b + 9, c=[4, 3, 4], c_q90=[5, 6, 7])
+    assert {*tc.backtest(table, levels="0.5,0.9").leaderboard.forecaster} == {*"abc"}
+
+
+@pytest.mark.parametrize(
+    ("table", "options"), [(LONG, {"level": "level"}), (with_a_column_each(str).reset_index(), {})]
+)
+def test_a_level_that_nobody_gives_is_named(table, options):
+    with pytest.raises(tc.InputError, match=r"asks for 0\.95, .* levels are 0\.1,0\.5,0\.9$"):
+        tc.backtest(table, levels="0.1,0.5,0.95", **options)
 
 
 @pytest.mark.parametrize(("mark", "expected"), [("point", 1500), ("comma", 1.5)])

@@ -66,6 +66,9 @@ def other_shape(tables: Tables, options: ReadingOptions) -> str | None:
         any(map(table.find, VALUE_NAMES))
         or sum(bool(quantile_named(column.name)) for column in table.columns) > 1
     )
+    has_outcomes = tables.outcomes or table.find(column_name(options, "outcome"))
+    if table.find("output_type_id") and not has_outcomes:
+        return "If these are a hub's files, give the folder that holds hub-config/tasks.json"
     if not options.get("numbers") and (has_values or layout_of(table)):
         return if_numbers()
     if options.get("by_person"):

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from truecast.core.errors import InputError
 from truecast.core.option_names import named, named_with_few
 from truecast.core.text import in_full, listed, quoted
 from truecast.engine.record import Doubt, Record, copies_among
@@ -21,7 +22,7 @@ from truecast.tables.table import Column
 _A_FEW = 3
 #: Being certain and right on this many events is beyond a forecaster, however many there are.
 _MANY = 20
-#: A column of numbers is doubted if it nearly always has so many times the crowd's usual error.
+#: A column of numbers is refused if it nearly always has so many times the best one's error.
 _FAR = 5
 _BINARY = "holds only 0 and 1"
 
@@ -64,20 +65,30 @@ def _find_doubts(record: Record, roles: Roles, *, in_columns: bool) -> list[Doub
     return doubts
 
 
-def _on_numbers(record: Record, roles: Roles) -> Iterator[Doubt]:
+def _on_numbers(record: Record, roles: Roles) -> list[Doubt]:
     """Any number could be a forecast, so nothing has been refused on the way here."""
-    yield from _outcome_copies(record, roles, {0: "equals"})
-    yield from _codes(record)
-    if roles.shape != "wide" or roles.options.get("keep") or len(record.events) < _A_FEW:
-        return
-    usual = np.median(record.baselines.losses(record.outcomes))
+    has_a_column_each = len({heading.name for heading in roles.headings}) == len(roles.headings)
+    may_have_strays = roles.shape == "wide" and has_a_column_each and not roles.options.get("keep")
+    if may_have_strays and (names := _far_off(record)):
+        raise InputError(
+            f"{roles.table.header_label()}: the numbers in {listed(names)} are nowhere near the "
+            f"outcomes. {_if_none(names)} To score such a column, name it with {named('keep')} too"
+        )
+    return [*_outcome_copies(record, roles, {0: "equals"}), *_codes(record)]
+
+
+def _far_off(record: Record) -> list[str]:
+    """They are set against the best column, since prices and ids may outnumber the forecasters."""
     guess = np.full_like(record.outcomes, np.median(record.outcomes))
-    naive = np.median(record.baselines.certain(guess).losses(record.outcomes))
-    is_far = record.losses > max(_FAR * usual, 2 * naive)
-    often = np.bincount(record.authors, is_far) > 0.9 * np.bincount(record.authors)
-    if names := [record.forecasters[author] for author in np.flatnonzero(often)]:
-        finding = f"The numbers in {listed(names)} are nowhere near the outcomes, but were scored."
-        yield Doubt(finding, _if_none(names))
+    naive = record.baselines.certain(guess).losses(record.outcomes).mean()
+    answered = np.bincount(record.authors)
+    is_judged = answered >= _A_FEW
+    if not (naive and is_judged.any()):
+        return []
+    best = (np.bincount(record.authors, record.losses)[is_judged] / answered[is_judged]).min()
+    is_far = record.losses > max(_FAR * best, 2 * naive)
+    often = np.bincount(record.authors, is_far) > 0.9 * answered
+    return [record.forecasters[author] for author in np.flatnonzero(often & is_judged)]
 
 
 def _codes(record: Record) -> Iterator[Doubt]:

@@ -7,7 +7,7 @@ import numpy as np
 from truecast.core.arrays import Flags, Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
-from truecast.core.text import did_you_mean, quoted
+from truecast.core.text import did_you_mean, listed, quoted
 from truecast.engine.record import Compared
 from truecast.tables.columns.roles import Roles
 from truecast.tables.options import texts
@@ -24,7 +24,10 @@ def compared_authors(roles: Roles, names: Sequence[str]) -> Flags:
             + did_you_mean(name, names)
         )
     if wanted and set(wanted) == set(names):
-        raise InputError(f"{named('compare')} names every forecaster, so none is left to combine")
+        raise InputError(
+            f"no forecaster is left to combine. These are only compared with the consensus, as a "
+            f"hub's ensembles are, and any named by {named('compare')}: {listed(names)}"
+        )
     return np.array([name in wanted for name in names], dtype=bool)
 
 

@@ -10,9 +10,11 @@ from truecast.core.arrays import Flags, Floats, Ints, run_lengths, run_starts
 from truecast.core.errors import InputError
 from truecast.core.numbers import plain_number, written_level
 from truecast.core.option_names import named
-from truecast.core.text import in_a_sentence, quoted
+from truecast.core.text import in_a_sentence, in_full, quoted
+from truecast.questions.asking import read_levels
 from truecast.questions.number import MAX_LEVELS, SINGLE, Number
 from truecast.questions.question import Question
+from truecast.tables.columns.roles import Roles
 from truecast.tables.events.questions import Questions
 from truecast.tables.reports.compared import compared_authors
 from truecast.tables.reports.parsed import Notes
@@ -32,6 +34,8 @@ def number_reports(
     if said is None:
         reports, said = _gathered(events, cells, notes)
     counts = reports.are_real & ~events.excluded[reports.events]
+    if counts.any():
+        _check_levels_are_given(events.roles, said)
     is_input = ~compared_authors(events.roles, cells.forecasters)[reports.authors]
     questions = _questions(events, kinds, reports.events, said, counts & is_input)
     is_unknown = ~events.flags(reports.events[counts & is_input]) & ~events.flags(kinds.fixed)
@@ -62,6 +66,15 @@ def number_reports(
     blanks = cells.blanks.take(slice(0)) if events.roles.columns["level"] else cells.blanks
     found = Questions(questions, is_unknown, cells.columns, events.flags([]), [])
     return found, cells._replace(forecasts=whole, blanks=blanks, distinct=distinct)
+
+
+def _check_levels_are_given(roles: Roles, said: Quantiles) -> None:
+    asked = read_levels(roles.options.get("levels")) or ()
+    if absent := [in_full(level) for level in asked if level not in said.levels]:
+        raise InputError(
+            f"{named('levels')} asks for {in_a_sentence(absent)}, which no forecast in "
+            f"{roles.table.source} gives. Its levels are {','.join(map(in_full, said.levels))}"
+        )
 
 
 def _gathered(
