@@ -78,7 +78,7 @@ def _on_numbers(record: Record, roles: Roles) -> list[Doubt]:
 
 
 def _far_off(record: Record) -> list[str]:
-    """They are set against the best column, since prices and ids may outnumber the forecasters."""
+    """Far from the outcomes, judged by the best column, since strays may be most of the crowd."""
     guess = np.full_like(record.outcomes, np.median(record.outcomes))
     naive = record.baselines.certain(guess).losses(record.outcomes).mean()
     answered = np.bincount(record.authors)
