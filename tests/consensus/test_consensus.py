@@ -196,12 +196,18 @@ def test_extreme_reports_give_no_nan(reports, repeats, cli, tmp_path):
         [pd.DataFrame(reports).assign(outcome=[1, 1, 0, 0])] * repeats + [pd.DataFrame(reports)]
     )
     table.to_csv(tmp_path / "t.csv", index=False)
-    said = tc.backtest(table, learner="wsu", members=True).forecasts[[*MEMBERS, "consensus"]]
+    said = tc.backtest(table, learner="wsu", members=True, keep="*").forecasts[
+        [*MEMBERS, "consensus"]
+    ]
     assert ((said >= 0) & (said <= 1)).all(axis=None)
-    assert cli("backtest t.csv --learner wsu --members --json --report r.html").json["consensus"]
-    assert all(0 <= row["consensus"] <= 1 for row in cli("forecast t.csv --json").json["open"])
+    assert cli("backtest t.csv --keep * --learner wsu --members --json --report r.html").json[
+        "consensus"
+    ]
+    assert all(
+        0 <= row["consensus"] <= 1 for row in cli("forecast t.csv --keep * --json").json["open"]
+    )
     page = (tmp_path / "r.html").read_text()
-    assert "nan" not in page and "nan" not in cli("backtest t.csv --learner wsu").out
+    assert "nan" not in page and "nan" not in cli("backtest t.csv --keep * --learner wsu").out
 
 
 def test_members_show_only_when_asked_for(cli):

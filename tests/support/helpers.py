@@ -32,7 +32,7 @@ def without_levy(learner):
 
 def golden_words(expected, folder):
     """A golden entry's arguments, with its files in that folder."""
-    words = shlex.split(expected["arguments"])
+    words = [*shlex.split(expected["arguments"]), "--date-means", "start"]
     return [folder / w if n == 0 or w.endswith(".csv") else w for n, w in enumerate(words)]
 
 
@@ -45,6 +45,13 @@ class Finished(NamedTuple):
     def json(self):
         assert self.status == 0, self.err
         return json.loads(self.out, parse_constant=pytest.fail)
+
+
+def suggested(stop):
+    """The words of the command that a refusal prints, after `truecast`."""
+    assert stop.status == 2
+    (line,) = (line for line in stop.err.splitlines() if line.startswith("  truecast "))
+    return shlex.split(line)[1:]
 
 
 @contextmanager

@@ -87,7 +87,7 @@ def test_the_right_result(run, arguments, events, mean, dropped):
             "add --percent",
         ),
         (FORM, ["looks like a form", "--by-person"], "--repeats"),
-        ("form_with_answer_row.csv", ["--by-person and --forecaster Name"], "no rows"),
+        ("form_with_answer_row.csv", ["--forecaster Name --by-person"], "no rows"),
         (ENTRIES, ["--forecaster-from file"], "--by-person"),
         ("withdrawn.csv", ["--missing withdrawn", "--withdrawn withdrawn"], "--percent"),
         ("two_column_event.csv --event seat", ["--event seat --event issued"], "--where"),
@@ -97,27 +97,6 @@ def test_the_right_refusal(run, arguments, says, does_not_say):
     status, _, message = run(arguments)
     assert status == 2 and does_not_say not in message
     assert [words for words in says if words not in message] == []
-
-
-def test_flags_are_named_together_and_still_ranked(run):
-    result = run("flag_columns.csv").json
-    assert warning_with(result, "'closed_roof' and 'cup_tie'", "only 0 and 1")
-    assert len(names_in(result)) == 4
-
-
-def test_a_copy_of_the_outcome_leads_nobody(run, cli):
-    result = run("outcome_copy.csv").json
-    assert warning_with(result, "'host_won' equals the outcome on every event")
-    assert result["advice"]["text"].startswith("Check the table first: 'host_won'")
-    assert sorted(result["contenders"]) == names_in(result)
-    shown = cli("backtest outcome_copy.csv --learner wsu").out
-    assert "No leader can be named" in shown and "ahead" not in shown + result["verdict"]["text"]
-
-
-def test_a_constant_is_scored_and_doubted_beside_the_advice(run):
-    result = run("constant_column.csv").json
-    assert "lead_days" in names_in(result) and warning_with(result, "'lead_days' never changes")
-    assert "'lead_days' never changes" in result["advice"]["text"]
 
 
 def test_odds_come_with_a_word_on_the_margin_and_percent_with_a_doubt(run):
@@ -135,9 +114,9 @@ def test_an_option_of_one_value_warns_when_it_is_repeated(run):
     "arguments", ["options_one_title.csv --event title", "options.csv --repeats last"]
 )
 def test_revisions_that_differ_in_an_unused_column(run, arguments):
-    assert warning_with(
-        run(arguments).json, "revisions", "unused column 'option'", "--event option"
-    )
+    status, _, message = run(arguments)
+    assert status == 2 and "unused column 'option'" in message and "--event option" in message
+    assert run(f"{arguments} --ignore option").json["dropped"]["superseded"]
 
 
 def test_signs_of_a_withdrawal_draw_a_warning(run):

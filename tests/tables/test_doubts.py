@@ -11,6 +11,9 @@ SEASON = wide_season(["a", "b", "c"], 40)
 HAPPENED = (SEASON["outcome"] == "yes").astype(int)
 IN_PERCENT = SEASON.assign(**(SEASON[["a", "b", "c"]] * 100).round())
 AS_ODDS = SEASON.assign(**(1 / SEASON[["a", "b", "c"]].clip(0.05, 0.95)).round(2))
+LONG = SEASON.melt(
+    ["event", "outcome", "locks_at"], var_name="forecaster", value_name="probability"
+)
 GOALS = np.arange(40) * 7 % 5
 
 
@@ -56,16 +59,29 @@ def test_only_fitting_remedies_are_offered(table, options, says, does_not_say):
         (SEASON.assign(not_c=1 - SEASON["c"]).iloc[:, [0, 1, 2, 6, 3, 4, 5]], {}, "add up to"),
         (SEASON.assign(outcome=1 - HAPPENED), {}, "far worse than"),
         (SEASON.assign(outcome=HAPPENED + 1), {"yes": 2}, "Every outcome was read as yes"),
-        (IN_PERCENT.assign(goals=GOALS), {"percent": True}, "no forecast by 'goals' is above 4%"),
-        (IN_PERCENT.assign(a=SEASON["a"]), {"percent": True}, "no forecast by 'a' is above 1%"),
+        (IN_PERCENT.assign(goals=GOALS), {"percent": True}, "'goals' stays far below the rest"),
+        (IN_PERCENT.assign(a=SEASON["a"]), {"percent": True}, "'a' never gives over 1%"),
+        (SEASON, {"percent": True}, "'a', 'b' and 'c' never gives over 1%"),
         (IN_PERCENT.assign(round=range(1, 41)), {"percent": True}, "'round' counts upwards"),
         (AS_ODDS.assign(shots=GOALS + 1), {"odds": True}, "'shots' holds only whole numbers"),
+        (SEASON.assign(level=0.05), {}, "'level' never changes"),
+        (SEASON.assign(Total=SEASON[["a", "b"]].mean(axis=1)), {}, "'Total' is named as a summary"),
+        (LONG.replace({"forecaster": {"c": "Average"}}), {}, "'Average' is named as a summary"),
     ],
 )
-def test_a_doubt_is_a_warning_and_stands_beside_the_advice(table, options, finding):
-    result = tc.backtest(table, learner="wsu", **options)
-    assert finding in result.advice.text and finding in " ".join(result.warnings)
-    assert finding in tc.forecast(table, **options)._repr_html_().replace("&#39;", "'")
+def test_a_doubt_that_changes_the_answer_stops_until_keep_settles_it(table, options, finding):
+    for run in (tc.backtest, tc.forecast, tc.choose):
+        with pytest.raises(tc.InputError, match=finding):
+            run(table, **options)
+    assert finding in " ".join(tc.backtest(table, keep="*", **options).warnings)
+
+
+def test_a_poor_crowd_is_doubted_beside_the_advice_and_not_refused():
+    generator = np.random.default_rng(0)
+    guesses = {name: generator.choice([0.02, 0.98], 400) for name in "ab"}
+    table = pd.DataFrame(guesses | {"outcome": generator.integers(2, size=400)})
+    assert "far worse than" in tc.backtest(table).advice.text
+    assert "far worse than" in tc.forecast(table)._repr_html_()
 
 
 @pytest.mark.parametrize(
@@ -75,6 +91,8 @@ def test_a_doubt_is_a_warning_and_stands_beside_the_advice(table, options, findi
         (IN_PERCENT, {"percent": True}),
         (SEASON.assign(**SEASON[["a", "b", "c"]].round()), {}),
         (SEASON.assign(even=0.5), {"keep": ["a", "even"]}),
+        (SEASON.assign(timid=0.5 + (SEASON["a"] - 0.5) / 20), {}),
+        (SEASON.rename(columns={"a": "gpt-low", "b": "gpt-high"}), {}),
     ],
 )
 def test_an_ordinary_table_draws_none(table, options):
@@ -89,13 +107,10 @@ def test_real_revisions_with_ids_and_notes_draw_none():
 
 def test_a_long_table_read_as_wide_is_pointed_out():
     table = pd.DataFrame({"user": list("abab"), "p": [0.1, 0.2, 0.7, 0.6], "outcome": [0, 0, 1, 1]})
-    result = tc.backtest(table.assign(confidence=[0.3, 0.5, 0.4, 0.9]), learner="wsu")
-    assert "'user' may name forecasters" in result.warnings[0]
+    with pytest.raises(tc.InputError, match="'user' may name forecasters"):
+        tc.backtest(table.assign(confidence=[0.3, 0.5, 0.4, 0.9]))
 
 
-LONG = SEASON.melt(
-    ["event", "outcome", "locks_at"], var_name="forecaster", value_name="probability"
-)
 FORM = pd.DataFrame({"forecaster": ["a", "b", "c", "outcome"], "Q1": [70, 20, 40, 1]})
 
 
@@ -113,7 +128,7 @@ FORM = pd.DataFrame({"forecaster": ["a", "b", "c", "outcome"], "Q1": [70, 20, 40
         (
             FORM.assign(Entry=[1, 2, 3, None]),
             {"by_person": True, "percent": True},
-            "ignore='Entry'",
+            "number or mark responses: 'Entry'",
         ),
     ],
 )

@@ -345,7 +345,7 @@ def test_the_run_stops_with_the_place_and_the_remedy(run, text, arguments, says)
         (LONG + ROWS.replace("b,H", "b,HH"), BY_ROW, "misspelling", False),
         (LONG + ROWS.replace("q,b,D,0,A\n", ""), f"{BY_ROW} --ordered", "scale's length", False),
         (LONG + ROWS + "q,a,Total,1,A", f"{BY_ROW} --normalise", "'Total' was read", False),
-        (WIDE + "q,2.1,3.3,3.4,2.1,3.2,4.5,A", f"{BY_COLUMN} --normalise", "use --odds", True),
+        (WIDE + "q,2,3,4,2,3,5,A", f"{BY_COLUMN} --normalise", "use --odds", True),
         (WIDE + "q,.2,.5,.3,.3,,.2,A", f"{BY_COLUMN} --normalise", "left out", True),
         (WIDE + "q,.2,.5,.3,.3,0,.2,A", f"{BY_COLUMN} --normalise", "furthest was 50%", False),
         (WIDE + "q,20,50,30,60,10,30,A", f"{BY_COLUMN} --odds", "check these", True),

@@ -116,7 +116,8 @@ def test_a_form_with_no_outcomes_is_forecast_or_pointed_out():
     result = tc.forecast(form, by_person=True, forecaster="Name").open
     assert result["event"].tolist() == ["Q1", "Q2"]
     assert result["mean"].tolist() == pytest.approx([0.3, 0.7])
-    assert "by_person=True and forecaster='Name'" in tc.forecast(form).warnings[0]
+    with pytest.raises(tc.InputError, match=r"add forecaster=\['Name'\], by_person=True$"):
+        tc.forecast(form)
     with pytest.raises(tc.InputError, match="no row is called 'outcome'"):
         backtest(form, by_person=True, forecaster="Name")
 
@@ -166,8 +167,8 @@ def test_outcomes_are_joined_on_the_event_columns_that_they_have():
     ]
     assert result.dropped == {"unresolved_event": 2}
     assert "no column 'day'" in result.warnings[0]
-    with pytest.raises(tc.InputError, match="similar_names"):
-        backtest(said, event=["day", "seat"], outcomes=key.replace("Elm", "ELM"))
+    shouted = backtest(said, event=["day", "seat"], outcomes=key.replace("Elm", "ELM"))
+    assert shouted.forecasts.equals(result.forecasts)
 
 
 def test_ids_of_several_columns_cannot_collide_or_go_blank_unremarked():
@@ -250,6 +251,9 @@ def test_files_that_may_have_been_taken_for_one_are_pointed_out(tmp_path):
     for day, name in enumerate(["ivy", "jon"]):
         save(frame(f"submitted_at,Q1\n{day},0.{day + 1}\n"), tmp_path / name / "entry.csv")
     key = frame("event,outcome\nQ1,1\n")
-    result = backtest(tmp_path, by_person=True, forecaster_from="file", outcomes=key)
+    with pytest.raises(tc.InputError, match=r"in another file: 1.*forecaster_from='folder'"):
+        backtest(tmp_path, by_person=True, forecaster_from="file", outcomes=key)
+    result = backtest(
+        tmp_path, by_person=True, forecaster_from="file", outcomes=key, repeats="last"
+    )
     assert "forecaster_from='folder'" in " ".join(result.warnings)
-    assert "replaced by one in another file: 1" in result.advice.text

@@ -114,14 +114,11 @@ def test_short_files_keep_their_names(read, name):
     [
         "Zoë.",
         "Zoë;",
-        "\uff3aoë",
         "Zoë.\u200b",
         "Z\toë",
         '"Z\noë"',
-        "\x1b[31mZoë\x1b[0m",
         "<b>Zoë</b>",
         "Zo&euml;",
-        "Zoë_x000D_",
         "**Zoë**",
         "Zoë\tmore",
         '"Zoë\nmore"',
@@ -132,6 +129,11 @@ def test_a_slip_in_a_name_makes_no_new_forecaster(read, slip):
     with pytest.raises(tc.InputError, match="similar_names='merge'"):
         read(text)
     assert essence(read(text, similar_names="merge")) == essence(read(CLEAN))
+
+
+@pytest.mark.parametrize("slip", ["Ｚoë", "\x1b[31mZoë\x1b[0m", "Zoë_x000D_", "Zo\u200bë", "Zoë\0"])
+def test_a_slip_that_cannot_be_another_name_needs_no_option(read, slip):
+    assert essence(read(swapped(("x,Zoë", f"x,{slip}")))) == essence(read(CLEAN))
 
 
 def test_angle_brackets_that_are_no_tags_tell_names_apart(read):
@@ -164,7 +166,10 @@ def test_other_formats_read_alike(read, tmp_path):
     for table in (typed, pl.from_pandas(typed), tmp_path / "t.parquet", tmp_path / "t.jsonl"):
         assert essence(tc.backtest(table, learner="wsu")) == clean
     assert essence(tc.backtest(tmp_path / "t.xlsx", sheet="Data", learner="wsu")) == clean
-    with pytest.raises(tc.InputError, match="`sheet`: 'About' or 'Data'"):
+    assert essence(tc.backtest(tmp_path / "t.xlsx", learner="wsu")) == clean
+    with pd.ExcelWriter(tmp_path / "t.xlsx", mode="a") as book:
+        typed.to_excel(book, sheet_name="More", index=False)
+    with pytest.raises(tc.InputError, match="`sheet`: 'About', 'Data' or 'More'"):
         tc.backtest(tmp_path / "t.xlsx")
 
 
@@ -199,7 +204,6 @@ def test_a_cell_merged_down_belongs_to_each_row(read, tmp_path):
     [
         ("Timestamp", ["3/25/2026 10:00:01", "3/26/2026 9:15:00"], "`submitted_at`"),
         ("resolved_at", ["2026-12-01", "1 Dec 2026"], "`resolves_at`"),
-        ("Average", [0.5, 0.6], "scored as a forecaster"),
         ("checked", [1, 1], "only 0 and 1"),
         ("event", ["e", "Total"], "scored as an event"),
     ],
@@ -239,7 +243,7 @@ def test_outcomes_in_a_second_table(read):
             swapped(("0.7,", "70,")),
             "line 2, column 'probability'",
             "percent=True",
-            {"percent": True},
+            {"percent": True, "keep": "*"},
         ),
         (
             swapped(("0.4,", "-9,")),
@@ -262,7 +266,7 @@ def test_outcomes_in_a_second_table(read):
             {"similar_names": "merge"},
         ),
         (swapped((",0,", ",draw,")), "line 4, column 'outcome'", "void='draw'", {"void": "draw"}),
-        (swapped(("outcome", "result")), "line 1", "`outcome`", {"outcome": "result"}),
+        (swapped(("outcome", "result")), "line 1", "outcome='result'", {"outcome": "result"}),
     ],
 )
 def test_doubt_names_the_place_and_the_option_that_settles_it(read, text, place, remedy, options):
@@ -287,7 +291,6 @@ def test_doubt_names_the_place_and_the_option_that_settles_it(read, text, place,
         (swapped(("x,NA", "#REF!,NA")), "error, not a name"),
         (dated("26/03/14", "26/04/02", "26/01/05"), "may start with the year"),
         ("a,b,outcome\n80%,0.5,1\n1,0.5,0\n", "1% or 100%"),
-        (swapped(("x,NA", "x\u200b,NA")), "similar_names='merge'"),
         (bytes(range(256)) * 9, "not text"),
     ],
 )

@@ -80,11 +80,12 @@ def test_beside_chances_which_are_still_checked_and_doubted():
     rows = [(*row, "") for row in ROWS]
     rows += [(f"y{n}", "copy", 100 * (n % 2), n % 2, "yes/no", "") for n in range(4)]
     rows += [("z", "copy", chance, "up", "choice", x) for x, chance in (("up", 100), ("down", 0))]
-    record = read_record(frame(rows, "option"), {"option": "option", "percent": True})
+    options = {"option": "option", "percent": True, "keep": ["*"]}
+    record = read_record(frame(rows, "option"), options)
     assert record.questions[4:6] == [Temperature(), YES_NO]
     assert record.outcomes.tolist() == [*NUMBERS, 0, 1, 0, 1, 0]
     assert record.reports.within(record.spans[4]).tolist() == [250, 37.5]
-    assert [doubt.copies for doubt in record.doubts] == [["copy"]]
+    assert [doubt.finding[:25] for doubt in record.doubts] == ["'copy' equals the outcome"]
     with pytest.raises(tc.InputError, match="row 12, column 'probability': 100 is above 1"):
         read_record(frame(rows, "option"), {"option": "option"})
 

@@ -419,10 +419,9 @@ def test_an_upload_is_previewed_and_then_does_what_the_command_does(pool, operat
 def test_an_uploads_fault_names_the_line_and_the_setting_that_mends_it(pool, operator):
     pool.open("e", title="Rain?")
     upload(operator, "Name;Rain?\nb;80\n".encode("utf-16"), "../form.csv", by_person="yes")
-    operator.press("Preview again", forecaster="Name")
     (problem,) = operator.all(".bad")
     assert "_._form.csv, line 2" in problem and "“Percent”" in problem and "/" not in problem
-    operator.press("Preview again", percent="yes").press("Import it")
+    operator.press("Preview again").press("Import it")
     assert reports_of(pool, "b") == {"e": 0.8}
     upload(operator, "event,outcome\ne,no\n", field="outcomes").press("Import it")
     assert events_of(pool)["e"]["outcome"] == "no"
@@ -442,7 +441,7 @@ def test_an_upload_does_only_what_its_preview_showed(pool, operator):
 def test_outcomes_can_be_added_to_a_table_that_was_previewed(pool, operator):
     operator.open("zone").press("Save", zone="America/New_York")
     upload(operator, "event,title,a,b,locks_at\ne,Rain?,0.9,0.2,2027-02-02\n")
-    assert "Rain? Yes or no. Deadline: Mon 1 Feb 2027, 19:00 EST" in operator.text
+    assert "Rain? Yes or no. Deadline: Tue 2 Feb 2027, 00:00 EST" in operator.text
     operator.press("Preview again", files={"outcomes": ("o.csv", "event,outcome\ne,no\n")})
     operator.press("Import it")
     assert events_of(pool)["e"].items() >= {"reports": 2, "outcome": "no"}.items()

@@ -78,7 +78,7 @@ def backtest(
         learner: Rules to compare, as "hedge" or "panel:seats=2", or your own class or instance.
             This adds baselines and hindsight, and prints a verdict on the first.
         min_events: The events that a forecaster needs for a rank.
-        seed: Fixes the draws of the hiring rules.
+        seed: Fixes the draws of the hiring rules, and the shuffle of rows sorted by outcome.
         report: Where to write a self-contained page.
         forecasts_out: Where to save each event's blends as CSV.
         leaderboard_out: Where to save the leaderboard as CSV.
@@ -128,14 +128,14 @@ def backtest(
 
     if example:
         table, options = simulated.example_table(example, options)
-    record = read_record(table, options, progress)
+    record = read_record(table, options, progress, seed=seed)
     if example:
         record = replace(record, source=simulated.SOURCE, warnings=[simulated.WARNING])
     record.warnings.extend(about_fees)
     if price_list:
         record.warnings.extend(price_list.warnings(record.forecasters))
     progress("Ranking", 0, 1)  # First, since a prize may stop the run.
-    period = period_in(record, since, until, options.get("date_order"))
+    period = period_in(record, since, until, options)
     leaderboard = rank_forecasters(record, period, rules, pot)
     progress("Ranking", 1, 1)
     if award := leaderboard.award:

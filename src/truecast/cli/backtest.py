@@ -65,7 +65,7 @@ def backtest(
             RULES,
         ),
     ] = None,
-    seed: Annotated[int, count("Fixes the draws of the hiring rules.", RULES)] = 0,
+    seed: Annotated[int, count("Fixes the hiring rules' draws, and any shuffle.", RULES)] = 0,
     **reading: Any,
 ) -> None:
     """Replay past forecasts: which forecast to use, and who is best?

@@ -22,8 +22,9 @@ from truecast.cli import (
     worst_case,
 )
 from truecast.cli.command import App
+from truecast.cli.suggested import suggested_command
 from truecast.core import __version__
-from truecast.core.errors import InputError
+from truecast.core.errors import InputError, Suggestion
 from truecast.core.option_names import named_as
 from truecast.core.text import printable
 
@@ -60,6 +61,10 @@ def main(arguments: list[str] | None = None) -> None:
         with named_as("flags"):
             # Typer would expand an event such as `Rain?` or `$HOME` on Windows, even in quotes.
             app(words, prog_name="truecast", windows_expand_args=False)
+    except Suggestion as error:
+        parts = f"Error: {error.problem}:", f"  {suggested_command(words, error)}", error.rest
+        print(*map(printable, filter(None, parts)), sep="\n\n", file=sys.stderr)
+        sys.exit(2)
     except (InputError, OSError) as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)

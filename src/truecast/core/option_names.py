@@ -1,10 +1,10 @@
 """How a message names an option: as a keyword, as the command's flag, or as a page's field."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 _Style: TypeAlias = Literal["keywords", "flags", "fields"]
 _style: ContextVar[_Style] = ContextVar("style", default="keywords")
@@ -47,3 +47,13 @@ def named(name: str, value: bool | str | Sequence[str] | None = None) -> str:
 def named_with_few(name: str, values: Sequence[str]) -> str:
     """With its values, unless they are too many to copy from a message."""
     return named(name, values if len(values) <= 6 else None)
+
+
+def on_changes(options: Mapping[str, Any], table: object = None) -> str:
+    """What ends a message that suggests them. The command and the site then show them."""
+    if (style := _style.get()) == "keywords":
+        typed = ", ".join(f"{name}={value!r}" for name, value in options.items())
+        how = f"read {str(table)!r} with" if table else "add"
+        return f"This seems likeliest. Check it, and {how} {typed}"
+    where = "run" if style == "flags" else "preview again, with the settings that are filled in"
+    return f"This seems likeliest. Check it, and {where}"

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta, timezone
-from functools import cache
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from functools import cache, lru_cache
 from typing import Any, Literal, TypeAlias
+from zoneinfo import ZoneInfo, available_timezones
 
 from truecast.core.errors import InputError
 from truecast.core.numbers import plain_number
-from truecast.core.text import quoted
+from truecast.core.text import nearest, quoted
 
 DateOrder: TypeAlias = Literal["day-first", "month-first"]
 
@@ -49,7 +51,8 @@ _MISREAD_OFFSET = re.compile(
 _NAME_AFTER_OFFSET = re.compile(r"(:\d\d\S* ?[+-]\d\d:?\d\d) \(?[A-Z]{3,5}\)?$")
 _NAME_IN_BRACKETS = re.compile(r"\(([A-Z]{3,5})\)$")
 _EPOCH, _EPOCH_WITHOUT_ZONE = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
-_MICROSECOND = timedelta(microseconds=1)
+_MICROSECOND, _MIDNIGHT = timedelta(microseconds=1), _EPOCH.time()
+_TIME_OF_DAY = re.compile(r":|\dT\d|\d ?[ap]\.?m\b|\d{12}|\d \d\dh", re.IGNORECASE)
 
 
 def read_time(given: str | date, order: DateOrder | None = None) -> datetime:
@@ -73,8 +76,43 @@ def read_time(given: str | date, order: DateOrder | None = None) -> datetime:
     )
 
 
-def to_microseconds(time: datetime) -> int:
-    """Since 1970. A time with no zone is taken as UTC."""
+def names_a_day(text: str, time: datetime) -> bool:
+    """Whether what was read as that time is a date alone."""
+    return time.time() == _MIDNIGHT and not _TIME_OF_DAY.search(with_colons(text))
+
+
+def end_of_day(start: datetime) -> datetime:
+    return start.replace(hour=23, minute=59, second=59, microsecond=999_999)
+
+
+@cache
+def zone_names() -> frozenset[str]:
+    return frozenset(available_timezones() | {"UTC"})
+
+
+@lru_cache(100)
+def read_zone(given: str | tzinfo | None) -> tzinfo | None:
+    """As Europe/Berlin, or as a time may end: +01:00, UTC+1 or PST."""
+    if not isinstance(given, str):
+        return given
+    key = given.strip().replace(" ", "_").casefold()
+    if key == "utc":
+        return UTC
+    if name := next((x for x in zone_names() if x.casefold() == key), None):
+        return ZoneInfo(name)
+    with suppress(InputError):
+        if zone := read_time(f"2000-01-01 12:00 {given}").tzinfo:
+            return zone
+    places = {name.rpartition("/")[2]: name for name in sorted(zone_names()) if "/" in name}
+    close = nearest(key.rpartition("/")[2], places)
+    example = f". Did you mean {places[close]}?" if close else ", such as Europe/Berlin or +01:00"
+    raise InputError(f"{quoted(given)} is not a time zone{example}")
+
+
+def to_microseconds(time: datetime, zone: tzinfo | None = None) -> int:
+    """Since 1970. A time with no zone is taken to be in the one given, or else in UTC."""
+    if zone and not time.tzinfo:
+        time = time.replace(tzinfo=zone)
     return (time - (_EPOCH if time.tzinfo else _EPOCH_WITHOUT_ZONE)) // _MICROSECOND
 
 

@@ -68,21 +68,17 @@ class OpenEvent(NamedTuple):
 
 
 class Doubt(NamedTuple):
-    """A warning that what was scored may not all be forecasts."""
+    """A sign that a table was not read as it was meant."""
 
     finding: str
     remedy: str
-    #: The forecasters, if any, that seem to be the outcome under another name.
-    copies: Sequence[str] = ()
     beside_advice: bool = True
+    #: Only if it stops the run: the options that most likely put it right, which may be none.
+    mend: Mapping[str, object] | None = None
 
     @property
     def warning(self) -> str:
         return f"{self.finding} {self.remedy}"
-
-
-def copies_among(doubts: Sequence[Doubt]) -> list[str]:
-    return [name for doubt in doubts for name in doubt.copies]
 
 
 class Compared(NamedTuple):

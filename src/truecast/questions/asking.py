@@ -1,10 +1,7 @@
 """The question that `options`, `bins`, `levels` and the like ask for, in a shell or in Python."""
 
 import csv
-import math
-import re
 from collections.abc import Iterable
-from itertools import pairwise
 from typing import Any, TypeAlias
 
 from truecast.core.checks import finite_array
@@ -15,7 +12,7 @@ from truecast.core.option_names import named
 from truecast.core.text import listed, quoted
 from truecast.questions.choice import Choice
 from truecast.questions.number import SINGLE, Number
-from truecast.questions.numeric import Numeric, bin_names, check_edges
+from truecast.questions.numeric import Numeric, bin_names, check_edges, describe_bins
 from truecast.questions.options import WithOptions
 from truecast.questions.ordered import Ordered
 from truecast.questions.question import Question
@@ -23,10 +20,6 @@ from truecast.questions.yes_no import YES_NO
 
 #: A list, or one text with commas.
 Listed: TypeAlias = str | Iterable[Any] | None
-
-_NUMBER_IN_A_NAME = re.compile(r"(?<![\d.%])-?\d+(?:,\d{3})*(?:\.\d+)?")
-_ABOVE = re.compile(r">|≥|\d\+|over|above|more|at least", re.IGNORECASE)
-_BELOW = re.compile(r"<|≤|under|below|less|fewer|up to", re.IGNORECASE)
 
 
 def read_options(given: Listed) -> tuple[str, ...] | None:
@@ -92,25 +85,12 @@ def with_options(
     if not edges:
         return Ordered(options) if ordered else Choice(options)
     question = Numeric(options, edges)
-    if _describe(options[::-1], edges) and not _describe(options, edges):
+    if describe_bins(options[::-1], edges) and not describe_bins(options, edges):
         raise InputError(
             f"the options {listed(options, 6)} seem to run from high to low. List them from the "
             f"lowest bin to the highest, in {named('options')}"
         )
     return question
-
-
-def _describe(names: tuple[str, ...], edges: tuple[float, ...]) -> bool:
-    """Whether each name, such as `over 10` or `5-10`, could be that of the bin in its place."""
-    for name, (low, high) in zip(names, pairwise((-math.inf, *edges, math.inf)), strict=True):
-        numbers = [float(each.replace(",", "")) for each in _NUMBER_IN_A_NAME.findall(name)]
-        if not numbers or min(numbers) < low or max(numbers) > high:
-            return False
-        if (_ABOVE.search(name) and min(numbers) == high) or (
-            _BELOW.search(name) and max(numbers) == low
-        ):
-            return False
-    return True
 
 
 def ask(options: Listed, ordered: bool, bins: Listed, number: Number | None = None) -> Question:

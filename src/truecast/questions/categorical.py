@@ -13,6 +13,9 @@ from truecast.core.errors import InputError
 from truecast.core.numbers import plain_number, written_number
 from truecast.questions.question import Encoded, Outcome, Report, SquaredLoss
 
+#: A program's arithmetic may leave a probability this far outside [0, 1].
+_ROUNDING = 1e-9
+
 
 class LooksLikePercent(InputError):
     """A bare number is above 1 and at most 100."""
@@ -26,8 +29,8 @@ def read_probability(text: str, percent: bool = False) -> float:
     in_percent = percent or text.endswith("%")
     # In decimal, so that 62.6% is exactly the float 0.626.
     value = float(Decimal(number).scaleb(-2) if in_percent else number)
-    if 0 <= value <= 1:
-        return value
+    if -_ROUNDING <= value <= 1 + _ROUNDING:
+        return min(max(value, 0.0), 1.0)
     if not in_percent and 1 < value <= 100:
         raise LooksLikePercent(f"{text} is above 1, outside [0, 1]")
     raise InputError(f"{text} is outside {'0 to 100 percent' if in_percent else '[0, 1]'}")

@@ -1,14 +1,16 @@
 """How many? An ordered question whose options are bins, and whose outcome is a number."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from truecast.core.arrays import Ints
+from truecast.core.arrays import Floats, Ints
 from truecast.core.errors import InputError
 from truecast.core.numbers import (
     THOUSANDS_OR_DECIMALS,
@@ -20,6 +22,14 @@ from truecast.core.numbers import (
 from truecast.core.text import in_full, listed, quoted
 from truecast.questions.ordered import Ordered
 from truecast.questions.question import VOID, UnknownOutcome
+
+_NUMBER_IN_A_NAME = re.compile(r"(?<![\d.%])-?\d+(?:,\d{3})*(?:\.\d+)?")
+_ABOVE = re.compile(r">|≥|\d\+|over|above|more|at least", re.IGNORECASE)
+_BELOW = re.compile(r"<|≤|under|below|less|fewer|up to", re.IGNORECASE)
+_INTERVAL = re.compile(r"[\[(\]][^,;]+[,;][^,;]+[\])\[]")
+_TAKES_IN = re.compile(r"([<>]=|[≤≥]|at least|at most|up to)\W{0,2}$", re.IGNORECASE)
+_LEAVES_OUT = re.compile(r"([<>]|over|above|under|below|than)\W{0,2}$", re.IGNORECASE)
+_AND_BEYOND = re.compile(r"%? ?(\+|(or|and) (more|less|fewer|over|under|above|below|up))", re.I)
 
 
 def check_edges(edges: Sequence[float]) -> None:
@@ -40,10 +50,42 @@ def bin_names(edges: Sequence[float]) -> tuple[str, ...]:
     return f"up to {written[0]}", *between, f"over {written[-1]}"
 
 
+def _numbers_in(name: str) -> list[float]:
+    spaced = name.replace(",", ", ") if _INTERVAL.fullmatch(name) else name  # As in [2,100).
+    return [float(each.replace(",", "")) for each in _NUMBER_IN_A_NAME.findall(spaced)]
+
+
+def _holds(name: str, edge: float) -> int:
+    """How clearly the bin's name takes in the edge: from -1, as `under 5`, to 2, as `5+`."""
+    if edge not in (numbers := _numbers_in(name)):
+        return 0
+    if _INTERVAL.fullmatch(name):
+        is_first = edge == numbers[0] and _NUMBER_IN_A_NAME.search(re.split("[,;]", name)[0])
+        return 2 if (name[0] == "[" if is_first else name[-1] == "]") else -1
+    found = list(_NUMBER_IN_A_NAME.finditer(name))[numbers.index(edge)]
+    before, after = name[: found.start()], name[found.end() :]
+    if _TAKES_IN.search(before) or _AND_BEYOND.match(after):
+        return 2
+    return -1 if _LEAVES_OUT.search(before) else 1
+
+
+def describe_bins(names: Sequence[str], edges: Sequence[float]) -> bool:
+    """Whether each name, such as `over 10` or `5-10`, could be that of the bin in its place."""
+    for name, (low, high) in zip(names, pairwise((-math.inf, *edges, math.inf)), strict=True):
+        numbers = _numbers_in(name)
+        if not numbers or min(numbers) < low or max(numbers) > high:
+            return False
+        if (_ABOVE.search(name) and min(numbers) == high) or (
+            _BELOW.search(name) and max(numbers) == low
+        ):
+            return False
+    return True
+
+
 @dataclass(frozen=True)
 class Numeric(Ordered):
     kind = "numeric"
-    #: Between the options. A number that equals an edge falls in the lower bin.
+    #: Between the options. A number on an edge falls in the lower bin, unless their names differ.
     edges: tuple[float, ...]
 
     def __post_init__(self) -> None:
@@ -56,9 +98,17 @@ class Numeric(Ordered):
             )
         super().__post_init__()
 
+    @cached_property
+    def _highest(self) -> Floats:
+        """The most that each bin but the last holds."""
+        edges, pairs = np.array(self.edges), pairwise(self.options)
+        goes_up = [_holds(b, x) > _holds(a, x) for x, (a, b) in zip(self.edges, pairs, strict=True)]
+        by_name = np.array(goes_up) & describe_bins(self.options, self.edges)
+        return np.where(by_name, np.nextafter(edges, -np.inf), edges)
+
     def bins_of(self, numbers: ArrayLike) -> Ints:
         """The position of each number's option."""
-        return np.asarray(np.searchsorted(self.edges, numbers))
+        return np.asarray(np.searchsorted(self._highest, numbers))
 
     def outcome_of(self, number: float) -> str:
         return self.options[int(self.bins_of(number))]

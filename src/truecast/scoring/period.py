@@ -1,6 +1,6 @@
 """Which events count in ranks and prizes, by when they locked."""
 
-from datetime import date, time, timedelta
+from datetime import date, tzinfo
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from truecast.core.arrays import Flags, Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
-from truecast.core.times import DateOrder, read_time, to_microseconds
+from truecast.core.times import DateOrder, end_of_day, names_a_day, read_time, to_microseconds
 from truecast.scoring.contest import Contest
 
 Limit: TypeAlias = date | str | float | None
@@ -36,7 +36,9 @@ class Period(NamedTuple):
         return self.covers(contest.locks) & ~(contest.is_history & (self.since is None))
 
 
-def read_limit(end: str, given: Limit, order: DateOrder | None = None) -> int | None:
+def read_limit(
+    end: str, given: Limit, order: DateOrder | None = None, zone: tzinfo | None = None
+) -> int | None:
     """`end` is "since" or "until". A date alone stands for the whole of that day."""
     if given is None or given == "":
         return None
@@ -44,5 +46,5 @@ def read_limit(end: str, given: Limit, order: DateOrder | None = None) -> int | 
         moment = read_time(given if isinstance(given, date) else str(given), order)
     except InputError as error:
         raise InputError(f"{named(end)}: {error}") from None
-    is_whole_day = end == "until" and moment.time() == time() and ":" not in str(given)
-    return to_microseconds(moment) + is_whole_day * (timedelta(days=1) // timedelta.resolution - 1)
+    is_whole_day = end == "until" and names_a_day(str(given), moment)
+    return to_microseconds(end_of_day(moment) if is_whole_day else moment, zone)

@@ -3,7 +3,10 @@
 import html
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import tzinfo
 from typing import Literal, TypeAlias
 
 from truecast.core.errors import InputError
@@ -13,6 +16,7 @@ from truecast.core.numbers import (
     split_numbers,
     ungrouped,
     without_unit,
+    written_amount,
     written_number,
 )
 from truecast.core.option_names import named
@@ -24,7 +28,7 @@ from truecast.questions.options import WithOptions
 from truecast.questions.question import VOID, Outcome, Question, UnknownOutcome
 from truecast.questions.registry import KINDS
 from truecast.questions.yes_no import YES_NO, YesNo
-from truecast.tables.options import OneOrMore, ReadingOptions, texts
+from truecast.tables.options import JOINER, OneOrMore, ReadingOptions, texts
 from truecast.tables.table import Column, header_key
 
 _MISSING = frozenset(
@@ -38,12 +42,11 @@ _AS_PERCENTAGES = {100.0: "1", 0.0: "0"}
 CODE_FOR_MISSING = re.compile(r"[-−].*|9{2,}([.,][09]*)?")
 _SUMMARIES = {"average", "avg", "mean", "median", "total", "grandtotal", "sum", "consensus"}
 
-#: Between the parts of an id that several columns make.
-JOINER = " | "
-#: A terminal's colour codes, Excel's escapes, and a page's tags, but not those of List<int>.
+#: A terminal's colour codes, Excel's escapes, and characters that show nothing.
+_UNSEEN = re.compile(r"\x1b\[[0-9;]*[a-z]|_x00[01][0-9a-f]_|[\0\xad\u200b\u2060\ufeff]", re.I)
+#: A page's tags, but not those of List<int>.
 _MARKUP = re.compile(
-    r"\x1b\[[0-9;]*[a-z]|_x00[01][0-9a-f]_"
-    r"|</?(?:[abipsu]|br|em|strong|span|div|font|su[bp]|code|mark|small|h\d|li|t[dh])\b[^<>]*>",
+    r"</?(?:[abipsu]|br|em|strong|span|div|font|su[bp]|code|mark|small|h\d|li|t[dh])\b[^<>]*>",
     re.IGNORECASE,
 )
 _EMPHASISED = re.compile(r"^(\*\*?|__?|`)(.+)\1$")
@@ -71,6 +74,7 @@ class CellReader:
     def __init__(self, options: ReadingOptions) -> None:
         self.percent, self.odds = bool(options.get("percent")), bool(options.get("odds"))
         self.normalise = bool(options.get("normalise"))
+        self._bins_include = options.get("bins_include")
         self._is_a_number = is_an_amount if options.get("numbers") else written_number
         self._missing = _Spellings([*_MISSING, *texts(options.get("missing"))])
         self._withdrawn = _Spellings(options.get("withdrawn"))
@@ -134,6 +138,12 @@ class CellReader:
             return self._option(question, text)
         return None if self._is_unresolved(text) else question.read_outcome(text)
 
+    def leaves_unscored(self, text: str) -> bool:
+        """Whether, as an outcome, it says that the event is void or still open."""
+        with suppress(InputError):
+            return self._yes_or_no(text) in (VOID, None)
+        return False
+
     def could_be_outcomes(self, column: Column) -> bool:
         try:
             outcomes = set(map(self._yes_or_no, column.texts))
@@ -171,6 +181,9 @@ class CellReader:
         if is_absent and plain_number(text) and isinstance(question, Numeric):
             return None
         found = question.outcome_named(text.casefold()) or question.outcome_named(given or "")
+        edges = question.edges if self._bins_include and isinstance(question, Numeric) else ()
+        if (number := float(written_amount(text) or "nan")) in edges:
+            return question.options[edges.index(number) + (self._bins_include == "lower")]
         return found or (None if is_absent else question.read_outcome(text))
 
 
@@ -216,10 +229,15 @@ def likeness(name: str) -> str:
 
 
 def without_markup(name: str) -> str:
-    return _EMPHASISED.sub(r"\2", html.unescape(_MARKUP.sub("", name)))
+    return _EMPHASISED.sub(r"\2", html.unescape(_MARKUP.sub("", _UNSEEN.sub("", name))))
 
 
-def time_in(text: str, order: DateOrder) -> tuple[int, Clock]:
+def as_seen(name: str) -> str:
+    """Names that are the same in this form differ only in width, or in what does not show."""
+    return " ".join(unicodedata.normalize("NFKC", _UNSEEN.sub("", name)).split())
+
+
+def time_in(text: str, order: DateOrder, zone: tzinfo | None = None) -> tuple[int, Clock]:
     """In microseconds since 1970, or in millionths of a plain number."""
     if ":" not in text and (number := plain_number(text)) and not COMPACT_DATE.fullmatch(text):
         value = float(number)
@@ -230,7 +248,7 @@ def time_in(text: str, order: DateOrder) -> tuple[int, Clock]:
             if abs(value) < 1e11 * per_second:
                 return round(value * (1e6 / per_second)), "zoned"
     time = read_time(text, order)
-    return to_microseconds(time), "zoned" if time.tzinfo else "unzoned"
+    return to_microseconds(time, zone), "zoned" if time.tzinfo or zone else "unzoned"
 
 
 def looks_like_dates(texts: Sequence[str]) -> bool:

@@ -5,19 +5,22 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase as fnmatch
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, TypedDict, TypeVar, get_args
 
 from truecast.core.checks import one_of
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
-from truecast.core.times import DateOrder
+from truecast.core.times import DateOrder, read_zone
 
 NamedAfter: TypeAlias = Literal["file", "folder"]
 NamePolicy: TypeAlias = Literal["merge", "separate"]
 DecimalMark: TypeAlias = Literal["point", "comma"]
 Scale: TypeAlias = Literal["linear", "log"]
 Repeats: TypeAlias = Literal["first", "last"]
+Edge: TypeAlias = Literal["lower", "upper"]
+DayEnd: TypeAlias = Literal["start", "end"]
 OneOrMore: TypeAlias = str | float | Iterable[str | float] | None
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -68,9 +71,12 @@ class ReadingOptions(TypedDict, total=False):
     """A line here is a keyword and a flag, wherever a table of forecasts is read."""
 
     event: Annotated[OneOrMore, _several(_COLUMNS, "A column that names the event.")]
-    forecaster: Annotated[str | None, _column("forecasters' names")]
+    forecaster: Annotated[OneOrMore, _several(_COLUMNS, "A column that names the forecaster.")]
     probability: Annotated[str | None, _column("forecasts, in a long table")]
     outcome: Annotated[str | None, _column("outcomes")]
+    outcome_from: Annotated[
+        Any, Option(_COLUMNS, "Two scores, or one as 2-0. Yes if the first is higher.", "HOME,AWAY")
+    ]
     locks_at: Annotated[str | None, _column("times when forecasts closed")]
     resolves_at: Annotated[str | None, _column("times when outcomes were known")]
     submitted_at: Annotated[str | None, _column("times when forecasts were made")]
@@ -87,6 +93,9 @@ class ReadingOptions(TypedDict, total=False):
     forecaster_from: Annotated[
         NamedAfter | None, _choice(_SHAPE, NamedAfter, "Each file or folder is one forecaster's.")
     ]
+    from_name: Annotated[
+        str | None, Option(_SHAPE, "Add a column with the date in each file's name.", "COLUMN")
+    ]
     sheet: Annotated[str | None, Option(_SHAPE, "The sheet to read, in a workbook.", "NAME")]
     outcomes_sheet: Annotated[str | None, Option(_SHAPE, "The sheet of outcomes.", "NAME")]
 
@@ -100,6 +109,9 @@ class ReadingOptions(TypedDict, total=False):
     bins: Annotated[
         Any,
         Option(_OPTIONS, "For numeric outcomes, the edges between options, as 2.5,5.", "EDGES"),
+    ]
+    bins_include: Annotated[
+        Edge | None, _choice(_OPTIONS, Edge, "Which edge a bin holds, if its name does not say.")
     ]
     kind: Annotated[
         str | None, Option(_OPTIONS, "The column that says choice or ordered.", "COLUMN")
@@ -137,11 +149,13 @@ class ReadingOptions(TypedDict, total=False):
         str | None, Option(_SCORING, "The column that marks history, for no prize.", "COLUMN")
     ]
 
-    keep: Annotated[OneOrMore, _several(_PART, "Read only this forecaster.", "NAME")]
+    keep: Annotated[
+        OneOrMore, _several(_PART, "Read only this forecaster, or such as gpt*.", "NAME")
+    ]
     compare: Annotated[
         OneOrMore, _several(_PART, "Compare this forecaster with the others' consensus.", "NAME")
     ]
-    ignore: Annotated[OneOrMore, _several(_PART, "A column to leave out.")]
+    ignore: Annotated[OneOrMore, _several(_PART, "Leave out this column or forecaster, or *_min.")]
     where: Annotated[OneOrMore, _several(_PART, "Read only these rows.", "COLUMN=VALUE")]
     drop_event: Annotated[OneOrMore, _several(_PART, "An event to leave out.", "ID")]
 
@@ -154,6 +168,12 @@ class ReadingOptions(TypedDict, total=False):
     withdrawn: Annotated[OneOrMore, _spellings("that a forecast is taken back")]
 
     date_order: Annotated[DateOrder | None, _choice(_DOUBTS, DateOrder, "How to read 03/04/2025.")]
+    date_means: Annotated[
+        DayEnd | None, _choice(_DOUBTS, DayEnd, "Of its day, if a lock or resolution has no time.")
+    ]
+    zone: Annotated[
+        str | None, Option(_DOUBTS, "The zone of times that name none, as Europe/Berlin.", "ZONE")
+    ]
     decimal_mark: Annotated[
         DecimalMark | None, _choice(_DOUBTS, DecimalMark, "How to read 1,500 and 1.500.")
     ]
@@ -170,6 +190,8 @@ class ReadingOptions(TypedDict, total=False):
 
 #: The column that holds the name of each row's file or folder.
 NAMED_AFTER = "(its file or folder)"
+#: Between the parts of a name that several columns make.
+JOINER = " | "
 WORDING = ("title", "details")
 EVENT_TIMES = ("locks_at", "resolves_at")
 SPAN_TIMES = ("opens_at", "due_at")
@@ -190,6 +212,8 @@ _EXCLUSIVE = [
     ("percent", "odds"),
     ("over_time", "at_lock"),
     ("forecaster", "forecaster_from"),
+    ("outcome", "outcome_from"),
+    ("numbers", "outcome_from"),
     ("by_person", "probability"),
     ("by_person", "option"),
     ("by_person", "value"),
@@ -217,7 +241,25 @@ def rereadable(source: Any) -> Any:
 
 def column_name(options: Mapping[str, Any], role: str) -> str:
     """A role's option names its column, and is that column's default name."""
-    return str(options.get(role) or role)
+    return JOINER.join(texts(options.get(role) or role))
+
+
+def expanded(given: OneOrMore, names: Iterable[str], key: Callable[[str], str]) -> list[str]:
+    """Each that is none of the names, by its key, gives way to any that its * and ? match."""
+    if not any("*" in text or "?" in text for text in texts(given)):
+        return texts(given)
+    names, found = list(names), []
+    keys = set(map(key, names))
+    for text in texts(given):
+        pattern = text.casefold().replace("[", "[[]")
+        matches = [] if key(text) in keys else [x for x in names if fnmatch(x.casefold(), pattern)]
+        found += matches or [text]
+    return list(dict.fromkeys(found))
+
+
+def score_columns(options: ReadingOptions) -> list[str]:
+    given = options.get("outcome_from")
+    return [name.strip() for name in (given.split(",") if isinstance(given, str) else texts(given))]
 
 
 def forecaster_name(options: ReadingOptions) -> str:
@@ -268,6 +310,7 @@ def checked_options(given: Mapping[str, Any]) -> ReadingOptions:
     for name in SPAN_TIMES:
         if checked.get(name) and checked.get("at_lock"):
             raise InputError(f"{named(name)} is used only in scoring over time")
+    read_zone(checked.get("zone"))
     options: ReadingOptions = checked
     return options
 

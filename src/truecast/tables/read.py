@@ -8,12 +8,15 @@
 6. `diagnostics` looks for signs that the table was misread.
 7. `for_pool` matches a table to what a pool already has.
 
+If a step refuses the table, `guessing` tries the steps again with the likeliest options.
+
 Each imports only those before it, and `options`, `table` and `cells`.
 """
 
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +26,7 @@ from truecast.core.progress import Progress, no_progress
 from truecast.engine.record import HubRound, Record
 from truecast.questions.number import check_can_share
 from truecast.questions.question import Question
+from truecast.tables.columns.derived import with_derived_columns
 from truecast.tables.columns.layouts import with_layout
 from truecast.tables.columns.roles import Roles, assign_roles
 from truecast.tables.diagnostics.doubts import record_with_doubts
@@ -37,11 +41,14 @@ from truecast.tables.for_pool.imported_events import (
     warn_of_new_events,
 )
 from truecast.tables.for_pool.known import KnownPool, respelled
+from truecast.tables.for_pool.reused_titles import with_reused_titles
 from truecast.tables.for_pool.schedule import Schedule
 from truecast.tables.for_pool.shapes import ImpliedOptions, for_results_alone, roles_for_import
+from truecast.tables.guessing.suggesting import suggesting
 from truecast.tables.hubs.read import read_hub
 from truecast.tables.options import ReadingOptions
 from truecast.tables.reports.compared import compared_authors
+from truecast.tables.reports.lateness import Lateness
 from truecast.tables.reports.number_reports import number_reports
 from truecast.tables.reports.option_reports import whole_reports
 from truecast.tables.reports.parsed import Notes, ParsedTable
@@ -61,15 +68,26 @@ def read_record(
     progress: Progress = no_progress,
     *,
     forecasting: bool = False,
+    seed: int | None = 0,
 ) -> Record:
     """When `forecasting`, the open events are the point, and there need be no outcome at all."""
+    read = partial(_read_record, progress=progress, forecasting=forecasting, seed=seed)
+    return suggesting(read, source, options, needs=[] if forecasting else ["outcome"])
+
+
+def _read_record(
+    source: Any, options: ReadingOptions, progress: Progress, forecasting: bool, seed: int | None
+) -> Record:
     tables, options, latest_round = _opened(source, options, progress)
     tables = wanted_rows(tables, options) if not latest_round else tables
     progress("Checking", 0, 1)
     table = parse(assign_roles(tables, options, "forecast" if forecasting else "backtest"), {})
     (wanted, compared), warnings = _inputs_and_compared(table), table.notes.warnings
     resolved = table.on_resolved_events(wanted)
-    locks, resolutions = locks_and_resolutions(table.events, distinct(resolved.events), warnings)
+    locks, resolutions = locks_and_resolutions(
+        table.events, distinct(resolved.events), table.outcomes, warnings, seed
+    )
+    Lateness(table, resolved, None).check()
     scored, waiting = standing_at_the_lock(table, resolved, locks), standing_now(table, wanted)
     if not len(scored.rows) and not (forecasting and len(waiting.rows)):
         raise nothing_left(table)
@@ -95,7 +113,7 @@ def _opened(
     tables = read_tables(source, options, progress)
     options, notes = with_layout(tables.table, options)
     table = replace(tables.table, warnings=[*notes, *tables.table.warnings])
-    return tables._replace(table=table), options, None
+    return *with_derived_columns(tables._replace(table=table), options), None
 
 
 def _inputs_and_compared(table: ParsedTable) -> tuple[Forecasts, Forecasts]:
@@ -122,11 +140,12 @@ def parse(roles: Roles, known: Mapping[str, Question]) -> ParsedTable:
     notes = Notes(roles, cells)
     if roles.has_numbers:
         questions, written = number_reports(events, kinds, cells, notes)
+        outcomes = read_outcomes(events, questions)
     else:
         questions = find_questions(events, kinds, cells)
-        written = whole_reports(events, questions, cells, notes)
-    outcomes = read_outcomes(events, questions)
-    notes.warnings += on_reading(events, questions, written.forecasters)
+        outcomes = read_outcomes(events, questions)
+        written = whole_reports(events, questions, outcomes, cells, notes)
+    notes.warnings += on_reading(events, questions)
     return ParsedTable(events, questions.by_event, outcomes, written, notes)
 
 
@@ -134,8 +153,8 @@ def open_import(source: Any, options: ReadingOptions, pool: KnownPool, progress:
     """The steps that read the files. With no source, the table of outcomes is imported alone."""
     if source is None:
         source, options = for_results_alone(options)
-        tables = wanted_rows(read_tables(source, options, progress), options)
-        return roles_for_import(tables, options, "results", pool)
+        tables, options = with_derived_columns(read_tables(source, options, progress), options)
+        return roles_for_import(wanted_rows(tables, options), options, "results", pool)
     tables, options, is_a_hub = _opened(source, options, progress)
     if is_a_hub:
         return roles_for_import(tables, options, "import", pool)
@@ -147,7 +166,7 @@ def open_import(source: Any, options: ReadingOptions, pool: KnownPool, progress:
 def read_import(roles: Roles, pool: KnownPool, *, scored_only: bool) -> TableImport:
     """The other steps, which are taken again if the pool has changed meanwhile."""
     questions = {name: event.question for name, event in pool.events.items()}
-    table = parse(respelled(roles, pool), questions)
+    table = parse(respelled(with_reused_titles(roles, pool), pool), questions)
     wanted, _ = _inputs_and_compared(table)
     if scored_only:
         wanted = table.on_resolved_events(wanted)
@@ -160,6 +179,8 @@ def read_import(roles: Roles, pool: KnownPool, *, scored_only: bool) -> TableImp
         is_scored = table.outcomes.is_resolved[entered.standing.events]
         scored, waiting = map(entered.standing.take, (is_scored, ~is_scored))
         counted = Counted(scored, waiting, schedule.lock_turns, schedule.resolve_turns)
-        warnings = list(dict.fromkeys(record_with_doubts(table, counted).warnings))
+        warnings = list(
+            dict.fromkeys(record_with_doubts(table, counted, pool.forecasters).warnings)
+        )
     dropped = table.notes.dropped_in_order()
     return TableImport(events, dropped, warnings, roles.table.row_label, table.events.label)

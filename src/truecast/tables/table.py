@@ -1,7 +1,7 @@
 """A table of text, whatever it came from, that can say where each cell was."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -42,6 +42,11 @@ class Column:
         positions: dict[str, int] = {}
         merged = [positions.setdefault(text.strip(), len(positions)) for text in texts]
         return cls(name.strip(), list(positions), np.array(merged, dtype=np.int32)[codes])
+
+    def respelled(self, texts: Iterable[str]) -> "Column":
+        """With another text in place of each."""
+        merged = Column.of(self.name, texts, self.codes)
+        return replace(self, texts=merged.texts, codes=merged.codes)
 
     def text(self, row: SupportsIndex) -> str:
         return self.texts[int(self.codes[row])]
@@ -92,6 +97,11 @@ class Table:
             places=self.places[rows],
             origins=self.origins and self.origins.take(rows),
         )
+
+    def with_columns(self, changed: Mapping[Column, Column | None]) -> "Table":
+        """Each takes another's place. None leaves that out."""
+        columns = (changed.get(column, column) for column in self.columns)
+        return replace(self, columns=list(filter(None, columns)))
 
     @cached_property
     def _by_key(self) -> dict[str, list[Column]]:
@@ -186,7 +196,16 @@ class Located(NamedTuple):
     column: Column
 
 
-class NoSuchColumn(InputError):
+class Misread(InputError):
+    """Other options may put it right. `mend` has the likeliest, with None for one to leave out."""
+
+    def __init__(self, message: str, mend: Mapping[str, Any] | None = None, why: str = "") -> None:
+        """`why` is a sentence on the mend, for a message that is about something else."""
+        super().__init__(message)
+        self.mend, self.why = mend or {}, why
+
+
+class NoSuchColumn(Misread):
     """The table may have another shape than the one that it was read as."""
 
 

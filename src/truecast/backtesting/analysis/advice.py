@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from truecast.backtesting.analysis.scored import Scored
-from truecast.core.text import listed
-from truecast.engine.record import Doubt, copies_among
+from truecast.engine.record import Doubt
 from truecast.reporting.formats import count, error_saved
 from truecast.reporting.glossary import BASELINES
 from truecast.scoring.intervals import ENOUGH_EVENTS
@@ -37,18 +36,12 @@ def nothing_resolved(baseline: str) -> Advice:
 def advise(consensus: Scored, doubts: Sequence[Doubt] = ()) -> Advice:
     """A doubt about the table changes the words, and leaves the code to the figures."""
     advice = _by_the_figures(consensus)
-    headline, reason = doubted(advice.headline, advice.reason, doubts)
-    return advice._replace(headline=headline, reason=reason)
+    return advice._replace(reason=doubted(advice.reason, doubts))
 
 
-def doubted(headline: str, reason: str, doubts: Sequence[Doubt]) -> tuple[str, str]:
+def doubted(reason: str, doubts: Sequence[Doubt]) -> str:
     findings = " ".join(doubt.finding for doubt in doubts if doubt.beside_advice)
-    if copies := copies_among(doubts):
-        return (
-            f"Check the table first: {listed(copies, 3)} may not be a forecaster",
-            f"{findings} If the table is right after all: {headline}. {reason}",
-        )
-    return headline, f"{reason} But check the table first. {findings}" if findings else reason
+    return f"{reason} But check the table first. {findings}" if findings else reason
 
 
 def _by_the_figures(consensus: Scored) -> Advice:

@@ -8,8 +8,8 @@ from truecast.backtesting.analysis.quantile_checks import checks_of
 from truecast.core.arrays import Floats
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
-from truecast.core.times import DateOrder, from_microseconds, in_words
-from truecast.engine.record import Record, copies_among
+from truecast.core.times import from_microseconds, in_words, read_zone
+from truecast.engine.record import Record
 from truecast.reporting import standings as words
 from truecast.reporting.standings import PrizeTerms
 from truecast.scoring.judging import Judgement, Rules
@@ -17,6 +17,7 @@ from truecast.scoring.leaders import Interval
 from truecast.scoring.period import Limit, Period, read_limit
 from truecast.scoring.prizes import OnlyHistory, Prize, PrizeClaims, claims_on
 from truecast.tables.cells import time_in
+from truecast.tables.options import ReadingOptions
 
 #: Those that a row can have, in order. The last four depend on the options.
 KEYS = (
@@ -45,8 +46,6 @@ class Leaderboard(NamedTuple):
     #: The accounts that took part, best first, and a row for each.
     accounts: list[int]
     rows: list[dict[str, Any]]
-    #: Those that seem to be the outcome under another name, and so distort every rank.
-    copies: list[str]
     award: Award | None
     #: The scored events that locked outside the period.
     outside: int
@@ -57,8 +56,6 @@ class Leaderboard(NamedTuple):
 
     @property
     def contenders(self) -> list[str]:
-        if self.copies:
-            return [row["forecaster"] for row in self.rows if row["rank"]]
         names, entrants = self.judgement.standings.names, self.judgement.standings.entrants
         leading = self.judgement.lead.contenders
         return [names[x] for entrant in leading for x in self.accounts if entrants[x] == entrant]
@@ -70,18 +67,16 @@ class Leaderboard(NamedTuple):
                 row["weight"] = float(weights[account])
 
     def on_leaders(self, shown: Callable[[str], str] = str) -> str:
-        if self.copies:
-            copies = words.a_few([shown(each) for each in self.copies])
-            return f"No leader can be named, since {copies} may only be a copy of the result."
         return words.on_leaders(self.judgement.standings, self.judgement.lead, shown)
 
 
-def period_in(record: Record, since: Limit, until: Limit, order: DateOrder | None) -> Period:
+def period_in(record: Record, since: Limit, until: Limit, options: ReadingOptions) -> Period:
     """Where the table counts rounds, so does the period."""
+    order = options.get("date_order")
 
     def limit(end: str, given: Limit) -> int | None:
         if record.dated or given in (None, ""):
-            return read_limit(end, given, order)
+            return read_limit(end, given, order, read_zone(options.get("zone")))
         if not record.knows_locks:
             raise InputError(f"{named(end)} needs lock times. Name them with {named('locks_at')}")
         time, clock = time_in(str(given), order or "day-first")
@@ -123,8 +118,7 @@ def rank_forecasters(
     _add_figures_at_the_lock(record, period, accounts, rows)
     if award:
         _add_prizes(rows, award)
-    copies = copies_among(record.doubts)
-    return Leaderboard(judgement, accounts, rows, copies, award, int((~is_within).sum()))
+    return Leaderboard(judgement, accounts, rows, award, int((~is_within).sum()))
 
 
 def _row(judgement: Judgement, account: int) -> dict[str, Any]:

@@ -96,9 +96,8 @@ class Recommendation(NamedTuple):
             )
         else:
             headline, grounds = f"Keep {self._all}", self._on_everyone()
-        return doubted(
-            headline, " ".join([*grounds, *self._on_the_stopped(shown)]), self.record.doubts
-        )
+        reason = " ".join([*grounds, *self._on_the_stopped(shown)])
+        return headline, doubted(reason, self.record.doubts)
 
     @property
     def _all(self) -> str:

@@ -9,14 +9,14 @@ import pandas as pd
 
 from truecast.core.arrays import Ints
 from truecast.core.text import listed, quoted
-from truecast.tables.cells import JOINER, event_id, likeness
+from truecast.tables.cells import event_id, likeness
 from truecast.tables.columns.option_columns import Heading
-from truecast.tables.options import NamePolicy
+from truecast.tables.options import JOINER, NamePolicy
 from truecast.tables.sources.limits import check_shape
 from truecast.tables.table import Column, Located, Table, combinations_of, first_true
 
 
-def joined(table: Table, parts: Sequence[Column]) -> Column:
+def joined(table: Table, parts: Sequence[Column], what: str = "events") -> Column:
     if len(parts) == 1:
         return parts[0]
     codes, first_rows = _combinations(parts)
@@ -24,7 +24,7 @@ def joined(table: Table, parts: Sequence[Column]) -> Column:
     column = Column.of(JOINER.join(part.name for part in parts), ids, codes)
     if len(column.texts) < len(ids):
         shared = Counter(map(str.strip, ids)).most_common(1)[0][0]
-        problem = f"two different events would be called {quoted(shared)}. Take the | out of one"
+        problem = f"two different {what} would be called {quoted(shared)}. Take the | out of one"
         table.refuse_text(shared, column, problem)
     return column
 

@@ -2,10 +2,12 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.tables.options import NUMBER_TERMS, ReadingOptions, texts
-from truecast.tables.table import Table, header_key
+from truecast.tables.table import Column, Table, header_key
 
 _LOCKS = "forecast_date", "reference_date", "origin_date"
 
@@ -33,6 +35,33 @@ def layout_of(table: Table) -> Layout | None:
     else:
         return None
     return Layout(library, {"event": ids} | {role: each[0] for role, each in roles.items() if each})
+
+
+def hub_files_layout(table: Table, *, has_people: bool) -> dict[str, Any]:
+    """The likeliest options for a hub's files, where its configuration is not there to say."""
+    types, target = table.find("output_type"), table.find("target")
+    if not (types and table.find("output_type_id") and table.find("value")):
+        return {}
+    usual = _commonest(types)
+    rows, where = types.rows_where(usual.__eq__), [f"output_type={usual}"] * bool(types.texts[1:])
+    if target and (target := target.take(rows)).texts[1:]:
+        where.append(f"target={_commonest(target)}")
+    other = {"output_type", "output_type_id", "value", "model_id", "target"}
+    other |= {"horizon"} if table.find("target_end_date") else set()
+    ids = [x.name for x in table.columns if x.name not in other and any(x.take(rows).texts)]
+    report = {"option": "output_type_id", "probability": "value"}
+    if usual != "pmf":
+        report = {"level": "output_type_id"}
+    found: dict[str, Any] = {"where": where, "event": ids, "numbers": usual != "pmf", **report}
+    found["locks_at"] = next((name for name in _LOCKS if name in ids), None)
+    found["resolves_at"] = "target_end_date" if "target_end_date" in ids else None
+    if table.find("model_id"):
+        return found | {"forecaster": not has_people and ["model_id"]}
+    return found | {"forecaster_from": not has_people and "folder"}
+
+
+def _commonest(column: Column) -> str:
+    return column.texts[int(np.bincount(column.codes).argmax())]
 
 
 def with_layout(table: Table, options: ReadingOptions) -> tuple[ReadingOptions, list[str]]:

@@ -112,6 +112,7 @@ class NumberColumns(ReportColumns):
         table, option = self._table, "value" if shape == "long" else "keep"
         wanted = [] if shape == "form" else texts(self._options.get(option))  # type: ignore[arg-type]
         if wanted and shape == "wide":
+            wanted = self._kept(each[0].name for each in sets.values())
             wanted += texts(self._options.get("compare"))
         if absent := [name for name in wanted if header_key(name) not in sets]:
             example = quoted(f"{absent[0]}_q10")

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
@@ -11,7 +12,7 @@ from truecast.tables.cells import CellReader, is_a_list, is_yes_or_no, likeness
 from truecast.tables.columns import option_columns, shape_hints
 from truecast.tables.columns.claims import Claims
 from truecast.tables.columns.option_columns import Heading
-from truecast.tables.options import ReadingOptions, column_name, texts
+from truecast.tables.options import ReadingOptions, column_name, expanded, texts
 from truecast.tables.table import Column, NoSuchColumn, Table, header_key
 
 #: As `header_key` spells them.
@@ -31,6 +32,16 @@ def is_counter(column: Column, cells: CellReader) -> bool:
     return all(number.is_integer() for number in cells.numbers(column))
 
 
+def counts_upwards(column: Column, cells: CellReader) -> bool:
+    """As 1, 2, 3 and so on, which may repeat."""
+    if len(column.texts) < 3 or not all(
+        x.isdigit() for x in column.texts[:3] if cells.is_filled(x)
+    ):
+        return False
+    numbers = cells.numbers(column)
+    return len(numbers) > 2 and all(next_ - last == 1 for last, next_ in pairwise(numbers))
+
+
 def added_by_a_form(
     table: Table, columns: Sequence[Column], events: Collection[str], cells: CellReader
 ) -> Iterator[Column]:
@@ -40,7 +51,7 @@ def added_by_a_form(
         mark = _MARK.fullmatch(column.name)
         is_mark = mark and likeness(mark[1] or mark[2]) in headings
         is_total = _QUIZ_TOTAL.fullmatch(header_key(column.name))
-        is_added = is_mark or is_total or is_counter(column, cells)
+        is_added = is_mark or is_total or is_counter(column, cells) or counts_upwards(column, cells)
         if is_added and likeness(column.name) not in known:
             yield column
 
@@ -61,7 +72,9 @@ class ReportColumns:
 
     def of_forecasters(self) -> list[Heading]:
         table = self._table
-        if kept := texts(self._options.get("keep")):
+        if self._options.get("keep"):
+            free = filter(self._cells.has_numbers, self._claims.free(table))
+            kept = self._kept(column.name for column in free if column.name)
             kept += texts(self._options.get("compare"))
             found = (self._claims.take("keep", [table], name)[0].column for name in kept)
             return [Heading(column, column.name) for column in dict.fromkeys(found)]
@@ -108,7 +121,8 @@ class ReportColumns:
     def of_forecasters_and_options(self, options: Sequence[str]) -> list[Heading]:
         table, free = self._table, self._claims.free(self._table)
         stems = option_columns.by_stem(free, options)
-        if kept := texts(self._options.get("keep")):
+        whole = (x[0].name for x in stems.values() if not option_columns.lacking(x, options))
+        if kept := self._kept(whole):
             for name in kept:
                 if absent := option_columns.lacking(stems.get(header_key(name), ()), options):
                     examples = listed([name + option for option in absent], 3, "or")
@@ -169,6 +183,9 @@ class ReportColumns:
             raise option_columns.no_full_set(table, free, options, problem)
         (headings,) = sets.values()
         return self._taken([*headings, *([Heading(plain, "")] if plain and plain in free else [])])
+
+    def _kept(self, names: Iterable[str]) -> list[str]:
+        return expanded(self._options.get("keep"), names, header_key)
 
     def _taken(self, headings: list[Heading]) -> list[Heading]:
         self._claims.set_aside((heading.column for heading in headings), "keep")

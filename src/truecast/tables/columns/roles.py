@@ -110,7 +110,7 @@ def assign_roles(
         return _Assigner(tables, options, purpose, known_events).roles()
     except NoSuchColumn as error:
         hint = shape_hints.other_shape(tables, options)
-        raise InputError(f"{error}. {hint}" if hint else str(error)) from None
+        raise NoSuchColumn(f"{error}. {hint}" if hint else str(error)) from None
 
 
 class _Assigner:
@@ -128,7 +128,7 @@ class _Assigner:
                 self._outcomes, self._table, event_names(options), options.get("similar_names")
             )
         self._tables = [self._table, self._outcomes] if self._outcomes else [self._table]
-        self._claims = Claims(self._tables, options)
+        self._claims = Claims(self._tables, options, tables.ignored_people)
 
     def roles(self) -> Roles:
         claims, columns, purpose = self._claims, self._columns, self._purpose
@@ -355,7 +355,7 @@ class _Assigner:
         if self._options.get("by_person"):
             remedy = "A form's columns for one question are called as in 'Winner [north]'"
         has_other_kinds = any(_names_other_kinds(column) for _, column in self._columns["kind"])
-        for name in ("bins", "kind", "options", "ordered", "normalise"):
+        for name in ("bins", "bins_include", "kind", "options", "ordered", "normalise"):
             value = None if name == "kind" and has_other_kinds else self._options.get(name)
             if value is True:
                 self._notes.append(f"No question has options, so {named(name, True)} did nothing.")

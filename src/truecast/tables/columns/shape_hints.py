@@ -73,7 +73,7 @@ def other_shape(tables: Tables, options: ReadingOptions) -> str | None:
         return if_numbers()
     if options.get("by_person"):
         return _outcomes_by_column(tables)
-    if _may_be_a_form(tables, people, options):
+    if may_be_a_form(tables, options):
         remedy = named("by_person", True)
         if not table.find(forecaster_name(options)):
             remedy += f" and {named('forecaster', people.name if people else None)}"
@@ -124,8 +124,9 @@ def _people(table: Table, options: ReadingOptions) -> Column | None:
     return table.find(forecaster_name(options)) or next(likely, None)
 
 
-def _may_be_a_form(tables: Tables, people: Column | None, options: ReadingOptions) -> bool:
+def may_be_a_form(tables: Tables, options: ReadingOptions) -> bool:
     table, outcome = tables.table, column_name(options, "outcome")
+    people = _people(table, options)
     if any(map(table.find, [outcome, column_name(options, "probability"), *event_names(options)])):
         return False
     if len(rows_called(people or table.columns[0], outcome)):

@@ -11,7 +11,7 @@ from truecast.core.option_names import named
 from truecast.core.text import listed, quoted
 from truecast.questions.yes_no import YES_NO
 from truecast.tables.cells import CellReader, is_summary, looks_like_dates
-from truecast.tables.columns import shape_hints
+from truecast.tables.columns.clues import Clues
 from truecast.tables.columns.roles import Roles
 from truecast.tables.events.calendar import planned_locks
 from truecast.tables.events.questions import Questions
@@ -30,23 +30,14 @@ _WHEN = {
 }
 
 
-def on_reading(
-    events: EventRows, questions: Questions, forecasters: Iterable[str]
-) -> Iterator[str]:
+def on_reading(events: EventRows, questions: Questions) -> Iterator[str]:
     roles = events.roles
-    is_wide = roles.shape == "wide" and roles.headings
-    if is_wide and (hint := shape_hints.other_shape(roles.tables, roles.options)):
-        yield f"Each row was read as an event. {hint}."
     if roles.purpose == "forecast" and not roles.columns["outcome"]:
         yield on_missing_outcomes(roles)
     yield from roles.notes
     if roles.headings:
         for table in filter(None, (roles.table, roles.tables.outcomes)):
             yield from _unused_times(roles, table, events.of_row.get(table))
-    for name in filter(is_summary, forecasters):
-        is_column = roles.shape == "wide" and not roles.has_options
-        remedy = f"use {named('ignore', name)}" if is_column else "delete its rows"
-        yield f"{quoted(name)} was scored as a forecaster. If it only sums up the others, {remedy}."
     yield from _on_withdrawals(roles, events.times)
     yield from questions.warnings
     known = compress(questions.by_event, ~questions.is_unknown)
@@ -82,12 +73,9 @@ def _roles_for(column: Column, event_of_row: Ints | None, cells: CellReader) -> 
     filled = ~column.rows_where(cells.is_missing)
     if event_of_row is None:
         return ("submitted_at",) if filled.all() else ("submitted_at", "withdrawn_at")
-    events, codes = event_of_row[filled], column.codes[filled]
-    usual = np.full(event_of_row.max() + 1, -1)
-    usual[events] = codes
-    if (usual[events] != codes).any():
+    if Clues(column, cells).varies_within(event_of_row):
         return "submitted_at", "withdrawn_at"
-    has_gaps = (usual[event_of_row[~filled]] >= 0).any() or 2 * filled.sum() < len(filled)
+    has_gaps = np.isin(event_of_row[~filled], event_of_row[filled]).any() or filled.mean() < 0.5
     return ("opens_at", *EVENT_TIMES, "submitted_at", *(["withdrawn_at"] if has_gaps else []))
 
 

@@ -16,10 +16,11 @@ from truecast.questions.options import WithOptions
 from truecast.questions.question import VOID, Encoded, Outcome, Question
 from truecast.questions.yes_no import YES_NO
 from truecast.tables.cells import CODE_FOR_MISSING, is_yes_or_no, likeness
+from truecast.tables.columns.derived import SCORELINE
 from truecast.tables.events.questions import NO_OPTION, Questions, by_question, position_among
-from truecast.tables.table import Column, Located, Table, first_true
+from truecast.tables.table import Column, Located, Misread, Table, first_true
 from truecast.tables.values.event_rows import NOT_GIVEN, EventRows, Numbering
-from truecast.tables.values.remedies import unreadable_outcomes
+from truecast.tables.values.remedies import if_scores, unreadable_outcomes
 
 #: The status of a cell that is no outcome of its event.
 _UNREADABLE = object()
@@ -95,7 +96,8 @@ class _OutcomeReader:
         marked = self._marked(table, column, outcomes)
         outcomes = outcomes if marked is None else marked
         if (row := first_true(outcomes == self._unreadable)) is not None:
-            table.refuse(row, column, self._problem(events[row], column.text(row), column))
+            problem = self._problem(events[row], column.text(row), column)
+            raise Misread(f"{table.cell_label(row, column)}: {problem}")
         if marked is None:
             self._check_amounts(table, column, outcomes)
         return outcomes
@@ -193,6 +195,8 @@ class _OutcomeReader:
             self.cells.outcome(question, text)
         except InputError as error:
             problem = f"for event {quoted(self.events.names[event])}, {error}"
+        if SCORELINE.fullmatch(text) and not isinstance(question, Numeric):
+            return f"{problem}. {if_scores(column)}"
         remedies = [problem]
         if question == YES_NO:
             remedies.append("It was read as a yes/no question, since its forecasts name no option")

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -150,7 +150,7 @@ class _OptionFinder:
         if kind == "numeric" and not edges:
             raise InputError(f"it is numeric, but has no edges. Give them with {named('bins')}")
         is_ordered = kind in ("ordered", "numeric") or bool(edges) or (given.ordered and not kind)
-        names = given.names or self._names_from_table(event, is_ordered)
+        names = given.names or self._names_from_table(event, is_ordered, bool(edges))
         return self._with_options(names, is_ordered, edges)
 
     def _is_only_yes(self, labels: list[int]) -> bool:
@@ -161,7 +161,7 @@ class _OptionFinder:
         is_wanted = _key(name) in map(_key, self._given.names or ())
         return not is_wanted and (name.casefold() == "yes" or self._roles.cells.is_missing(name))
 
-    def _names_from_table(self, event: int, is_ordered: bool) -> tuple[str, ...]:
+    def _names_from_table(self, event: int, is_ordered: bool, has_edges: bool) -> tuple[str, ...]:
         labels = self._listed[event]
         names = tuple(self._labels[label] for label in labels)
         if len(names) == 1:
@@ -172,11 +172,40 @@ class _OptionFinder:
         if not is_ordered or not self._roles.option_by_row:
             return names
         if by_size := in_numerical_order(names):
-            return by_size
+            if by_size == names or has_edges or not (labels := self._agreed_order(event)):
+                return by_size
+            self._in_file_order[event] = True
+            return tuple(self._labels[label] for label in labels)
         self._in_file_order[event] = True
         if not self._kinds[event]:  # One scale for them all, so that a shuffled table is noticed.
             labels = self._orders.setdefault(frozenset(labels), labels)
         return tuple(self._labels[label] for label in labels)
+
+    @cached_property
+    def _by_event(self) -> list[Ints]:
+        """The cells of each that name an option."""
+        cells = np.flatnonzero(self._of_cell != NO_OPTION)
+        sizes = np.bincount(events := self._cells.events[cells], minlength=len(self._events))
+        return np.split(cells[np.argsort(events, kind="stable")], np.cumsum(sizes)[:-1])
+
+    def _agreed_order(self, event: int) -> list[int]:
+        """As of weeks 51, 52 and 1. Empty if the reports differ, or were sorted in another way."""
+        cells, reports = self._cells.take(at := self._by_event[event]), defaultdict[Any, Any](dict)
+        made = self._events.times.submitted[cells.rows]
+        for key, label, chance in zip(
+            zip(cells.authors.tolist(), made.tolist(), strict=True),
+            self._of_cell[at].tolist(),
+            cells.reports.tolist(),
+            strict=True,
+        ):
+            reports[key][label] = chance
+        order = list(max(reports.values(), key=len))
+        names, chances = [self._labels[x] for x in order], [[*x.values()] for x in reports.values()]
+        is_agreed = all(
+            [x for x in order if x in report] == [*report] for report in reports.values()
+        )
+        by_chance = all(each == sorted(each, reverse=True) for each in chances)
+        return order if is_agreed and names != sorted(names) and not by_chance else []
 
     def _positions(self, questions: list[Question]) -> Ints:
         cells, labels = self._cells, ["", *self._labels]  # The blank is for `NO_OPTION`.

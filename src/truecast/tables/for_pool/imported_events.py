@@ -181,6 +181,11 @@ def warn_of_new_events(table: ParsedTable, pool: KnownPool, events: list[TableEv
     if lacks_outcomes and (new or _may_be_an_answer_key(newcomers, events)):
         warnings.insert(0, on_missing_outcomes(roles))
     warnings += on_summary_events(new)
+    if roles.options.get("bins_include") == "lower" and any(x.outcome is None for x in events):
+        warnings.append(
+            f"The pool does not keep {named('bins_include')}. Give it again with later results, or "
+            "resolve by the bin's name."
+        )
 
 
 def _may_be_an_answer_key(names: set[str], events: list[TableEvent]) -> bool:

@@ -3,17 +3,16 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
-from truecast.core.text import for_spreadsheet, from_spreadsheet, listed, quoted
+from truecast.core.text import for_spreadsheet, from_spreadsheet, listed, quoted, without_point_zero
 from truecast.questions.question import Question
-from truecast.tables.cells import likeness
+from truecast.tables.cells import as_seen, likeness
 from truecast.tables.columns.roles import Roles
 from truecast.tables.options import NamePolicy, texts
-from truecast.tables.table import Column, Located
+from truecast.tables.table import Located
 
 
 class KnownEvent(NamedTuple):
@@ -21,6 +20,7 @@ class KnownEvent(NamedTuple):
     #: Every one that it has had.
     titles: Sequence[str]
     #: In microseconds since 1970, or `NEVER`.
+    opened_at: int
     deadline: int
     locked_at: int
 
@@ -37,24 +37,34 @@ class KnownPool(NamedTuple):
         return [*self.events, *(title for each in self.events.values() for title in each.titles)]
 
 
+def by_title(titles: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    """Under each title's likeness, the events that have had it."""
+    titled = defaultdict(list)
+    for name, theirs in titles.items():
+        for title in set(map(likeness, theirs)):
+            titled[title].append(name)
+    return titled
+
+
 class _Speller:
     """Gives a table's name as the pool spells it. An event may also go by its title."""
 
     def __init__(self, titles: Mapping[str, Sequence[str]], policy: NamePolicy | None) -> None:
         self._names, self._policy = titles, policy
         self._twins = {likeness(name): name for name in titles}
-        self._titled = defaultdict(list)
-        for name, theirs in titles.items():
-            for title in set(map(likeness, theirs)):
-                self._titled[title].append(name)
+        self._as_seen = {as_seen(without_point_zero(name)): name for name in titles}
+        self._titled = by_title(titles)
 
     def spell(self, text: str) -> str:
         name = unicodedata.normalize("NFC", from_spreadsheet(text))
         if name in self._names:
             return text
         titled, twin = self._titled.get(likeness(name), []), self._twins.get(likeness(name))
+        same = self._as_seen.get(as_seen(without_point_zero(name)))
         if titled[1:]:
             raise InputError(f"{quoted(name)} is the title of {listed(titled, 3)}. Use one's id")
+        if same and not titled and self._policy != "separate":
+            return for_spreadsheet(same)
         if twin and not titled and self._policy is None:
             raise InputError(
                 f"{quoted(name)} is nearly the same as the pool's {quoted(twin)}. If near twins "
@@ -84,5 +94,4 @@ def respelled(roles: Roles, pool: KnownPool) -> Roles:
 
 def _respelled(located: Located, spell: Callable[[str], str]) -> Located:
     table, column = located
-    merged = Column.of(column.name, table.parse_texts(column, spell), column.codes)
-    return Located(table, replace(column, texts=merged.texts, codes=merged.codes))
+    return Located(table, column.respelled(table.parse_texts(column, spell)))

@@ -1,23 +1,21 @@
 """When each imported event closed, locked and resolved. The pool's own deadlines come first."""
 
 from collections.abc import Iterator
-from datetime import timedelta
 
 import numpy as np
 
 from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
+from truecast.core.option_names import named
 from truecast.core.text import listed
-from truecast.core.times import FURTHEST_ZONE
 from truecast.tables.events.calendar import locks_and_resolutions
 from truecast.tables.for_pool.known import KnownPool
+from truecast.tables.reports.lateness import ZONE_REACH, Lateness
 from truecast.tables.reports.parsed import ParsedTable
 from truecast.tables.table import first_true
 from truecast.tables.values.event_rows import NOT_GIVEN
 from truecast.tables.values.forecasts import Forecasts
 from truecast.tables.values.times import NEVER, NO_TIME
-
-_FURTHEST_ZONE = FURTHEST_ZONE // timedelta.resolution
 
 
 class Schedule:
@@ -32,7 +30,7 @@ class Schedule:
         is_forecast = events.flags(forecasts.events)
         # The new events that a backtest would score must have the times that a backtest requires.
         scored = np.flatnonzero(is_forecast & table.outcomes.is_resolved & ~self.is_known)
-        in_order, _ = locks_and_resolutions(events, scored, table.notes.warnings)
+        in_order, _ = locks_and_resolutions(events, scored, table.outcomes, table.notes.warnings)
 
         #: False if the table counts rounds, which say in what order things happened but not when.
         self.is_dated = "counted" not in table.times.examples
@@ -43,6 +41,9 @@ class Schedule:
         planned, due = self._given("locks_at"), self._given("due_at")
         due = np.where(due == NEVER, planned, due)
         self._moved = self.is_known & (due != NEVER) & (due != self._pool_deadlines) & self.is_dated
+        deadlines = np.where(due == self._pool_deadlines, NEVER, self._pool_deadlines)
+        can_enter = (self._is_open | ~self.is_known)[forecasts.events]
+        Lateness(table, forecasts.take(can_enter), deadlines).check()
         planned = np.where(
             self._moved & (self._pool_deadlines != NEVER), self._pool_deadlines, planned
         )
@@ -112,9 +113,10 @@ class Schedule:
                 "Forecasts made after the pool's deadline, and so left out: "
                 f"{(made > due).sum():,}, as at {table.place(forecasts.rows[first])}."
             )
-        is_close = (due - _FURTHEST_ZONE < made) & (made < due + _FURTHEST_ZONE)
+        is_close = (due - ZONE_REACH < made) & (made < due + ZONE_REACH)
         if "unzoned" in times.examples and is_close.any():
             yield (
                 f"Times such as {times.examples['unzoned']} name no zone, and were read as UTC. "
-                f"Forecasts so near a deadline that their zone could decide it: {is_close.sum():,}."
+                f"Forecasts so near a deadline that their zone could decide it: "
+                f"{is_close.sum():,}. Name it with {named('zone')}."
             )

@@ -208,7 +208,7 @@ def for_results_alone(options: ReadingOptions) -> tuple[Any, ReadingOptions]:
         raise InputError(f"name a table to import, or one of results with {named('outcomes')}")
     sheet = options.get("outcomes_sheet") or options.get("sheet")
     options = options | {"outcomes": None, "outcomes_sheet": None}
-    return source, options | {"sheet": sheet, "by_person": False}
+    return source, options | {"sheet": sheet, "by_person": False, "forecaster": None}
 
 
 def roles_for_import(
@@ -221,7 +221,8 @@ def roles_for_import(
         if purpose == "results" or not has_outcomes:
             raise
         hint = f"If it holds only results, give it with {named('outcomes')}"
-        raise InputError(f"{error}. {hint}") from None
+        error.args = (f"{error}. {hint}",)
+        raise
     if not roles.columns["event"]:
         raise InputError(
             f"{tables.table.header_label()}: an import needs an id for each event, since row "

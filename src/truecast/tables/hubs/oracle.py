@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import PurePath
 from typing import Any
-from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,7 @@ from truecast.tables.cells import CellReader, time_in
 from truecast.tables.hubs.config import Config, Place, Target, inside
 from truecast.tables.hubs.outputs import ID, TYPE
 from truecast.tables.options import ReadingOptions
-from truecast.tables.sources.finding import PARQUET
+from truecast.tables.sources.finding import PARQUET, partition_of
 from truecast.tables.sources.rows import Expectations
 from truecast.tables.sources.source import Source, open_table
 from truecast.tables.table import Table
@@ -40,7 +39,7 @@ class Oracle:
                 x for x in (inside(folder) if folder.exists() else ()) if x.stem == "oracle-output"
             ]
             self.source = str(found[0] if found else folder / "oracle-output")
-            files = [each for place in found for each in _partitions(place, {})]
+            files = [(x, partition_of(PurePath(x))) for place in found for x in _files(place)]
         else:
             self.source, files = (
                 str(given) if isinstance(given, str | PurePath) else "the outcomes",
@@ -158,12 +157,9 @@ class Oracle:
                 )
 
 
-def _partitions(place: Place, constants: dict[str, str]) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each file, and the columns that its folders give, by being called name=value."""
+def _files(place: Place) -> Iterator[str]:
     if place.is_dir():
-        name, equals, value = unquote(place.name).partition("=")
-        own = {name: "" if value == "__HIVE_DEFAULT_PARTITION__" else value} if equals else {}
         for each in inside(place):
-            yield from _partitions(each, constants | own)
+            yield from _files(each)
     elif place.suffix.lower() in (".csv", *PARQUET):
-        yield str(place), constants
+        yield str(place)

@@ -20,7 +20,7 @@ from truecast.tables.hubs.config import OUTPUT_TYPES, ROUND, Config, find_hub
 from truecast.tables.hubs.oracle import Oracle
 from truecast.tables.hubs.outputs import ID, VALUE, File, Outputs, output_files
 from truecast.tables.hubs.targets import TargetChoice
-from truecast.tables.options import ReadingOptions, texts
+from truecast.tables.options import ReadingOptions, expanded, texts
 from truecast.tables.sources import limits
 from truecast.tables.sources.finding import several
 from truecast.tables.sources.selection import Tables
@@ -32,7 +32,8 @@ _LOCKS, _RESOLVES = "(round's date)", "(target's date)"
 #: The hub's own files settle these.
 _NOT_FOR_A_HUB = (
     *("event", "forecaster", "forecaster_from", "probability", "value", "level", "option"),
-    *("options", "bins", "kind", "by_person", "sheet", "ignore", "percent", "odds"),
+    *("options", "bins", "kind", "by_person", "sheet", "percent", "odds"),
+    *("outcome_from", "from_name"),
 )
 _REVISED = (
     "A hub's outcomes are today's revised figures, so the replay learns from a little more than "
@@ -55,7 +56,7 @@ def read_hub(
             )
         files, warnings = output_files(config)
         compared = [*texts(options.get("compare")), *config.ensembles()]
-        files = _kept(files, texts(options.get("keep")), compared)
+        files = _kept(files, options, compared)
         oracle = Oracle(config, options)
         choice = TargetChoice(config, oracle, options)
         outputs = choice.read(files, progress)
@@ -63,14 +64,15 @@ def read_hub(
         return _Assembly(config, outputs, oracle, options).hub(label, compared, warnings)
 
 
-def _kept(files: list[File], names: list[str], compared: list[str]) -> list[File]:
+def _kept(files: list[File], options: ReadingOptions, compared: list[str]) -> list[File]:
     models = list(dict.fromkeys(file.model for file in files))
-    for name in (name for name in names if name not in models):
-        hint = did_you_mean(name, models)
-        raise InputError(
-            f"{named('keep')} names {quoted(name)}, but the hub has no such model. {hint}"
-        )
-    return [file for file in files if not names or file.model in (*names, *compared)]
+    kept, ignored = (expanded(x, models, str) for x in (options.get("keep"), options.get("ignore")))
+    for name in (name for name in (*kept, *ignored) if name not in models):
+        option, hint = named("keep" if name in kept else "ignore"), did_you_mean(name, models)
+        raise InputError(f"{option} names {quoted(name)}, but the hub has no such model. {hint}")
+    if not (wanted := {*(kept or models), *compared} - {*ignored}) & {*models}:
+        raise InputError(f"{named('ignore')} leaves none of the hub's models")
+    return [file for file in files if file.model in wanted]
 
 
 class _Assembly:
@@ -151,7 +153,7 @@ class _Assembly:
                 "compare": [x for x in compared if x in models.texts or x in named_here],
                 "similar_names": "separate",
                 "where": [],
-                "keep": [],
+                "ignore": [],
                 "outcomes": None,
             }
         )

@@ -9,9 +9,16 @@ from truecast.core.option_names import named
 from truecast.core.text import listed, quoted
 from truecast.questions.options import WithOptions, scaled
 from truecast.questions.yes_no import YES_NO
+from truecast.tables.events.outcomes import Outcomes
 from truecast.tables.events.questions import NO_OPTION, Questions
 from truecast.tables.reports.parsed import Notes
-from truecast.tables.reports.sums import ReportCells, check_sums, on_absent_options, on_scaling
+from truecast.tables.reports.sums import (
+    ReportCells,
+    check_sums,
+    on_absent_options,
+    on_added_winners,
+    on_scaling,
+)
 from truecast.tables.sources import limits
 from truecast.tables.table import first_true
 from truecast.tables.values.event_rows import EventRows
@@ -20,12 +27,16 @@ from truecast.tables.values.times import NO_TIME
 
 
 def whole_reports(
-    events: EventRows, questions: Questions, written: TableForecasts, notes: Notes
+    events: EventRows,
+    questions: Questions,
+    outcomes: Outcomes,
+    written: TableForecasts,
+    notes: Notes,
 ) -> TableForecasts:
     """With a forecast for each report, where there was one for each option's cell."""
     if not events.roles.has_options:
         return written
-    return _Gatherer(events, questions, written, notes).gather()
+    return _Gatherer(events, questions, written, notes).gather(outcomes)
 
 
 def _begins(*keys: Ints) -> Flags:
@@ -49,7 +60,7 @@ class _Gatherer:
         self._pairs = self._cells.pairs(len(written.forecasters))
         self._when = self._times.submitted[rows] if self._roles.option_by_row else rows
 
-    def gather(self) -> TableForecasts:
+    def gather(self, outcomes: Outcomes) -> TableForecasts:
         written, positions = self._written, self._questions.positions
         questions = self._questions.by_event
         widths = np.array([len(question.fields) for question in questions])
@@ -63,6 +74,10 @@ class _Gatherer:
         self._notes.doubts += on_scaling(self._roles, reports)
         if self._roles.option_by_row and not self._roles.given_options.names:
             self._notes.doubts += on_absent_options(self._events, questions, reports)
+        if (reports.sizes < reports.widths).any():
+            self._notes.doubts += on_added_winners(
+                self._events, questions, outcomes.given, written.forecasters, reports
+            )
         numbers, by_width = self._numbered(reports)
         whole = reports.firsts._replace(
             rows=self._rows_for_times(reports), reports=numbers, are_real=reports.sizes > 0

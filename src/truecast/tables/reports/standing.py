@@ -15,9 +15,9 @@ from truecast.questions.yes_no import YES_NO
 from truecast.scoring.over_time import ends_of
 from truecast.tables.cells import looks_like_dates
 from truecast.tables.events.calendar import planned_locks
-from truecast.tables.options import event_names
+from truecast.tables.options import event_names, texts
 from truecast.tables.reports.parsed import ParsedTable
-from truecast.tables.table import first_true
+from truecast.tables.table import Column, combinations_of, first_true
 from truecast.tables.values.event_rows import NOT_GIVEN
 from truecast.tables.values.forecasts import Forecasts
 from truecast.tables.values.times import NEVER, NO_TIME
@@ -130,10 +130,8 @@ class Revisions:
         dropped["superseded"] = int((real & ~is_last).sum()) - sum(dropped.values())
         earlier = np.flatnonzero(~is_last)
         replaced = forecasts.rows[earlier], forecasts.rows[earlier + 1]
-        doubts = [
-            *self._other_events(*replaced),
-            *self._other_files(*(rows[~same[earlier]] for rows in replaced)),
-        ]
+        self._refuse_other_events(forecasts, *replaced)
+        doubts = list(self._other_files(*(rows[~same[earlier]] for rows in replaced)))
         self._pass_on_withdrawals(forecasts, unordered & same, last)
         return Latest(forecasts.take(is_last & real), dropped, doubts)
 
@@ -190,16 +188,16 @@ class Revisions:
     def _pairs(self, forecasts: Forecasts) -> Ints:
         return forecasts.pairs(len(self.forecasters))
 
-    def _differing_columns(self, rows: Ints, others: Ints) -> list[str]:
+    def _differing_columns(self, rows: Ints, others: Ints) -> list[Column]:
         """The unused columns in which paired rows differ, by values that recur as options do."""
-        names = []
+        found = []
         for table, column in self.roles.unused if len(rows) else ():
             if table is self.roles.table and not looks_like_dates(column.texts):
                 recurs = (np.bincount(column.codes) > 1) & [bool(text) for text in column.texts]
                 one, other = column.codes[rows], column.codes[others]
                 if ((one != other) & recurs[one] & recurs[other]).any():
-                    names.append(column.name)
-        return names
+                    found.append(column)
+        return found
 
     def _differing_dates(self, two_rows: Ints) -> str | None:
         for table, column in self.roles.unused:
@@ -215,15 +213,26 @@ class Revisions:
         if self.roles.shape == "form":
             return f"{where}. {ignore}"
         events = named("event", [*event_names(self.options), name])
-        return f"If each has an outcome of its own, use {events}. {where}. {ignore}"
+        remedies = [f"If each has an outcome of its own, use {events}", where, ignore]
+        if self.roles.shape == "long" and not self.options.get("forecaster_from"):
+            people = [*texts(self.options.get("forecaster") or "forecaster"), name]
+            remedies.insert(1, f"If it tells forecasters apart, {named('forecaster', people)}")
+        return ". ".join(remedies)
 
-    def _other_events(self, rows: Ints, next_rows: Ints) -> Iterator[Doubt]:
-        if names := self._differing_columns(rows, next_rows):
-            yield Doubt(
-                f"Rows that were taken as revisions of one forecast differ in the unused column "
-                f"{listed(names, 3, 'or')}, so they may be about different things.",
-                f"{self._if_other_events(names[0])}.",
-            )
+    def _refuse_other_events(self, forecasts: Forecasts, rows: Ints, next_rows: Ints) -> None:
+        """A number may well change with a revision, and so may words that are one author's own."""
+        for column in self._differing_columns(rows, next_rows):
+            codes = column.codes[forecasts.rows]
+            uses = np.bincount(codes[combinations_of([codes, forecasts.authors])[1]])
+            is_shared = (uses > 1).sum() > 1 or not np.ptp(forecasts.authors)
+            if is_shared and not self.roles.cells.has_numbers(column):
+                first = int(np.argmax(column.codes[rows] != column.codes[next_rows]))
+                table = self.roles.table
+                raise InputError(
+                    f"{table.row_label(rows[first])} and {table.place(next_rows[first])} would be "
+                    f"revisions of one forecast, but differ in the unused column "
+                    f"{quoted(column.name)}. {self._if_other_events(column.name)}"
+                )
 
     def _other_files(self, rows: Ints, next_rows: Ints) -> Iterator[Doubt]:
         table = self.roles.table
@@ -231,13 +240,19 @@ class Revisions:
             return
         crossing = table.origins.codes[rows] != table.origins.codes[next_rows]
         if (first := first_true(crossing)) is not None:
-            yield Doubt(
+            finding = (
                 f"Forecasts that were replaced by one in another file: {crossing.sum():,}, as "
-                f"{table.place(rows[first])} by {table.place(next_rows[first])}.",
-                "If the files reuse a name for different events, give each its own.",
-                # Each week's form is apt to have its own Q1.
-                beside_advice=self.roles.shape == "form",
+                f"{table.place(rows[first])} by {table.place(next_rows[first])}."
             )
+            remedy = "If the files reuse a name for different events, give each its own."
+            if self.options.get("forecaster_from") == "file":
+                remedy += f" If they are two people's, use {named('forecaster_from', 'folder')}."
+            # Each week's form is apt to have its own Q1.
+            if self.roles.shape == "form" and not self.options.get("repeats"):
+                raise InputError(
+                    f"{finding} {remedy} If one revises the other, add {named('repeats', 'last')}"
+                )
+            yield Doubt(finding, remedy, beside_advice=False)
 
     def _tie(self, two: Forecasts, tied: Forecasts) -> InputError:
         table, (one, other) = self.roles.table, sorted(two.rows)
@@ -251,7 +266,7 @@ class Revisions:
         )
 
     def _to_break_a_tie(self, two: Forecasts, tied: Forecasts) -> str:
-        if names := self._differing_columns(two.rows[:1], two.rows[1:]):
+        if names := [x.name for x in self._differing_columns(two.rows[:1], two.rows[1:])]:
             differ = f"The rows differ in column {listed(names, 3)}"
             if self.roles.has_numbers and not self.roles.columns["level"]:
                 differ += f". If that is a quantile's level, add {named('level', names[0])}"

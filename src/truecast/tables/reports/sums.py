@@ -1,17 +1,19 @@
 """Whether each report over options adds up, and what to say of one that does not."""
 
+import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from truecast.core.arrays import Flags, Floats, Ints
 from truecast.core.option_names import named
-from truecast.core.text import listed, quoted
+from truecast.core.text import listed, quoted, some_of
 from truecast.engine.record import Doubt
 from truecast.questions.options import adds_up, as_total, not_adding_up
 from truecast.questions.ordered import Ordered
-from truecast.questions.question import Question
+from truecast.questions.question import Outcome, Question
 from truecast.tables.columns import shape_hints
 from truecast.tables.columns.roles import Roles
 from truecast.tables.table import first_true
@@ -21,6 +23,11 @@ from truecast.tables.values.forecasts import Forecasts
 #: What a bookmaker's 1/odds add up to. The best prices of several may fall a little under 1.
 _LEAST_BOOK, _MOST_BOOK = 0.9, 1.6
 _MINUTE = 60 * 10**6
+_OTHER = re.compile(
+    r"(any |all |an)?others?( \w+)?|(some|any)(one|body|thing) else"
+    r"|none of \w+( above)?|(the )?field",
+    re.IGNORECASE,
+)
 
 
 class ReportCells(NamedTuple):
@@ -146,14 +153,19 @@ def on_scaling(roles: Roles, reports: ReportCells) -> Iterator[Doubt]:
             "If they were meant to share what was left, fill them in.",
         )
     elif _look_like_odds(reports) and (cells.reports[cells.are_real] >= 1).all():
-        yield Doubt(finding, f"If the numbers are betting odds, use {named('odds', True)}.")
+        yield Doubt(
+            f"{finding} They look like betting odds.",
+            f"If they are, use {named('odds', True)} in place of {named('normalise', True)}.",
+            mend={"odds": True, "normalise": None} if (cells.reports % 1).any() else None,
+        )
     else:
         yield Doubt(finding, "Check any that is far off for a slip.", beside_advice=False)
 
 
 def _look_like_odds(reports: ReportCells) -> bool:
     books = np.bincount(reports.report_of, 1 / np.maximum(reports.cells.reports, 1))
-    return bool(_LEAST_BOOK < np.median(books) < _MOST_BOOK)
+    are_points = len(reports.totals) > 1 and not np.ptp(reports.totals)
+    return bool(_LEAST_BOOK < np.median(books) < _MOST_BOOK) and not are_points
 
 
 def on_absent_options(
@@ -177,3 +189,42 @@ def on_absent_options(
                 remedy,
                 beside_advice=False,
             )
+
+
+def on_added_winners(
+    events: EventRows,
+    questions: Sequence[Question],
+    outcomes: Sequence[Outcome | None],
+    forecasters: Sequence[str],
+    reports: ReportCells,
+) -> Iterator[Doubt]:
+    """Someone who was never offered the winner may have counted it under `other`."""
+    winners, others = np.full((2, len(questions)), -1)
+    for event, (question, outcome) in enumerate(zip(questions, outcomes, strict=True)):
+        if outcome in question.fields and (rest := _place_of_other(question)) is not None:
+            winners[event], others[event] = question.fields.index(outcome), rest
+    cells, firsts = reports.cells, reports.firsts
+    has_winner, has_other = (
+        np.bincount(reports.report_of, is_counted & (reports.positions == places[cells.events]))
+        for places, is_counted in ((winners, cells.are_real), (others, cells.reports > 0))
+    )
+    # Each one's last report comes last. An earlier one may well have been made before the option.
+    is_last = np.diff(firsts.pairs(len(forecasters)), append=-1) != 0
+    lacking = firsts.take(is_last & (has_other > 0) & (has_winner == 0))
+    if len(lacking.rows):
+        which = [
+            f"{quoted(forecasters[author])} gave none to {quoted(str(outcomes[event]))} in "
+            + quoted(events.names[event])
+            for author, event in zip(lacking.authors.tolist(), lacking.events.tolist(), strict=True)
+        ]
+        yield Doubt(
+            "Some reports have a chance for any other option, but none for the one that happened, "
+            f"so it was scored as 0: {some_of(which, 3)}.",
+            "If it was added later, merge it into the other option in every report and in the "
+            f"outcome, or leave the event out with {named('drop_event')}.",
+        )
+
+
+@lru_cache(1000)
+def _place_of_other(question: Question) -> int | None:
+    return next((at for at, name in enumerate(question.fields) if _OTHER.fullmatch(name)), None)

@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, TextIO
 
@@ -10,7 +11,6 @@ import pyarrow as pa
 import pyarrow.csv
 
 from truecast.core.errors import InputError
-from truecast.core.numbers import written_number
 from truecast.tables.sources.limits import check_shape
 from truecast.tables.sources.rows import (
     HEADER_WITHIN,
@@ -86,23 +86,28 @@ class _Splitter:
     def _rows(self, text: str) -> Iterator[PlacedRow]:
         """Those that start in the text. The last may go on into the file's next lines."""
         own, first, past_the_end = io.StringIO(text, newline="").readlines(), self._place, False
+        size = len(own)
 
-        def note_the_end() -> Iterator[str]:
+        def further() -> Iterator[str]:
             nonlocal past_the_end
+            for line in self._lines:
+                own.append(line)
+                yield line
             past_the_end = True
-            yield from ()
 
-        reader = _csv_rows(chain(own, self._lines, note_the_end()), self._delimiter)
+        reader = _csv_rows(chain(own[:], further()), self._delimiter)
         try:
-            while reader.line_num < len(own):
+            while reader.line_num < size:
                 cells, last = next(reader), first + reader.line_num - 1
                 # Only inside quotes does the reader look past the last line to finish a row.
                 if past_the_end:
                     raise self._refusal(f"a quotation mark never closes. {_TO_MEND_A_QUOTE}")
-                if last > self._place and _holds_rows(cells, self._delimiter, self._width):
+                if last > self._place and not _is_valid(
+                    own[self._place - first : reader.line_num], self._delimiter
+                ):
                     raise self._refusal(
-                        f"a quotation mark opens here and closes only on line {last}, which "
-                        f"would swallow the rows between. {_TO_MEND_A_QUOTE}"
+                        f"a quotation mark opens here and closes inside a cell on line {last}, "
+                        f"which would swallow the rows between. {_TO_MEND_A_QUOTE}"
                     )
                 yield self._place, cells
                 self._place = last + 1
@@ -118,23 +123,19 @@ class _Splitter:
         return InputError(f"{self._source}, line {self._place}: {problem}")
 
 
-def _holds_rows(cells: Sequence[str], delimiter: str, width: int) -> bool:
-    """Whether a row's lines are each a whole row. A note that runs over several lines is not."""
-    first, *others = (line.split(delimiter) for line in delimiter.join(cells).splitlines())
-    return (
-        len(first) >= width
-        and _has_number(first)
-        and any(len(row) == width and _has_number(row) for row in others)
-    )
+def _is_valid(lines: Iterable[str], delimiter: str) -> bool:
+    """Whether every quoted cell ends at its closing mark, as RFC 4180 has it."""
+    padding = re.compile(f'" +(?={delimiter}|\\s*$)')
+    try:
+        list(_csv_rows((padding.sub('"', line) for line in lines), delimiter, strict=True))
+    except csv.Error:
+        return False
+    return True
 
 
-def _has_number(cells: Sequence[str]) -> bool:
-    return any(written_number(cell.strip()) for cell in cells)
-
-
-def _csv_rows(lines: Any, delimiter: str) -> Any:
+def _csv_rows(lines: Any, delimiter: str, *, strict: bool = False) -> Any:
     """The reader that defines how a file is split."""
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
 def split_block(lines: str, delimiter: str, width: int, first_place: int) -> Block | None:

@@ -6,11 +6,12 @@ import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path, PurePath, PurePosixPath
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from truecast.core.errors import InputError
 from truecast.core.text import listed, natural_order
@@ -18,9 +19,10 @@ from truecast.tables.sources import limits
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 PARQUET = {".parquet", ".pq"}
-JSON_LINES = {".jsonl", ".ndjson", ".json"}
+JSON = {".jsonl", ".ndjson", ".json"}
 #: A .txt or .json beside them is more often a note or a setting than a table.
-_TABLES = {".csv", ".tsv", ".tab", *WORKBOOKS, *PARQUET, *JSON_LINES} - {".json"}
+_TABLES = {".csv", ".tsv", ".tab", *WORKBOOKS, *PARQUET, *JSON} - {".json"}
+_NEIGHBOURS, _NEIGHBOURS_BYTES = 50, 10**7
 _UNREADABLE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError)
 
 
@@ -36,6 +38,13 @@ class File(NamedTuple):
     @property
     def suffix(self) -> str:
         return self.path.suffix.lower()
+
+
+def partition_of(path: PurePath) -> dict[str, str]:
+    """The columns that a partitioned data set keeps in its folders' names, as in target=cases."""
+    folders = takewhile(lambda name: "=" in name[1:], reversed(path.parent.parts))
+    pairs = (map(unquote, name.split("=", 1)) for name in reversed(list(folders)))
+    return {name: "" if value == "__HIVE_DEFAULT_PARTITION__" else value for name, value in pairs}
 
 
 @contextmanager
@@ -59,6 +68,18 @@ def files_on_disk(*sources: Any) -> list[Path]:
     """Those that would be read, which no output may replace."""
     paths = [Path(each) for source in sources for each in several(source) if is_path(each)]
     return _expanded(paths)[0]
+
+
+def tables_beside(path: Path) -> list[Path]:
+    """A few small ones in its folder, and in itself if it is one, where its outcomes may be."""
+    found, size = [], 0
+    with suppress(OSError):
+        near = [*(path.iterdir() if path.is_dir() else ()), *path.parent.iterdir()]
+        tables = [x for x in near if _is_table(x) and not is_hidden(x.name) and x != path]
+        for table in sorted(filter(Path.is_file, tables), key=lambda x: x.stat().st_size):
+            if (size := size + table.stat().st_size) < _NEIGHBOURS_BYTES:
+                found.append(table)
+    return found[:_NEIGHBOURS]
 
 
 def find_files(

@@ -1,7 +1,9 @@
-"""Sources that name their own columns: pandas and polars frames, Parquet and JSON Lines."""
+"""Sources that name their own columns: pandas and polars frames, Parquet and JSON."""
 
+import io
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
@@ -65,18 +67,35 @@ def _without_blank_rows(table: Table) -> Table:
     return table if filled.all() else table.take(filled)
 
 
-def read_json_lines(source: str, lines: Iterable[str]) -> Table:
+def read_json(source: str, text: str) -> Table:
+    """An array of objects, or an object on each line."""
+    if not text.lstrip().startswith("["):
+        return _of_objects(source, "line", _json_lines(text))
+    try:
+        return _of_objects(source, "row", enumerate(json.loads(text), start=1))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{source}, line {error.lineno}: not valid JSON. {error.msg}") from None
+    except RecursionError:
+        raise InputError(f"{source} is nested too deeply to be a table") from None
+
+
+def _json_lines(text: str) -> Iterator[tuple[int, Any]]:
+    for place, line in enumerate(io.StringIO(text, newline=""), start=1):
+        try:
+            yield from [(place, json.loads(line))] if line.strip() else ()
+        except (ValueError, RecursionError):
+            yield place, None
+
+
+def _of_objects(source: str, unit: str, objects: Iterable[tuple[int, Any]]) -> Table:
     names: dict[str, None] = {}
     records: list[tuple[int, list[str]]] = []
-    for place, line in enumerate(lines, start=1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            record = None
+    for place, record in objects:
         if not isinstance(record, dict):
-            raise InputError(f"{source}, line {place}: JSON Lines needs one whole object per line")
+            raise InputError(
+                f"{source}, {unit} {place}: JSON needs an array of objects, or one whole object "
+                "per line"
+            )
         names.update(dict.fromkeys(record))
         check_shape(source, len(records) + 1, len(names))
         records.append((place, [as_text(record.get(name)) for name in names]))
@@ -85,4 +104,4 @@ def read_json_lines(source: str, lines: Iterable[str]) -> Table:
     builder = Builder(source, list(names))
     for place, cells in records:
         builder.add([place], [cells + [""] * (len(names) - len(cells))])
-    return builder.table()
+    return replace(builder.table(), unit=unit)

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from truecast.core.errors import InputError
 from truecast.core.numbers import plain_number
 from truecast.core.option_names import named
-from truecast.tables.cells import is_yes_or_no
+from truecast.core.text import quoted
+from truecast.tables.cells import is_an_amount, is_summary, is_yes_or_no
 from truecast.tables.sources.limits import check_shape
 from truecast.tables.table import Column, Table, header_key
 
@@ -24,6 +25,8 @@ HEADER_WITHIN = 50
 _CHUNK_CELLS, _CHUNK_ROWS = 100_000, 200
 #: Enough to hold the header, and few enough that the garbage collector does not keep scanning them.
 _BATCH_ROWS = 200
+#: It ends a table that was pasted from Markdown.
+_FENCE = "```"
 
 #: A row's place in its source, and its cells.
 PlacedRow: TypeAlias = tuple[int, Sequence[str]]
@@ -58,6 +61,7 @@ class Expectations(NamedTuple):
     #: Whether a first row of numbers is data, in a table with no header.
     header_may_be_data: bool = False
     max_rows: int | None = None
+    drops_totals: bool = False
 
 
 class Header(NamedTuple):
@@ -197,7 +201,7 @@ def _add_each(
     width, ragged = len(header), 0
     needed = max(i for i, cell in enumerate(header) if cell.strip()) + 1
     for place, cells in rows:
-        if (cells == header and expected.names) or not "".join(cells).strip():
+        if (cells == header and expected.names) or "".join(cells).strip() in ("", _FENCE):
             continue
         # Empty cells after the last named column are a trailing delimiter, not raggedness.
         if len(cells) >= needed and not "".join(cells[width:]).strip():
@@ -224,3 +228,20 @@ def _remedy(cells: Sequence[str], needed: int, expected: Expectations) -> str:
     if expected.drop_ragged is None:
         return remedy
     return f"{remedy}. Only to lose every such row's forecasts, add {named('drop_ragged', True)}"
+
+
+def without_totals(table: Table, expected: Expectations) -> Table:
+    """Leaves out last rows that hold only a word such as Total or Average, and numbers."""
+    while expected.drops_totals and len(table) > 2:
+        last = len(table) - 1
+        column, *others = (each for each in table.columns if each.text(last))
+        label, cells = column.text(last), (each.text(last) for each in others)
+        is_total = is_summary(label) and all(is_an_amount(x) or x[0] == "#" for x in cells)
+        if not is_total or label in expected.names or column.first_row(label) < last:
+            break
+        note = (
+            f"{table.row_label(last)}: {quoted(label)} was left out, as a row that sums up the "
+            "others. If it is not, rename it."
+        )
+        table = replace(table.take(np.arange(last)), warnings=[*table.warnings, note])
+    return table

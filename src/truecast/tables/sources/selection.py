@@ -1,7 +1,7 @@
 """The table of forecasts and any table of outcomes, and which of their rows are wanted."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from truecast.core.arrays import Flags, Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress
-from truecast.core.text import listed, quoted, without_point_zero
+from truecast.core.text import in_a_sentence, listed, quoted, without_point_zero
 from truecast.tables.cells import likeness
 from truecast.tables.options import (
     EVENT_TERMS,
@@ -19,13 +19,15 @@ from truecast.tables.options import (
     column_name,
     event_names,
     event_times,
+    expanded,
     forecaster_name,
+    score_columns,
     texts,
     time_roles,
     value_names,
 )
 from truecast.tables.sources import limits
-from truecast.tables.sources.finding import files_on_disk
+from truecast.tables.sources.finding import files_on_disk, is_path, several
 from truecast.tables.sources.rows import Expectations
 from truecast.tables.sources.source import Source, open_table
 from truecast.tables.table import Column, Quantiles, Table, header_key
@@ -45,6 +47,8 @@ class Tables(NamedTuple):
     quantiles: Quantiles | None = None
     #: How many of a hub's rows were of another output type.
     other_outputs: int = 0
+    #: Those given to `ignore` that named forecasters, and not columns.
+    ignored_people: Collection[str] = ()
 
 
 def conditions(options: ReadingOptions) -> dict[str, list[str]]:
@@ -62,6 +66,7 @@ def conditions(options: ReadingOptions) -> dict[str, list[str]]:
 def named_columns(options: ReadingOptions) -> list[str]:
     """The names of the columns that have a role, by an option or by default, other than reports."""
     names = [column_name(options, role) for role in ("forecaster", "outcome", *time_roles(options))]
+    names += [*texts(options.get("forecaster")), *score_columns(options)]
     names += [*event_names(options), *conditions(options), *texts(options.get("ignore"))]
     only_if_named = "option", "kind", "level", *SPAN_TIMES, *EVENT_TERMS
     return [*names, *(column_name(options, role) for role in only_if_named if options.get(role))]
@@ -75,6 +80,7 @@ def read_tables(source: Any, options: ReadingOptions, progress: Progress) -> Tab
         names,
         drop_ragged=bool(options.get("drop_ragged")),
         max_rows=None if is_filtered else limits.MAX_FORECASTS,
+        drops_totals=True,
     )
     second, sheet = options.get("outcomes"), options.get("outcomes_sheet")
     shares_a_file = sheet and options.get("sheet") not in (None, sheet)
@@ -84,12 +90,17 @@ def read_tables(source: Any, options: ReadingOptions, progress: Progress) -> Tab
         options.get("encoding"),
         options.get("forecaster_from"),
         but=[] if shares_a_file else files_on_disk(second),
+        dated_column=options.get("from_name"),
     )
     table = open_table(first, expected, progress)
     if second is None and sheet is None:
         return Tables(table, None)
     given = source if second is None else second
     outcomes = Source(given, sheet, first.encoding, sheet_option="outcomes_sheet")
+    # Joined without the date, one round's outcomes would settle every round's events.
+    is_dated = header_key(first.dated_column or "") in map(header_key, event_names(options))
+    if is_dated and all(map(is_path, several(given))):
+        outcomes = outcomes._replace(dated_column=first.dated_column)
     return Tables(table, open_table(outcomes, expected))
 
 
@@ -109,19 +120,22 @@ def wanted_rows(tables: Tables, options: ReadingOptions) -> Tables:
         )
         if outcomes and theirs and (rows := _rows_with(theirs, values)).any():
             outcomes = outcomes.take(rows)
-    if (kept := texts(options.get("keep"))) and (people := table.find(forecaster_name(options))):
+    people, ignored = table.find(forecaster_name(options)), list[str]()
+    if people and (kept := expanded(options.get("keep"), people.texts, _key)):
         kept += texts(options.get("compare"))
         wanted &= _required_rows(table, people, kept, "keep")
         if options.get("similar_names") == "separate":
             wanted &= people.rows_where(set(kept).__contains__)
+    for name in texts(options.get("ignore")):
+        if people and not (table.find(name) or (outcomes and outcomes.find(name))):
+            rows = people.rows_where(set(expanded(name, people.texts, str)).__contains__)
+            wanted, ignored = wanted & ~rows, ignored + [name] * bool(rows.any())
     if not wanted.any():
-        raise InputError(
-            f"no row of {table.source} meets all of {named('where')} and {named('keep')}"
-        )
+        given = [named(name) for name in ("where", "keep", "ignore") if options.get(name)]
+        raise InputError(f"no row of {table.source} meets all of {in_a_sentence(given)}")
     filtered = len(table) - int(wanted.sum())
-    return Tables(
-        table.take(wanted) if filtered else table, outcomes, answers, filtered, only_listed
-    )
+    table = table.take(wanted) if filtered else table
+    return Tables(table, outcomes, answers, filtered, only_listed, ignored_people=ignored)
 
 
 def _key(text: str) -> str:

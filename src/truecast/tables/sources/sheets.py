@@ -1,8 +1,10 @@
 """Chooses a workbook's sheet, and gives its rows with any merged cells filled in."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from truecast.core.errors import InputError
 from truecast.core.numbers import written_number
@@ -13,22 +15,26 @@ from truecast.tables.sources.finding import File
 from truecast.tables.sources.limits import check_shape
 from truecast.tables.sources.rows import Empty, Expectations, PlacedRow, in_batches, tabulate
 from truecast.tables.sources.workbooks import FORMATS, SheetText, StrictOpenXml
-from truecast.tables.table import Table
+from truecast.tables.table import Table, header_key
 
 #: Blank cells that cost too little to object to.
 _HARMLESS_CELLS = 2_000_000
+#: As `header_key` spells them.
+_NOTES = re.compile(
+    r"readme(first)?|notes?|about|info|instructions|cover|codebook|(data)?dictionary|metadata"
+)
 
 
 def read_sheet(
     file: File, data: bytes, wanted: str | None, option: str, expected: Expectations
 ) -> Table:
-    """The sheet that `option` names, or else the only visible one that is filled."""
+    """The sheet that `option` names, or else the only visible one that holds a table."""
     filled = []
     try:
         sheets = list(FORMATS[file.suffix](data))
         for name, is_visible, fill in sheets:
             if name == wanted or (wanted is None and is_visible):
-                fill(shown := SheetText(f"{file.label}, sheet {name!r}"))
+                fill(shown := SheetText(file.label, name))
                 filled += [shown] if shown.rows else []
     except (InputError, MemoryError):
         raise
@@ -44,17 +50,27 @@ def read_sheet(
         ) from None
     if not filled and wanted is None:
         raise Empty(f"{file.label} is empty")
+    warnings = []
+    if len(tables := [each for each in filled if not _is_notes(each)]) == 1 and filled[1:]:
+        filled, warnings = tables, [f"Only {tables[0].label} was read. The others hold notes."]
     if len(filled) != 1:
         problem = "has several sheets" if filled else f"has no filled sheet {wanted!r}"
         names = listed([sheet.name for sheet in sheets], 30, "or")
         raise InputError(f"{file.label} {problem}. Choose one with {named(option)}: {names}")
     _check_extent(filled[0])
     table = tabulate(filled[0].label, "row", in_batches(_unmerged(filled[0])), expected)
-    warning = (
-        f"In {file.label}, an error cell is read as blank, 70% as 0.7, and a merged cell only in "
-        "its first row. If it has any, save it as .xlsx."
-    )
-    return replace(table, warnings=[warning]) if file.suffix == ".xlsb" else table
+    if file.suffix == ".xlsb":
+        warnings.append(
+            f"In {file.label}, an error cell is read as blank, 70% as 0.7, and a merged cell only "
+            "in its first row. If it has any, save it as .xlsx."
+        )
+    return replace(table, warnings=warnings)
+
+
+def _is_notes(shown: SheetText) -> bool:
+    """By its name, or since it lacks two rows of two cells."""
+    wide_rows = (cells for cells in shown.rows.values() if sum(map(bool, cells)) > 1)
+    return bool(_NOTES.fullmatch(header_key(shown.name))) or len(list(islice(wide_rows, 2))) < 2
 
 
 def _check_extent(shown: SheetText) -> None:

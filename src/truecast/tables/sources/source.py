@@ -1,6 +1,8 @@
 """Reads a source, which may be many files or frames, as one `Table`."""
 
 import io
+import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
@@ -13,14 +15,17 @@ import numpy as np
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress, no_progress
-from truecast.core.text import listed
+from truecast.core.text import listed, quoted
 from truecast.tables.options import NAMED_AFTER, NamedAfter
 from truecast.tables.sources import decoding, finding, frames, limits
 from truecast.tables.sources.delimited import read_delimited
-from truecast.tables.sources.finding import JSON_LINES, PARQUET, WORKBOOKS, File
-from truecast.tables.sources.rows import Empty, Expectations, RowBatch, tabulate
+from truecast.tables.sources.finding import JSON, PARQUET, WORKBOOKS, File
+from truecast.tables.sources.rows import Empty, Expectations, RowBatch, tabulate, without_totals
 from truecast.tables.sources.sheets import read_sheet
 from truecast.tables.table import Column, Table, header_key
+
+_OTHER_SPACES, _WIDE_NUMBER = re.compile("[\xa0\u2007\u202f]"), re.compile(r"[\d.,%．，％＋－-]+")
+_DATE_IN_A_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)([01]\d)\2([0-3]\d)(?!\d)")
 
 
 class Source(NamedTuple):
@@ -33,6 +38,8 @@ class Source(NamedTuple):
     but: Sequence[Path] = ()
     #: The option that names the sheet, for messages.
     sheet_option: str = "sheet"
+    #: A column to add where a file lacks it, with the date in the file's name.
+    dated_column: str | None = None
 
 
 def open_table(source: Source, expected: Expectations, progress: Progress = no_progress) -> Table:
@@ -40,22 +47,39 @@ def open_table(source: Source, expected: Expectations, progress: Progress = no_p
     if not given:
         raise InputError("expected a path, or a pandas or polars DataFrame, not an empty list")
     if not all(map(finding.is_path, given)):
-        return _read_frames(given, source, expected)
+        return _retyped(_read_frames(given, source, expected))
     with ExitStack() as archives:
         files, warnings = finding.find_files(list(map(Path, given)), archives, source.but)
         if not any(file.suffix in WORKBOOKS for file in files):
             _refuse_sheet(source)
         label = str(given[0]) if len(given) == 1 else f"{given[0]} and {len(given) - 1:,} more"
         table = _Files(files, label, source, expected, progress).read()
-    return replace(table, warnings=[*warnings, *table.warnings])
+    return _retyped(replace(table, warnings=[*warnings, *table.warnings]))
+
+
+def _retyped(table: Table) -> Table:
+    """With the ordinary spaces and digits in place of those that only look like them."""
+
+    def plain(text: str) -> str:
+        text = _OTHER_SPACES.sub(" ", text)
+        return unicodedata.normalize("NFKC", text) if _WIDE_NUMBER.fullmatch(text) else text
+
+    def column(given: Column) -> Column:
+        if "".join([given.name, *given.texts]).isascii():
+            return given
+        return replace(given.respelled(map(plain, given.texts)), name=plain(given.name))
+
+    return replace(table, columns=list(map(column, table.columns)))
 
 
 def _read_frames(given: list[Any], source: Source, expected: Expectations) -> Table:
     _refuse_sheet(source)
-    if source.named_after:
-        raise InputError(f"{named('forecaster_from')} applies only to files")
+    if source.named_after or source.dated_column:
+        option = "forecaster_from" if source.named_after else "from_name"
+        raise InputError(f"{named(option)} applies only to files")
     labels = [f"data frame {n}" for n in range(1, len(given) + 1)]
     tables = list(map(frames.read_frame, labels if given[1:] else ["the data frame"], given))
+    tables = [without_totals(table, expected) for table in tables]
     return _with_rows(_join("the data frames", tables, expected.names))
 
 
@@ -92,7 +116,8 @@ class _Files:
         for file in self._files:
             try:
                 with finding.refusing_unreadable(file.label):
-                    tables.append(self._named(file, _with_rows(self._one(file))))
+                    table = without_totals(_with_rows(self._one(file)), self._expected)
+                    tables.append(self._named(file, table))
             except Empty:
                 empty.append(file.label)
                 if len(empty) == len(self._files):
@@ -129,9 +154,7 @@ class _Files:
                 elif file.suffix in PARQUET:
                     self._sizes.add_bytes(stream)
                 else:
-                    self._sizes.add_text(
-                        file.label, stream, delimited=file.suffix not in JSON_LINES
-                    )
+                    self._sizes.add_text(file.label, stream, delimited=file.suffix not in JSON)
 
     def _one(self, file: File) -> Table:
         self._progress("Reading", self._bytes_read, self._sizes.size)
@@ -154,8 +177,8 @@ class _Files:
         return table
 
     def _text(self, file: File, lines: io.TextIOWrapper, bytes_before: int) -> Table:
-        if file.suffix in JSON_LINES:
-            return frames.read_json_lines(file.label, lines)
+        if file.suffix in JSON:
+            return frames.read_json(file.label, lines.read())
 
         stream = cast(io.BytesIO, lines.buffer)
         delimiter, rows = read_delimited(file.label, lines, self._expected.names)
@@ -169,11 +192,28 @@ class _Files:
         return replace(table, has_semicolons=delimiter == ";")
 
     def _named(self, file: File, table: Table) -> Table:
-        if self._source.named_after is None:
-            return table
-        name = file.path.stem if self._source.named_after == "file" else file.path.parent.name
-        column = Column.of(NAMED_AFTER, [name], np.zeros(len(table), dtype=np.int32))
-        return replace(table, columns=[*table.columns, column])
+        """With the columns that the file's name and folders give."""
+        source, is_a_part = self._source, file.suffix in PARQUET or len(self._files) > 1
+        given = finding.partition_of(file.path) if is_a_part else {}
+        if source.named_after:
+            is_own = source.named_after == "file"
+            given[NAMED_AFTER] = file.path.stem if is_own else file.path.parent.name
+        if (name := source.dated_column) and name not in given and not table.find(name):
+            if not (date := date_in_name(file.path.stem)):
+                raise InputError(
+                    f"{file.label} has no column {quoted(name)}, and {named('from_name')} needs "
+                    "one date in its name, as 2025-03-14. Rename the file, or add the column"
+                )
+            given[name] = date
+        zeros = np.zeros(len(table), dtype=np.int32)
+        added = [Column.of(name, [given[name]], zeros) for name in given if not table.find(name)]
+        return replace(table, columns=[*table.columns, *added])
+
+
+def date_in_name(name: str) -> str | None:
+    """As 2025-03-14. None unless there is just one."""
+    dates = {f"{year}-{month}-{day}" for year, _, month, day in _DATE_IN_A_NAME.findall(name)}
+    return dates.pop() if len(dates) == 1 else None
 
 
 def _join(source: str, tables: Sequence[Table], expected: Collection[str]) -> Table:

@@ -30,8 +30,8 @@ _OFFICE, _STYLE, _TABLE, _TEXT = (
 class SheetText:
     """A sheet's text. Rows and columns count from 1."""
 
-    def __init__(self, label: str) -> None:
-        self.label, self.width = label, 0
+    def __init__(self, file: str, name: str) -> None:
+        self.name, self.label, self.width = name, f"{file}, sheet {name!r}", 0
         #: Only those that hold anything, and without their trailing blanks.
         self.rows: dict[int, list[str]] = {}
         #: The left, top, right and bottom of each merged range.

@@ -1,7 +1,6 @@
 """The cells of a table of numbers. Whether 1,500 has thousands or decimals goes by the others."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NoReturn
 
 import numpy as np
@@ -16,7 +15,7 @@ from truecast.questions.quantiles import LARGEST
 from truecast.tables.cells import CellReader, is_a_list
 from truecast.tables.columns.roles import Roles
 from truecast.tables.options import RANGE_ENDS, texts
-from truecast.tables.table import Column, Located
+from truecast.tables.table import Located
 
 _MARKS = {"point": ".", "comma": ","}
 _OTHER = {".": ",", ",": "."}
@@ -101,8 +100,7 @@ class _Amounts:
     def rewritten(self) -> Located:
         pairs = zip(self.values.tolist(), self.column.texts, strict=True)
         texts = [text if value != value else repr(value) for value, text in pairs]
-        merged = Column.of(self.column.name, texts, self.column.codes)
-        return Located(self.table, replace(self.column, texts=merged.texts, codes=merged.codes))
+        return Located(self.table, self.column.respelled(texts))
 
 
 def _check_units(columns: Sequence[_Amounts]) -> None:

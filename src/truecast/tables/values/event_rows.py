@@ -1,6 +1,7 @@
 """Which event each row is about, and the one value on which an event's rows must agree."""
 
 from collections.abc import Callable, Collection, Hashable
+from copy import copy
 from typing import Any, NoReturn
 
 import numpy as np
@@ -74,6 +75,12 @@ class EventRows:
         table = self.roles.event_table
         return list(map(table.place, range(len(table)))), {table: np.arange(len(table))}
 
+    def with_times_of(self, roles: Roles) -> "EventRows":
+        """The same events, if their times were in other columns or were read in another way."""
+        other = copy(self)
+        other.roles, other.times = roles, TableTimes(roles)
+        return other
+
     def names_of(self, events: Ints) -> list[str]:
         return [self.names[event] for event in events.tolist()]
 
@@ -92,7 +99,7 @@ class EventRows:
         return self.roles.table.source
 
     def given_times(self, role: str) -> Ints:
-        times = self.per_event(role, self.times.of)
+        times = self.per_event(role, self.times.reader(role))
         if role != "resolves_at" or (delay := self.times.delay()) is None:
             return times
         # The time is then what the event is about, which may be before its lock.

@@ -12,7 +12,7 @@ from truecast.core.arrays import Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.text import from_spreadsheet, listed, quoted
-from truecast.tables.cells import likeness, without_markup
+from truecast.tables.cells import as_seen, likeness, without_markup
 from truecast.tables.options import NamePolicy
 from truecast.tables.table import Column, Located, Table
 
@@ -28,9 +28,11 @@ def number_names(
     """
     spellings = {text: unicodedata.normalize("NFC", from_spreadsheet(text)) for text in texts}
     twins = [] if policy == "separate" else _twins(set(spellings.values()))
-    if twins and policy is None:
+    # One spelling for each that a reader could tell from the others.
+    visible = ([*{as_seen(name): name for name in group[::-1]}.values()] for group in twins)
+    if policy is None and (doubted := [sorted(x, key=_plainest) for x in visible if x[1:]]):
         written = {name: text for text, name in spellings.items()}
-        raise _twins_error(twins, lambda name: locate(written[name]))
+        raise _twins_error(doubted, lambda name: locate(written[name]))
     chosen = {name: group[0] for group in twins for name in group}
     names = sorted({chosen.get(name, name) for name in spellings.values()})
     positions = {name: position for position, name in enumerate(names)}
@@ -49,7 +51,7 @@ def _twins(names: set[str]) -> list[list[str]]:
 
 
 def _plainest(name: str) -> tuple[bool, str]:
-    return without_markup(name) != name or not name.isprintable(), name
+    return as_seen(without_markup(name)) != name or not name.isprintable(), name
 
 
 def _twins_error(twins: list[list[str]], locate: Callable[[str], str]) -> InputError:

@@ -22,11 +22,14 @@ from truecast.tables.cells import (
     looks_like_dates,
 )
 from truecast.tables.columns import shape_hints
+from truecast.tables.columns.derived import SCORELINE
 from truecast.tables.columns.roles import Roles
-from truecast.tables.table import Column, Table
+from truecast.tables.table import Column, Misread, Table
 
 #: More unknown outcomes than this are not just other ways to write yes and no.
 _SPELLINGS = 10
+#: Unlike 99, these cannot be percentages.
+_SURE_CODE = re.compile(r"[-−](1|0[.,]0*1|9+)([.,]0*)?|9{3,}([.,][09]*)?")
 _OTHER_ODDS = re.compile(r"\d+/\d+|[+\-−][1-9]\d{2,3}|evens", re.IGNORECASE)
 
 
@@ -45,10 +48,12 @@ def unreadable_outcomes(table: Table, column: Column, cells: CellReader) -> Inpu
     unknown = _unreadable(column.texts, lambda text: cells.outcome(YES_NO, text))
     first, *others = unknown
     sentences = [f"{table.cell_label(column.first_row(first), column)}: {unknown[first]}"]
+    if SCORELINE.fullmatch(first):
+        return Misread(f"{sentences[0]}. {if_scores(column)}")
     if shape_hints.holds_amounts(column):
         sentences[0] += f". {shape_hints.if_numbers()}"
     if len(others) > _SPELLINGS:
-        return InputError(
+        return Misread(
             f"{sentences[0]}. With {len(unknown):,} such values, the column may not say whether "
             f"something happened. Name one that does with {named('outcome')}. "
             + shape_hints.if_options()
@@ -72,7 +77,17 @@ def unreadable_outcomes(table: Table, column: Column, cells: CellReader) -> Inpu
             "Do so for each value. Yes is the result whose chance was forecast, and no is any other"
         )
     sentences.append(shape_hints.if_options())
-    return InputError(". ".join(sentences))
+    if others or not first.startswith("-") or not plain_number(first):
+        return Misread(". ".join(sentences))
+    has_no = any(cells.outcome(YES_NO, text) == "no" for text in column.texts if text != first)
+    why = f"The outcome {first} is taken as {'void' if has_no else 'no'}."
+    return Misread(". ".join(sentences), {"void" if has_no else "no": [first]}, why)
+
+
+def if_scores(column: Column) -> str:
+    return f"If these are scores, use {named('outcome_from', column.name)} in place of " + named(
+        "outcome"
+    )
 
 
 def unreadable_probabilities(roles: Roles, read: Callable[[str], float]) -> InputError:
@@ -90,9 +105,9 @@ def unreadable_probabilities(roles: Roles, read: Callable[[str], float]) -> Inpu
         sentences.append("If that row sums up the others, delete it")
         return InputError(". ".join(sentences))
     if remedy := _on_row_of_answers(roles, row, text) or shape_hints.if_a_hub(roles.unused):
-        return InputError(". ".join([*sentences, remedy]))
+        return Misread(". ".join([*sentences, remedy]))
     if _look_like_amounts(roles, faults):
-        return InputError(". ".join([*sentences, shape_hints.if_numbers()]))
+        return Misread(". ".join([*sentences, shape_hints.if_numbers()]), {"numbers": True})
     if roles.shape == "long" and not roles.has_options and is_a_list(text):
         sentences.append(f"If it has a chance for each option, list them with {named('options')}")
     if cells.odds and 0 < float(plain_number(text) or 0) < 1:
@@ -106,7 +121,36 @@ def unreadable_probabilities(roles: Roles, read: Callable[[str], float]) -> Inpu
         sentences.append(shape_hints.if_numbers())
     if len(sentences) == 1:
         sentences.append(f"Correct it, or if such rows hold no forecasts, use {named('where')}")
-    return InputError(". ".join(sentences))
+    return Misread(". ".join(sentences), *_likeliest(roles, faults))
+
+
+def _likeliest(roles: Roles, faults: dict[Column, list[str]]) -> tuple[dict[str, object], str]:
+    """With a sentence on why. There is none where it would take a guess that may lose forecasts."""
+    cells, texts = roles.cells, dict.fromkeys(x for each in faults.values() for x in each)
+    codes = [x for x in texts if _SURE_CODE.fullmatch(x) or (cells.odds and x == "0")]
+    if 0 < len(codes) <= 3 and len([x for x in texts if x[0] in "-−"]) <= 3:
+        return {"missing": codes}, f"A forecast of {listed(codes, last='or')} is taken as absent."
+    if not all(map(plain_number, texts)) or cells.odds:
+        return {}, ""
+    numbers = {column: cells.numbers(column) for column in roles.reports}
+    is_fraction = {
+        column: any(0 < x < 1 for x in each) and max(each) <= 1 for column, each in numbers.items()
+    }
+    counts = [x for x in faults if all(map(float.is_integer, numbers[x]))]
+    strays = [x.name for x in faults if x in counts and not 20 < max(numbers[x]) <= 100]
+    has_rest = any(is_fraction.values()) or any(
+        x not in counts or 20 < max(numbers[x]) <= 100 for x in faults
+    )
+    if strays and has_rest and roles.shape != "long" and not roles.has_options:
+        return {"ignore": strays}, f"There seem to be no forecasts in {listed(strays)}."
+    if cells.percent or any(is_fraction.values()):
+        return {}, ""
+    everything = [x for column in faults for x in numbers[column]]
+    if _look_like_odds(everything):
+        return {"odds": True}, "The numbers are taken as decimal odds."
+    if max(everything) <= 100 and median_high(everything) > 1 and min(everything) >= 0:
+        return {"percent": True}, "The numbers are taken as percentages."
+    return {}, ""
 
 
 def _look_like_amounts(roles: Roles, faults: dict[Column, list[str]]) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from itertools import compress
 from typing import get_args
@@ -13,10 +14,20 @@ from truecast.core.arrays import Flags, Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.text import quoted
-from truecast.core.times import DAY_AND_MONTH, DateOrder, now_in_microseconds, with_colons
+from truecast.core.times import (
+    DAY_AND_MONTH,
+    DateOrder,
+    end_of_day,
+    names_a_day,
+    now_in_microseconds,
+    read_time,
+    read_zone,
+    to_microseconds,
+    with_colons,
+)
 from truecast.tables.cells import Clock, time_in
 from truecast.tables.columns.roles import Roles
-from truecast.tables.options import FORECAST_TIMES, time_roles
+from truecast.tables.options import EVENT_TIMES, FORECAST_TIMES, time_roles
 from truecast.tables.table import Column, Table
 
 NO_TIME, NEVER = np.iinfo(np.int64).min, np.iinfo(np.int64).max
@@ -24,6 +35,8 @@ DAY = 86_400 * 10**6
 _DELAY = re.compile(
     r"(\d{1,5}(?:\.\d+)?) ?(?:(w)(?:eeks?)?|(d)(?:ays?)?|(h)(?:ours?)?|(m)in(?:utes?)?)?"
 )
+#: A platform ends forecasts at the lock itself, so a withdrawal's date must move with it.
+_ENDINGS = *EVENT_TIMES, "due_at", "withdrawn_at"
 _LENGTHS = 7 * DAY, DAY, DAY // 24, DAY // 1440
 
 
@@ -32,6 +45,8 @@ class TableTimes:
 
     def __init__(self, roles: Roles) -> None:
         self._cells, self._known_after = roles.cells, roles.options.get("known_after")
+        self._zone = read_zone(roles.options.get("zone"))
+        self._days_end = roles.options.get("date_means") == "end"
         #: The first text that was read on each clock. One with no zone is read as UTC.
         self.examples: dict[Clock, str] = {}
         self._by_table: dict[Table, list[Column]] = defaultdict(list)
@@ -39,14 +54,29 @@ class TableTimes:
             for table, column in roles.columns[role]:
                 self._by_table[table].append(column)
         self._order, self._of_column = roles.options.get("date_order"), dict[Column, Ints]()
+        self._orders: dict[Column, DateOrder] = {}
         for table, columns in self._by_table.items():
             order = self._order or _evident_order(table, columns)
             self._of_column |= {column: self._column(table, column, order) for column in columns}
         #: When each row's forecast was made, and taken back.
         self.submitted, self.withdrawn = (
-            self._of_column[found[0].column] if found else np.full(len(roles.table), NO_TIME)
-            for found in (roles.columns[role] for role in FORECAST_TIMES)
+            self.reader(role)(*found[0])
+            if (found := roles.columns[role])
+            else np.full(len(roles.table), NO_TIME)
+            for role in FORECAST_TIMES
         )
+
+    def reader(self, role: str) -> Callable[[Table, Column], Ints]:
+        return self._at_days_end if self._days_end and role in _ENDINGS else self.of
+
+    def _at_days_end(self, table: Table, column: Column) -> Ints:
+        times, ends = self.of(table, column), np.full(len(column.texts), NO_TIME)
+        for at, text in enumerate(days_in(table, column) if self.dated else ()):
+            with suppress(InputError):  # It is missing, or is Unix time.
+                if names_a_day(text, start := read_time(text, self._orders[column])):
+                    ends[at] = to_microseconds(end_of_day(start), self._zone)
+        moved: Ints = np.maximum(times, ends[column.codes])
+        return moved
 
     def of(self, table: Table, column: Column) -> Ints:
         """The columns of a span are not read until it turns out that they are needed."""
@@ -90,15 +120,17 @@ class TableTimes:
         if {"zoned", "unzoned"} <= self.examples.keys():
             yield (
                 f"Some times have a zone and some, such as {self.examples['unzoned']}, do not. "
-                "Those without were read as UTC."
+                f"Those without were read as UTC. If that is wrong, give {named('zone')}."
             )
 
     def _column(self, table: Table, column: Column, order: DateOrder) -> Ints:
+        self._orders[column] = order
+
         def read(text: str) -> int:
             if self._cells.is_missing(text):
                 return NO_TIME
             try:
-                time, clock = time_in(text, order)
+                time, clock = time_in(text, order, self._zone)
             except InputError as error:
                 raise InputError(_unreadable(text, column, str(error))) from None
             if clock not in self.examples:
@@ -114,6 +146,13 @@ class TableTimes:
         if "counted" in self.examples:
             table.check_separators([column])
         return times
+
+
+def days_in(table: Table, column: Column) -> list[str]:
+    """Its texts, blank where one has a time of day. A frame holds a date as its midnight."""
+    texts = [x.removesuffix(" 00:00:00") for x in column.texts]
+    is_typed = table.may_be_typed.any() and not any(":" in text for text in texts)
+    return [text * (":" not in text) for text in (texts if is_typed else column.texts)]
 
 
 def _unreadable(text: str, column: Column, problem: str) -> str:

@@ -5,12 +5,13 @@ from datetime import timedelta
 
 from fastapi import APIRouter, Response
 
+from truecast.core.times import zone_names
 from truecast.pool import clock
 from truecast.pool.actions import commands, tokens
 from truecast.pool.log.hashes import digest
 from truecast.web.auth.sessions import Link, lifetime
 from truecast.web.pages.site import Flash, Site
-from truecast.web.pages.times import CHOSEN_ZONE, zone_names
+from truecast.web.pages.times import CHOSEN_ZONE
 from truecast.web.pages.views import link
 from truecast.web.pages.visits import A_YEAR, Admitted, Visit
 

@@ -6,7 +6,7 @@ from truecast.pool.storage.store import Store
 from truecast.web.auth.rates import FailedSignIns
 from truecast.web.auth.sessions import Sessions
 from truecast.web.pages.drafts import Drafts
-from truecast.web.pages.uploads import Upload
+from truecast.web.pages.uploads import LastSettings, Upload
 
 
 @dataclass
@@ -39,3 +39,4 @@ class Site:
         self.flashes: dict[str, Flash] = {}
         #: By the ticket of their latest preview.
         self.uploads: dict[str, Upload] = {}
+        self.last_upload = LastSettings(pool.with_name(f".{pool.name}-upload-{pool_id}"))

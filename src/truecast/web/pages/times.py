@@ -2,28 +2,15 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import UTC, datetime, tzinfo
-from functools import cache
-from zoneinfo import ZoneInfo, available_timezones
+from datetime import datetime
 
 from truecast.core.errors import InputError
-from truecast.core.times import in_words, read_time
+from truecast.core.times import in_words, read_time, read_zone, zone_names
 from truecast.pool import clock
 from truecast.reporting.formats import span
 
 #: The page's script sets the second.
 CHOSEN_ZONE, _BROWSERS_ZONE = "truecast-zone", "truecast-browser-zone"
-
-
-@cache
-def zone_names() -> frozenset[str]:
-    return frozenset(available_timezones() | {"UTC"})
-
-
-def _zone(name: str) -> tzinfo:
-    if name not in zone_names():
-        raise InputError(f"{name!r:.60} is not a time zone")
-    return UTC if name == "UTC" else ZoneInfo(name)
 
 
 class Times:
@@ -36,7 +23,7 @@ class Times:
     def _local(self, time: str) -> datetime:
         moment = datetime.fromisoformat(time)
         with suppress(OverflowError):  # The last hours of 9999 exist only in some zones.
-            return moment.astimezone(_zone(self.zone))
+            return moment.astimezone(read_zone(self.zone))
         return moment
 
     def shown(self, time: str) -> str:
@@ -53,7 +40,7 @@ class Times:
 def from_box(text: str, zone: str) -> str:
     """`zone` is the one that the form named."""
     typed = read_time(text)
-    local = typed.replace(tzinfo=typed.tzinfo or _zone(zone))
+    local = typed.replace(tzinfo=typed.tzinfo or read_zone(zone))
     if local.utcoffset() != local.replace(fold=1).utcoffset():
         raise InputError(
             f"the clocks change then in {zone}, so that time is skipped or comes twice. Choose "

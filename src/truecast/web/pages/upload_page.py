@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 from starlette.datastructures import UploadFile
 
-from truecast.core.errors import InputError
+from truecast.core.errors import InputError, Suggestion
 from truecast.core.option_names import field_label
 from truecast.tables.options import EVENT_TERMS, OPTIONS, SPAN_TIMES, Option
 from truecast.web.api.errors import status_of
@@ -31,8 +31,26 @@ _SETTINGS = {
 _UPLOADS_KEPT = 4
 
 
+def _typed(visit: Visit) -> dict[str, str]:
+    return {name: visit.text(name) for name in _SETTINGS if visit.text(name)}
+
+
+def _as_typed(value: object) -> str:
+    return (
+        "yes"
+        if value is True
+        else "\n".join(value)
+        if isinstance(value, list)
+        else str(value or "")
+    )
+
+
 def _page(visit: Visit, status: int = 200, **context: Any) -> Response:
-    unused = () if visit.site.over_time else SPAN_TIMES
+    unused = [
+        "zone",
+        *(() if visit.site.over_time else SPAN_TIMES),
+    ]  # The zone is never folded away.
+    typed = dict.fromkeys(_SETTINGS, "") | context.pop("typed", _typed(visit))
     groups: dict[str, list[tuple[str, str, Option]]] = {}
     for name, option in _SETTINGS.items():
         if name not in unused:
@@ -42,16 +60,18 @@ def _page(visit: Visit, status: int = 200, **context: Any) -> Response:
         status,
         groups=groups,
         choices=lambda option: [("", "Not set"), *((word, word) for word in option.choices)],
-        typed={name: visit.text(name) for name in _SETTINGS},
+        typed={name: typed[name] for name in _SETTINGS},
         most_files=MAX_UPLOAD_FILES,
         megabytes=MAX_UPLOAD_BYTES // 10**6,
-        **{"upload": None, "preview": None} | context,
+        **{"upload": None, "preview": None, "remembered": False} | context,
     )
 
 
 @router.get("/upload")
 def upload_form(visit: Admitted) -> Response:
-    return _page(visit)
+    last = {} if "afresh" in visit.request.query_params else visit.site.last_upload.read()
+    typed = {"zone": visit.times.zone} | last
+    return _page(visit, typed=typed, remembered=bool(last.keys() - {"zone"}))
 
 
 @router.post("/upload")
@@ -71,8 +91,12 @@ def preview_or_import(visit: Admitted) -> Response:
             return _page(visit, 400, problem="Choose a file.")
         preview = upload.preview(visit.store, _settings(visit))
     except InputError as error:
-        problem = sentence(f"nothing was imported: {error}")
-        return _page(visit, status_of(error), problem=problem, **_kept(visit, upload))
+        problem, typed = sentence(f"nothing was imported: {error}"), _typed(visit)
+        if isinstance(error, Suggestion):
+            typed |= {name: _as_typed(value) for name, value in error.options.items()}
+        return _page(visit, status_of(error), problem=problem, typed=typed, **_kept(visit, upload))
+    own = "zone", visit.times.zone  # The next reader has a zone of their own.
+    visit.site.last_upload.keep(dict(each for each in _typed(visit).items() if each != own))
     return _page(visit, preview=preview, **_kept(visit, upload))
 
 

@@ -1,17 +1,19 @@
 """Files that the operator has sent, and trying or importing them."""
 
+import json
 import os
 import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from truecast.core.errors import InputError
+from truecast.core.errors import InputError, Suggestion
 from truecast.core.option_names import named_as
+from truecast.files.placing import private_draft, put_over
 from truecast.pool.queries.import_grid import import_grid
 from truecast.pool.results import ImportReceipt
 from truecast.pool.storage.store import Store
@@ -106,8 +108,29 @@ class Upload:
             temporary = re.compile(re.escape(folder + os.sep) + r"(table|outcomes).")
             try:
                 yield (tables or None, reading, settings), temporary
+            except Suggestion as error:
+                problem, rest = (temporary.sub("", text) for text in (error.problem, error.rest))
+                raise Suggestion(problem, error.options, rest=rest) from None
             except InputError as error:
                 raise type(error)(temporary.sub("", str(error))) from None
+
+
+class LastSettings:
+    """Those of the last upload that could be read, as they were typed. To lose them is no harm."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def read(self) -> dict[str, str]:
+        try:
+            return {name: str(text) for name, text in json.loads(self._path.read_bytes()).items()}
+        except (OSError, ValueError, AttributeError):
+            return {}
+
+    def keep(self, typed: dict[str, str]) -> None:
+        with suppress(OSError), private_draft(self._path) as draft:
+            draft.write_text(json.dumps(typed))
+            put_over(draft, self._path)
 
 
 def safe_name(sent: str) -> str:

@@ -22,7 +22,8 @@ from truecast.pool.storage.waiting_reports import let_waiting_reports_in
 from truecast.tables.columns.roles import Roles
 from truecast.tables.for_pool.imported_events import TableEvent, TableImport
 from truecast.tables.for_pool.known import KnownEvent, KnownPool
-from truecast.tables.options import EVENT_TERMS, checked_options, rereadable
+from truecast.tables.guessing.suggesting import suggesting
+from truecast.tables.options import EVENT_TERMS, ReadingOptions, checked_options, rereadable
 from truecast.tables.read import open_import, read_import
 from truecast.tables.reports.timelines import on_guessed_openings
 from truecast.tables.values.times import NEVER
@@ -55,7 +56,7 @@ class Preview(NamedTuple):
 def preview_import(
     store: Store, source: Any, reading: dict[str, Any], settings: ImportSettings
 ) -> Preview:
-    plan = _on_a_copy(store, _open(store, source, reading, settings.progress), settings)
+    _, plan = _planned(store, source, reading, settings)
     events = [(plan.rehearsal.state.events[each.name], each) for each in plan.changes.events]
     return Preview(_receipt(plan, settings, dry_run=True), events)
 
@@ -68,8 +69,7 @@ def import_table(
     previewed: ImportReceipt | None = None,
 ) -> ImportReceipt:
     """With a preview's receipt, it refuses to do anything but what that showed."""
-    roles = _open(store, source, reading, settings.progress)
-    plan = _on_a_copy(store, roles, settings)
+    roles, plan = _planned(store, source, reading, settings)
     let_waiting_reports_in(store)
     with store.writing() as state:
         if state.head != plan.after:
@@ -89,7 +89,9 @@ def _effects(receipt: ImportReceipt) -> list[object]:
     ]
 
 
-def _open(store: Store, source: Any, reading: dict[str, Any], progress: Progress) -> Roles:
+def _planned(
+    store: Store, source: Any, reading: dict[str, Any], settings: ImportSettings
+) -> tuple[Roles, _Plan]:
     with store.reading(needs_credit=False) as state:
         over_time, known = state.over_time, _known(state, clock.now())
     if reading.get("at_lock" if over_time else "over_time"):
@@ -100,14 +102,15 @@ def _open(store: Store, source: Any, reading: dict[str, Any], progress: Progress
     if term := next(filter(reading.get, EVENT_TERMS), None):
         raise InputError(f"{named(term)} is for a backtest. In a pool, all events count alike")
     options = checked_options(reading | {"over_time": over_time, "at_lock": not over_time})
-    return open_import(rereadable(source), options, known, progress)
 
+    def attempt(source: Any, options: ReadingOptions) -> tuple[Roles, _Plan]:
+        roles = open_import(source, options, known, settings.progress)
+        with store.reading() as state:
+            copy = snapshots.copy_of(state)
+        # The file is not held meanwhile, so that a long import does not keep reports waiting.
+        return roles, _rehearse(store, copy, roles, settings)
 
-def _on_a_copy(store: Store, roles: Roles, settings: ImportSettings) -> _Plan:
-    with store.reading() as state:
-        copy = snapshots.copy_of(state)
-    # The file is not held meanwhile, so that a long import does not keep reports waiting.
-    return _rehearse(store, copy, roles, settings)
+    return suggesting(attempt, rereadable(source), options, ["event"], known.wordings)
 
 
 def _rehearse(store: Store, state: PoolState, roles: Roles, settings: ImportSettings) -> _Plan:
@@ -127,7 +130,7 @@ def _known(state: PoolState, now: str) -> KnownPool:
             [*event.earlier_titles, *filter(None, [event.title])],
             *(
                 clock.microseconds(time) if time else NEVER
-                for time in (event.deadline, event.locked_at)
+                for time in (event.opened_at, event.deadline, event.locked_at)
             ),
         )
         for name, event in state.events.items()
@@ -199,7 +202,7 @@ def _on_times(changes: Changes, done: Rehearsal) -> Iterator[str]:
     if ahead:
         yield (
             f"A forecast or the outcome of {listed(ahead, 3)} has a time that is still to come. "
-            "Check the order of day and month, and the zone: with none, a time is read as UTC."
+            f"Check the order of day and month, and {named('zone')}, which is UTC by default."
         )
     if guessed:
         yield on_guessed_openings(len(guessed))

@@ -1,0 +1,1 @@
+"""The likeliest options for a table that was refused. They are suggested, and never applied."""
