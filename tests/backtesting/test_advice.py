@@ -105,7 +105,7 @@ def test_a_tie_names_no_leader(rank_by):
     for seed in range(5):
         said = np.random.default_rng(seed).uniform(0.6, 1, 30)
         table = pd.DataFrame({"a": said, "b": said[::-1], "c": 0.2, "outcome": 1})
-        text = tc.backtest(table, rank_by=rank_by).verdict.text
+        text = tc.backtest(table, rank_by=rank_by, keep="*").verdict.text
         assert "a and b have the same score" in text
 
 

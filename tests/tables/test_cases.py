@@ -119,8 +119,7 @@ def test_revisions_that_differ_in_an_unused_column(run, arguments):
     assert run(f"{arguments} --ignore option").json["dropped"]["superseded"]
 
 
-def test_signs_of_a_withdrawal_draw_a_warning(run):
-    assert warning_with(run("end_time.csv").json, "'end_time'", "--withdrawn-at")
+def test_a_sign_of_a_withdrawal_draws_a_warning(run):
     result = run("withdrawn.csv --missing withdrawn").json
     assert warning_with(result, "later row has no probability", "line 3", "--withdrawn withdrawn")
 

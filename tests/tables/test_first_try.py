@@ -66,7 +66,7 @@ SCORELINE = "outcome_as_scoreline.csv --options Home,Draw,Away --locks-at day"
         ("epsilon.csv", 2, 2, 0.05125),
         ("float_ids.csv --outcomes float_ids_key.csv", 1, 2, 0.16),
         ("seven_decimals.csv", 2, 1, 0.1),
-        ("revision_warning.csv", 2, 2, 0.29),
+        ("revision_warning.csv", 4, 2, 0.29),
     ],
 )
 def test_the_right_result(run, arguments, events, forecasters, mean):
@@ -95,7 +95,6 @@ def test_the_right_result(run, arguments, events, forecasters, mean):
         ("form_responses.csv", ["--outcomes form_responses_key.csv", "--by-person"], 0.078889),
         ("form_with_answer_row.csv", ["--by-person"], 0.078889),
         ("entry_alder.csv entry_birch.csv", ["--forecaster-from file"], 0.14125),
-        ("void_minus_one.csv", ["-1 is taken as void"], 0.2025),
         ("end_time.csv", ["--withdrawn-at end_time"], 0.065),
     ],
 )
@@ -364,6 +363,11 @@ def test_a_command_replaces_what_was_wrong_and_keeps_the_rest(read):
         *("--forecaster", "who said", "--probability", "Win Chance", "--outcome", "Result"),
         "--percent",
     ]
+
+
+def test_an_outcome_of_minus_one_is_guessed_only_beside_0_and_1(run, read):
+    assert "truecast backtest" not in run("void_minus_one.csv").err
+    assert suggested(read("a,b,outcome\n.8,.4,1\n.3,.5,0\n.1,.2,-1\n"))[-1] == "--void=-1"
 
 
 def test_python_is_told_the_same_in_keywords():

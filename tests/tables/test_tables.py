@@ -167,7 +167,7 @@ def test_other_formats_read_alike(read, tmp_path):
         assert essence(tc.backtest(table, learner="wsu")) == clean
     assert essence(tc.backtest(tmp_path / "t.xlsx", sheet="Data", learner="wsu")) == clean
     assert essence(tc.backtest(tmp_path / "t.xlsx", learner="wsu")) == clean
-    with pd.ExcelWriter(tmp_path / "t.xlsx", mode="a") as book:
+    with pd.ExcelWriter(tmp_path / "t.xlsx", mode="a", engine="openpyxl") as book:
         typed.to_excel(book, sheet_name="More", index=False)
     with pytest.raises(tc.InputError, match="`sheet`: 'About', 'Data' or 'More'"):
         tc.backtest(tmp_path / "t.xlsx")

@@ -38,7 +38,7 @@ def test_settings_are_filled_in_and_then_remembered(pool, operator, tmp_path):
     assert not events_of(pool)
     operator.press("Preview again").press("Import it")
     with client_for(tmp_path / "p") as restarted:
-        later = User(restarted, pool.token("operator")["token"])
+        later = User(restarted, pool.token())
         assert "those of the last upload" in later.open("upload").text
         upload(later, EXPORT.format("b")).press("Import it")
         assert said(pool, "south") == {"a1": 0.4, "a2": 0.55, "b1": 0.4, "b2": 0.55}
@@ -60,12 +60,13 @@ def test_a_members_odd_answers_do_not_stop_an_import_but_a_new_column_does(pool,
 
 @pytest.mark.parametrize("way", ["site", "command"])
 def test_an_answer_from_berlin_ten_minutes_before_the_deadline(
-    way, still_clock, pool, operator, enter
+    way, still_clock, pool, served, enter
 ):
     pool.open("rain", title="Will it rain?", deadline="2030-03-02 18:00+01:00")
     still_clock.move(days=2)
     text = FORM + "2030-03-02 17:50,north,0.8\n2030-03-02 18:10,south,0.4\n"
     if way == "site":
+        operator = User(served, pool.token())
         operator.open("zone").press("Save", zone="Europe/Berlin")
         upload(operator, text).press("Import it")
     else:

@@ -122,9 +122,10 @@ def test_a_form_is_known_by_its_headings_and_its_errors_advice_is_safe(pool, ope
     assert "“Percent”" in upload(operator, GOOGLE_FORM.format(80) + late).all(".bad")[0]
     for setting in ("Timestamp", "Your name"):
         assert (
-            "this is a form" in operator.press("Preview again", event=setting, percent="yes").text
+            "this is a form" in operator.press("Preview again", event=setting, forecaster="").text
         )
-    operator.press("Preview again", event="").press("Import it")
+    assert operator.press("Preview again", event="Timestamp", forecaster="Your name").status == 400
+    operator.press("Preview again").press("Import it")
     assert weights_of(pool).keys() == {"north", "south"} and len(events_of(pool)) == 2
     assert said(pool, "north") == {"rain": 0.8, "frost": 0.3}
 

@@ -114,6 +114,11 @@ class Clues:
     def may_be_ids(self) -> bool:
         return bool(self.texts) and not self.has_fractions and "" not in self.column.texts
 
+    def has_gaps_within(self, groups: Ints | None) -> bool:
+        """Whether some group has it in only some of its rows."""
+        filled = ~self.column.rows_where(self._cells.is_missing)
+        return groups is not None and bool(np.isin(groups[~filled], groups[filled]).any())
+
     def varies_within(self, groups: NDArray[Any]) -> bool:
         filled = ~self.column.rows_where(self._cells.is_missing)
         groups, codes = groups[filled], self.column.codes[filled]
@@ -136,7 +141,7 @@ def likely_times(
     own = [x for x in times if event_of_row is None or x.varies_within(event_of_row)]
     shared = [each for each in times if each not in own]
     for role, among, least in (
-        ("withdrawn_at", own, 1),
+        ("withdrawn_at", [*own, *(x for x in shared if x.has_gaps_within(event_of_row))], 1),
         ("submitted_at", own, 1),
         ("submitted_at", [x for x in shared if not x.fit("locks_at") > 1], 2),
         ("resolves_at", shared, 2),

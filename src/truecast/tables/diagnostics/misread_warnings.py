@@ -73,9 +73,9 @@ def _roles_for(column: Column, event_of_row: Ints | None, cells: CellReader) -> 
     filled = ~column.rows_where(cells.is_missing)
     if event_of_row is None:
         return ("submitted_at",) if filled.all() else ("submitted_at", "withdrawn_at")
-    if Clues(column, cells).varies_within(event_of_row):
+    if (clues := Clues(column, cells)).varies_within(event_of_row):
         return "submitted_at", "withdrawn_at"
-    has_gaps = np.isin(event_of_row[~filled], event_of_row[filled]).any() or filled.mean() < 0.5
+    has_gaps = clues.has_gaps_within(event_of_row) or filled.mean() < 0.5
     return ("opens_at", *EVENT_TIMES, "submitted_at", *(["withdrawn_at"] if has_gaps else []))
 
 

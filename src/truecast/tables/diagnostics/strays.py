@@ -223,7 +223,7 @@ class _Crowd:
 
 
 def _is_a_baseline(sign: str, own: Floats, others: Floats, happened: Floats) -> bool:
-    """Whether a column that does not follow the others could still be a forecast of these events."""
+    """Whether a column that does not follow the others could still forecast these events."""
     if len(own) < _SEVERAL and sign in (_CONSTANT, _BINARY):
         return True
     is_level = min(abs(own.mean() - each.mean()) for each in (others, happened)) < 0.15

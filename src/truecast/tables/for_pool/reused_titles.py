@@ -63,7 +63,7 @@ class _Answers:
             "more than one was open to these answers": (made[rows & ~is_early] < ended).any()
             or (is_early.any() and any(each.locked_at == NEVER for each in earlier)),
         }
-        is_near = (made[is_early] > latest.opened_at - ZONE_REACH).any()
+        is_near = bool((made[is_early] > latest.opened_at - ZONE_REACH).any())
         may_be_zone = is_near and "unzoned" in self._times.examples
         doubts["some times name no zone"] = may_be_zone
         if why := next(filter(doubts.get, doubts), None):

@@ -20,7 +20,7 @@ def partners(source: Any, table: Table, *, as_outcomes: bool) -> list[tuple[Path
         each: _overlap(table, each[1]) if as_outcomes else _overlap(each[1], table)
         for each in _neighbours(source)
     }
-    return sorted((each for each in found if found[each] > 0.5), key=lambda each: -found[each])
+    return sorted(filter(found.__getitem__, found), key=lambda each: -found[each])
 
 
 def _neighbours(source: Any) -> Iterator[tuple[Path, Table]]:
@@ -30,14 +30,16 @@ def _neighbours(source: Any) -> Iterator[tuple[Path, Table]]:
             yield path, read_tables(path, {}, no_progress).table
 
 
-def _overlap(table: Table, key: Table) -> float:
-    """The part of the forecasts' ids that the outcomes have or, for a form, the reverse."""
-    cells, parts = CellReader({}), [0.0]
+def _overlap(table: Table, key: Table) -> int:
+    """How many ids they share. It is 0 unless that is most of the forecasts' or of a form's key."""
+    cells, counts = CellReader({}), [0]
     headings = {likeness(column.name): column for column in table.columns if column.name}
     for theirs in key.columns:
         clues, ours = Clues(theirs, cells), headings.get(likeness(theirs.name))
         if ours and clues.may_be_ids and (clues.fit("event") or not clues.is_yes_or_no):
-            parts.append(len(set(ours.texts).intersection(theirs.texts)) / len(ours.texts))
-        elif len(theirs.texts) == len(key) <= 2 * len(headings):
-            parts.append(sum(likeness(text) in headings for text in theirs.texts) / len(key))
-    return max(parts)
+            shared = len(set(ours.texts).intersection(theirs.texts))
+            counts.append(shared * (2 * shared > len(ours.texts)))
+        elif len(theirs.texts) == len(key) <= 2 * len(headings) and not clues.is_yes_or_no:
+            shared = sum(likeness(text) in headings for text in theirs.texts)
+            counts.append(shared * (2 * shared > len(key)))
+    return max(counts)

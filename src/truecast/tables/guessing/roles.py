@@ -35,6 +35,7 @@ def guess(
     if layout_of(draft.table):
         draft.add(numbers=True)
     elif _has_questions(draft, known):
+        draft.changes |= {} if draft.key else {"event": None}
         _guess_form(draft)
         draft.changes.pop("by_person", None)  # It would let a mistyped heading open a question.
     elif draft.has("by_person") or shape_hints.may_be_a_form(tables, draft.options):
@@ -54,7 +55,7 @@ def _has_questions(draft: Draft, known: Collection[str]) -> bool:
     asked = {
         likeness(option_columns.grid_question(x.column)) for x in draft.spare() if x.is_numeric
     }
-    return not draft.column("event") and not asked.isdisjoint(map(likeness, known))
+    return not draft.table.find("event") and not asked.isdisjoint(map(likeness, known))
 
 
 def _guess_form(draft: Draft) -> None:

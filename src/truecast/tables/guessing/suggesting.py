@@ -24,7 +24,7 @@ _Result = TypeVar("_Result")
 _MOST_TRIES = 6
 _ESSENTIAL = "event", "forecaster", "probability", "value", "outcome"
 #: A mend adds to what these already have.
-_ADDING = "ignore", "missing", "void", "no"
+_ADDING = "ignore", "missing", "void"
 
 
 def suggesting(

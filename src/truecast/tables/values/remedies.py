@@ -77,11 +77,11 @@ def unreadable_outcomes(table: Table, column: Column, cells: CellReader) -> Inpu
             "Do so for each value. Yes is the result whose chance was forecast, and no is any other"
         )
     sentences.append(shape_hints.if_options())
-    if others or not first.startswith("-") or not plain_number(first):
-        return Misread(". ".join(sentences))
-    has_no = any(cells.outcome(YES_NO, text) == "no" for text in column.texts if text != first)
-    why = f"The outcome {first} is taken as {'void' if has_no else 'no'}."
-    return Misread(". ".join(sentences), {"void" if has_no else "no": [first]}, why)
+    # Beside only one of them, -1 may be the other.
+    has_both = {cells.outcome(YES_NO, text) for text in known} >= {"yes", "no"}
+    if has_both and not others and first.startswith("-"):
+        return Misread(". ".join(sentences), {"void": [first]}, f"{first} is taken as void.")
+    return Misread(". ".join(sentences))
 
 
 def if_scores(column: Column) -> str:
