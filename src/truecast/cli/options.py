@@ -64,7 +64,7 @@ def argument(metavar: str, purpose: str | None = None) -> Any:
     return typer.Argument(metavar=metavar, help=purpose)
 
 
-TABLE_FORMATS = "CSV, Excel, Parquet or JSON Lines: files, folders, .zip or .gz. Or a hub."
+TABLE_FORMATS = "CSV, Excel, Parquet or JSON: files, folders, .zip or .gz. Or a hub."
 Json = Annotated[bool, switch("--json", "Print one JSON document, and nothing else.")]
 Excel = Annotated[bool, switch("--excel", "Mark the saved CSV so that Excel shows its accents.")]
 Overwrite = Annotated[
