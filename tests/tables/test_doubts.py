@@ -66,6 +66,7 @@ def test_only_fitting_remedies_are_offered(table, options, says, does_not_say):
         (AS_ODDS.assign(shots=GOALS + 1), {"odds": True}, "'shots' holds only whole numbers"),
         (SEASON.assign(level=0.05), {}, "'level' never changes"),
         (SEASON.assign(Total=SEASON[["a", "b"]].mean(axis=1)), {}, "'Total' is named as a summary"),
+        (SEASON.assign(price=0.001 + 0.998 * HAPPENED), {}, "'price' equals the outcome"),
         (LONG.replace({"forecaster": {"c": "Average"}}), {}, "'Average' is named as a summary"),
     ],
 )

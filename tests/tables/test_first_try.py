@@ -318,6 +318,31 @@ def test_a_sheet_of_notes_is_passed_over(tmp_path):
 def test_a_cell_may_hold_what_looks_like_rows(read):
     text = 'event,a,b,outcome,note\nq,.8,.4,1,"as in\nr,.1,.2,0,x\n""so"" 1,2" \nr,.3,.5,0,\n'
     assert mean_of(read(text).json) == pytest.approx(0.16)
+    dittos = read('event,a,b,outcome,note\nq,.8,.4,1,"\nr,.1,.2,0,"\n').json
+    assert "lines 2 to 3: quotation marks make these one row" in " ".join(dittos["warnings"])
+
+
+def test_a_last_event_called_total_is_left_out_only_if_it_adds_up(read):
+    text = "event,a,b,outcome\nSpread,.6,.3,1\nMoneyline,.2,.4,0\nTotal,{},1\n"
+    assert read(text.format(".8,.7")).json["events"] == 2
+    assert suggested(read(text.format(".55,.3")))[-2:] == ["--drop-event", "Total"]
+    assert [read(text.format(x), "--keep *").json["events"] for x in (".8,.7", ".55,.3")] == [3, 3]
+
+
+def test_small_whole_numbers_are_no_counter():
+    table = pd.DataFrame({"a": [1, 2, 1, 3, 2], "b": [2, 2, 1, 2, 3], "outcome": [1, 3, 0, 2, 2]})
+    assert len(tc.backtest(table, numbers=True).leaderboard) == 2
+
+
+def test_a_wildcard_does_not_vouch_for_what_it_happens_to_match(run):
+    assert "'host_won' equals the outcome" in run("outcome_copy.csv --keep *o*").err
+
+
+def test_a_folders_name_is_a_column_only_in_a_partitioned_set(tmp_path):
+    (folder := tmp_path / "temp=0.5").mkdir()
+    for name in "qr":
+        (folder / f"{name}.csv").write_text(f"event,a,b,outcome\n{name},0.8,0.4,1\n")
+    assert set(tc.backtest(folder).leaderboard["forecaster"]) == {"a", "b"}
 
 
 @pytest.mark.parametrize(
@@ -338,8 +363,9 @@ def test_outcomes_from_a_scoreline(read, scores, outcomes):
         assert mean_of(found.json) == pytest.approx(np.mean((0.6 - np.array(outcomes)) ** 2))
 
 
-def test_half_a_score_is_refused(read):
-    assert "are not two scores" in read("a,b,x,y\n.8,.4,1,\n", "--outcome-from x,y").err
+def test_half_a_score_or_a_code_is_refused(read):
+    for scores in ("1,", "-1,-1"):
+        assert "are not two scores" in read(f"a,b,x,y\n.8,.4,{scores}\n", "--outcome-from x,y").err
 
 
 def test_a_column_that_no_scored_event_fills_draws_no_advice_to_drop_them_all(read):

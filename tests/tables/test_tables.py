@@ -205,7 +205,7 @@ def test_a_cell_merged_down_belongs_to_each_row(read, tmp_path):
         ("Timestamp", ["3/25/2026 10:00:01", "3/26/2026 9:15:00"], "`submitted_at`"),
         ("resolved_at", ["2026-12-01", "1 Dec 2026"], "`resolves_at`"),
         ("checked", [1, 1], "only 0 and 1"),
-        ("event", ["e", "Total"], "scored as an event"),
+        ("event", ["Total", "e"], "scored as an event"),
     ],
 )
 def test_a_likely_mistake_draws_a_warning(read, header, cells, warning):

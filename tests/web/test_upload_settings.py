@@ -52,6 +52,16 @@ def test_an_import_prints_its_command_too(pool, enter, cli):
     assert said(pool, "north") == {"a1": 0.8, "a2": 0.3}
 
 
+def test_an_import_is_told_its_command_though_every_other_column_could_be_read(enter):
+    assert "--event" in suggested(enter("question,north,south\nq1,0.8,0.4\n"))
+
+
+def test_an_import_is_given_no_command_that_leaves_out_a_person(enter):
+    rows = "".join(f"q{n},lucky,{n % 2},{n % 2}\nq{n},north,0.5,{n % 2}\n" for n in range(4))
+    stop = enter("event,forecaster,probability,outcome\n" + rows).err
+    assert "'lucky' equals the outcome" in stop and "truecast pool" not in stop
+
+
 def test_a_members_odd_answers_do_not_stop_an_import_but_a_new_column_does(pool, enter):
     rows = "".join(f"q{n},0.{n},1,{n % 2}\n" for n in range(1, 7))
     assert "'flag' never changes" in enter("event,north,flag,outcome\n" + rows).err
@@ -116,6 +126,12 @@ def test_an_old_file_never_reaches_the_new_question(text, flags, second_week, po
     finished = enter(text, flags)
     assert events_of(pool)["w2"].items() >= {"status": "open", "reports": 0}.items()
     assert second_week != "w1" or "is the title of" in finished.err
+
+
+def test_a_zone_that_could_change_the_week_is_pointed_out(second_week, pool, enter):
+    soon_after, just_before = "2030-03-08 12:30,north,0.8\n", "2030-03-08 11:30,south,0.1\n"
+    assert "--zone" in enter(FORM + soon_after + just_before).err and not said(pool, "south")
+    assert "their zone could decide" in " ".join(enter(FORM + soon_after).json["warnings"])
 
 
 def test_a_title_that_two_open_questions_share_stops(still_clock, pool, enter):

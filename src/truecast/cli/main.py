@@ -62,8 +62,9 @@ def main(arguments: list[str] | None = None) -> None:
             # Typer would expand an event such as `Rain?` or `$HOME` on Windows, even in quotes.
             app(words, prog_name="truecast", windows_expand_args=False)
     except Suggestion as error:
-        parts = f"Error: {error.problem}:", f"  {suggested_command(words, error)}", error.rest
-        print(*map(printable, filter(None, parts)), sep="\n\n", file=sys.stderr)
+        command = suggested_command(words, error)
+        parts = f"Error: {printable(error.problem)}:", f"  {command}", printable(error.rest)
+        print(*filter(None, parts), sep="\n\n", file=sys.stderr)
         sys.exit(2)
     except (InputError, OSError) as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from truecast.core.errors import Suggestion
+from truecast.core.names import is_control
 from truecast.core.option_names import flag, named, named_as
+from truecast.core.text import printable
 from truecast.tables.options import OPTIONS
 
 
@@ -23,4 +25,5 @@ def suggested_command(words: Sequence[str], suggestion: Suggestion) -> str:
             kept.append(str(suggestion.table) if is_swapped else word)
     with named_as("flags"):
         added = [named(name, value) for name, value in suggestion.options.items() if value]
-    return " ".join(["truecast", shlex.join(kept), *added, shlex.join(rest)]).rstrip()
+    command = " ".join(["truecast", shlex.join(kept), *added, shlex.join(rest)]).rstrip()
+    return "".join(printable(each) if is_control(each) else each for each in command)

@@ -13,7 +13,7 @@ _REORDERING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 def clean_name(kind: str, text: object) -> str:
     name = unicodedata.normalize("NFC", text).strip() if isinstance(text, str) else ""
     fits = len(name) <= MAX_NAME_LENGTH and folded(name)
-    if not fits or (not name.isprintable() and any(map(_is_control, name))):
+    if not fits or (not name.isprintable() and any(map(is_control, name))):
         raise InputError(
             f"{kind} must be text of 1 to {MAX_NAME_LENGTH} characters, with no control "
             f"characters, not {text!r:.60}"
@@ -40,12 +40,12 @@ def _wording(kind: str, text: object, longest: int) -> str | None:
     wording = "\n".join(unicodedata.normalize("NFC", text).strip().splitlines())
     if len(wording) > longest:
         raise InputError(f"{kind} can have {longest:,} characters, not {len(wording):,}")
-    if control := next((x for x in wording if x not in "\n\t" and _is_control(x)), None):
+    if control := next((x for x in wording if x not in "\n\t" and is_control(x)), None):
         raise InputError(f"{kind} cannot hold the control character {control!r}")
     return wording or None
 
 
-def _is_control(character: str) -> bool:
+def is_control(character: str) -> bool:
     category = unicodedata.category(character)
     return (
         category in {"Cc", "Cs", "Zl", "Zp"} or unicodedata.bidirectional(character) in _REORDERING

@@ -54,6 +54,6 @@ def on_changes(options: Mapping[str, Any], table: object = None) -> str:
     if (style := _style.get()) == "keywords":
         typed = ", ".join(f"{name}={value!r}" for name, value in options.items())
         how = f"read {str(table)!r} with" if table else "add"
-        return f"This seems likeliest. Check it, and {how} {typed}"
-    where = "run" if style == "flags" else "preview again, with the settings that are filled in"
-    return f"This seems likeliest. Check it, and {where}"
+        return f"Check it, and {how} {typed}"
+    where = "run" if style == "flags" else "preview again, with the settings that are now filled in"
+    return f"Check it, and {where}"

@@ -90,11 +90,13 @@ def zone_names() -> frozenset[str]:
     return frozenset(available_timezones() | {"UTC"})
 
 
-@lru_cache(100)
 def read_zone(given: str | tzinfo | None) -> tzinfo | None:
     """As Europe/Berlin, or as a time may end: +01:00, UTC+1 or PST."""
-    if not isinstance(given, str):
-        return given
+    return given if given is None or isinstance(given, tzinfo) else _zone_called(str(given))
+
+
+@lru_cache(100)
+def _zone_called(given: str) -> tzinfo:
     key = given.strip().replace(" ", "_").casefold()
     if key == "utc":
         return UTC

@@ -205,7 +205,8 @@ class Programme:
             options: The things that can happen, if the question is not yes or no.
             ordered: They are steps on a scale, so a near miss costs less.
             bins: For a numeric outcome, the edges between the options. A number that equals an edge
-                falls in the lower bin. Without `options`, the bins are named by their edges.
+                falls in the lower bin, unless their names say otherwise. Without `options`, the
+                bins are named by their edges.
             number: The answer is a number. Any of the next four implies it.
             levels: The quantiles that a report gives, such as [0.1, 0.5, 0.9]. By default, a report
                 is one number: its author's median.

@@ -85,7 +85,7 @@ def describe_bins(names: Sequence[str], edges: Sequence[float]) -> bool:
 @dataclass(frozen=True)
 class Numeric(Ordered):
     kind = "numeric"
-    #: Between the options. A number on an edge falls in the lower bin, unless their names differ.
+    #: Between the options. A number on an edge falls in the lower bin, or as their names say.
     edges: tuple[float, ...]
 
     def __post_init__(self) -> None:

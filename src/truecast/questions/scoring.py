@@ -64,7 +64,7 @@ def score(
         options: Their names, in order. Reports that name their options are put in this order.
         ordered: The options are steps on a scale, so a near miss costs less.
         bins: The edges between the options, which makes them ordered. A number that equals an edge
-            falls in the lower bin.
+            falls in the lower bin, unless their names say otherwise.
         number: Each report is one number, as is the outcome.
         levels: Each report is the quantiles at these levels. Any out of order are sorted.
         range: The lowest and the highest number. The error is divided by the width between them.

@@ -41,6 +41,7 @@ _AS_PERCENTAGES = {100.0: "1", 0.0: "0"}
 #: What statistics programs write for an absence: -1, -0.01, 99, 999.
 CODE_FOR_MISSING = re.compile(r"[-−].*|9{2,}([.,][09]*)?")
 _SUMMARIES = {"average", "avg", "mean", "median", "total", "grandtotal", "sum", "consensus"}
+_SUMMARIES |= {"mittelwert", "durchschnitt", "summe", "moyenne", "promedio"}
 
 #: A terminal's colour codes, Excel's escapes, and characters that show nothing.
 _UNSEEN = re.compile(r"\x1b\[[0-9;]*[a-z]|_x00[01][0-9a-f]_|[\0\xad\u200b\u2060\ufeff]", re.I)

@@ -72,7 +72,11 @@ def read_record(
 ) -> Record:
     """When `forecasting`, the open events are the point, and there need be no outcome at all."""
     read = partial(_read_record, progress=progress, forecasting=forecasting, seed=seed)
-    return suggesting(read, source, options, needs=[] if forecasting else ["outcome"])
+    return suggesting(read, source, options, [] if forecasting else ["outcome"], _contents)
+
+
+def _contents(record: Record) -> tuple[list[str], int]:
+    return record.forecasters, len(record.events) + len(record.open)
 
 
 def _read_record(
@@ -179,8 +183,7 @@ def read_import(roles: Roles, pool: KnownPool, *, scored_only: bool) -> TableImp
         is_scored = table.outcomes.is_resolved[entered.standing.events]
         scored, waiting = map(entered.standing.take, (is_scored, ~is_scored))
         counted = Counted(scored, waiting, schedule.lock_turns, schedule.resolve_turns)
-        warnings = list(
-            dict.fromkeys(record_with_doubts(table, counted, pool.forecasters).warnings)
-        )
+        record = record_with_doubts(table, counted, {*pool.forecasters, *pool.events})
+        warnings = list(dict.fromkeys(record.warnings))
     dropped = table.notes.dropped_in_order()
     return TableImport(events, dropped, warnings, roles.table.row_label, table.events.label)

@@ -8,43 +8,48 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from truecast.core.arrays import Ints
+from truecast.core.arrays import Floats, Ints
 from truecast.core.numbers import written_number
+from truecast.questions.yes_no import YES_NO
 from truecast.tables.cells import CellReader, is_an_amount, is_yes_or_no, looks_like_dates
 from truecast.tables.table import Column
 
-#: So many of a column's distinct texts are looked at.
-_SAMPLE = 300
+#: So many of a column's distinct texts are looked at, and about so many of its rows.
+_SAMPLE, _ROWS = 300, 1000
 #: For each role, the words that speak strongly for it, those that do weakly, and those against it.
 _WORDS = {
     "event": (
-        "event|question|qid|ifp|game|match|fixture|market|race|contest|item|case|task",
+        "event|question|qid|ifp|game|match|fixture|market|race|contract|contest|item|case|task",
         "id|title|q|key|slug|uid|location|place|region|store|series",
         "type|category|kind|group|author|weight",
     ),
     "forecaster": (
         "forecaster|user(name|id)?|author|model|tipster|respondent|participant|entrant|expert"
         "|analyst|bookmaker|bookie|vendor|member|who|contributor|agent|bot|provider|person",
-        "name|source|team|player|email|method|system|llm|judge",
+        "name|source|team|player|email|method|system|llm|judge|version",
         "event|question|game|match|type|count|n|home|away",
     ),
     "probability": (
-        r"\w?prob\w*|p|pred\w*|forecast|chance|likelihood|\w?confidence",
+        r"\w?prob\w*|p|pop|pred\w*|forecast|chance|likelihood|\w?confidence",
         "value|estimate|pct|percent|yes|odds|yhat|guess",
-        "no|not|away|low|lower|high|upper|min|max|community|id|n|count",
+        "no|not|away|low|lower|high|upper|min|max|community|id|n|count|before|lead|hours",
     ),
     "outcome": (
         "outcome|result|resolution|actual|observed|observation|obs|truth|reali[sz]ed|rlz|real"
-        "|happened|occurred|winner|won|ftr|label",
+        "|happened|occurred|winner|won|ftr|label|gold|resultado|r[eé]sultat|ergebnis",
         "y|target|answer|win|true|resolved",
         r"pred\w*|prob\w*|forecast|is|has|type|criteria|source|horizon|flag",
     ),
     "option": ("option|choice|bin", "answer|candidate|category|outcome|selection|team", "n|count"),
     "level": ("quantile|level|percentile", "tau|q|alpha", "value"),
-    "score": ("goals?|scores?|ft[ha]g", "points|pts|runs", r"half|ht|pred\w*|brier"),
+    "score": (
+        "goals?|scores?|ft[ha]g",
+        "points|pts|runs",
+        r"half|ht|pred\w*|proj\w*|expected|brier",
+    ),
     "locks_at": (
         "locks?|locked|deadline|suspend|suspended|kickoff|cutoff|due|reference|origin",
-        "closes?|closed|closing|date|day|start|starts|datetime",
+        "closes?|closed|closing|date|day|week|start|starts|datetime",
         "created|opened|opens?|published?|updated|resol\\w*|end|ended|birth",
     ),
     "resolves_at": (
@@ -63,8 +68,10 @@ _PATTERNS = {role: [re.compile(rf"\b({x})\b") for x in each] for role, each in _
 
 
 def words_in(name: str) -> str:
-    """In lower case, with a space between each: `homeWon_2` gives `home won 2`."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+    """In lower case, with a space between each: `homeWon2` gives `home won 2`."""
+    return " ".join(
+        re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    )
 
 
 class Clues:
@@ -101,8 +108,11 @@ class Clues:
     def is_yes_or_no(self) -> bool:
         """Perhaps with a code or two for something else."""
         others = [x for x in self.texts if not (is_yes_or_no(x) or self._cells.leaves_unscored(x))]
-        has_codes = len(others) <= 2 and not any(float(written_number(x) or 0) > 0 for x in others)
-        return has_codes and any(map(is_yes_or_no, self.texts))
+        meanings = {YES_NO.outcome_named(text.casefold()) for text in self.texts} - {None}
+        codes = [
+            x for x in others if x.startswith("-") or (meanings == {"yes", "no"} and x.isalpha())
+        ]
+        return bool(meanings) and len(others) == len(codes) <= 2
 
     @property
     def may_be_chances(self) -> bool:
@@ -111,8 +121,29 @@ class Clues:
         return self.is_numeric and within > 0.8 * len(self.numbers) and not self.is_yes_or_no
 
     @property
+    def are_fractions(self) -> bool:
+        """Or are marked as percentages. A code for absence may be among them."""
+        is_marked = any(text.endswith("%") for text in self.texts)
+        return is_marked or sum(number > 1 for number in self.numbers) <= len(self.numbers) / 10
+
+    @property
     def may_be_ids(self) -> bool:
         return bool(self.texts) and not self.has_fractions and "" not in self.column.texts
+
+    @cached_property
+    def by_row(self) -> Floats:
+        """The numbers of some rows from all over the table, or NaN. Yes is 1, and no is 0."""
+
+        def number(text: str) -> float:
+            word = YES_NO.outcome_named(text.casefold())
+            return float(word == "yes" if word else written_number(text) or "nan")
+
+        some = self.sample()
+        numbers: Floats = np.array(list(map(number, some.texts)))[some.codes]
+        return np.where(abs(numbers) < 1e100, numbers, np.nan)
+
+    def sample(self) -> Column:
+        return self.column.take(slice(None, None, 1 + len(self.column.codes) // _ROWS))
 
     def has_gaps_within(self, groups: Ints | None) -> bool:
         """Whether some group has it in only some of its rows."""
@@ -125,6 +156,22 @@ class Clues:
         usual = np.zeros(groups.max(initial=0) + 1, dtype=codes.dtype)
         usual[groups] = codes
         return bool((usual[groups] != codes).any())
+
+
+def correlation(own: Floats, others: Floats) -> float:
+    """Over the places where both are known. It is 0 if either never changes."""
+    both = np.stack([own, others])[:, ~np.isnan(own + others)]
+    if not (both.size and (both.std(axis=1) > 1e-12).all()):
+        return 0.0
+    return float(np.corrcoef(*both).item(1))
+
+
+def follows(own: Floats, others: Floats) -> bool:
+    """By a correlation that chance seldom gives. With nothing to go by, it is taken to."""
+    known = others[~np.isnan(own + others)]
+    if len(known) < 3 or not np.ptp(known):
+        return True
+    return correlation(own, others) > min(max(2.5 / len(known) ** 0.5, 0.2), 0.8)
 
 
 def best_for(role: str, among: Iterable[Clues], least: int = 1) -> Clues | None:

@@ -72,12 +72,13 @@ def _with_outcomes(table: Table, options: ReadingOptions) -> tuple[Table, str]:
         if len(given) == 1 and (found := SCORELINE.fullmatch(given[0])):
             given = list(found.groups())
         numbers = [float(x) for x in map(written_amount, filter(cells.is_filled, given)) if x]
-        if len(numbers) == 2:
-            return results[1 - int(np.sign(numbers[0] - numbers[1]))]
+        is_a_code = len(set(given)) == 1 and given[0].startswith("-")  # As -1 and -1, if unplayed.
+        if len(numbers) == 2 and not is_a_code:
+            return results[(numbers[0] <= numbers[1]) + (numbers[0] < numbers[1])]
         words = set(filter(cells.is_filled, given))
         if len(words) > 1 or not all(map(cells.leaves_unscored, words)):
             remedy = "Correct it, or blank it while the event is open"
-            if not any(map(str.isdigit, word := min(words))):
+            if not any(map(str.isdigit, word := min(words))) or is_a_code:
                 remedy += f". If it was called off, add {named('void', word)}"
             problem = f"{listed(given)} {'are not two scores' if given[1:] else 'is no score'}"
             table.refuse(row, scores[0], f"{problem}, such as 2 and 0, or 2-0. {remedy}")

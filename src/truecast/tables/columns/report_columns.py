@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import pairwise
+
+import numpy as np
 
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
@@ -33,13 +34,13 @@ def is_counter(column: Column, cells: CellReader) -> bool:
 
 
 def counts_upwards(column: Column, cells: CellReader) -> bool:
-    """As 1, 2, 3 and so on, which may repeat."""
+    """As 1, 2, 3 and so on, each of which may fill several rows."""
     if len(column.texts) < 3 or not all(
         x.isdigit() for x in column.texts[:3] if cells.is_filled(x)
     ):
         return False
-    numbers = cells.numbers(column)
-    return len(numbers) > 2 and all(next_ - last == 1 for last, next_ in pairwise(numbers))
+    numbers, codes = cells.numbers(column), column.codes[column.rows_where(cells.is_filled)]
+    return len(numbers) > 2 and {*np.diff(numbers)} == {1} and bool(np.diff(codes).min() >= 0)
 
 
 def added_by_a_form(
@@ -51,7 +52,8 @@ def added_by_a_form(
         mark = _MARK.fullmatch(column.name)
         is_mark = mark and likeness(mark[1] or mark[2]) in headings
         is_total = _QUIZ_TOTAL.fullmatch(header_key(column.name))
-        is_added = is_mark or is_total or is_counter(column, cells) or counts_upwards(column, cells)
+        numbers_rows = len(column.texts) == len(table) and counts_upwards(column, cells)
+        is_added = is_mark or is_total or numbers_rows or is_counter(column, cells)
         if is_added and likeness(column.name) not in known:
             yield column
 
@@ -84,7 +86,8 @@ class ReportColumns:
                 f"{table.header_label()}: there is no column 'forecaster', so each column "
                 f"was taken for a forecaster, but {'only one holds' if numeric else 'none holds'} "
                 f"numbers. {''.join(note + ' ' for note in self.notes)}{shape_hints.if_long()}"
-                + (f". If there is one forecaster, use {named('keep')}" if numeric else "")
+                + (f". If there is one forecaster, use {named('keep')}" if numeric else ""),
+                {"keep": [numeric[0].name]} if numeric else None,
             )
         return self._taken([Heading(column, column.name) for column in numeric])
 
@@ -201,7 +204,7 @@ class ReportColumns:
                     problem = "this column holds values but has no name. Name it, or delete it"
                     table.refuse_text(filled[0], column, problem)
                 if filled:
-                    aside["have no name, and begin with"].append(filled[0])
+                    aside["have no name, and hold values such as"].append(filled[0])
             elif not filled:
                 aside["are empty"].append(column.name)
             elif not self._cells.has_numbers(column):

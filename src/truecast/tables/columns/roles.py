@@ -109,8 +109,9 @@ def assign_roles(
     try:
         return _Assigner(tables, options, purpose, known_events).roles()
     except NoSuchColumn as error:
-        hint = shape_hints.other_shape(tables, options)
-        raise NoSuchColumn(f"{error}. {hint}" if hint else str(error)) from None
+        if hint := shape_hints.other_shape(tables, options):
+            raise NoSuchColumn(f"{error}. {hint}") from None
+        raise
 
 
 class _Assigner:
@@ -240,7 +241,13 @@ class _Assigner:
         columns["outcome"] = claims.take("outcome", self._tables[-1:], required=needs_outcomes)
         self._take_options()
         theirs = table.find(column_name(options, "outcome"))
-        if self._outcomes and theirs and theirs not in (x.column for x in columns["option"]):
+        # A contest's entries and its solution may have the same headings.
+        others = [table.find(column_name(options, role)) for role in ("probability", "value")]
+        if (
+            self._outcomes
+            and theirs
+            and theirs not in (*others, *(x for _, x in columns["option"]))
+        ):
             columns["outcome"] += claims.take("outcome", [table])
         columns["forecaster"] = claims.take("forecaster", [table], forecaster_name(options))
         is_long = bool(columns["forecaster"])

@@ -81,7 +81,7 @@ def other_shape(tables: Tables, options: ReadingOptions) -> str | None:
     names = event_names(options)
     if tables.outcomes and any(map(table.find, names)) != any(map(tables.outcomes.find, names)):
         return "If the two tables call the event's column differently, rename one"
-    if table.find(forecaster_name(options)):
+    if table.find(forecaster_name(options)) or options.get("forecaster_from"):
         return None
     if people and len(people.texts) < len(table) and not options.get("keep"):
         return f"Column {quoted(people.name)} may name forecasters. {if_long()}"

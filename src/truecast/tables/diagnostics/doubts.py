@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from truecast.core.option_names import named, named_with_few
-from truecast.core.text import in_full, listed
+from truecast.core.text import in_full, listed, quoted
 from truecast.engine.record import Doubt, Record
 from truecast.scoring.intervals import ENOUGH_EVENTS
-from truecast.tables.cells import CellReader, likeness, reads_itself
+from truecast.tables.cells import CellReader, is_summary, likeness, reads_itself
 from truecast.tables.columns import shape_hints
 from truecast.tables.columns.roles import Roles
 from truecast.tables.diagnostics.misread_warnings import on_summary_events
@@ -22,10 +22,8 @@ from truecast.tables.reports.record import Counted, as_record
 from truecast.tables.table import Column, Misread
 
 
-def record_with_doubts(
-    table: ParsedTable, counted: Counted, members: Collection[str] = ()
-) -> Record:
-    """`members` are a pool's, and so are known to be forecasters.
+def record_with_doubts(table: ParsedTable, counted: Counted, known: Collection[str] = ()) -> Record:
+    """`known` has a pool's forecasters and events, which are real whatever they look like.
 
     The doubts about chances pass over events of any kind that reads itself.
     """
@@ -36,18 +34,24 @@ def record_with_doubts(
         scored = counted.scored.take(is_chance[counted.scored.events])
         chances = as_record(table, counted._replace(scored=scored, timelines=None, compared=None))
     roles, kept = table.roles, set(map(likeness, texts(table.roles.options.get("keep"))))
-    settled = {
-        *members,
-        *(name for name in table.written.forecasters if kept and likeness(name) in kept),
-    }
-    strays = list(find_strays(table, record if roles.has_numbers else chances, settled))
+    named_ones = {name for name in table.written.forecasters if kept and likeness(name) in kept}
+    strays = list(
+        find_strays(table, record if roles.has_numbers else chances, {*known, *named_ones})
+    )
     doubts = [*_on_shape(roles), *{x.warning: x for x in table.notes.doubts}.values()]
     if roles.has_numbers:
         doubts += _codes(record) if record.events else ()
     else:
         doubts += _on_chances(chances, roles)
-    if not kept:
-        _stop_at(table, doubts, strays)
+    if "*" not in kept:
+        # Naming forecasters says that they are real, and not how their numbers are written.
+        is_settled = named_ones and named_ones >= set(record.forecasters)
+        stops = [
+            x
+            for x in doubts
+            if x.mend is not None and (x.mend.keys() - {"ignore"} or not is_settled)
+        ]
+        _stop_at(table, [*stops, *_on_last_event(table, record, known)], strays)
     doubts += [_as_warning(roles, each) for each in strays]
     warnings = [*record.warnings, *table.times.warnings(), *on_summary_events(record.events)]
     return replace(record, warnings=warnings + [each.warning for each in doubts], doubts=doubts)
@@ -55,25 +59,37 @@ def record_with_doubts(
 
 def _stop_at(table: ParsedTable, doubts: list[Doubt], strays: list[Strays]) -> None:
     """A fault in the whole table comes first, since it may be why some look like strays."""
-    roles, place = table.roles, table.roles.table.source
-    to_go_on = f"add {named('keep', '*')}, or name each forecaster with {named('keep')}"
-    for doubt in (each for each in doubts if each.mend is not None):
-        message = f"{place}: {doubt.warning} If it is right as it is, {to_go_on}"
+    roles, place, everyone = table.roles, table.roles.table.source, named("keep", "*")
+    for doubt in doubts:
+        message = f"{place}: {doubt.warning} If it is right as it is, add {everyone}"
         raise Misread(message, doubt.mend, doubt.finding)
     if not (strays := [each for each in strays if not each.is_mild]):
         return
     names = [name for each in strays for name in each.names]
+    findings, them = " ".join(each.finding for each in strays), "them" if names[1:] else "it"
     mend: dict[str, object] = {"ignore": _columns_of(roles, names)}
+    remedy = f"Leave {them} out"
     if not strays[1:] and strays[0].rest:
         mend = {"keep": [strays[0].rest]}
-    if set(names) == set(table.written.forecasters):
-        mend = {"percent": None} if roles.cells.percent else {}
-    findings = " ".join(each.finding for each in strays)
+    elif set(names) == set(table.written.forecasters):
+        remedy, mend = "Correct that", {"percent": None} if roles.cells.percent else {}
+    elif roles.purpose == "import" and roles.shape != "wide":  # A person would be lost for good.
+        remedy, mend = f"{remedy} with {named_with_few('ignore', names)}", {}
     raise Misread(
-        f"{place}: {findings} To score {'them' if names[1:] else 'it'} all the same, {to_go_on}",
+        f"{place}: {findings} {remedy}, or to score {them} all the same, add {everyone} or name "
+        f"each forecaster with {named('keep')}",
         mend,
         findings,
     )
+
+
+def _on_last_event(table: ParsedTable, record: Record, known: Collection[str]) -> Iterator[Doubt]:
+    """A row of totals whose numbers are right has already been left out."""
+    events, roles = table.events, table.roles
+    name = events.names[events.of_row[roles.event_table][-1]]
+    if roles.shape != "long" and is_summary(name) and name in record.events and name not in known:
+        finding = f"The last event, {quoted(name)}, is named as a summary of the others would be."
+        yield Doubt(finding, "Leave it out.", mend={"drop_event": [name]})
 
 
 def _columns_of(roles: Roles, names: Sequence[str]) -> list[str]:
@@ -142,21 +158,21 @@ def _options_side_by_side(
     highest = 1.2 if cells.odds else 1.02
     top_rows = range(min(n_rows, 50))
     tops = np.array([[cells.probability(each.text(row)) for row in top_rows] for each in columns])
-    for width in (2, 3):
-        for start in range(len(columns) - width + 1):
-            part = tops[start : start + width]
-            part = part[:, ~np.isnan(part).any(axis=0)]
-            totals = part.sum(axis=0)
-            if len(set(part[0])) > A_FEW and totals.min() >= 0.98 and totals.max() <= highest:
-                names = [column.name for column in columns[start : start + width]]
-                yield Doubt(
-                    f"Columns {listed(names)} add up to about 100%, so they may be one "
-                    "forecaster's chances of different outcomes.",
-                    f"If so, list the outcomes, as with {named('options', _endings(names))}, or "
-                    f"name only the columns for yes, with {named('keep')}.",
-                    mend={},
-                )
-                return
+    sets = []
+    for width, start in ((n, at) for n in (2, 3) for at in range(len(columns) - n + 1)):
+        part = tops[start : start + width]
+        part = part[:, ~np.isnan(part).any(axis=0)]
+        totals = part.sum(axis=0)
+        if len(set(part[0])) > A_FEW and totals.min() >= 0.98 and totals.max() <= highest:
+            sets.append([column.name for column in columns[start : start + width]])
+    if sets:
+        yield Doubt(
+            f"Columns {listed(sets[0])} add up to about 100%, so they may be one forecaster's "
+            "chances of different outcomes.",
+            f"If so, list the outcomes, as with {named('options', _endings(sets[0]))}, or leave "
+            "out all but the column for yes.",
+            mend={"ignore": list(dict.fromkeys(name for _, *rest in sets for name in rest))},
+        )
 
 
 def _endings(names: Sequence[str]) -> str:
@@ -206,5 +222,8 @@ def _worse_than_even(record: Record, roles: Roles) -> Iterator[Doubt]:
         remedy += (
             f" If they are chances of no, swap the outcomes with {named('yes')} and {named('no')}."
         )
+        mend = {}
+    elif is_enough and record.reports.batches[0].reports.min() >= 0.5:
+        remedy += " None is below 50%. If each is a confidence in one's own answer, convert them."
         mend = {}
     yield Doubt(f"{finding} 50%.", remedy, mend=mend)

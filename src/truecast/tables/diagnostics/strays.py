@@ -11,7 +11,7 @@ from truecast.core.arrays import Flags, Floats
 from truecast.core.text import listed
 from truecast.engine.record import Record
 from truecast.tables.cells import is_summary
-from truecast.tables.columns.clues import words_in
+from truecast.tables.columns.clues import follows, words_in
 from truecast.tables.columns.report_columns import counts_upwards
 from truecast.tables.columns.roles import Roles
 from truecast.tables.options import expanded
@@ -25,6 +25,8 @@ A_FEW, _SEVERAL = 3, 5
 _MANY = 20
 #: A column of numbers is far off if it nearly always has so many times the best one's error.
 _FAR = 5
+#: How near 0 and 1 the losses are of chances within 0.3 points of certainty.
+_NEARLY = 1e-5, 6e-3
 _CONSTANT, _BINARY, _NARROW = "never changes", "holds only 0 and 1", "barely varies"
 _LOW = re.compile(r"\b(min|minimum|lo|low|lower|lb)\b")
 _HIGH = re.compile(r"\b(max|maximum|hi|high|upper|ub)\b")
@@ -81,7 +83,9 @@ def _copies(record: Record, roles: Roles) -> Iterator[Strays]:
     varied = np.bincount(record.authors, happened != any_one[record.authors]) > 0
     enough = (answered >= _MANY) | ((answered == len(record.events)) & (answered > A_FEW))
     for loss, relation in enumerate(["equals", "is the opposite of"][: 2 - roles.has_numbers]):
-        always = np.bincount(record.authors, record.losses == loss) == answered
+        # A market's last price stops just short of certainty.
+        is_sure = abs(record.losses - loss) <= (0 if roles.has_numbers else _NEARLY[loss])
+        always = np.bincount(record.authors, is_sure) == answered
         names = [record.forecasters[author] for author in np.flatnonzero(always & enough & varied)]
         sign = f"{relation} the outcome on every event, as a copy of it would"
         # Alone, it beats nobody. And a person who is always wrong may be so on purpose.
@@ -195,7 +199,7 @@ class _Crowd:
             own, crowd, happened = self._beside(author, others, truth)
             sign = next(sign for sign, shows in signs.items() if shows[author])
             is_stray[author] = not (
-                _follows(own, crowd) or _is_a_baseline(sign, own, crowd, happened)
+                follows(own, crowd) or _is_a_baseline(sign, own, crowd, happened)
             )
         for sign, shows in signs.items():
             ending = ", and does not follow the others" * (sign != _CONSTANT)
@@ -234,11 +238,3 @@ def _is_a_baseline(sign: str, own: Floats, others: Floats, happened: Floats) -> 
     # Chances of rare events are all small, but vary as much as others' do in proportion.
     ours, theirs = (np.log(x / (1 - x)).std() for x in np.clip([own, others], 1e-6, 1 - 1e-6))
     return bool(sign == _NARROW and is_level and ours > theirs / 3)
-
-
-def _follows(own: Floats, others: Floats) -> bool:
-    """By a correlation that chance seldom gives. With nothing to go by, it is taken to."""
-    if len(own) < A_FEW or not np.ptp(others):
-        return True
-    needed = np.clip(2.5 / np.sqrt(len(own)), 0.2, 0.8)
-    return bool(np.ptp(own) and np.corrcoef(own, others)[0, 1] > needed)

@@ -26,11 +26,9 @@ def with_reused_titles(roles: Roles, pool: KnownPool) -> Roles:
         return roles
     answers, spellings = _Answers(roles, pool), {}
     for text, names in shared.items():
-        try:
+        # A title that is also an id means that event, unless it has been answered since the latest.
+        if from_spreadsheet(text) not in pool.events or answers.are_since(text, names[-1]):
             spellings[text] = for_spreadsheet(answers.question_for(text, names))
-        except InputError:
-            if from_spreadsheet(text) not in pool.events:  # Otherwise it is an id after all.
-                raise
     columns = roles.columns.copy()
     columns["event"] = [
         Located(table, column.respelled(spellings.get(text, text) for text in column.texts))
@@ -45,6 +43,11 @@ class _Answers:
     def __init__(self, roles: Roles, pool: KnownPool) -> None:
         self._roles, self._pool, self._times = roles, pool, TableTimes(roles)
         self.headings, self.notes = list(roles.headings), list(roles.notes)
+
+    def are_since(self, title: str, event: str) -> bool:
+        rows = np.any([*self._cells_under(title).values()], axis=0)
+        is_later = self._times.submitted[rows] >= self._pool.events[event].opened_at
+        return event != from_spreadsheet(title) and bool(is_later.any())
 
     def question_for(self, title: str, names: list[str]) -> str:
         """`names` have had that title, in the order that they opened."""
@@ -63,14 +66,21 @@ class _Answers:
             "more than one was open to these answers": (made[rows & ~is_early] < ended).any()
             or (is_early.any() and any(each.locked_at == NEVER for each in earlier)),
         }
-        is_near = bool((made[is_early] > latest.opened_at - ZONE_REACH).any())
-        may_be_zone = is_near and "unzoned" in self._times.examples
-        doubts["some times name no zone"] = may_be_zone
+        is_near = (
+            rows & (abs(made - latest.opened_at) < ZONE_REACH) & ("unzoned" in self._times.examples)
+        )
+        doubts["some times name no zone"] = may_be_zone = bool((is_near & is_early).any())
         if why := next(filter(doubts.get, doubts), None):
             remedy = f". Or name the times' zone, with {named('zone')}" * may_be_zone
             raise InputError(
                 f"{roles.table.source}: {quoted(title)} is the title of {listed(names[::-1], 3)}, "
                 f"and {why}. Use one's id{remedy}"
+            )
+        if is_near.any():
+            self.notes.append(
+                f"Rows that answer {quoted(title)} so soon after {quoted(names[-1])} opened that "
+                f"their zone could decide which is meant: {is_near.sum():,}. They were read as "
+                f"UTC. If that is wrong, give {named('zone')}."
             )
         if is_early.any():
             for at, is_theirs in cells.items():

@@ -26,7 +26,7 @@ from truecast.tables.options import (
     value_names,
 )
 from truecast.tables.sources.selection import Tables, named_columns
-from truecast.tables.table import Column, Table, header_key
+from truecast.tables.table import Column, NoSuchColumn, Table, header_key
 
 #: Headings, as `header_key` spells them. The first two are Google Forms' and Microsoft Forms'.
 _RESPONSE_TIMES = "timestamp", "completiontime"
@@ -224,7 +224,7 @@ def roles_for_import(
         error.args = (f"{error}. {hint}",)
         raise
     if not roles.columns["event"]:
-        raise InputError(
+        raise NoSuchColumn(
             f"{tables.table.header_label()}: an import needs an id for each event, since row "
             "numbers would collide with those of the next file. Name that column with "
             f"{named('event')}. If a row is one person's answers, use {named('by_person', True)}"

@@ -6,6 +6,7 @@ from typing import Any
 
 from truecast.tables.cells import CellReader
 from truecast.tables.columns.clues import Clues
+from truecast.tables.columns.report_columns import is_counter
 from truecast.tables.options import (
     OPTIONS,
     TIMES,
@@ -32,6 +33,8 @@ class Draft:
         self.changes: dict[str, Any] = {}
         #: Under each role that needs a column and lacked one, the name that was looked for.
         self.missing: dict[str, str] = {}
+        #: A sentence for each choice that its option does not explain.
+        self.reasons: list[str] = []
 
     @property
     def options(self) -> Any:
@@ -62,10 +65,28 @@ class Draft:
     def spare(self, table: Table | None = None, but: str | None = None) -> list[Clues]:
         """The filled columns with no role, or with only that one."""
         options = self.options | ({but: None} if but else {})
+        if self.key and table is not self.key:  # A contest's solution is headed as its entries are.
+            options["outcome"] = None
         names = [*named_columns(options), *value_names(options)]
         taken = set(map(header_key, [*names, column_name(options, "probability")]))
         named = (self.clues[column] for column in (table or self.table).columns if column.name)
         return [x for x in named if x.texts and header_key(x.name) not in taken]
+
+    def reports(self) -> list[Clues]:
+        """The spare columns that may hold forecasts."""
+        numeric = [x for x in self.spare() if x.is_numeric and not is_counter(x.column, self.cells)]
+        numeric = [x for x in numeric if not (x.may_be_ids and x.fit("event"))]
+        if self.has("numbers"):
+            return [x for x in numeric if x.fit("level") < 2]
+        chances = (x for x in numeric if x.may_be_chances)
+        return [
+            x for x in chances if x.has_fractions or x.fit("probability") or max(x.numbers) > 20
+        ]
+
+    def ids(self) -> list[Clues]:
+        """The spare columns that may name something."""
+        reports = set(self.reports())
+        return [x for x in self.spare() if x.may_be_ids and x not in reports and not x.is_yes_or_no]
 
     def mend_names(self) -> None:
         """An option that names no column gets the nearest name, or else is left to be guessed."""

@@ -1,6 +1,6 @@
 """The likeliest columns that name and date a table's events, and that tell its rows apart."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import PurePath
 
 import numpy as np
@@ -10,7 +10,7 @@ from truecast.core.numbers import written_number
 from truecast.questions.options import adds_up
 from truecast.tables.columns.clues import Clues, best_for, likely_times
 from truecast.tables.guessing.draft import Draft
-from truecast.tables.options import event_names, texts
+from truecast.tables.options import column_name, event_names, score_columns, texts
 from truecast.tables.sources.source import date_in_name
 from truecast.tables.table import Column, Table, combinations_of
 
@@ -22,59 +22,83 @@ def files_of(origins: Column) -> list[PurePath]:
     return [PurePath(text.rpartition(", ")[0]) for text in origins.texts]
 
 
-def _groups(columns: Iterable[Column]) -> Ints:
+def groups_of(columns: Iterable[Column]) -> Ints:
     return combinations_of([column.codes for column in columns])[0]
 
 
-def guess_events(draft: Draft, reports: Sequence[Clues], *, is_long: bool) -> Ints:
+def guess_events(draft: Draft, *, is_long: bool) -> Ints:
     """Gives each row's event."""
     table = draft.table
     if not draft.column("event"):
-        ids = [x for x in draft.spare() if x.may_be_ids and x not in reports]
         if draft.key:
-            chosen = _shared_ids(draft, draft.key, ids)
+            chosen = _shared_ids(draft, draft.key)
+        elif is_long:
+            chosen = repeated_ids(draft) or [*filter(None, [best_for("event", draft.ids())])]
         else:
-            chosen = _repeated_ids(draft, ids) if is_long else _unique_id(draft, ids)
+            chosen = _unique_id(draft)
         if is_long or draft.key or "event" in draft.needs:
             draft.take("event", *chosen)
         draft.add(event=[each.name for each in chosen])
     parts = [x for x in map(table.find, event_names(draft.options)) if x]
-    return _groups(parts) if parts else np.arange(len(table))
+    return groups_of(parts) if parts else np.arange(len(table))
 
 
-def _shared_ids(draft: Draft, key: Table, ids: list[Clues]) -> list[Clues]:
+def _shared_ids(draft: Draft, key: Table) -> list[Clues]:
     """As few of those in both tables as tell the outcomes' rows apart."""
-    shared = {x: theirs for x in ids if (theirs := key.find(x.name))}
+    shared = {
+        x: theirs
+        for x in draft.spare()
+        if x.may_be_ids and (theirs := key.find(x.name)) and x.name != draft.options.get("outcome")
+    }
     ranked = sorted(shared, key=lambda x: (-x.fit("event"), -len(shared[x].texts)))
-    counts = [_groups(map(shared.__getitem__, ranked[: n + 1])).max() for n in range(len(ranked))]
+    counts = [groups_of(map(shared.__getitem__, ranked[: n + 1])).max() for n in range(len(ranked))]
     return ranked[: counts.index(counts[-1]) + 1] if ranked else []
 
 
-def _unique_id(draft: Draft, ids: list[Clues]) -> list[Clues]:
+def _unique_id(draft: Draft) -> list[Clues]:
     """A date that will be the lock is an id only if one is needed."""
-    unique = [x for x in ids if len(x.column.texts) == len(draft.table)]
+    unique = [x for x in draft.ids() if len(x.column.texts) == len(draft.table)]
     apt = [x for x in unique if x.fit("event") or not (x.is_numeric or x.fit("locks_at"))]
     dates = [x for x in unique if x.is_time and "event" in draft.needs]
     return [*filter(None, [best_for("event", apt or dates, 0)])]
 
 
-def _repeated_ids(draft: Draft, ids: list[Clues]) -> list[Clues]:
-    """As few as settle the outcome, and that several forecasters still share."""
-    people, outcome, chosen = draft.column("forecaster"), draft.column("outcome"), list[Clues]()
+def repeated_ids(draft: Draft) -> list[Clues]:
+    """The columns that name events, if several rows share each: as few as settle the outcome."""
+    most_events, people = len(draft.table) / 1.5, draft.column("forecaster")
+    if draft.key or draft.column("event"):
+        named = filter(None, map(draft.table.find, event_names(draft.options)))
+        chosen = [draft.clues[x] for x in named] or _shared_ids(draft, draft.key or draft.table)
+        return chosen if chosen and groups_of(x.column for x in chosen).max() < most_events else []
+    ids, chosen = [x for x in draft.ids() if x.fit("forecaster") < 2 and x.texts[1:]], list[Clues]()
+    names = score_columns(draft.options) or [column_name(draft.options, "outcome")]
+    results = [column for column in map(draft.table.find, names) if column]
 
-    def merits(clues: Clues) -> tuple[int, ...]:
-        groups = _groups(each.column for each in (*chosen, clues))
-        is_shared = not (people and people.texts[1:]) or people.varies_within(groups)
-        settles = not (outcome and outcome.varies_within(groups))
-        return is_shared, settles, clues.fit("event"), not clues.is_time, groups.max()
+    def merits(clues: Clues) -> tuple[float, ...]:
+        groups = groups_of(each.column for each in (*chosen, clues))
+        has_several = not (people and people.texts[1:]) or people.varies_within(groups)
+        pairs, firsts = combinations_of([groups, *(column.codes for column in results)])
+        usual = np.zeros(
+            groups.max() + 1
+        )  # The rows of each event that have its commonest outcome.
+        np.maximum.at(usual, groups[firsts], np.bincount(pairs))
+        is_shared = has_several and len(usual) <= most_events
+        return (
+            is_shared,
+            usual.sum() / len(groups),
+            clues.fit("event"),
+            not clues.is_time,
+            len(usual),
+        )
 
     for _ in range(min(len(ids), _MOST_PARTS)):
-        is_shared, settles, *_ = merits(best := max(ids, key=merits))
-        if is_shared or (best.fit("event") and not chosen):
-            chosen.append(ids.pop(ids.index(best)))
-        if settles or not is_shared:
+        is_shared, settled, fit, *_ = merits(best := max(ids, key=merits))
+        if not is_shared or not (results or fit):
             break
-    return chosen
+        chosen.append(ids.pop(ids.index(best)))
+        if settled > 0.99:
+            return chosen
+    return []
 
 
 def guess_times(draft: Draft, table: Table, events: Ints | None, roles: Iterable[str]) -> None:
@@ -92,11 +116,11 @@ def tell_rows_apart(draft: Draft) -> None:
         names = [name for role in roles for name in texts(draft.options.get(role) or role)]
         is_unasked = {role for role in ("option", "level") if not draft.has(role)}
         known = [x for x in (people, *(table.find(n) for n in names if n not in is_unasked)) if x]
-        if (groups := _groups(known)).max() + 1 > 0.9 * len(table):
+        if (groups := groups_of(known)).max() + 1 > 0.9 * len(table):
             return
         ids = [x for x in draft.spare() if x.may_be_ids or x.fit("level")]
         recurring = [x for x in ids if len(x.column.texts) <= len(table) / 2]
-        counts = {x: _groups([*known, x.column]).max() for x in recurring}
+        counts = {x: groups_of([*known, x.column]).max() for x in recurring}
         if not (telling := [x for x in counts if counts[x] > groups.max()]):
             _guess_rounds(draft)
             return

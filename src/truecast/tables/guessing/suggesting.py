@@ -1,7 +1,7 @@
 """Turns a refusal into one message, with options that have been tried on the table."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,7 +24,7 @@ _Result = TypeVar("_Result")
 _MOST_TRIES = 6
 _ESSENTIAL = "event", "forecaster", "probability", "value", "outcome"
 #: A mend adds to what these already have.
-_ADDING = "ignore", "missing", "void"
+_ADDING = "ignore", "missing", "void", "drop_event"
 
 
 def suggesting(
@@ -32,20 +32,25 @@ def suggesting(
     source: Any,
     options: ReadingOptions,
     needs: Collection[str],
+    contents: Callable[[_Result], tuple[Sequence[str], int]],
     known: Collection[str] = (),
 ) -> _Result:
-    """`needs` are the roles that a table of any shape must have. `known` has a pool's questions."""
+    """`needs` are the roles that a table of any shape must have. `known` has a pool's questions.
+
+    `contents` gives the forecasters that an attempt found, and the number of events.
+    """
     try:
         return attempt(source, options)
     except Misread as error:
         first = error.with_traceback(None)  # Its frames hold the whole table.
-    raise _Search(attempt, source, options, needs, known).refusal(first) from None
+    search = _Search(lambda *given: contents(attempt(*given)), source, options, needs, known)
+    raise search.refusal(first) from None
 
 
 class _Search:
     def __init__(
         self,
-        attempt: Callable[[Any, ReadingOptions], object],
+        attempt: Callable[[Any, ReadingOptions], tuple[Sequence[str], int]],
         source: Any,
         options: ReadingOptions,
         needs: Collection[str],
@@ -58,15 +63,19 @@ class _Search:
         self._instead: Path | None = None
         #: What to do about the roles for which no column was found.
         self._to_name = ""
+        #: False if columns are missing, and none was found.
+        self._is_nearer = True
+        #: Sentences that help the user to check the suggestion.
+        self._reasons: list[str] = []
 
     def refusal(self, first: Misread) -> InputError:
-        problem, reasons = str(first), []
+        problem = str(first)
         with suppress(InputError):
             problem = self._guess(is_lacking=isinstance(first, NoSuchColumn)) or problem
         left = self._tried() if self._changes else first
         for _ in range(_MOST_TRIES):
             if isinstance(left, Misread) and left.mend:
-                reasons += [left.why] * (left.why not in problem)
+                self._reasons += [left.why] * (left.why not in problem)
                 for name, value in left.mend.items():
                     before = texts((self._given | self._changes).get(name))
                     self._changes[name] = [*before, *value] if name in _ADDING else value
@@ -76,19 +85,24 @@ class _Search:
             for name in OPTIONS
             if name in self._changes and (self._changes[name] or self._given.get(name))
         }
-        if not changes or (str(left) == str(first) and not self._to_name):
+        if not changes or (left and not self._is_nearer) or (str(left) == problem):
             return InputError(". ".join(filter(None, [problem, self._to_name])))
         rest = self._to_name * isinstance(left, NoSuchColumn)
-        rest = rest or (f"Then this is left to settle: {left}" if left else "")
-        message = " ".join([f"{problem}.", *reasons, on_changes(changes, self._instead)])
+        rest = rest or (f"It will stop again, until this is settled too: {left}" if left else "")
+        self._reasons += ["The likeliest reading gets further."] * bool(left)
+        message = " ".join([f"{problem}.", *self._reasons, on_changes(changes, self._instead)])
         return Suggestion(message, changes, self._instead, rest)
 
     def _tried(self) -> InputError | None:
         try:
             options = checked_options(self._given | self._changes)
-            self._attempt(self._instead or self._source, options)
+            names, events = self._attempt(self._instead or self._source, options)
         except InputError as error:
             return error.with_traceback(None)
+        by = f", with forecasts by {listed(names, 12)}" * bool(names)
+        self._reasons.append(
+            f"The likeliest reading has {events:,} event{'s' * (events != 1)}{by}."
+        )
         return None
 
     def _draft(self, tables: Tables) -> Draft:
@@ -109,15 +123,16 @@ class _Search:
                 own and "outcome" in draft.missing and not own.fit("outcome")
             ):
                 draft = self._with_outcomes(tables.table) or draft
-        self._changes |= draft.changes
+        self._changes, self._reasons = draft.changes, draft.reasons
         return self._on_missing(tables, draft) if is_lacking else None
 
     def _on_missing(self, tables: Tables, draft: Draft) -> str | None:
         missing = {role: draft.missing[role] for role in OPTIONS if role in draft.missing}
         filled = {name for name, value in draft.changes.items() if value}
-        if not (missing and (filled or len(missing) > 1)):
-            return None
         filled |= {"outcome"} if _has_outcomes(draft) else set()
+        self._is_nearer = not missing or not filled.isdisjoint(missing)
+        if not (missing and (self._is_nearer or len(missing) > 1)):
+            return None
         if roles := [role for role in missing if role in _ESSENTIAL and role not in filled]:
             self._to_name = (
                 f"No column looks like the {in_a_sentence(roles, 'or')}. Name "
@@ -128,9 +143,7 @@ class _Search:
             if hint := shape_hints.other_shape(tables, draft.options):
                 self._to_name += f". {hint}"
         columns = ", and among the outcomes, ".join(
-            listed([x.name for x in table.columns if x.name not in ("", NAMED_AFTER)], 30)
-            for table in (tables.table, tables.outcomes)
-            if table
+            _headings(table) for table in (tables.table, tables.outcomes) if table
         )
         return (
             f"{tables.table.header_label()}: there is no column "
@@ -162,6 +175,11 @@ class _Search:
         return f"{problem}. Name the table of forecasts, and give this with {named('outcomes')}"
 
 
+def _headings(table: Table) -> str:
+    names = [column.name for column in table.columns if column.name not in ("", NAMED_AFTER)]
+    return listed(names, 30 if len("".join(names[:30])) < 400 else 8)
+
+
 def _has_outcomes(draft: Draft) -> bool:
     """In a folder, a column that some files lack is more likely in a table of its own."""
     if draft.has("by_person") and not draft.key:
@@ -171,7 +189,7 @@ def _has_outcomes(draft: Draft) -> bool:
 
 
 def _on_one_line(value: Any) -> Any:
-    """A heading may have a line break, which a space matches too."""
+    """A heading may have a line break or a control character, which a space matches too."""
     if isinstance(value, list):
         return list(map(_on_one_line, value))
-    return re.sub(r"[\t\r\n]+", " ", value) if isinstance(value, str) else value
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", value) if isinstance(value, str) else value

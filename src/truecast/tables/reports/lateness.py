@@ -127,6 +127,7 @@ class Lateness:
             for author, event in zip(found.authors.tolist(), found.events.tolist(), strict=True)
         ]
         raise InputError(
-            f"{table.roles.table.row_label(found.rows[0])}: the forecast by {some_of(which, 3)} "
+            f"{table.roles.table.row_label(found.rows[0])}: the forecast{'s' * bool(which[1:])} by "
+            f"{some_of(which, 3)} "
             f"may or may not count, since {why}. {remedy}"
         )

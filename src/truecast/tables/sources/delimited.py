@@ -31,9 +31,9 @@ _TO_MEND_A_QUOTE = 'Remove it, or put the cell in quotation marks and double tho
 
 
 def read_delimited(
-    source: str, lines: TextIO, expected: Collection[str]
+    source: str, lines: TextIO, expected: Collection[str], warnings: list[str]
 ) -> tuple[str, Iterator[RowBatch]]:
-    """The delimiter, and the rows."""
+    """The delimiter, and the rows. Reading those may add to `warnings`."""
     top = list(islice(lines, HEADER_WITHIN))
     if any("\0" in line for line in top[:1]):
         raise UnicodeError("no text has a null character")
@@ -53,7 +53,8 @@ def read_delimited(
 
     # The first of equals wins, and the comma is last because it may be a decimal mark.
     delimiter = max("\t;,", key=fit)
-    return delimiter, _Splitter(source, lines, delimiter, widths.get(delimiter, 0)).batches(top)
+    splitter = _Splitter(source, lines, delimiter, widths.get(delimiter, 0), warnings)
+    return delimiter, splitter.batches(top)
 
 
 def _tried(source: str, lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
@@ -66,7 +67,10 @@ def _tried(source: str, lines: Iterable[str], delimiter: str) -> Iterator[list[s
 
 
 class _Splitter:
-    def __init__(self, source: str, lines: TextIO, delimiter: str, width: int) -> None:
+    def __init__(
+        self, source: str, lines: TextIO, delimiter: str, width: int, warnings: list[str]
+    ) -> None:
+        self._warnings = warnings
         self._source, self._lines, self._delimiter, self._width = source, lines, delimiter, width
         #: The number of the next row's first line.
         self._place = 1
@@ -102,13 +106,8 @@ class _Splitter:
                 # Only inside quotes does the reader look past the last line to finish a row.
                 if past_the_end:
                     raise self._refusal(f"a quotation mark never closes. {_TO_MEND_A_QUOTE}")
-                if last > self._place and not _is_valid(
-                    own[self._place - first : reader.line_num], self._delimiter
-                ):
-                    raise self._refusal(
-                        f"a quotation mark opens here and closes inside a cell on line {last}, "
-                        f"which would swallow the rows between. {_TO_MEND_A_QUOTE}"
-                    )
+                if last > self._place:
+                    self._check_quotes(own[self._place - first : reader.line_num], last)
                 yield self._place, cells
                 self._place = last + 1
         except csv.Error:
@@ -118,6 +117,19 @@ class _Splitter:
             raise self._refusal(
                 f"a cell is past the limit of {csv.field_size_limit():,} characters. {remedy}"
             ) from None
+
+    def _check_quotes(self, lines: list[str], last: int) -> None:
+        """Of a row on several lines. Two stray marks can make valid CSV, so that is not refused."""
+        if not _is_valid(lines, self._delimiter):
+            raise self._refusal(
+                f"a quotation mark opens here and closes inside a cell on line {last}, which "
+                f"would swallow the rows between. {_TO_MEND_A_QUOTE}"
+            )
+        if {x.count(self._delimiter) + 1 for x in lines} == {self._width} and not self._warnings:
+            self._warnings.append(
+                f"{self._source}, lines {self._place} to {last}: quotation marks make these one "
+                "row. If they are several, remove the marks."
+            )
 
     def _refusal(self, problem: str) -> InputError:
         return InputError(f"{self._source}, line {self._place}: {problem}")

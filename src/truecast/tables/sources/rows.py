@@ -12,9 +12,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from truecast.core.errors import InputError
-from truecast.core.numbers import plain_number
+from truecast.core.numbers import plain_number, ungrouped, without_unit
 from truecast.core.option_names import named
-from truecast.core.text import quoted
+from truecast.core.text import listed
 from truecast.tables.cells import is_an_amount, is_summary, is_yes_or_no
 from truecast.tables.sources.limits import check_shape
 from truecast.tables.table import Column, Table, header_key
@@ -231,17 +231,36 @@ def _remedy(cells: Sequence[str], needed: int, expected: Expectations) -> str:
 
 
 def without_totals(table: Table, expected: Expectations) -> Table:
-    """Leaves out last rows that hold only a word such as Total or Average, and numbers."""
-    while expected.drops_totals and len(table) > 2:
-        last = len(table) - 1
-        column, *others = (each for each in table.columns if each.text(last))
-        label, cells = column.text(last), (each.text(last) for each in others)
-        is_total = is_summary(label) and all(is_an_amount(x) or x[0] == "#" for x in cells)
-        if not is_total or label in expected.names or column.first_row(label) < last:
-            break
-        note = (
-            f"{table.row_label(last)}: {quoted(label)} was left out, as a row that sums up the "
-            "others. If it is not, rename it."
-        )
-        table = replace(table.take(np.arange(last)), warnings=[*table.warnings, note])
-    return table
+    """Leaves out last rows that are called Total or Average, say, and whose numbers are that."""
+    size, labels = len(table), list[str]()
+    while expected.drops_totals and size > 2 and (label := _label(table, size - 1)):
+        size, labels = size - 1, [label, *labels]
+    if not labels or not all(_sums_up(table, row, size) for row in range(size, len(table))):
+        return table
+    note = (
+        f"{table.row_label(size)}: {listed(labels)} only sums up the other rows, and was left out. "
+        f"To score it all the same, add {named('keep', '*')}."
+    )
+    return replace(table.take(np.arange(size)), warnings=[*table.warnings, note])
+
+
+def _label(table: Table, row: int) -> str | None:
+    label, *cells = [*filter(None, (column.text(row) for column in table.columns))] or [""]
+    return (
+        label if is_summary(label) and all(is_an_amount(x) or x[0] == "#" for x in cells) else None
+    )
+
+
+def _sums_up(table: Table, row: int, size: int) -> bool:
+    """Whether most of its numbers are the sum, mean or median of the first rows, as rounded."""
+
+    def amount(text: str) -> float:
+        return float(ungrouped(without_unit(text)[0]) or "nan")
+
+    fits: list[bool] = []
+    for column in (each for each in table.columns if is_an_amount(each.text(row))):
+        above, own = pd.Series(table.parse(column, amount)[:size]), amount(column.text(row))
+        rounding = 0.51 * 10.0 ** -len(f"{own:.10f}".rstrip("0").partition(".")[2])
+        figures = np.array([above.sum(), above.mean(), above.median()])
+        fits.append(bool(np.isclose(figures, own, 1e-3, min(rounding, abs(own) / 50)).any()))
+    return 2 * sum(fits) >= len(fits)

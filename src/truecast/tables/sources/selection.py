@@ -80,7 +80,7 @@ def read_tables(source: Any, options: ReadingOptions, progress: Progress) -> Tab
         names,
         drop_ragged=bool(options.get("drop_ragged")),
         max_rows=None if is_filtered else limits.MAX_FORECASTS,
-        drops_totals=True,
+        drops_totals="*" not in texts(options.get("keep")),
     )
     second, sheet = options.get("outcomes"), options.get("outcomes_sheet")
     shares_a_file = sheet and options.get("sheet") not in (None, sheet)

@@ -108,6 +108,7 @@ class _Files:
         self._files, self._label = files, label if len(files) > 1 else files[0].label
         self._source, self._expected, self._progress = source, expected, progress
         self._sizes, self._bytes_read = limits.SizeCheck(self._label, expected.max_rows), 0
+        self._are_partitioned = len({str(finding.partition_of(x.path)) for x in files}) > 1
         self._guessed: list[tuple[Table, str]] = []
 
     def read(self) -> Table:
@@ -180,8 +181,8 @@ class _Files:
         if file.suffix in JSON:
             return frames.read_json(file.label, lines.read())
 
-        stream = cast(io.BytesIO, lines.buffer)
-        delimiter, rows = read_delimited(file.label, lines, self._expected.names)
+        stream, warnings = cast(io.BytesIO, lines.buffer), list[str]()
+        delimiter, rows = read_delimited(file.label, lines, self._expected.names, warnings)
 
         def batches() -> Iterator[RowBatch]:
             for batch in rows:
@@ -189,11 +190,12 @@ class _Files:
                 self._progress("Reading", bytes_before + stream.tell(), self._sizes.size)
 
         table = tabulate(file.label, "line", batches(), self._expected)
-        return replace(table, has_semicolons=delimiter == ";")
+        return replace(table, has_semicolons=delimiter == ";", warnings=warnings)
 
     def _named(self, file: File, table: Table) -> Table:
         """With the columns that the file's name and folders give."""
-        source, is_a_part = self._source, file.suffix in PARQUET or len(self._files) > 1
+        # Any other file may just happen to lie in a folder such as temp=0.5.
+        source, is_a_part = self._source, file.suffix in PARQUET or self._are_partitioned
         given = finding.partition_of(file.path) if is_a_part else {}
         if source.named_after:
             is_own = source.named_after == "file"

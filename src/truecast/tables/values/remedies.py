@@ -48,6 +48,12 @@ def unreadable_outcomes(table: Table, column: Column, cells: CellReader) -> Inpu
     unknown = _unreadable(column.texts, lambda text: cells.outcome(YES_NO, text))
     first, *others = unknown
     sentences = [f"{table.cell_label(column.first_row(first), column)}: {unknown[first]}"]
+    sides = [x.name for x in table.columns if x is not column and set(unknown) & set(x.texts)]
+    if others and len(sides) == 2:
+        return InputError(
+            f"{sentences[0]}. If it names the winner among {listed(sides)}, add a column that "
+            f"says whether the side that was forecast won, and name that with {named('outcome')}"
+        )
     if SCORELINE.fullmatch(first):
         return Misread(f"{sentences[0]}. {if_scores(column)}")
     if shape_hints.holds_amounts(column):
@@ -132,23 +138,12 @@ def _likeliest(roles: Roles, faults: dict[Column, list[str]]) -> tuple[dict[str,
         return {"missing": codes}, f"A forecast of {listed(codes, last='or')} is taken as absent."
     if not all(map(plain_number, texts)) or cells.odds:
         return {}, ""
-    numbers = {column: cells.numbers(column) for column in roles.reports}
-    is_fraction = {
-        column: any(0 < x < 1 for x in each) and max(each) <= 1 for column, each in numbers.items()
-    }
-    counts = [x for x in faults if all(map(float.is_integer, numbers[x]))]
-    strays = [x.name for x in faults if x in counts and not 20 < max(numbers[x]) <= 100]
-    has_rest = any(is_fraction.values()) or any(
-        x not in counts or 20 < max(numbers[x]) <= 100 for x in faults
-    )
-    if strays and has_rest and roles.shape != "long" and not roles.has_options:
-        return {"ignore": strays}, f"There seem to be no forecasts in {listed(strays)}."
-    if cells.percent or any(is_fraction.values()):
+    everything = [x for column in faults for x in cells.numbers(column)]
+    if cells.percent or (2 * len(faults) <= len(roles.reports) and roles.shape != "form"):
         return {}, ""
-    everything = [x for column in faults for x in numbers[column]]
     if _look_like_odds(everything):
         return {"odds": True}, "The numbers are taken as decimal odds."
-    if max(everything) <= 100 and median_high(everything) > 1 and min(everything) >= 0:
+    if min(everything) >= 0 and 1 < median_high(everything) <= max(everything) <= 100:
         return {"percent": True}, "The numbers are taken as percentages."
     return {}, ""
 

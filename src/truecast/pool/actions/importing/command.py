@@ -110,7 +110,13 @@ def _planned(
         # The file is not held meanwhile, so that a long import does not keep reports waiting.
         return roles, _rehearse(store, copy, roles, settings)
 
-    return suggesting(attempt, rereadable(source), options, ["event"], known.wordings)
+    return suggesting(attempt, rereadable(source), options, ["event"], _contents, known.wordings)
+
+
+def _contents(planned: tuple[Roles, _Plan]) -> tuple[list[str], int]:
+    """Of the table alone, so that nothing rests on a sealed report."""
+    events = planned[1].table.events
+    return sorted({each.forecaster for event in events for each in event.statements}), len(events)
 
 
 def _rehearse(store: Store, state: PoolState, roles: Roles, settings: ImportSettings) -> _Plan:
