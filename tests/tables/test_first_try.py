@@ -14,7 +14,7 @@ import truecast as tc
 
 @pytest.fixture
 def run(cli, tmp_path):
-    for case in CASES.glob("*/*"):
+    for case in (*CASES.glob("*/*"), *CASES.glob("ms_forms*")):
         shutil.copy(case, tmp_path)
     for name, chances in {"north": (0.8, 0.3), "south": (0.4, 0.5)}.items():
         (folder := tmp_path / "round_in_name" / name).mkdir(parents=True)
@@ -93,6 +93,7 @@ def test_the_right_result(run, arguments, events, forecasters, mean):
         ("round_in_name", ["--from-name round", "--forecaster-from folder"], 0.16),
         ("float_ids.csv --outcomes float_ids_key.csv --event evnt", ["--event event"], 0.16),
         ("form_responses.csv", ["--outcomes form_responses_key.csv", "--by-person"], 0.078889),
+        ("ms_forms_quiz.csv", ["--submitted-at 'Completion time'", "--forecaster Name"], 0.125),
         ("form_with_answer_row.csv", ["--by-person"], 0.078889),
         ("entry_alder.csv entry_birch.csv", ["--forecaster-from file"], 0.14125),
         ("end_time.csv", ["--withdrawn-at end_time"], 0.065),

@@ -158,7 +158,7 @@ def test_a_column_of_something_else_stops_the_run(run, strays):
     table = SALES.assign(**{name: STRAYS[name] for name in strays})
     with pytest.raises(tc.InputError, match="nowhere near") as refusal:
         run(table, numbers=True)
-    assert sorted(refusal.value.options["ignore"]) == sorted(strays)
+    assert [name for name in table if f"'{name}'" in str(refusal.value.options)] == strays
     assert figures(table, numbers=True, ignore=strays)[3:] == pytest.approx([10, 34 / 3])
     assert len(tc.backtest(table, numbers=True, keep=["a", *strays]).leaderboard) == len(strays) + 1
 

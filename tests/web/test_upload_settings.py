@@ -35,7 +35,7 @@ def test_settings_are_filled_in_and_then_remembered(pool, operator, tmp_path):
     upload(operator, EXPORT.format("a"))
     assert "no column 'event', 'forecaster' or 'probability'" in operator.all(".bad")[0]
     assert setting(operator, "probability") == "Confidence" and setting(operator, "percent")
-    assert not events_of(pool)
+    assert "Probability: 'Confidence'; Percent: ticked" in operator.text and not events_of(pool)
     operator.press("Preview again").press("Import it")
     with client_for(tmp_path / "p") as restarted:
         later = User(restarted, pool.token())

@@ -50,10 +50,18 @@ def named_with_few(name: str, values: Sequence[str]) -> str:
 
 
 def on_changes(options: Mapping[str, Any], table: object = None) -> str:
-    """What ends a message that suggests them. The command and the site then show them."""
+    """What ends a message that suggests them. The command line then prints a whole command."""
     if (style := _style.get()) == "keywords":
         typed = ", ".join(f"{name}={value!r}" for name, value in options.items())
         how = f"read {str(table)!r} with" if table else "add"
         return f"Check it, and {how} {typed}"
-    where = "run" if style == "flags" else "preview again, with the settings that are now filled in"
-    return f"Check it, and {where}"
+    if style == "flags":
+        return "Check it, and run"
+    settings = (f"{field_label(name)}: {_in_a_box(value)}" for name, value in options.items())
+    return f"Check it, and preview again. These settings are now filled in. {'; '.join(settings)}"
+
+
+def _in_a_box(value: Any) -> str:
+    if value is True or not value:
+        return "ticked" if value else "cleared"
+    return ", ".join(map(repr, [value] if isinstance(value, str) else value))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from truecast.core.numbers import written_number
 from truecast.core.option_names import named
 from truecast.core.text import quoted
-from truecast.tables.cells import is_an_amount, is_yes_or_no
+from truecast.tables.cells import is_an_amount, is_yes_or_no, likeness
 from truecast.tables.columns.layouts import layout_of
 from truecast.tables.columns.quantile_names import quantile_named
 from truecast.tables.options import (
@@ -17,6 +17,7 @@ from truecast.tables.options import (
     forecaster_name,
     texts,
 )
+from truecast.tables.sources.limits import MAX_COLUMNS
 from truecast.tables.sources.selection import Tables, rows_called
 from truecast.tables.table import Column, Located, Table, header_key
 
@@ -133,6 +134,7 @@ def may_be_a_form(tables: Tables, options: ReadingOptions) -> bool:
         return True
     numeric = _numeric(table, options)
     if tables.outcomes:
-        listed = {text for column in tables.outcomes.columns for text in column.texts}
-        return 2 * sum(column.name in listed for column in numeric) > len(numeric)
+        listed = {likeness(x) for each in tables.outcomes.columns for x in each.texts[:MAX_COLUMNS]}
+        asked = sum(likeness(column.name) in listed for column in numeric)
+        return 2 * asked > min(len(numeric), len(tables.outcomes))
     return people is not None and len(numeric) > 1 and 2 * len(people.texts) > len(table)
