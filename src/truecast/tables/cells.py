@@ -50,6 +50,7 @@ _MARKUP = re.compile(
     r"</?(?:[abipsu]|br|em|strong|span|div|font|su[bp]|code|mark|small|h\d|li|t[dh])\b[^<>]*>",
     re.IGNORECASE,
 )
+_PLAIN_ID = re.compile(r"[a-z0-9][a-z0-9:/-]*(_[a-wyz0-9-]+)?", re.ASCII | re.IGNORECASE)
 _EMPHASISED = re.compile(r"^(\*\*?|__?|`)(.+)\1$")
 
 #: A time is a date with a zone, a date without one, or a plain number such as a round.
@@ -202,7 +203,7 @@ def is_yes_or_no(text: str) -> bool:
 
 
 def is_summary(name: str) -> bool:
-    return len(name) < 20 and header_key(name) in _SUMMARIES
+    return len(name) < 20 and not name[-1:].isdigit() and header_key(name) in _SUMMARIES
 
 
 def reads_itself(kind: type[Question]) -> bool:
@@ -222,7 +223,7 @@ def event_id(parts: list[str]) -> str:
 
 def likeness(name: str) -> str:
     """Names with the same likeness may well be one name."""
-    if name.isascii() and name.isalnum():  # As most ids are, and there may be millions.
+    if _PLAIN_ID.fullmatch(name):  # As most are, and there may be millions.
         return name.lower()
     if JOINER in name:
         return "|".join(map(likeness, name.split(JOINER)))

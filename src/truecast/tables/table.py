@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, NoReturn, SupportsIndex
 
 import numpy as np
@@ -18,6 +18,7 @@ from truecast.core.option_names import named
 from truecast.core.text import folded, listed, quoted
 
 
+@lru_cache(10_000)  # Many files have the same headings.
 def header_key(name: str) -> str:
     """Headers match across case, spaces, hyphens and underscores: `Locks at` is `locks_at`."""
     return folded(name).replace("_", "").replace("-", "")

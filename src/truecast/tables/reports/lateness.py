@@ -109,7 +109,7 @@ class Lateness:
         cutoffs, changed = self._cutoffs(events), np.zeros(len(rows), dtype=bool)
         times = np.stack([events.times.submitted[rows], events.times.withdrawn[rows]])
         is_near = (times != NO_TIME) & (cutoffs != NEVER) & (abs(times - cutoffs) < 2 * DAY)
-        if (is_near & (times != cutoffs)).any():  # Reading every time again is slow.
+        if (is_near & (times != cutoffs)).any():  # Another zone means reading them again.
             for options in readings:
                 other = events.with_times_of(roles._replace(options=roles.options | options))
                 changed |= self._are_out(events) != self._are_out(other)

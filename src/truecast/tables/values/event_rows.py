@@ -78,7 +78,7 @@ class EventRows:
     def with_times_of(self, roles: Roles) -> "EventRows":
         """The same events, if their times were in other columns or were read in another way."""
         other = copy(self)
-        other.roles, other.times = roles, TableTimes(roles)
+        other.roles, other.times = roles, TableTimes(roles, self.times)
         return other
 
     def names_of(self, events: Ints) -> list[str]:

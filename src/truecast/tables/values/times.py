@@ -43,9 +43,10 @@ _LENGTHS = 7 * DAY, DAY, DAY // 24, DAY // 1440
 class TableTimes:
     """In microseconds since 1970, or in millionths where times are plain numbers."""
 
-    def __init__(self, roles: Roles) -> None:
+    def __init__(self, roles: Roles, earlier: "TableTimes | None" = None) -> None:
+        """The columns that `earlier` has read in the same zone are not read again."""
         self._cells, self._known_after = roles.cells, roles.options.get("known_after")
-        self._zone = read_zone(roles.options.get("zone"))
+        self.zone = read_zone(roles.options.get("zone"))
         self._days_end = roles.options.get("date_means") == "end"
         #: The first text that was read on each clock. One with no zone is read as UTC.
         self.examples: dict[Clock, str] = {}
@@ -53,11 +54,15 @@ class TableTimes:
         for role in time_roles(roles.options):
             for table, column in roles.columns[role]:
                 self._by_table[table].append(column)
-        self._order, self._of_column = roles.options.get("date_order"), dict[Column, Ints]()
-        self._orders: dict[Column, DateOrder] = {}
+        self._order, self.of_column = roles.options.get("date_order"), dict[Column, Ints]()
+        self.orders: dict[Column, DateOrder] = {}
+        if earlier and earlier.zone == self.zone:
+            self.examples, self.orders = earlier.examples.copy(), earlier.orders.copy()
+            self.of_column = earlier.of_column.copy()
         for table, columns in self._by_table.items():
-            order = self._order or _evident_order(table, columns)
-            self._of_column |= {column: self._column(table, column, order) for column in columns}
+            if unread := [column for column in columns if column not in self.of_column]:
+                order = self._order or _evident_order(table, columns)
+                self.of_column |= {x: self._column(table, x, order) for x in unread}
         #: When each row's forecast was made, and taken back.
         self.submitted, self.withdrawn = (
             self.reader(role)(*found[0])
@@ -73,17 +78,17 @@ class TableTimes:
         times, ends = self.of(table, column), np.full(len(column.texts), NO_TIME)
         for at, text in enumerate(days_in(table, column) if self.dated else ()):
             with suppress(InputError):  # It is missing, or is Unix time.
-                if names_a_day(text, start := read_time(text, self._orders[column])):
-                    ends[at] = to_microseconds(end_of_day(start), self._zone)
+                if names_a_day(text, start := read_time(text, self.orders[column])):
+                    ends[at] = to_microseconds(end_of_day(start), self.zone)
         moved: Ints = np.maximum(times, ends[column.codes])
         return moved
 
     def of(self, table: Table, column: Column) -> Ints:
         """The columns of a span are not read until it turns out that they are needed."""
-        if column not in self._of_column:
+        if column not in self.of_column:
             order = self._order or _evident_order(table, [*self._by_table[table], column])
-            self._of_column[column] = self._column(table, column, order)
-        return self._of_column[column]
+            self.of_column[column] = self._column(table, column, order)
+        return self.of_column[column]
 
     def delay(self) -> int | None:
         """How long after its time an outcome is known."""
@@ -124,13 +129,13 @@ class TableTimes:
             )
 
     def _column(self, table: Table, column: Column, order: DateOrder) -> Ints:
-        self._orders[column] = order
+        self.orders[column] = order
 
         def read(text: str) -> int:
             if self._cells.is_missing(text):
                 return NO_TIME
             try:
-                time, clock = time_in(text, order, self._zone)
+                time, clock = time_in(text, order, self.zone)
             except InputError as error:
                 raise InputError(_unreadable(text, column, str(error))) from None
             if clock not in self.examples:
