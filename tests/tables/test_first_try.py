@@ -335,6 +335,10 @@ def test_small_whole_numbers_are_no_counter():
     assert len(tc.backtest(table, numbers=True).leaderboard) == 2
 
 
+def test_a_wildcard_takes_no_counter_for_a_forecaster(run):
+    assert errors_of(run("margin_column.csv --keep *").json).keys() == {"north", "south", "margin"}
+
+
 def test_a_wildcard_does_not_vouch_for_what_it_happens_to_match(run):
     assert "'host_won' equals the outcome" in run("outcome_copy.csv --keep *o*").err
 
@@ -420,6 +424,7 @@ def test_python_is_told_the_same_in_keywords():
         ("gjp_forecasts.csv", "gjp", ""),
         ("football", "football", ""),
         ("flu_hub", "flu_hub", "--bins 2.5,5,7.5"),
+        ("flu_hub/model-output", "flu_hub", "--bins 2.5,5,7.5"),
         ("power_prices.csv", "power_prices", ""),
     ],
 )

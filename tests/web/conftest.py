@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from site_user import User
 
@@ -10,3 +12,12 @@ def user(served, pool):
 @pytest.fixture
 def operator(served, pool):
     return User(served, pool.token())
+
+
+@pytest.fixture
+def enter(cli, pool):
+    def run(text, flags=""):
+        Path("t.csv").write_text(text)
+        return cli(f"pool import p t.csv --json {flags}")
+
+    return run

@@ -11,15 +11,6 @@ EXPORT = "Match ID,Tipster,Confidence\n{0}1,north,80\n{0}1,south,40\n{0}2,north,
 FORM = "Timestamp,Name,Will it rain?\n"
 
 
-@pytest.fixture
-def enter(cli, pool):
-    def run(text, flags=""):
-        Path("t.csv").write_text(text)
-        return cli(f"pool import p t.csv --json {flags}")
-
-    return run
-
-
 def said(pool, name):
     return {row["event"]: row["report"] for row in pool.stakes(name)["events"] if row["report"]}
 

@@ -27,15 +27,6 @@ def questions(still_clock, request):
     still_clock.move(days=30)
 
 
-@pytest.fixture
-def enter(cli, pool):
-    def run(text, flags=""):
-        Path("t.csv").write_text(text)
-        return cli(f"pool import p t.csv --json {flags}")
-
-    return run
-
-
 def said(pool, name):
     return {row["event"]: row["report"] for row in pool.stakes(name)["events"]}
 

@@ -92,16 +92,11 @@ def _with_outcomes(table: Table, options: ReadingOptions) -> tuple[Table, str]:
 def _with_one_spelling(tables: Tables, name: str, *, is_form: bool) -> Tables:
     """Two spellings are one id if no file has both, as where one has 1.0 and another 1."""
     found = [(x, column) for x in filter(None, tables[:2]) if (column := x.find(name))]
-    if is_form:
-        headings = [x.name for x in tables.table.columns] + [
-            *map(grid_question, tables.table.columns)
-        ]
-        asked = Column.of(name, headings, np.arange(len(headings)))
-        found = (
-            [(Table("", [], np.arange(len(headings))), asked), *found[-1:]]
-            if tables.outcomes
-            else []
-        )
+    if is_form and tables.outcomes:
+        columns = tables.table.columns
+        headings = [*(column.name for column in columns), *map(grid_question, columns)]
+        places = np.arange(len(headings))
+        found = [(Table("", [], places), Column.of(name, headings, places)), *found[-1:]]
     if not (spellings := _spellings(found)):
         return tables
     changed = {x: x.respelled(spellings.get(text, text) for text in x.texts) for _, x in found}

@@ -76,7 +76,7 @@ class ReportColumns:
         table = self._table
         if self._options.get("keep"):
             free = filter(self._cells.has_numbers, self._claims.free(table))
-            kept = self._kept(column.name for column in free if column.name)
+            kept = self._kept(x.name for x in free if x.name and not is_counter(x, self._cells))
             kept += texts(self._options.get("compare"))
             found = (self._claims.take("keep", [table], name)[0].column for name in kept)
             return [Heading(column, column.name) for column in dict.fromkeys(found)]

@@ -35,9 +35,8 @@ def record_with_doubts(table: ParsedTable, counted: Counted, known: Collection[s
         chances = as_record(table, counted._replace(scored=scored, timelines=None, compared=None))
     roles, kept = table.roles, set(map(likeness, texts(table.roles.options.get("keep"))))
     named_ones = {name for name in table.written.forecasters if kept and likeness(name) in kept}
-    strays = list(
-        find_strays(table, record if roles.has_numbers else chances, {*known, *named_ones})
-    )
+    judged = record if roles.has_numbers else chances
+    strays = list(find_strays(table, judged, {*known, *named_ones}))
     doubts = [*_on_shape(roles), *{x.warning: x for x in table.notes.doubts}.values()]
     if roles.has_numbers:
         doubts += _codes(record) if record.events else ()
@@ -45,12 +44,9 @@ def record_with_doubts(table: ParsedTable, counted: Counted, known: Collection[s
         doubts += _on_chances(chances, roles)
     if "*" not in kept:
         # Naming forecasters says that they are real, and not how their numbers are written.
-        is_settled = named_ones and named_ones >= set(record.forecasters)
-        stops = [
-            x
-            for x in doubts
-            if x.mend is not None and (x.mend.keys() - {"ignore"} or not is_settled)
-        ]
+        stops = [doubt for doubt in doubts if doubt.mend is not None]
+        if named_ones and named_ones >= set(record.forecasters):
+            stops = [doubt for doubt in stops if set(doubt.mend or ()) - {"ignore"}]
         _stop_at(table, [*stops, *_on_last_event(table, record, known)], strays)
     doubts += [_as_warning(roles, each) for each in strays]
     warnings = [*record.warnings, *table.times.warnings(), *on_summary_events(record.events)]

@@ -78,18 +78,11 @@ def repeated_ids(draft: Draft) -> list[Clues]:
         groups = groups_of(each.column for each in (*chosen, clues))
         has_several = not (people and people.texts[1:]) or people.varies_within(groups)
         pairs, firsts = combinations_of([groups, *(column.codes for column in results)])
-        usual = np.zeros(
-            groups.max() + 1
-        )  # The rows of each event that have its commonest outcome.
+        # For each event, the rows that have its commonest outcome.
+        usual = np.zeros(groups.max() + 1)
         np.maximum.at(usual, groups[firsts], np.bincount(pairs))
-        is_shared = has_several and len(usual) <= most_events
-        return (
-            is_shared,
-            usual.sum() / len(groups),
-            clues.fit("event"),
-            not clues.is_time,
-            len(usual),
-        )
+        is_shared, settled = has_several and len(usual) <= most_events, usual.sum() / len(groups)
+        return is_shared, settled, clues.fit("event"), not clues.is_time, len(usual)
 
     for _ in range(min(len(ids), _MOST_PARTS)):
         is_shared, settled, fit, *_ = merits(best := max(ids, key=merits))

@@ -85,7 +85,8 @@ def _may_be_the_outcome(draft: Draft, clues: Clues) -> bool:
 
 def _two_words(draft: Draft, clues: Clues) -> list[str]:
     words = [x for x in clues.texts if not draft.cells.leaves_unscored(x)]
-    return words if len(words) == 2 and not (clues.is_yes_or_no or clues.is_numeric) else []
+    is_other = clues.is_yes_or_no or clues.is_numeric or draft.has("option", "level")
+    return words if len(words) == 2 and not is_other else []
 
 
 def _readings(draft: Draft, clues: Clues) -> dict[str, Floats]:

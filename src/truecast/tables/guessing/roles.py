@@ -32,9 +32,8 @@ def guess(
     """`needs` are the roles that a table of any shape must have. `known` has a pool's questions."""
     draft = Draft(tables, options, needs)
     draft.mend_names()
-    draft.add(
-        **hub_files_layout(draft.table, has_people=draft.has("forecaster", "forecaster_from"))
-    )
+    has_people = draft.has("forecaster", "forecaster_from")
+    draft.add(**hub_files_layout(draft.table, has_people=has_people))
     if layout_of(draft.table):
         draft.add(numbers=True)
     elif _has_questions(draft, known):
@@ -118,9 +117,8 @@ def _guess_forecaster(draft: Draft) -> bool:
         draft.add(forecaster_from="folder" if is_by_folder else "file")
         return True
     if not best and has_one_report and parts:
-        best = max(
-            people, key=lambda x: combinations_of([events, x.column.codes])[0].max(), default=None
-        )
+        people.sort(key=lambda x: -combinations_of([events, x.column.codes])[0].max())
+        best = next(iter(people), None)  # The one that tells most rows apart.
     if best or is_named:
         draft.take("forecaster", best)
     return bool(best or is_named)
@@ -132,18 +130,11 @@ def _guess_strays(draft: Draft) -> None:
     chances = [x for x in numeric if x.may_be_chances and not is_counter(x.column, draft.cells)]
     fractions = [x for x in chances if x.are_fractions]
     is_named = any(each.fit("probability") > 1 for each in fractions)
-    if (
-        is_named
-        or 2 * len(fractions) >= len(chances)
-        or (fractions[1:] and not draft.has("percent"))
-    ):
+    are_many = len(fractions) > 1 and not draft.has("percent")
+    if fractions and (is_named or are_many or 2 * len(fractions) >= len(chances)):
         # One that follows them may be a forecaster who wrote percentages.
-        others = (
-            [x for x in chances if not is_named and follows(x.by_row, fractions[0].by_row)]
-            if fractions
-            else []
-        )
-        chances = [*fractions, *(x for x in others if max(x.numbers) > 20)]
+        large = [] if is_named else [x for x in chances if max(x.numbers) > 20]
+        chances = [*fractions, *(x for x in large if follows(x.by_row, fractions[0].by_row))]
     if (kept := set(chances)) and (strays := [x.name for x in numeric if x not in kept]):
         draft.changes["ignore"] = [*texts(draft.options.get("ignore")), *strays]
 
@@ -159,11 +150,7 @@ def _guess_report(draft: Draft) -> None:
 
         def merits(clues: Clues) -> tuple[float, ...]:
             foresight = correlation(clues.by_row, outcome.by_row) if outcome else 0
-            return (
-                clues.fit("probability") > 1,
-                foresight,
-                clues.fit("probability"),
-                clues.has_fractions,
-            )
+            fit = clues.fit("probability")
+            return fit > 1, foresight, fit, clues.has_fractions
 
         draft.take(role, max(reports, key=merits, default=None))

@@ -116,12 +116,10 @@ class _Search:
         tables = read_tables(self._source, self._given, no_progress)
         draft = self._draft(tables)
         if "outcome" in self._needs and not tables.outcomes:
-            if draft.column("outcome") and not has_forecasts(draft):
+            if (own := draft.column("outcome")) and not has_forecasts(draft):
                 return self._with_forecasts(draft)
-            own = draft.column("outcome")
-            if not _has_outcomes(draft) or (
-                own and "outcome" in draft.missing and not own.fit("outcome")
-            ):
+            is_unsure = own and "outcome" in draft.missing and not own.fit("outcome")
+            if is_unsure or not _has_outcomes(draft):
                 draft = self._with_outcomes(tables.table) or draft
         self._changes, self._reasons = draft.changes, draft.reasons
         return self._on_missing(tables, draft) if is_lacking else None
@@ -161,11 +159,8 @@ class _Search:
 
     def _with_forecasts(self, alone: Draft) -> str | None:
         """Gives the problem, unless its columns of 0 and 1 may be forecasts after all."""
-        key = alone.table
-        problem, (path, *others) = (
-            f"{key.source} seems to hold only outcomes",
-            several(self._source),
-        )
+        key, (path, *others) = alone.table, several(self._source)
+        problem = f"{key.source} seems to hold only outcomes"
         for found, table in partners(path, key, as_outcomes=False) if not others else ():
             if has_forecasts(draft := self._draft(Tables(table, key))):
                 self._instead, self._changes = found, draft.changes | {"outcomes": str(path)}

@@ -8,7 +8,7 @@ from starlette.datastructures import UploadFile
 
 from truecast.core.errors import InputError, Suggestion
 from truecast.core.option_names import field_label
-from truecast.tables.options import EVENT_TERMS, OPTIONS, SPAN_TIMES, Option
+from truecast.tables.options import EVENT_TERMS, OPTIONS, SPAN_TIMES, Option, texts
 from truecast.web.api.errors import status_of
 from truecast.web.auth.safeguards import MAX_UPLOAD_BYTES, MAX_UPLOAD_FILES
 from truecast.web.pages.site import Flash
@@ -35,21 +35,13 @@ def _typed(visit: Visit) -> dict[str, str]:
     return {name: visit.text(name) for name in _SETTINGS if visit.text(name)}
 
 
-def _as_typed(value: object) -> str:
-    return (
-        "yes"
-        if value is True
-        else "\n".join(value)
-        if isinstance(value, list)
-        else str(value or "")
-    )
+def _as_typed(value: Any) -> str:
+    return "yes" if value is True else "\n".join(texts(value or None))
 
 
 def _page(visit: Visit, status: int = 200, **context: Any) -> Response:
-    unused = [
-        "zone",
-        *(() if visit.site.over_time else SPAN_TIMES),
-    ]  # The zone is never folded away.
+    # The zone has a box of its own, which is never folded away.
+    unused = ["zone", *(() if visit.site.over_time else SPAN_TIMES)]
     typed = dict.fromkeys(_SETTINGS, "") | context.pop("typed", _typed(visit))
     groups: dict[str, list[tuple[str, str, Option]]] = {}
     for name, option in _SETTINGS.items():
