@@ -30,7 +30,8 @@ ALL_WORLDS = WORLDS | {
 def measure(world):
     generator, switches = np.random.default_rng(1), []
     for _ in range(RUNS):
-        record = read_record(where_the_mean_is_right(generator, *ALL_WORLDS[world](generator)), {})
+        said = where_the_mean_is_right(generator, *ALL_WORLDS[world](generator))
+        record = read_record(said, {"keep": "*"})  # By chance, a column may look like a stray.
         scored = score_consensus(record, play_blends(Calendar(record), choose("wsu"), no_progress))
         narrow = replace(scored, interval=mean_interval(scored.differences, record.slates))
         switches.append([advise(each).code == "switch" for each in (scored, narrow)])

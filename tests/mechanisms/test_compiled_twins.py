@@ -104,7 +104,7 @@ def test_weights_that_all_but_vanish_and_come_back():
         "chord-exp3:eta=0.3",
         "panel:seats=2,alpha=0",
     ]
-    plain, twin = assert_twins_agree(table.assign(resolves_at=days + 1), learner=learners)
+    plain, twin = assert_twins_agree(table.assign(resolves_at=days + 1), learner=learners, keep="*")
     assert any("billionth" in warning for warning in twin.to_dict()["warnings"])
     weights = [[x["weight"] for x in each.to_dict()["leaderboard"]] for each in (twin, plain)]
     assert min(weights[1]) < 1e-20

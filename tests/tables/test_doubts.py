@@ -62,7 +62,7 @@ def test_only_fitting_remedies_are_offered(table, options, says, does_not_say):
         (IN_PERCENT.assign(goals=GOALS), {"percent": True}, "'goals' stays far below the rest"),
         (IN_PERCENT.assign(a=SEASON["a"]), {"percent": True}, "'a' never gives over 1%"),
         (SEASON, {"percent": True}, "'a', 'b' and 'c' never gives over 1%"),
-        (IN_PERCENT.assign(round=range(1, 41)), {"percent": True}, "'round' counts upwards"),
+        (IN_PERCENT.assign(entry=range(1, 41)), {"percent": True}, "'entry' counts upwards"),
         (AS_ODDS.assign(shots=GOALS + 1), {"odds": True}, "'shots' holds only whole numbers"),
         (SEASON.assign(level=0.05), {}, "'level' never changes"),
         (SEASON.assign(Total=SEASON[["a", "b"]].mean(axis=1)), {}, "'Total' is named as a summary"),
