@@ -20,7 +20,7 @@ from truecast.core.numbers import (
     written_number,
 )
 from truecast.core.option_names import named
-from truecast.core.text import folded, from_spreadsheet, quoted
+from truecast.core.text import folded, from_spreadsheet, quoted, without_point_zero
 from truecast.core.times import COMPACT_DATE, DAY_AND_MONTH, DateOrder, read_time, to_microseconds
 from truecast.questions.categorical import read_odds, read_probability
 from truecast.questions.numeric import Numeric
@@ -228,6 +228,11 @@ def likeness(name: str) -> str:
     if JOINER in name:
         return "|".join(map(likeness, name.split(JOINER)))
     return folded(without_markup(name)) or folded(name)
+
+
+def loose_key(text: str) -> str:
+    """`likeness`, by which 1.0 is 1 too."""
+    return without_point_zero(likeness(text))
 
 
 def without_markup(name: str) -> str:

@@ -111,7 +111,7 @@ class ReadingOptions(TypedDict, total=False):
         Option(_OPTIONS, "For numeric outcomes, the edges between options, as 2.5,5.", "EDGES"),
     ]
     bins_include: Annotated[
-        Edge | None, _choice(_OPTIONS, Edge, "Which edge a bin holds, if its name does not say.")
+        Edge | None, _choice(_OPTIONS, Edge, "Which edge each bin holds, whatever its name.")
     ]
     kind: Annotated[
         str | None, Option(_OPTIONS, "The column that says choice or ordered.", "COLUMN")
@@ -257,9 +257,13 @@ def expanded(given: OneOrMore, names: Iterable[str], key: Callable[[str], str]) 
     return list(dict.fromkeys(found))
 
 
+def _parts(given: Any) -> list[str]:
+    """Of a list, or of a text with commas."""
+    return [part.strip() for part in (given.split(",") if isinstance(given, str) else texts(given))]
+
+
 def score_columns(options: ReadingOptions) -> list[str]:
-    given = options.get("outcome_from")
-    return [name.strip() for name in (given.split(",") if isinstance(given, str) else texts(given))]
+    return _parts(options.get("outcome_from"))
 
 
 def forecaster_name(options: ReadingOptions) -> str:
@@ -273,8 +277,7 @@ def value_names(options: ReadingOptions) -> Sequence[str]:
 
 def range_columns(options: ReadingOptions) -> list[str]:
     """Empty unless `range` names two columns."""
-    given = options.get("range")
-    ends = [end.strip() for end in (given.split(",") if isinstance(given, str) else texts(given))]
+    ends = _parts(options.get("range"))
     return ends if len(ends) == 2 and all(end[:1].isalpha() for end in ends) else []
 
 

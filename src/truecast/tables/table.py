@@ -24,6 +24,10 @@ def header_key(name: str) -> str:
     return folded(name).replace("_", "").replace("-", "")
 
 
+def closest_heading(name: str, headings: Sequence[str]) -> str | None:
+    return next(iter(get_close_matches(name, headings, n=1, cutoff=0.75)), None)
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     """Each distinct text is held, and so parsed, only once."""
@@ -127,8 +131,8 @@ class Table:
         if column is None:
             names = [column.name for column in self.columns]
             remedy = f"Name the right one with {named(option)}"
-            if guesses and (close := get_close_matches(name, names, n=1, cutoff=0.75)):
-                remedy = f"If it is {close[0]!r}, use {named(option, close[0])}"
+            if guesses and (close := closest_heading(name, names)):
+                remedy = f"If it is {close!r}, use {named(option, close)}"
             raise NoSuchColumn(
                 f"{self.header_label()}: there is no column {quoted(name)}. The columns are "
                 f"{listed(names, 30)}. {remedy}"

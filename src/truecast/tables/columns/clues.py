@@ -1,4 +1,4 @@
-"""What a column's name and values suggest about its role. They only ever shape a suggestion."""
+"""What a column's name and values suggest about its role. They shape suggestions and stops."""
 
 import re
 from collections.abc import Collection, Iterable

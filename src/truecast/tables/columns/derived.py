@@ -11,9 +11,9 @@ import pandas as pd
 from truecast.core.errors import InputError
 from truecast.core.numbers import written_amount
 from truecast.core.option_names import named
-from truecast.core.text import listed, quoted, without_point_zero
+from truecast.core.text import listed, quoted
 from truecast.questions.asking import read_options
-from truecast.tables.cells import CellReader, likeness
+from truecast.tables.cells import CellReader, loose_key
 from truecast.tables.columns.event_columns import joined
 from truecast.tables.columns.option_columns import grid_question
 from truecast.tables.options import (
@@ -56,9 +56,9 @@ def with_derived_columns(tables: Tables, options: ReadingOptions) -> tuple[Table
 def _with_outcomes(table: Table, options: ReadingOptions) -> tuple[Table, str]:
     """With a column of outcomes in place of the scores, and its name."""
     names, cells = score_columns(options), CellReader(options)
-    if len(names) > 2 and not table.find(",".join(names)):
+    whole = table.find(",".join(names))  # A heading may hold a comma.
+    if len(names) > 2 and not whole:
         raise InputError(f"{named('outcome_from')} takes one column or two, not {listed(names)}")
-    whole = table.find(",".join(names))
     scores = [whole] if whole else [table.require(x, "outcome_from", guesses=False) for x in names]
     results = read_options(options.get("options")) or ("yes", "no", "no")
     if len(results) != 3:
@@ -120,7 +120,7 @@ def _spellings(found: Sequence[tuple[Table, Column]]) -> dict[str, str]:
         ids = {text: None for text in ids if text not in shared}  # As is usual, and quicker.
     alike = defaultdict(list)
     for text in ids:
-        alike[without_point_zero(likeness(text))].append(text)
+        alike[loose_key(text)].append(text)
     keys = {text: key for key, group in alike.items() if group[1:] for text in group}
     for table, column in found if keys else ():
         rows = np.flatnonzero(column.rows_where(keys.__contains__))

@@ -81,7 +81,7 @@ def respelled(roles: Roles, pool: KnownPool) -> Roles:
     dropped = list(map(event, texts(roles.options.get("drop_event"))))
     columns = roles.columns.copy()
     for role, spell in (("event", event), ("forecaster", forecaster)):
-        columns[role] = [_respelled(located, spell) for located in columns[role]]
+        columns[role] = [with_spellings(located, spell) for located in columns[role]]
     headings = roles.headings
     if roles.shape == "wide":
         try:
@@ -92,6 +92,6 @@ def respelled(roles: Roles, pool: KnownPool) -> Roles:
     return roles._replace(columns=columns, headings=headings, options=options)
 
 
-def _respelled(located: Located, spell: Callable[[str], str]) -> Located:
+def with_spellings(located: Located, spell: Callable[[str], str]) -> Located:
     table, column = located
     return Located(table, column.respelled(table.parse_texts(column, spell)))

@@ -8,17 +8,18 @@ from truecast.core.option_names import named
 from truecast.core.text import for_spreadsheet, from_spreadsheet, listed, quoted
 from truecast.tables.cells import likeness
 from truecast.tables.columns.roles import Roles
-from truecast.tables.for_pool.known import KnownPool, by_title
+from truecast.tables.for_pool.known import KnownPool, by_title, with_spellings
 from truecast.tables.reports.lateness import ZONE_REACH
-from truecast.tables.table import Located
 from truecast.tables.values.times import NEVER, NO_TIME, TableTimes
 
 
 def with_reused_titles(roles: Roles, pool: KnownPool) -> Roles:
     """Puts the open question's id for such a title. Any that is left will be refused."""
+    if not (roles.headings and roles.columns["submitted_at"]):
+        return roles
     titled = by_title({name: event.titles for name, event in pool.events.items()})
     ids, shared = roles.columns["event"][0].column, {}
-    for text in ids.texts if roles.headings and roles.columns["submitted_at"] else ():
+    for text in ids.texts:
         own = [name for name in [from_spreadsheet(text)] if name in pool.events]
         if len(sharing := {*titled.get(likeness(text), ()), *own}) > 1:
             shared[text] = sorted(sharing, key=lambda name: pool.events[name].opened_at)
@@ -31,8 +32,7 @@ def with_reused_titles(roles: Roles, pool: KnownPool) -> Roles:
             spellings[text] = for_spreadsheet(answers.question_for(text, names))
     columns = roles.columns.copy()
     columns["event"] = [
-        Located(table, column.respelled(spellings.get(text, text) for text in column.texts))
-        for table, column in columns["event"]
+        with_spellings(x, lambda text: spellings.get(text, text)) for x in columns["event"]
     ]
     return roles._replace(columns=columns, headings=answers.headings, notes=answers.notes)
 
@@ -96,13 +96,13 @@ class _Answers:
         """For each column of reports that it is about, the rows that answer it."""
         roles = self._roles
         is_titled = roles.columns["event"][0].column.rows_where(title.__eq__)
-        answered = (
-            each.column.rows_where(lambda x: not roles.cells.is_missing(x))
-            for each in self.headings
-        )
+
+        def answered(at: int) -> Flags:
+            return ~self.headings[at].column.rows_where(roles.cells.is_missing)
+
         if roles.shape == "form":
-            return {at: rows for at, rows in enumerate(answered) if is_titled[at]}
-        return {at: rows & is_titled for at, rows in enumerate(answered)}
+            return {at: answered(at) for at in np.flatnonzero(is_titled).tolist()}
+        return {at: answered(at) & is_titled for at in range(len(self.headings))}
 
     def _has_an_outcome(self, title: str) -> bool:
         ids, is_missing = dict(self._roles.columns["event"]), self._roles.cells.is_missing

@@ -13,7 +13,6 @@ from truecast.tables.for_pool.known import KnownPool
 from truecast.tables.reports.lateness import ZONE_REACH, Lateness
 from truecast.tables.reports.parsed import ParsedTable
 from truecast.tables.table import first_true
-from truecast.tables.values.event_rows import NOT_GIVEN
 from truecast.tables.values.forecasts import Forecasts
 from truecast.tables.values.times import NEVER, NO_TIME
 
@@ -38,7 +37,7 @@ class Schedule:
         for event, each in known.items() if self.is_dated else ():
             self._pool_deadlines[event], locked[event] = each.deadline, each.locked_at
         self._is_open = self.is_known & (locked == NEVER)
-        planned, due = self._given("locks_at"), self._given("due_at")
+        planned, due = events.times_or_never("locks_at"), events.times_or_never("due_at")
         due = np.where(due == NEVER, planned, due)
         self._moved = self.is_known & (due != NEVER) & (due != self._pool_deadlines) & self.is_dated
         deadlines = np.where(due == self._pool_deadlines, NEVER, self._pool_deadlines)
@@ -48,9 +47,9 @@ class Schedule:
             self._moved & (self._pool_deadlines != NEVER), self._pool_deadlines, planned
         )
 
-        self.opens = self._given("opens_at")
+        self.opens = events.times_or_never("opens_at")
         self.deadlines = np.where(self.is_known, self._pool_deadlines, due)
-        self.resolutions = np.where(has_outcome, self._given("resolves_at"), NEVER)
+        self.resolutions = np.where(has_outcome, events.times_or_never("resolves_at"), NEVER)
         locks = np.minimum(planned, self.resolutions)
         #: The last moment at which a forecast counts.
         self.cutoffs = np.minimum.reduce([locks, self.deadlines, locked])
@@ -70,10 +69,6 @@ class Schedule:
         self.resolve_turns = np.where(self.resolutions == NEVER, self.lock_turns, later)
         table.notes.warnings += self._on_rounds()
         table.notes.warnings += self._on_deadlines(forecasts)
-
-    def _given(self, role: str) -> Ints:
-        times = self._table.events.given_times(role)
-        return np.where(times == NOT_GIVEN, NEVER, times)
 
     def moments(self, times: Ints) -> list[int | None]:
         absent = (NEVER, NO_TIME)

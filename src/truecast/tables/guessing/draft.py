@@ -1,7 +1,6 @@
 """The options for a table, as a guess fills them in."""
 
 from collections.abc import Collection
-from difflib import get_close_matches
 from typing import Any
 
 from truecast.tables.cells import CellReader
@@ -16,7 +15,7 @@ from truecast.tables.options import (
     value_names,
 )
 from truecast.tables.sources.selection import Tables, named_columns
-from truecast.tables.table import Table, header_key
+from truecast.tables.table import Table, closest_heading, header_key
 
 #: The options that name a column.
 _ROLES = "event", "forecaster", "probability", "value", "outcome", "option", "level", *TIMES
@@ -96,10 +95,7 @@ class Draft:
         for role in (role for role in _ROLES if role not in may_be_other):
             given = texts(self.options.get(role))
             if absent := [x for x in given if not any(table.find(x) for table in self.tables)]:
-                close = [
-                    get_close_matches(x, names, 1, 0.75) if x in absent else [x] for x in given
-                ]
+                mended = [closest_heading(x, names) if x in absent else x for x in given]
                 self.changes[role], self.missing[role] = None, absent[0]
-                if all(close):
-                    mended = [name for (name,) in close]
+                if None not in mended:
                     self.changes[role] = mended if OPTIONS[role].repeats else mended[0]

@@ -11,7 +11,7 @@ from truecast.questions.options import adds_up
 from truecast.tables.columns.clues import Clues, best_for, likely_times
 from truecast.tables.guessing.draft import Draft
 from truecast.tables.options import column_name, event_names, score_columns, texts
-from truecast.tables.sources.source import date_in_name
+from truecast.tables.sources.source import date_in_name, forecaster_of
 from truecast.tables.table import Column, Table, combinations_of
 
 #: The most columns that it may take to name one thing.
@@ -128,8 +128,8 @@ def _people(draft: Draft) -> Column | None:
         return named.column
     if not (origins := draft.table.origins):
         return None
-    is_by_file = draft.options.get("forecaster_from") == "file"
-    return origins.respelled(x.stem if is_by_file else x.parent.name for x in files_of(origins))
+    named_after = draft.options.get("forecaster_from")
+    return origins.respelled(forecaster_of(file, named_after) for file in files_of(origins))
 
 
 def _role_of(draft: Draft, clues: Clues, groups: Ints) -> str:

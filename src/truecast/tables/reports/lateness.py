@@ -14,7 +14,7 @@ from truecast.tables.events.calendar import first_rows
 from truecast.tables.options import EVENT_TIMES, FORECAST_TIMES, ReadingOptions
 from truecast.tables.reports.parsed import ParsedTable
 from truecast.tables.table import Located, Misread
-from truecast.tables.values.event_rows import NOT_GIVEN, EventRows
+from truecast.tables.values.event_rows import EventRows
 from truecast.tables.values.forecasts import Forecasts
 from truecast.tables.values.times import DAY, NEVER, NO_TIME, days_in
 
@@ -92,10 +92,7 @@ class Lateness:
 
     def _cutoffs(self, events: EventRows) -> Ints:
         """By forecast."""
-        locks, resolutions = (
-            np.where((times := events.given_times(role)) == NOT_GIVEN, NEVER, times)
-            for role in EVENT_TIMES
-        )
+        locks, resolutions = map(events.times_or_never, EVENT_TIMES)
         locks = np.where(self._deadlines == NEVER, locks, self._deadlines)
         cutoffs: Ints = np.minimum(locks, resolutions)[self._forecasts.events]
         return cutoffs
@@ -110,9 +107,10 @@ class Lateness:
         times = np.stack([events.times.submitted[rows], events.times.withdrawn[rows]])
         is_near = (times != NO_TIME) & (cutoffs != NEVER) & (abs(times - cutoffs) < 2 * DAY)
         if (is_near & (times != cutoffs)).any():  # Another zone means reading them again.
+            are_out = self._are_out(events)
             for options in readings:
                 other = events.with_times_of(roles._replace(options=roles.options | options))
-                changed |= self._are_out(events) != self._are_out(other)
+                changed |= are_out != self._are_out(other)
         return changed
 
     def _refuse(self, in_doubt: Flags, why: str, remedy: str) -> None:
@@ -128,6 +126,5 @@ class Lateness:
         ]
         raise InputError(
             f"{table.roles.table.row_label(found.rows[0])}: the forecast{'s' * bool(which[1:])} by "
-            f"{some_of(which, 3)} "
-            f"may or may not count, since {why}. {remedy}"
+            f"{some_of(which, 3)} may or may not count, since {why}. {remedy}"
         )

@@ -4,6 +4,7 @@ import io
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import IO, Any
 
 import numpy as np
@@ -67,24 +68,28 @@ def _without_blank_rows(table: Table) -> Table:
     return table if filled.all() else table.take(filled)
 
 
-def read_json(source: str, text: str) -> Table:
+def read_json(source: str, lines: IO[str]) -> Table:
     """An array of objects, or an object on each line."""
-    if not text.lstrip().startswith("["):
-        return _of_objects(source, "line", _json_lines(text))
+    top = ""
+    while not top.strip() and (line := lines.readline()):
+        top += line
+    if not top.lstrip().startswith("["):
+        return _of_objects(source, "line", _json_lines(chain(io.StringIO(top, newline=""), lines)))
     try:
-        return _of_objects(source, "row", enumerate(json.loads(text), start=1))
+        return _of_objects(source, "row", enumerate(json.loads(top + lines.read()), start=1))
     except json.JSONDecodeError as error:
         raise InputError(f"{source}, line {error.lineno}: not valid JSON. {error.msg}") from None
     except RecursionError:
         raise InputError(f"{source} is nested too deeply to be a table") from None
 
 
-def _json_lines(text: str) -> Iterator[tuple[int, Any]]:
-    for place, line in enumerate(io.StringIO(text, newline=""), start=1):
-        try:
-            yield from [(place, json.loads(line))] if line.strip() else ()
-        except (ValueError, RecursionError):
-            yield place, None
+def _json_lines(lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
+    for place, line in enumerate(lines, start=1):
+        if line.strip():
+            try:
+                yield place, json.loads(line)
+            except (ValueError, RecursionError):
+                yield place, None
 
 
 def _of_objects(source: str, unit: str, objects: Iterable[tuple[int, Any]]) -> Table:

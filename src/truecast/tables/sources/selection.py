@@ -10,8 +10,8 @@ from truecast.core.arrays import Flags, Ints
 from truecast.core.errors import InputError
 from truecast.core.option_names import named
 from truecast.core.progress import Progress
-from truecast.core.text import in_a_sentence, listed, quoted, without_point_zero
-from truecast.tables.cells import likeness
+from truecast.core.text import in_a_sentence, listed, quoted
+from truecast.tables.cells import loose_key
 from truecast.tables.options import (
     EVENT_TERMS,
     SPAN_TIMES,
@@ -121,7 +121,7 @@ def wanted_rows(tables: Tables, options: ReadingOptions) -> Tables:
         if outcomes and theirs and (rows := _rows_with(theirs, values)).any():
             outcomes = outcomes.take(rows)
     people, ignored = table.find(forecaster_name(options)), list[str]()
-    if people and (kept := expanded(options.get("keep"), people.texts, _key)):
+    if people and (kept := expanded(options.get("keep"), people.texts, loose_key)):
         kept += texts(options.get("compare"))
         wanted &= _required_rows(table, people, kept, "keep")
         if options.get("similar_names") == "separate":
@@ -138,13 +138,9 @@ def wanted_rows(tables: Tables, options: ReadingOptions) -> Tables:
     return Tables(table, outcomes, answers, filtered, only_listed, ignored_people=ignored)
 
 
-def _key(text: str) -> str:
-    return without_point_zero(likeness(text))
-
-
 def _rows_with(column: Column, values: list[str]) -> Flags:
-    keys = set(map(_key, values))
-    return column.rows_where(lambda text: _key(text) in keys)
+    keys = set(map(loose_key, values))
+    return column.rows_where(lambda text: loose_key(text) in keys)
 
 
 def _required_rows(table: Table, column: Column, values: list[str], option: str) -> Flags:
@@ -153,8 +149,8 @@ def _required_rows(table: Table, column: Column, values: list[str], option: str)
             f"{column.absent_from} has no column {quoted(column.name)}, which {named(option)} "
             "needs. Add it, or leave the file out"
         )
-    present = set(map(_key, column.texts))
-    if absent := [value for value in values if _key(value) not in present]:
+    present = set(map(loose_key, column.texts))
+    if absent := [value for value in values if loose_key(value) not in present]:
         raise InputError(
             f"{table.source}: {named(option)} asks for {listed(absent)}, but column "
             f"{quoted(column.name)} holds only {listed(column.texts, 20)}"

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -179,7 +179,7 @@ class _Files:
 
     def _text(self, file: File, lines: io.TextIOWrapper, bytes_before: int) -> Table:
         if file.suffix in JSON:
-            return frames.read_json(file.label, lines.read())
+            return frames.read_json(file.label, lines)
 
         stream, warnings = cast(io.BytesIO, lines.buffer), list[str]()
         delimiter, rows = read_delimited(file.label, lines, self._expected.names, warnings)
@@ -198,8 +198,7 @@ class _Files:
         source, is_a_part = self._source, file.suffix in PARQUET or self._are_partitioned
         given = finding.partition_of(file.path) if is_a_part else {}
         if source.named_after:
-            is_own = source.named_after == "file"
-            given[NAMED_AFTER] = file.path.stem if is_own else file.path.parent.name
+            given[NAMED_AFTER] = forecaster_of(file.path, source.named_after)
         if (name := source.dated_column) and name not in given and not table.find(name):
             if not (date := date_in_name(file.path.stem)):
                 raise InputError(
@@ -210,6 +209,10 @@ class _Files:
         zeros = np.zeros(len(table), dtype=np.int32)
         added = [Column.of(name, [given[name]], zeros) for name in given if not table.find(name)]
         return replace(table, columns=[*table.columns, *added])
+
+
+def forecaster_of(path: PurePath, named_after: NamedAfter | None) -> str:
+    return path.stem if named_after == "file" else path.parent.name
 
 
 def date_in_name(name: str) -> str | None:

@@ -14,7 +14,7 @@ from truecast.tables.columns.roles import Roles
 from truecast.tables.options import EVENT_TIMES, RANGE_ENDS, WORDING, texts
 from truecast.tables.table import Column, Located, Table, first_true
 from truecast.tables.values.names import number_rows, refuse_blank
-from truecast.tables.values.times import NO_TIME, TableTimes
+from truecast.tables.values.times import NEVER, NO_TIME, TableTimes
 
 #: In place of an event's time, or of the number that stands for one of its values.
 NOT_GIVEN = NO_TIME
@@ -106,6 +106,10 @@ class EventRows:
         locks = self.given_times("locks_at")
         times = times if self.roles.columns[role] else locks
         return np.where(times == NOT_GIVEN, times, np.maximum(times + delay, locks))
+
+    def times_or_never(self, role: str) -> Ints:
+        times = self.given_times(role)
+        return np.where(times == NOT_GIVEN, NEVER, times)
 
     def given_values(self, role: str, read: Callable[[str], Hashable]) -> list[Any]:
         """What `read` makes of each event's cells, or None where they are all missing."""

@@ -48,7 +48,9 @@ def unreadable_outcomes(table: Table, column: Column, cells: CellReader) -> Inpu
     unknown = _unreadable(column.texts, lambda text: cells.outcome(YES_NO, text))
     first, *others = unknown
     sentences = [f"{table.cell_label(column.first_row(first), column)}: {unknown[first]}"]
-    sides = [x.name for x in table.columns if x is not column and set(unknown) & set(x.texts)]
+    sides = [
+        x.name for x in table.columns if x is not column and not unknown.keys().isdisjoint(x.texts)
+    ]
     if others and len(sides) == 2:
         return InputError(
             f"{sentences[0]}. If it names the winner among {listed(sides)}, add a column that "
@@ -91,9 +93,8 @@ def unreadable_outcomes(table: Table, column: Column, cells: CellReader) -> Inpu
 
 
 def if_scores(column: Column) -> str:
-    return f"If these are scores, use {named('outcome_from', column.name)} in place of " + named(
-        "outcome"
-    )
+    scores, outcome = named("outcome_from", column.name), named("outcome")
+    return f"If these are scores, use {scores} in place of {outcome}"
 
 
 def unreadable_probabilities(roles: Roles, read: Callable[[str], float]) -> InputError:
