@@ -330,6 +330,21 @@ def test_a_last_event_called_total_is_left_out_only_if_it_adds_up(read):
     assert [read(text.format(x), "--keep *").json["events"] for x in (".8,.7", ".55,.3")] == [3, 3]
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('[{"a": 0.5},\n]', "not valid JSON"),
+        ('[{"a": ' + "1" * 5000 + "}]", "a number too long"),
+        ("[" * 100_000, "nested too deeply"),
+    ],
+    ids=["trailing comma", "long number", "deep"],
+)
+def test_json_that_cannot_be_read_is_told_why(tmp_path, text, cause):
+    (tmp_path / "t.json").write_text(text)
+    with pytest.raises(tc.InputError, match=cause):
+        tc.backtest(tmp_path / "t.json")
+
+
 def test_small_whole_numbers_are_no_counter():
     table = pd.DataFrame({"a": [1, 2, 1, 3, 2], "b": [2, 2, 1, 2, 3], "outcome": [1, 3, 0, 2, 2]})
     assert len(tc.backtest(table, numbers=True).leaderboard) == 2

@@ -130,3 +130,10 @@ def test_a_title_that_two_open_questions_share_stops(still_clock, pool, enter):
         pool.open(event, title="Will it rain?")
         still_clock.move(days=2)
     assert "more than one was open" in enter(FORM + "2030-03-04 10:00,north,0.8\n").err
+
+
+@pytest.mark.parametrize(("heading", "cell"), [("", ""), (",week", ",1")])
+def test_a_last_question_called_total_that_sums_nothing_up_is_asked(pool, operator, heading, cell):
+    upload(operator, f"event{heading}\nSpread{cell}\nMoneyline{cell}\nTotal{cell}\n")
+    operator.press("Import it")
+    assert len(events_of(pool)) == 3

@@ -75,12 +75,16 @@ def read_json(source: str, lines: IO[str]) -> Table:
         top += line
     if not top.lstrip().startswith("["):
         return _of_objects(source, "line", _json_lines(chain(io.StringIO(top, newline=""), lines)))
+    text = top + lines.read()
     try:
-        return _of_objects(source, "row", enumerate(json.loads(top + lines.read()), start=1))
+        records = json.loads(text)
     except json.JSONDecodeError as error:
         raise InputError(f"{source}, line {error.lineno}: not valid JSON. {error.msg}") from None
+    except ValueError:  # Python refuses whole numbers of thousands of digits.
+        raise InputError(f"{source} holds a number too long to read") from None
     except RecursionError:
         raise InputError(f"{source} is nested too deeply to be a table") from None
+    return _of_objects(source, "row", enumerate(records, start=1))
 
 
 def _json_lines(lines: Iterable[str]) -> Iterator[tuple[int, Any]]:

@@ -260,7 +260,9 @@ def _sums_up(table: Table, row: int, size: int) -> bool:
     fits: list[bool] = []
     for column in (each for each in table.columns if is_an_amount(each.text(row))):
         above, own = pd.Series(table.parse(column, amount)[:size]), amount(column.text(row))
+        if above.dropna().eq(own).all():  # The same in every row, as a week's number is.
+            continue
         rounding = 0.51 * 10.0 ** -len(f"{own:.10f}".rstrip("0").partition(".")[2])
         figures = np.array([above.sum(), above.mean(), above.median()])
         fits.append(bool(np.isclose(figures, own, 1e-3, min(rounding, abs(own) / 50)).any()))
-    return 2 * sum(fits) >= len(fits)
+    return any(fits) and 2 * sum(fits) >= len(fits)
